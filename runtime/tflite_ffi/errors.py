@@ -1,0 +1,25 @@
+"""The exceptions and warnings that generated packages raise."""
+
+
+class LibraryNotFoundError(OSError):
+    """No shared library could be loaded."""
+
+
+class MissingSymbolError(AttributeError, NotImplementedError):
+    """The loaded library does not export a function or variable."""
+
+
+class SkippedError(AttributeError, NotImplementedError):
+    """The generator refused to bind a declaration."""
+
+
+class LayoutError(ImportError):
+    """The bindings do not describe the running target."""
+
+
+class ClosedError(ValueError):
+    """A pointer was used after its memory was released."""
+
+
+class LibraryVersionWarning(RuntimeWarning):
+    """The loaded library is not one that the bindings are known to fit."""

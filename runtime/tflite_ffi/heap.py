@@ -1,0 +1,116 @@
+"""The static members of JavaCPP's Pointer: totals and the malloc family."""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+from ctypes import c_int, c_size_t, c_void_p
+from typing import TYPE_CHECKING, Any
+
+from . import system
+from .owner import HANDLES, Totals
+from .sources import Source, locate
+from .system import libc
+from .view import Viewed, view_of
+
+if TYPE_CHECKING:
+    from .pointer import VoidPointer
+
+
+def _checked(memory: Any, size: int, *, write: bool = False) -> int:
+    source = locate(memory)
+    if write and source.readonly:
+        raise TypeError("the destination is read-only")
+    if size < 0 or (source.size is not None and size > source.size):
+        raise IndexError(f"out of range: {size} bytes of {source.size}")
+    if size and not source.address:
+        raise ValueError("the pointer is NULL")
+    return source.address
+
+
+def _untracked(pointer: Any) -> Source:
+    source = locate(pointer)
+    if source.address in HANDLES or (source.owner and source.owner.storage is not None):
+        raise TypeError("this memory did not come from malloc; close() it instead")
+    return source
+
+
+def _forget(pointer: Any) -> None:
+    if isinstance(pointer, Viewed):
+        view_of(pointer).address = view_of(pointer).position = 0
+        pointer._moved_()
+
+
+class Heap:
+    """Memory from `malloc`, `calloc` and `realloc` is untracked: pass it to `free`."""
+
+    __slots__ = ()
+
+    physicalBytes = physicalBytesInaccurate = staticmethod(system.physicalBytes)
+    totalPhysicalBytes = staticmethod(system.totalPhysicalBytes)
+    availablePhysicalBytes = staticmethod(system.availablePhysicalBytes)
+    trimMemory = staticmethod(system.trimMemory)
+    formatBytes = staticmethod(system.formatBytes)
+    parseBytes = staticmethod(system.parseBytes)
+
+    @staticmethod
+    def _untyped_(address: int | None, size: int | None) -> VoidPointer | None:
+        raise NotImplementedError
+
+    @staticmethod
+    def totalBytes() -> int:
+        """Return the bytes in live allocations."""
+        return Totals.bytes
+
+    @staticmethod
+    def totalCount() -> int:
+        """Return the number of live allocations, owned C handles and callbacks."""
+        return Totals.count
+
+    @staticmethod
+    def deallocateReferences() -> None:
+        """Free every unreachable owner now."""
+        gc.collect()
+
+    @classmethod
+    def malloc(cls, size: int) -> VoidPointer | Any:
+        return cls._untyped_(libc("malloc", c_void_p, c_size_t)(size), size)
+
+    @classmethod
+    def calloc(cls, count: int, size: int) -> VoidPointer | Any:
+        address = libc("calloc", c_void_p, c_size_t, c_size_t)(count, size)
+        return cls._untyped_(address, count * size)
+
+    @classmethod
+    def realloc(cls, pointer: Any, size: int) -> VoidPointer | Any:
+        address = libc("realloc", c_void_p, c_void_p, c_size_t)(_untracked(pointer).address, size)
+        if address or not size:
+            _forget(pointer)
+        return cls._untyped_(address, size)
+
+    @staticmethod
+    def free(pointer: Any) -> None:
+        libc("free", None, c_void_p)(_untracked(pointer).address)
+        _forget(pointer)
+
+    @classmethod
+    def memchr(cls, memory: Any, byte: int, size: int) -> VoidPointer | Any:
+        search = libc("memchr", c_void_p, c_void_p, c_int, c_size_t)
+        return cls._untyped_(search(_checked(memory, size), byte, size), None)
+
+    @staticmethod
+    def memcmp(left: Any, right: Any, size: int) -> int:
+        compare = libc("memcmp", c_int, c_void_p, c_void_p, c_size_t)
+        return int(compare(_checked(left, size), _checked(right, size), size))
+
+    @staticmethod
+    def memmove(destination: Any, source: Any, size: int) -> Any:
+        ctypes.memmove(_checked(destination, size, write=True), _checked(source, size), size)
+        return destination
+
+    memcpy = memmove
+
+    @staticmethod
+    def memset(destination: Any, byte: int, size: int) -> Any:
+        ctypes.memset(_checked(destination, size, write=True), byte, size)
+        return destination

@@ -1,0 +1,59 @@
+"""The types that generated stubs are written in. Only type checkers import this module."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar, overload
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+    from .arrays import BytePointer
+    from .fields import Field
+    from .pointer import Pointer, VoidPointer
+
+    class NumpyArray(Protocol):
+        @property
+        def __array_interface__(self) -> Any: ...
+
+    Address: TypeAlias = VoidPointer | ctypes.c_void_p | ctypes._CArgObject | ctypes._Pointer[Any]
+    """Stands for a pointer to anything."""
+
+    Memory: TypeAlias = Address | Buffer | NumpyArray
+    """Stands for a pointer to numbers; the element type is checked when the call is made."""
+
+    AnyPointer: TypeAlias = Pointer | Memory | int
+    Text: TypeAlias = str | bytes | os.PathLike[str] | BytePointer | Memory
+    NativeFunction: TypeAlias = Address | ctypes._CFuncPtr  # type: ignore[name-defined]
+
+_Read = TypeVar("_Read")
+_Written = TypeVar("_Written")
+
+MaybeNone: TypeAlias = Any
+"""NULL reads as None, but as in typeshed, code need not check for it where it cannot occur."""
+
+__all__ = [
+    "Address",
+    "Any",
+    "AnyPointer",
+    "Callable",
+    "MaybeNone",
+    "Member",
+    "Memory",
+    "NativeFunction",
+    "Sequence",
+    "Text",
+]
+
+
+class Member(Generic[_Read, _Written]):
+    """A field that takes more types than it gives."""
+
+    @overload
+    def __get__(self, record: None, cls: type) -> Field: ...
+    @overload
+    def __get__(self, record: object, cls: type) -> _Read: ...
+    def __get__(self, record: object, cls: type) -> Any: ...
+    def __set__(self, record: object, value: _Written) -> None: ...
