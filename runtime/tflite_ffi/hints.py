@@ -26,10 +26,15 @@ if TYPE_CHECKING:
 
     AnyPointer: TypeAlias = Pointer | Memory | int
     Text: TypeAlias = str | bytes | os.PathLike[str] | BytePointer | Memory
-    NativeFunction: TypeAlias = Address | ctypes._CFuncPtr  # type: ignore[name-defined]
+    Elements: TypeAlias = Sequence[Any] | Pointer | Memory
+    CtypesClass: TypeAlias = type[Any]
 
 _Read = TypeVar("_Read")
 _Written = TypeVar("_Written")
+
+# For a stub in which a C name hides the builtin.
+Bool: TypeAlias = bool
+Bytes: TypeAlias = bytes
 
 MaybeNone: TypeAlias = Any
 """NULL reads as None, but as in typeshed, code need not check for it where it cannot occur."""
@@ -38,11 +43,14 @@ __all__ = [
     "Address",
     "Any",
     "AnyPointer",
+    "Bool",
+    "Bytes",
     "Callable",
+    "CtypesClass",
+    "Elements",
     "MaybeNone",
     "Member",
     "Memory",
-    "NativeFunction",
     "Sequence",
     "Text",
 ]

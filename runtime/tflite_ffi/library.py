@@ -76,7 +76,9 @@ class Library:
         if not version or self.release not in self._releases:
             return
         oldest, newest = self._releases[self.release]
-        fitting = [name for name, (first, _) in self._releases.items() if _numbers(first) <= version]
+        fitting = [
+            name for name, (first, _) in self._releases.items() if _numbers(first) <= version
+        ]
         better = fitting[-1] if fitting else next(iter(self._releases))
         if version < _numbers(oldest) or (version > _numbers(newest) and better != self.release):
             advice = f"Generate bindings for it: tflite-bindgen generate --release {better} -o DIR"

@@ -11,6 +11,7 @@ from .frames import refuse_if_in_use
 from .kind import FUNCTION
 from .owner import FOREVER, HANDLES, Owner
 from .pointer import Pointer, VoidPointer, void
+from .record_kind import RecordKind
 from .scope import take_charge
 from .signature import RESULT, Signature
 from .view import View, view_of
@@ -57,7 +58,10 @@ class Ownership:
             if owner is not None and owner.storage is not None:
                 raise TypeError(f"{self._signature.name}() frees {name}, so C must allocate it")
         for name in self.holders:
-            holder, kept = arguments[self._index[name]].owner or FOREVER, self._kept(name, arguments)
+            holder, kept = (
+                arguments[self._index[name]].owner or FOREVER,
+                self._kept(name, arguments),
+            )
             if self._rules.replaces:
                 key = self._slot(name, values, arguments)
                 holder.hold(key, [*holder.held.get(key, ()), *kept])
@@ -74,6 +78,11 @@ class Ownership:
                 holder = arguments[self._index[name]].owner or FOREVER
                 holder.hold(self._slot(name, values, arguments), self._kept(name, arguments))
         result = self._signature.result
+        if isinstance(result, RecordKind):
+            record = result.from_c(raw)
+            # Keyed like a pointer inside the record, so that a copy of the record borrows them too.
+            view_of(record).owner.hold(view_of(record).address + 1, self._kept(RESULT, arguments))  # type: ignore[union-attr]
+            return record
         if not raw or not isinstance(result, PointerKind):
             return result.from_c(raw)
         if self._rules.frees_with:

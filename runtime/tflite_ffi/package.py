@@ -140,6 +140,9 @@ class Package:
 
     def resolve(self, name: str) -> Any:
         """Return what a name of the package stands for; this is every module's `__getattr__`."""
+        if name == "__all__":
+            # Variables are left out, since reading one loads the library.
+            return [each for each in self._modules if each in self._defined(each)]
         defined = self._defined(name)
         if name in self._variables:
             return self._variables[name].read(self.load())
@@ -150,6 +153,8 @@ class Package:
             return _refusing(f"{name} is not bound: {self._skipped_functions[name]}")
         if name in self._skipped:
             raise SkippedError(f"{name} is not bound: {self._skipped[name]}")
+        if name in self._modules.values():
+            return importlib.import_module(f"{self.name}.{name}")
         where = f" on {TARGET}" if name in self._modules else ""
         raise AttributeError(f"module {self.name!r} has no attribute {name!r}{where}")
 

@@ -1,0 +1,65 @@
+"""TfLiteOpaqueDelegateBuilder.FreeBufferHandle_...: a delegate that keeps results in its buffers."""
+
+import tiny_models
+
+import tensorflowlite as tfl
+
+Builder = tfl.TfLiteOpaqueDelegateBuilder
+buffers = {}
+
+
+def values(tensor):
+    return tfl.FloatPointer.cast(tfl.TfLiteOpaqueTensorData(tensor)).asNumpy(4)
+
+
+def add(context, node):
+    left, right = (values(tfl.TfLiteOpaqueNodeGetInput(context, node, each)) for each in (0, 1))
+    output = tfl.TfLiteTensor.cast(tfl.TfLiteOpaqueNodeGetOutput(context, node, 0))
+    buffers[output.buffer_handle] = left + right
+    output.data_is_stale = True  # without this, the runtime never asks for the data
+    return tfl.kTfLiteOk
+
+
+def take_over(context, delegate, data):
+    plan = tfl.PointerPointer(1)
+    tfl.TfLiteOpaqueContextGetExecutionPlan(context, plan)
+    kernel = tfl.TfLiteOperatorCreate(tfl.kTfLiteBuiltinDelegate, "PythonAdd", 1, None)
+    tfl.TfLiteOperatorSetInvoke(kernel, add)
+    nodes = plan.get(tfl.TfLiteIntArray)
+    # The runtime owns the kernel from here on.
+    return tfl.TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(
+        context, kernel, nodes, delegate
+    )
+
+
+def copy_out(context, delegate, data, handle, tensor):
+    values(tensor)[:] = buffers[handle]
+    return tfl.kTfLiteOk
+
+
+class Free(
+    Builder.FreeBufferHandle_TfLiteOpaqueContext_TfLiteOpaqueDelegateStruct_Pointer_IntPointer
+):
+    def call(self, context, delegate, data, handle):
+        print("freed", handle[0])
+        buffers.pop(handle[0], None)
+        handle[0] = tfl.kTfLiteNullBufferHandle
+
+
+builder = Builder(Prepare=take_over, CopyFromBufferHandle=copy_out, FreeBufferHandle=Free())
+delegate = tfl.TfLiteOpaqueDelegateCreate(builder)
+options = tfl.TfLiteInterpreterOptionsCreate()
+tfl.TfLiteInterpreterOptionsAddDelegate(options, delegate)
+content = tiny_models.add()
+with tfl.TfLiteInterpreterCreate(
+    tfl.TfLiteModelCreate(content, len(content)), options
+) as interpreter:
+    tfl.TfLiteInterpreterAllocateTensors(interpreter)
+    output = tfl.TfLiteInterpreterGetOutputTensor(interpreter, 0)
+    tfl.TfLiteInterpreterSetBufferHandle(interpreter, output, 7, delegate)
+    tfl.TfLiteInterpreterSetBufferHandle(interpreter, output, 8, delegate)  # frees 7
+    for index in (0, 1):
+        tfl.TfLiteInterpreterGetInputTensor(interpreter, index).data.f[:4] = [1, 2, 3, 4]
+    tfl.TfLiteInterpreterInvoke(interpreter)
+    print(output.data.f[:4])
+# Deleting the interpreter freed 8.

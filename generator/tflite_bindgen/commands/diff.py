@@ -1,0 +1,98 @@
+"""diff."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from .. import api_json, ir, paths
+from ..diff import report
+from ..diff.compare import compare, shared_targets
+from ..diff.rules import VERDICTS
+from ..errors import BindgenError
+from ..preset import Preset
+from ..releases.catalog import Catalog
+from ..surface import Surface
+from .console import DONE, FINDING, notify
+
+
+def _is_ours(side: str, catalog: Catalog) -> bool:
+    """Whether a side is of the library that the built-in preset describes."""
+    return (
+        side in catalog.names
+        or os.path.isdir(side)
+        or paths.HEADERS in Path(side).resolve().parents
+    )
+
+
+def _load(side: str, arguments: Namespace, catalog: Catalog, preset: Preset) -> ir.Recording:
+    path = Path(side)
+    if side in catalog.names:
+        return catalog.get(side).recording()
+    if not path.exists():
+        raise BindgenError(
+            f"{side}: no such file, folder or release; recorded: {', '.join(catalog.names)}"
+        )
+    if path.suffix == ".json":
+        return api_json.load(path)
+
+    from ..frontends import Request
+    from ..releases import tree
+    from .generate import parse_where_possible
+
+    if path.is_dir():
+        include_dir = tree.tree_at(path, catalog.preset)
+        if include_dir is None:
+            raise tree.no_tree(path, catalog.preset)
+        source = Preset(defines=[*preset.defines, *arguments.defines], source=catalog.preset.source)
+        return tree.parse_tree(include_dir, source, notify)[1]
+    # A header inside a source tree includes its neighbours from the tree's top.
+    tops = [
+        top
+        for folder in path.absolute().parents
+        if any(map(folder.match, catalog.preset.source["roots"].values()))
+        if (top := tree.tree_at(folder, catalog.preset))
+    ]
+    return parse_where_possible(
+        Request(
+            (path,), (*tops[:1], *arguments.include_dirs), (*preset.defines, *arguments.defines)
+        )
+    )
+
+
+def diff(arguments: Namespace) -> int:
+    catalog, sides = Catalog(), (arguments.old, arguments.new)
+    preset = catalog.preset if any(_is_ours(side, catalog) for side in sides) else Preset()
+    preset = Preset.load(arguments.config) if arguments.config else preset
+    old, new = (_load(side, arguments, catalog, preset) for side in sides)
+    targets, changes = shared_targets(old, new), compare(old, new, preset)
+    if arguments.accept:
+        from ..diff.accepted import accept
+
+        for entry in accept(changes, arguments.accept):
+            notify(f"{arguments.accept}: matches no change: {entry}")
+    uses = None
+    if arguments.uses:
+        from ..diff.uses import Breakage, find_uses
+
+        breakage = Breakage(
+            changes, Surface(old[targets[0]], preset), Surface(new[targets[0]], preset)
+        )
+        uses = find_uses(
+            arguments.uses, arguments.package or catalog.preset.source["package"], breakage
+        )
+    result = report.Report(*sides, targets, changes, uses)
+    if arguments.format == "text":
+        print(
+            report.as_text(result, sys.stdout.isatty() and not os.environ.get("NO_COLOR")), end=""
+        )
+    else:
+        print(
+            (report.as_json if arguments.format == "json" else report.as_markdown)(result), end=""
+        )
+    failing = VERDICTS[VERDICTS.index(arguments.fail_on) :] if arguments.fail_on in VERDICTS else ()
+    return (
+        FINDING if any(each.verdict in failing and not each.accepted for each in changes) else DONE
+    )

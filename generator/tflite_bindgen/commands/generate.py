@@ -1,0 +1,156 @@
+"""generate and parse."""
+
+from __future__ import annotations
+
+import importlib
+import keyword
+import os
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .. import frontends, ir, output, paths
+from ..errors import BindgenError
+from ..preset import Preset
+from ..targets import TARGETS, host, host_name
+from .console import DONE, FINDING, notify
+
+if TYPE_CHECKING:
+    from ..generation import Generated
+    from ..lowering import Options
+
+
+def header_request(arguments: Namespace, preset: Preset) -> frontends.Request:
+    defines = (*preset.defines, *arguments.defines)
+    return frontends.Request(tuple(arguments.headers), tuple(arguments.include_dirs), defines)
+
+
+def parse_where_possible(request: frontends.Request, frontend: str = "clang") -> ir.Recording:
+    """Parse for the host, and for each other target that needs no more than our stand-ins."""
+    others: list[str] = []
+    causes: list[BindgenError] = []
+
+    def left_out(target: str, cause: BindgenError) -> None:
+        others.append(target)
+        causes.append(cause)
+
+    targets = sorted(TARGETS, key=lambda target: target != host_name())
+    recording = frontends.parse(request, targets, frontend, left_out)
+    if others:
+        notify(f"not parsed for {', '.join(others)}: {causes[0]}")
+    return recording
+
+
+def _targets(arguments: Namespace) -> list[str]:
+    return [name for name in TARGETS if name in arguments.targets or "all" in arguments.targets]
+
+
+def parse(arguments: Namespace) -> int:
+    from .. import api_json
+
+    path: Path = arguments.output
+    if path.exists() and not (
+        path.is_file() and (not path.stat().st_size or api_json.is_api_file(path))
+    ):
+        raise BindgenError(f"{path}: tflite-bindgen did not write this, and will not overwrite it")
+    request = header_request(
+        arguments, Preset.load(arguments.config) if arguments.config else Preset()
+    )
+    if arguments.targets:
+        recording = frontends.parse(request, _targets(arguments), arguments.frontend)
+    else:
+        recording = parse_where_possible(request, arguments.frontend)
+    output.apply({path: api_json.dumps(recording).encode()})
+    return DONE
+
+
+def generate(arguments: Namespace) -> int:
+    if arguments.headers and (arguments.release or not arguments.output):
+        raise BindgenError("generate HEADER... takes -o PACKAGE_DIR, and no --release")
+    if not arguments.headers and (arguments.include_dirs or arguments.defines or arguments.targets):
+        raise BindgenError(
+            "-I, -D and --target go with HEADER...; a release is generated from its record"
+        )
+    folder, generated = (_from_headers if arguments.headers else _from_release)(arguments)
+    for entry in generated.unmatched if arguments.config else ():
+        notify(f"{arguments.config}: matches nothing: {entry}")
+    if arguments.check:
+        drift = output.drift(folder, generated.files)
+        print("\n".join(drift) or f"{folder} is up to date")
+        return FINDING if drift else DONE
+    output.apply(output.plan(folder, generated.files))
+    for stray in output.strays(folder, generated.files):
+        notify(f"{stray}: left alone, since tflite-bindgen did not write it")
+    print(f"{folder}: {generated.summary}")
+    return DONE
+
+
+def _package_name(folder: Path) -> str:
+    name = Path(os.path.abspath(folder)).name
+    if not name.isidentifier() or keyword.iskeyword(name):
+        raise BindgenError(f"{folder}: its last part is the import name, which {name!r} cannot be")
+    return name
+
+
+def _options(arguments: Namespace, folder: Path, origin: str) -> Options:
+    from ..lowering import Options
+
+    names = [
+        os.path.abspath(each) if os.path.dirname(each) or os.path.isfile(each) else each
+        for each in arguments.library
+    ]
+    library = {"names": names, "in_packages": []} if names else {}
+    return Options(_package_name(folder), origin, library, arguments.standalone)
+
+
+def _from_headers(arguments: Namespace) -> tuple[Path, Generated]:
+    _package_name(arguments.output)
+    preset = Preset.load(arguments.config) if arguments.config else Preset()
+
+    def warm_up() -> None:
+        importlib.import_module("tflite_bindgen.generation")
+        importlib.import_module("tflite_bindgen.render").warm_up()
+
+    if arguments.headers[0].suffix == ".json" and len(arguments.headers) == 1:
+        from .. import api_json
+
+        recording = api_json.load(arguments.headers[0])
+    else:
+        targets = _targets(arguments) or [host().name]
+        recording = frontends.parse(
+            header_request(arguments, preset), targets, arguments.frontend, meanwhile=warm_up
+        )
+
+    from ..generation import generate
+
+    origin = ", ".join(dict.fromkeys(header.name for header in arguments.headers))
+    return arguments.output, generate(
+        recording, preset, _options(arguments, arguments.output, origin)
+    )
+
+
+def _from_release(arguments: Namespace) -> tuple[Path, Generated]:
+    from ..releases.catalog import Catalog
+    from ..releases.fetch import fetch
+    from ..releases.package import checked_in_folder, generate_release, parse_fetched
+
+    catalog = Catalog()
+    release = catalog.get(arguments.release)
+    if not (arguments.output or paths.CHECKOUT or arguments.check):
+        raise BindgenError("outside a checkout, generate needs -o PACKAGE_DIR")
+    folder = arguments.output or checked_in_folder(catalog.preset)
+    if arguments.comments or arguments.frontend != "clang":
+        from ..releases.tree import facts_only
+
+        fetch(release)
+        recording = parse_fetched(release, catalog.preset, arguments.frontend)
+        if not arguments.comments:
+            recording = facts_only(recording)
+        elif not arguments.output:
+            notify(f"{folder} gets upstream's comments; run generate again before you commit")
+    else:
+        recording = release.recording()
+    preset = Preset.load(arguments.config) if arguments.config else catalog.preset
+    return folder, generate_release(
+        release, recording, catalog.all(), preset, _options(arguments, folder, "")
+    )

@@ -1,0 +1,144 @@
+"""releases, fetch, verify, upgrade and check-library."""
+
+from __future__ import annotations
+
+import textwrap
+from argparse import Namespace
+
+from .. import output, paths
+from ..errors import BindgenError, UnreachableError
+from ..releases import fetch as fetching
+from ..releases.catalog import Catalog, Release
+from ..targets import host_name
+from .console import DONE, FAILED, FINDING, notify
+
+
+def releases(arguments: Namespace) -> int:
+    catalog = Catalog()
+    width = max(map(len, catalog.names), default=0)
+    for release in catalog.all():
+        states = ["checked in"] * (release.name == catalog.current_name) + [
+            "fetched"
+        ] * fetching.is_fetched(release)
+        print(
+            f"{release.name:{width}}  {release.pin.describe()}"
+            + (f"  ({', '.join(states)})" if states else "")
+        )
+    return DONE
+
+
+def _chosen(arguments: Namespace, catalog: Catalog) -> list[Release]:
+    return [catalog.get(name) for name in arguments.names] or catalog.all()
+
+
+def _fetch_all(chosen: list[Release]) -> list[BaseException | None]:
+    """Fetch side by side, so that sources which do not answer cost one wait in all."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    paths.downloads().mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(8) as pool:
+        return [job.exception() for job in [pool.submit(fetching.fetch, each) for each in chosen]]
+
+
+def fetch(arguments: Namespace) -> int:
+    chosen, status = _chosen(arguments, Catalog()), DONE
+    for release, error in zip(chosen, _fetch_all(chosen), strict=True):
+        if isinstance(error, BindgenError):
+            notify(f"tflite-bindgen: {error}")
+            status = FAILED
+        elif error:
+            raise error
+        else:
+            library = release.library_path(host_name())
+            print(f"{release.name}: {release.include_dir}" + (f", {library}" if library else ""))
+    return status
+
+
+def verify(arguments: Namespace) -> int:
+    from ..releases.package import differences, parse_fetched
+
+    catalog, parsed, status = Catalog(), 0, DONE
+    chosen = _chosen(arguments, catalog)
+    for release, error in zip(chosen, _fetch_all(chosen), strict=True):
+        if isinstance(error, UnreachableError):
+            notify(str(error))
+            continue
+        if error:
+            raise error
+        parsed += 1
+        if lines := differences(release, parse_fetched(release, catalog.preset)):
+            print(f"{release.name}: the headers differ from {release.folder / 'api.json'}:")
+            print("\n".join(f"  {line[:200]}" for line in lines[:20]))
+            status = FINDING
+        else:
+            print(f"{release.name}: {len(release.pin.files)} headers parsed; they match the record")
+    if not parsed and not arguments.allow_none:
+        raise BindgenError("no release's headers could be reached")
+    return status
+
+
+def upgrade(arguments: Namespace) -> int:
+    from ..diff.compare import compare, shared_targets
+    from ..diff.report import Report, as_markdown
+    from ..releases.tree import preset_headers
+    from ..releases.upgrade import Wanted, prepare
+
+    if bool(arguments.git) != bool(arguments.ref):
+        raise BindgenError("--git URL and --ref TAG go together")
+    kind = next(
+        kind for kind in ("git", "local", "npm", "apt") if getattr(arguments, kind) is not None
+    )
+    wanted = Wanted(
+        arguments.name,
+        kind,
+        getattr(arguments, kind),
+        arguments.ref,
+        arguments.note,
+        arguments.library_versions,
+        arguments.check_in,
+    )
+    catalog = Catalog()
+    prepared = prepare(wanted, catalog, notify)
+    text = ""
+    if previous := prepared.previous:
+        old, new = previous.recording(), prepared.recording
+        changes = compare(old, new, catalog.preset)
+        text = as_markdown(Report(previous.name, wanted.name, shared_targets(old, new), changes))
+        before, after = (
+            preset_headers(each.pin.entries, catalog.preset)
+            for each in (previous, prepared.release)
+        )
+        for word, headers in (("gone", before - after), ("new", after - before)):
+            if headers:
+                notify(f"headers {word} since {previous.name}: {', '.join(sorted(headers))}")
+    output.apply(prepared.changes)
+    for entry in prepared.unmatched:
+        notify(f"the preset's entry matches nothing in {wanted.name}: {entry}")
+    notify(f"recorded {wanted.name}; the checked-in package is {prepared.checked_in}")
+    print(text, end="")
+    return DONE
+
+
+def check_library(arguments: Namespace) -> int:
+    from ..releases.library_fit import check_library
+
+    catalog = Catalog()
+    fit = check_library(arguments.path, catalog.get(arguments.release), catalog)
+    print(f"library: {fit.path}")
+    print(f"version: {fit.version or 'unknown, since it does not load here or reports none'}")
+    print(
+        f"bindings: {fit.release.name}, which fits {' to '.join(fit.release.pin.library_versions)}"
+    )
+    lists = {
+        f"of {fit.bound} bound functions it lacks": fit.lacking,
+        "exports that are not bound": fit.unbound,
+    }
+    for title, names in lists.items():
+        print(f"{title}: {len(names)}")
+        print(textwrap.indent("".join(f"{name}\n" for name in names), "  "), end="")
+    print(f"best fit: {fit.best.name}")
+    if not fit.fits:
+        print(
+            f"generate bindings for it with: tflite-bindgen generate --release {fit.best.name} -o DIR"
+        )
+    return DONE if fit.fits else FINDING

@@ -1,0 +1,36 @@
+"""One finding of the diff."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .rules import RULES, VERDICTS
+
+
+@dataclass
+class Change:
+    kind: str
+    symbol: str
+    """The name in the old API, or in the new one if it is new."""
+    detail: str = ""
+    members: tuple[str, ...] = ()
+    """The fields or parameters concerned."""
+    renamed_to: str | None = None
+    moved: list[str] = field(default_factory=list)
+    """The offsets and sizes that changed as a result."""
+    reaches: list[str] = field(default_factory=list)
+    targets: list[str] = field(default_factory=list)
+    accepted: str | None = None
+    """The reason, if someone accepted the finding."""
+
+    @property
+    def abi(self) -> str:
+        return RULES[self.kind].abi
+
+    @property
+    def python(self) -> str:
+        return RULES[self.kind].python
+
+    @property
+    def verdict(self) -> str:
+        return max(self.abi, self.python, key=VERDICTS.index)

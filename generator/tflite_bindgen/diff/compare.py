@@ -1,0 +1,243 @@
+"""Compares two recordings, target by target."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+
+from .. import ir
+from ..c_text import declare, heading
+from ..errors import BindgenError
+from ..naming import PACKAGE_NAMES
+from ..preset import Preset
+from ..surface import Surface
+from .change import Change
+from .matching import Matching, classes
+from .records import RecordComparison
+from .rules import VERDICTS
+from .symbols import SymbolComparison
+from .types import TypeComparison
+from .usage import Usage
+from .values import compare_values
+
+
+def shared_targets(old: ir.Recording, new: ir.Recording) -> list[str]:
+    if targets := [target for target in old if target in new]:
+        return targets
+    raise BindgenError(f"the sides share no target: {', '.join(old)} against {', '.join(new)}")
+
+
+def compare(old: ir.Recording, new: ir.Recording, preset: Preset) -> list[Change]:
+    """Return each change once, with the targets that it hits; the gravest first."""
+    merged: dict[object, Change] = {}
+    for target in shared_targets(old, new):
+        for change in _Comparison(
+            Surface(old[target], preset), Surface(new[target], preset)
+        ).changes():
+            found = merged.setdefault((change.kind, change.symbol, change.members), change)
+            found.targets += [target] * (target not in found.targets)
+    return sorted(
+        merged.values(), key=lambda each: (-VERDICTS.index(each.verdict), each.symbol, each.kind)
+    )
+
+
+class _Comparison:
+    def __init__(self, old: Surface, new: Surface) -> None:
+        self._old, self._new = old, new
+        self._matching = Matching(old, new)
+        self._types = TypeComparison(old, new, self._matching)
+        self._usage = Usage(old)
+        self._places: list[tuple[ir.Type, str, ir.Type, str]] = []
+        """The types that stand in the same place on both sides, each with its site."""
+        self._causes: dict[str, list[Change]] = {}
+        """The changes to each type, by its old C name."""
+
+    def changes(self) -> list[Change]:
+        symbols = SymbolComparison(self._old, self._new, self._matching, self._types)
+        changes = list(symbols.changes())
+        for was, now in symbols.pairs:
+            self._places.append(
+                (was.type, self._old.names.of[was.name], now.type, self._new.names.of[now.name])
+            )
+        self._typedefs()
+        self._bodies()
+        for name, causes in self._causes.items():
+            for change in causes:
+                change.reaches = (
+                    self._usage.functions_reaching(name) if change.verdict != "safe" else []
+                )
+            changes += causes
+        changes += compare_values(self._old, self._new, self._matching)
+        return [*changes, *self._type_names(), *self._collisions(), *self._callback_names()]
+
+    def _typedefs(self) -> None:
+        for name, was in self._old.index.declared.items():
+            now = self._new.index.declared.get(name)
+            if not isinstance(was, ir.Typedef | ir.Record | ir.Enum) or " " in name or now is None:
+                continue
+            if not isinstance(was, ir.Typedef) and not isinstance(now, ir.Typedef):
+                continue
+            before, after = (
+                each.type if isinstance(each, ir.Typedef) else ir.Named(name) for each in (was, now)
+            )
+            if not isinstance(now, ir.Typedef | ir.Record | ir.Enum):
+                continue
+            self._places.append((before, self._old.names.of[name], after, self._new.names.of[name]))
+            # A typedef may be used either way, so the graver reading counts.
+            kind = self._types.difference(before, after)
+            if kind in ("const-changed", "const-mapping-changed"):
+                lost = self._types.difference(before, after, is_input=True)
+                kind = lost if lost and lost.startswith("input-") else kind
+            if kind:
+                self._causes[name] = [Change(kind, name, f"{declare(before)} -> {declare(after)}")]
+
+    def _bodies(self) -> None:
+        records = {}
+        for name, successor in self._matching.types.items():
+            was, now = self._old.index.declared[name], self._new.index.declared[successor]
+            if isinstance(was, ir.Record) and isinstance(now, ir.Record):
+                record = records[name] = RecordComparison(self._old, was, self._new, now)
+                if found := record.changes(
+                    self._types, functools.partial(self._usage.exposure, name)
+                ):
+                    self._causes.setdefault(name, []).extend(found)
+                    max(found, key=lambda each: VERDICTS.index(each.abi)).moved = record.moved()
+                outer = self._new.names.of[successor]
+                self._places += [
+                    (
+                        before.type,
+                        f"{record.name}.{before.name}",
+                        after.type,
+                        f"{outer}.{after.name}",
+                    )
+                    for before, after in record.fields()
+                ]
+            elif isinstance(was, ir.Enum) and isinstance(now, ir.Enum):
+                sizes = [self._old.index.target.numbers[each.base].size for each in (was, now)]
+                if sizes[0] != sizes[1]:
+                    change = Change(
+                        "enum-width-changed",
+                        self._old.names.of[name],
+                        f"{sizes[0]} -> {sizes[1]} bytes",
+                    )
+                    self._causes.setdefault(name, []).append(change)
+        for name, record in records.items():
+            if (moved := record.moved()) and not any(
+                each.moved for each in self._causes.get(name, ())
+            ):
+                if roots := self._roots(record, records):
+                    roots[0].moved += moved
+                else:
+                    change = Change(
+                        "layout-changed", record.name, "a member has another size", moved=moved
+                    )
+                    self._causes.setdefault(name, []).append(change)
+
+    def _roots(
+        self, record: RecordComparison, records: dict[str, RecordComparison]
+    ) -> list[Change]:
+        """Return the changes that resized the types which a record holds by value."""
+        for type_ in record.resized_members():
+            while isinstance(type_, ir.Named | ir.Array):
+                if isinstance(type_, ir.Named):
+                    if found := [
+                        each for each in self._causes.get(type_.name, ()) if each.abi == "break"
+                    ]:
+                        return found
+                    if type_.name in records and (
+                        found := self._roots(records[type_.name], records)
+                    ):
+                        return found
+                    type_ = getattr(
+                        self._old.index.declared[type_.name], "type", ir.Primitive("void")
+                    )
+                else:
+                    type_ = type_.of
+        return []
+
+    def _type_names(self) -> Iterator[Change]:
+        old, new, matching = self._old, self._new, self._matching
+        explained = set()
+        for name, was in classes(old).items():
+            before, successor = old.names.of[name], matching.types.get(name)
+            after = new.names.of[successor] if successor else None
+            if after is None:
+                now = new.index.declared.get(name)
+                explained.add(before)
+                if isinstance(now, ir.Skipped):
+                    yield Change("became-unsupported", before, now.reason)
+                elif now is None and not ir.is_unnamed(name):
+                    yield Change("type-removed", before, f"removed: {heading(was)}")
+            elif before != after:
+                explained |= {before, after}
+                kept = matching.new_names.get(before) == successor
+                if kept and matching.old_names.get(after) == name:
+                    continue
+                kind = (
+                    "type-renamed-aliased"
+                    if kept
+                    else "name-collision"
+                    if before in new.names.top.taken
+                    else "type-renamed"
+                )
+                detail = f"renamed to {after}" + "; the old name remains" * kept
+                reaches = [] if kept else self._usage.functions_reaching(name)
+                yield Change(kind, before, detail, renamed_to=after, reaches=reaches)
+        before_names, after_names = _type_names(old), _type_names(new)
+        for name in before_names.keys() - explained:
+            if name not in after_names:
+                now = new.index.declared.get(before_names[name].name)
+                if now and (reason := new.refusal(now)):
+                    yield Change("became-unsupported", name, reason)
+                elif name not in matching.old_names or matching.old_names[name] in matching.types:
+                    yield Change("type-removed", name, f"removed: {heading(before_names[name])}")
+        successors = set(matching.types.values())
+        for name in after_names.keys() - before_names.keys() - explained:
+            behind = matching.new_names.get(name)
+            is_further_name = (
+                behind is not None and behind not in successors and new.names.of.get(behind) != name
+            )
+            if not is_further_name and not ir.is_unnamed(after_names[name].name):
+                yield Change("type-added", name, f"added: {heading(after_names[name])}")
+
+    def _collisions(self) -> Iterator[Change]:
+        old, new = self._old.names, self._new.names
+        for name, before in old.of.items():
+            after = new.of.get(name, before)
+            if after != before and " " not in name and name not in self._matching.types:
+                yield Change(
+                    "name-collision", before, f"{name} is now called {after}", renamed_to=after
+                )
+        for name in sorted(set(PACKAGE_NAMES) & new.top.taken - old.top.taken):
+            yield Change(
+                "name-collision",
+                name,
+                f"the package's own {name} is now called {name}_",
+                renamed_to=f"{name}_",
+            )
+
+    def _callback_names(self) -> Iterator[Change]:
+        old, new = self._old.callbacks, self._new.callbacks
+        for place in self._places:
+            for old_site, new_site in self._types.callback_pairs(*place):
+                was, now = old.at.get(old_site), new.at.get(new_site)
+                if was is None or now is None:
+                    continue
+                kept = {now.name, *now.aliases} if bool(was.scope) == bool(now.scope) else set()
+                lost = [name for name in (was.name, *was.aliases) if name not in kept]
+                # A typedef that is gone is reported as such.
+                if lost and old_site != was.name:
+                    name = was.path.removesuffix(was.name) + lost[0]
+                    yield Change(
+                        "callback-class-renamed", name, f"{name} -> {now.path}", renamed_to=now.path
+                    )
+
+
+def _type_names(surface: Surface) -> dict[str, ir.Declaration]:
+    """Return the declaration behind each Python name of a type."""
+    names, declared = surface.names, surface.index.declared
+    found = {alias: declared[name] for name, alias in names.tag_aliases.items()}
+    for name, each in declared.items():
+        if isinstance(each, ir.Typedef) and not surface.refusal(each):
+            found[names.of[name]] = each
+    return found | {names.of[name]: each for name, each in classes(surface).items()}

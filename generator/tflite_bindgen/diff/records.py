@@ -1,0 +1,161 @@
+"""Compares the fields and layout of two records."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from .. import ir
+from ..c_text import declare, field_text
+from ..surface import Surface
+from ..type_index import Member
+from .change import Change
+from .types import BREAKS_LAYOUT, TypeComparison
+
+
+def _offset(member: Member) -> str:
+    byte, bit = divmod(member.bit_offset, 8)
+    return f"{byte}" if member.field.bits is None else f"{byte}.{bit}"
+
+
+class RecordComparison:
+    def __init__(self, old: Surface, before: ir.Record, new: Surface, after: ir.Record) -> None:
+        self._indexes, self._before, self._after = (old.index, new.index), before, after
+        self.name = old.names.of[before.name]
+        self._old = {each.field.name: each for each in old.index.members(before) if each.field.name}
+        self._new = {each.field.name: each for each in new.index.members(after) if each.field.name}
+        self.pairs = {name: name for name in self._old if name in self._new}
+        """The new name of each field that is still there."""
+
+    def fields(self) -> Iterator[tuple[ir.Field, ir.Field]]:
+        return ((self._old[old].field, self._new[new].field) for old, new in self.pairs.items())
+
+    def moved(self) -> list[str]:
+        old, new = self._before.layout, self._after.layout
+        if old is None or new is None:
+            return []
+        lines = [
+            f"{self.name}.{name}: offset {_offset(self._old[name])} -> {_offset(self._new[other])}"
+            for name, other in self.pairs.items()
+            if self._old[name].bit_offset != self._new[other].bit_offset
+        ]
+        if old.size != new.size:
+            lines.append(f"{self.name}: size {old.size} -> {new.size} bytes")
+        if old.alignment != new.alignment:
+            lines.append(f"{self.name}: alignment {old.alignment} -> {new.alignment}")
+        return lines
+
+    def resized_members(self) -> list[ir.Type]:
+        """Return the old types of the fields that take another size or alignment now."""
+        old, new = self._indexes
+        return [
+            before.type
+            for before, after in self.fields()
+            if old.shape(before.type) != new.shape(after.type)
+        ]
+
+    def changes(self, types: TypeComparison, exposure: Callable[[], str | None]) -> list[Change]:
+        old, new = self._before.layout, self._after.layout
+        if old is None or new is None:
+            kind = "record-completed" if new else "record-made-opaque"
+            return [Change(kind, self.name, "has a body now" if new else "is opaque now")] * (
+                old != new
+            )
+        changes = list(self._renames(types))
+        if gone := tuple(name for name in self._old if name not in self.pairs):
+            changes.append(Change("field-removed", self.name, f"removed {', '.join(gone)}", gone))
+        changes += self._retyped(types)
+        kept = set(self.pairs.values())
+        order = [name for name in self._new if name in kept]
+        shifted = any(
+            self._old[name].bit_offset != self._new[other].bit_offset
+            for name, other in self.pairs.items()
+        )
+        if shifted and order != [self.pairs[name] for name in self._old if name in self.pairs]:
+            changes.append(
+                Change(
+                    "field-moved", self.name, f"the order is now {', '.join(order)}", tuple(order)
+                )
+            )
+        changes += self._additions(kept, exposure)
+        explained = any(
+            each.kind.startswith(("field-", "record-grew", "bit-"))
+            and each.kind not in ("field-renamed", "field-added-in-place")
+            for each in changes
+        )
+        realigned = shifted and all(
+            each.kind.startswith("record-grew") or each.abi != "break" for each in changes
+        )
+        if self.moved() and (realigned or not explained) and not self.resized_members():
+            changes.append(
+                Change("layout-changed", self.name, "the same fields are laid out differently")
+            )
+        return changes
+
+    def _renames(self, types: TypeComparison) -> Iterator[Change]:
+        fresh: dict[int, list[str]] = {}
+        for name, member in self._new.items():
+            if name not in self._old:
+                fresh.setdefault(member.bit_offset, []).append(name)
+        for name, member in self._old.items():
+            for other in fresh.get(member.bit_offset, []) if name not in self.pairs else []:
+                field = self._new[other].field
+                if (
+                    field.bits == member.field.bits
+                    and types.difference(member.field.type, field.type) is None
+                ):
+                    self.pairs[name] = other
+                    fresh[member.bit_offset].remove(other)
+                    yield Change("field-renamed", self.name, f"{name} -> {other}", (name,))
+                    break
+
+    def _retyped(self, types: TypeComparison) -> Iterator[Change]:
+        for before, after in self.fields():
+            kind = types.difference(before.type, after.type)
+            if kind in BREAKS_LAYOUT and kind != "callback-signature-changed":
+                kind = "field-retyped"
+            elif before.bits != after.bits:
+                kind = "bit-width-changed"
+            if kind:
+                yield Change(
+                    kind,
+                    self.name,
+                    f"{field_text(before)} -> {field_text(after)}",
+                    (str(before.name),),
+                )
+
+    def _additions(self, kept: set[str], exposure: Callable[[], str | None]) -> Iterator[Change]:
+        names = list(self._new)
+        last_kept = max((index for index, name in enumerate(names) if name in kept), default=-1)
+        starts = {self._new[name].bit_offset for name in kept}
+        inserted, appended = [], []
+        for index, name in enumerate(names):
+            if name not in kept:
+                # A field that starts where a kept one does is another member of its union.
+                is_last = index > last_kept or self._new[name].bit_offset in starts
+                (appended if is_last else inserted).append(name)
+
+        def described(fields: list[str]) -> str:
+            members = [self._new[name] for name in fields]
+            return ", ".join(
+                f"{declare(each.field.type, str(each.field.name))} at offset {_offset(each)}"
+                for each in members
+            )
+
+        if inserted:
+            yield Change(
+                "field-inserted",
+                self.name,
+                f"added {described(inserted + appended)}",
+                (*inserted, *appended),
+            )
+        elif appended:
+            old, new = self._before.layout, self._after.layout
+            assert old is not None and new is not None
+            kind, detail = "field-added-in-place", f"added {described(appended)}"
+            if (old.size, old.alignment) != (new.size, new.alignment):
+                why = exposure()
+                kind = "record-grew" if why else "record-grew-behind-pointer"
+                detail += f"; {old.size} -> {new.size} bytes" + (
+                    f", and it is {why}" if why else ""
+                )
+            yield Change(kind, self.name, detail, tuple(appended))

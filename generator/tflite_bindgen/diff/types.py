@@ -1,0 +1,167 @@
+"""Compares two uses of a type, by what they resolve to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .. import ir
+from ..callback_classes import RESULT, parts_of
+from ..surface import Surface
+from .matching import Matching
+
+# From the mildest to the gravest: of several differences in one type, the gravest is reported.
+GRAVITY = (
+    "const-changed",
+    "enum-type-changed",
+    "signedness-changed",
+    "input-const-lost",
+    "const-mapping-changed",
+    "input-string-lost",
+    "width-changed",
+    "type-changed",
+    "callback-signature-changed",
+)
+BREAKS_LAYOUT = GRAVITY[GRAVITY.index("width-changed") :]
+
+
+def is_reordered(old: ir.Signature, new: ir.Signature) -> bool:
+    before, after = ([each.name or "" for each in side.parameters] for side in (old, new))
+    return before != after and sorted(before) == sorted(after) and all(before)
+
+
+class TypeComparison:
+    def __init__(self, old: Surface, new: Surface, matching: Matching) -> None:
+        self._old, self._new, self._matching = old.index, new.index, matching
+        self._surfaces = old, new
+        self._signatures: dict[tuple[int, int], str | None] = {}
+
+    def difference(self, old: ir.Type, new: ir.Type, *, is_input: bool = False) -> str | None:
+        """Return the rule for how a value's type changed, if it did."""
+        if is_input:
+            old, new = self._decayed(old, new)
+        return max(self._differences(old, new, is_input, 0), key=GRAVITY.index, default=None)
+
+    def _decayed(self, old: ir.Type, new: ir.Type) -> tuple[ir.Type, ir.Type]:
+        return (
+            (old, new)
+            if self._shares_typedef(old, new)
+            else (self._old.decay(old), self._new.decay(new))
+        )
+
+    def _shares_typedef(self, old: ir.Type, new: ir.Type) -> bool:
+        """A typedef that both go through is the root cause of any change, and is compared once."""
+        if not isinstance(old, ir.Named) or not isinstance(new, ir.Named):
+            return False
+        before = {each.name for each in self._old.typedefs(old)}
+        return any(each.name in before for each in self._new.typedefs(new))
+
+    def _differences(self, old: ir.Type, new: ir.Type, is_input: bool, depth: int) -> Iterator[str]:
+        if old == new and isinstance(old, ir.Primitive) or self._shares_typedef(old, new):
+            return
+        old, new = self._old.resolve(old), self._new.resolve(new)
+        if isinstance(old, ir.Pointer) and isinstance(new, ir.Pointer):
+            yield from self._pointee_differences(old.to, new.to, is_input, depth)
+        elif isinstance(old, ir.Array) and isinstance(new, ir.Array):
+            if (old.length or 0) != (new.length or 0):
+                yield "type-changed"
+            yield from self._differences(old.of, new.of, is_input, depth + 1)
+        elif isinstance(old, ir.Signature) and isinstance(new, ir.Signature):
+            key = id(old), id(new)
+            if key not in self._signatures:
+                self._signatures[key] = self._callback_difference(old, new)
+            if found := self._signatures[key]:
+                yield found
+        elif found := self._leaf_difference(old, new, is_input):
+            # Behind a pointer, another width means another pointer class and another dtype.
+            yield "type-changed" if depth and found == "width-changed" else found
+
+    def _pointee_differences(
+        self, old: ir.Type, new: ir.Type, is_input: bool, depth: int
+    ) -> Iterator[str]:
+        before, after = self._old.resolve(old), self._new.resolve(new)
+        names = getattr(before, "name", ""), getattr(after, "name", "")
+        was_const, is_const = self._old.is_const(old), self._new.is_const(new)
+        if (
+            is_input
+            and not depth
+            and names[1] == "void" != names[0]
+            and not isinstance(before, ir.Signature)
+        ):
+            yield "width-changed"  # a void* takes whatever the old pointer took
+        else:
+            yield from self._differences(old, new, is_input, depth + 1)
+        if self._shares_typedef(old, new) and getattr(old, "const", None) == getattr(
+            new, "const", None
+        ):
+            return
+        was_text, is_text = was_const and names[0] == "char", is_const and names[1] == "char"
+        if is_input and was_const and not is_const:
+            yield "input-string-lost" if was_text and not depth else "input-const-lost"
+        elif was_text != is_text and not is_input:
+            yield "const-mapping-changed"
+        elif was_const != is_const:
+            yield "const-changed"
+
+    def _callback_difference(self, old: ir.Signature, new: ir.Signature) -> str | None:
+        if (len(old.parameters), old.variadic) != (
+            len(new.parameters),
+            new.variadic,
+        ) or is_reordered(old, new):
+            return "callback-signature-changed"
+        found = [self.difference(old.result, new.result)]
+        for before, after in zip(old.parameters, new.parameters, strict=True):
+            found.append(self.difference(*self._decayed(before.type, after.type)))
+        gravest = max(filter(None, found), key=GRAVITY.index, default=None)
+        return "callback-signature-changed" if gravest in BREAKS_LAYOUT else gravest
+
+    def _leaf_difference(self, old: ir.Type, new: ir.Type, is_input: bool) -> str | None:
+        before, after = self._old.declaration(old), self._new.declaration(new)
+        if before and after and self._matching.types.get(before.name, before.name) == after.name:
+            return None
+        first = self._old.target.numbers.get(_primitive(old, before))
+        second = self._new.target.numbers.get(_primitive(new, after))
+        if first is None or second is None:
+            return (
+                None
+                if _primitive(old, None) == _primitive(new, None) != "" or old == new
+                else "type-changed"
+            )
+        if (first.family == "float") != (second.family == "float"):
+            return "width-changed" if is_input and second.family == "float" else "type-changed"
+        if first.size != second.size or (first.family == "bool") != (second.family == "bool"):
+            return "width-changed"
+        if before or after:
+            unnamed = before is None or before.name.startswith("enum .")
+            return None if unnamed else "enum-type-changed"
+        return None if first.family == second.family else "signedness-changed"
+
+    def callback_pairs(
+        self, old: ir.Type, old_site: str, new: ir.Type, new_site: str
+    ) -> Iterator[tuple[str, str]]:
+        """Yield the sites of callbacks that stand in the same place of two types."""
+        if self._shares_typedef(old, new) or isinstance(old, ir.Primitive):
+            return
+        old, old_site = self._surfaces[0].follow(old, old_site)
+        new, new_site = self._surfaces[1].follow(new, new_site)
+        if isinstance(old, ir.Signature) and isinstance(new, ir.Signature):
+            yield old_site, new_site
+            parts = list(parts_of(old)), list(parts_of(new))
+            by_name = dict(parts[1]) if len(parts[0]) != len(parts[1]) else None
+            for (name, before), (other, after) in zip(*parts, strict=False):
+                if by_name is not None and name != RESULT:
+                    other, after = name, by_name.get(name, ir.Primitive("void"))
+                yield from self.callback_pairs(
+                    before, f"{old_site}.{name}", after, f"{new_site}.{other}"
+                )
+        elif isinstance(old, ir.Pointer | ir.Array) or isinstance(new, ir.Pointer | ir.Array):
+            old, new = (
+                ir.inner_types(each)[0] if isinstance(each, ir.Pointer | ir.Array) else each
+                for each in (old, new)
+            )
+            yield from self.callback_pairs(old, old_site, new, new_site)
+
+
+def _primitive(type_: ir.Type, declaration: ir.Declaration | None) -> str:
+    if isinstance(declaration, ir.Enum):
+        return declaration.base
+    return type_.name if isinstance(type_, ir.Primitive) else ""

@@ -1,0 +1,78 @@
+"""How an API uses each of its types: what reaches it, and who allocates it."""
+
+from __future__ import annotations
+
+import functools
+
+from .. import ir
+from ..surface import Surface
+
+
+class Usage:
+    def __init__(self, surface: Surface) -> None:
+        self._surface, self._index = surface, surface.index
+
+    @functools.cached_property
+    def _users(self) -> dict[str, set[str]]:
+        users: dict[str, set[str]] = {}
+        for declaration in self._surface.api.declarations:
+            for name in ir.names_used(declaration):
+                users.setdefault(name, set()).add(declaration.name)
+        return users
+
+    def _reaching(self, name: str, through: type | tuple[type, ...]) -> list[ir.Declaration]:
+        seen, waiting = {name}, [name]
+        while waiting:
+            for user in self._users.get(waiting.pop(), set()) - seen:
+                seen.add(user)
+                if isinstance(self._index.declared[user], through):
+                    waiting.append(user)
+        return [self._index.declared[user] for user in sorted(seen - {name})]
+
+    def functions_reaching(self, name: str) -> list[str]:
+        reaching = self._reaching(name, (ir.Record, ir.Typedef))
+        return [each.name for each in reaching if isinstance(each, ir.Function)]
+
+    def exposure(self, record: str) -> str | None:
+        """Return why code outside the library depends on a record's size, if it does."""
+        taken, handed_out = [], False
+        for user in self._reaching(record, ir.Typedef):
+            name = self._surface.names.of.get(user.name, user.name)
+            if isinstance(user, ir.Record | ir.Variable) and any(
+                self._holds(each, record) for each in ir.types_of(user)
+            ):
+                return f"held by value in {name}"
+            for signature in _signatures(user):
+                if self._holds(signature.result, record):
+                    return f"returned by value from {name}"
+                for parameter in signature.parameters:
+                    if self._holds(parameter.type, record):
+                        is_array = isinstance(self._index.resolve(parameter.type), ir.Array)
+                        return f"passed {'in an array' if is_array else 'by value'} to {name}"
+                depths = [self._depth(each.type, record) for each in signature.parameters]
+                if isinstance(user, ir.Function) and signature is user.type:
+                    handed_out |= self._depth(signature.result, record) == 1 or 2 in depths
+                    taken += [name] * (1 in depths)
+                else:
+                    handed_out |= 1 in depths
+        return f"allocated by callers of {taken[0]}" if taken and not handed_out else None
+
+    def _holds(self, type_: ir.Type, record: str) -> bool:
+        held = self._index.held_by_value(type_)
+        return held is not None and held.name == record
+
+    def _depth(self, type_: ir.Type, record: str) -> int | None:
+        """Return how many pointers lead from a type to the record."""
+        depth = 0
+        while isinstance(type_ := self._index.resolve(type_), ir.Pointer):
+            type_, depth = type_.to, depth + 1
+        return depth if self._holds(type_, record) else None
+
+
+def _signatures(declaration: ir.Declaration) -> list[ir.Signature]:
+    found, waiting = [], ir.types_of(declaration)
+    while waiting:
+        type_ = waiting.pop()
+        found += [type_] if isinstance(type_, ir.Signature) else []
+        waiting += ir.inner_types(type_)
+    return found

@@ -1,0 +1,87 @@
+"""Compares constants and enumerators by name, wherever they are declared."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .. import ir
+from ..c_text import literal
+from ..surface import Surface
+from .change import Change
+from .matching import Matching
+
+_VERSION = re.compile(r"(^|_)(VERSION|VER|VERNUM)(_|$)|(?<![A-Z])Version(?![a-z])")
+_COUNT = re.compile(r"(?:^|_)(?:count|max|num|last|end|size|sentinel|total)(?:_|$)")
+
+
+class _Value(NamedTuple):
+    text: str
+    enum: ir.Enum | None
+
+
+def _values(surface: Surface) -> dict[str, _Value]:
+    values = {}
+    for each in surface.api.declarations:
+        if isinstance(each, ir.Enum):
+            values |= {member.name: _Value(literal(member.value), each) for member in each.members}
+    for each in surface.api.declarations:
+        if isinstance(each, ir.Constant):
+            values[each.name] = _Value(
+                literal(each.value), values.get(each.name, _Value("", None)).enum
+            )
+    return values
+
+
+def _is_sentinel(name: str, before: ir.Enum | None, after: ir.Enum | None) -> bool:
+    if before is None or after is None or len(before.members) == len(after.members):
+        return False
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
+    return before.members[-1].name == after.members[-1].name == name and bool(_COUNT.search(words))
+
+
+def compare_values(old: Surface, new: Surface, matching: Matching) -> Iterator[Change]:
+    before, after = _values(old), _values(new)
+    successors = set(matching.types.values())
+    fresh = {name: value for name, value in after.items() if name not in before}
+
+    def class_of(value: _Value, surface: Surface) -> str | None:
+        return value.enum.name if value.enum and value.enum.name in surface.names.of else None
+
+    renamable = {
+        (class_of(value, new), value.text): name for name, value in fresh.items() if value.enum
+    }
+    for name, was in before.items():
+        enum, now = class_of(was, old), after.get(name)
+        successor = matching.types.get(enum) if enum else None
+        if now is None:
+            other = (
+                renamable.pop((successor, was.text), None)
+                if was.enum and bool(enum) == bool(successor)
+                else None
+            )
+            if isinstance(skipped := new.index.declared.get(name), ir.Skipped):
+                yield Change("became-unsupported", name, skipped.reason)
+            elif other:
+                del fresh[other]
+                yield Change("enumerator-renamed", name, f"renamed to {other}", renamed_to=other)
+            else:
+                yield Change("constant-removed", name, f"removed; it was {was.text}")
+        elif was.text != now.text:
+            if _is_sentinel(name, was.enum, now.enum):
+                kind = "sentinel-moved"
+            else:
+                kind = (
+                    "version-changed" if not was.enum and _VERSION.search(name) else "value-changed"
+                )
+            yield Change(kind, name, f"{was.text} -> {now.text}")
+        elif enum and successor and successor != class_of(now, new):
+            yield Change("enumerator-moved", name, f"is no longer a member of {old.names.of[enum]}")
+    for name, value in fresh.items():
+        enum = class_of(value, new)
+        if value.enum is None:
+            yield Change("constant-added", name, f"added with the value {value.text}")
+        elif enum is None or enum in successors:
+            owner = f" to {new.names.of[enum]}" if enum else ""
+            yield Change("enumerator-added", name, f"added{owner} with the value {value.text}")

@@ -1,0 +1,104 @@
+"""Has clang evaluate constants: each macro initializes a variable in a second parse."""
+
+from __future__ import annotations
+
+import functools
+import math
+from pathlib import Path
+
+from ...targets import Target
+from ..collector import Value
+from ..macros import NOT_A_CONSTANT, UNDEFINED_BEHAVIOUR, Macro
+from ..request import Request
+from ..scope import Scope
+from ..tokens import literal_bytes, tokenize
+from . import native
+from .native import Cursor
+from .types import POINTER, primitive_name
+from .unit import MAIN, Unit
+
+_PROBE = """\
+#ifdef {name}
+extern int _bindgen_defined_{index};
+static const __auto_type _bindgen_value_{index} = {name};
+static const __UINTPTR_TYPE__ _bindgen_address_{index} = (__UINTPTR_TYPE__)({name});
+#endif
+"""
+_PROBE_LINES, _VALUE_LINE = _PROBE.count("\n"), 2
+_UNDEFINED = ("-Wshift-count-overflow", "-Wshift-count-negative", "-Winteger-overflow")
+_WRAPPERS = (native.IMPLICIT_CAST, native.PARENTHESES, native.CAST)
+
+
+class MacroTable:
+    """The last definition of each macro, and the places of those in bound headers."""
+
+    def __init__(self, definitions: list[Cursor], scope: Scope) -> None:
+        self._cursors = {native.spelling(cursor): cursor for cursor in definitions}
+        places = {name: native.place(cursor) for name, cursor in self._cursors.items()}
+        self.places = {name: place for name, place in places.items() if place[0] in scope.own}
+        self._read = functools.cache(lambda path: Path(path).read_bytes())
+        self.find = functools.cache(self._find)
+
+    def _find(self, name: str) -> Macro | None:
+        if name not in self._cursors:
+            return None
+        extent = self._cursors[name].extent
+        path, _, start = native.position(extent.start)
+        if not path:
+            return Macro(False, [token.spelling for token in self._cursors[name].get_tokens()][1:])
+        text = self._read(path)[start : native.position(extent.end)[2]]
+        return Macro.parse(text.decode("utf-8", "surrogateescape"))
+
+
+def value_of(variable: Cursor) -> Value | None:
+    """Return the number or string that initializes a variable."""
+    type_ = variable.type.get_canonical()
+    if name := primitive_name(type_):
+        value = native.evaluate(variable)
+        out_of_range = name == "long double" and value is not None and math.isinf(value)
+        return None if value is None or out_of_range else (value, False)
+    expression = variable
+    while children := list(expression.get_children()):
+        expression = children[-1]
+        if expression._kind_id == native.STRING_LITERAL:
+            tokens = tokenize(native.spelling(expression))
+            narrow = all(token.removeprefix("u8").startswith('"') for token in tokens)
+            return (b"".join(map(literal_bytes, tokens)), False) if narrow else None
+        if expression._kind_id not in _WRAPPERS:
+            break
+    return None
+
+
+def evaluate_macros(request: Request, target: Target, names: list[str]) -> dict[str, Value | str]:
+    if not names:
+        return {}
+    probes = "".join(_PROBE.format(name=name, index=index) for index, name in enumerate(names))
+    unit, first_line = Unit(request, target, probes), request.main_file().count("\n") + 1
+    outcomes: dict[str, Value | str] = {}
+    for complaint in unit.complaints():
+        index, line = divmod(complaint.line - first_line, _PROBE_LINES)
+        if complaint.path != MAIN or not 0 <= index < len(names):
+            continue
+        if complaint.is_fatal:
+            # clang reports nothing after this, so the others need a run without the culprit.
+            others = evaluate_macros(request, target, names[:index] + names[index + 1 :])
+            return others | {names[index]: complaint.message}
+        if line == _VALUE_LINE and complaint.is_error:
+            outcomes[names[index]] = NOT_A_CONSTANT
+        elif line == _VALUE_LINE and complaint.option in _UNDEFINED:
+            outcomes.setdefault(names[index], UNDEFINED_BEHAVIOUR)
+    variables = {
+        native.spelling(cursor): cursor
+        for cursor in unit.cursors()
+        if cursor._kind_id == native.VARIABLE
+    }
+    for index, name in enumerate(names):
+        if name in outcomes or f"_bindgen_defined_{index}" not in variables:
+            continue
+        probe = variables.get(f"_bindgen_value_{index}")
+        value = value_of(probe) if probe else None
+        if probe and value is None and probe.type.get_canonical()._kind_id == POINTER:
+            address = native.evaluate(variables[f"_bindgen_address_{index}"])
+            value = None if address is None else (address, True)
+        outcomes[name] = value or NOT_A_CONSTANT
+    return outcomes

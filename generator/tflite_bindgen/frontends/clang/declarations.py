@@ -1,0 +1,202 @@
+"""clang's declarations as IR declarations."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ... import ir
+from ...targets import Target
+from .. import collector as reasons
+from ..collector import Collector, standard_type
+from . import native
+from .constants import value_of
+from .native import Cursor
+from .types import TypeReader, primitive_name
+
+_KEYWORDS = {native.STRUCT: "struct", native.UNION: "union", native.ENUM: "enum"}
+_INTERNAL_LINKAGE = 2
+
+
+class Reader:
+    def __init__(
+        self, collector: Collector, target: Target, ignored: list[tuple[str, int, str]]
+    ) -> None:
+        self._collector, self._target, self._ignored = collector, target, ignored
+        self._types = TypeReader(self._refer)
+        self._referred: dict[int, ir.Type] = {}
+        self._waiting: list[tuple[Cursor, str]] = []
+        self._unnamed_enums: list[Cursor] = []
+
+    def read(self, cursors: list[Cursor]) -> None:
+        for cursor in cursors:
+            if native.place(cursor)[0] in self._collector.scope.own:
+                self._declare(cursor)
+                self._drain()
+        for cursor in self._unnamed_enums:
+            self._refer(cursor, "")
+            self._drain()
+
+    def _drain(self) -> None:
+        # A worklist, so that a long chain of records that point to each other is no recursion.
+        while self._waiting:
+            cursor, name = self._waiting.pop()
+            if cursor._kind_id == native.TYPEDEF:
+                self._typedef(cursor, name)
+            elif cursor._kind_id == native.ENUM:
+                self._enum(cursor, name)
+            else:
+                self._record(cursor, name)
+
+    def _declare(self, cursor: Cursor) -> None:
+        kind = cursor._kind_id
+        if kind == native.FUNCTION:
+            self._function(cursor)
+        elif kind == native.VARIABLE:
+            self._variable(cursor)
+        elif kind == native.TYPEDEF or (kind in _KEYWORDS and not cursor.is_anonymous()):
+            self._refer(cursor, "")
+        elif kind == native.ENUM:
+            self._unnamed_enums.append(cursor)
+
+    def _refer(self, cursor: Cursor, place: str) -> ir.Type:
+        """Return the type that stands for a declaration, and see that it gets declared."""
+        first = cursor.canonical
+        identity = first.data[0]
+        if identity in self._referred:
+            return self._referred[identity]
+        if cursor._kind_id == native.TYPEDEF:
+            name, own = native.spelling(cursor), self._collector.scope.own
+            if native.place(first)[0] in own:
+                cursor = first
+            elif name == "FILE":
+                self._collector.add_file_type()
+                return ir.Named(name)
+            elif standard := standard_type(name, self._target):
+                return self._referred.setdefault(identity, standard)
+        else:
+            cursor = cursor.get_definition() or first
+            name = self._unnamed(cursor, place) if cursor.is_anonymous() else cursor.type.spelling
+        self._waiting.append((cursor, name))
+        return self._referred.setdefault(identity, ir.Named(name))
+
+    def _unnamed(self, cursor: Cursor, place: str) -> str:
+        if cursor._kind_id == native.ENUM:
+            members = (each for each in cursor.get_children() if each._kind_id == native.ENUMERATOR)
+            place = f".{native.spelling(next(members))}"
+        return f"{_KEYWORDS[cursor._kind_id]} {place}"
+
+    def _common(self, cursor: Cursor, name: str) -> dict[str, Any]:
+        path, line = native.place(cursor)
+        return {"name": name, "header": path or "/<built-in>", "line": line}
+
+    def _skip(self, cursor: Cursor, name: str, what: str, reason: str) -> None:
+        self._collector.add(ir.Skipped(**self._common(cursor, name), what=what, reason=reason))
+
+    def _member_comment(self, cursor: Cursor) -> str:
+        return self._collector.comment(*native.place(cursor), member=True)
+
+    def _typedef(self, cursor: Cursor, name: str) -> None:
+        type_ = self._types.read(cursor.underlying_typedef_type, cursor, f"{name}.type")
+        if type_ != ir.Named(name):  # else it only names a tagless record or enum
+            self._collector.add(ir.Typedef(**self._common(cursor, name), type=type_))
+
+    def _enum(self, cursor: Cursor, name: str) -> None:
+        base = primitive_name(cursor.type.get_canonical())
+        if base is None or not cursor.is_definition():
+            self._skip(cursor, name, "type", "an enum that is incomplete or wider than 64 bits")
+            return
+        family, size = self._target.numbers[base]
+        members = []
+        for child in cursor.get_children():
+            if child._kind_id == native.ENUMERATOR:
+                value = native.enumerator_value(child) % (1 << size * 8)
+                if family == "signed" and value >> size * 8 - 1:
+                    value -= 1 << size * 8
+                comment = self._member_comment(child)
+                members.append(ir.Enumerator(native.spelling(child), value, comment))
+        self._collector.add(
+            ir.Enum(**self._common(cursor, name), base=base, members=tuple(members))
+        )
+
+    def _record(self, cursor: Cursor, name: str) -> None:
+        common = self._common(cursor, name) | {"union": cursor._kind_id == native.UNION}
+        if not cursor.is_definition():
+            self._collector.add(ir.Record(**common))
+            return
+        if attribute := self._ignored_attribute(cursor):
+            self._skip(cursor, name, "type", f"its layout depends on gcc's attribute {attribute}")
+            return
+        fields, offsets = [], []
+        for member in cursor.type.get_fields():
+            field_name = _field_name(member)
+            place = f"{ir.bare_name(name)}.{field_name or len(fields)}"
+            type_ = self._types.read(member.type, member, place)
+            bits = member.get_bitfield_width() if member.is_bitfield() else None
+            comment = self._member_comment(member) if field_name else ""
+            fields.append(ir.Field(field_name, type_, bits, comment))
+            offsets.append(member.get_field_offsetof())
+        if min(offsets, default=0) < 0:
+            self._skip(cursor, name, "type", "clang cannot lay it out")
+            return
+        for child in cursor.get_children():
+            if child._kind_id in _KEYWORDS:
+                self._declare(child)
+        layout = ir.Layout(cursor.type.get_size(), cursor.type.get_align(), tuple(offsets))
+        self._collector.add(ir.Record(**common, fields=tuple(fields), layout=layout))
+
+    def _ignored_attribute(self, cursor: Cursor) -> str | None:
+        for path, line, attribute in self._ignored:
+            start, end = native.position(cursor.extent.start), native.position(cursor.extent.end)
+            if path == start[0] and start[1] <= line <= end[1]:
+                return attribute
+        return None
+
+    def _symbol(self, cursor: Cursor, name: str) -> dict[str, Any]:
+        symbol = cursor.mangled_name.removeprefix("\x01")
+        if self._target.name.startswith("macos"):
+            symbol = symbol.removeprefix("_")
+        facts = {"symbol": None if symbol == name else symbol}
+        return self._common(cursor, name) | facts | {"deprecated": native.is_deprecated(cursor)}
+
+    def _function(self, cursor: Cursor) -> None:
+        name = native.spelling(cursor)
+        if cursor.linkage.value == _INTERNAL_LINKAGE:
+            self._skip(cursor, name, "inline function", reasons.INLINE)
+            return
+        if native.is_hidden(cursor):
+            self._skip(cursor, name, "hidden symbol", reasons.HIDDEN)
+            return
+        type_ = self._types.read(cursor.type, cursor, name)
+        while isinstance(type_, ir.Named):  # declared with the typedef of a function type
+            self._drain()
+            typedef = self._collector.declared[type_.name]
+            assert isinstance(typedef, ir.Typedef)
+            type_ = typedef.type
+        if isinstance(type_, ir.Signature):
+            self._collector.add(ir.Function(**self._symbol(cursor, name), type=type_))
+        else:
+            self._skip(cursor, name, "function", "it does not use C's calling convention")
+
+    def _variable(self, cursor: Cursor) -> None:
+        name = native.spelling(cursor)
+        canonical = cursor.type.get_canonical()
+        static = cursor.linkage.value == _INTERNAL_LINKAGE
+        fixed = canonical.is_const_qualified() or (
+            static and canonical.get_pointee().is_const_qualified()
+        )
+        if fixed and (value := value_of(cursor)):
+            self._collector.add(ir.Constant(**self._common(cursor, name), value=value[0]))
+        elif static:
+            self._skip(cursor, name, "static variable", reasons.NO_VALUE)
+        elif cursor.tls_kind.value:
+            self._skip(cursor, name, "variable", reasons.THREAD_LOCAL)
+        elif native.is_hidden(cursor):
+            self._skip(cursor, name, "hidden symbol", reasons.HIDDEN)
+        else:
+            type_ = self._types.read(cursor.type, cursor, f"{name}.type")
+            self._collector.add(ir.Variable(**self._symbol(cursor, name), type=type_))
+
+
+def _field_name(field: Cursor) -> str | None:
+    name = native.spelling(field)
+    return name if name and "(" not in name else None

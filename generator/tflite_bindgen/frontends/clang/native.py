@@ -1,0 +1,117 @@
+"""The parts of libclang that its Python bindings lack, or are too slow or too strict for."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import os
+from typing import Any
+
+from clang import cindex
+
+Cursor = Any
+Type = Any
+
+# Kinds are compared as numbers: the bindings raise on any kind that they do not list.
+STRUCT, UNION, ENUM, ENUMERATOR, FUNCTION, VARIABLE, PARAMETER, TYPEDEF = 2, 3, 5, 7, 8, 9, 10, 20
+IMPLICIT_CAST, STRING_LITERAL, PARENTHESES, CAST = 100, 109, 111, 117
+MACRO_DEFINITION, INCLUSION = 501, 503
+
+
+class _String(ctypes.Structure):
+    _fields_ = (("data", ctypes.c_void_p), ("flags", ctypes.c_uint))
+
+
+@functools.cache
+def _function(name: str, result: Any, *parameters: Any) -> Any:
+    return ctypes.CFUNCTYPE(result, *parameters)((f"clang_{name}", cindex.conf.lib))
+
+
+def _text(string: _String) -> str:
+    raw = _function("getCString", ctypes.c_char_p, _String)(string) or b""
+    _function("disposeString", None, _String)(string)
+    return os.fsdecode(raw)
+
+
+def spelling(cursor: Cursor) -> str:
+    return _text(_function("getCursorSpelling", _String, cindex.Cursor)(cursor))
+
+
+def message(diagnostic: Any) -> str:
+    text = _text(_function("getDiagnosticSpelling", _String, ctypes.c_void_p)(diagnostic.ptr))
+    return os.fsencode(text).decode(errors="replace")
+
+
+@functools.cache
+def _file_name(file: int | None) -> str:
+    name = _text(_function("getFileName", _String, ctypes.c_void_p)(file)) if file else ""
+    return os.path.normpath(name) if name else ""
+
+
+def included_file(cursor: Cursor) -> str:
+    return _file_name(_function("getIncludedFile", ctypes.c_void_p, cindex.Cursor)(cursor))
+
+
+def position(location: Any) -> tuple[str, int, int]:
+    """Return the path, line and byte offset of a location, or of the macro use that made it."""
+    file, line, offset = ctypes.c_void_p(), ctypes.c_uint(), ctypes.c_uint()
+    expand = _function("getExpansionLocation", None, cindex.SourceLocation, *[ctypes.c_void_p] * 4)
+    expand(location, ctypes.byref(file), ctypes.byref(line), None, ctypes.byref(offset))
+    return _file_name(file.value), line.value, offset.value
+
+
+def forget_files() -> None:
+    """A new translation unit may reuse the addresses that stood for the last one's files."""
+    _file_name.cache_clear()
+
+
+def place(cursor: Cursor) -> tuple[str, int]:
+    return position(cursor.location)[:2]
+
+
+def has_c_calling_convention(function_type: Type) -> bool:
+    return bool(
+        _function("getFunctionTypeCallingConv", ctypes.c_int, cindex.Type)(function_type) == 1
+    )
+
+
+def is_hidden(cursor: Cursor) -> bool:
+    return bool(_function("getCursorVisibility", ctypes.c_int, cindex.Cursor)(cursor) == 1)
+
+
+def is_deprecated(cursor: Cursor) -> bool:
+    return bool(_function("getCursorAvailability", ctypes.c_int, cindex.Cursor)(cursor) == 1)
+
+
+def evaluate(cursor: Cursor) -> int | float | None:
+    """Return the number that initializes a variable."""
+    result = _function("Cursor_Evaluate", ctypes.c_void_p, cindex.Cursor)(cursor)
+    if not result:
+        return None
+
+    def ask(name: str, answer: Any) -> Any:
+        return _function(f"EvalResult_{name}", answer, ctypes.c_void_p)(result)
+
+    kind, value = ask("getKind", ctypes.c_int), None
+    if kind == 1 and ask("isUnsignedInt", ctypes.c_uint):
+        value = ask("getAsUnsigned", ctypes.c_ulonglong)
+    elif kind == 1:
+        value = ask("getAsLongLong", ctypes.c_longlong)
+    elif kind == 2:
+        value = ask("getAsDouble", ctypes.c_double)
+    ask("dispose", None)
+    return value
+
+
+def argument_types(function_type: Type) -> list[Type]:
+    library = cindex.conf.lib
+    count = library.clang_getNumArgTypes(function_type)
+    return [library.clang_getArgType(function_type, index) for index in range(count)]
+
+
+def enumerator_value(cursor: Cursor) -> int:
+    """Return an enumerator's value, right in as many bits as its enum has."""
+    library = cindex.conf.lib
+    if cursor.type.get_canonical().spelling.startswith("unsigned"):
+        return int(library.clang_getEnumConstantDeclUnsignedValue(cursor))
+    return int(library.clang_getEnumConstantDeclValue(cursor))

@@ -1,0 +1,143 @@
+"""Turns a front end's declarations into an Api: merged, trimmed, commented and in order."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from .. import ir
+from ..paths import SYSROOT
+from ..targets import Target
+from .comments import Comments
+from .macros import Macro, Screen, include_guard
+from .scope import Scope
+
+INLINE = "a static or inline function, which no library exports"
+HIDDEN = "has hidden visibility, so no library exports it"
+THREAD_LOCAL = "a thread-local variable"
+NO_VALUE = "a static variable that is not a constant number or string"
+_RANKS = (ir.Enum, ir.Record, ir.Typedef)
+
+Value = tuple[int | float | bytes, bool]
+"""A constant's value, and whether it is an address."""
+Evaluate = Callable[[list[str]], dict[str, Value | str]]
+"""Gives each macro that is still defined its value, or the reason that it has none."""
+
+
+class Collector:
+    """Until `finish`, the `header` of each declaration is the path of its file."""
+
+    def __init__(self, scope: Scope, target: Target) -> None:
+        self.scope, self._target = scope, target
+        self.declared: dict[str, ir.Declaration] = {}
+        self._comments = functools.cache(Comments)
+
+    def comment(self, path: str, line: int, *, member: bool = False) -> str:
+        return self._comments(path).at(line, member=member) if path in self.scope.own else ""
+
+    def add(self, declaration: ir.Declaration) -> None:
+        """Add a declaration, or merge it with an earlier one of the same name."""
+        earlier = self.declared.get(declaration.name)
+        if not isinstance(declaration, ir.Skipped) and not ir.is_unnamed(declaration.name):
+            comment = self.comment(declaration.header, declaration.line)
+            declaration = replace(
+                declaration, comment=comment or (earlier.comment if earlier else "")
+            )
+        self.declared[declaration.name] = self._merge(earlier, declaration)
+
+    def _merge(self, earlier: ir.Declaration | None, later: ir.Declaration) -> ir.Declaration:
+        own = self.scope.own
+        if isinstance(earlier, ir.Skipped):
+            return earlier
+        if earlier is None or isinstance(later, ir.Skipped | ir.Constant):
+            return later
+        if isinstance(later, ir.Record) and later.layout:
+            return later
+        complete = isinstance(earlier, ir.Record) and earlier.layout
+        if earlier.header not in own and later.header in own and not complete:
+            return later
+        facts: dict[str, Any] = {"comment": earlier.comment or later.comment}
+        if isinstance(earlier, ir.Function | ir.Variable) and isinstance(later, type(earlier)):
+            facts["symbol"] = later.symbol or earlier.symbol
+            facts["deprecated"] = earlier.deprecated or later.deprecated
+            incomplete = isinstance(earlier.type, ir.Array) and earlier.type.length is None
+            if incomplete or getattr(earlier.type, "parameters", None) == ():
+                facts["type"] = later.type
+        return replace(earlier, **facts)
+
+    def add_file_type(self) -> None:
+        """Declare FILE, which is the same opaque record whatever the C library makes of it."""
+        self.declared["FILE"] = ir.Record(name="FILE", header=str(SYSROOT / "libc" / "stdio.h"))
+
+    def add_macros(
+        self,
+        places: dict[str, tuple[str, int]],
+        find: Callable[[str], Macro | None],
+        evaluate: Evaluate,
+    ) -> None:
+        """Add the macros that were last defined at the given places of bound headers."""
+        screen = Screen(find)
+        guards = {include_guard(Path(path).read_bytes()) for path in self.scope.own}
+        enumerators = {
+            member.name
+            for declaration in self.declared.values()
+            if isinstance(declaration, ir.Enum)
+            for member in declaration.members
+        }
+        symbols = {
+            name
+            for name, declaration in self.declared.items()
+            if isinstance(declaration, ir.Function | ir.Variable)
+        }
+        objections = {name: screen.objection(name) for name in places}
+        values = evaluate([name for name, objection in objections.items() if not objection])
+        for name, (path, line) in places.items():
+            macro, outcome = find(name), objections[name] or values.get(name)
+            if macro is None or outcome is None or (name in guards and not macro.tokens):
+                continue
+            common: dict[str, Any] = {"name": name, "header": path, "line": line}
+            target = None if macro.function_like else screen.alias_of(name, symbols)
+            if macro.tokens == [name] and (name in enumerators or name in self.declared):
+                continue
+            if not isinstance(outcome, str):
+                constant = ir.Constant(**common, value=outcome[0], address=outcome[1])
+                if not isinstance(self.declared.get(name), _RANKS):
+                    self.declared[name] = constant
+            elif target and not isinstance(self.declared.get(name), _RANKS):
+                self.declared[name] = ir.Alias(**common, target=target)
+            elif name not in self.declared and name not in enumerators:
+                what = "function macro" if macro.function_like else "macro"
+                self.declared[name] = ir.Skipped(**common, what=what, reason=outcome)
+
+    def finish(self) -> ir.Api:
+        """Keep the bound headers' declarations and the types that those need."""
+        order = {path: position for position, path in enumerate(self.scope.own)}
+        kept = {name for name, each in self.declared.items() if each.header in order}
+        waiting = list(kept)
+        while waiting:
+            declaration = self.declared[waiting.pop()]
+            used = {declaration.target} if isinstance(declaration, ir.Alias) else set()
+            needed = (used | set(ir.names_used(declaration))) - kept
+            kept |= needed
+            waiting += needed
+        name_of = functools.cache(self.scope.name)
+
+        def position(each: ir.Declaration) -> tuple[int, str, int, int]:
+            rank = _RANKS.index(type(each)) if type(each) in _RANKS else len(_RANKS)  # type: ignore[arg-type]
+            return order.get(each.header, -1), name_of(each.header), each.line, rank
+
+        chosen = sorted(
+            (each for name, each in self.declared.items() if name in kept), key=position
+        )
+        named = tuple(replace(each, header=name_of(each.header)) for each in chosen)
+        return ir.Api(self._target.name, self.scope.headers(), named)
+
+
+def standard_type(name: str, target: Target) -> ir.Type | None:
+    """Return what a typedef from a system header is known as, whatever its definition."""
+    if name in ("va_list", "__gnuc_va_list", "__builtin_va_list"):
+        return ir.Primitive("va_list")
+    return ir.Primitive(name) if name in target.numbers else None

@@ -1,0 +1,78 @@
+"""Runs a parser in a process of its own: a hostile header can crash or exhaust libclang."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import importlib
+import multiprocessing
+import os
+import signal
+import sys
+import traceback
+from typing import Any
+
+from .. import ir, validation
+from ..errors import BindgenError
+from ..targets import TARGETS
+from .request import Request
+
+
+class Parse:
+    def __init__(self, module: str, request: Request, target: str) -> None:
+        context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        self._name = request.headers[0]
+        self._answer, sender = context.Pipe(duplex=False)
+        self._process = context.Process(target=_run, args=(module, request, target, sender))
+        self._process.start()
+        sender.close()
+
+    def result(self) -> ir.Api:
+        seconds = validation.MAX_PARSE_SECONDS
+        if not self._answer.poll(seconds):
+            raise BindgenError(f"{self._name}: parsing took more than the limit of {seconds} s")
+        try:
+            answer: ir.Api | Exception = self._answer.recv()
+        except EOFError:
+            raise BindgenError(
+                f"{self._name}: the parser ran out of stack or memory; a declaration or macro "
+                "nests or expands beyond the limits"
+            ) from None
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self._answer.close()
+
+
+def _run(module: str, request: Request, target: str, sender: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    gc.disable()  # this process is short-lived, and collecting would cost a tenth of its time
+    _limit_memory()
+    sys.setrecursionlimit(20 * validation.MAX_NESTING)
+    answer: ir.Api | Exception
+    try:
+        answer = api = importlib.import_module(module).parse(request, TARGETS[target])
+        validation.check(api)
+    except (BindgenError, OSError) as error:
+        answer = error
+    except RecursionError:
+        answer = BindgenError(f"{request.headers[0]}: {validation.TOO_DEEP}")
+    except MemoryError:
+        return
+    except Exception:  # noqa: BLE001 - a bug, which the parent reports
+        answer = RuntimeError(traceback.format_exc())
+    sender.send(answer)
+
+
+def _limit_memory() -> None:
+    if sys.platform == "linux":
+        import resource
+
+        with contextlib.suppress(ValueError):  # a lower limit is already in force
+            limit = validation.MAX_PARSE_BYTES
+            resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))

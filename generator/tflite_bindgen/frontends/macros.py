@@ -1,0 +1,98 @@
+"""Sorts macros, by their tokens alone, into those worth evaluating and the rest."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Container
+from typing import NamedTuple
+
+from ..validation import MAX_MACRO_TOKENS, MAX_NESTING
+from .tokens import tokenize
+
+NOT_A_CONSTANT = "does not expand to a constant"
+UNDEFINED_BEHAVIOUR = "overflows or shifts out of range, so C gives it no value"
+_VARYING = {
+    f"__{name}__"
+    for name in ("FILE", "FILE_NAME", "BASE_FILE", "LINE", "DATE", "TIME", "TIMESTAMP", "COUNTER")
+} | {"__func__", "__FUNCTION__", "__PRETTY_FUNCTION__", "__INCLUDE_LEVEL__"}
+_CLOSERS = {"(": ")", "[": "]"}
+
+
+class Macro(NamedTuple):
+    function_like: bool
+    tokens: list[str]
+
+    @classmethod
+    def parse(cls, definition: str) -> Macro:
+        """Read the text after `#define`."""
+        text = re.sub(r"\\[ \t]*(\r\n?|\n)", "", definition)
+        tokens = tokenize(text)
+        if text.startswith(tokens[0] + "("):
+            return cls(True, tokens[tokens.index(")") + 1 :])
+        return cls(False, tokens[1:])
+
+
+class Screen:
+    """Keeps from the evaluator whatever could derail it, and so harm other macros."""
+
+    def __init__(self, find: Callable[[str], Macro | None]) -> None:
+        self._find = find
+        self._known: dict[str, tuple[int, str | None]] = {}
+
+    def objection(self, name: str) -> str | None:
+        macro = self._find(name)
+        assert macro is not None
+        if macro.function_like:
+            return "a function-like macro"
+        return self._expand(name, 0)[1] if macro.tokens else "expands to nothing"
+
+    def alias_of(self, name: str, names: Container[str]) -> str | None:
+        """Return the one name among `names` that a macro expands to."""
+        for _ in range(MAX_NESTING):
+            macro = self._find(name)
+            tokens = [each for each in macro.tokens if each not in "()"] if macro else []
+            if macro is None or macro.function_like or tokens == [name]:
+                return name if name in names else None
+            if len(tokens) != 1 or macro.tokens[0] not in ("(", tokens[0]):
+                break
+            if len(macro.tokens) != 2 * macro.tokens.index(tokens[0]) + 1:
+                break
+            name = tokens[0]
+        return None
+
+    def _expand(self, name: str, depth: int) -> tuple[int, str | None]:
+        """Return the size of a macro's expansion, and any objection to it."""
+        if name in self._known:
+            return self._known[name]
+        macro = self._find(name)
+        if macro is None:
+            return 1, "differs with the place or time of its use" if name in _VARYING else None
+        if depth > 4 * MAX_NESTING:
+            return 1, "nests too many macros"
+        self._known[name] = 1, None  # a macro is not expanded inside itself
+        size, objection = 0, None if _is_expression(macro.tokens) else NOT_A_CONSTANT
+        for token in macro.tokens:
+            inner_size, inner_objection = self._expand(token, depth + 1)
+            size, objection = size + inner_size, objection or inner_objection
+        if size > MAX_MACRO_TOKENS:
+            objection = f"expands to more than the limit of {MAX_MACRO_TOKENS} tokens"
+        self._known[name] = size, objection
+        return size, objection
+
+
+def _is_expression(tokens: list[str]) -> bool:
+    expected = []
+    for token in tokens:
+        if token in ("{", "}", ";", "_Pragma", "__pragma", '"', "'", "\\"):
+            return False
+        if token in _CLOSERS:
+            expected.append(_CLOSERS[token])
+        elif token in _CLOSERS.values() and (not expected or expected.pop() != token):
+            return False
+    return not expected
+
+
+def include_guard(text: bytes) -> str | None:
+    """Return the macro that a header defines only so as to be included once."""
+    match = re.search(rb"#\s*if(?:ndef\s+|\s*!\s*defined[\s(]*)(\w+)[^#]*#\s*define\s+\1\b", text)
+    return match[1].decode() if match else None

@@ -1,0 +1,72 @@
+"""What to parse, and where its includes are looked for."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import paths
+from ..errors import BindgenError
+from ..targets import Target, host_name
+from ..validation import MAX_FILE_BYTES
+
+_MULTIARCH = {
+    "linux-x86_64": "x86_64-linux-gnu",
+    "linux-arm64": "aarch64-linux-gnu",
+    "linux-armv7": "arm-linux-gnueabihf",
+}
+_MACOS_SDK = "/Library/Developer/CommandLineTools/SDKs/MacOSX.sdk"
+
+
+@dataclass(frozen=True)
+class Request:
+    headers: tuple[Path, ...]
+    include_dirs: tuple[Path, ...] = ()
+    defines: tuple[str, ...] = ()
+    hosted: bool = True
+    """Whether the host's target sees the host's C library, rather than only our stand-ins."""
+
+    def check(self) -> None:
+        for header in self.headers:
+            if not header.is_file():
+                cause = "is not a file" if header.exists() else "no such file"
+                raise BindgenError(f"{header}: {cause}")
+            if header.stat().st_size > MAX_FILE_BYTES:
+                raise BindgenError(f"{header}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+        for folder in self.include_dirs:
+            if not folder.is_dir():
+                raise BindgenError(f"{folder}: no such include folder")
+        for define in self.defines:
+            if not re.fullmatch(r"[A-Za-z_$][\w$]*(\([^)]*\))?(=.*)?", define):
+                raise BindgenError(f"-D {define!r}: expected NAME or NAME=VALUE")
+
+    def main_file(self) -> str:
+        """Return C source that includes each named header once."""
+        names = dict.fromkeys(os.path.abspath(header) for header in self.headers)
+        return "".join(
+            f"#include <{each}>\n" if '"' in each else f'#include "{each}"\n' for each in names
+        )
+
+    def system_dirs(self, target: Target) -> list[str]:
+        host = _host_dirs(target) if self.hosted and target.name == host_name() else []
+        return [str(paths.SYSROOT / "compiler"), *host, str(paths.SYSROOT / "libc")]
+
+    def flags(self, target: Target) -> list[str]:
+        """Return the preprocessor's options, which clang and gcc spell alike."""
+        flags = ["-x", "c", "-std=gnu17", "-nostdinc"]
+        flags += [f"-I{os.path.abspath(folder)}" for folder in self.include_dirs]
+        flags += [f"-isystem{folder}" for folder in self.system_dirs(target)]
+        return flags + [f"-D{define}" for define in self.defines]
+
+
+def _host_dirs(target: Target) -> list[str]:
+    if sys.platform == "win32":
+        folders = os.environ.get("INCLUDE", "").split(os.pathsep)
+    elif sys.platform == "darwin":
+        folders = ["/usr/local/include", os.environ.get("SDKROOT", _MACOS_SDK) + "/usr/include"]
+    else:
+        folders = ["/usr/local/include", f"/usr/include/{_MULTIARCH[target.name]}", "/usr/include"]
+    return [folder for folder in folders if os.path.isdir(folder)]

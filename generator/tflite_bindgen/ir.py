@@ -1,0 +1,206 @@
+"""The facts of a C API, as one compiler target sees them. No parser objects, no Python names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Primitive:
+    """A built-in type, `va_list`, or a standard typedef such as `size_t` or `int32_t`."""
+
+    name: str
+    const: bool = False
+
+
+@dataclass(frozen=True)
+class Named:
+    """A use of the record, enum or typedef that is declared under this name."""
+
+    name: str
+    const: bool = False
+
+
+@dataclass(frozen=True)
+class Pointer:
+    to: Type
+    const: bool = False
+
+
+@dataclass(frozen=True)
+class Array:
+    of: Type
+    length: int | None
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str | None
+    type: Type
+
+
+@dataclass(frozen=True)
+class Signature:
+    result: Type
+    parameters: tuple[Parameter, ...]
+    variadic: bool = False
+
+
+@dataclass(frozen=True)
+class Unsupported:
+    """A type that ctypes has no counterpart for."""
+
+    spelling: str
+
+
+Type = Primitive | Named | Pointer | Array | Signature | Unsupported
+
+
+@dataclass(frozen=True, kw_only=True)
+class Declaration:
+    """`name` is the C spelling: `f`, `struct Tag`, or the typedef that names a tagless type.
+
+    A type with neither tag nor typedef is named by its place, as in `union Outer.member`.
+    """
+
+    name: str
+    header: str
+    line: int = 0
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class Field:
+    """With no name, an anonymous struct or union, or an unnamed bit-field."""
+
+    name: str | None
+    type: Type
+    bits: int | None = None
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class Layout:
+    size: int
+    alignment: int
+    bit_offsets: tuple[int, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record(Declaration):
+    union: bool = False
+    fields: tuple[Field, ...] = ()
+    layout: Layout | None = None
+    """None for an opaque record."""
+
+
+@dataclass(frozen=True)
+class Enumerator:
+    name: str
+    value: int
+    comment: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Enum(Declaration):
+    base: str
+    members: tuple[Enumerator, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Typedef(Declaration):
+    type: Type
+
+
+@dataclass(frozen=True, kw_only=True)
+class Function(Declaration):
+    type: Signature
+    symbol: str | None = None
+    """The name in the library, where an `asm` label makes it differ."""
+    deprecated: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Variable(Declaration):
+    type: Type
+    symbol: str | None = None
+    deprecated: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Constant(Declaration):
+    """An evaluated macro or `static const`."""
+
+    value: int | float | bytes
+    address: bool = False
+    """Whether the value is an integer cast to a pointer."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alias(Declaration):
+    """A macro that expands to the name of a function or variable."""
+
+    target: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Skipped(Declaration):
+    what: str
+    """function, inline function, macro, function macro, variable, static variable,
+    hidden symbol or type."""
+    reason: str
+
+
+@dataclass(frozen=True)
+class Header:
+    path: str
+    includes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Api:
+    """A declaration whose header is not listed is only here because another needs it."""
+
+    target: str
+    headers: tuple[Header, ...]
+    declarations: tuple[Declaration, ...]
+
+
+Recording = dict[str, Api]
+"""The same headers on several targets. The first one is the primary."""
+
+
+def bare_name(name: str) -> str:
+    """Return a declaration's name without its `struct`, `union` or `enum`."""
+    return name.rpartition(" ")[2]
+
+
+def is_unnamed(name: str) -> bool:
+    return "." in name
+
+
+def inner_types(type_: Type) -> tuple[Type, ...]:
+    if isinstance(type_, Pointer):
+        return (type_.to,)
+    if isinstance(type_, Array):
+        return (type_.of,)
+    if isinstance(type_, Signature):
+        return (type_.result, *(parameter.type for parameter in type_.parameters))
+    return ()
+
+
+def types_of(declaration: Declaration) -> list[Type]:
+    if isinstance(declaration, Record):
+        return [field.type for field in declaration.fields]
+    return [declaration.type] if isinstance(declaration, Typedef | Function | Variable) else []
+
+
+def names_used(declaration: Declaration) -> Iterator[str]:
+    """Yield the name of each declared type that a declaration mentions."""
+    waiting = types_of(declaration)
+    while waiting:
+        type_ = waiting.pop()
+        if isinstance(type_, Named):
+            yield type_.name
+        waiting += inner_types(type_)

@@ -1,0 +1,157 @@
+"""What the templates render: every name, order and spelling is settled here."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Helpers(NamedTuple):
+    """The names that generated code uses for itself, chosen so that no C name has them."""
+
+    ffi: str
+    api: str
+    package: str
+    layouts: str
+    hints: str
+
+
+class Assignment(NamedTuple):
+    name: str
+    value: str
+    stub: str
+    """The whole line for the stub."""
+    template: str = "assignment"
+
+
+class Parameter(NamedTuple):
+    name: str
+    spelling: str
+    hint: str
+
+
+class Function(NamedTuple):
+    name: str
+    decorator: str
+    parameters: tuple[Parameter, ...]
+    markers: tuple[str, ...]
+    """What follows the parameters: `/`, and `*arguments` if it is variadic."""
+    stub_markers: tuple[str, ...]
+    result: str
+    result_hint: str
+    doc: str
+    template: str = "function"
+
+
+class Callback(NamedTuple):
+    name: str
+    base: str
+    doc: str
+    call: Function
+    callable_hint: str
+    aliases: tuple[Assignment, ...]
+    template: str = "callback"
+
+
+class Enumerator(NamedTuple):
+    name: str
+    value: int
+    doc: str
+
+
+class Enum(NamedTuple):
+    name: str
+    base: str
+    doc: str
+    decorator: str
+    members: tuple[Enumerator, ...]
+    aliases: tuple[Assignment, ...]
+    template: str = "enum"
+
+
+class Field(NamedTuple):
+    name: str
+    hint: str
+    initializer_hint: str
+
+
+class Record(NamedTuple):
+    name: str
+    base: str
+    doc: str
+    accepts: str
+    recorded: str
+    """The expression for its layout; empty for an opaque record."""
+    members: tuple[str, ...]
+    fields: tuple[Field, ...]
+    self_name: str
+    callbacks: tuple[Callback, ...]
+    aliases: tuple[Assignment, ...]
+    template: str = "record"
+
+
+class Variable(NamedTuple):
+    name: str
+    statement: str
+    stub: str
+    template: str = "variable"
+
+
+Item = Assignment | Function | Callback | Enum | Record | Variable
+
+
+class Branch(NamedTuple):
+    opening: str
+    """The `if` or `elif` line; empty where the item is the same on every target."""
+    item: Item
+
+
+class Block(NamedTuple):
+    """One name, on all targets."""
+
+    gap: str
+    stub_gap: str
+    branches: tuple[Branch, ...]
+
+
+class Module(NamedTuple):
+    name: str
+    doc: str
+    imports: tuple[str, ...]
+    has_layouts: bool
+    stub_imports: tuple[tuple[str, ...], ...]
+    blocks: tuple[Block, ...]
+
+
+class Layouts(NamedTuple):
+    opening: str
+    entries: tuple[tuple[str, str], ...]
+
+
+class Skip(NamedTuple):
+    name: str
+    place: str
+    reason: str
+
+
+class Package(NamedTuple):
+    origin: str
+    doc: str
+    helpers: Helpers
+    runtime_import: str
+    support: dict[str, str]
+    """The names of the modules that stand for no header."""
+    modules: tuple[Module, ...]
+    exports: tuple[tuple[str, str], ...]
+    """Each name with its module."""
+    runtime_exports: tuple[tuple[str, str], ...]
+    """Each name under which the package offers a class of the runtime, with that class."""
+    load: str
+    targets: tuple[str, ...]
+    layouts: tuple[Layouts, ...]
+    library: tuple[str, ...]
+    """The arguments of `Library`."""
+    skipped: tuple[tuple[str, str], ...]
+    skipped_functions: tuple[tuple[str, str], ...]
+    has_writable_variables: bool
+    counts: tuple[tuple[str, int], ...]
+    skips: tuple[Skip, ...]

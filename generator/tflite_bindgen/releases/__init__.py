@@ -1,0 +1,1 @@
+"""Pinned sources, fetching, and the recorded API of each release."""

@@ -1,0 +1,71 @@
+"""Runs git, npm and apt so that they can neither prompt nor hang."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..errors import UnreachableError
+
+ANSWER_SECONDS = 8
+TRANSFER_SECONDS = 300
+_QUIET = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "echo",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}
+# Set inside a git hook, these would point git at the caller's repository.
+_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
+
+
+def run(
+    command: Sequence[str],
+    *,
+    seconds: float = TRANSFER_SECONDS,
+    given: bytes = b"",
+    cwd: Path | None = None,
+) -> bytes:
+    """Return a command's output. In a session of its own, it has no terminal to ask on."""
+    environment = {
+        key: value for key, value in os.environ.items() if key not in _INHERITED
+    } | _QUIET
+    pipe = subprocess.PIPE
+    try:
+        process = subprocess.Popen(
+            command,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            cwd=cwd,
+            env=environment,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise UnreachableError(f"{command[0]} cannot be run: {error.strerror}") from None
+    with process:
+        try:
+            output, errors = process.communicate(given, timeout=seconds)
+        except BaseException as error:
+            _kill(process)
+            if isinstance(error, subprocess.TimeoutExpired):
+                raise UnreachableError(f"{command[0]} got no answer in {seconds} s") from None
+            raise
+    if process.returncode:
+        lines = [line for line in errors.decode(errors="replace").splitlines() if line.strip()]
+        causes = [line for line in lines if line.startswith(("fatal", "error", "E:", "npm error"))]
+        raise UnreachableError((causes or lines or [f"{command[0]} failed"])[0].strip())
+    return output
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)

@@ -1,0 +1,110 @@
+"""source.toml: where a release's headers come from, and the hash of each."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .. import toml_schema
+from ..errors import BindgenError
+from ..toml_schema import ANY_KEY
+
+VERSION = 1
+_SOURCES = {
+    "git": {"url": str, "ref": str, "commit": str},
+    "npm": {"package": str, "folder": str},
+    "apt": {"package": str, "suite": str, "version": str, "folder": str},
+    "local": {},
+}
+_SCHEMA = {
+    "note": str,
+    "entries": [str],
+    "library_versions": [str],
+    **_SOURCES,
+    "files": {ANY_KEY: str},
+    "libraries": {ANY_KEY: {"path": str, "sha256": str}},
+}
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def stays_inside(path: str) -> bool:
+    """Whether a relative path names something inside the folder that it is joined to."""
+    return not re.search(r"[\\:\0\n]", path) and not {"", ".", ".."} & set(path.split("/"))
+
+
+@dataclass(frozen=True)
+class Pin:
+    kind: str
+    source: dict[str, str]
+    entries: list[str]
+    files: dict[str, str]
+    library_versions: list[str]
+    """The oldest and the newest library that these headers are known to fit."""
+    note: str = ""
+    libraries: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By target, the library that comes with the headers."""
+
+    @classmethod
+    def load(cls, path: Path) -> Pin:
+        document = toml_schema.read(path, _SCHEMA, VERSION)
+        kinds = [kind for kind in _SOURCES if kind in document]
+        if len(kinds) != 1:
+            raise BindgenError(f"{path}: needs exactly one of the tables {', '.join(_SOURCES)}")
+        source, libraries = document[kinds[0]], document.get("libraries", {})
+        lacking = [key for key in ("entries", "files", "library_versions") if not document.get(key)]
+        lacking += [f"{kinds[0]}.{key}" for key in _SOURCES[kinds[0]] if key not in source]
+        lacking += [f"libraries.{name}" for name, each in libraries.items() if len(each) != 2]
+        if lacking or len(document["library_versions"]) != 2:
+            raise BindgenError(
+                f"{path}: {(lacking or ['library_versions'])[0]} is missing or incomplete"
+            )
+        for name in [
+            *document["files"],
+            *document["entries"],
+            *(each["path"] for each in libraries.values()),
+        ]:
+            if not stays_inside(name):
+                raise BindgenError(f"{path}: the path {name!r} leads outside the release's folder")
+        facts = {key: document[key] for key in ("entries", "files", "library_versions")}
+        return cls(kinds[0], source, **facts, note=document.get("note", ""), libraries=libraries)
+
+    def dumps(self) -> str:
+        def text(value: Any) -> str:
+            return json.dumps(value, ensure_ascii=False)
+
+        lines = [f"format = {VERSION}", *[f"note = {text(self.note)}"] * bool(self.note)]
+        lines += [f"library_versions = {text(self.library_versions)}"]
+        lines += ["entries = [", *(f"    {text(entry)}," for entry in self.entries), "]"]
+        lines += [
+            "",
+            f"[{self.kind}]",
+            *(f"{key} = {text(each)}" for key, each in self.source.items()),
+        ]
+        lines += [
+            "",
+            "[files]",
+            *(f"{text(name)} = {text(each)}" for name, each in sorted(self.files.items())),
+        ]
+        for target, library in self.libraries.items():
+            lines += [
+                "",
+                f"[libraries.{target}]",
+                *(f"{key} = {text(each)}" for key, each in library.items()),
+            ]
+        return "\n".join(lines) + "\n"
+
+    def describe(self) -> str:
+        wording = {
+            "git": "git {url} {ref}",
+            "npm": "npm {package}",
+            "apt": "Debian {suite}, {package}",
+            "local": "a local folder",
+        }
+        return wording[self.kind].format(**self.source)

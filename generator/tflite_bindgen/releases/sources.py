@@ -1,0 +1,155 @@
+"""The places that headers come from. Each hands over file contents and unpacks nothing."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import shutil
+import tarfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Protocol
+
+from ..errors import BindgenError, UnreachableError
+from .commands import ANSWER_SECONDS, run
+from .pin import Pin
+
+
+class Source(Protocol):
+    def has(self, path: str) -> bool: ...
+    def read(self, paths: Iterable[str]) -> dict[str, bytes]: ...
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def has(self, path: str) -> bool:
+        return (self.root / path).is_file()
+
+    def read(self, paths: Iterable[str]) -> dict[str, bytes]:
+        return {path: (self.root / path).read_bytes() for path in paths}
+
+
+class Git:
+    """One commit, fetched without its files; each is fetched when it is read."""
+
+    def __init__(self, url: str, ref: str, scratch: Path) -> None:
+        self._git = ["git", f"--git-dir={scratch / 'git'}", "-c", "http.lowSpeedLimit=1"]
+        self._git += ["-c", f"http.lowSpeedTime={4 * ANSWER_SECONDS}", "-c", "gc.auto=0"]
+        run([*self._git, "init", "--quiet", "--bare", "--template="])
+        run([*self._git, "remote", "add", "--", "origin", url])
+        run([*self._git, "ls-remote", "origin", "HEAD"], seconds=ANSWER_SECONDS)
+        self._fetch = [*self._git, "fetch", "--quiet", "--no-tags", "--filter=blob:none"]
+        run([*self._fetch, "--depth=1", "--", "origin", ref])
+        self.commit = run([*self._git, "rev-parse", "FETCH_HEAD^{commit}"]).decode().strip()
+        listing = os.fsdecode(run([*self._git, "ls-tree", "-r", "-z", self.commit]))
+        files = re.findall(r"100\d{3} blob (\w+)\t([^\0]+)\0", listing)
+        self._blobs = {path: blob for blob, path in files}
+        objects = run([*self._git, "rev-list", "--objects", "--missing=print", self.commit])
+        self._absent = {blob.decode() for blob in re.findall(rb"^\?(\w+)", objects, re.MULTILINE)}
+
+    def has(self, path: str) -> bool:
+        return path in self._blobs
+
+    def read(self, paths: Iterable[str]) -> dict[str, bytes]:
+        blobs = {path: self._blobs[path] for path in paths}
+        if wanted := self._absent & set(blobs.values()):
+            # With the commit as common ground, the server would leave these files out.
+            quiet = [
+                *self._git,
+                "-c",
+                "fetch.negotiationAlgorithm=noop",
+                *self._fetch[len(self._git) :],
+            ]
+            run(
+                [*quiet, "--stdin", "origin"],
+                given="".join(f"{blob}\n" for blob in wanted).encode(),
+            )
+            self._absent -= wanted
+        asked = "".join(f"{blob}\n" for blob in blobs.values()).encode()
+        stream = io.BytesIO(run([*self._git, "cat-file", "--batch"], given=asked))
+        return {path: stream.read(int(stream.readline().split()[2]) + 1)[:-1] for path in blobs}
+
+
+class Archive:
+    """A tar file. Paths are relative to `folder` inside it; links are not followed."""
+
+    def __init__(self, content: bytes, folder: str = "") -> None:
+        try:
+            self._tar = tarfile.open(fileobj=io.BytesIO(content))  # noqa: SIM115
+            members = self._tar.getmembers()
+        except (tarfile.TarError, EOFError, OSError) as error:
+            raise BindgenError(f"the downloaded archive is damaged: {error}") from None
+        self.members = {each.name.removeprefix("./"): each for each in members if each.isfile()}
+        self.folder = folder
+
+    def has(self, path: str) -> bool:
+        return f"{self.folder}/{path}" in self.members
+
+    def read(self, paths: Iterable[str]) -> dict[str, bytes]:
+        return {path: self.member(f"{self.folder}/{path}") for path in paths}
+
+    def member(self, name: str) -> bytes:
+        file = self._tar.extractfile(self.members[name]) if name in self.members else None
+        if file is None:
+            raise BindgenError(f"the package has no {name}")
+        return file.read()
+
+
+def npm_package(package: str, scratch: Path) -> Archive:
+    npm = [
+        shutil.which("npm") or "npm",
+        "--fetch-retries=0",
+        "--ignore-scripts",
+        "--no-update-notifier",
+    ]
+    run([*npm, "view", "--", package, "version"], seconds=ANSWER_SECONDS, cwd=scratch)
+    run([*npm, "pack", "--", package], cwd=scratch)
+    return Archive(next(scratch.glob("*.tgz")).read_bytes())
+
+
+def debian_package(package: str, suite: str, scratch: Path) -> tuple[Archive, str]:
+    """Download, without installing, from the Debian mirror that this machine uses."""
+    known = run(
+        ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"]
+    ).decode()
+    mirrors = [uri for uri in known.split() if uri.endswith("/debian/")]
+    if not mirrors:
+        raise UnreachableError("apt has no Debian mirror on this machine")
+    (scratch / "lists" / "partial").mkdir(parents=True)
+    keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
+    (scratch / "sources.list").write_text(f"deb [signed-by={keyring}] {mirrors[0]} {suite} main\n")
+    options = {
+        "Dir::Etc::sourcelist": scratch / "sources.list",
+        "Dir::Etc::sourceparts": "-",
+        "Dir::State::lists": scratch / "lists",
+        "Dir::Cache": scratch,
+        "Acquire::Retries": 0,
+        "Acquire::Languages": "none",
+        "Acquire::http::Timeout": ANSWER_SECONDS // 2,
+        "APT::Update::Error-Mode": "any",
+    }
+    apt = ["apt-get", "-qq", *(f"-o{key}={value}" for key, value in options.items())]
+    run([*apt, "update"])
+    run([*apt, "download", "--", package], cwd=scratch)
+    deb = next(scratch.glob("*.deb"))
+    version = re.split(r"[+~-]", deb.name.split("_")[1])[0]
+    return Archive(run(["dpkg-deb", "--fsys-tarfile", str(deb)])), version
+
+
+def open_pinned(pin: Pin, scratch: Path) -> Source:
+    source = pin.source
+    if pin.kind == "git":
+        return Git(source["url"], source["commit"], scratch)
+    if pin.kind == "npm":
+        archive = npm_package(source["package"], scratch)
+    elif pin.kind == "apt":
+        archive, version = debian_package(source["package"], source["suite"], scratch)
+        if version != source["version"]:
+            raise UnreachableError(f"it now has version {version}, not {source['version']}")
+    else:
+        raise UnreachableError("run upgrade --from again to bring its headers back")
+    archive.folder = source["folder"]
+    return archive

@@ -1,0 +1,178 @@
+"""Records a release. Everything is prepared aside, then written all or nothing."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import api_json, ir, output, paths
+from ..errors import BindgenError, UnreachableError
+from ..lowering import Options, lower
+from ..preset import Preset
+from . import sources, tree
+from .catalog import CURRENT, Catalog, Release, in_order
+from .package import checked_in_folder, generate_release
+from .pin import Pin, sha256
+
+
+class Wanted(NamedTuple):
+    name: str
+    kind: str
+    location: str
+    """A URL, a folder, an npm package, or a Debian package as PACKAGE/SUITE."""
+    ref: str | None = None
+    note: str = ""
+    library_versions: list[str] | None = None
+    check_in: bool | None = None
+    """None checks the release in unless it is older than the checked-in one."""
+
+
+class Prepared(NamedTuple):
+    release: Release
+    recording: ir.Recording
+    previous: Release | None
+    checked_in: str
+    unmatched: list[str]
+    changes: output.Changes
+
+
+def prepare(wanted: Wanted, catalog: Catalog, notify: Callable[[str], None]) -> Prepared:
+    if paths.CHECKOUT is None:
+        raise BindgenError("upgrade changes a checkout of the project; run it from one")
+    folder = paths.HEADERS / wanted.name
+    if (
+        not re.fullmatch(r"[A-Za-z0-9][\w.+-]*", wanted.name, re.ASCII)
+        or folder.is_file()
+        or folder == paths.SYSROOT
+    ):
+        raise BindgenError(
+            f"{wanted.name!r} cannot name a release; use a name such as litert-2.3.0"
+        )
+    release, recording, headers = _read(wanted, catalog, notify)
+
+    recorded = catalog.all()
+    releases = in_order(
+        [each for each in recorded if each.name != release.name] + [release], catalog.preset
+    )
+    names, current = [each.name for each in releases], catalog.current_name
+    older = current in names and names.index(release.name) < names.index(current)
+    check_in = (
+        current not in names
+        or current == release.name
+        or (not older if wanted.check_in is None else wanted.check_in)
+    )
+    before = current if check_in else names[max(names.index(release.name) - 1, 0)]
+    previous = next((each for each in recorded if each.name == before), None)
+
+    package = checked_in_folder(catalog.preset)
+    options = Options(package.name, "")
+    generated = generate_release(release, recording, releases, catalog.preset, options)
+    unmatched = _newly_unmatched(generated.unmatched, previous, recorded, catalog.preset)
+    if not check_in:
+        # The checked-in package lists every release, to advise on a library that does not fit.
+        kept = catalog.get()
+        generated = generate_release(kept, kept.recording(), releases, catalog.preset, options)
+    checked_in = release.name if check_in else str(current)
+    changes = output.plan(package, generated.files)
+    changes[folder / "source.toml"] = release.pin.dumps().encode()
+    changes[folder / "api.json"] = api_json.dumps(recording).encode()
+    changes[paths.HEADERS / CURRENT] = f"{checked_in}\n".encode()
+    changes |= {release.include_dir / name: content for name, content in headers.items()}
+    return Prepared(release, recording, previous, checked_in, unmatched, changes)
+
+
+def _newly_unmatched(
+    unmatched: list[str], previous: Release | None, recorded: list[Release], preset: Preset
+) -> list[str]:
+    """Leave out the entries that only serve releases other than the previous one."""
+    reported = set(unmatched)
+    for release in sorted(recorded, key=lambda each: each == previous) if unmatched else ():
+        target, api = next(iter(release.recording().items()))
+        matched = set(unmatched) - set(lower({target: api}, preset, Options("", ""))[1])
+        reported = reported | matched if release == previous else reported - matched
+    return [entry for entry in unmatched if entry in reported]
+
+
+def _read(
+    wanted: Wanted, catalog: Catalog, notify: Callable[[str], None]
+) -> tuple[Release, ir.Recording, dict[str, bytes]]:
+    preset = catalog.preset
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(temporary)
+        try:
+            source, pinned = _open(wanted, preset, scratch)
+            root, entries = tree.find_entries(source, preset)
+            if not entries:
+                raise tree.no_tree(wanted.location, preset)
+            files = tree.with_includes(source, entries)
+            versions = wanted.library_versions or _library_versions(
+                wanted.name, source, root, catalog
+            )
+        except UnreachableError as error:
+            raise UnreachableError(
+                f"cannot fetch from {_public(wanted.location)}: {error}"
+            ) from None
+        include_dir = scratch / "include"
+        output.apply({include_dir / name: content for name, content in files.items()})
+        try:
+            entries, recording = tree.parse_tree(include_dir, preset, notify)
+        except BindgenError as error:
+            raise BindgenError(str(error).replace(f"{include_dir}/", "")) from None
+    used = {header.path: files[header.path] for api in recording.values() for header in api.headers}
+    hashes = {name: sha256(content) for name, content in used.items()}
+    # A release's own libraries are pinned by hand, and stay when it is recorded again.
+    earlier = catalog.get(wanted.name).pin if wanted.name in catalog.names else None
+    same = earlier if earlier and (earlier.kind, earlier.source) == (wanted.kind, pinned) else None
+    if same and not wanted.library_versions:
+        versions = same.library_versions
+    note, libraries = wanted.note or (same.note if same else ""), same.libraries if same else {}
+    pin = Pin(wanted.kind, pinned, entries, hashes, versions, note, libraries)
+    return Release(wanted.name, pin), tree.facts_only(recording), used
+
+
+def _public(url: str) -> str:
+    return re.sub(r"^(https?://)[^/]*@", r"\1", url)
+
+
+def _open(wanted: Wanted, preset: Preset, scratch: Path) -> tuple[sources.Source, dict[str, str]]:
+    if wanted.kind == "git":
+        git = sources.Git(wanted.location, str(wanted.ref), scratch)
+        return git, {"url": _public(wanted.location), "ref": str(wanted.ref), "commit": git.commit}
+    if wanted.kind == "local":
+        folder = tree.tree_at(Path(wanted.location), preset)
+        if folder is None:
+            raise tree.no_tree(wanted.location, preset)
+        return sources.Folder(folder), {}
+    if wanted.kind == "npm":
+        archive, pinned = (
+            sources.npm_package(wanted.location, scratch),
+            {"package": wanted.location},
+        )
+    else:
+        package, _, suite = wanted.location.partition("/")
+        archive, version = sources.debian_package(package, suite or "stable", scratch)
+        pinned = {"package": package, "suite": suite or "stable", "version": version}
+    endings = [f"/{root}/{preset.source['headers'][0]}" for root in preset.source["roots"].values()]
+    folders = [
+        name.removesuffix(end) for name in archive.members for end in endings if name.endswith(end)
+    ]
+    archive.folder = min(folders, default="")
+    return archive, pinned | {"folder": archive.folder}
+
+
+def _library_versions(name: str, source: sources.Source, root: str, catalog: Catalog) -> list[str]:
+    """Take the version that the sources report, else the name's, else the checked-in one's."""
+    header = f"{root}/{catalog.preset.source['version_header']}"
+    text = source.read([header])[header] if source.has(header) else b""
+    parts = re.findall(rb"define\s+\w*(?:MAJOR|MINOR|PATCH)_VERSION\s+(\d+)", text)
+    oldest_family = next(iter(catalog.preset.source["roots"]))
+    if len(parts) == 3:
+        version = b".".join(parts).decode()
+    elif named := re.fullmatch(rf"{oldest_family}-(\d+\.[\d.]*\d).*", name):
+        version = named[1]
+    else:
+        version = catalog.get().pin.library_versions[0]
+    return [version, version]

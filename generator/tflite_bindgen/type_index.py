@@ -1,0 +1,150 @@
+"""Questions about the types of one API: what a typedef stands for, how big, how laid out."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from . import ir
+from .targets import TARGETS
+
+_LONGEST_SPELLING = 2000
+
+
+class Member(NamedTuple):
+    """A field at its offset in the outermost record."""
+
+    field: ir.Field
+    bit_offset: int
+
+
+def qualified(type_: ir.Type, const: bool) -> ir.Type:
+    """Add a `const`, which on an array belongs to the elements."""
+    if not const or isinstance(type_, ir.Signature | ir.Unsupported):
+        return type_
+    if isinstance(type_, ir.Array):
+        return ir.Array(qualified(type_.of, const), type_.length)
+    return replace(type_, const=True)
+
+
+def natural_layout(shapes: Sequence[tuple[int, int]], union: bool) -> ir.Layout:
+    """Lay out members of the given sizes and alignments by C's ordinary rules."""
+    offsets, end, alignment = [], 0, 1
+    for member_size, member_alignment in shapes:
+        start = 0 if union else end + -end % member_alignment
+        offsets.append(start * 8)
+        end, alignment = max(end, start + member_size), max(alignment, member_alignment)
+    return ir.Layout(end + -end % alignment, alignment, tuple(offsets))
+
+
+class TypeIndex:
+    def __init__(self, target: str, declarations: Iterable[ir.Declaration]) -> None:
+        self.target = TARGETS[target]
+        self.declared = {declaration.name: declaration for declaration in declarations}
+
+    def typedefs(self, type_: ir.Type) -> Iterator[ir.Typedef]:
+        """Yield the chain of typedefs that a type goes through."""
+        while isinstance(type_, ir.Named):
+            declaration = self.declared[type_.name]
+            if not isinstance(declaration, ir.Typedef):
+                return
+            yield declaration
+            type_ = declaration.type
+
+    def resolve(self, type_: ir.Type) -> ir.Type:
+        """Look through typedefs at the outermost level."""
+        for typedef in self.typedefs(type_):
+            type_ = qualified(typedef.type, getattr(type_, "const", False))
+        return type_
+
+    def declaration(self, type_: ir.Type) -> ir.Declaration | None:
+        """Return the record, enum or skipped type that a type stands for."""
+        resolved = self.resolve(type_)
+        return self.declared[resolved.name] if isinstance(resolved, ir.Named) else None
+
+    def decay(self, type_: ir.Type) -> ir.Type:
+        """Return the type that a parameter really has."""
+        resolved = self.resolve(type_)
+        if isinstance(resolved, ir.Array):
+            return ir.Pointer(resolved.of)
+        return ir.Pointer(type_) if isinstance(resolved, ir.Signature) else type_
+
+    def is_const(self, type_: ir.Type) -> bool:
+        type_ = self.resolve(type_)
+        while isinstance(type_, ir.Array):
+            type_ = self.resolve(type_.of)
+        return getattr(type_, "const", False)
+
+    def held_by_value(self, type_: ir.Type) -> ir.Declaration | None:
+        """Return the declared type that a value, or an array of them, is made of."""
+        while isinstance(type_ := self.resolve(type_), ir.Array):
+            type_ = type_.of
+        return self.declaration(type_)
+
+    def shape(self, type_: ir.Type) -> tuple[int, int] | None:
+        """Return a type's size and natural alignment, or None if it has none that is known."""
+        type_, declaration = self.resolve(type_), self.declaration(type_)
+        if isinstance(declaration, ir.Enum):
+            type_ = ir.Primitive(declaration.base)
+        if isinstance(type_, ir.Pointer):
+            return self.target.pointer, self.target.pointer
+        if isinstance(type_, ir.Primitive) and (number := self.target.numbers.get(type_.name)):
+            return number.size, number.size
+        if isinstance(type_, ir.Array) and (element := self.shape(type_.of)):
+            return element[0] * (type_.length or 0), element[1]
+        if isinstance(declaration, ir.Record) and declaration.layout:
+            return declaration.layout.size, declaration.layout.alignment
+        return None
+
+    def members(self, record: ir.Record, start: int = 0) -> Iterator[Member]:
+        """Yield a record's fields, with those of anonymous members in their place."""
+        offsets = record.layout.bit_offsets if record.layout else ()
+        for field, offset in zip(record.fields, offsets, strict=True):
+            inner = self.declaration(field.type) if field.name is None else None
+            if isinstance(inner, ir.Record):
+                yield from self.members(inner, start + offset)
+            else:
+                yield Member(field, start + offset)
+
+    def is_natural(self, record: ir.Record) -> bool:
+        """Whether a record has only named, whole members, placed by C's ordinary rules."""
+        shapes = [
+            shape
+            for field in record.fields
+            if field.name and field.bits is None and (shape := self.shape(field.type))
+        ]
+        if not record.fields or len(shapes) != len(record.fields):
+            return False
+        # ctypes cannot raise an alignment before Python 3.13, so nor can it follow one.
+        limit = max(self.target.long_double, 8)
+        fits = all(alignment <= limit for _, alignment in shapes)
+        return fits and natural_layout(shapes, record.union) == record.layout
+
+
+class Spellings:
+    """Spells types with typedefs resolved, so that equal text means the same type."""
+
+    def __init__(self, index: TypeIndex, leaf: Callable[[ir.Primitive | ir.Named], str]) -> None:
+        self._index, self._leaf = index, leaf
+        self._known: dict[ir.Type, str] = {}
+
+    def __call__(self, type_: ir.Type) -> str:
+        if type_ not in self._known:
+            text = self._spell(self._index.resolve(type_))
+            # Typedefs of callbacks that take each other can double in length at every step.
+            if len(text) > _LONGEST_SPELLING:
+                text = hashlib.sha256(text.encode()).hexdigest()
+            self._known[type_] = text
+        return self._known[type_]
+
+    def _spell(self, type_: ir.Type) -> str:
+        if isinstance(type_, ir.Pointer):
+            return f"{self(type_.to)}{' const' * self._index.is_const(type_.to)}*"
+        if isinstance(type_, ir.Array):
+            return f"{self(type_.of)}[{'' if type_.length is None else type_.length}]"
+        if isinstance(type_, ir.Signature):
+            parts = [self(self._index.decay(each.type)) for each in type_.parameters]
+            return f"{self(type_.result)}({', '.join(parts + ['...'] * type_.variadic)})"
+        return type_.spelling if isinstance(type_, ir.Unsupported) else self._leaf(type_)

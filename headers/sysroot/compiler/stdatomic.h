@@ -1,0 +1,15 @@
+#pragma once
+#include <stddef.h>
+typedef _Atomic(_Bool) atomic_bool;
+typedef _Atomic(char) atomic_char;
+typedef _Atomic(short) atomic_short;
+typedef _Atomic(int) atomic_int;
+typedef _Atomic(unsigned int) atomic_uint;
+typedef _Atomic(long) atomic_long;
+typedef _Atomic(unsigned long) atomic_ulong;
+typedef _Atomic(long long) atomic_llong;
+typedef _Atomic(unsigned long long) atomic_ullong;
+typedef _Atomic(size_t) atomic_size_t;
+typedef _Atomic(__INTPTR_TYPE__) atomic_intptr_t;
+typedef _Atomic(__UINTPTR_TYPE__) atomic_uintptr_t;
+typedef struct { atomic_bool set; } atomic_flag;
