@@ -1,8 +1,7 @@
 """TfLiteOpaqueDelegateBuilder.FreeBufferHandle_...: a delegate that keeps results in its buffers."""
 
-import tiny_models
-
 import tensorflowlite as tfl
+import tiny_models
 
 Builder = tfl.TfLiteOpaqueDelegateBuilder
 buffers = {}

@@ -1,8 +1,7 @@
 """TfLiteCustomAllocation: inference reads from and writes to aligned NumPy memory."""
 
-import tiny_models
-
 import tensorflowlite as tfl
+import tiny_models
 
 content = tiny_models.add()
 model = tfl.TfLiteModelCreate(content, len(content))

@@ -1,8 +1,7 @@
 """Prepare_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode: an operator in Python, with user_data."""
 
-import tiny_models
-
 import tensorflowlite as tfl
+import tiny_models
 
 
 def values(tensor):

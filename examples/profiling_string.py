@@ -1,8 +1,7 @@
 """TfLiteRegistration.Profiling_string_...: set on an operator, called through the runtime's copy."""
 
-import tiny_models
-
 import tensorflowlite as tfl
+import tiny_models
 
 
 @tfl.TfLiteRegistration.Profiling_string_TfLiteContext_TfLiteNode

@@ -3,9 +3,11 @@
 # A field may hide a method, and a C name a builtin.
 # mypy: disable-error-code="assignment, override, misc"
 
+import enum
+
 import tflite_ffi as ffi
 
-class TfLiteIoType(ffi.IntEnum):
+class TfLiteIoType(enum.IntEnum):
     kTfLiteIoTypeUnknown = 0
     kTfLiteIoTypeInput = 1
     kTfLiteIoTypeOutput = 2

@@ -3,6 +3,8 @@
 # A field may hide a method, and a C name a builtin.
 # mypy: disable-error-code="assignment, override, misc"
 
+import enum
+
 import tflite_ffi as ffi
 from tflite_ffi import hints
 
@@ -15,7 +17,7 @@ TFLITE_STABLEHLO_REDUCE_WINDOW_PARAMS_MAX_DIMENSION_COUNT: int
 TFLITE_STABLEHLO_PAD_PARAMS_MAX_DIMENSION_COUNT: int
 TFLITE_STABLEHLO_CASE_PARAMS_MAX_BRANCHES_COUNT: int
 
-class TfLitePadding(ffi.IntEnum):
+class TfLitePadding(enum.IntEnum):
     kTfLitePaddingUnknown = 0
     kTfLitePaddingSame = 1
     kTfLitePaddingValid = 2
@@ -24,7 +26,7 @@ kTfLitePaddingUnknown = TfLitePadding.kTfLitePaddingUnknown
 kTfLitePaddingSame = TfLitePadding.kTfLitePaddingSame
 kTfLitePaddingValid = TfLitePadding.kTfLitePaddingValid
 
-class TfLiteMirrorPaddingMode(ffi.IntEnum):
+class TfLiteMirrorPaddingMode(enum.IntEnum):
     kTfLiteMirrorPaddingUnknown = 0
     kTfLiteMirrorPaddingReflect = 1
     kTfLiteMirrorPaddingSymmetric = 2
@@ -33,7 +35,7 @@ kTfLiteMirrorPaddingUnknown = TfLiteMirrorPaddingMode.kTfLiteMirrorPaddingUnknow
 kTfLiteMirrorPaddingReflect = TfLiteMirrorPaddingMode.kTfLiteMirrorPaddingReflect
 kTfLiteMirrorPaddingSymmetric = TfLiteMirrorPaddingMode.kTfLiteMirrorPaddingSymmetric
 
-class TfLiteFusedActivation(ffi.IntEnum):
+class TfLiteFusedActivation(enum.IntEnum):
     kTfLiteActNone = 0
     kTfLiteActRelu = 1
     kTfLiteActReluN1To1 = 2
@@ -50,14 +52,14 @@ kTfLiteActTanh = TfLiteFusedActivation.kTfLiteActTanh
 kTfLiteActSignBit = TfLiteFusedActivation.kTfLiteActSignBit
 kTfLiteActSigmoid = TfLiteFusedActivation.kTfLiteActSigmoid
 
-class TfLiteFullyConnectedWeightsFormat(ffi.IntEnum):
+class TfLiteFullyConnectedWeightsFormat(enum.IntEnum):
     kTfLiteFullyConnectedWeightsFormatDefault = 0
     kTfLiteFullyConnectedWeightsFormatShuffled4x16Int8 = 1
 
 kTfLiteFullyConnectedWeightsFormatDefault = TfLiteFullyConnectedWeightsFormat.kTfLiteFullyConnectedWeightsFormatDefault
 kTfLiteFullyConnectedWeightsFormatShuffled4x16Int8 = TfLiteFullyConnectedWeightsFormat.kTfLiteFullyConnectedWeightsFormatShuffled4x16Int8
 
-class TfLiteLSHProjectionType(ffi.IntEnum):
+class TfLiteLSHProjectionType(enum.IntEnum):
     kTfLiteLshProjectionUnknown = 0
     kTfLiteLshProjectionSparse = 1
     kTfLiteLshProjectionDense = 2
@@ -66,14 +68,14 @@ kTfLiteLshProjectionUnknown = TfLiteLSHProjectionType.kTfLiteLshProjectionUnknow
 kTfLiteLshProjectionSparse = TfLiteLSHProjectionType.kTfLiteLshProjectionSparse
 kTfLiteLshProjectionDense = TfLiteLSHProjectionType.kTfLiteLshProjectionDense
 
-class TfLiteLSTMKernelType(ffi.IntEnum):
+class TfLiteLSTMKernelType(enum.IntEnum):
     kTfLiteLSTMFullKernel = 0
     kTfLiteLSTMBasicKernel = 1
 
 kTfLiteLSTMFullKernel = TfLiteLSTMKernelType.kTfLiteLSTMFullKernel
 kTfLiteLSTMBasicKernel = TfLiteLSTMKernelType.kTfLiteLSTMBasicKernel
 
-class TfLiteCombinerType(ffi.IntEnum):
+class TfLiteCombinerType(enum.IntEnum):
     kTfLiteCombinerTypeSum = 0
     kTfLiteCombinerTypeMean = 1
     kTfLiteCombinerTypeSqrtn = 2
@@ -82,7 +84,7 @@ kTfLiteCombinerTypeSum = TfLiteCombinerType.kTfLiteCombinerTypeSum
 kTfLiteCombinerTypeMean = TfLiteCombinerType.kTfLiteCombinerTypeMean
 kTfLiteCombinerTypeSqrtn = TfLiteCombinerType.kTfLiteCombinerTypeSqrtn
 
-class TfLiteRngAlgorithm(ffi.IntEnum):
+class TfLiteRngAlgorithm(enum.IntEnum):
     kTfLiteRngAlgorithmUnknown = 0
     kTfLiteRngAlgorithmDefault = 1
     kTfLiteRngAlgorithmPhilox = 2
@@ -93,7 +95,7 @@ kTfLiteRngAlgorithmDefault = TfLiteRngAlgorithm.kTfLiteRngAlgorithmDefault
 kTfLiteRngAlgorithmPhilox = TfLiteRngAlgorithm.kTfLiteRngAlgorithmPhilox
 kTfLiteRngAlgorithmThreefry = TfLiteRngAlgorithm.kTfLiteRngAlgorithmThreefry
 
-class TfLiteReduceWindowFunction(ffi.IntEnum):
+class TfLiteReduceWindowFunction(enum.IntEnum):
     TfLiteReduceWindowFunctionUnsupported = 0
     TfLiteReduceWindowFunctionAdd = 1
     TfLiteReduceWindowFunctionMul = 2

@@ -3,9 +3,9 @@
 # A field may hide a method, and a C name a builtin.
 # mypy: disable-error-code="assignment, override, misc"
 
-import tflite_ffi as ffi
+import enum
 
-class TfLiteBuiltinOperator(ffi.IntEnum):
+class TfLiteBuiltinOperator(enum.IntEnum):
     kTfLiteBuiltinAdd = 0
     kTfLiteBuiltinAveragePool2d = 1
     kTfLiteBuiltinConcatenation = 2

@@ -3,9 +3,11 @@
 # A field may hide a method, and a C name a builtin.
 # mypy: disable-error-code="assignment, override, misc"
 
+import enum
+
 import tflite_ffi as ffi
 
-class TfLiteStatus(ffi.IntEnum):
+class TfLiteStatus(enum.IntEnum):
     kTfLiteOk = 0
     kTfLiteError = 1
     kTfLiteDelegateError = 2

@@ -3,6 +3,8 @@
 # A field may hide a method, and a C name a builtin.
 # mypy: disable-error-code="assignment, override, misc"
 
+import enum
+
 import tflite_ffi as ffi
 from tflite_ffi import hints
 
@@ -23,7 +25,7 @@ kTfLiteNoBufferIdentifier: int
 
 kTfLiteMaxSharableOpInputs: int
 
-class TfLiteExternalContextType(ffi.IntEnum):
+class TfLiteExternalContextType(enum.IntEnum):
     kTfLiteEigenContext = 0
     kTfLiteGemmLowpContext = 1
     kTfLiteEdgeTpuContext = 2
@@ -38,7 +40,7 @@ kTfLiteCpuBackendContext = TfLiteExternalContextType.kTfLiteCpuBackendContext
 kTfLiteLiteRtBufferContext = TfLiteExternalContextType.kTfLiteLiteRtBufferContext
 kTfLiteMaxExternalContexts = TfLiteExternalContextType.kTfLiteMaxExternalContexts
 
-class TfLiteQuantizationType(ffi.IntEnum):
+class TfLiteQuantizationType(enum.IntEnum):
     kTfLiteNoQuantization = 0
     kTfLiteAffineQuantization = 1
     kTfLiteBlockwiseQuantization = 2
@@ -49,7 +51,7 @@ kTfLiteAffineQuantization = TfLiteQuantizationType.kTfLiteAffineQuantization
 kTfLiteBlockwiseQuantization = TfLiteQuantizationType.kTfLiteBlockwiseQuantization
 kTfLiteMultiAxisQuantization = TfLiteQuantizationType.kTfLiteMultiAxisQuantization
 
-class TfLiteAllocationType(ffi.IntEnum):
+class TfLiteAllocationType(enum.IntEnum):
     kTfLiteMemNone = 0
     kTfLiteMmapRo = 1
     kTfLiteArenaRw = 2
@@ -70,7 +72,7 @@ kTfLiteCustom = TfLiteAllocationType.kTfLiteCustom
 kTfLiteVariantObject = TfLiteAllocationType.kTfLiteVariantObject
 kTfLiteNonCpu = TfLiteAllocationType.kTfLiteNonCpu
 
-class TfLiteAllocationStrategy(ffi.IntEnum):
+class TfLiteAllocationStrategy(enum.IntEnum):
     kTfLiteAllocationStrategyUnknown = 0
     kTfLiteAllocationStrategyNone = 1
     kTfLiteAllocationStrategyMMap = 2
@@ -85,7 +87,7 @@ kTfLiteAllocationStrategyArena = TfLiteAllocationStrategy.kTfLiteAllocationStrat
 kTfLiteAllocationStrategyMalloc = TfLiteAllocationStrategy.kTfLiteAllocationStrategyMalloc
 kTfLiteAllocationStrategyNew = TfLiteAllocationStrategy.kTfLiteAllocationStrategyNew
 
-class TfLiteRunStability(ffi.IntEnum):
+class TfLiteRunStability(enum.IntEnum):
     kTfLiteRunStabilityUnknown = 0
     kTfLiteRunStabilityUnstable = 1
     kTfLiteRunStabilitySingleRun = 2
@@ -96,7 +98,7 @@ kTfLiteRunStabilityUnstable = TfLiteRunStability.kTfLiteRunStabilityUnstable
 kTfLiteRunStabilitySingleRun = TfLiteRunStability.kTfLiteRunStabilitySingleRun
 kTfLiteRunStabilityAcrossRuns = TfLiteRunStability.kTfLiteRunStabilityAcrossRuns
 
-class TfLiteRunStep(ffi.IntEnum):
+class TfLiteRunStep(enum.IntEnum):
     kTfLiteRunStepUnknown = 0
     kTfLiteRunStepInit = 1
     kTfLiteRunStepPrepare = 2
@@ -107,14 +109,14 @@ kTfLiteRunStepInit = TfLiteRunStep.kTfLiteRunStepInit
 kTfLiteRunStepPrepare = TfLiteRunStep.kTfLiteRunStepPrepare
 kTfLiteRunStepEval = TfLiteRunStep.kTfLiteRunStepEval
 
-class TfLiteCustomAllocationFlags(ffi.IntEnum):
+class TfLiteCustomAllocationFlags(enum.IntEnum):
     kTfLiteCustomAllocationFlagsNone = 0
     kTfLiteCustomAllocationFlagsSkipAlignCheck = 1
 
 kTfLiteCustomAllocationFlagsNone = TfLiteCustomAllocationFlags.kTfLiteCustomAllocationFlagsNone
 kTfLiteCustomAllocationFlagsSkipAlignCheck = TfLiteCustomAllocationFlags.kTfLiteCustomAllocationFlagsSkipAlignCheck
 
-class TfLiteInPlaceOp(ffi.IntEnum):
+class TfLiteInPlaceOp(enum.IntEnum):
     kTfLiteInplaceOpNone = 0
     kTfLiteInplaceOpDataUnmodified = 1
     kTfLiteInplaceInputCanBeSharedWithCorrespondingOutput = 2
@@ -131,7 +133,7 @@ kTfLiteInplaceOpInput1Shared = TfLiteInPlaceOp.kTfLiteInplaceOpInput1Shared
 kTfLiteInplaceOpInput2Shared = TfLiteInPlaceOp.kTfLiteInplaceOpInput2Shared
 kTfLiteInplaceOpMaxValue = TfLiteInPlaceOp.kTfLiteInplaceOpMaxValue
 
-class TfLiteDelegateFlags(ffi.IntEnum):
+class TfLiteDelegateFlags(enum.IntEnum):
     kTfLiteDelegateFlagsNone = 0
     kTfLiteDelegateFlagsAllowDynamicTensors = 1
     kTfLiteDelegateFlagsRequirePropagatedShapes = 2

@@ -3,10 +3,12 @@
 # A field may hide a method, and a C name a builtin.
 # mypy: disable-error-code="assignment, override, misc"
 
+import enum
+
 import tflite_ffi as ffi
 from tflite_ffi import hints
 
-class TfLiteAttrMapType(ffi.IntEnum):
+class TfLiteAttrMapType(enum.IntEnum):
     kTfLiteAttrMapTypeUnknown = 0
     kTfLiteAttrMapTypeBuffer = 1
     kTfLiteAttrMapTypeSync = 2
@@ -15,7 +17,7 @@ kTfLiteAttrMapTypeUnknown = TfLiteAttrMapType.kTfLiteAttrMapTypeUnknown
 kTfLiteAttrMapTypeBuffer = TfLiteAttrMapType.kTfLiteAttrMapTypeBuffer
 kTfLiteAttrMapTypeSync = TfLiteAttrMapType.kTfLiteAttrMapTypeSync
 
-class TfLiteBufferAttrKey(ffi.IntEnum):
+class TfLiteBufferAttrKey(enum.IntEnum):
     kTfLiteBufferAttrKeyUnknown = 0
     kTfLiteBufferAttrKeyResourceTypeName = 1
     kTfLiteBufferAttrKeyAlignment = 2
@@ -38,7 +40,7 @@ kTfLiteBufferAttrKeyPreferredHostCoherencyState = TfLiteBufferAttrKey.kTfLiteBuf
 kTfLiteBufferAttrKeyCurrentHostCacheState = TfLiteBufferAttrKey.kTfLiteBufferAttrKeyCurrentHostCacheState
 kTfLiteBufferAttrKeyPreferredHostCacheState = TfLiteBufferAttrKey.kTfLiteBufferAttrKeyPreferredHostCacheState
 
-class TfLiteSynchronizationAttrKey(ffi.IntEnum):
+class TfLiteSynchronizationAttrKey(enum.IntEnum):
     kTfLiteSynchronizationAttrKeyUnknown = 0
     kTfLiteSynchronizationAttrKeyObjectTypeName = 1
 

@@ -3,9 +3,11 @@
 # A field may hide a method, and a C name a builtin.
 # mypy: disable-error-code="assignment, override, misc"
 
+import enum
+
 import tflite_ffi as ffi
 
-class TfLiteType(ffi.IntEnum):
+class TfLiteType(enum.IntEnum):
     kTfLiteNoType = 0
     kTfLiteFloat32 = 1
     kTfLiteInt32 = 2
@@ -56,7 +58,7 @@ kTfLiteUInt4 = TfLiteType.kTfLiteUInt4
 kTfLiteFloat8E4M3FN = TfLiteType.kTfLiteFloat8E4M3FN
 kTfLiteFloat8E5M2 = TfLiteType.kTfLiteFloat8E5M2
 
-class TfLiteDimensionType(ffi.IntEnum):
+class TfLiteDimensionType(enum.IntEnum):
     kTfLiteDimDense = 0
     kTfLiteDimSparseCSR = 1
 

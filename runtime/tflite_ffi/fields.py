@@ -57,8 +57,8 @@ class Field:
     def is_flexible(self) -> bool:
         if self.spelling is None or not isinstance(self.kind, ArrayKind):
             return False
-        # Before C99, and still for MSVC, a flexible array is written with one element.
-        return self.kind.length is None or (self.kind.length == 1 and self.length is not None)
+        # Before C99, and still for MSVC, a flexible array is written with no or one element.
+        return not self.kind.length or (self.kind.length == 1 and self.length is not None)
 
     def leaves(self, offset: int) -> Iterator[tuple[int, Any]]:
         start = offset + self.offset

@@ -23,7 +23,7 @@ class RecordKind(Kind):
         self.size, self.alignment = layout[:2] if layout else (0, 1)
         self.members, self.is_opaque = members, layout is None
         self.fields = {member.name: member for member in members if member.name}
-        self.at_address = functools.partial(type(ctypes.Structure).from_address, cls)
+        self.at_address = functools.partial(type(cls).from_address, cls)
 
     @functools.cached_property
     def wire(self) -> Any:

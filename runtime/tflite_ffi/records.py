@@ -94,7 +94,7 @@ class Record(Indexable):
 
     @classmethod
     def _over_(cls, view: View) -> Self:
-        record = type(ctypes.Structure).from_address(cls, view.address)  # type: ignore[arg-type,type-var]
+        record = type(cls).from_address(cls, view.address)  # type: ignore[attr-defined]
         return cls._kind_.attach(record, view)  # type: ignore[no-any-return]
 
     def _attach_(self, view: View) -> None:
@@ -172,10 +172,11 @@ def _checked_class(cls: Any) -> Any:
 
 
 if TYPE_CHECKING:
+    # To a type checker, ctypes.Structure has every attribute, so it would miss misspelt fields.
 
-    class Struct(Record, ctypes.Structure): ...  # type: ignore[misc]
+    class Struct(Record, ctypes._CData): ...
 
-    class Union(Record, ctypes.Union): ...  # type: ignore[misc]
+    class Union(Record, ctypes._CData): ...
 
 else:
 

@@ -42,10 +42,7 @@ class Collector:
         """Add a declaration, or merge it with an earlier one of the same name."""
         earlier = self.declared.get(declaration.name)
         if not isinstance(declaration, ir.Skipped) and not ir.is_unnamed(declaration.name):
-            comment = self.comment(declaration.header, declaration.line)
-            declaration = replace(
-                declaration, comment=comment or (earlier.comment if earlier else "")
-            )
+            declaration = replace(declaration, comment=self.comment(declaration.header, declaration.line))
         self.declared[declaration.name] = self._merge(earlier, declaration)
 
     def _merge(self, earlier: ir.Declaration | None, later: ir.Declaration) -> ir.Declaration:
@@ -59,8 +56,9 @@ class Collector:
         complete = isinstance(earlier, ir.Record) and earlier.layout
         if earlier.header not in own and later.header in own and not complete:
             return later
-        facts: dict[str, Any] = {"comment": earlier.comment or later.comment}
+        facts: dict[str, Any] = {}
         if isinstance(earlier, ir.Function | ir.Variable) and isinstance(later, type(earlier)):
+            facts["comment"] = earlier.comment or later.comment
             facts["symbol"] = later.symbol or earlier.symbol
             facts["deprecated"] = earlier.deprecated or later.deprecated
             incomplete = isinstance(earlier.type, ir.Array) and earlier.type.length is None
@@ -114,6 +112,11 @@ class Collector:
 
     def finish(self) -> ir.Api:
         """Keep the bound headers' declarations and the types that those need."""
+        for each in list(self.declared.values()):
+            # What is said of a typedef is said of its record, unless that has its own comment.
+            record = self.declared.get(getattr(getattr(each, "type", None), "name", ""))
+            if isinstance(each, ir.Typedef) and isinstance(record, ir.Record) and not record.comment:
+                self.declared[record.name] = replace(record, comment=each.comment)
         order = {path: position for position, path in enumerate(self.scope.own)}
         kept = {name for name, each in self.declared.items() if each.header in order}
         waiting = list(kept)
@@ -125,9 +128,9 @@ class Collector:
             waiting += needed
         name_of = functools.cache(self.scope.name)
 
-        def position(each: ir.Declaration) -> tuple[int, str, int, int]:
+        def position(each: ir.Declaration) -> tuple[int, str, int, int, str]:
             rank = _RANKS.index(type(each)) if type(each) in _RANKS else len(_RANKS)  # type: ignore[arg-type]
-            return order.get(each.header, -1), name_of(each.header), each.line, rank
+            return order.get(each.header, -1), name_of(each.header), each.line, rank, each.name if rank < 2 else ""
 
         chosen = sorted(
             (each for name, each in self.declared.items() if name in kept), key=position

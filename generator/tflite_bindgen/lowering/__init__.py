@@ -72,6 +72,7 @@ def lower(
     }
     skips = _skips(lowered)
     variable = re.sub(r"\W", "_", options.name).upper() + "_LIBRARY"
+    writable = any(each.has_writable_variables for each in lowered.values())
     package = view.Package(
         origin=options.origin,
         doc=docstring(f"ctypes bindings for {options.origin}.", _USAGE.format(load=load)),
@@ -93,7 +94,9 @@ def lower(
         skipped_functions=tuple(
             sorted((name, text) for name, (function, text) in skipped.items() if function)
         ),
-        has_writable_variables=any(each.has_writable_variables for each in lowered.values()),
+        has_writable_variables=writable,
+        # A lazy package would be asked for its own copy of the runtime before it had one.
+        imports_eagerly=writable or options.standalone,
         counts=_counts(merged, len(skips)),
         skips=skips,
     )

@@ -132,7 +132,7 @@ def _hints(item: view.Item) -> str:
         return " ".join(
             [item.base, *(each.hint for each in item.fields), *map(_hints, item.callbacks)]
         )
-    return item.base if isinstance(item, view.Enum) else item.stub
+    return "" if isinstance(item, view.Enum) else item.stub
 
 
 def _stub_imports(
@@ -154,4 +154,5 @@ def _stub_imports(
         for name, alias in classes
         if alias != name or name not in local
     ]
-    return tuple(tuple(group) for group in (lines, foreign) if group)
+    standard = ["import enum"] * any(isinstance(each.first.item, view.Enum) for each in contents)
+    return tuple(tuple(group) for group in (standard, lines, foreign) if group)

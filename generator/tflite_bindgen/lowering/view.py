@@ -153,5 +153,6 @@ class Package(NamedTuple):
     skipped: tuple[tuple[str, str], ...]
     skipped_functions: tuple[tuple[str, str], ...]
     has_writable_variables: bool
+    imports_eagerly: bool
     counts: tuple[tuple[str, int], ...]
     skips: tuple[Skip, ...]

@@ -1,0 +1,146 @@
+"""Runs gcc's or clang's preprocessor, and reads its output."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from typing import NamedTuple
+
+from ...errors import BindgenError
+from ...targets import Target, host_name
+from ...validation import MAX_PARSE_SECONDS
+from ..diagnosis import header_error
+from ..macros import Macro
+from ..request import Request
+from ..tokens import literal_bytes, tokenize
+
+_MARKER = re.compile(r'# (\d+) ("(?:\\.|[^"\\])*")')
+_INCLUDE = re.compile(r'#include\s*(["<])(.*)[">]')
+_ERROR = re.compile(r"^(.*?):(\d+):(?:\d+:)? (?:fatal )?error: (.*)", re.MULTILINE)
+_SYSTEM_MACROS = {
+    "linux": ["__linux__", "__unix__", "__GNUC__=12", "__GNUC_MINOR__=0"],
+    "macos": ["__APPLE__", "__MACH__", "__GNUC__=12", "__GNUC_MINOR__=0"],
+    "windows": ["_WIN32", "_WIN64", "_MSC_VER=1933", "_M_X64=100"],
+    "x86_64": ["__x86_64__"],
+    "arm64": ["__aarch64__"],
+    "armv7": ["__arm__"],
+}
+
+
+class Token(NamedTuple):
+    """A whole `#pragma` line is one token."""
+
+    text: str
+    path: str
+    line: int
+
+
+class Preprocessed(NamedTuple):
+    tokens: list[Token]
+    includes: dict[str, list[str]]
+    macros: dict[str, Macro]
+    places: dict[str, tuple[str, int]]
+
+
+def _foreign_flags(target: Target) -> list[str]:
+    """Replace the host's built-in macros with those that our stand-in headers need."""
+    system, machine = target.name.split("-")
+    wide = "long" if system == "linux" and target.long == 8 else "long long"
+    word = "int" if target.pointer == 4 else "long" if target.long == 8 else "long long"
+    types = {"INT8": "char", "INT16": "short", "INT32": "int", "INT64": wide, "INTPTR": word}
+    types |= {
+        "SCHAR": "char",
+        "SHRT": "short",
+        "INT": "int",
+        "LONG": "long",
+        "LONG_LONG": "long long",
+    }
+    macros = [
+        *_SYSTEM_MACROS[system],
+        *_SYSTEM_MACROS[machine],
+        f"__SIZEOF_POINTER__={target.pointer}",
+    ]
+    for name, kind in types.items():
+        size, suffix = target.numbers[f"unsigned {kind}"].size, "L" * kind.count("long")
+        macros += [f"__{name}_TYPE__=signed {kind}", f"__U{name}_TYPE__=unsigned {kind}"]
+        macros += [f"__{name}_MAX__={2 ** (8 * size - 1) - 1}{suffix}"]
+        macros += [f"__U{name}_MAX__={2 ** (8 * size) - 1}{'U' * (size >= 4)}{suffix}"]
+    macros += ["__SIZE_TYPE__=__UINTPTR_TYPE__", "__PTRDIFF_TYPE__=__INTPTR_TYPE__"]
+    macros += ["__SIZE_MAX__=__UINTPTR_MAX__", "__WCHAR_TYPE__=int"]
+    macros += ["__LP64__"] * (target.long == 8)
+    return ["-undef", f"-f{target.char}-char", *(f"-D{macro}" for macro in macros)]
+
+
+class Preprocessor:
+    def __init__(self, request: Request, target: Target) -> None:
+        found = next(filter(shutil.which, ("cc", "gcc", "clang", "cpp")), None)
+        compiler = shlex.split(os.environ.get("CC", "")) or [found]
+        if not compiler[0] or not shutil.which(compiler[0]):
+            raise BindgenError(
+                "the pycparser front end needs gcc or clang to preprocess; install one, or set CC"
+            )
+        foreign = [] if target.name == host_name() else _foreign_flags(target)
+        self._command = [*map(str, compiler), "-E", "-w", *foreign, *request.flags(target)]
+        self._request = request
+        self._search = [*map(os.path.abspath, request.include_dirs), *request.system_dirs(target)]
+
+    def _output(self, source: str, *flags: str) -> tuple[str, str | None]:
+        """Return the output, and the messages if it failed."""
+        try:
+            done = subprocess.run(
+                [*self._command, *flags, "-"],
+                input=os.fsencode(self._request.main_file() + source),
+                capture_output=True,
+                check=False,
+                env=os.environ | {"LC_ALL": "C"},
+                timeout=MAX_PARSE_SECONDS - 2,
+            )
+        except subprocess.TimeoutExpired:
+            raise MemoryError from None
+        failure = done.stderr.decode(errors="replace") if done.returncode else None
+        return done.stdout.decode("utf-8", "surrogateescape"), failure
+
+    def run(self) -> Preprocessed:
+        output, failure = self._output("", "-dD", "-dI")
+        if failure is not None:
+            if error := _ERROR.search(failure):
+                raise header_error(error[1], int(error[2]), error[3])
+            raise BindgenError(
+                f"{self._request.headers[0]}: the preprocessor failed: {failure.strip()}"
+            )
+        result, path, line = Preprocessed([], {}, {}, {}), "", 0
+        for text in output.split("\n"):
+            if marker := _MARKER.match(text):
+                name = os.fsdecode(literal_bytes(marker[2]))
+                path, line = "" if name.startswith("<") else os.path.normpath(name), int(marker[1])
+                continue
+            if text.startswith("#define "):
+                name = tokenize(text[8:])[0]
+                result.macros[name], result.places[name] = Macro.parse(text[8:]), (path, line)
+            elif include := _INCLUDE.match(text):
+                folders = [os.path.dirname(path)] * (include[1] == '"') + self._search
+                found = filter(os.path.isfile, (os.path.join(each, include[2]) for each in folders))
+                result.includes.setdefault(path, []).append(
+                    os.path.normpath(next(found, include[2]))
+                )
+            elif text.startswith("#pragma"):
+                result.tokens.append(Token(text, path, line))
+            elif not text.startswith("#"):
+                result.tokens.extend(Token(each, path, line) for each in tokenize(text))
+            line += 1
+        return result
+
+    def expand(self, names: list[str]) -> dict[str, list[str]]:
+        """Return the tokens of each macro that is still defined."""
+        probes = "".join(
+            f"#ifdef {name}\n@{index}@ {name}\n#endif\n" for index, name in enumerate(names)
+        )
+        found = (
+            re.findall(r"^\s*@(\d+)@(.*)", self._output(probes, "-P")[0], re.MULTILINE)
+            if names
+            else []
+        )
+        return {names[int(index)]: tokenize(text) for index, text in found}

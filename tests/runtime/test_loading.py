@@ -1,0 +1,53 @@
+import pytest
+
+from toolkit import bind, gcc, old_library, python
+
+
+def test_a_missing_function_raises_when_called_and_the_rest_work(tmp_path):
+    m = bind(tmp_path, "int here(void); int absent(void);", "int here(void) { return 1; }")
+    absent = m.absent
+    with pytest.raises(m.MissingSymbolError, match=r"libbound\d+.so does not export absent"):
+        absent()
+    assert m.here() == 1
+
+
+def test_load_wins_over_the_variable_which_wins_over_the_default(tmp_path, monkeypatch):
+    m = bind(tmp_path, "int which(void);", "int which(void) { return 1; }")
+    for number in (2, 3):
+        (tmp_path / "other.c").write_text(f"int which(void) {{ return {number}; }}")
+        gcc("-shared", tmp_path / "other.c", "-o", tmp_path / f"other {number}.so")
+    monkeypatch.setenv(f"{m.__name__.upper()}_LIBRARY", str(tmp_path / "other 2.so"))
+    which = m.which
+    assert which() == 2
+    m.load(tmp_path / "other 3.so")
+    assert which() == 3
+    with pytest.raises(m.LibraryNotFoundError):
+        m.load(tmp_path / "gone.so")
+    assert which() == 3
+
+
+def test_a_library_that_is_not_found_says_how_to_get_one():
+    code = (
+        "import tensorflowlite as t\ntry: t.TfLiteVersion()\nexcept OSError as error: print(error)"
+    )
+    message = python(code, TENSORFLOWLITE_LIBRARY="/no/such.so")
+    assert all(part in message for part in ("/no/such.so", "TENSORFLOWLITE_LIBRARY", "pip install"))
+
+
+WARNINGS = """
+import warnings, tensorflowlite as t
+with warnings.catch_warnings(record=True) as caught:
+    warnings.simplefilter("always")
+    t.TfLiteVersion(), t.TfLiteTypeGetName(1), t.load()
+print(*(each.message for each in caught), sep="\\n", end="")
+"""
+
+
+def test_an_older_library_gets_one_warning_that_names_its_release():
+    (warning,) = python(WARNINGS, TENSORFLOWLITE_LIBRARY=old_library()).splitlines()
+    assert "version 2.9.0" in warning
+    assert "--release tf-2.9" in warning
+
+
+def test_a_library_that_fits_gets_none():
+    assert python(WARNINGS) == ""

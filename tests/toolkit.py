@@ -1,0 +1,164 @@
+"""What the tests share: running the command, gcc and Python, and finding real inputs."""
+
+import contextlib
+import importlib
+import io
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from tflite_bindgen import cli
+from tflite_bindgen.releases.catalog import Catalog
+from tflite_bindgen.releases.fetch import is_fetched
+from tflite_bindgen.targets import host_name
+
+ROOT = Path(__file__).resolve().parents[1]
+CASES = ROOT / "tests" / "cases"
+DATA = ROOT / "tests" / "data"
+RELEASES = [release.name for release in Catalog().all()]
+_numbers = itertools.count()
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def bindgen(*arguments):
+    out, err = io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        try:
+            status = cli.main([str(each) for each in arguments])
+        except SystemExit as stop:
+            status = stop.code
+    assert "internal error" not in err.getvalue(), err.getvalue()
+    return Outcome(status, out.getvalue(), err.getvalue())
+
+
+def run(*command, env=None, **options):
+    environment = {**os.environ, **{key: str(value) for key, value in (env or {}).items()}}
+    done = subprocess.run(
+        [str(each) for each in command],
+        capture_output=True,
+        text=True,
+        env=environment,
+        check=False,
+        **options,
+    )
+    return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+def python(code, *path, **environment):
+    """Run code in a process of its own, where a crash is a failed test; return what it prints."""
+    search = os.pathsep.join(map(str, [*path, ROOT / "examples"]))
+    done = run(
+        sys.executable,
+        "-Xfaulthandler",
+        "-c",
+        textwrap.dedent(code),
+        env={"PYTHONPATH": search, **environment},
+    )
+    assert done.status == 0, done.err
+    return done.out
+
+
+def need(program):
+    return shutil.which(program) or pytest.skip(f"{program} is not installed")
+
+
+def gcc(*arguments):
+    done = run(need("gcc"), "-w", "-Wno-psabi", "-Wno-packed-bitfield-compat", *arguments)
+    assert done.status == 0, done.err
+
+
+def c_prints(folder, source, *flags):
+    """Return the lines that a C program prints."""
+    (folder / "probe.c").write_text("#include <stddef.h>\n#include <stdio.h>\n" + source)
+    gcc(*flags, folder / "probe.c", "-o", folder / "probe")
+    return run(folder / "probe").out.splitlines()
+
+
+def fresh_name():
+    return f"bound{next(_numbers)}"
+
+
+def load_package(folder):
+    sys.path.insert(0, str(folder.parent))
+    try:
+        importlib.invalidate_caches()
+        return importlib.import_module(folder.name)
+    finally:
+        sys.path.remove(str(folder.parent))
+
+
+def generate(folder, *arguments):
+    """Generate a package under a new name, and import it."""
+    package = folder / fresh_name()
+    done = bindgen("generate", *arguments, "-o", package)
+    assert done.status == 0, done.err
+    return load_package(package)
+
+
+def bind(folder, header, source=None, preset=None, *flags):
+    """Bind a header given as text, with a library compiled from `source`."""
+    name = fresh_name()
+    (folder / "api.h").write_text(textwrap.dedent(header), encoding="utf-8")
+    if source is not None:
+        (folder / "api.c").write_text(
+            '#include "api.h"\n' + textwrap.dedent(source), encoding="utf-8"
+        )
+        gcc("-shared", "-fPIC", "-pthread", folder / "api.c", "-o", folder / f"lib{name}.so")
+        flags += ("--library", folder / f"lib{name}.so")
+    if preset is not None:
+        (folder / "preset.toml").write_text(textwrap.dedent(preset))
+        flags += ("--config", folder / "preset.toml")
+    return generate(folder, folder / "api.h", *flags)
+
+
+def folder_of(package):
+    return Path(package.__file__).parent
+
+
+def report_of(package):
+    return (folder_of(package) / "REPORT.md").read_text(encoding="utf-8")
+
+
+def snapshot(folder):
+    files = (
+        path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts
+    )
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def fetched(name):
+    release = Catalog().get(name)
+    if not is_fetched(release):
+        pytest.skip(f"the source of {name} is out of reach, so its headers are not fetched")
+    return release
+
+
+def old_library():
+    return fetched("tf-2.9").library_path(host_name()) or pytest.skip(
+        "tf-2.9 has no library for this target"
+    )
+
+
+def model(name):
+    path = ROOT / "build" / "models" / f"{name}.tflite"
+    return (
+        path if path.is_file() else pytest.skip("the trained models are not fetched; run make test")
+    )
+
+
+def google():
+    return pytest.importorskip(
+        "ai_edge_litert.interpreter", reason="ai-edge-litert has no wheel for this Python"
+    )
