@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -127,7 +128,7 @@ class Matching:
         if not gone or not fresh:
             return {}
         renames = [
-            (self._old.names.of[old], self._new.names.of[new])
+            _without_shared_words(self._old.names.of[old], self._new.names.of[new])
             for old, new in self.types.items()
             if self._old.names.of[old] != self._new.names.of[new]
         ]
@@ -148,6 +149,14 @@ class Matching:
                     found[each.name] = name
                     candidates.remove(name)
         return found
+
+
+def _without_shared_words(old: str, new: str) -> tuple[str, str]:
+    """Drop the leading words that two names share, but never a whole name."""
+    before, after = (re.findall(r"[A-Z]?[^A-Z_]*_*", name)[:-1] for name in (old, new))
+    while len(before) > 1 and len(after) > 1 and before[0] == after[0]:
+        del before[0], after[0]
+    return "".join(before), "".join(after)
 
 
 def _differ_in_a_part(old: str, new: str) -> bool:

@@ -42,7 +42,9 @@ class Collector:
         """Add a declaration, or merge it with an earlier one of the same name."""
         earlier = self.declared.get(declaration.name)
         if not isinstance(declaration, ir.Skipped) and not ir.is_unnamed(declaration.name):
-            declaration = replace(declaration, comment=self.comment(declaration.header, declaration.line))
+            declaration = replace(
+                declaration, comment=self.comment(declaration.header, declaration.line)
+            )
         self.declared[declaration.name] = self._merge(earlier, declaration)
 
     def _merge(self, earlier: ir.Declaration | None, later: ir.Declaration) -> ir.Declaration:
@@ -115,7 +117,11 @@ class Collector:
         for each in list(self.declared.values()):
             # What is said of a typedef is said of its record, unless that has its own comment.
             record = self.declared.get(getattr(getattr(each, "type", None), "name", ""))
-            if isinstance(each, ir.Typedef) and isinstance(record, ir.Record) and not record.comment:
+            if (
+                isinstance(each, ir.Typedef)
+                and isinstance(record, ir.Record)
+                and not record.comment
+            ):
                 self.declared[record.name] = replace(record, comment=each.comment)
         order = {path: position for position, path in enumerate(self.scope.own)}
         kept = {name for name, each in self.declared.items() if each.header in order}
@@ -130,7 +136,13 @@ class Collector:
 
         def position(each: ir.Declaration) -> tuple[int, str, int, int, str]:
             rank = _RANKS.index(type(each)) if type(each) in _RANKS else len(_RANKS)  # type: ignore[arg-type]
-            return order.get(each.header, -1), name_of(each.header), each.line, rank, each.name if rank < 2 else ""
+            return (
+                order.get(each.header, -1),
+                name_of(each.header),
+                each.line,
+                rank,
+                each.name if rank < 2 else "",
+            )
 
         chosen = sorted(
             (each for name, each in self.declared.items() if name in kept), key=position

@@ -1,0 +1,131 @@
+"""For each rule: a header, a change to it that fires the rule, and one that must not."""
+
+F = "int lib_open(int a);"
+REC = "struct s { int a; int b; }; struct s *make(void); int use(struct s *);"
+PADDED = "struct s { double a; int b; }; int use(struct s);"
+ENUM = "typedef enum { A, B } e; e get(void);"
+CALLBACK = "void on(int (*done)(int code));"
+BITS = "struct s { unsigned a : 3; unsigned b : 4; }; int use(struct s *);"
+
+
+def edit(old, fires, quiet):
+    """Each change is text to append, or a pair of what to replace and with what."""
+    return old, *(
+        old + each if isinstance(each, str) else old.replace(*each) for each in (fires, quiet)
+    )
+
+
+PAIRS = {
+    "function-added": edit(F, "void more(void);", "/* comment */ int lib_open(int a);"),
+    "variable-added": edit(F, "extern int more;", "static const int MORE = 1;"),
+    "type-added": edit(F, "typedef struct { int x; } more;", "void more(void);"),
+    "constant-added": edit(F, "\n#define MORE 1\n", "\n#define MORE(x) x\n"),
+    "name-collision": edit(REC, "int s(void);", "int t(void);"),
+    "function-removed": edit(F + "void keep(void);", (F, ""), (F, "\n\n" + F)),
+    "variable-removed": edit(F + "extern int v;", ("extern int v;", ""), ("int v", "signed v")),
+    "symbol-unexported": edit(
+        F,
+        ("int lib", '__attribute__((visibility("hidden"))) int lib'),
+        ("int lib", "extern int lib"),
+    ),
+    "symbol-renamed": edit(F, ("lib_open", "lib_open2"), ("lib_open", "lib_shut")),
+    "symbol-renamed-aliased": edit(
+        F,
+        (F, "int lib_start(int a);\n#define lib_open lib_start\n"),
+        "\n#define lib_start lib_open\n",
+    ),
+    "function-inlined": edit(
+        F,
+        (F, "static inline int lib_open(int a) { return a; }"),
+        "\n#define lib_open(a) lib_open(a)\n",
+    ),
+    "alias-removed": edit(
+        F + "\n#define old lib_open\n",
+        ("#define old lib_open", ""),
+        ("old lib_open", "old (lib_open)"),
+    ),
+    "alias-retargeted": edit(
+        F + "int other(int a);\n#define old lib_open\n",
+        ("old lib_open", "old other"),
+        ("old lib_open", "old  lib_open"),
+    ),
+    "became-unsupported": edit(F, ("int a", "double _Complex a"), ("int a", "double a")),
+    "deprecated": edit(F, (";", " __attribute__((deprecated));"), (";", " __attribute__((pure));")),
+    "parameters-changed": edit(F, ("int a", "int a, int b"), ("int a", "const int a")),
+    "parameter-renamed": edit(F, ("int a", "int b"), ("int a", "int")),
+    "callback-signature-changed": edit(
+        "typedef int (*cb)(int); void on(cb);",
+        ("(int);", "(int, int);"),
+        ("(int);", "(signed code);"),
+    ),
+    "callback-class-renamed": edit(CALLBACK, ("done", "finished"), ("code", "status")),
+    "type-changed": edit(F, ("int a", "int *a"), ("int a", "long long a")),
+    "width-changed": edit(
+        F, ("int a", "long long a"), (F, "typedef int number; int lib_open(number a);")
+    ),
+    "signedness-changed": edit(
+        F, ("int a", "unsigned a"), (F, "#include <stdint.h>\nint32_t lib_open(int32_t a);")
+    ),
+    "enum-type-changed": edit(ENUM, ("e get", "int get"), ("e get", "typedef e f; f get")),
+    "const-changed": edit(
+        "int use(int *p);", ("int *p", "const int *p"), ("int *p", "int *const p")
+    ),
+    "input-const-lost": edit(
+        "int use(const int *p);", ("const ", ""), ("const int *p", "int const p[]")
+    ),
+    "input-string-lost": edit(
+        "int use(const char *p);", ("const ", ""), ("const char", "char const")
+    ),
+    "const-mapping-changed": edit(
+        "char *name(char *p);", ("char *name", "const char *name"), ("char *p", "const char *p")
+    ),
+    "field-inserted": edit(REC, ("int b;", "int x; int b;"), ("int b;", "int b; int x;")),
+    "field-removed": edit(REC, ("int a; ", ""), ("int a;", "int x;")),
+    "field-moved": edit(REC, ("int a; int b;", "int b; int a;"), ("int a; int b;", "int a, b;")),
+    "field-retyped": edit(REC, ("int b;", "float b;"), ("int b;", "unsigned b;")),
+    "field-renamed": edit(REC, ("int b;", "int x;"), ("int b;", "float x;")),
+    "bit-width-changed": edit(BITS, ("a : 3", "a : 5"), ("a : 3", "a : 1 + 2")),
+    "layout-changed": edit(
+        PADDED, ("};", "} __attribute__((packed));"), ("};", "} __attribute__((aligned(8)));")
+    ),
+    "field-added-in-place": edit(
+        PADDED, ("int b;", "int b; int x;"), ("int b;", "int b; double x;")
+    ),
+    "record-grew": edit(PADDED, ("int b;", "int b; double x;"), ("int b;", "int b; char x;")),
+    "record-grew-behind-pointer": edit(
+        REC, ("int b;", "int b; int x;"), ("int b;", "union { int b; float x; };")
+    ),
+    "record-completed": edit(
+        "struct s; int use(struct s *);", ("struct s;", "struct s { int a; };"), "struct s;"
+    ),
+    "record-made-opaque": edit(
+        REC, (" { int a; int b; }", ""), ("struct s {", "struct s; struct s {")
+    ),
+    "type-removed": edit(
+        F + "typedef int unused;", ("typedef int unused;", ""), ("int unused", "signed unused")
+    ),
+    "type-renamed": edit(REC, ("struct s", "struct t"), "typedef struct s t;"),
+    "type-renamed-aliased": edit(
+        "typedef struct s s; int use(s *);",
+        ("struct s s;", "struct t t; typedef t s;"),
+        "typedef s t;",
+    ),
+    "enumerator-added": edit(ENUM, ("B }", "B, C }"), ("B }", "B = 1, }")),
+    "enumerator-renamed": edit(ENUM, ("B }", "C }"), ("B }", "C, B = C }")),
+    "enumerator-moved": edit(ENUM, (", B } e;", " } e;\n#define B 1\n"), ("A, B", "B = 1, A = 0")),
+    "enum-width-changed": edit(ENUM, ("B }", "B, C = 1LL << 40 }"), ("B }", "B, C = 1 << 30 }")),
+    "sentinel-moved": edit(
+        "typedef enum { A, kCount } e; e get(void);", ("A,", "A, B,"), ("kCount", "kCount = 5")
+    ),
+    "value-changed": edit(ENUM, ("B }", "B = 2 }"), ("B }", "B = A + 1 }")),
+    "version-changed": edit(
+        F + "\n#define LIB_VERSION 1\n#define CONVERSION 1\n",
+        ("_VERSION 1", "_VERSION 2"),
+        ("CONVERSION 1", "CONVERSION 2"),
+    ),
+    "constant-removed": edit(
+        F + "\n#define LIMIT 1\n",
+        ("#define LIMIT 1", ""),
+        ("#define LIMIT 1", "enum { LIMIT = 1 };"),
+    ),
+}
