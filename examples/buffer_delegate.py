@@ -1,4 +1,4 @@
-"""TfLiteOpaqueDelegateBuilder.FreeBufferHandle_...: a delegate that keeps results in its buffers."""
+"""TfLiteOpaqueDelegateBuilder.FreeBufferHandle_...: a delegate that holds its own buffers."""
 
 import tensorflowlite as tfl
 import tiny_models

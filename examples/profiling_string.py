@@ -1,4 +1,4 @@
-"""TfLiteRegistration.Profiling_string_...: set on an operator, called through the runtime's copy."""
+"""TfLiteRegistration.Profiling_string_...: set, then called through the runtime's copy."""
 
 import tensorflowlite as tfl
 import tiny_models

@@ -130,8 +130,8 @@ def _declaration(declaration: ir.Declaration) -> tuple[_Json, Any]:
             facts["address" if declaration.address else "integer"] = value
     else:
         for key in ("type", "symbol", "deprecated", "target", "what", "reason"):
-            value = getattr(declaration, key, None)
-            facts[key] = _type(value) if key == "type" and value else value
+            fact = getattr(declaration, key, None)
+            facts[key] = _type(fact) if key == "type" and fact else fact
     entry = _stated(
         kind=type(declaration).__name__.lower(),
         name=declaration.name,

@@ -70,7 +70,8 @@ def _add_generate(parser: argparse.ArgumentParser) -> None:
         "--output",
         metavar="PACKAGE_DIR",
         type=Path,
-        help="the package's folder, whose last part is its import name; default for a release: the checked-in package",
+        help="the package's folder, whose last part is its import name; "
+        "default for a release: the checked-in package",
     )
     add(
         "--library",
@@ -263,6 +264,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         cause = str(error).strip().splitlines()[-1:] or [""]
         notify(
-            f"tflite-bindgen: internal error: {type(error).__name__}: {cause[0]} (TFLITE_BINDGEN_DEBUG=1 shows where)"
+            f"tflite-bindgen: internal error: {type(error).__name__}: {cause[0]} "
+            "(TFLITE_BINDGEN_DEBUG=1 shows where)"
         )
     return FAILED

@@ -56,7 +56,8 @@ def plan(folder: Path, files: Mapping[str, str]) -> Changes:
             continue
         if os.path.lexists(path) and name not in ours and not (path.is_file() and _is_marked(path)):
             raise BindgenError(
-                f"{path}: tflite-bindgen did not write this, and will not overwrite it; choose another -o"
+                f"{path}: tflite-bindgen did not write this, and will not overwrite it; "
+                "choose another -o"
             )
         changes[path] = content
     return changes | {folder / name: None for name in sorted(ours - contents.keys())}

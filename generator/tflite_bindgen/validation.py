@@ -66,7 +66,7 @@ def _nested(
         if isinstance(type_, ir.Named):
             found = declared.get(type_.name)
             if not isinstance(found, ir.Record | ir.Enum | ir.Typedef | ir.Skipped):
-                raise ValueError(f"unknown type {type_.name}")
+                raise ValueError(f"unknown type {type_.name}")  # noqa: TRY004 - the data is wrong
             if isinstance(found, ir.Typedef):
                 name = type_.name
                 if by_value and (held := _record_behind(found, declared)):

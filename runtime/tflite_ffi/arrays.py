@@ -86,10 +86,10 @@ class ArrayPointer(Indexable, Generic[_T]):
         return self
 
     def asBuffer(self) -> memoryview:
-        code = getattr(self._view_.element.storage, "_type_", None)
-        memory = self.asByteBuffer()
+        code: Any = getattr(self._view_.element.storage, "_type_", None)
+        memory: Any = self.asByteBuffer()
         typed = isinstance(code, str) and code != "g" and len(memory)
-        return memory.cast(code) if typed else memory  # type: ignore[call-overload,no-any-return]
+        return memory.cast(code) if typed else memory  # type: ignore[no-any-return]
 
     def asNumpy(self, shape: int | Sequence[int] | None = None) -> Any:
         """Return position..limit, or `shape` elements, as a NumPy array without a copy."""

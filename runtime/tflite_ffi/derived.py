@@ -151,7 +151,7 @@ class ArrayKind(Kind):
         return kind_of(self._spelling)
 
     @functools.cached_property
-    def storage(self) -> Any:  # type: ignore[override]
+    def storage(self) -> Any:
         return self.element.storage * (self.length or 0)
 
     @property

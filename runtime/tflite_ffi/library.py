@@ -73,7 +73,7 @@ class Library:
 
     def warn_unless_fitting(self, package: str, loaded: Loaded) -> None:
         version = _numbers(loaded.version or "")
-        if not version or self.release not in self._releases:
+        if not version or self.release is None or self.release not in self._releases:
             return
         oldest, newest = self._releases[self.release]
         fitting = [
@@ -87,8 +87,16 @@ class Library:
                 f"{self.release}, which fits {oldest} to {newest}. Signatures and layouts may "
                 f"differ. {advice if better != self.release else 'No recorded release fits it.'}",
                 LibraryVersionWarning,
-                stacklevel=3,
+                stacklevel=_depth_of_caller(),
             )
+
+
+def _depth_of_caller() -> int:
+    """Return the `stacklevel` at which a warning points at the user's code."""
+    frame, depth = sys._getframe(1), 1
+    while frame.f_back and frame.f_globals.get("__package__", __package__) == __package__:
+        frame, depth = frame.f_back, depth + 1
+    return depth
 
 
 def _files(name: str) -> Iterator[str]:

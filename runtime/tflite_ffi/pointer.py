@@ -26,7 +26,7 @@ class Number(int):
     _assign: Callable[[int], Any]
 
     @overload
-    def __call__(self) -> int: ...
+    def __call__(self, /) -> int: ...
     @overload
     def __call__(self, value: int, /) -> Any: ...
     def __call__(self, value: int | None = None, /) -> Any:
@@ -222,7 +222,7 @@ class Pointer(Viewed, Heap):
     withDeallocator = deallocator
 
     def _attach_(self, view: View) -> None:
-        self._view_ = view
+        self._view_ = view  # type: ignore[misc]
 
     @property
     def _as_parameter_(self) -> ctypes.c_void_p:

@@ -133,7 +133,7 @@ class Record(Indexable):
         return element
 
     def __copy__(self) -> Self:
-        return Pointer.put(new_array(type(self), 1), self[0])  # type: ignore[return-value]
+        return Pointer.put(new_array(type(self), 1), self[0])
 
     def _contents_(self) -> str:
         if view_of(self).remaining == 0:

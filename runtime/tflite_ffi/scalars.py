@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from . import arrays
 from .kind import Item, Kind
 from .owner import Owner
+from .pointer import Pointer
 from .target import TARGET
 from .view import View
 
@@ -73,7 +74,7 @@ class Integer(Scalar):
                 value = value.value
             if self.size == 1 and isinstance(value, bytes | str) and len(arrays.encode(value)) == 1:
                 value = arrays.encode(value)[0]
-            if isinstance(value, arrays.Pointer) or not hasattr(value, "__index__"):
+            if isinstance(value, Pointer) or not hasattr(value, "__index__"):
                 raise TypeError(f"expected an integer, not {type(value).__name__}")
             value = operator.index(value)
         if not self.lowest <= value <= self.highest:

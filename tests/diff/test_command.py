@@ -111,7 +111,8 @@ def test_colour_on_a_terminal():
 
 
 OLD = """
-typedef struct { int a; int b; } pair; typedef struct { int b; } other; typedef enum { ON, OFF } state;
+typedef struct { int a; int b; } pair; typedef struct { int b; } other;
+typedef enum { ON, OFF } state;
 pair *make(void); void gone(void); void same(void); void grown(int); void on(void (*done)(int));
 """
 NEW = """

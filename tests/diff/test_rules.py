@@ -73,7 +73,8 @@ def test_moves_comments_and_respellings_make_no_noise(changes):
         struct point;
         typedef struct point point;
         typedef enum kind { A = 0, B = 1 } kind;
-        extern signed draw(struct point *p, enum kind k, uint8_t const *data, void (*done)(int32_t));
+        extern signed draw(struct point *p, enum kind k, uint8_t const *data,
+                           void (*done)(int32_t));
         /** Moved. */ struct point { int32_t x; int y; };
         #define SIZE (2 * 2)
     """
@@ -84,7 +85,8 @@ def test_a_root_cause_is_reported_once(changes):
     old = """
         typedef int handle; struct inner { int a; }; struct outer { struct inner in; int after; };
         struct keeper { handle h; char c; };
-        void one(struct outer *); void two(struct inner); handle three(struct keeper *); void other(int);
+        void one(struct outer *); void two(struct inner); handle three(struct keeper *);
+        void other(int);
     """
     grown, widened = changes(
         old, old.replace("int a;", "int a, b;").replace("int handle", "long long handle")
@@ -127,7 +129,10 @@ def test_a_break_on_some_targets_names_them(changes):
 
 
 def test_a_family_of_renames(changes):
-    old = "typedef struct Old Old; Old *OldCreate(void); void OldDelete(Old *); void OldSet(Old *, void (*cb)(Old *));"
+    old = (
+        "typedef struct Old Old; Old *OldCreate(void); void OldDelete(Old *); "
+        "void OldSet(Old *, void (*cb)(Old *));"
+    )
     found = changes(old, old.replace("Old", "Fresh"))
     assert {each["symbol"]: each["renamed_to"] for each in found} == {
         "Old": "Fresh",

@@ -36,11 +36,13 @@ def test_arrays(bound):
         """
         typedef short row[3];
         struct point { int x, y; };
-        struct grid { row cells[2]; struct point points[2]; char name[8]; const char *tags[2]; int (*line)[4]; };
+        struct grid { row cells[2]; struct point points[2]; char name[8];
+                      const char *tags[2]; int (*line)[4]; };
         struct tail { int count; char bytes[0]; };
         int corner(const struct grid *, int (*rows)[4], row last);
         """,
-        "int corner(const struct grid *g, int (*r)[4], row l) { return g->cells[1][2] + r[1][3] + l[2] + g->points[1].y; }",
+        "int corner(const struct grid *g, int (*r)[4], row l) { return g->cells[1][2] + "
+        "r[1][3] + l[2] + g->points[1].y; }",
     )
     grid = m.grid(cells=[[1], [4, 5, 6]], name="map", tags=["a", None])
     grid.points[1].y = 1000
@@ -158,7 +160,8 @@ def test_variables_and_static_declarations(bound):
         extern _Thread_local int mine;
         int bump(void) __asm__("real_bump");
         """,
-        'int counter = 1; const char banner[] = "hi"; const int fixed = 9; struct pair both = {1, 2};\n'
+        'int counter = 1; const char banner[] = "hi"; const int fixed = 9; '
+        "struct pair both = {1, 2};\n"
         "int bump(void) { return ++counter + both.b; }",
     )
     m.counter, m.both.b = 10, 100
@@ -184,7 +187,9 @@ def test_variadic_functions(bound):
         """
         #include <stdarg.h>
         #include <stdio.h>
-        int format(char *out, const char *t, ...) { va_list r; va_start(r, t); return vsprintf(out, t, r); }
+        int format(char *out, const char *t, ...) {
+            va_list r; va_start(r, t); return vsprintf(out, t, r);
+        }
         """,
     )
     out = m.BytePointer(99)
@@ -194,7 +199,8 @@ def test_variadic_functions(bound):
 
 def test_enums(bound):
     m = bound(
-        "typedef enum colour { RED, name, value, real, mro, _sunder_, __private, SAME = 0 } Colour; Colour echo(int);",
+        "typedef enum colour { RED, name, value, real, mro, _sunder_, __private, SAME = 0 } "
+        "Colour; Colour echo(int);",
         "Colour echo(int x) { return x; }",
     )
     assert issubclass(m.Colour, enum.IntEnum)
@@ -212,7 +218,8 @@ def test_one_hard_declaration_leaves_the_rest(bound):
         int reach(__int128 *, void (*)(double _Complex));
         int fine(void);
         """,
-        "int reach(__int128 *p, void (*f)(double _Complex)) { return !p && !f; } int fine(void) { return 1; }",
+        "int reach(__int128 *p, void (*f)(double _Complex)) { return !p && !f; } "
+        "int fine(void) { return 1; }",
     )
     assert (m.fine(), m.reach(None, None)) == (1, 1)
     for name in ("wide", "turn", "whole"):
@@ -228,7 +235,8 @@ def test_a_record_keeps_its_layout_around_members_that_ctypes_lacks(tmp_path):
         typedef float four __attribute__((vector_size(16)));
         typedef int eight __attribute__((mode(DI)));
         typedef int loose __attribute__((aligned(1)));
-        struct mixed { char a; four v; __int128 w; _Atomic int n; va_list rest; char b; loose c; eight z; };
+        struct mixed { char a; four v; __int128 w; _Atomic int n;
+                       va_list rest; char b; loose c; eight z; };
         struct __attribute__((scalar_storage_order("big-endian"))) wire { int x; };
         int __attribute__((ms_abi)) foreign(int);
         long last(struct mixed *);
@@ -245,13 +253,16 @@ def test_a_record_keeps_its_layout_around_members_that_ctypes_lacks(tmp_path):
 def test_names_that_python_or_the_package_uses(bound):
     m = bound(
         """
-        struct stat { int from, from_, self, ffi, close, array, _fields_, __x, from_address, bytes; const char *api; };
+        struct stat { int from, from_, self, ffi, close, array, _fields_, __x, from_address,
+            bytes; const char *api; };
         int stat(struct stat *ffi, int package, int _c, int type);
         typedef struct __inner { int __y; int (*__hook)(int __a, int self); } __inner;
         struct outer { __inner __inner; enum kind { K } kind; };
-        enum { ffi = 1, api, package, load, Pointer, LAYOUTS, hints, list, bytes, __name__, __all__, _bindings, def, def_, money$ };
+        enum { ffi = 1, api, package, load, Pointer, LAYOUTS, hints, list, bytes, __name__,
+            __all__, _bindings, def, def_, money$ };
         """,
-        "int stat(struct stat *s, int a, int b, int c) { return s->from * 100 + s->from_ * 10 + a + b + c; }",
+        "int stat(struct stat *s, int a, int b, int c) { return s->from * 100 + s->from_ * 10 "
+        "+ a + b + c; }",
     )
     record = m.struct_stat(from__=1, from_=2, self=3, close=4, array=5, c_fields_=6, from_address=7)
     assert (m.stat(record, 1, 1, 1), record.close, record.array) == (123, 4, 5)

@@ -111,7 +111,9 @@ def test_records_have_gccs_layout_and_values(tmp_path_factory, frontend, random)
             f"int shape{index}(void)": f"return sizeof(r{index}) * 1000 + _Alignof(r{index});",
             f"int holds{index}(r{index} *p)": f"return {holds};",
             f"void store{index}(r{index} *p)": stores,
-            f"int takes{index}({parameters}r{index} r, int z)": f"return holds{index}(&r) && z == 77{intact};",
+            f"int takes{index}({parameters}r{index} r, int z)": (
+                f"return holds{index}(&r) && z == 77{intact};"
+            ),
             f"r{index} gives{index}(void)": f"r{index} r; store{index}(&r); return r;",
         }
         header += [f"{prototype};" for prototype in functions]
@@ -177,7 +179,8 @@ def expression(random, names, depth=0):
 
 def printed(names):
     lines = "".join(
-        f'if (({name}) < 0) printf("%lld\\n", (long long)({name})); else printf("%llu\\n", (unsigned long long)({name}));\n'
+        f'if (({name}) < 0) printf("%lld\\n", (long long)({name})); '
+        f'else printf("%llu\\n", (unsigned long long)({name}));\n'
         for name in names
     )
     return f'#include "api.h"\nint main(void) {{\n{lines}}}'
@@ -205,7 +208,10 @@ def test_enums_have_gccs_width_sign_and_values(tmp_path_factory, frontend, rando
         ]
         members = "".join(f"E{index}_{place} = {value}, " for place, value in enumerate(values))
         packed = " __attribute__((packed))" * (frontend == "clang" and random.random() < 0.4)
-        header += f"enum{packed} e{index} {{ {members} E{index}_3 }}; struct s{index} {{ enum e{index} e; }};\n"
+        header += (
+            f"enum{packed} e{index} {{ {members} E{index}_3 }}; struct s{index} "
+            f"{{ enum e{index} e; }};\n"
+        )
         expressions |= {f"E{index}_{place}": f"E{index}_{place}" for place in range(4)}
         expressions[f"sizeof(struct s{index})"] = f"s{index}.sizeof()"
         expressions[f"(enum e{index})-1"] = f"s{index}().fill(255).e"

@@ -22,7 +22,8 @@ def test_it_needs_no_libclang(tmp_path):
         import sys
         sys.modules["clang"] = None
         from tflite_bindgen.cli import main
-        print(main(["parse", {str(DATA / "mixer.h")!r}, "--frontend=pycparser", "-o", {str(tmp_path / "api.json")!r}]))
+        print(main(["parse", {str(DATA / "mixer.h")!r}, "--frontend=pycparser",
+                    "-o", {str(tmp_path / "api.json")!r}]))
     """
     assert python(code) == "0\n"
 

@@ -20,7 +20,7 @@ def test_the_record_has_each_targets_layouts():
         ]
         for target, api in Catalog().get("litert-2.2.0").recording().items()
     }
-    assert sizes == dict.fromkeys(TARGETS, [112, 200, 4]) | {
+    assert sizes == {target: [112, 200, 4] for target in TARGETS} | {
         "linux-armv7": [64, 100, 4],
         "windows-x86_64": [112, 216, 8],
     }
@@ -28,12 +28,17 @@ def test_the_record_has_each_targets_layouts():
 
 def pretending(target, code):
     return python(
-        f"import tflite_ffi as ffi\nffi.TARGET = ffi.package.TARGET = {target!r}\nimport tensorflowlite as tfl\n{code}"
+        f"import tflite_ffi as ffi\nffi.TARGET = ffi.package.TARGET = {target!r}\n"
+        f"import tensorflowlite as tfl\n{code}"
     )
 
 
 def test_the_windows_branch_has_its_own_fields():
-    code = "from tensorflowlite import *\nprint(TfLiteContext.sizeof(), TfLiteContext.offsetof('TfLiteIntArrayFree'), list(TfLiteIntArray(data=[1, 2, 3]).data))"
+    code = (
+        "from tensorflowlite import *\n"
+        "print(TfLiteContext.sizeof(), TfLiteContext.offsetof('TfLiteIntArrayFree'), "
+        "list(TfLiteIntArray(data=[1, 2, 3]).data))"
+    )
     assert pretending("windows-x86_64", code) == "216 208 [1, 2, 3]\n"
 
 

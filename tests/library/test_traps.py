@@ -9,7 +9,8 @@ import gc, numpy as np, pytest, tiny_models
 from tensorflowlite import *
 
 def interpreter_for(content, *operators, delegate=None):
-    with TfLiteInterpreterOptionsCreate() as options, TfLiteModelCreate(bytearray(content), len(content)) as model:
+    with (TfLiteInterpreterOptionsCreate() as options,
+          TfLiteModelCreate(bytearray(content), len(content)) as model):
         for operator in operators:
             TfLiteInterpreterOptionsAddOperator(options, operator)
         if delegate:
@@ -38,7 +39,8 @@ def test_a_raising_callback_stops_the_graph():
         a, b, c = (model.tensor(name, [1]) for name in "abc")
         model.operator("First", [a], [b])
         model.operator("Second", [b], [c])
-        first, second = custom(lambda *_: 1 / 0, "First"), custom(lambda *_: print("ran") or 0, "Second")
+        first = custom(lambda *_: 1 / 0, "First")
+        second = custom(lambda *_: print("ran") or 0, "Second")
         interpreter = interpreter_for(model.subgraph([a], [c]).build(), first, second)
         TfLiteInterpreterAllocateTensors(interpreter)
         for _ in range(50):
@@ -65,7 +67,8 @@ def test_a_resolver_returns_a_record_pointer():
     code = """
         content, options = tiny_models.one_operator("Custom"), TfLiteInterpreterOptionsCreate()
         find = lambda data, name, version: TfLiteRegistration(
-            invoke=lambda *_: print(name) or kTfLiteOk, builtin_code=kTfLiteBuiltinCustom, custom_name=name, version=1)
+            invoke=lambda *_: print(name) or kTfLiteOk,
+            builtin_code=kTfLiteBuiltinCustom, custom_name=name, version=1)
         TfLiteInterpreterOptionsSetOpResolver(options, None, find, None)
         interpreter = TfLiteInterpreterCreate(TfLiteModelCreate(content, len(content)), options)
         del options, find
@@ -79,13 +82,16 @@ def test_what_would_crash_the_runtime_is_refused():
     code = """
         options = TfLiteInterpreterOptionsCreate()
         nameless = TfLiteOperatorCreate(kTfLiteBuiltinAdd, None, 1, None)
-        print(pytest.raises(ValueError, TfLiteInterpreterOptionsAddOperator, options, nameless).value)
-        print(pytest.raises(ValueError, TfLiteInterpreterOptionsSetTelemetryProfiler, options, TfLiteTelemetryProfilerStruct()).value)
+        print(pytest.raises(ValueError, TfLiteInterpreterOptionsAddOperator, options,
+            nameless).value)
+        print(pytest.raises(ValueError, TfLiteInterpreterOptionsSetTelemetryProfiler, options,
+            TfLiteTelemetryProfilerStruct()).value)
         interpreter = interpreter_for(tiny_models.add())
         for index in (-1, 2, 10**8):
             pytest.raises(IndexError, TfLiteInterpreterGetInputTensor, interpreter, index)
             pytest.raises(IndexError, TfLiteInterpreterGetOutputTensor, interpreter, index)
-            pytest.raises(IndexError, TfLiteInterpreterResizeInputTensor, interpreter, index, [1], 1)
+            pytest.raises(IndexError, TfLiteInterpreterResizeInputTensor, interpreter, index,
+                [1], 1)
         assert TfLiteInterpreterGetTensor(interpreter, 10**8) is None
     """
     name, slot = trap(code).splitlines()
@@ -102,11 +108,13 @@ def test_the_runtime_owns_a_delegates_kernel_and_init_gets_its_parameters():
             with TfLiteOperatorCreate(kTfLiteBuiltinDelegate, "Kernel", 1, None) as kernel:
                 TfLiteOperatorSetInit(kernel, init)
                 TfLiteOperatorSetInvoke(kernel, lambda *_: print("ran") or kTfLiteOk)
-                status = TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(context, kernel, TfLiteIntArray(data=[0]), delegate)
+                status = TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(context,
+                    kernel, TfLiteIntArray(data=[0]), delegate)
                 TfLiteOperatorDelete(kernel)
             return status
 
-        with interpreter_for(tiny_models.add(), delegate=TfLiteOpaqueDelegateCreate(TfLiteOpaqueDelegateBuilder(Prepare=prepare))) as interpreter:
+        delegate = TfLiteOpaqueDelegateCreate(TfLiteOpaqueDelegateBuilder(Prepare=prepare))
+        with interpreter_for(tiny_models.add(), delegate=delegate) as interpreter:
             junk = churn()
             TfLiteInterpreterAllocateTensors(interpreter), TfLiteInterpreterInvoke(interpreter)
     """
@@ -126,8 +134,10 @@ def test_custom_allocations_are_kept_and_checked_where_the_runtime_checks():
     code = """
         interpreter = interpreter_for(tiny_models.add())
         def allocate(data, size):
-            return TfLiteInterpreterSetCustomAllocationForTensor(interpreter, 0, TfLiteCustomAllocation(data, size), 0).name
-        print(allocate(FloatPointer(1, alignment=64), 4), TfLiteInterpreterAllocateTensors(interpreter).name)
+            return TfLiteInterpreterSetCustomAllocationForTensor(interpreter, 0,
+                TfLiteCustomAllocation(data, size), 0).name
+        print(allocate(FloatPointer(1, alignment=64), 4),
+              TfLiteInterpreterAllocateTensors(interpreter).name)
         print(allocate(FloatPointer([1, 2, 3, 4], alignment=64), 16))
         print(allocate(FloatPointer(8, alignment=64).getPointer(1), 16))
         junk = churn()
@@ -146,13 +156,15 @@ def test_the_error_reporters_message_can_be_formatted():
 
 def test_views_after_deletion_raise_and_arrays_stay_valid():
     code = """
-        interpreter = interpreter_for(tiny_models.add(), delegate=TfLiteXNNPackDelegateCreate(TfLiteXNNPackDelegateOptionsDefault()))
+        delegate = TfLiteXNNPackDelegateCreate(TfLiteXNNPackDelegateOptionsDefault())
+        interpreter = interpreter_for(tiny_models.add(), delegate=delegate)
         TfLiteInterpreterAllocateTensors(interpreter)
         tensor = TfLiteInterpreterGetInputTensor(interpreter, 0)
         dims, data, array = tensor.dims, TfLiteTensorData(tensor), tensor.data.f.asNumpy(4)
         array[:] = 3
         TfLiteInterpreterDelete(interpreter)
-        for use in (lambda: tensor.bytes, lambda: dims.size, lambda: bytes(data), lambda: TfLiteInterpreterInvoke(interpreter)):
+        for use in (lambda: tensor.bytes, lambda: dims.size, lambda: bytes(data),
+            lambda: TfLiteInterpreterInvoke(interpreter)):
             pytest.raises(ClosedError, use)
         junk = churn()
         print(array)

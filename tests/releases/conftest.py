@@ -8,8 +8,13 @@ from toolkit import ROOT, need, run
 
 HEADERS = {
     "c/c_api.h": '#include "{root}/core/c/c_api.h"\n',
-    "core/c/c_api.h": "// Upstream's words.\ntypedef struct TfLiteModel TfLiteModel;\nconst char *TfLiteVersion(void);\n",
-    "version.h": "#define TF_MAJOR_VERSION 2\n#define TF_MINOR_VERSION 30\n#define TF_PATCH_VERSION 1\n",
+    "core/c/c_api.h": (
+        "// Upstream's words.\ntypedef struct TfLiteModel TfLiteModel;\n"
+        "const char *TfLiteVersion(void);\n"
+    ),
+    "version.h": (
+        "#define TF_MAJOR_VERSION 2\n#define TF_MINOR_VERSION 30\n#define TF_PATCH_VERSION 1\n"
+    ),
     "unrelated.h": "",
 }
 

@@ -30,7 +30,8 @@ def test_the_old_library_fits_the_old_release():
 
 def test_a_version_outweighs_a_symbol(tmp_path):
     (tmp_path / "lib.c").write_text(
-        'char *TfLiteVersion() { return "2.17.1"; } void TfLiteOperatorCreate() {} void TfLiteNovel() {}'
+        'char *TfLiteVersion() { return "2.17.1"; } void TfLiteOperatorCreate() {} '
+        "void TfLiteNovel() {}"
     )
     gcc("-shared", "-fPIC", tmp_path / "lib.c", "-o", tmp_path / "lib.so")
     assert (

@@ -40,7 +40,10 @@ int freed, last_status;
 static step remembered;
 box *box_new(const char *name) { box *b = calloc(1, sizeof *b); b->name = name; return b; }
 box *box_in(box *outer) { return box_new(outer->name); }
-int box_free(box *b) { if (b->handler) b->handler(-1); memset(b, 1, sizeof *b); free(b); return ++freed; }
+int box_free(box *b) {
+    if (b->handler) b->handler(-1);
+    memset(b, 1, sizeof *b); free(b); return ++freed;
+}
 const char *box_name(box *b) { return b->name; }
 point *box_point(box *b) { return &b->point; }
 void box_on(box *b, step handler) { b->handler = handler; }
@@ -50,14 +53,22 @@ status box_run(box *b, int value) { return last_status = b->handler(value); }
 void remember(step handler) { remembered = handler; }
 void remember_plan(plan p) { remembered = p.run; }
 status recall(int value) { return remembered(value); }
-status now(step handler, int times) { for (int i = 0; i < times; i++) last_status = handler(i); return last_status; }
+status now(step handler, int times) {
+    for (int i = 0; i < times; i++) last_status = handler(i); return last_status;
+}
 status after_signal(step handler) { raise(SIGINT); return last_status = handler(0); }
 static void *threaded(void *handler) { last_status = ((step)handler)(0); return 0; }
-status on_thread(step handler) { pthread_t t; pthread_create(&t, 0, threaded, handler); pthread_join(t, 0); return last_status; }
-int text_length(const char *(*make)(int), int value) { const char *s = make(value); return s ? strlen(s) : -1; }
+status on_thread(step handler) {
+    pthread_t t; pthread_create(&t, 0, threaded, handler); pthread_join(t, 0); return last_status;
+}
+int text_length(const char *(*make)(int), int value) {
+    const char *s = make(value); return s ? strlen(s) : -1;
+}
 int point_x(point *(*find)(void)) { point *p = find(); return last_status = p ? p->x : -1; }
 double visit(double (*visitor)(point)) { return visitor((point){2, 0.5}); }
-void say(void (*reporter)(const char *, va_list), const char *format, ...) { va_list r; va_start(r, format); reporter(format, r); }
+void say(void (*reporter)(const char *, va_list), const char *format, ...) {
+    va_list r; va_start(r, format); reporter(format, r);
+}
 """
 PRESET = """
 errors.status = "FAILED"

@@ -116,7 +116,8 @@ def test_numpy_in_both_directions_without_a_copy():
         IntPointer(values)
     assert (
         python(
-            "import sys, tensorflowlite as t; t.IntPointer(2).asBuffer(); print('numpy' in sys.modules)"
+            "import sys, tensorflowlite as t; t.IntPointer(2).asBuffer(); "
+            "print('numpy' in sys.modules)"
         )
         == "False\n"
     )
@@ -234,7 +235,8 @@ def m(tmp_path_factory):
         int record(struct a *p) { return p ? p->x : -1; } int reads(const int *p) { return *p; }
         int writes(int *p) { return ++*p; } int any(void *p) { return *(int *)p; }
         int length(const char *s) { return __builtin_strlen(s); }
-        long long wide(long long x) { return x; } unsigned char narrow(unsigned char x) { return x; }
+        long long wide(long long x) { return x; }
+        unsigned char narrow(unsigned char x) { return x; }
         """,
     )
 

@@ -139,6 +139,7 @@ def check_library(arguments: Namespace) -> int:
     print(f"best fit: {fit.best.name}")
     if not fit.fits:
         print(
-            f"generate bindings for it with: tflite-bindgen generate --release {fit.best.name} -o DIR"
+            "generate bindings for it with: "
+            f"tflite-bindgen generate --release {fit.best.name} -o DIR"
         )
     return DONE if fit.fits else FINDING

@@ -135,8 +135,8 @@ class Matching:
         free, found = {each.name: each for each in fresh}, {}
         for each in gone:
             for before, after in renames:
-                if before in each.name and free.pop(each.name.replace(before, after), None):
-                    found[each.name] = each.name.replace(before, after)
+                if before in each.name and (name := each.name.replace(before, after)) in free:
+                    found[each.name] = free.pop(name).name
         old_type = Spellings(self._old.index, lambda leaf: self.types.get(leaf.name, leaf.name))
         new_type = Spellings(self._new.index, lambda leaf: leaf.name)
         by_type: dict[str, list[str]] = {}

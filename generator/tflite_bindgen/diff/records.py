@@ -127,7 +127,8 @@ class RecordComparison:
         names = list(self._new)
         last_kept = max((index for index, name in enumerate(names) if name in kept), default=-1)
         starts = {self._new[name].bit_offset for name in kept}
-        inserted, appended = [], []
+        inserted: list[str] = []
+        appended: list[str] = []
         for index, name in enumerate(names):
             if name not in kept:
                 # A field that starts where a kept one does is another member of its union.

@@ -54,6 +54,10 @@ def _printable(text: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
+def _doubt(use: Use) -> str:
+    return "" if use.certain else "possibly "
+
+
 def as_text(report: Report, colour: bool = False) -> str:
     def paint(text: str, key: str) -> str:
         return f"\x1b[{_COLOURS[key]}m{text}\x1b[0m" if colour else text
@@ -62,7 +66,8 @@ def as_text(report: Report, colour: bool = False) -> str:
     for key, changes in report.groups().items():
         lines += ["", paint(_TITLES[key], key)]
         for change in changes:
-            verdicts = f"binary {paint(change.abi, change.abi)}, Python {paint(change.python, change.python)}"
+            abi, python = paint(change.abi, change.abi), paint(change.python, change.python)
+            verdicts = f"binary {abi}, Python {python}"
             lines.append(f"  {_printable(change.symbol)} [{change.kind}: {verdicts}]")
             accepted = [f"accepted: {change.accepted}"] if change.accepted else []
             lines += [
@@ -72,11 +77,8 @@ def as_text(report: Report, colour: bool = False) -> str:
     if report.uses is not None:
         lines += ["", paint("Broken uses", BREAK) if report.uses else "No use is broken."]
         for use in report.uses:
-            lines.append(
-                _printable(
-                    f"{use.file}:{use.line}: {'' if use.certain else 'possibly '}{use.name}: {use.detail} [{use.kind}]"
-                )
-            )
+            what = f"{_doubt(use)}{use.name}: {use.detail} [{use.kind}]"
+            lines.append(_printable(f"{use.file}:{use.line}: {what}"))
     return "\n".join(lines) + "\n"
 
 
@@ -97,15 +99,13 @@ def as_markdown(report: Report) -> str:
         for change in changes:
             accepted = [f"accepted: {prose(change.accepted)}"] if change.accepted else []
             notes = "<br>".join([code(change.detail), *report.notes(change, code), *accepted])
-            lines.append(
-                f"| {code(change.symbol)} | {change.kind} | {change.abi} | {change.python} | {notes} |"
-            )
+            cells = [code(change.symbol), change.kind, change.abi, change.python, notes]
+            lines.append(f"| {' | '.join(cells)} |")
     if report.uses is not None:
         lines += ["", "### Broken uses", "", *["None."] * (not report.uses)]
         for use in report.uses:
-            lines.append(
-                f"- {code(f'{use.file}:{use.line}')}: {'' if use.certain else 'possibly '}{code(use.name)}: {code(use.detail)}"
-            )
+            place = code(f"{use.file}:{use.line}")
+            lines.append(f"- {place}: {_doubt(use)}{code(use.name)}: {code(use.detail)}")
     return "\n".join(lines) + "\n"
 
 

@@ -22,7 +22,7 @@ class _Value(NamedTuple):
 
 
 def _values(surface: Surface) -> dict[str, _Value]:
-    values = {}
+    values: dict[str, _Value] = {}
     for each in surface.api.declarations:
         if isinstance(each, ir.Enum):
             values |= {member.name: _Value(literal(member.value), each) for member in each.members}

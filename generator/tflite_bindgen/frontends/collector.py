@@ -135,7 +135,7 @@ class Collector:
         name_of = functools.cache(self.scope.name)
 
         def position(each: ir.Declaration) -> tuple[int, str, int, int, str]:
-            rank = _RANKS.index(type(each)) if type(each) in _RANKS else len(_RANKS)  # type: ignore[arg-type]
+            rank = _RANKS.index(type(each)) if type(each) in _RANKS else len(_RANKS)
             return (
                 order.get(each.header, -1),
                 name_of(each.header),

@@ -50,7 +50,8 @@ class CtypesSpelling:
             target, site = pointee(surface, type_.to, site)
             if is_text(target) and not binary:
                 return f"{ffi}.String"
-            return f"{ffi}.{'ConstPtr' if surface.index.is_const(target) else 'Ptr'}[{self(target, site)}]"
+            pointer = "ConstPtr" if surface.index.is_const(target) else "Ptr"
+            return f"{ffi}.{pointer}[{self(target, site)}]"
         if isinstance(type_, ir.Array):
             return f"{ffi}.Array[{self(type_.of, site)}, {type_.length}]"
         if isinstance(type_, ir.Signature):

@@ -52,7 +52,8 @@ class HintSpelling:
         if isinstance(type_, ir.Pointer):
             target, site = pointee(self._surface, type_.to, site)
             text = is_text(target) and not binary
-            return f"{self.builtin('bytes') if text else self.pointer(target, site)} | {self._hints}.MaybeNone"
+            read = self.builtin("bytes") if text else self.pointer(target, site)
+            return f"{read} | {self._hints}.MaybeNone"
         if isinstance(type_, ir.Array):
             return self.pointer(*self._surface.follow(type_.of, site))
         assert isinstance(type_, ir.Primitive | ir.Named)

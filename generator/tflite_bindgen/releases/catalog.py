@@ -50,7 +50,7 @@ def in_order(releases: Sequence[Release], preset: Preset) -> list[Release]:
         rank = families.index(family) if known else len(families)
         return numbers(release.pin.library_versions[0])[:2], rank, numbers(version), release.name
 
-    return sorted(releases, key=age)  # type: ignore[arg-type]
+    return sorted(releases, key=age)
 
 
 class Catalog:

@@ -84,7 +84,9 @@ def check_library(path: Path | None, release: Release, catalog: Catalog) -> Fit:
 
     def misfit(each: Release) -> int:
         # Builds leave out whole headers, so what one lacks only counts when nothing else is known.
-        return len(prefixed - symbols[each.name]) + (0 if version else len(symbols[each.name] - exports))
+        return len(prefixed - symbols[each.name]) + (
+            0 if version else len(symbols[each.name] - exports)
+        )
 
     best = min(reversed(old_enough or releases[:1]), key=misfit)
     bound = symbols[release.name]

@@ -126,7 +126,8 @@ class Reader:
         if attribute := self._ignored_attribute(cursor):
             self._skip(cursor, name, "type", f"its layout depends on gcc's attribute {attribute}")
             return
-        fields, offsets = [], []
+        fields: list[ir.Field] = []
+        offsets: list[int] = []
         for member in cursor.type.get_fields():
             field_name = _field_name(member)
             place = f"{ir.bare_name(name)}.{field_name or len(fields)}"

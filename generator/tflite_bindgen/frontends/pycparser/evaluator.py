@@ -162,8 +162,7 @@ class Evaluator:
         if symbol in ("sizeof", "_Alignof"):
             if not isinstance(operand, c_ast.Typename):
                 return Typed(self(operand).type.size, self._numbers["size_t"])
-            type_ = self._read_type(operand.type)
-            if (shape := self._index.shape(type_)) is None:
+            if (shape := self._index.shape(self._read_type(operand.type))) is None:
                 raise NoValue("pycparser does not know the layout of a type in it")
             return Typed(shape[symbol != "sizeof"], self._numbers["size_t"])
         value, type_ = _promoted(self(operand))

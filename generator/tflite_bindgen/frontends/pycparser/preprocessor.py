@@ -76,7 +76,7 @@ def _foreign_flags(target: Target) -> list[str]:
 
 class Preprocessor:
     def __init__(self, request: Request, target: Target) -> None:
-        found = next(filter(shutil.which, ("cc", "gcc", "clang", "cpp")), None)
+        found = next(filter(shutil.which, ("cc", "gcc", "clang", "cpp")), "")
         compiler = shlex.split(os.environ.get("CC", "")) or [found]
         if not compiler[0] or not shutil.which(compiler[0]):
             raise BindgenError(
