@@ -891,7 +891,11 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             From tflite/core/c/common.h.
             """
 
-            @package.prototype(error=1, copies={"delegate": ("registration",)})
+            @package.prototype(
+                error=1,
+                copies={"delegate": ("registration",)},
+                during_call=("delegate",),
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -1298,7 +1302,11 @@ else:
             From tflite/core/c/common.h.
             """
 
-            @package.prototype(error=1, copies={"delegate": ("registration",)})
+            @package.prototype(
+                error=1,
+                copies={"delegate": ("registration",)},
+                during_call=("delegate",),
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
