@@ -4,6 +4,9 @@
 class LibraryNotFoundError(OSError):
     """No shared library could be loaded."""
 
+    failures: dict[str, str]
+    """What the system's loader said of each file that was tried."""
+
 
 class MissingSymbolError(AttributeError, NotImplementedError):
     """The loaded library does not export a function or variable."""

@@ -30,7 +30,7 @@ class Function:
         rules: dict[str, Any],
         bind: Callable[[Function], Any],
     ) -> None:
-        self._declaration, self._rules = declaration, rules
+        self._declaration, self._rules, self._bind = declaration, rules, bind
         self.symbol = symbol or declaration.__name__
         self._namespace: dict[str, Any] = {"_bind": functools.partial(bind, self)}
         self.callable = types.FunctionType(_FIRST_CALL, self._namespace)
@@ -53,6 +53,9 @@ class Function:
             self.callable.__code__ = _DELETE
         else:
             self.callable.__code__ = self.compile(library, functions, self._namespace).__code__
+
+    def unbound_copy(self) -> Function:
+        return Function(self._declaration, self.symbol, self._rules, self._bind)
 
     def unbind(self) -> None:
         self.callable.__code__ = _FIRST_CALL

@@ -8,10 +8,12 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 from .errors import LibraryNotFoundError, LibraryVersionWarning, MissingSymbolError
 
+_F = TypeVar("_F", bound=Callable[..., Any])
 _FILE_NAME = {"win32": "{}.dll", "darwin": "lib{}.dylib"}.get(sys.platform, "lib{}.so")
 
 
@@ -59,7 +61,9 @@ class Library:
         lines = [f"{package} cannot load the shared library{source}."]
         lines += [f"  tried {candidate}: {reason}" for candidate, reason in failures.items()]
         lines += [f"Set {self.variable} to the library's path, or call {package}.load(path)."]
-        raise LibraryNotFoundError("\n".join([*lines, self._hint]).strip())
+        failure = LibraryNotFoundError("\n".join([*lines, self._hint]).strip())
+        failure.failures = failures
+        raise failure
 
     def _candidates(self) -> Iterator[str]:
         for relative in self._in_packages:
@@ -130,6 +134,11 @@ class Loaded:
         except AttributeError:
             version = f" (version {self.version})" if self.version else ""
             raise MissingSymbolError(f"{self.path}{version} does not export {symbol}") from None
+
+    def bind(self, function: _F) -> _F:
+        """Return a function of a generated package as this library implements it: a plug-in's."""
+        bound: _F = vars(function)["_in_library_"](self)
+        return bound
 
     def __repr__(self) -> str:
         return f"<library {self.path!r}, version {self.version}>"

@@ -73,11 +73,14 @@ class Package:
         self._loaded: Loaded | None = None
         self._lock = threading.RLock()
 
-    def load(self, path: str | os.PathLike[str] | None = None) -> Loaded:
+    def load(self, path: str | os.PathLike[str] | None = None, *, use: bool = True) -> Loaded:
         """Load the library at `path`, or the default one unless one is loaded; return it.
 
-        Objects made by one library must not be passed to another.
+        Objects made by one library must not be passed to another. With `use=False` the package
+        stays with the library that it has, and the result's `bind` reaches this one.
         """
+        if not use:
+            return self._library.open(self.name, path)
         with self._lock:
             if path is not None or self._loaded is None:
                 before, self._loaded = self._loaded, self._library.open(self.name, path)
@@ -95,6 +98,7 @@ class Package:
             return functools.partial(self.function, symbol=symbol, **rules)
         function = Function(declaration, symbol, rules, self._bind)
         self._functions[declaration.__name__] = function
+        vars(function.callable)["_in_library_"] = functools.partial(self._in_library, function)
         return function.callable
 
     def prototype(
@@ -127,10 +131,17 @@ class Package:
         function.bind(self.load(), self)
         return function.callable
 
-    def bare_deleter(self, name: str) -> Callable[[Any], Any]:
-        """Return a deleter of the library that is loaded now, without its bookkeeping."""
+    def _in_library(self, function: Function, library: Loaded) -> Callable[..., Any]:
+        deleter = functools.partial(self.bare_deleter, library=library)
+        others: Any = types.SimpleNamespace(resolve=self.resolve, bare_deleter=deleter)
+        twin = function.unbound_copy()
+        twin.bind(library, others)
+        return twin.callable
+
+    def bare_deleter(self, name: str, library: Loaded | None = None) -> Callable[[Any], Any]:
+        """Return a deleter without its bookkeeping; by default, of the library loaded now."""
         self.resolve(name)
-        function, library = self._functions[name], self.load()
+        function, library = self._functions[name], library or self.load()
         compiled = functools.cache(lambda: function.compile(library, self, {}))
         return lambda pointer: compiled()(pointer)
 

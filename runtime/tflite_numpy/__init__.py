@@ -1,0 +1,32 @@
+"""Runs TfLite models on NumPy arrays, with the interface of `ai_edge_litert.interpreter`."""
+
+from tensorflowlite import ClosedError
+
+from .delegates import Delegate, Node
+from .errors import CancelledError, UnsupportedError
+from .interpreter import Interpreter
+from .native_delegates import load_delegate
+from .operators import CustomOp, custom_op
+from .options import OpResolverType
+from .placement import aligned_zeros
+from .profile import Event, Profile
+from .signatures import SignatureRunner
+from .sparse import to_dense
+
+__all__ = [
+    "CancelledError",
+    "ClosedError",
+    "CustomOp",
+    "Delegate",
+    "Event",
+    "Interpreter",
+    "Node",
+    "OpResolverType",
+    "Profile",
+    "SignatureRunner",
+    "UnsupportedError",
+    "aligned_zeros",
+    "custom_op",
+    "load_delegate",
+    "to_dense",
+]

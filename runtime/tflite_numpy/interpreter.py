@@ -1,0 +1,261 @@
+"""Interpreter: the public face of the package."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import tensorflowlite as tfl
+from tensorflowlite import TfLiteInterpreterInvoke
+
+from . import details, native_delegates, operators, options, tensors
+from .delegate_kernel import native_delegate
+from .delegates import Delegate
+from .details import Details
+from .graph import Graph
+from .main_graph import MainGraph
+from .operators import CustomOp
+from .options import OpResolverType
+from .profile import Profile
+from .session import ModelPath, Session
+from .signatures import SignatureRunner, open_signatures
+from .sparse import to_dense
+from .tensors import Array
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+class Interpreter:
+    """Runs one model. Threads that share an interpreter take turns, call by call."""
+
+    experimental_compress_quantization_zero_points = False
+
+    def __init__(
+        self,
+        model_path: ModelPath | None = None,
+        model_content: bytes | bytearray | memoryview | None = None,
+        experimental_delegates: Iterable[Delegate | tfl.Pointer] | None = None,
+        num_threads: int | None = None,
+        experimental_op_resolver_type: OpResolverType = OpResolverType.AUTO,
+        experimental_preserve_all_tensors: bool = False,
+        experimental_disable_delegate_clustering: bool = False,
+        experimental_default_delegate_latest_features: bool = False,
+        experimental_compress_quantization_zero_points: bool = False,
+        experimental_disable_delegate_node_fusion: bool = False,
+        experimental_force_delegate_node_profiling: bool = False,
+        *,
+        xnnpack: bool = True,
+        custom_ops: Iterable[CustomOp] | Mapping[str, Callable[..., Any]] = (),
+        profile: bool = False,
+    ) -> None:
+        options.refuse(
+            experimental_preserve_all_tensors=experimental_preserve_all_tensors,
+            experimental_disable_delegate_clustering=experimental_disable_delegate_clustering,
+            experimental_compress_quantization_zero_points=(
+                experimental_compress_quantization_zero_points
+            ),
+            experimental_disable_delegate_node_fusion=experimental_disable_delegate_node_fusion,
+            experimental_force_delegate_node_profiling=experimental_force_delegate_node_profiling,
+        )
+        threads = options.thread_count(num_threads)
+        default = None
+        if options.allows_xnnpack(experimental_op_resolver_type) and xnnpack:
+            latest = experimental_default_delegate_latest_features
+            default = native_delegates.xnnpack(threads, latest)
+        native_options = tfl.TfLiteInterpreterOptionsCreate()
+        tfl.TfLiteInterpreterOptionsSetNumThreads(native_options, threads)
+        operators.register(native_options, custom_ops)
+        self._session = session = Session(
+            model_path or None, model_content, native_options, default, profile
+        )
+        first, *others = session.contexts()
+        self._main = MainGraph(session, first)
+        self._graphs = [self._main, *(Graph(session, context) for context in others)]
+        self._quick = self._main.placement.quick
+        self._runners: dict[str, SignatureRunner] | None = None
+        for each in experimental_delegates or ():
+            native: Any = native_delegate(each, session) if isinstance(each, Delegate) else each
+            if not native:
+                raise ValueError(f"{each!r} is not a delegate")
+            session.check(session.apply(native), "applying a delegate")
+
+    def __call__(self, *inputs: Any) -> Any:
+        """Run the model on a value for each input; return its output, or a tuple of several.
+
+        The dimensions that the model leaves open follow the values.
+        """
+        main = self._main
+        with self._session:
+            if len(inputs) != len(main.inputs):
+                raise ValueError(f"the model takes {len(main.inputs)} inputs, not {len(inputs)}")
+            given = dict(zip(main.inputs, inputs, strict=True))
+            if not (main.is_allocated and all(self._set_quickly(*each) for each in given.items())):
+                main.feed({i: tensors.coerce(main.tensor(i), given[i]) for i in given}, strict=True)
+            main.invoke()
+            quick = self._quick
+            outputs = [quick[i][0].copy() if i in quick else main.get(i) for i in main.outputs]
+        return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+    def _set_quickly(self, index: int, value: Any) -> bool:
+        array, dtype, shape = self._quick.get(index, (None, None, None))
+        if array is None or type(value) is not np.ndarray:
+            return False
+        if fits := value.dtype is dtype and value.shape == shape:
+            array[...] = value
+        return fits
+
+    def allocate_tensors(self) -> None:
+        with self._session:
+            self._main.allocate()
+
+    def resize_tensor_input(
+        self, input_index: int, tensor_size: Sequence[int] | Array, strict: bool = False
+    ) -> None:
+        """`input_index` is the tensor's index, as `get_input_details` gives it."""
+        with self._session:
+            self._main.resize(input_index, tensor_size, strict)
+
+    # The next three are the hot path, so they spell out their quick case. A quick array is
+    # Python's own memory, which stays valid whatever another thread does.
+
+    def set_tensor(self, tensor_index: int, value: Any) -> None:
+        """Copy in an array of the tensor's own type and shape."""
+        try:
+            array, dtype, shape = self._quick[tensor_index]
+            if value.dtype is dtype and value.shape == shape and not self._session.busy:
+                array[...] = value
+                return
+        except (KeyError, AttributeError, TypeError):
+            pass
+        with self._session:
+            self._main.write(tensor_index, value)
+
+    def invoke(self) -> None:
+        """Run the model, without the GIL."""
+        session = self._session
+        with session.lock:
+            if self._main.runs_bare and not session.busy:
+                try:
+                    session.busy = True
+                    if status := TfLiteInterpreterInvoke(session.handle):
+                        session.check(status, "invoke")
+                    return
+                finally:
+                    session.busy = False
+        with session:
+            self._main.invoke()
+
+    def get_tensor(self, tensor_index: int, subgraph_index: int = 0) -> Any:
+        """Return a copy of the tensor's values."""
+        if not (subgraph_index or self._session.busy):
+            try:
+                return self._quick[tensor_index][0].copy()
+            except (KeyError, TypeError):
+                pass
+        with self._session:
+            return self._graph(subgraph_index).get(tensor_index)
+
+    def get_dense_tensor(self, tensor_index: int, subgraph_index: int = 0) -> Array:
+        """Like `get_tensor`, but a sparse tensor comes with its zeros and its shape."""
+        with self._session:
+            graph = self._graph(subgraph_index)
+            values, tensor = graph.read(tensor_index), graph.tensor(tensor_index)
+            return to_dense(values, tensors.shape_of(tensor), details.sparsity(tensor))
+
+    def tensor(self, tensor_index: int) -> Callable[[], Array]:
+        """Return a function that gives a view of the tensor.
+
+        A view may be kept. It follows its tensor until that changes shape or the interpreter
+        closes, and then keeps its last values.
+        """
+        return functools.partial(self._view, tensor_index)
+
+    def _view(self, index: int) -> Array:
+        if (quick := self._quick.get(index)) is not None:
+            return quick[0].view()
+        with self._session:
+            return self._main.view(index)
+
+    def bind(self, tensor_index: int, array: Array | None) -> None:
+        """Make an array from `aligned_zeros` the tensor's memory, so that nothing is copied.
+
+        None undoes it.
+        """
+        with self._session:
+            self._main.bind(tensor_index, array)
+
+    def reset_all_variables(self) -> None:
+        with self._session:
+            self._main.reset_variables()
+
+    def get_input_details(self) -> list[Details]:
+        with self._session:
+            return [self._main.details(index) for index in self._main.inputs]
+
+    def get_output_details(self) -> list[Details]:
+        with self._session:
+            return [self._main.details(index) for index in self._main.outputs]
+
+    def get_tensor_details(self, subgraph_index: int = 0) -> list[Details]:
+        with self._session:
+            return self._graph(subgraph_index).all_details()
+
+    def num_subgraphs(self) -> int:
+        return len(self._graphs)
+
+    def _graph(self, index: int) -> Graph:
+        if not 0 <= operator.index(index) < len(self._graphs):
+            raise ValueError(f"invalid subgraph_index {index}: there are {len(self._graphs)}")
+        return self._graphs[index]
+
+    def get_signature_list(self) -> dict[str, dict[str, list[str]]]:
+        return {key: runner.names() for key, runner in self._signatures().items()}
+
+    def get_signature_runner(self, signature_key: str | None = None) -> SignatureRunner:
+        """The key may be left out if the model has just one signature."""
+        runners = self._signatures()
+        if signature_key is None and len(runners) == 1:
+            (signature_key,) = runners
+        if signature_key is None or signature_key not in runners:
+            raise ValueError(f"signature_key is {signature_key!r}; the model has {list(runners)}")
+        return runners[signature_key]
+
+    def _signatures(self) -> dict[str, SignatureRunner]:
+        with self._session:
+            if self._runners is None:
+                self._runners = open_signatures(self._session, self._graphs)
+            return self._runners
+
+    @property
+    def profile(self) -> Profile:
+        if self._session.profile is None:
+            raise RuntimeError("there is no profile: make the interpreter with profile=True")
+        return self._session.profile
+
+    def cancel(self) -> None:
+        """From another thread, make the run in progress raise CancelledError.
+
+        It stops between two operators, and all that one delegate runs counts as one.
+        """
+        self._session.cancel()
+
+    def close(self) -> None:
+        """Free the runtime's memory, after any run in progress. Views stay valid."""
+        with self._session.lock:
+            if self._session.handle:
+                with self._session:
+                    self._main.runs_bare = False
+                    self._quick.clear()
+                    self._session.close()
+                    self._main.placement.forget()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

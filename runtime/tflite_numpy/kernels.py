@@ -1,0 +1,103 @@
+"""What Python operators and delegates share: a registration, and a node's inputs and outputs."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+import tensorflowlite as tfl
+
+from . import tensors
+from .tensors import Array
+
+
+class Kernel(Protocol):
+    """The state of one node."""
+
+    def prepare(self, context: tfl.TfLiteContext, node: tfl.TfLiteNode) -> None: ...
+    def invoke(self, context: tfl.TfLiteContext, node: tfl.TfLiteNode) -> None: ...
+
+
+def registration(
+    name: str, code: int, make: Callable[[tfl.TfLiteContext, Any, int], Kernel]
+) -> tfl.TfLiteRegistration:
+    """`make` gets the context, a pointer to the node's initial data, and its length."""
+    kernels: dict[int, Kernel] = {}
+    keys = itertools.count(1)
+
+    def init(context: tfl.TfLiteContext, buffer: Any, length: int) -> int:
+        kernels[key := next(keys)] = make(context, buffer, length)
+        return key
+
+    def free(context: tfl.TfLiteContext, key: Any) -> None:
+        kernels.pop(int(key or 0), None)
+
+    def step(method: str) -> Callable[[tfl.TfLiteContext, tfl.TfLiteNode], int]:
+        def run(context: tfl.TfLiteContext, node: tfl.TfLiteNode) -> int:
+            if node.user_data is None:
+                return tfl.kTfLiteError  # its init raised
+            getattr(kernels[int(node.user_data)], method)(context, node)
+            return tfl.kTfLiteOk
+
+        return run
+
+    return tfl.TfLiteRegistration(
+        init=init,
+        free=free,
+        prepare=step("prepare"),
+        invoke=step("invoke"),
+        builtin_code=code,
+        custom_name=name,
+        version=1,
+    )
+
+
+def tensors_at(context: tfl.TfLiteContext, indices: Iterable[int]) -> list[Any]:
+    """An optional input that the model leaves out is None."""
+    table = context.tensors
+    return [table[index] if index >= 0 else None for index in indices]
+
+
+def make_dynamic(tensor: tfl.TfLiteTensor) -> None:
+    if tensor.allocation_type != tfl.kTfLiteDynamic:
+        tensor.allocation_type, tensor.data.data = tfl.kTfLiteDynamic, None
+
+
+def resize(context: tfl.TfLiteContext, tensor: tfl.TfLiteTensor, shape: Sequence[int]) -> None:
+    if min(shape, default=0) < 0:
+        raise ValueError(f"{tensors.describe(tensor)} cannot have the shape {tuple(shape)}")
+    dims = tfl.TfLiteIntArrayCreate(len(shape))
+    dims.data = list(shape)
+    if context.ResizeTensor(context, tensor, dims):
+        raise RuntimeError(f"cannot resize {tensors.describe(tensor)} to {tuple(shape)}")
+
+
+def results(name: str, returned: Any, count: int) -> Sequence[Any]:
+    """Return a value for each output, from one value or a tuple."""
+    several = isinstance(returned, tuple) or (isinstance(returned, list) and count != 1)
+    values = returned if several else () if returned is None else (returned,)
+    if len(values) != count:
+        raise ValueError(f"{name} returned {len(values)} values, but its node has {count} outputs")
+    return values
+
+
+def convert(name: str, value: Any, tensor: tfl.TfLiteTensor) -> Array:
+    """Give a result its tensor's type, unless that would change the kind of number."""
+    array, dtype = np.asarray(value), tensors.dtype_of(tensor)
+    if dtype.kind == "S":
+        return array if isinstance(value, np.ndarray) else np.asarray(value, object)
+    if array.size and not np.can_cast(array.dtype, dtype, "same_kind"):
+        raise TypeError(f"{name} returned {array.dtype}, but {tensors.describe(tensor)} is {dtype}")
+    return array.astype(dtype, copy=False)
+
+
+def store(name: str, context: tfl.TfLiteContext, tensor: tfl.TfLiteTensor, value: Any) -> None:
+    array = convert(name, value, tensor)
+    if tensor.allocation_type == tfl.kTfLiteDynamic:
+        resize(context, tensor, array.shape)
+    elif array.shape != (shape := tensors.shape_of(tensor)):
+        raise ValueError(f"{name} returned the shape {array.shape}, but announced {shape}")
+    tensors.write(tensor, array)

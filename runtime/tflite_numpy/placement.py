@@ -1,0 +1,149 @@
+"""Moves tensors out of the runtime's arena into NumPy's memory.
+
+The arena moves and is freed behind Python's back. An array that Python owns cannot dangle, so
+only such arrays are cached or shown to the user.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+import tensorflowlite as tfl
+
+from . import tensors
+from .session import Session
+from .tensors import Array, Shape
+
+ALIGNMENT = 64
+_OVERREAD = 128  # XNNPACK may read a little past the end of an input
+_MOVABLE = (tfl.kTfLiteArenaRw, tfl.kTfLiteArenaRwPersistent)
+
+
+def aligned_zeros(shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> Array:
+    """Return an array that `Interpreter.bind` takes: it starts at a multiple of 64 bytes."""
+    dimensions = np.atleast_1d(shape).astype(int).tolist()
+    size = math.prod(dimensions) * np.dtype(dtype).itemsize
+    room = np.zeros(ALIGNMENT + size + _OVERREAD, np.uint8)
+    start = -_address(room) % ALIGNMENT
+    return room[start : start + size].view(dtype).reshape(dimensions)
+
+
+def _address(array: Array) -> int:
+    return int(array.__array_interface__["data"][0])
+
+
+def can_move(tensor: tfl.TfLiteTensor) -> bool:
+    in_arena = tensor.allocation_type in _MOVABLE and tensor.data.data is not None
+    return in_arena and tensor.bytes > 0 and tensors.is_plain(tensor)
+
+
+class _Placed(NamedTuple):
+    array: Array
+    home: int
+    """The allocation type that the tensor had."""
+
+
+class Placement:
+    """The tensors of the first subgraph that live in arrays."""
+
+    def __init__(self, session: Session, context: tfl.TfLiteContext) -> None:
+        self._session, self._context = session, context
+        self._placed: dict[int, _Placed] = {}
+        self._earlier: dict[int, Array] = {}
+        self.bound: dict[int, Array] = {}
+        """The arrays that the user supplied."""
+        self.quick: dict[int, tuple[Array, np.dtype[Any], Shape]] = {}
+        """What `set_tensor` and `get_tensor` need, for every placed tensor but a scalar."""
+
+    def array(self, index: int) -> Array | None:
+        return self._placed[index].array if index in self._placed else None
+
+    def move(self, index: int) -> None:
+        """Give the tensor an array: the one it had before if that still fits, else a new one."""
+        tensor = self._context.tensors[index]
+        if index in self._placed or not can_move(tensor):
+            return
+        shape, array = tensors.shape_of(tensor), self.bound.get(index, self._earlier.get(index))
+        if array is None or array.shape != shape:
+            array = aligned_zeros(shape, tensors.dtype_of(tensor))
+            array[...] = tensors.memory_of(tensor).view(array.dtype).reshape(shape)
+        self._place(index, array)
+
+    def bind(self, index: int, array: Array | None) -> None:
+        """Make the user's array the tensor's memory; with None, go back to one of our own."""
+        tensor, current = self._context.tensors[index], self._placed[index].array
+        if array is None:
+            array = aligned_zeros(current.shape, current.dtype)
+            array[...] = current
+            self.bound.pop(index, None)
+        else:
+            _check_bindable(tensor, array)
+            self.bound[index] = array = array.view(np.ndarray)
+        self._place(index, array)
+
+    def misfits(self) -> list[int]:
+        """Return the tensors that no longer fit the arrays bound to them."""
+        return [index for index, array in self.bound.items() if self.array(index) is not array]
+
+    def _place(self, index: int, array: Array) -> None:
+        tensor = self._context.tensors[index]
+        home = self._placed[index].home if index in self._placed else tensor.allocation_type
+        if tfl.load().exports("TfLiteInterpreterSetCustomAllocationForTensor"):
+            allocation = tfl.TfLiteCustomAllocation(data=_address(array), bytes=array.nbytes)
+            status = tfl.TfLiteInterpreterSetCustomAllocationForTensor(
+                self._session.handle, index, allocation, 0
+            )
+            self._session.check(status, f"moving {tensors.describe(tensor)}")
+        else:
+            tensor.allocation_type, tensor.data.data = tfl.kTfLiteCustom, _address(array)
+        self._placed[index] = _Placed(array, home)
+        if array.ndim:
+            self.quick[index] = array, array.dtype, array.shape
+
+    def release(self, index: int) -> None:
+        """Send a tensor back to the arena, as it must be before its size can change."""
+        self.quick.pop(index, None)
+        if index in self._placed:
+            tensor, placed = self._context.tensors[index], self._placed[index]
+            tensor.allocation_type, tensor.data.data = placed.home, None
+            self._earlier[index] = self._placed.pop(index).array
+
+    def release_all(self) -> None:
+        for index in list(self._placed):
+            self.release(index)
+
+    def earlier(self) -> list[int]:
+        """Return the tensors that were in arrays before the last resize."""
+        return list(self._earlier)
+
+    def settle(self) -> None:
+        """Finish an allocation."""
+        self._earlier.clear()
+        self.reset_variables()
+
+    def reset_variables(self) -> None:
+        """Do for placed variables what the runtime does for those in its arena."""
+        for index, (array, _) in self._placed.items():
+            tensor = self._context.tensors[index]
+            if tensor.is_variable:
+                array[...] = tensor.params.zero_point if array.dtype == np.int8 else 0
+
+    def forget(self) -> None:
+        for table in (self.quick, self._placed, self._earlier, self.bound):
+            table.clear()
+
+
+def _check_bindable(tensor: tfl.TfLiteTensor, array: Array) -> None:
+    # The runtime itself lets a buffer that is too small through, and then overruns it.
+    if not isinstance(array, np.ndarray):
+        raise TypeError(f"only a NumPy array can be bound, not a {type(array).__name__}")
+    tensors.check(tensor, array)
+    if not (array.flags.c_contiguous and array.flags.writeable and array.dtype.isnative):
+        raise ValueError("a bound array must be C-contiguous, writeable and in native byte order")
+    if _address(array) % ALIGNMENT:
+        raise ValueError(f"a bound array must be aligned to {ALIGNMENT} bytes; use aligned_zeros()")

@@ -1,0 +1,326 @@
+"""One script, run with ai-edge-litert and with tflite_numpy, must see the same things."""
+
+import inspect
+
+import numpy as np
+import pytest
+
+import tflite_numpy
+from toolkit import ROOT, gcc, google, model, old_library, python
+
+NUMBERS = [
+    "bool",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "float16",
+    "float32",
+    "float64",
+    "complex64",
+    "complex128",
+]
+TRAINED = sorted(path.stem for path in (ROOT / "build" / "models").glob("*.tflite"))
+
+
+def assert_same(ours, theirs, tolerance=0):
+    assert type(ours) is type(theirs)
+    if isinstance(theirs, dict):
+        assert list(ours) == list(theirs)
+        ours, theirs = list(ours.values()), list(theirs.values())
+    if isinstance(theirs, list | tuple):
+        for left, right in zip(ours, theirs, strict=True):
+            assert_same(left, right, tolerance)
+    elif isinstance(theirs, np.ndarray):
+        assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
+        if tolerance and theirs.dtype.kind == "f":
+            np.testing.assert_allclose(ours, theirs, atol=tolerance * np.abs(theirs).max(initial=1))
+        else:
+            np.testing.assert_array_equal(ours, theirs)
+    else:
+        assert ours == theirs
+
+
+def both(script, content, tolerance=0, **options):
+    ours, theirs = (
+        list(script(module.Interpreter(model_content=content, **options)))
+        for module in (tflite_numpy, google())
+    )
+    assert_same(ours, theirs, tolerance)
+    return ours
+
+
+def run_on(*values):
+    def script(interpreter):
+        yield interpreter.get_tensor_details()
+        for value in values:
+            interpreter.resize_tensor_input(0, np.shape(value))
+            interpreter.allocate_tensors()
+            interpreter.set_tensor(0, value)
+            interpreter.invoke()
+            yield interpreter.get_input_details(), interpreter.get_output_details()
+            yield [interpreter.get_tensor(d["index"]) for d in interpreter.get_output_details()]
+
+    return script
+
+
+def raised(action, *arguments, **options):
+    with pytest.raises((ValueError, RuntimeError)) as caught:
+        action(*arguments, **options)
+    return caught.type
+
+
+@pytest.mark.parametrize("name", TRAINED or ["none"])
+def test_trained_models(name):
+    def script(interpreter):
+        yield interpreter.get_tensor_details()
+        yield interpreter.get_signature_list(), interpreter.num_subgraphs()
+        try:
+            interpreter.allocate_tensors()
+        except RuntimeError as error:
+            yield "unresolved custom op" in str(error)
+            return
+        for each in interpreter.get_input_details():
+            values = np.random.default_rng(0).random(each["shape"]).astype(each["dtype"])
+            interpreter.set_tensor(each["index"], values)
+        interpreter.invoke()
+        yield interpreter.get_tensor_details()
+        yield [interpreter.get_tensor(each["index"]) for each in interpreter.get_output_details()]
+
+    both(script, model(name).read_bytes(), tolerance=1e-3)
+
+
+@pytest.mark.parametrize("name", NUMBERS)
+@pytest.mark.parametrize("shape", [(2, 3), (), (0, 3)])
+def test_each_dtype_and_shape(models, name, shape):
+    value = (np.arange(np.prod(shape)) - 2.5).clip(0).astype(name).reshape(shape)
+    both(run_on(value), models.passthrough(name.upper(), shape))
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        np.array([["a", "héllo"], ["", "z"]]),
+        np.array([[b"a\0b", b""], [b"\xff\0", "x"]], object),
+        np.array([b"one", b"two"]),
+        np.array(b"scalar\0"),
+    ],
+)
+def test_strings(models, value):
+    both(run_on(value, value), models.passthrough("STRING", value.shape))
+
+
+@pytest.mark.parametrize(
+    ("kind", "size"), [("INT4", 3), ("UINT4", 3), ("INT2", 2), ("BFLOAT16", 10), ("FLOAT64", 40)]
+)
+def test_constants_and_types_that_numpy_lacks(models, kind, size):
+    pytest.importorskip("ml_dtypes")
+    content = models.constant(kind, [5], bytes([0x9E, 0x3F] * size)[:size])
+    both(lambda it: [it.get_tensor_details(), it.get_tensor(2).tobytes()], content)
+
+
+def test_packed_inputs_round_trip(models):
+    interpreter = tflite_numpy.Interpreter(model_content=models.passthrough("INT4", (5,)))
+    assert interpreter(np.int8([-8, 7, 0, -1, 3])).tolist() == [-8, 7, 0, -1, 3]
+    with pytest.raises(ValueError, match="4 bits"):
+        interpreter(np.int8([8, 0, 0, 0, 0]))
+
+
+def test_quantization(models):
+    both(run_on(np.float32([[0.5, -1, 3], [20, 0, 0.26]])), models.quantized())
+
+
+def test_resizing_and_dynamic_tensors(models):
+    rows = [np.full((count, 4), -count, np.float32) for count in (1, 300, 2, 2)]
+    both(run_on(*rows), models.chain("ABS", "SQRT"))
+    masks = [np.array(each, bool) for each in ([1, 0, 1, 1], [0] * 4, [1] * 900)]
+    both(run_on(*masks), models.positives())
+
+
+def test_values_in_any_memory_layout(models):
+    whole = np.arange(24, dtype=np.float32).reshape(4, 6)
+    both(run_on(whole[:, :4], whole.T, np.asfortranarray(whole.T)), models.chain("NEG"))
+
+
+def test_views(models):
+    def script(interpreter):
+        given, result = interpreter.tensor(0), interpreter.tensor(1)
+        interpreter.allocate_tensors()
+        for step in range(3):
+            given().fill(step)
+            interpreter.invoke()
+            yield result().copy()
+
+    both(script, models.chain("NEG"))
+
+
+@pytest.mark.parametrize("viewed", [False, True])
+def test_variables(models, viewed):
+    def script(interpreter):
+        interpreter.allocate_tensors()
+        for step in range(5):
+            interpreter.set_tensor(0, np.float32([[1, 2]]))
+            interpreter.invoke()
+            yield interpreter.tensor(5)().copy() if viewed else interpreter.get_tensor(1)
+            if step == 2:
+                interpreter.reset_all_variables()
+
+    assert [each[0, 0] for each in both(script, models.recurrent())] == [1, 2, 3, 1, 2]
+
+
+@pytest.mark.parametrize("order", [("plus", "minus"), ("minus", "plus")])
+def test_signatures(models, order):
+    def script(interpreter):
+        yield interpreter.get_signature_list(), interpreter.num_subgraphs()
+        for size in (2, 500, 3):
+            for key in order:
+                runner = interpreter.get_signature_runner(key)
+                yield runner(a_key=np.arange(size, dtype="f"), b_key=np.ones(size, "f"))
+                yield runner.get_input_details(), runner.get_output_details()
+        yield interpreter.get_tensor(2, 1), interpreter.get_tensor_details(1)
+        yield (
+            raised(interpreter.get_signature_runner),
+            raised(interpreter.get_signature_runner, "x"),
+        )
+        yield raised(runner, a_key=np.ones(1, "f"))
+        yield raised(runner, a_key=np.ones(1), b_key=np.ones(1))
+
+    both(script, models.two_signatures())
+
+
+def test_mistakes_raise_the_same_types(models, tmp_path):
+    def script(interpreter):
+        good = np.zeros((1, 4), np.float32)
+        yield raised(interpreter.invoke), raised(interpreter.get_tensor, 1)
+        yield raised(interpreter.set_tensor, 0, good), raised(interpreter.tensor(0))
+        interpreter.allocate_tensors()
+        for value in (good.astype(float), good[0], good.T, good.tolist(), "text"):
+            yield raised(interpreter.set_tensor, 0, value)
+        for index in (-1, 2):
+            yield raised(interpreter.set_tensor, index, good), raised(interpreter.get_tensor, index)
+        yield raised(interpreter.get_tensor, 0, 1), raised(interpreter.get_tensor_details, -1)
+        yield raised(interpreter.resize_tensor_input, 0, [1, 5], strict=True)
+        interpreter.resize_tensor_input(0, [3, 4], strict=True)
+        yield raised(interpreter.invoke)
+        make = type(interpreter)
+        yield raised(make), raised(make, "a", b"b"), raised(make, str(tmp_path / "none"))
+        yield raised(make, model_content=b"12345678"), raised(make, "a", num_threads=0)
+
+    both(script, models.chain("NEG"))
+
+
+def test_the_methods_take_googles_parameters():
+    for name, theirs in inspect.getmembers(google().Interpreter, inspect.isfunction):
+        if name == "__init__" or not name.startswith("_"):
+            wanted = list(inspect.signature(theirs).parameters)
+            ours = inspect.signature(getattr(tflite_numpy.Interpreter, name)).parameters
+            assert list(ours)[: len(wanted)] == wanted
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "preserve_all_tensors",
+        "disable_delegate_clustering",
+        "compress_quantization_zero_points",
+        "disable_delegate_node_fusion",
+        "force_delegate_node_profiling",
+        "op_resolver_type",
+    ],
+)
+def test_an_option_that_c_lacks_is_refused_by_name(tiny, option):
+    name = f"experimental_{option}"
+    value = google().OpResolverType.BUILTIN_REF if "resolver" in option else True
+    with pytest.raises(tflite_numpy.UnsupportedError, match=name):
+        tflite_numpy.Interpreter(model_content=tiny.add(), **{name: value})
+    assert name in (ROOT / "docs" / "numpy.md").read_text()
+
+
+def test_xnnpack_is_on_unless_turned_off(tiny):
+    def is_delegated(**options):
+        interpreter = tflite_numpy.Interpreter(model_content=tiny.add(), profile=True, **options)
+        assert interpreter([1] * 4, [2] * 4).tolist() == [3] * 4
+        return any(event.delegated for event in interpreter.profile.events)
+
+    without = google().OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    assert is_delegated()
+    assert is_delegated(experimental_default_delegate_latest_features=True, num_threads=2)
+    assert not is_delegated(xnnpack=False)
+    assert not is_delegated(experimental_op_resolver_type=without)
+
+
+PLUGIN = """
+    #include <stdio.h>
+    #include <stdlib.h>
+    #include <string.h>
+    typedef struct { void *data; int (*prepare)(void *, void *); void *rest[5]; } delegate;
+    static int prepare(void *context, void *self) { puts("prepared"); fflush(stdout); return 0; }
+    void *tflite_plugin_create_delegate(char **keys, char **values, size_t n, void (*say)(char *)) {
+        for (size_t i = 0; i < n; i++) printf("%s=%s\\n", keys[i], values[i]);
+        fflush(stdout);
+        if (n && !strcmp(keys[0], "fail")) { say("no device"); return 0; }
+        delegate *made = calloc(1, sizeof *made);
+        made->prepare = prepare;
+        return made;
+    }
+    void tflite_plugin_destroy_delegate(void *made) {
+        puts("destroyed"); fflush(stdout); free(made);
+    }
+"""
+
+
+def test_load_delegate(tiny, tmp_path):
+    (tmp_path / "plugin.c").write_text(PLUGIN)
+    gcc("-shared", "-fPIC", tmp_path / "plugin.c", "-o", tmp_path / "plug in.so")
+    script = f"""
+        import numpy as np, pytest, tiny_models
+        from MODULE import Interpreter, load_delegate
+        path = {str(tmp_path / "plug in.so")!r}
+        interpreter = Interpreter(model_content=tiny_models.add(),
+                                  experimental_delegates=[load_delegate(path, {{"level": 3}})])
+        interpreter.allocate_tensors()
+        for index in (0, 1):
+            interpreter.set_tensor(index, np.ones(4, "f"))
+        interpreter.invoke()
+        print(interpreter.get_tensor(2), flush=True)
+        del interpreter
+        pytest.raises(OSError, load_delegate, path + ".missing")
+        print(pytest.raises(ValueError, load_delegate, path, {{"fail": ""}}).value, flush=True)
+    """
+    ours, theirs = (
+        python(script.replace("MODULE", module)).splitlines()
+        for module in ("tflite_numpy", "ai_edge_litert.interpreter")
+    )
+    assert ours == theirs[:7]
+    assert ours[:4] == ["level=3", "prepared", "[2. 2. 2. 2.]", "destroyed"]
+
+
+def test_the_old_library_runs_models_and_says_what_it_lacks(models):
+    path = model("face_detection_short_range")
+    script = f"""
+        import warnings, numpy as np, pytest, feature_models, tiny_models
+        from ai_edge_litert.interpreter import Interpreter as Google
+        from tflite_numpy import Interpreter, UnsupportedError, custom_op
+        warnings.simplefilter("ignore")
+        image = np.random.default_rng(0).random((1, 128, 128, 3), np.float32)
+        google = Google({str(path)!r})
+        google.allocate_tensors(), google.set_tensor(0, image), google.invoke()
+        for xnnpack in (True, False):
+            ours = Interpreter({str(path)!r}, xnnpack=xnnpack)
+            for result, each in zip(ours(image), google.get_output_details()):
+                assert np.allclose(result, google.get_tensor(each["index"]), atol=1e-2)
+        resizable = Interpreter(model_content=feature_models.chain("ABS", "Twice"),
+                                custom_ops={{"Twice": lambda x: 2 * x}})
+        print([resizable(-np.ones((rows, 4), "f")).sum().item() for rows in (1, 99, 2)])
+        print(Interpreter(model_content=feature_models.passthrough("STRING", (2,)))(["a", "bc"]))
+        with_profile = lambda: Interpreter({str(path)!r}, profile=True)
+        for feature in (ours.cancel, ours.get_signature_list, with_profile):
+            assert "(version 2.9.0) is too old" in str(pytest.raises(UnsupportedError,
+                feature).value)
+    """
+    printed = python(script, ROOT / "tests", TENSORFLOWLITE_LIBRARY=old_library())
+    assert printed.splitlines() == ["[8.0, 792.0, 16.0]", "[b'a' b'bc']"]

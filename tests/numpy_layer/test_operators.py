@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from flatbuffers import flexbuffers
+
+from tflite_numpy import Interpreter, aligned_zeros, custom_op
+
+X = np.float32([1, 2, 3, 4])
+
+
+def test_a_function_follows_its_inputs_shape(models):
+    interpreter = Interpreter(
+        model_content=models.chain("ABS", "Sin", "ABS"), custom_ops={"Sin": np.sin}
+    )
+    for rows in (1, 700, 0, 2):
+        x = np.full((rows, 4), -4, np.float32)
+        np.testing.assert_allclose(interpreter(x), np.abs(np.sin(np.abs(x))))
+
+
+def test_options_fill_the_keywords_that_are_declared(tiny):
+    @custom_op("Tile", shapes=lambda x, *, times: (x[0] * times,))
+    def tile(x, *, times, offset=0):
+        return np.tile(x, times) + offset
+
+    options = flexbuffers.Dumps({"times": 2, "T": 1})
+    interpreter = Interpreter(None, tiny.one_operator("Tile", options=options), custom_ops=[tile])
+    interpreter.bind(1, result := aligned_zeros(8))
+    assert interpreter.get_output_details()[0]["shape"].tolist() == [8]
+    assert interpreter(X).tolist() == result.tolist() == tile(X, times=2).tolist()
+
+
+def test_options_in_another_encoding(tiny):
+    content = tiny.one_operator("Shift", options=b"\0\x07")
+
+    def shift(x, *, by):
+        return x + by
+
+    decoded = custom_op("Shift", options=lambda raw: {"by": raw[1]})(shift)
+    assert Interpreter(None, content, custom_ops=[decoded])(X)[0] == 8
+    with pytest.raises(ValueError, match="FlexBuffers"):
+        Interpreter(None, content, custom_ops={"Shift": shift})
+
+
+def test_each_node_has_its_own_state_and_may_keep_its_input(models):
+    @custom_op("Delay")
+    class Delay:
+        def __init__(self, first=-1):
+            self.last = np.full((1, 4), first, np.float32)
+
+        def __call__(self, x):
+            self.last, before = x, self.last
+            return before
+
+    interpreter = Interpreter(None, models.chain("Delay", "Delay"), custom_ops=[Delay])
+    assert [interpreter([[step] * 4])[0, 0] for step in range(4)] == [-1, -1, 0, 1]
+
+
+@pytest.mark.parametrize("shapes", [None, lambda a, b: [a, ()]])
+def test_several_inputs_and_outputs(tiny, shapes):
+    both = custom_op("Both", shapes=shapes)(lambda a, b: (a - b, np.sum(a * b)))
+    interpreter = Interpreter(
+        None, tiny.one_operator("Both", inputs=2, outputs=2), custom_ops=[both]
+    )
+    difference, product = interpreter(X, X)
+    assert (difference.tolist(), product) == ([0] * 4, 30)
+
+
+def test_strings_and_an_absent_input(tiny):
+    model = tiny.ModelBuilder()
+    text, words = model.tensor("text", [], "STRING"), model.tensor("words", [1], "STRING")
+    model.operator("Split", [text, -1], [words])
+    split = {"Split": lambda text, separator: text.item().split(separator)}
+    interpreter = Interpreter(None, model.subgraph([text], [words]).build(), custom_ops=split)
+    assert interpreter("a bc d\0").tolist() == [b"a", b"bc", b"d\0"]
+
+
+@pytest.mark.parametrize(
+    ("function", "shapes", "error", "message"),
+    [
+        (lambda x: 1 / 0, None, ZeroDivisionError, "division"),
+        (lambda x: None, None, ValueError, "returned 0 values"),
+        (lambda x: (x, x), None, ValueError, "returned 2 values"),
+        (lambda x: x * 1j, None, TypeError, "complex64"),
+        (lambda x: x[:2], lambda x: x, ValueError, "announced"),
+        (lambda x: x, lambda x: [x, x], ValueError, "2 shapes"),
+        (lambda x: x, lambda x: (-1,), ValueError, "cannot have"),
+        (lambda x: x, lambda x: {}[0], KeyError, "0"),
+    ],
+)
+def test_a_faulty_operator_raises_every_time(tiny, function, shapes, error, message):
+    operator = custom_op("Faulty", shapes=shapes)(function)
+    interpreter = Interpreter(None, tiny.one_operator("Faulty"), custom_ops=[operator])
+    for _ in range(2):
+        with pytest.raises(error, match=message):
+            interpreter(X)
+
+
+def test_an_operator_cannot_use_its_own_interpreter(tiny):
+    def meddle(x):
+        for use in (interpreter.invoke, interpreter.close, lambda: interpreter.set_tensor(0, x)):
+            with pytest.raises(RuntimeError, match="interpreter that runs it"):
+                use()
+        return Interpreter(None, tiny.add())(x, x)
+
+    interpreter = Interpreter(None, tiny.one_operator("Meddle"), custom_ops={"Meddle": meddle})
+    assert interpreter(X)[3] == 8
