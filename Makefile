@@ -53,6 +53,8 @@ $(INSTALLED): pyproject.toml
 
 $(VENV)/peers: $(INSTALLED)
 	$(BIN)/python -m pip install -qq -e ".[bench]"
+# Its own dependency, clang, would overwrite libclang's module of that name.
+	$(BIN)/python -m pip install -qq --no-deps ctypeslib2==2.4.0
 	touch $@
 
 $(MODELS)/fetched: scripts/fetch_models.py | $(INSTALLED)

@@ -1,0 +1,28 @@
+"""reference."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from .. import output
+from ..reference import build_site
+from ..releases.catalog import Catalog
+from ..releases.fetch import is_fetched
+from ..releases.package import parse_fetched
+from .console import DONE, notify
+
+
+def reference(arguments: Namespace) -> int:
+    catalog = Catalog()
+    release = catalog.get(arguments.release)
+    recordings = {each.name: each.recording() for each in catalog.all()}
+    if is_fetched(release):
+        recordings[release.name] = parse_fetched(release, catalog.preset)
+    else:
+        notify(
+            f"upstream's comments are left out; for them, run: tflite-bindgen fetch {release.name}"
+        )
+    files = build_site(release.name, recordings, catalog.preset)
+    output.apply(output.plan(arguments.output, files))
+    print(arguments.output / "index.html")
+    return DONE

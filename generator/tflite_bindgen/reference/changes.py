@@ -1,0 +1,44 @@
+"""The page of changes from each recorded release to the next."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping
+
+from .. import ir
+from ..diff.compare import compare, shared_targets
+from ..diff.report import Report
+from ..preset import Preset
+from .directory import CHANGES, Directory
+from .view import Page, Paragraph, Row, Span, Table, comment, prose, section
+
+_LEGEND = (
+    "The binary verdict judges the older bindings on the newer library. "
+    "The Python verdict judges code written for the older bindings on the newer ones."
+)
+
+
+def changes_page(
+    recordings: Mapping[str, ir.Recording], preset: Preset, directory: Directory
+) -> Page:
+    sections = section("", Paragraph([prose(_LEGEND)]))
+    for old, new in reversed(list(itertools.pairwise(recordings))):
+        sides = recordings[old], recordings[new]
+        report = Report(old, new, shared_targets(*sides), compare(*sides, preset))
+        rows = [
+            Row(
+                [
+                    [
+                        directory.link(each.renamed_to or each.symbol, each.symbol),
+                        *comment(f"{each.detail} [{each.kind}]"),
+                        *(span for note in report.notes(each) for span in comment(note)),
+                    ],
+                    [Span(each.abi, style=each.abi)],
+                    [Span(each.python, style=each.python)],
+                ]
+            )
+            for each in report.changes
+        ]
+        summary = Paragraph([prose(f"{report.summary().capitalize()}.")])
+        sections += section(f"{old} to {new}", summary, Table(["Change", "Binary", "Python"], rows))
+    return Page(CHANGES, "releases", "Changes", [], sections)
