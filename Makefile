@@ -36,7 +36,7 @@ bench: $(VENV)/peers $(MODELS)/fetched ## Measure speed and memory beside ctypes
 	$(BINDGEN) verify --allow-none
 	$(BIN)/python benchmarks/speed.py
 
-correctness: $(VENV)/peers ## Count right layouts and hard cases beside ctypesgen and ctypeslib2
+correctness: $(VENV)/peers build/ctypeslib2 ## Count right layouts and hard cases beside ctypesgen and ctypeslib2
 	$(BINDGEN) verify --allow-none
 	$(BIN)/python benchmarks/correctness.py
 
@@ -53,9 +53,11 @@ $(INSTALLED): pyproject.toml
 
 $(VENV)/peers: $(INSTALLED)
 	$(BIN)/python -m pip install -qq -e ".[bench]"
-# Its own dependency, clang, would overwrite libclang's module of that name.
-	$(BIN)/python -m pip install -qq --no-deps ctypeslib2==2.4.0
 	touch $@
+
+# In a folder of its own, since its clang would overwrite libclang's module of that name.
+build/ctypeslib2: | $(INSTALLED)
+	$(BIN)/python -m pip install -qq --target $@ ctypeslib2==2.4.0 clang==18.1.8
 
 $(MODELS)/fetched: scripts/fetch_models.py | $(INSTALLED)
 	$(BIN)/python scripts/fetch_models.py $(MODELS)
