@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import json
+import marshal
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +15,8 @@ from .targets import TARGETS
 
 FORMAT = "tflite-bindgen api"
 VERSION = 1
+_MOST_REMEMBERED = 5000
+_read_before: dict[bytes, dict[str, ir.Declaration]] = {}
 _T = TypeVar("_T")
 _Json = dict[str, Any]
 
@@ -187,8 +191,7 @@ def _recording(document: Any) -> ir.Recording:
             headers[target].append(ir.Header(_as(str, entry["path"]), includes))
     for entry in _as(list, document["declarations"]):
         fitting, covered = entry.get("targets", targets), []
-        for names, layout in entry.get("layouts", {"*": None}).items():
-            declaration = _read_declaration(entry, layout)
+        for names, declaration in _variants(entry).items():
             for target in fitting if names == "*" else names.split():
                 declarations[target].append(declaration)
                 covered.append(target)
@@ -197,9 +200,20 @@ def _recording(document: Any) -> ir.Recording:
     recording = {
         name: ir.Api(name, tuple(headers[name]), tuple(declarations[name])) for name in targets
     }
-    for api in recording.values():
-        validation.check(api)
+    validation.check_all(recording)
     return recording
+
+
+def _variants(entry: _Json) -> dict[str, ir.Declaration]:
+    """Return an entry's declaration for each group of targets."""
+    # Releases share most entries, and one object for both makes comparing them instant.
+    key = marshal.dumps(entry, 2)
+    if key not in _read_before:
+        if len(_read_before) > _MOST_REMEMBERED:
+            _read_before.clear()
+        layouts = entry.get("layouts", {"*": None}).items()
+        _read_before[key] = {names: _read_declaration(entry, layout) for names, layout in layouts}
+    return _read_before[key]
 
 
 def _as(expected: type[_T], value: Any) -> _T:
@@ -218,9 +232,14 @@ def _count(value: Any, least: int = 0) -> int:
     return int(value)
 
 
+@functools.lru_cache
+def _primitive(spelling: str) -> ir.Primitive:
+    return ir.Primitive(spelling.removeprefix("const "), spelling.startswith("const "))
+
+
 def _read_type(entry: Any) -> ir.Type:
     if isinstance(entry, str):
-        return ir.Primitive(entry.removeprefix("const "), entry.startswith("const "))
+        return _primitive(entry)
     if "named" in entry:
         return ir.Named(_as(str, entry["named"]), bool(entry.get("const")))
     if "pointer" in entry:
@@ -256,6 +275,8 @@ def _read_record(entry: _Json, layout: _Json | None, common: _Json) -> ir.Record
         _count(layout["alignment"], 1),
         tuple(_count(offset) for offset in layout["bit_offsets"]),
     )
+    if len(placed.bit_offsets if placed else ()) != len(fields):
+        raise ValueError(f"{common['name']}: its layout does not match its fields")
     return ir.Record(**common, union=bool(entry.get("union")), fields=fields, layout=placed or None)
 
 

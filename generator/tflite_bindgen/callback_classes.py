@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -49,9 +48,13 @@ class _Context(NamedTuple):
 
 def inline_signature(type_: ir.Type) -> ir.Signature | None:
     """Return the function type that is written out in a type, behind pointers and arrays."""
-    while isinstance(type_, ir.Pointer | ir.Array):
-        type_ = ir.inner_types(type_)[0]
+    while type(type_) is ir.Pointer or type(type_) is ir.Array:
+        type_ = type_.to if isinstance(type_, ir.Pointer) else type_.of
     return type_ if isinstance(type_, ir.Signature) else None
+
+
+def _has_callback(types: Iterable[ir.Type]) -> bool:
+    return any(map(inline_signature, types))
 
 
 def parts_of(signature: ir.Signature) -> Iterator[tuple[str, ir.Type]]:
@@ -67,7 +70,7 @@ class CallbackClasses:
         self._index, self._names, self._renames = index, names, renames
         self._speller = Speller(index, lambda name: names.of.get(name, "Pointer"))
         self._identity = Spellings(index, self._leaf)
-        self._groups: dict[tuple[str | None, str], dict[str, CallbackClass]] = {}
+        self._groups: dict[tuple[str | None, str], list[CallbackClass]] = {}
         self._spaces: dict[str | None, Namespace] = {None: names.top}
         self.at: dict[str, CallbackClass] = {}
         """The class at each site."""
@@ -87,6 +90,8 @@ class CallbackClasses:
         name = self._names.of.get(declaration.name)
         context = _Context(None, declaration.header, declaration.comment)
         if isinstance(declaration, ir.Record) and name:
+            if all(each.name and not inline_signature(each.type) for each in declaration.fields):
+                return
             attributes = self._names.fields(declaration)
             self._spaces[name] = Namespace(attributes.values())
             for member, _ in self._index.members(declaration):
@@ -111,6 +116,8 @@ class CallbackClasses:
     def _visit_parts(
         self, signature: ir.Signature, site: str, stem: str, context: _Context
     ) -> list[str | None]:
+        if not _has_callback(ir.inner_types(signature)):
+            return [None] * (1 + len(signature.parameters))
         return [
             self._visit(
                 type_, f"{site}.{part}", f"{stem}_result" if part == RESULT else part, context
@@ -127,23 +134,27 @@ class CallbackClasses:
         name, *variants = self._speller.class_names(stem, signature, inner, context.variants)
         if site in self._renames:
             name, variants = self._renames[site], []
-        group = self._groups.setdefault((context.scope, name), {})
-        identity = self._identity(signature)
-        if identity not in group:
-            group[identity] = CallbackClass(name, context.scope, signature, stem, *context[1:3], [])
-            self.all.append(group[identity])
-        found = self.at[site] = group[identity]
+        group = self._groups.setdefault((context.scope, name), [])
+        same = (each for each in group if self._is_same_type(each.signature, signature))
+        if (found := next(same, None)) is None:
+            found = CallbackClass(name, context.scope, signature, stem, *context[1:3], [])
+            group.append(found)
+            self.all.append(found)
+        self.at[site] = found
         found.sites.append(site)
         found.aliases += [each for each in variants if each not in found.aliases]
         return name
+
+    def _is_same_type(self, one: ir.Signature, other: ir.Signature) -> bool:
+        return one == other or self._identity(one) == self._identity(other)
 
     def _settle(self) -> None:
         """Claim the classes' names first, then the aliases that are still free."""
         for (scope, name), group in self._groups.items():
             spell = class_body_identifier if scope else identifier
-            first, *others = group.values()
+            first, *others = group
             suffixes = self._suffixes(group) if others else [""]
-            for found, suffix in zip(group.values(), suffixes, strict=True):
+            for found, suffix in zip(group, suffixes, strict=True):
                 found.name = self._spaces[scope].claim(spell(name + suffix))
                 found.aliases += [each + suffix for each in found.aliases if suffix]
             if others:
@@ -157,14 +168,14 @@ class CallbackClasses:
             free = [spell(each) for each in found.aliases if spell(each) not in space.taken]
             found.aliases = [space.claim(each) for each in dict.fromkeys(free)]
 
-    def _suffixes(self, group: dict[str, CallbackClass]) -> list[str]:
+    def _suffixes(self, group: list[CallbackClass]) -> list[str]:
         """Tell apart signatures that share a name, by what they are rather than by their order."""
-        results = [
-            capitalize(self._speller.spell(each.signature.result)[0]) for each in group.values()
-        ]
+        import hashlib  # slow to import, and seldom needed
+
+        results = [capitalize(self._speller.spell(each.signature.result)[0]) for each in group]
         return [
             f"_returning_{result}"
             if results.count(result) == 1
-            else "_" + hashlib.sha256(identity.encode()).hexdigest()[:6]
-            for result, identity in zip(results, group, strict=True)
+            else "_" + hashlib.sha256(self._identity(each.signature).encode()).hexdigest()[:6]
+            for result, each in zip(results, group, strict=True)
         ]

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import functools
+import gc
 import importlib
 import io
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +20,11 @@ from .commands.console import FAILED, notify
 from .errors import BindgenError
 from .targets import TARGETS
 
-_EXIT_STATUS = "exit status: 0 done or nothing found, 1 a finding, 2 could not do it"
+_HELP: dict[str, Any] = {
+    "epilog": "exit status: 0 done or nothing found, 1 a finding, 2 could not do it",
+    # Asking the terminal for its width would import shutil into every run.
+    "formatter_class": functools.partial(argparse.HelpFormatter, width=80),
+}
 
 
 def _add_version(parser: argparse.ArgumentParser) -> None:
@@ -218,27 +225,29 @@ _COMMANDS: dict[str, tuple[str, str, Any]] = {
 }
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(mentioned: Container[str]) -> argparse.ArgumentParser:
+    """To start sooner, a command gets its arguments only if it is mentioned."""
     description = "Generate ctypes bindings for TensorFlow Lite (LiteRT), or for any C header."
-    parser = argparse.ArgumentParser(
-        prog="tflite-bindgen", description=description, epilog=_EXIT_STATUS
-    )
+    parser = argparse.ArgumentParser(prog="tflite-bindgen", description=description, **_HELP)
     _add_version(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, (_, purpose, add_arguments) in _COMMANDS.items():
-        command = commands.add_parser(name, help=purpose, description=purpose, epilog=_EXIT_STATUS)
+        command = commands.add_parser(name, help=purpose, description=purpose, **_HELP)
         _add_version(command)
-        if add_arguments:
+        if add_arguments and name in mentioned:
             add_arguments(command)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
+    arguments = build_parser(sys.argv[1:] if argv is None else argv).parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if argv is None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that writes are undone
+        # Nearly all that a command allocates lives to its end, so collecting only costs time.
+        gc.disable()
+        atexit.register(gc.freeze)
     try:
         module = importlib.import_module(
             f"{__package__}.commands.{_COMMANDS[arguments.command][0]}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import keyword
 import re
 import unicodedata
@@ -12,6 +13,7 @@ _SPECIAL_AT_TOP = re.compile(r"__\w+__")
 _SPECIAL_IN_CLASS = re.compile(r"_\w+_")
 
 
+@functools.lru_cache(maxsize=4096)
 def identifier(name: str) -> str:
     """Add `_` to a keyword; put `c` before what Python would read as one of its own names."""
     if not name.isascii() or not name.isidentifier():

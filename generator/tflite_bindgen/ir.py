@@ -24,24 +24,32 @@ class Named:
 
 @dataclass(frozen=True)
 class Pointer:
+    """`const` qualifies the pointer itself."""
+
     to: Type
     const: bool = False
 
 
 @dataclass(frozen=True)
 class Array:
+    """A length of None is unknown or flexible."""
+
     of: Type
     length: int | None
 
 
 @dataclass(frozen=True)
 class Parameter:
+    """With no name, it is unnamed in C."""
+
     name: str | None
     type: Type
 
 
 @dataclass(frozen=True)
 class Signature:
+    """A function type."""
+
     result: Type
     parameters: tuple[Parameter, ...]
     variadic: bool = False
@@ -82,6 +90,8 @@ class Field:
 
 @dataclass(frozen=True)
 class Layout:
+    """Size and alignment in bytes, and an offset for each field."""
+
     size: int
     alignment: int
     bit_offsets: tuple[int, ...]
@@ -89,6 +99,8 @@ class Layout:
 
 @dataclass(frozen=True, kw_only=True)
 class Record(Declaration):
+    """A struct or union."""
+
     union: bool = False
     fields: tuple[Field, ...] = ()
     layout: Layout | None = None
@@ -97,6 +109,8 @@ class Record(Declaration):
 
 @dataclass(frozen=True)
 class Enumerator:
+    """A member of an enum."""
+
     name: str
     value: int
     comment: str = ""
@@ -104,17 +118,23 @@ class Enumerator:
 
 @dataclass(frozen=True, kw_only=True)
 class Enum(Declaration):
+    """`base` is the integer type that it is stored as."""
+
     base: str
     members: tuple[Enumerator, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Typedef(Declaration):
+    """A further name for a type."""
+
     type: Type
 
 
 @dataclass(frozen=True, kw_only=True)
 class Function(Declaration):
+    """A function that the library exports."""
+
     type: Signature
     symbol: str | None = None
     """The name in the library, where an `asm` label makes it differ."""
@@ -123,6 +143,8 @@ class Function(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class Variable(Declaration):
+    """A variable that the library exports."""
+
     type: Type
     symbol: str | None = None
     deprecated: bool = False
@@ -146,6 +168,8 @@ class Alias(Declaration):
 
 @dataclass(frozen=True, kw_only=True)
 class Skipped(Declaration):
+    """What cannot be bound, and why."""
+
     what: str
     """function, inline function, macro, function macro, variable, static variable,
     hidden symbol or type."""
@@ -154,6 +178,8 @@ class Skipped(Declaration):
 
 @dataclass(frozen=True)
 class Header:
+    """A bound header, and the bound headers that it includes."""
+
     path: str
     includes: tuple[str, ...] = ()
 
@@ -193,7 +219,22 @@ def inner_types(type_: Type) -> tuple[Type, ...]:
 def types_of(declaration: Declaration) -> list[Type]:
     if isinstance(declaration, Record):
         return [field.type for field in declaration.fields]
-    return [declaration.type] if isinstance(declaration, Typedef | Function | Variable) else []
+    return [declaration.type] if isinstance(declaration, (Typedef, Function, Variable)) else []
+
+
+def differ_only_in_numbers(first: Api, second: Api) -> bool:
+    """Whether what is derived from one target's names and types holds for the other's."""
+
+    def alike(one: Declaration, other: Declaration) -> bool:
+        if isinstance(one, Record) and isinstance(other, Record) and one.layout and other.layout:
+            return vars(one) | {"layout": None} == vars(other) | {"layout": None}
+        if isinstance(one, Constant) and isinstance(other, Constant):
+            return one.name == other.name
+        return one == other
+
+    pairs = zip(first.declarations, second.declarations, strict=False)
+    same_count = len(first.declarations) == len(second.declarations)
+    return same_count and all(one is other or alike(one, other) for one, other in pairs)
 
 
 def names_used(declaration: Declaration) -> Iterator[str]:
@@ -203,4 +244,5 @@ def names_used(declaration: Declaration) -> Iterator[str]:
         type_ = waiting.pop()
         if isinstance(type_, Named):
             yield type_.name
-        waiting += inner_types(type_)
+        elif not isinstance(type_, Primitive):
+            waiting += inner_types(type_)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 from collections.abc import Callable, Sequence
@@ -33,6 +34,7 @@ _SPELLINGS: dict[str, tuple[str, ...]] = {
     "va_list": ("Pointer", "Pointer"),
     "void": ("void", "Pointer"),
 }
+_NUMBERED = re.compile(r"arg(\d{1,9})")
 
 
 def capitalize(name: str) -> str:
@@ -44,7 +46,7 @@ def parameter_names(signature: ir.Signature) -> list[str]:
     names, count = [], 0
     for parameter in signature.parameters:
         names.append(parameter.name or f"arg{count}")
-        numbered = re.fullmatch(r"arg(\d{1,9})", names[-1])
+        numbered = _NUMBERED.fullmatch(names[-1])
         count = int(numbered[1]) + 1 if numbered else count + 1
     return names
 
@@ -54,6 +56,7 @@ class Speller:
 
     def __init__(self, index: TypeIndex, class_name: Callable[[str], str]) -> None:
         self._index, self._class_name = index, class_name
+        self.spell = functools.cache(self._spell)
 
     def class_names(
         self, stem: str, signature: ir.Signature, inner: Sequence[str | None], variants: bool
@@ -78,11 +81,11 @@ class Speller:
             names = [f"{capitalize(row[0])}_{capitalize(stem)}" for row in rows]
         return list(dict.fromkeys(names))
 
-    def spell(self, type_: ir.Type, callback: str | None = None) -> tuple[str, Sequence[str]]:
+    def _spell(self, type_: ir.Type, callback: str | None = None) -> tuple[str, Sequence[str]]:
         """Return a type's first spelling, and the list that it cycles through in variants."""
         depth, const, last_typedef = 0, False, None
         while True:
-            typedefs = list(self._index.typedefs(type_))
+            typedefs = self._index.typedefs(type_)
             last_typedef = typedefs[-1] if typedefs else None
             type_ = self._index.resolve(type_)
             if last_typedef and self._names_a_class(last_typedef):
@@ -119,7 +122,7 @@ class Speller:
         if isinstance(type_, ir.Named):
             declaration = self._index.declared[type_.name]
             if isinstance(declaration, ir.Enum):
-                wide = self._index.target.numbers[declaration.base].size == 8
+                wide = self._index.numbers[declaration.base].size == 8
                 return _SPELLINGS["int64_t" if wide else "int"]
             if ir.is_unnamed(type_.name):
                 name = self._class_name(type_.name)

@@ -41,6 +41,7 @@ PACKAGE_NAMES = (*RUNTIME_CLASSES, "load")
 class Names:
     def __init__(self, index: TypeIndex) -> None:
         self._index = index
+        self._fields: dict[str, dict[str, str]] = {}
         self.top = Namespace()
         declarations = index.declared.values()
         ordinary = [each.name for each in declarations if " " not in each.name]
@@ -106,5 +107,8 @@ class Names:
 
     def fields(self, record: ir.Record) -> dict[str, str]:
         """Return the attribute of each field, those of anonymous members included."""
-        names = [member.field.name for member in self._index.members(record)]
-        return Namespace().claim_all({name: field_identifier(name) for name in names if name})
+        if record.name not in self._fields:
+            names = [member.field.name for member in self._index.members(record)]
+            wanted = {name: field_identifier(name) for name in names if name}
+            self._fields[record.name] = Namespace().claim_all(wanted)
+        return self._fields[record.name]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 from . import ir
 from .c_text import declare
 from .callback_classes import CallbackClasses
@@ -10,15 +12,41 @@ from .preset import Preset
 from .type_index import TypeIndex
 
 
+def surfaces_of(recording: ir.Recording, preset: Preset) -> dict[str, Surface]:
+    """Return each target's surface. Most targets name everything alike, and share that work."""
+    surfaces: dict[str, Surface] = {}
+    for target, api in recording.items():
+        alike = (each for each in surfaces.values() if ir.differ_only_in_numbers(each.api, api))
+        surfaces[target] = Surface(api, preset, next(alike, None))
+    return surfaces
+
+
 class Surface:
-    def __init__(self, api: ir.Api, preset: Preset) -> None:
-        self.api = api
+    def __init__(self, api: ir.Api, preset: Preset, named_like: Surface | None = None) -> None:
+        self.api, self._like = api, named_like
         self.index = TypeIndex(api.target, api.declarations)
-        self.names = Names(self.index)
-        self.callbacks = CallbackClasses(self.index, self.names, preset.rename)
+        self.names: Names = named_like.names if named_like else Names(self.index)
+        self.callbacks: CallbackClasses = (
+            named_like.callbacks
+            if named_like
+            else CallbackClasses(self.index, self.names, preset.rename)
+        )
+
+    @functools.cached_property
+    def users(self) -> dict[str, set[str]]:
+        """For each type, the declarations that mention it."""
+        if self._like:
+            return self._like.users
+        users: dict[str, set[str]] = {}
+        for declaration in self.api.declarations:
+            for name in ir.names_used(declaration):
+                users.setdefault(name, set()).add(declaration.name)
+        return users
 
     def follow(self, type_: ir.Type, site: str) -> tuple[ir.Type, str]:
         """Resolve typedefs. A callback behind one has its class at the typedef's site."""
+        if type(type_) is not ir.Named:
+            return type_, site
         for typedef in self.index.typedefs(type_):
             site = self.names.of[typedef.name]
         return self.index.resolve(type_), site
@@ -46,21 +74,23 @@ class Surface:
         """Return why a value of a type cannot be held in memory. Any pointer can."""
         while isinstance(type_ := self.index.resolve(type_), ir.Array):
             type_ = type_.of
+        if isinstance(type_, ir.Pointer) or (
+            isinstance(type_, ir.Primitive) and type_.name in self.index.numbers
+        ):
+            return None
         declaration = self.index.declaration(type_)
         if isinstance(declaration, ir.Skipped):
             return f"{declaration.name} is skipped ({declaration.reason})"
         if isinstance(declaration, ir.Record) and not declaration.layout and not may_be_opaque:
             return f"{declaration.name} has no body"
-        if isinstance(type_, ir.Pointer) or declaration or self.index.shape(type_):
+        if declaration or self.index.shape(type_):
             return None
         return f"ctypes has no {declare(type_).removeprefix('const ')}"
 
     def signature_refusal(self, signature: ir.Signature) -> str | None:
-        parameters = [self.index.decay(each.type) for each in signature.parameters]
-        for type_, allowed in [
-            (signature.result, "void"),
-            *((each, "va_list") for each in parameters),
-        ]:
+        values = [each.type for each in signature.parameters if type(each.type) is not ir.Pointer]
+        parameters = [(self.index.decay(each), "va_list") for each in values]
+        for type_, allowed in [(signature.result, "void"), *parameters]:
             resolved = self.index.resolve(type_)
             if isinstance(resolved, ir.Primitive) and resolved.name == allowed:
                 continue

@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 import sys
 from pathlib import Path
 from typing import Any
 
 from .errors import BindgenError
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 ANY_KEY = "*"
 _TYPE_NAMES = {
@@ -27,6 +21,12 @@ _TYPE_NAMES = {
 
 def read(path: Path, schema: dict[str, Any], version: int) -> dict[str, Any]:
     """A schema is a type, a tuple of types, `[item schema]`, or a dict of schemas by key."""
+    # Here, so that a command with no preset does not wait for it.
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+
     try:
         text = path.read_text(encoding="utf-8-sig", errors="replace")
         document = tomllib.loads(text)
@@ -64,6 +64,8 @@ def _check(value: Any, schema: Any, keys: tuple[str, ...]) -> None:
     elif isinstance(schema, dict):
         for key, item in value.items():
             if key not in schema and ANY_KEY not in schema:
+                import difflib
+
                 close = difflib.get_close_matches(key, list(schema), 1)
                 hint = f"did you mean {close[0]}?" if close else f"known keys: {', '.join(schema)}"
                 raise _Mismatch((*keys, key), f"unknown key; {hint}")

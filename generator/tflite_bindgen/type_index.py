@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from . import ir
@@ -26,7 +24,9 @@ def qualified(type_: ir.Type, const: bool) -> ir.Type:
         return type_
     if isinstance(type_, ir.Array):
         return ir.Array(qualified(type_.of, const), type_.length)
-    return replace(type_, const=True)
+    if isinstance(type_, ir.Pointer):
+        return ir.Pointer(type_.to, True)
+    return type(type_)(type_.name, True)
 
 
 def natural_layout(shapes: Sequence[tuple[int, int]], union: bool) -> ir.Layout:
@@ -42,21 +42,21 @@ def natural_layout(shapes: Sequence[tuple[int, int]], union: bool) -> ir.Layout:
 class TypeIndex:
     def __init__(self, target: str, declarations: Iterable[ir.Declaration]) -> None:
         self.target = TARGETS[target]
+        self.numbers = self.target.numbers
         self.declared = {declaration.name: declaration for declaration in declarations}
 
-    def typedefs(self, type_: ir.Type) -> Iterator[ir.Typedef]:
-        """Yield the chain of typedefs that a type goes through."""
-        while isinstance(type_, ir.Named):
-            declaration = self.declared[type_.name]
-            if not isinstance(declaration, ir.Typedef):
-                return
-            yield declaration
-            type_ = declaration.type
+    def typedefs(self, type_: ir.Type) -> list[ir.Typedef]:
+        """Return the chain of typedefs that a type goes through."""
+        chain = []
+        while type(type_) is ir.Named and type(found := self.declared[type_.name]) is ir.Typedef:
+            chain.append(found)
+            type_ = found.type
+        return chain
 
     def resolve(self, type_: ir.Type) -> ir.Type:
         """Look through typedefs at the outermost level."""
-        for typedef in self.typedefs(type_):
-            type_ = qualified(typedef.type, getattr(type_, "const", False))
+        while type(type_) is ir.Named and type(found := self.declared[type_.name]) is ir.Typedef:
+            type_ = qualified(found.type, True) if type_.const else found.type
         return type_
 
     def declaration(self, type_: ir.Type) -> ir.Declaration | None:
@@ -90,7 +90,7 @@ class TypeIndex:
             type_ = ir.Primitive(declaration.base)
         if isinstance(type_, ir.Pointer):
             return self.target.pointer, self.target.pointer
-        if isinstance(type_, ir.Primitive) and (number := self.target.numbers.get(type_.name)):
+        if isinstance(type_, ir.Primitive) and (number := self.numbers.get(type_.name)):
             return number.size, number.size
         if isinstance(type_, ir.Array) and (element := self.shape(type_.of)):
             return element[0] * (type_.length or 0), element[1]
@@ -135,6 +135,8 @@ class Spellings:
             text = self._spell(self._index.resolve(type_))
             # Typedefs of callbacks that take each other can double in length at every step.
             if len(text) > _LONGEST_SPELLING:
+                import hashlib
+
                 text = hashlib.sha256(text.encode()).hexdigest()
             self._known[type_] = text
         return self._known[type_]

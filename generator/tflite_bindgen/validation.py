@@ -15,6 +15,15 @@ MAX_MACRO_TOKENS = 100_000
 MAX_PARSE_SECONDS = 30
 MAX_PARSE_BYTES = 4 * 2**30
 TOO_DEEP = f"types nest more than {MAX_NESTING} levels deep, which is the limit"
+_TYPES = (ir.Record, ir.Enum, ir.Typedef, ir.Skipped)
+
+
+def check_all(recording: ir.Recording) -> None:
+    checked: list[ir.Api] = []
+    for api in recording.values():
+        if not any(ir.differ_only_in_numbers(each, api) for each in checked):
+            check(api)
+            checked.append(api)
 
 
 def check(api: ir.Api) -> None:
@@ -30,9 +39,11 @@ def check(api: ir.Api) -> None:
         except ValueError as error:
             raise BindgenError(f"{place(declaration)}: {declaration.name}: {error}") from None
     depths = {"": 0}
-    graph = {name: [each for each, _ in parts if each] for name, parts in inner.items()}
+    types = [name for name, each in declared.items() if type(each) in _TYPES]
+    graph = {name: [each for each, _ in inner[name] if each] for name in types}
     try:
-        for name in graphlib.TopologicalSorter(graph).static_order():
+        others = [name for name in declared if name not in graph]
+        for name in [*graphlib.TopologicalSorter(graph).static_order(), *others]:
             depths[name] = max((depths[each] + depth for each, depth in inner[name]), default=0)
             if depths[name] > MAX_NESTING:
                 raise BindgenError(f"{place(declared[name])}: {name}: {TOO_DEEP}")
@@ -52,30 +63,28 @@ def _nested(
         raise ValueError(f"unknown type {declaration.base}")
     if isinstance(declaration, ir.Alias) and declaration.target not in declared:
         raise ValueError(f"unknown name {declaration.target}")
-    if isinstance(declaration, ir.Record):
-        offsets = declaration.layout.bit_offsets if declaration.layout else ()
-        if len(offsets) != len(declaration.fields):
-            raise ValueError("its layout does not match its fields")
-    by_value = isinstance(declaration, ir.Record)
+    by_value, deepest = isinstance(declaration, ir.Record), 0
     waiting = [(type_, 1, by_value) for type_ in ir.types_of(declaration)]
     while waiting:
         type_, depth, by_value = waiting.pop()
-        name = ""
-        if isinstance(type_, ir.Primitive) and type_.name not in primitives:
-            raise ValueError(f"unknown type {type_.name}")
-        if isinstance(type_, ir.Named):
+        while isinstance(type_, ir.Pointer):
+            type_, depth, by_value = type_.to, depth + 1, False
+        deepest = max(deepest, depth)
+        if isinstance(type_, ir.Primitive):
+            if type_.name not in primitives:
+                raise ValueError(f"unknown type {type_.name}")
+        elif isinstance(type_, ir.Named):
             found = declared.get(type_.name)
-            if not isinstance(found, ir.Record | ir.Enum | ir.Typedef | ir.Skipped):
-                raise ValueError(f"unknown type {type_.name}")  # noqa: TRY004 - the data is wrong
-            if isinstance(found, ir.Typedef):
-                name = type_.name
-                if by_value and (held := _record_behind(found, declared)):
-                    yield held, depth
-            elif by_value:
-                name = type_.name
-        yield name, depth
-        still_by_value = by_value and isinstance(type_, ir.Array)
-        waiting += [(each, depth + 1, still_by_value) for each in ir.inner_types(type_)]
+            if type(found) not in _TYPES:
+                raise ValueError(f"unknown type {type_.name}")
+            if by_value or isinstance(found, ir.Typedef):
+                yield type_.name, depth
+            if by_value and isinstance(found, ir.Typedef):
+                yield _record_behind(found, declared) or "", depth
+        else:
+            by_value = by_value and isinstance(type_, ir.Array)
+            waiting += [(each, depth + 1, by_value) for each in ir.inner_types(type_)]
+    yield "", deepest
 
 
 def _record_behind(typedef: ir.Typedef, declared: dict[str, ir.Declaration]) -> str | None:

@@ -10,13 +10,14 @@ from ..c_text import declare, heading
 from ..errors import BindgenError
 from ..naming import PACKAGE_NAMES
 from ..preset import Preset
-from ..surface import Surface
+from ..surface import Surface, surfaces_of
 from .change import Change
 from .matching import Matching, classes
 from .records import RecordComparison
 from .rules import VERDICTS
 from .symbols import SymbolComparison
 from .types import TypeComparison
+from .unchanged import unchanged_names
 from .usage import Usage
 from .values import compare_values
 
@@ -30,10 +31,9 @@ def shared_targets(old: ir.Recording, new: ir.Recording) -> list[str]:
 def compare(old: ir.Recording, new: ir.Recording, preset: Preset) -> list[Change]:
     """Return each change once, with the targets that it hits; the gravest first."""
     merged: dict[object, Change] = {}
+    before, after = surfaces_of(old, preset), surfaces_of(new, preset)
     for target in shared_targets(old, new):
-        for change in _Comparison(
-            Surface(old[target], preset), Surface(new[target], preset)
-        ).changes():
+        for change in _Comparison(before[target], after[target]).changes():
             found = merged.setdefault((change.kind, change.symbol, change.members), change)
             found.targets += [target] * (target not in found.targets)
     return sorted(
@@ -46,6 +46,7 @@ class _Comparison:
         self._old, self._new = old, new
         self._matching = Matching(old, new)
         self._types = TypeComparison(old, new, self._matching)
+        self._unchanged = unchanged_names(old, new, self._matching)
         self._usage = Usage(old)
         self._places: list[tuple[ir.Type, str, ir.Type, str]] = []
         """The types that stand in the same place on both sides, each with its site."""
@@ -54,7 +55,7 @@ class _Comparison:
 
     def changes(self) -> list[Change]:
         symbols = SymbolComparison(self._old, self._new, self._matching, self._types)
-        changes = list(symbols.changes())
+        changes = list(symbols.changes(self._unchanged))
         for was, now in symbols.pairs:
             self._places.append(
                 (was.type, self._old.names.of[was.name], now.type, self._new.names.of[now.name])
@@ -67,12 +68,12 @@ class _Comparison:
                     self._usage.functions_reaching(name) if change.verdict != "safe" else []
                 )
             changes += causes
-        changes += compare_values(self._old, self._new, self._matching)
+        changes += compare_values(self._old, self._new, self._matching, self._unchanged)
         return [*changes, *self._type_names(), *self._collisions(), *self._callback_names()]
 
     def _typedefs(self) -> None:
         for name, was in self._old.index.declared.items():
-            now = self._new.index.declared.get(name)
+            now = None if name in self._unchanged else self._new.index.declared.get(name)
             if not isinstance(was, ir.Typedef | ir.Record | ir.Enum) or " " in name or now is None:
                 continue
             if not isinstance(was, ir.Typedef) and not isinstance(now, ir.Typedef):
@@ -94,6 +95,8 @@ class _Comparison:
     def _bodies(self) -> None:
         records = {}
         for name, successor in self._matching.types.items():
+            if name in self._unchanged:
+                continue
             was, now = self._old.index.declared[name], self._new.index.declared[successor]
             if isinstance(was, ir.Record) and isinstance(now, ir.Record):
                 record = records[name] = RecordComparison(self._old, was, self._new, now)
@@ -113,7 +116,7 @@ class _Comparison:
                     for before, after in record.fields()
                 ]
             elif isinstance(was, ir.Enum) and isinstance(now, ir.Enum):
-                sizes = [self._old.index.target.numbers[each.base].size for each in (was, now)]
+                sizes = [self._old.index.numbers[each.base].size for each in (was, now)]
                 if sizes[0] != sizes[1]:
                     change = Change(
                         "enum-width-changed",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import re
 from collections import Counter
@@ -127,6 +126,8 @@ class Matching:
         """Return the likely new name of functions and variables that are gone."""
         if not gone or not fresh:
             return {}
+        import difflib
+
         renames = [
             _without_shared_words(self._old.names.of[old], self._new.names.of[new])
             for old, new in self.types.items()
@@ -161,6 +162,8 @@ def _without_shared_words(old: str, new: str) -> tuple[str, str]:
 
 def _differ_in_a_part(old: str, new: str) -> bool:
     """Whether names share more than a prefix, which a library's names all do."""
+    import difflib
+
     shared = len(os.path.commonprefix([old, new]))
     rests = old[shared:], new[shared:]
     return not all(rests) or difflib.SequenceMatcher(None, *rests).ratio() >= 0.5

@@ -15,8 +15,11 @@ from .types import TypeComparison, is_reordered
 Symbol = ir.Function | ir.Variable
 
 
-def _symbols(surface: Surface) -> dict[str, Symbol]:
-    return {name: each for name, each in surface.index.declared.items() if isinstance(each, Symbol)}
+def _symbols(surface: Surface, unchanged: set[str]) -> dict[str, Symbol]:
+    declared = surface.index.declared.items()
+    return {
+        name: each for name, each in declared if name not in unchanged and isinstance(each, Symbol)
+    }
 
 
 def _what(symbol: Symbol) -> str:
@@ -30,8 +33,8 @@ class SymbolComparison:
         self._old, self._new, self._matching, self._types = old, new, matching, types
         self.pairs: list[tuple[Symbol, Symbol]] = []
 
-    def changes(self) -> Iterator[Change]:
-        before, after = _symbols(self._old), _symbols(self._new)
+    def changes(self, unchanged: set[str]) -> Iterator[Change]:
+        before, after = _symbols(self._old, unchanged), _symbols(self._new, unchanged)
         fresh = {
             name: each for name, each in after.items() if type(before.get(name)) is not type(each)
         }

@@ -118,8 +118,8 @@ class TypeComparison:
         before, after = self._old.declaration(old), self._new.declaration(new)
         if before and after and self._matching.types.get(before.name, before.name) == after.name:
             return None
-        first = self._old.target.numbers.get(_primitive(old, before))
-        second = self._new.target.numbers.get(_primitive(new, after))
+        first = self._old.numbers.get(_primitive(old, before))
+        second = self._new.numbers.get(_primitive(new, after))
         if first is None or second is None:
             return (
                 None

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-
 from .. import ir
 from ..surface import Surface
 
@@ -12,18 +10,10 @@ class Usage:
     def __init__(self, surface: Surface) -> None:
         self._surface, self._index = surface, surface.index
 
-    @functools.cached_property
-    def _users(self) -> dict[str, set[str]]:
-        users: dict[str, set[str]] = {}
-        for declaration in self._surface.api.declarations:
-            for name in ir.names_used(declaration):
-                users.setdefault(name, set()).add(declaration.name)
-        return users
-
     def _reaching(self, name: str, through: type | tuple[type, ...]) -> list[ir.Declaration]:
         seen, waiting = {name}, [name]
         while waiting:
-            for user in self._users.get(waiting.pop(), set()) - seen:
+            for user in self._surface.users.get(waiting.pop(), set()) - seen:
                 seen.add(user)
                 if isinstance(self._index.declared[user], through):
                     waiting.append(user)

@@ -21,10 +21,10 @@ class _Value(NamedTuple):
     enum: ir.Enum | None
 
 
-def _values(surface: Surface) -> dict[str, _Value]:
+def _values(surface: Surface, unchanged: set[str]) -> dict[str, _Value]:
     values: dict[str, _Value] = {}
     for each in surface.api.declarations:
-        if isinstance(each, ir.Enum):
+        if isinstance(each, ir.Enum) and each.name not in unchanged:
             values |= {member.name: _Value(literal(member.value), each) for member in each.members}
     for each in surface.api.declarations:
         if isinstance(each, ir.Constant):
@@ -41,8 +41,22 @@ def _is_sentinel(name: str, before: ir.Enum | None, after: ir.Enum | None) -> bo
     return before.members[-1].name == after.members[-1].name == name and bool(_COUNT.search(words))
 
 
-def compare_values(old: Surface, new: Surface, matching: Matching) -> Iterator[Change]:
-    before, after = _values(old), _values(new)
+def compare_values(
+    old: Surface, new: Surface, matching: Matching, unchanged: set[str]
+) -> Iterator[Change]:
+    # A macro can hide an enumerator, so an enum is only left out while none comes or goes.
+    constants = [
+        {each.name for each in side.api.declarations if isinstance(each, ir.Constant)}
+        for side in (old, new)
+    ]
+    hidden = constants[0] ^ constants[1]
+    left_out = {
+        each.name
+        for each in old.api.declarations
+        if isinstance(each, ir.Enum) and each.name in unchanged
+        if hidden.isdisjoint(member.name for member in each.members)
+    }
+    before, after = _values(old, left_out), _values(new, left_out)
     successors = set(matching.types.values())
     fresh = {name: value for name, value in after.items() if name not in before}
 

@@ -41,10 +41,11 @@ class Collector:
     def add(self, declaration: ir.Declaration) -> None:
         """Add a declaration, or merge it with an earlier one of the same name."""
         earlier = self.declared.get(declaration.name)
-        if not isinstance(declaration, ir.Skipped) and not ir.is_unnamed(declaration.name):
-            declaration = replace(
-                declaration, comment=self.comment(declaration.header, declaration.line)
-            )
+        has_own_comment = not (
+            isinstance(declaration, ir.Skipped) or ir.is_unnamed(declaration.name)
+        )
+        if has_own_comment and (comment := self.comment(declaration.header, declaration.line)):
+            declaration = replace(declaration, comment=comment)
         self.declared[declaration.name] = self._merge(earlier, declaration)
 
     def _merge(self, earlier: ir.Declaration | None, later: ir.Declaration) -> ir.Declaration:

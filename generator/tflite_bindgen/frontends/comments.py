@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-import textwrap
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 _COMMENT_OR_STRING = re.compile(
-    r"""//(?:\\\n|[^\n])*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL
+    r"""//[^\n]*(?:(?<=\\)\n[^\n]*)*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL
 )
 _LICENCE = re.compile(r"\bCopyright\b|SPDX-License-Identifier")
+_CONDITION = re.compile(r"#\s*if")
+_LINE_OPENER = re.compile(r"//[/!]*<?")
 _LONGEST_DECLARATION = 40
 
 
@@ -63,9 +64,7 @@ class Comments:
         parts: list[str] = []
         line -= 1
         while (
-            line > 0
-            and re.match(r"#\s*if", self._code[line])
-            and "define" not in self._code[line + 1]
+            line > 0 and _CONDITION.match(self._code[line]) and "define" not in self._code[line + 1]
         ):
             line -= 1
         while line in self._start_of and not self._code[start := self._start_of[line]]:
@@ -73,8 +72,8 @@ class Comments:
                 break
             parts.append(self._starting[start][1])
             line = start - 1
-        text = _clean(reversed(parts))
-        return "" if _LICENCE.search(text) else text
+        text = _clean(parts[::-1])
+        return "" if ("Copyright" in text or "SPDX-" in text) and _LICENCE.search(text) else text
 
     def _continues_trailing(self, line: int) -> bool:
         """Whether a comment that stands alone is lined up under one that follows code."""
@@ -96,15 +95,22 @@ class Comments:
         return _clean(parts)
 
 
-def _clean(comments: Iterable[str]) -> str:
+def _clean(comments: Sequence[str]) -> str:
+    if not comments:
+        return ""
     lines = []
     for comment in comments:
         if comment.startswith("//"):
-            lines += re.sub(r"^//[/!]*<?", "", comment).split("\n")
+            lines += _LINE_OPENER.sub("", comment, 1).split("\n")
         else:
             first, *rest = re.sub(r"^[*!]*<?|\*+$", "", comment[2:-2]).split("\n")
             if all(re.match(r"\s*(\*|$)", each) for each in rest):
                 rest = [re.sub(r"^\s*\*+", "", each) for each in rest]
-            block = [first.strip(), *textwrap.dedent("\n".join(rest)).split("\n")]
+            block = [first.strip(), *_dedent(rest)]
             lines += [" " + each for each in (block if rest else block[:1])]
-    return textwrap.dedent("\n".join(each.expandtabs(4).rstrip() for each in lines)).strip("\n")
+    return "\n".join(_dedent([each.expandtabs(4).rstrip() for each in lines])).strip("\n")
+
+
+def _dedent(lines: list[str]) -> list[str]:
+    margin = min((len(each) - len(each.lstrip()) for each in lines if each.strip()), default=0)
+    return [each[margin:] for each in lines]

@@ -11,7 +11,7 @@ from .. import ir
 from ..identifiers import Namespace
 from ..naming import RUNTIME_CLASSES
 from ..preset import Preset
-from ..surface import Surface
+from ..surface import surfaces_of
 from . import view
 from .context import Context
 from .declarations import SECTIONS, Lowered, names_in
@@ -40,7 +40,7 @@ def lower(
     recording: ir.Recording, preset: Preset, options: Options
 ) -> tuple[view.Package, list[str]]:
     """Return the view model, and the preset's entries that matched nothing."""
-    surfaces = {target: Surface(api, preset) for target, api in recording.items()}
+    surfaces = surfaces_of(recording, preset)
     top = Namespace(name for each in surfaces.values() for name in each.names.top.taken)
     exports = tuple((top.claim(name), name) for name in RUNTIME_CLASSES)
     load = top.claim("load")

@@ -35,7 +35,7 @@ def pointee(surface: Surface, type_: ir.Type, site: str) -> tuple[ir.Type, str]:
 
 
 def is_text(type_: ir.Type) -> bool:
-    return type_ == ir.Primitive("char", const=True)
+    return isinstance(type_, ir.Primitive) and type_.name == "char" and type_.const
 
 
 class CtypesSpelling:

@@ -62,7 +62,7 @@ class HintSpelling:
             return "int" if inline else self.cls(self._surface.names.of[type_.name])
         if type_.name in ("void", "va_list"):
             return "None" if type_.name == "void" else f"{self._ffi}.VaList"
-        family = self._surface.index.target.numbers[type_.name].family
+        family = self._surface.index.numbers[type_.name].family
         return self.builtin(family) if family in ("bool", "float") else "int"
 
     def pointer(self, target: ir.Type, site: str) -> str:
@@ -77,7 +77,7 @@ class HintSpelling:
         if isinstance(target, ir.Array):
             return f"{self._ffi}.ArrayPointer[{self._hints}.Any]"
         if isinstance(declaration, ir.Enum):
-            size = self._surface.index.target.numbers[declaration.base].size
+            size = self._surface.index.numbers[declaration.base].size
             target = ir.Primitive(f"int{size * 8}_t")
         assert isinstance(target, ir.Primitive)
         return f"{self._ffi}.{_POINTER_TO[target.name]}"

@@ -93,9 +93,7 @@ def build_module(
     code = " ".join(_code(item) for each in contents for item in each.variants)
     code += " " + " ".join(branch.opening for block in blocks for branch in block.branches)
     used = [
-        helper
-        for helper in helpers[:3]
-        if helper == helpers.package or re.search(rf"\b{helper}[.(]", code)
+        helper for helper in helpers[:3] if helper == helpers.package or _mentions(code, helper)
     ]
     return view.Module(
         name,
@@ -105,6 +103,11 @@ def build_module(
         _stub_imports(contents, helpers, runtime),
         tuple(blocks),
     )
+
+
+def _mentions(code: str, name: str) -> bool:
+    # The name comes first so that the search can skip ahead to it.
+    return re.search(rf"{name}(?<!\w{name})[.(]", code) is not None
 
 
 def _code(item: view.Item) -> str:

@@ -163,9 +163,7 @@ class Rules:
 
     def _is_integer(self, type_: ir.Type) -> bool:
         resolved = self._index.resolve(type_)
-        number = isinstance(resolved, ir.Primitive) and self._index.target.numbers.get(
-            resolved.name
-        )
+        number = isinstance(resolved, ir.Primitive) and self._index.numbers.get(resolved.name)
         return bool(number and number.family in ("signed", "unsigned"))
 
 

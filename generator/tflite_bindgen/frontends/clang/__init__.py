@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import threading
+
 from ... import ir
 from ...targets import Target
 from ..collector import Collector
+from ..macros import Screen
 from ..request import Request
 from ..scope import Scope
-from .constants import MacroTable, evaluate_macros
+from .constants import MacroTable, evaluate_macros, probe_unit
 from .declarations import Reader
 from .unit import Unit
 
@@ -17,8 +20,14 @@ def parse(request: Request, target: Target) -> ir.Api:
     unit.raise_first_error()
     includes, definitions, declarations = unit.contents()
     collector = Collector(Scope(request, target, includes), target)
-    Reader(collector, target, unit.ignored_attributes()).read(declarations)
     macros = MacroTable(definitions, collector.scope)
+    screen = Screen(macros.find)
+    candidates = [name for name in macros.places if not screen.objection(name)]
+    # clang's second run needs no GIL, so it goes on while the declarations are read.
+    probing = threading.Thread(target=probe_unit, args=(request, target, tuple(candidates)))
+    probing.start()
+    Reader(collector, target, unit.ignored_attributes()).read(declarations)
+    probing.join()
     collector.add_macros(
         macros.places, macros.find, lambda names: evaluate_macros(request, target, names)
     )

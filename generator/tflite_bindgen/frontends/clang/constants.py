@@ -58,7 +58,7 @@ def value_of(variable: Cursor) -> Value | None:
         out_of_range = name == "long double" and value is not None and math.isinf(value)
         return None if value is None or out_of_range else (value, False)
     expression = variable
-    while children := list(expression.get_children()):
+    while children := native.children(expression):
         expression = children[-1]
         if expression._kind_id == native.STRING_LITERAL:
             tokens = tokenize(native.spelling(expression))
@@ -69,11 +69,17 @@ def value_of(variable: Cursor) -> Value | None:
     return None
 
 
+@functools.lru_cache(maxsize=1)
+def probe_unit(request: Request, target: Target, names: tuple[str, ...]) -> Unit:
+    probes = "".join(_PROBE.format(name=name, index=index) for index, name in enumerate(names))
+    return Unit(request, target, probes or "\n")
+
+
 def evaluate_macros(request: Request, target: Target, names: list[str]) -> dict[str, Value | str]:
     if not names:
         return {}
-    probes = "".join(_PROBE.format(name=name, index=index) for index, name in enumerate(names))
-    unit, first_line = Unit(request, target, probes), request.main_file().count("\n") + 1
+    unit = probe_unit(request, target, tuple(names))
+    first_line = request.main_file().count("\n") + 1
     outcomes: dict[str, Value | str] = {}
     for complaint in unit.complaints():
         index, line = divmod(complaint.line - first_line, _PROBE_LINES)

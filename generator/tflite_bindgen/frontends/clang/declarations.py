@@ -81,7 +81,9 @@ class Reader:
 
     def _unnamed(self, cursor: Cursor, place: str) -> str:
         if cursor._kind_id == native.ENUM:
-            members = (each for each in cursor.get_children() if each._kind_id == native.ENUMERATOR)
+            members = (
+                each for each in native.children(cursor) if each._kind_id == native.ENUMERATOR
+            )
             place = f".{native.spelling(next(members))}"
         return f"{_KEYWORDS[cursor._kind_id]} {place}"
 
@@ -107,7 +109,7 @@ class Reader:
             return
         family, size = self._target.numbers[base]
         members = []
-        for child in cursor.get_children():
+        for child in native.children(cursor):
             if child._kind_id == native.ENUMERATOR:
                 value = native.enumerator_value(child) % (1 << size * 8)
                 if family == "signed" and value >> size * 8 - 1:
@@ -139,7 +141,7 @@ class Reader:
         if min(offsets, default=0) < 0:
             self._skip(cursor, name, "type", "clang cannot lay it out")
             return
-        for child in cursor.get_children():
+        for child in native.children(cursor):
             if child._kind_id in _KEYWORDS:
                 self._declare(child)
         layout = ir.Layout(cursor.type.get_size(), cursor.type.get_align(), tuple(offsets))

@@ -52,17 +52,42 @@ def included_file(cursor: Cursor) -> str:
     return _file_name(_function("getIncludedFile", ctypes.c_void_p, cindex.Cursor)(cursor))
 
 
+_FILE, _LINE, _OFFSET = ctypes.c_void_p(), ctypes.c_uint(), ctypes.c_uint()
+_POSITION = ctypes.byref(_FILE), ctypes.byref(_LINE), None, ctypes.byref(_OFFSET)
+
+
+@functools.cache
+def _expansion_location() -> Any:
+    return _function("getExpansionLocation", None, cindex.SourceLocation, *[ctypes.c_void_p] * 4)
+
+
 def position(location: Any) -> tuple[str, int, int]:
     """Return the path, line and byte offset of a location, or of the macro use that made it."""
-    file, line, offset = ctypes.c_void_p(), ctypes.c_uint(), ctypes.c_uint()
-    expand = _function("getExpansionLocation", None, cindex.SourceLocation, *[ctypes.c_void_p] * 4)
-    expand(location, ctypes.byref(file), ctypes.byref(line), None, ctypes.byref(offset))
-    return _file_name(file.value), line.value, offset.value
+    _expansion_location()(location, *_POSITION)
+    return _file_name(_FILE.value), _LINE.value, _OFFSET.value
 
 
 def forget_files() -> None:
     """A new translation unit may reuse the addresses that stood for the last one's files."""
     _file_name.cache_clear()
+
+
+_Visitor = ctypes.CFUNCTYPE(ctypes.c_int, cindex.Cursor, cindex.Cursor, ctypes.py_object)
+
+
+@_Visitor  # type: ignore[untyped-decorator]
+def _collect(child: Cursor, parent: Cursor, found: list[Cursor]) -> int:
+    found.append(child)
+    return 1
+
+
+def children(cursor: Cursor) -> list[Cursor]:
+    found: list[Cursor] = []
+    visit = _function("visitChildren", ctypes.c_uint, cindex.Cursor, _Visitor, ctypes.py_object)
+    visit(cursor, _collect, found)
+    for child in found:
+        child._tu = cursor._tu  # the bindings' way of keeping the unit alive
+    return found
 
 
 def place(cursor: Cursor) -> tuple[str, int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Callable, Iterator
 
@@ -33,6 +34,9 @@ _PRIMITIVES = {
 }
 
 
+_primitive = functools.cache(ir.Primitive)
+
+
 def primitive_name(canonical: Type) -> str | None:
     """Return the name of a built-in type, or of the one that an enum is stored as."""
     if canonical._kind_id == _ENUM:
@@ -42,7 +46,7 @@ def primitive_name(canonical: Type) -> str | None:
 
 def _parameter_cursors(cursor: Cursor | None) -> Iterator[Cursor]:
     """Yield the parameters in a declarator: those of its result come before its own."""
-    for child in cursor.get_children() if cursor else ():
+    for child in native.children(cursor) if cursor else ():
         if child._kind_id == native.PARAMETER:
             yield child
 
@@ -60,7 +64,7 @@ class TypeReader:
     def _convert(self, type_: Type, parameters: Iterator[Cursor], place: str) -> ir.Type:
         kind, const = type_._kind_id, type_.is_const_qualified()
         if kind in _PRIMITIVES:
-            return ir.Primitive(_PRIMITIVES[kind], const)
+            return _primitive(_PRIMITIVES[kind], const)
         if kind == POINTER:
             return ir.Pointer(self._convert(type_.get_pointee(), parameters, place), const)
         if kind in (_ELABORATED, _TYPEDEF, _RECORD, _ENUM):

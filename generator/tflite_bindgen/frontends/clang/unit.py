@@ -79,7 +79,7 @@ class Unit:
         return found
 
     def cursors(self) -> list[Cursor]:
-        return list(self._unit.cursor.get_children())
+        return native.children(self._unit.cursor)
 
     def contents(self) -> tuple[dict[str, list[str]], list[Cursor], list[Cursor]]:
         """Return what each file includes, the macro definitions, and the declarations."""

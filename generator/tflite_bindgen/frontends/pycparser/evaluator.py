@@ -91,7 +91,7 @@ def _checked(value: Any, to: Number) -> Typed:
 
 class Evaluator:
     def __init__(self, index: TypeIndex, read_type: Callable[[Any], ir.Type]) -> None:
-        self._index, self._read_type, self._numbers = index, read_type, index.target.numbers
+        self._index, self._read_type, self._numbers = index, read_type, index.numbers
         self.known: dict[str, Typed] = {}
         """The enumerators and constants so far."""
 
