@@ -1,6 +1,6 @@
-"""Prints each speed as a ratio to a peer's. The two take turns, and the best time of each "
-"counts."""
+"""Prints each speed as a ratio to a peer's. The two take turns, and each one's best time counts."""
 
+import compileall
 import ctypes
 import os
 import platform
@@ -15,7 +15,7 @@ from pathlib import Path
 import workload
 from workload import ROOT, SCRIPTS
 
-ROUNDS = 7
+ROUNDS = 15
 IMPORT = """
 import ctypes, time
 start = time.perf_counter()
@@ -84,6 +84,7 @@ def generator(folder):
     show(f"`generate` on the {release.name} headers, beside ctypesgen", ours, theirs, 0.6)
     show("Ten times the headers, beside once", tenfold, ours, 11)
     show("`diff litert-2.1.0 litert-2.2.0`, beside ctypesgen's generation", diff, theirs, 0.3)
+    compileall.compile_file(folder / "theirs.py", quiet=1)
     bare, used, everything, theirs = best(
         importing("import tensorflowlite", folder),
         importing("from tensorflowlite import TfLiteInterpreterInvoke, TfLiteTensor", folder),
@@ -181,6 +182,9 @@ def inference():
 if __name__ == "__main__":
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")
     print("| Work | Ours | Peer | Ratio | At most |\n|---|---|---|---|---|")
+    # As pip does on installing, which the peers have had.
+    for source in ("generator", "generated", "runtime"):
+        compileall.compile_dir(ROOT / source, quiet=1)
     # Processes come first: a child's peak memory starts at its parent's.
     with tempfile.TemporaryDirectory() as scratch:
         generator(Path(scratch))

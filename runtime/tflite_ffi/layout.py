@@ -6,9 +6,12 @@ import ctypes
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from .derived import PointerKind
 from .errors import LayoutError
 from .fields import Field
+from .scalars import EnumKind
 from .target import TARGET
+from .view import view_of
 
 _ALIGNERS = (ctypes.c_uint8, ctypes.c_uint16, ctypes.c_uint32, ctypes.c_uint64, ctypes.c_longdouble)
 
@@ -36,7 +39,27 @@ def lay_out(cls: Any, members: Sequence[Field], layout: Layout) -> None:
         _mismatch(cls, "size", ctypes.sizeof(cls), layout.size)
     for member in members:
         if member.name and not member.is_plain_number:
-            setattr(cls, member.name, member)
+            native = vars(cls)[member.name] if layout.natural else None
+            setattr(cls, member.name, _shortcut(member, native) if native else member)
+
+
+def _shortcut(member: Field, native: Any) -> Any:
+    """Read an enum or a pointer without the checks, which a record in its usual state passes."""
+    kind, offset, raw = member.kind, member.offset, native.__get__
+
+    def read_enum(record: Any) -> int:
+        value: int = raw(record)
+        return named(value, value)
+
+    def read_pointer(record: Any) -> Any:
+        return raw(record) and kind.load(ctypes.addressof(record) + offset, view_of(record).owner)
+
+    if isinstance(kind, EnumKind):
+        named = kind.members.get
+        return property(read_enum, member.__set__, doc=member.__doc__)
+    if isinstance(kind, PointerKind) and member.length is None:
+        return property(read_pointer, member.__set__, doc=member.__doc__)
+    return member
 
 
 def _let_ctypes_place(cls: Any, members: Sequence[Field], layout: Layout) -> None:

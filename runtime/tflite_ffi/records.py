@@ -49,9 +49,9 @@ def _record_type(native: Any) -> Any:
                     lay_out(cls, members, layout)
 
         def __getattribute__(cls, name: str) -> Any:
-            # Instances use ctypes' own descriptors, which cannot carry a docstring.
+            # Instances use quicker descriptors, which do not describe the field.
             found = super().__getattribute__(name)
-            if type(found) is _NATIVE_FIELD:
+            if type(found) in (_NATIVE_FIELD, property) and hasattr(cls, "_kind_"):
                 return super().__getattribute__("_kind_").fields.get(name, found)
             return found
 

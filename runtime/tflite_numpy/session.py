@@ -123,8 +123,7 @@ class Session:
         return tfl.TfLiteInterpreterModifyGraphWithDelegate(self.handle, delegate)
 
     def apply_default_delegate(self) -> None:
-        """Done as late as possible, so that it gets resized inputs and what other delegates "
-        "left."""
+        """Done late, so that it gets resized inputs and what other delegates left."""
         delegate, self._default_delegate = self._default_delegate, None
         # With any other status the delegate has declined, and the model runs without it.
         if delegate is not None and (status := self.apply(delegate)) == tfl.kTfLiteError:
