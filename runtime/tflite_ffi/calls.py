@@ -116,8 +116,8 @@ def _quick(kind: Kind, name: str, index: int, namespace: dict[str, Any]) -> str 
 
 def _result(kind: Kind, namespace: dict[str, Any]) -> str:
     if isinstance(kind, EnumKind):
-        namespace["_member"] = kind.members.get
-        return "_member(_raw, _raw)"
+        namespace.update(_member=kind.members.get, _zero=kind.from_c(0))
+        return "_member(_raw, _raw) if _raw else _zero"
     if kind is String or isinstance(kind, Scalar) or kind.wire is None:
         return "_raw"
     namespace["_from_c"] = kind.from_c

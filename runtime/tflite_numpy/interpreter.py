@@ -138,17 +138,19 @@ class Interpreter:
     def invoke(self) -> None:
         """Run the model, without the GIL."""
         session = self._session
-        with session.lock:
-            if self._main.runs_bare and not session.busy:
-                try:
-                    session.busy = True
-                    if status := TfLiteInterpreterInvoke(session.handle):
-                        session.check(status, "invoke")
-                    return
-                finally:
-                    session.busy = False
-        with session:
-            self._main.invoke()
+        session.lock.acquire()  # `with` would add a tenth to a tiny model's run
+        was_busy = session.busy
+        try:
+            if was_busy or not self._main.runs_bare:
+                with session:
+                    self._main.invoke()
+            else:
+                session.busy = True
+                if status := TfLiteInterpreterInvoke(session.handle):
+                    session.check(status, "invoke")
+        finally:
+            session.busy = was_busy
+            session.lock.release()
 
     def get_tensor(self, tensor_index: int, subgraph_index: int = 0) -> Any:
         """Return a copy of the tensor's values."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import tempfile
 from pathlib import Path
 
@@ -9,8 +10,11 @@ from .. import output
 from ..errors import BindgenError, UnreachableError
 from ..targets import host_name
 from .catalog import Release
-from .pin import sha256
 from .sources import Archive, open_pinned
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def _hashes(release: Release) -> dict[Path, str]:

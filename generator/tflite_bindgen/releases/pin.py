@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import re
 from dataclasses import dataclass, field
@@ -28,10 +27,6 @@ _SCHEMA = {
     "files": {ANY_KEY: str},
     "libraries": {ANY_KEY: {"path": str, "sha256": str}},
 }
-
-
-def sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def stays_inside(path: str) -> bool:

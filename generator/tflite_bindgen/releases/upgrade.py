@@ -14,8 +14,9 @@ from ..lowering import Options, lower
 from ..preset import Preset
 from . import sources, tree
 from .catalog import CURRENT, Catalog, Release, in_order
+from .fetch import sha256
 from .package import checked_in_folder, generate_release
-from .pin import Pin, sha256
+from .pin import Pin
 
 
 class Wanted(NamedTuple):
