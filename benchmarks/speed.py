@@ -1,10 +1,11 @@
-"""Prints each speed as a ratio to a peer's. The two take turns, and each one's best time counts."""
+"""Prints each speed as a ratio to a peer's. The two take turns, and the median counts."""
 
 import compileall
 import ctypes
 import os
 import platform
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -25,7 +26,7 @@ print(time.perf_counter() - start)
 
 
 def show(work, ours, theirs, limit=None):
-    """A measurement is seconds, or seconds and peak bytes."""
+    """Each side has a measurement for each round: seconds, or seconds and peak bytes."""
 
     def text(seconds, peak=None):
         scale, unit = next(
@@ -34,14 +35,16 @@ def show(work, ours, theirs, limit=None):
         memory = f", {peak / 2**20:.0f} MiB" if peak else ""
         return f"{seconds / (scale or 1e-9):.4g} {unit}{memory}"
 
-    ratio = ours[0] / theirs[0]
+    # Taken round by round, a ratio holds even while the machine's speed drifts.
+    ratio = statistics.median(one[0] / other[0] for one, other in zip(ours, theirs, strict=True))
+    ours, theirs = (map(statistics.median, zip(*side, strict=True)) for side in (ours, theirs))
     verdict = "" if limit is None else f"{limit}{'' if ratio <= limit else ' (missed)'}"
     print(f"| {work} | {text(*ours)} | {text(*theirs)} | {ratio:.2f} | {verdict} |", flush=True)
 
 
-def best(*measures, rounds=ROUNDS):
+def take_turns(*measures, rounds=ROUNDS):
     results = [[measure() for measure in measures] for _ in range(rounds)]
-    return [min(each) for each in zip(*results, strict=True)]
+    return list(zip(*results, strict=True))
 
 
 def process(command, remove=None):
@@ -75,7 +78,7 @@ def generator(folder):
     release = workload.newest_fetched()
     headers, package = workload.headers_of(release), folder / "ours"
     larger = workload.multiplied(release, 10, folder / "larger")
-    ours, theirs, tenfold, diff = best(
+    ours, theirs, tenfold, diff = take_turns(
         process(headers.ours(package), remove=package),
         process(headers.ctypesgen(folder / "theirs")),
         process(larger.ours(package), remove=package),
@@ -85,7 +88,7 @@ def generator(folder):
     show("Ten times the headers, beside once", tenfold, ours, 11)
     show("`diff litert-2.1.0 litert-2.2.0`, beside ctypesgen's generation", diff, theirs, 0.3)
     compileall.compile_file(folder / "theirs.py", quiet=1)
-    bare, used, everything, theirs = best(
+    bare, used, everything, theirs = take_turns(
         importing("import tensorflowlite", folder),
         importing("from tensorflowlite import TfLiteInterpreterInvoke, TfLiteTensor", folder),
         importing("from tensorflowlite import *", folder),
@@ -142,7 +145,7 @@ def calls():
         ("Reading a pointer field", "tensor.dims.size", "tensor.dims.contents.size", 1.5),
     ]:
         pair = statement(code, ours), statement(by_hand or code, theirs)
-        show(f"{work}, beside hand-written ctypes", *best(*pair, rounds=40), limit)
+        show(f"{work}, beside hand-written ctypes", *take_turns(*pair, rounds=100), limit)
 
 
 def inference():
@@ -166,17 +169,17 @@ def inference():
     bound = Interpreter(model_content=tiny)
     for index in (0, 1):
         bound.bind(index, aligned_zeros(4))
-    ours, zero_copy, theirs = best(
+    ours, zero_copy, theirs = take_turns(
         round_trip(Interpreter, 10000, model_content=tiny),
         statement("it.invoke()", {"it": bound}, 10000),
         round_trip(Google, 10000, model_content=tiny),
-        rounds=40,
+        rounds=100,
     )
     show("Set, invoke and get on a tiny model, beside ai-edge-litert", ours, theirs, 1.0)
     show("`invoke()` with bound arrays, beside the same round trip", zero_copy, theirs, 0.5)
     pose = str(ROOT / "build/models/pose_landmark_full.tflite")
     pair = (round_trip(kind, 2, model_path=pose) for kind in (Interpreter, Google))
-    show("`pose_landmark_full`, beside ai-edge-litert", *best(*pair, rounds=40), 1.05)
+    show("`pose_landmark_full`, beside ai-edge-litert", *take_turns(*pair, rounds=100), 1.05)
 
 
 if __name__ == "__main__":

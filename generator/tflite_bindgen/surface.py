@@ -23,7 +23,7 @@ def surfaces_of(recording: ir.Recording, preset: Preset) -> dict[str, Surface]:
 
 class Surface:
     def __init__(self, api: ir.Api, preset: Preset, named_like: Surface | None = None) -> None:
-        self.api, self._like = api, named_like
+        self.api, self.preset, self._like = api, preset, named_like
         self.index = TypeIndex(api.target, api.declarations)
         self.names: Names = named_like.names if named_like else Names(self.index)
         self.callbacks: CallbackClasses = (

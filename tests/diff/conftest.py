@@ -19,8 +19,8 @@ def sides(tmp_path):
 def changes(sides):
     """The changes between two headers given as text."""
 
-    def between(old, new):
-        done = bindgen("diff", *sides(old, new), "--format=json")
+    def between(old, new, *options):
+        done = bindgen("diff", *sides(old, new), "--format=json", *options)
         found = json.loads(done.out)["changes"]
         assert done.status == any("break" in (each["abi"], each["python"]) for each in found)
         return found

@@ -141,3 +141,18 @@ def test_a_family_of_renames(changes):
         "OldSet": "FreshSet",
         "Cb_Old": "Cb_Fresh",
     }
+
+
+def test_a_new_result_does_not_break_code_that_ignores_it(changes):
+    (gained,) = changes("void f(void);", "int f(void);")
+    (lost,) = changes("int f(void);", "void f(void);")
+    assert (gained["python"], lost["python"]) == ("review", "break")
+
+
+def test_a_record_that_the_preset_accepts_for_another_is_no_change_in_a_parameter(
+    changes, tmp_path
+):
+    (tmp_path / "preset.toml").write_text('records.b.accepts = ["a"]')
+    old = "struct a; struct b; void take(struct a *); struct a *give(void);"
+    found = changes(old, old.replace("a *", "b *"), "--config", tmp_path / "preset.toml")
+    assert [each["symbol"] for each in found] == ["give"]

@@ -119,6 +119,8 @@ class SymbolComparison:
             )
             return
         if kind := self._types.difference(old.result, new.result):
+            if getattr(self._old.index.resolve(old.result), "name", "") == "void":
+                kind = "width-changed"  # old code has no use for the result
             yield Change(
                 kind, name, f"result: {declare(old.result)} -> {declare(new.result)}", ("return",)
             )

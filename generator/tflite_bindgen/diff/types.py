@@ -81,14 +81,10 @@ class TypeComparison:
         before, after = self._old.resolve(old), self._new.resolve(new)
         names = getattr(before, "name", ""), getattr(after, "name", "")
         was_const, is_const = self._old.is_const(old), self._new.is_const(new)
-        if (
-            is_input
-            and not depth
-            and names[1] == "void" != names[0]
-            and not isinstance(before, ir.Signature)
-        ):
+        is_argument = is_input and not depth
+        if is_argument and names[1] == "void" != names[0] and not isinstance(before, ir.Signature):
             yield "width-changed"  # a void* takes whatever the old pointer took
-        else:
+        elif not (is_argument and self._stands_for(*names)):
             yield from self._differences(old, new, is_input, depth + 1)
         if self._shares_typedef(old, new) and getattr(old, "const", None) == getattr(
             new, "const", None
@@ -101,6 +97,12 @@ class TypeComparison:
             yield "const-mapping-changed"
         elif was_const != is_const:
             yield "const-changed"
+
+    def _stands_for(self, old: str, new: str) -> bool:
+        """Whether the preset says that a pointer to the old record may be given for the new."""
+        before, after = self._surfaces
+        entry = after.preset.records.get(after.names.of.get(new, ""), {})
+        return before.names.of.get(old) in entry.get("accepts", ())
 
     def _callback_difference(self, old: ir.Signature, new: ir.Signature) -> str | None:
         if (len(old.parameters), old.variadic) != (
