@@ -1,4 +1,4 @@
-"""Runs a parser in a process of its own: a hostile header can crash or exhaust libclang."""
+"""Runs a parser in a process of its own: a bad header can crash or exhaust libclang."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ import gc
 import importlib
 import multiprocessing
 import os
+import pickle
 import signal
+import socket
 import sys
-import traceback
 from typing import Any
 
 from .. import ir, validation
@@ -22,18 +23,23 @@ class Parse:
     def __init__(self, module: str, request: Request, target: str) -> None:
         context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         self._name = request.headers[0]
-        self._answer, sender = context.Pipe(duplex=False)
+        # Unlike a Pipe, this lets the IR be read while it is still being written.
+        self._answer, sender = socket.socketpair()
         self._process = context.Process(target=_run, args=(module, request, target, sender))
         self._process.start()
         sender.close()
 
     def result(self) -> ir.Api:
         seconds = validation.MAX_PARSE_SECONDS
-        if not self._answer.poll(seconds):
-            raise BindgenError(f"{self._name}: parsing took more than the limit of {seconds} s")
+        self._answer.settimeout(seconds)
         try:
-            answer: ir.Api | Exception = self._answer.recv()
-        except EOFError:
+            with self._answer.makefile("rb") as stream:
+                answer: ir.Api | Exception = pickle.load(stream)
+        except TimeoutError:
+            raise BindgenError(
+                f"{self._name}: parsing took more than the limit of {seconds} s"
+            ) from None
+        except (EOFError, pickle.UnpicklingError):
             raise BindgenError(
                 f"{self._name}: the parser ran out of stack or memory; a declaration or macro "
                 "nests or expands beyond the limits"
@@ -48,7 +54,7 @@ class Parse:
         self._answer.close()
 
 
-def _run(module: str, request: Request, target: str, sender: Any) -> None:
+def _run(module: str, request: Request, target: str, sender: socket.socket) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     gc.disable()  # this process is short-lived, and collecting would cost a tenth of its time
@@ -65,8 +71,11 @@ def _run(module: str, request: Request, target: str, sender: Any) -> None:
     except MemoryError:
         return
     except Exception:  # noqa: BLE001 - a bug, which the parent reports
+        import traceback
+
         answer = RuntimeError(traceback.format_exc())
-    sender.send(answer)
+    with sender.makefile("wb") as stream:
+        pickle.dump(answer, stream)
 
 
 def _limit_memory() -> None:
