@@ -1,6 +1,7 @@
 """Debian's sqlite3.h and zlib.h, with no preset."""
 
 import ctypes
+import sqlite3
 import zlib
 from pathlib import Path
 
@@ -43,7 +44,9 @@ def test_sqlite_query_with_a_row_callback(system):
     sql.sqlite3_bind_text(statement, 1, "copied", -1, sql.SQLITE_TRANSIENT)
     assert sql.sqlite3_step(statement) == sql.SQLITE_ROW
     assert sql.sqlite3_column_text(statement, 0).getString() == "COPIED"
-    assert sql.sqlite3_version == sql.SQLITE_VERSION == sql.sqlite3_libversion()
+    # Not the header's version: some Pythons bring a SQLite of their own, which then loads.
+    assert sql.sqlite3_version == sql.sqlite3_libversion() == sqlite3.sqlite_version.encode()
+    assert sql.SQLITE_VERSION.startswith(b"3.")
     assert (sql.sqlite3_finalize(statement), sql.sqlite3_close(database)) == (0, 0)
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import os
+import itertools
+import operator
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -164,7 +165,7 @@ def _differ_in_a_part(old: str, new: str) -> bool:
     """Whether names share more than a prefix, which a library's names all do."""
     import difflib
 
-    shared = len(os.path.commonprefix([old, new]))
+    shared = sum(itertools.takewhile(bool, map(operator.eq, old, new)))
     rests = old[shared:], new[shared:]
     return not all(rests) or difflib.SequenceMatcher(None, *rests).ratio() >= 0.5
 
