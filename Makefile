@@ -5,7 +5,7 @@ BINDGEN := $(BIN)/tflite-bindgen
 MODELS := build/models
 INSTALLED := $(VENV)/installed
 
-.PHONY: all test lint generate upgrade reference bench correctness clean help
+.PHONY: all test test-arm lint generate upgrade reference bench correctness clean help
 
 all: $(INSTALLED) $(MODELS)/fetched ## Set up, verify the pinned headers, regenerate, and run a model
 	$(BINDGEN) verify --allow-none
@@ -15,6 +15,9 @@ all: $(INSTALLED) $(MODELS)/fetched ## Set up, verify the pinned headers, regene
 test: $(INSTALLED) $(MODELS)/fetched ## Set up likewise and run the tests
 	$(BINDGEN) verify $(if $(NEED_HEADERS),,--allow-none)
 	$(BIN)/pytest -n auto $(ARGS)
+
+test-arm: $(INSTALLED) build/arm ## Run the bindings on arm64 and armv7, under qemu
+	$(BIN)/pytest -n auto tests/generator/test_arm.py $(ARGS)
 
 lint: $(INSTALLED) ## Run ruff on all code, and mypy --strict on the source
 	$(BIN)/ruff check .
@@ -58,6 +61,9 @@ $(VENV)/peers: $(INSTALLED)
 # In a folder of its own, since its clang would overwrite libclang's module of that name.
 build/ctypeslib2: | $(INSTALLED)
 	$(BIN)/python -m pip install -qq --target $@ ctypeslib2==2.4.0 clang==18.1.8
+
+build/arm:
+	scripts/fetch_arm_pythons.sh $@
 
 $(MODELS)/fetched: scripts/fetch_models.py | $(INSTALLED)
 	$(BIN)/python scripts/fetch_models.py $(MODELS)

@@ -108,7 +108,7 @@ def _declaration(declaration: ir.Declaration) -> tuple[_Json, Any]:
     if isinstance(declaration, ir.Record):
         facts["union"] = declaration.union
         if declaration.layout:
-            layout = vars(declaration.layout)
+            layout = _stated(**vars(declaration.layout))
             facts["fields"] = [
                 _stated(
                     name=each.name,
@@ -274,6 +274,7 @@ def _read_record(entry: _Json, layout: _Json | None, common: _Json) -> ir.Record
         _count(layout["size"]),
         _count(layout["alignment"], 1),
         tuple(_count(offset) for offset in layout["bit_offsets"]),
+        bool(layout.get("realigned")),
     )
     if len(placed.bit_offsets if placed else ()) != len(fields):
         raise ValueError(f"{common['name']}: its layout does not match its fields")

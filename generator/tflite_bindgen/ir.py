@@ -95,6 +95,8 @@ class Layout:
     size: int
     alignment: int
     bit_offsets: tuple[int, ...]
+    realigned: bool = False
+    """Whether the record itself has an `aligned` attribute, which calls may disregard."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,6 +24,8 @@ class Layout(NamedTuple):
     offsets: tuple[int, ...]
     natural: bool = True
     """Whether members follow each other as their own alignments dictate."""
+    realigned: bool = False
+    """Whether the record itself has an `aligned` attribute."""
 
 
 def lay_out(cls: Any, members: Sequence[Field], layout: Layout) -> None:

@@ -22,6 +22,7 @@ class RecordKind(Kind):
         self.name, self.storage, self.item = cls.__name__, cls, cls
         self.size, self.alignment = layout[:2] if layout else (0, 1)
         self.members, self.is_opaque = members, layout is None
+        self.realigned = bool(layout and layout.realigned)
         self.fields = {member.name: member for member in members if member.name}
         self.at_address = functools.partial(type(cls).from_address, cls)
 

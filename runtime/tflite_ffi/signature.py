@@ -35,7 +35,7 @@ class Signature:
     def __init__(
         self, declaration: Callable[..., Any], rules: Mapping[str, Any], *, method: bool = False
     ) -> None:
-        self._declaration, self._given_rules, self._method = declaration, rules, method
+        self._declaration, self._given_rules = declaration, rules
         code = declaration.__code__
         self.name = declaration.__qualname__.removesuffix(".call" if method else "")
         self.names = code.co_varnames[method : code.co_argcount]

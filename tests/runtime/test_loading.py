@@ -24,6 +24,7 @@ def test_load_wins_over_the_variable_which_wins_over_the_default(tmp_path, monke
     with pytest.raises(m.LibraryNotFoundError):
         m.load(tmp_path / "gone.so")
     assert which() == 3
+    assert (m.load(tmp_path / "other 2.so", use=False).bind(which)(), which()) == (2, 3)
 
 
 def test_a_library_that_is_not_found_says_how_to_get_one():

@@ -162,6 +162,16 @@ def test_reference_counts_scopes_and_totals():
     assert (Pointer.totalBytes(), Pointer.totalCount()) == before
 
 
+def test_detaching_releases_and_set_null_does_not():
+    with PointerScope() as scope:
+        detached, nulled = IntPointer(1), IntPointer([7])
+        view = IntPointer(nulled)
+        scope.detach(detached)
+        nulled.setNull()
+        assert (detached.isNull(), nulled.isNull()) == (True, True)
+    assert view[0] == 7
+
+
 def test_a_custom_deallocator_runs_once():
     freed = []
 

@@ -70,6 +70,7 @@ def layout_of(context: Context, record: ir.Record) -> str:
         offset // 8 if field.bits is None else offset
         for field, offset in context.index.members(record)
     ]
-    arguments = map(literal, [record.layout.size, record.layout.alignment, offsets])
-    irregular = "" if context.index.is_natural(record) else ", natural=False"
-    return f"{context.helpers.ffi}.Layout({', '.join(arguments)}{irregular})"
+    arguments = [literal(each) for each in (record.layout.size, record.layout.alignment, offsets)]
+    arguments += ["natural=False"] * (not context.index.is_natural(record))
+    arguments += ["realigned=True"] * record.layout.realigned
+    return f"{context.helpers.ffi}.Layout({', '.join(arguments)})"

@@ -141,10 +141,13 @@ class Reader:
         if min(offsets, default=0) < 0:
             self._skip(cursor, name, "type", "clang cannot lay it out")
             return
+        realigned = False
         for child in native.children(cursor):
+            realigned |= child._kind_id == native.ALIGNED
             if child._kind_id in _KEYWORDS:
                 self._declare(child)
-        layout = ir.Layout(cursor.type.get_size(), cursor.type.get_align(), tuple(offsets))
+        size, alignment = cursor.type.get_size(), cursor.type.get_align()
+        layout = ir.Layout(size, alignment, tuple(offsets), realigned)
         self._collector.add(ir.Record(**common, fields=tuple(fields), layout=layout))
 
     def _ignored_attribute(self, cursor: Cursor) -> str | None:

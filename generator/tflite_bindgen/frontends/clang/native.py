@@ -15,7 +15,7 @@ Type = Any
 # Kinds are compared as numbers: the bindings raise on any kind that they do not list.
 STRUCT, UNION, ENUM, ENUMERATOR, FUNCTION, VARIABLE, PARAMETER, TYPEDEF = 2, 3, 5, 7, 8, 9, 10, 20
 IMPLICIT_CAST, STRING_LITERAL, PARENTHESES, CAST = 100, 109, 111, 117
-MACRO_DEFINITION, INCLUSION = 501, 503
+ALIGNED, MACRO_DEFINITION, INCLUSION = 441, 501, 503
 
 
 class _String(ctypes.Structure):
