@@ -47,7 +47,7 @@ clean: ## Remove the environment and all that was fetched or built
 	rm -rf $(VENV) build dist headers/*/include headers/*/lib
 
 help: ## List these targets
-	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 13
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 13
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv $(VENV)

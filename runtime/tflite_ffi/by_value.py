@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .record_kind import RecordKind
 
 SYSTEM_V = TARGET in ("linux-x86_64", "macos-x86_64")
-_UNSIGNED = {1: ctypes.c_uint8, 2: ctypes.c_uint16, 4: ctypes.c_uint32, 8: ctypes.c_uint64}
+UNSIGNED = {1: ctypes.c_uint8, 2: ctypes.c_uint16, 4: ctypes.c_uint32, 8: ctypes.c_uint64}
 _FLOATS = (ctypes.c_float, ctypes.c_double)
 _LARGEST_IN_REGISTERS = 16 if SYSTEM_V else 64
 
@@ -46,9 +46,9 @@ def _members(record: RecordKind) -> list[Any]:
         raise TypeError("it is aligned to more than 8 bytes")
     if TARGET == "linux-armv7" and _may_start_in_another_register(record):
         raise TypeError("attributes or packing leave open which register it starts in")
-    words = [_UNSIGNED[alignment]] * (size // alignment)
+    words = [UNSIGNED[alignment]] * (size // alignment)
     if size > _LARGEST_IN_REGISTERS:
-        return [_UNSIGNED[alignment] * len(words)]
+        return [UNSIGNED[alignment] * len(words)]
     leaves = list(record.leaves(0))
     types = {ctype for _, ctype in leaves}
     if ctypes.c_longdouble in types - {ctypes.c_double}:

@@ -6,7 +6,7 @@ import ctypes
 from collections.abc import Iterator
 from typing import Any
 
-from .by_value import PADDING
+from .by_value import PADDING, UNSIGNED
 from .derived import ArrayKind, PointerKind
 from .errors import SkippedError
 from .kind import Kind, kind_of
@@ -19,6 +19,7 @@ class Field:
 
     `length` names the field that counts the elements of an array or pointer. A field with no
     name is an unnamed bit-field, and one with no type was skipped, with `doc` as the reason.
+    A bit-field is `direct` unless it is in a union or an anonymous member.
     """
 
     kind: Kind
@@ -32,11 +33,12 @@ class Field:
         spelling: Any,
         *,
         bits: int | None = None,
+        direct: bool = True,
         length: str | None = None,
         doc: str | None = None,
     ) -> None:
         self.name, self.spelling, self.bits, self.length = name, spelling, bits, length
-        self.__doc__ = doc
+        self._direct, self.__doc__ = direct, doc
 
     def place(self, offset: int) -> None:
         """Put the field at a recorded offset, which for a bit-field is in bits."""
@@ -69,6 +71,11 @@ class Field:
         else:
             leaf = ctypes.c_uint8 if self.name else PADDING
             yield from ((start + byte, leaf) for byte in range(self.size or 1))
+            # gcc may take a bit-field for the integer that covers it, and find that misaligned.
+            word = next(each for width, each in UNSIGNED.items() if width * 8 >= self.bits)
+            is_askew = not self.shift and start % ctypes.sizeof(word)
+            if is_askew and (offset % ctypes.sizeof(word) or not self._direct):
+                yield start, word
 
     def __get__(self, record: Any, cls: type | None = None) -> Any:
         if record is None:

@@ -209,6 +209,26 @@ def test_enums(bound):
     assert [m.name, m.value, m.real, m.mro, m._sunder_, m.__private] == [1, 2, 3, 4, 5, 6]
 
 
+@pytest.mark.parametrize(
+    ("body", "is_refused"),
+    [
+        ("{ char c; unsigned a : 24; }", False),
+        ("{ char c; union { int a : 24; } __attribute__((packed)) u; }", True),
+        ("{ int i; char c; union { int a : 12; } __attribute__((packed)); }", True),
+        ("{ char c; struct { int a : 16; } u; } __attribute__((packed))", True),
+    ],
+)
+def test_a_bit_field_that_gcc_finds_misaligned_is_not_passed_by_value(tmp_path, body, is_refused):
+    m = bind(
+        tmp_path, f"struct r {body}; int get(struct r);", "int get(struct r r) { return r.c; }"
+    )
+    if is_refused:
+        with pytest.raises(TypeError, match="by value"):
+            m.get(m.r(c=7))
+    else:
+        assert m.get(m.r(c=7)) == 7
+
+
 def test_one_hard_declaration_leaves_the_rest(bound):
     m = bound(
         """

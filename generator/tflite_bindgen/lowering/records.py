@@ -28,6 +28,8 @@ def lower_record(
     for field, _ in context.index.members(record):
         attribute, site = attributes.get(field.name or ""), f"{name}.{field.name}"
         options: dict[str, Any] = {} if field.bits is None else {"bits": field.bits}
+        if field.bits and (record.union or not any(field is each for each in record.fields)):
+            options["direct"] = False
         if refusal := context.surface.value_refusal(field.type):
             members.append(
                 call(
