@@ -103,6 +103,7 @@ def test_macros(bound):
         #define PAIR 1, 2
         #define CALL real()
         #define WHERE __LINE__
+        #define BUILT_WITH (__GNUC__ * 100 + __GNUC_MINOR__)
         #define ZERO_DIVISION (1 / 0)
         #define TOO_FAR (1 << 40)
         #define EMPTY
@@ -134,6 +135,7 @@ def test_macros(bound):
         "PAIR",
         "CALL",
         "WHERE",
+        "BUILT_WITH",
         "ZERO_DIVISION",
         "TOO_FAR",
         "EMPTY",

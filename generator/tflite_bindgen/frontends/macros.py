@@ -11,6 +11,9 @@ from .tokens import tokenize
 
 NOT_A_CONSTANT = "does not expand to a constant"
 UNDEFINED_BEHAVIOUR = "overflows or shifts out of range, so C gives it no value"
+_COMPILER_VERSION = re.compile(
+    r"__(GNUC(_MINOR|_PATCHLEVEL)?|clang_(major|minor|patchlevel|version)|VERSION)__|_MSC(_FULL)?_VER"
+)
 _VARYING = {
     f"__{name}__"
     for name in ("FILE", "FILE_NAME", "BASE_FILE", "LINE", "DATE", "TIME", "TIMESTAMP", "COUNTER")
@@ -64,6 +67,8 @@ class Screen:
         """Return the size of a macro's expansion, and any objection to it."""
         if name in self._known:
             return self._known[name]
+        if _COMPILER_VERSION.fullmatch(name):
+            return 1, "differs with the compiler's version"
         macro = self._find(name)
         if macro is None:
             return 1, "differs with the place or time of its use" if name in _VARYING else None

@@ -14,6 +14,7 @@ from .context import Context
 from .ctypes_spelling import as_parameter
 from .python_text import call, docstring, keywords
 
+_AMBIGUOUS = ("l", "I", "O")  # linters refuse these
 _NAME_FUNCTIONS = ("frees_with", "index_below", "needs")
 
 
@@ -59,7 +60,7 @@ def _lower(
     rules: dict[str, Any],
 ) -> view.Function:
     is_callback = decorator == "prototype"
-    space = Namespace(["self"] * is_callback)
+    space = Namespace([*_AMBIGUOUS, *["self"] * is_callback])
     names, parameters = {RESULT: RESULT}, []
     for part, declared in list(parts_of(signature))[1:]:
         # The runtime's own names in a call all start with an underscore.
