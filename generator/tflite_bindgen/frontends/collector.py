@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from .. import ir
 from ..paths import SYSROOT
 from ..targets import Target
 from .comments import Comments
-from .macros import Macro, Screen, include_guard
+from .macros import Screen, include_guard
 from .scope import Scope
 
 INLINE = "a static or inline function, which no library exports"
@@ -23,8 +22,6 @@ _RANKS = (ir.Enum, ir.Record, ir.Typedef)
 
 Value = tuple[int | float | bytes, bool]
 """A constant's value, and whether it is an address."""
-Evaluate = Callable[[list[str]], dict[str, Value | str]]
-"""Gives each macro that is still defined its value, or the reason that it has none."""
 
 
 class Collector:
@@ -74,13 +71,12 @@ class Collector:
         self.declared["FILE"] = ir.Record(name="FILE", header=str(SYSROOT / "libc" / "stdio.h"))
 
     def add_macros(
-        self,
-        places: dict[str, tuple[str, int]],
-        find: Callable[[str], Macro | None],
-        evaluate: Evaluate,
+        self, places: dict[str, tuple[str, int]], screen: Screen, values: dict[str, Value | str]
     ) -> None:
-        """Add the macros that were last defined at the given places of bound headers."""
-        screen = Screen(find)
+        """Add the macros that were last defined at the given places of bound headers.
+
+        Each admitted macro that is still defined has a value, or the reason that it has none.
+        """
         guards = {include_guard(Path(path).read_bytes()) for path in self.scope.own}
         enumerators = {
             member.name
@@ -93,10 +89,8 @@ class Collector:
             for name, declaration in self.declared.items()
             if isinstance(declaration, ir.Function | ir.Variable)
         }
-        objections = {name: screen.objection(name) for name in places}
-        values = evaluate([name for name, objection in objections.items() if not objection])
         for name, (path, line) in places.items():
-            macro, outcome = find(name), objections[name] or values.get(name)
+            macro, outcome = screen.find(name), screen.objection(name) or values.get(name)
             if macro is None or outcome is None or (name in guards and not macro.tokens):
                 continue
             common: dict[str, Any] = {"name": name, "header": path, "line": line}

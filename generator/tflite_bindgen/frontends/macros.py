@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 from typing import NamedTuple
 
 from ..validation import MAX_MACRO_TOKENS, MAX_NESTING
@@ -39,20 +39,23 @@ class Screen:
     """Keeps from the evaluator whatever could derail it, and so harm other macros."""
 
     def __init__(self, find: Callable[[str], Macro | None]) -> None:
-        self._find = find
+        self.find = find
         self._known: dict[str, tuple[int, str | None]] = {}
 
     def objection(self, name: str) -> str | None:
-        macro = self._find(name)
+        macro = self.find(name)
         assert macro is not None
         if macro.function_like:
             return "a function-like macro"
         return self._expand(name, 0)[1] if macro.tokens else "expands to nothing"
 
+    def admitted(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if not self.objection(name)]
+
     def alias_of(self, name: str, names: Container[str]) -> str | None:
         """Return the one name among `names` that a macro expands to."""
         for _ in range(MAX_NESTING):
-            macro = self._find(name)
+            macro = self.find(name)
             tokens = [each for each in macro.tokens if each not in "()"] if macro else []
             if macro is None or macro.function_like or tokens == [name]:
                 return name if name in names else None
@@ -69,7 +72,7 @@ class Screen:
             return self._known[name]
         if _COMPILER_VERSION.fullmatch(name):
             return 1, "differs with the compiler's version"
-        macro = self._find(name)
+        macro = self.find(name)
         if macro is None:
             return 1, "differs with the place or time of its use" if name in _VARYING else None
         if depth > 4 * MAX_NESTING:

@@ -22,13 +22,11 @@ def parse(request: Request, target: Target) -> ir.Api:
     collector = Collector(Scope(request, target, includes), target)
     macros = MacroTable(definitions, collector.scope)
     screen = Screen(macros.find)
-    candidates = [name for name in macros.places if not screen.objection(name)]
+    candidates = screen.admitted(macros.places)
     # clang's second run needs no GIL, so it goes on while the declarations are read.
     probing = threading.Thread(target=probe_unit, args=(request, target, tuple(candidates)))
     probing.start()
     Reader(collector, target, unit.ignored_attributes()).read(declarations)
     probing.join()
-    collector.add_macros(
-        macros.places, macros.find, lambda names: evaluate_macros(request, target, names)
-    )
+    collector.add_macros(macros.places, screen, evaluate_macros(request, target, candidates))
     return collector.finish()

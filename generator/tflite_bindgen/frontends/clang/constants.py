@@ -71,6 +71,7 @@ def value_of(variable: Cursor) -> Value | None:
 
 @functools.lru_cache(maxsize=1)
 def probe_unit(request: Request, target: Target, names: tuple[str, ...]) -> Unit:
+    """Cached, so that a thread can have it ready for `evaluate_macros`."""
     probes = "".join(_PROBE.format(name=name, index=index) for index, name in enumerate(names))
     return Unit(request, target, probes or "\n")
 

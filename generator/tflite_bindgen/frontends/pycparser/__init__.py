@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ... import ir
 from ...targets import Target
-from ..collector import Collector, Value
+from ..collector import Collector
+from ..macros import Screen
 from ..request import Request
 from ..scope import Scope
 from .chunks import split
@@ -20,11 +21,9 @@ def parse(request: Request, target: Target) -> ir.Api:
     for chunk in split(text.tokens):
         reader.read(chunk)
 
-    def evaluate(names: list[str]) -> dict[str, Value | str]:
-        return {
-            name: reader.value_of(tokens) for name, tokens in preprocessor.expand(names).items()
-        }
-
     places = {name: place for name, place in text.places.items() if place[0] in collector.scope.own}
-    collector.add_macros(places, text.macros.get, evaluate)
+    screen = Screen(text.macros.get)
+    expansions = preprocessor.expand(screen.admitted(places))
+    values = {name: reader.value_of(tokens) for name, tokens in expansions.items()}
+    collector.add_macros(places, screen, values)
     return collector.finish()
