@@ -15,8 +15,6 @@ from .targets import TARGETS
 
 FORMAT = "tflite-bindgen api"
 VERSION = 1
-_MOST_REMEMBERED = 5000
-_read_before: dict[bytes, dict[str, ir.Declaration]] = {}
 _T = TypeVar("_T")
 _Json = dict[str, Any]
 
@@ -191,7 +189,7 @@ def _recording(document: Any) -> ir.Recording:
             headers[target].append(ir.Header(_as(str, entry["path"]), includes))
     for entry in _as(list, document["declarations"]):
         fitting, covered = entry.get("targets", targets), []
-        for names, declaration in _variants(entry).items():
+        for names, declaration in _variants(marshal.dumps(entry, 2)).items():
             for target in fitting if names == "*" else names.split():
                 declarations[target].append(declaration)
                 covered.append(target)
@@ -204,16 +202,13 @@ def _recording(document: Any) -> ir.Recording:
     return recording
 
 
-def _variants(entry: _Json) -> dict[str, ir.Declaration]:
+@functools.lru_cache(maxsize=5000)
+def _variants(marshalled: bytes) -> dict[str, ir.Declaration]:
     """Return an entry's declaration for each group of targets."""
     # Releases share most entries, and one object for both makes comparing them instant.
-    key = marshal.dumps(entry, 2)
-    if key not in _read_before:
-        if len(_read_before) > _MOST_REMEMBERED:
-            _read_before.clear()
-        layouts = entry.get("layouts", {"*": None}).items()
-        _read_before[key] = {names: _read_declaration(entry, layout) for names, layout in layouts}
-    return _read_before[key]
+    entry = marshal.loads(marshalled)
+    layouts = entry.get("layouts", {"*": None}).items()
+    return {names: _read_declaration(entry, layout) for names, layout in layouts}
 
 
 def _as(expected: type[_T], value: Any) -> _T:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -51,10 +51,6 @@ def inline_signature(type_: ir.Type) -> ir.Signature | None:
     while type(type_) is ir.Pointer or type(type_) is ir.Array:
         type_ = type_.to if isinstance(type_, ir.Pointer) else type_.of
     return type_ if isinstance(type_, ir.Signature) else None
-
-
-def _has_callback(types: Iterable[ir.Type]) -> bool:
-    return any(map(inline_signature, types))
 
 
 def parts_of(signature: ir.Signature) -> Iterator[tuple[str, ir.Type]]:
@@ -116,7 +112,7 @@ class CallbackClasses:
     def _visit_parts(
         self, signature: ir.Signature, site: str, stem: str, context: _Context
     ) -> list[str | None]:
-        if not _has_callback(ir.inner_types(signature)):
+        if not any(map(inline_signature, ir.inner_types(signature))):
             return [None] * (1 + len(signature.parameters))
         return [
             self._visit(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -73,7 +74,7 @@ class Comments:
             parts.append(self._starting[start][1])
             line = start - 1
         text = _clean(parts[::-1])
-        return "" if ("Copyright" in text or "SPDX-" in text) and _LICENCE.search(text) else text
+        return "" if _LICENCE.search(text) else text
 
     def _continues_trailing(self, line: int) -> bool:
         """Whether a comment that stands alone is lined up under one that follows code."""
@@ -106,11 +107,6 @@ def _clean(comments: Sequence[str]) -> str:
             first, *rest = re.sub(r"^[*!]*<?|\*+$", "", comment[2:-2]).split("\n")
             if all(re.match(r"\s*(\*|$)", each) for each in rest):
                 rest = [re.sub(r"^\s*\*+", "", each) for each in rest]
-            block = [first.strip(), *_dedent(rest)]
+            block = [first.strip(), *textwrap.dedent("\n".join(rest)).split("\n")]
             lines += [" " + each for each in (block if rest else block[:1])]
-    return "\n".join(_dedent([each.expandtabs(4).rstrip() for each in lines])).strip("\n")
-
-
-def _dedent(lines: list[str]) -> list[str]:
-    margin = min((len(each) - len(each.lstrip()) for each in lines if each.strip()), default=0)
-    return [each[margin:] for each in lines]
+    return textwrap.dedent("\n".join(each.expandtabs(4).rstrip() for each in lines)).strip("\n")
