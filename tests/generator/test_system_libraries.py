@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from toolkit import generate
+from toolkit import c_prints, generate
 
 
 @pytest.fixture(params=["clang", "pycparser"])
@@ -22,7 +22,7 @@ def system(request, tmp_path):
     return bound
 
 
-def test_sqlite_query_with_a_row_callback(system):
+def test_sqlite_query_with_a_row_callback(system, tmp_path):
     sql, rows = system("sqlite3.h", "sqlite3"), []
     database, statement, message = sql.sqlite3(), sql.sqlite3_stmt(), sql.PointerPointer(1)
     assert sql.sqlite3_open(":memory:", database) == sql.SQLITE_OK
@@ -46,7 +46,8 @@ def test_sqlite_query_with_a_row_callback(system):
     assert sql.sqlite3_column_text(statement, 0).getString() == "COPIED"
     # Not the header's version: some Pythons bring a SQLite of their own, which then loads.
     assert sql.sqlite3_version == sql.sqlite3_libversion() == sqlite3.sqlite_version.encode()
-    assert sql.SQLITE_VERSION.startswith(b"3.")
+    probe = "#include <sqlite3.h>\nint main(void) { puts(SQLITE_VERSION); }"
+    assert [sql.SQLITE_VERSION.decode()] == c_prints(tmp_path, probe)
     assert (sql.sqlite3_finalize(statement), sql.sqlite3_close(database)) == (0, 0)
 
 
