@@ -9,8 +9,8 @@ import tempfile
 from pathlib import Path
 
 import workload
-from tflite_bindgen import ir
-from tflite_bindgen.targets import host_name
+from tflite_bindgen.model import ir
+from tflite_bindgen.model.targets import host_name
 from workload import ROOT, Headers
 
 sys.path.insert(0, str(ROOT / "tests"))

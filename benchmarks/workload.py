@@ -7,7 +7,7 @@ import sysconfig
 from pathlib import Path
 from typing import NamedTuple
 
-from tflite_bindgen import ir
+from tflite_bindgen.model import ir
 from tflite_bindgen.releases.catalog import Catalog, Release
 from tflite_bindgen.releases.fetch import is_fetched
 

@@ -15,9 +15,9 @@ from typing import NamedTuple
 import pytest
 
 from tflite_bindgen import cli
+from tflite_bindgen.model.targets import host_name
 from tflite_bindgen.releases.catalog import Catalog
 from tflite_bindgen.releases.fetch import is_fetched
-from tflite_bindgen.targets import host_name
 
 ROOT = Path(__file__).resolve().parents[1]
 CASES = ROOT / "tests" / "cases"

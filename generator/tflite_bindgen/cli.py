@@ -17,8 +17,8 @@ from typing import Any
 
 from . import __version__
 from .commands.console import FAILED, notify
-from .errors import BindgenError
-from .targets import TARGETS
+from .model.targets import TARGETS
+from .support.errors import BindgenError
 
 _HELP: dict[str, Any] = {
     "epilog": "exit status: 0 done or nothing found, 1 a finding, 2 could not do it",

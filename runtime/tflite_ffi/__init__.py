@@ -1,6 +1,17 @@
 """The runtime of generated packages: JavaCPP's object model on top of ctypes."""
 
-from .arrays import (
+from .calling.callbacks import FunctionPointer
+from .errors import (
+    ClosedError,
+    LayoutError,
+    LibraryNotFoundError,
+    LibraryVersionWarning,
+    MissingSymbolError,
+    SkippedError,
+)
+from .loading.library import Library, Loaded
+from .loading.package import Package
+from .memory.arrays import (
     ArrayPointer,
     BoolPointer,
     BytePointer,
@@ -18,24 +29,15 @@ from .arrays import (
     ULongPointer,
     UShortPointer,
 )
-from .callbacks import FunctionPointer
-from .derived import Array, ConstPtr, PointerPointer, Ptr, String
-from .errors import (
-    ClosedError,
-    LayoutError,
-    LibraryNotFoundError,
-    LibraryVersionWarning,
-    MissingSymbolError,
-    SkippedError,
-)
-from .fields import Field
-from .kind import storage_of
-from .layout import Layout
-from .library import Library, Loaded
-from .package import Package
-from .pointer import Pointer, VoidPointer, cast, new_array, void
-from .records import Opaque, Record, Struct, Union
-from .scalars import (
+from .memory.kind import storage_of
+from .memory.pointer import Pointer, VoidPointer, cast, new_array, void
+from .memory.scope import PointerScope
+from .target import TARGET
+from .types.derived import Array, ConstPtr, PointerPointer, Ptr, String
+from .types.fields import Field
+from .types.layout import Layout
+from .types.records import Opaque, Record, Struct, Union
+from .types.scalars import (
     IntEnum,
     c_bool,
     c_byte,
@@ -66,9 +68,7 @@ from .scalars import (
     c_wchar,
     stored_as,
 )
-from .scope import PointerScope
-from .target import TARGET
-from .varargs import VaList, va_list
+from .types.varargs import VaList, va_list
 
 __all__ = [
     "TARGET",

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar, ov
 if TYPE_CHECKING:
     from typing_extensions import Buffer
 
-    from .arrays import BytePointer
-    from .fields import Field
-    from .pointer import Pointer, VoidPointer
+    from .memory.arrays import BytePointer
+    from .memory.pointer import Pointer, VoidPointer
+    from .types.fields import Field
 
     class NumpyArray(Protocol):
         @property

@@ -3,10 +3,11 @@ import re
 import pytest
 
 from diff_pairs import PAIRS
-from tflite_bindgen import frontends, ir
-from tflite_bindgen.c_text import heading
+from tflite_bindgen import frontends
 from tflite_bindgen.diff.rules import RULES
-from tflite_bindgen.targets import host_name
+from tflite_bindgen.model import ir
+from tflite_bindgen.model.c_text import heading
+from tflite_bindgen.model.targets import host_name
 from toolkit import ROOT, gcc, need, run
 
 MANUAL = (ROOT / "docs" / "diff.md").read_text

@@ -4,8 +4,9 @@ import sys
 import pytest
 
 import tflite_ffi
-from tflite_bindgen import api_json, output
-from tflite_bindgen.naming import RUNTIME_CLASSES
+from tflite_bindgen.emit import output
+from tflite_bindgen.model import api_json
+from tflite_bindgen.surface.naming import RUNTIME_CLASSES
 from toolkit import CASES, DATA, ROOT, bind, bindgen, folder_of, generate, python, run, snapshot
 
 

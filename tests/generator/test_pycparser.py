@@ -1,6 +1,6 @@
 import pytest
 
-from tflite_bindgen import api_json
+from tflite_bindgen.model import api_json
 from tflite_bindgen.releases.catalog import Catalog
 from tflite_bindgen.releases.package import parse_fetched
 from toolkit import CASES, DATA, bind, fetched, need, python, report_of

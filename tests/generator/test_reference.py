@@ -6,10 +6,10 @@ import pytest
 
 import tensorflowlite as tfl
 from tflite_bindgen import frontends
-from tflite_bindgen.preset import Preset
+from tflite_bindgen.model.type_index import TypeIndex
+from tflite_bindgen.presets.preset import Preset
 from tflite_bindgen.reference import build_site
 from tflite_bindgen.reference.layout_picture import pictures
-from tflite_bindgen.type_index import TypeIndex
 from toolkit import RELEASES, bindgen, fetched, need, run
 
 

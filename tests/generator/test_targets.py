@@ -1,7 +1,7 @@
 import pytest
 
+from tflite_bindgen.model.targets import TARGETS, host_name
 from tflite_bindgen.releases.catalog import Catalog
-from tflite_bindgen.targets import TARGETS, host_name
 from tflite_ffi import TARGET, LayoutError
 from toolkit import bind, folder_of, python
 
@@ -28,7 +28,7 @@ def test_the_record_has_each_targets_layouts():
 
 def pretending(target, code):
     return python(
-        f"import tflite_ffi as ffi\nffi.TARGET = ffi.package.TARGET = {target!r}\n"
+        f"import tflite_ffi as ffi\nffi.TARGET = ffi.loading.package.TARGET = {target!r}\n"
         f"import tensorflowlite as tfl\n{code}"
     )
 

@@ -4,9 +4,9 @@ import ctypes
 
 import pytest
 
-from tflite_bindgen import ir
+from tflite_bindgen.model import ir
+from tflite_bindgen.model.targets import host_name
 from tflite_bindgen.releases.catalog import Catalog
-from tflite_bindgen.targets import host_name
 from toolkit import RELEASES, c_prints, fetched, generate
 
 

@@ -58,7 +58,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_key_of_a_preset_is_explained():
-    from tflite_bindgen.preset import _SCHEMA
+    from tflite_bindgen.presets.preset import _SCHEMA
 
     def keys(schema):
         for key, inner in schema.items() if isinstance(schema, dict) else ():

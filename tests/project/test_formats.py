@@ -2,8 +2,8 @@
 
 import dataclasses
 
-from tflite_bindgen import api_json
-from tflite_bindgen.preset import Preset
+from tflite_bindgen.model import api_json
+from tflite_bindgen.presets.preset import Preset
 from tflite_bindgen.releases.pin import Pin
 from toolkit import DATA, generate
 
@@ -31,4 +31,5 @@ def test_source_toml_1():
 def test_preset_1():
     path = FORMATS / "preset-1.toml"
     stored = tomllib.loads(path.read_text(encoding="utf-8"))
-    assert {"format": 1, **dataclasses.asdict(Preset.load(path))} == stored
+    loaded = dataclasses.asdict(Preset.load(path))
+    assert {key: value for key, value in loaded.items() if value} == stored

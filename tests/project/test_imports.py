@@ -46,7 +46,7 @@ def test_each_parser_and_jinja_have_one_home():
         assert {each.rpartition("/")[0] for each in importers(GENERATOR, parser)} == {
             f"frontends/{parser}"
         }
-    assert importers(GENERATOR, "jinja2") == {"render.py"}
+    assert importers(GENERATOR, "jinja2") == {"emit/render.py"}
 
 
 def test_the_numpy_layer_declares_nothing_in_ctypes():

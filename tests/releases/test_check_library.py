@@ -1,9 +1,9 @@
 import pytest
 
-from tflite_bindgen.errors import UnreachableError
 from tflite_bindgen.releases import sources
 from tflite_bindgen.releases.catalog import Catalog
 from tflite_bindgen.releases.exports import exported_symbols
+from tflite_bindgen.support.errors import UnreachableError
 from toolkit import bindgen, gcc, need, old_library, run
 
 

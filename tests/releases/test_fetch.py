@@ -8,9 +8,9 @@ import threading
 
 import pytest
 
-from tflite_bindgen.errors import UnreachableError
 from tflite_bindgen.releases import sources
 from tflite_bindgen.releases.catalog import Catalog
+from tflite_bindgen.support.errors import UnreachableError
 from toolkit import RELEASES, need, snapshot
 
 

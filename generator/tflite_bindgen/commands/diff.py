@@ -7,14 +7,15 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from .. import api_json, ir, paths
 from ..diff import report
 from ..diff.compare import compare, shared_targets
 from ..diff.rules import VERDICTS
-from ..errors import BindgenError
-from ..preset import Preset
+from ..model import api_json, ir
+from ..presets.preset import Preset
 from ..releases.catalog import Catalog
-from ..surface import Surface
+from ..support import paths
+from ..support.errors import BindgenError
+from ..surface.surface import Surface
 from .console import DONE, FINDING, notify
 
 

@@ -9,15 +9,18 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .. import frontends, ir, output, paths
-from ..errors import BindgenError
-from ..preset import Preset
-from ..targets import TARGETS, host, host_name
+from .. import frontends
+from ..emit import output
+from ..model import ir
+from ..model.targets import TARGETS, host, host_name
+from ..presets.preset import Preset
+from ..support import paths
+from ..support.errors import BindgenError
 from .console import DONE, FINDING, notify
 
 if TYPE_CHECKING:
-    from ..generation import Generated
-    from ..lowering import Options
+    from ..emit.generation import Generated
+    from ..emit.lowering import Options
 
 
 def header_request(arguments: Namespace, preset: Preset) -> frontends.Request:
@@ -46,7 +49,7 @@ def _targets(arguments: Namespace) -> list[str]:
 
 
 def parse(arguments: Namespace) -> int:
-    from .. import api_json
+    from ..model import api_json
 
     path: Path = arguments.output
     if path.exists() and not (
@@ -93,7 +96,7 @@ def _package_name(folder: Path) -> str:
 
 
 def _options(arguments: Namespace, folder: Path, origin: str) -> Options:
-    from ..lowering import Options
+    from ..emit.lowering import Options
 
     names = [
         os.path.abspath(each) if os.path.dirname(each) or os.path.isfile(each) else each
@@ -108,11 +111,11 @@ def _from_headers(arguments: Namespace) -> tuple[Path, Generated]:
     preset = Preset.load(arguments.config) if arguments.config else Preset()
 
     def warm_up() -> None:
-        importlib.import_module("tflite_bindgen.generation")
-        importlib.import_module("tflite_bindgen.render").warm_up()
+        importlib.import_module("tflite_bindgen.emit.generation")
+        importlib.import_module("tflite_bindgen.emit.render").warm_up()
 
     if arguments.headers[0].suffix == ".json" and len(arguments.headers) == 1:
-        from .. import api_json
+        from ..model import api_json
 
         recording = api_json.load(arguments.headers[0])
     else:
@@ -121,7 +124,7 @@ def _from_headers(arguments: Namespace) -> tuple[Path, Generated]:
             header_request(arguments, preset), targets, arguments.frontend, meanwhile=warm_up
         )
 
-    from ..generation import generate
+    from ..emit.generation import generate
 
     origin = ", ".join(dict.fromkeys(header.name for header in arguments.headers))
     return arguments.output, generate(

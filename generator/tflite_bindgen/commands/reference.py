@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from .. import output
+from ..emit import output
 from ..reference import build_site
 from ..releases.catalog import Catalog
 from ..releases.fetch import is_fetched

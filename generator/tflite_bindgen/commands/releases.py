@@ -5,11 +5,12 @@ from __future__ import annotations
 import textwrap
 from argparse import Namespace
 
-from .. import output, paths
-from ..errors import BindgenError, UnreachableError
+from ..emit import output
+from ..model.targets import host_name
 from ..releases import fetch as fetching
 from ..releases.catalog import Catalog, Release
-from ..targets import host_name
+from ..support import paths
+from ..support.errors import BindgenError, UnreachableError
 from .console import DONE, FAILED, FINDING, notify
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import toml_schema
-from ..errors import BindgenError
+from ..support import toml_schema
+from ..support.errors import BindgenError
 from .change import Change
 from .rules import RULES
 

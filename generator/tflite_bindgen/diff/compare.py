@@ -5,12 +5,12 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator
 
-from .. import ir
-from ..c_text import declare, heading
-from ..errors import BindgenError
-from ..naming import PACKAGE_NAMES
-from ..preset import Preset
-from ..surface import Surface, surfaces_of
+from ..model import ir
+from ..model.c_text import declare, heading
+from ..presets.preset import Preset
+from ..support.errors import BindgenError
+from ..surface.naming import PACKAGE_NAMES
+from ..surface.surface import Surface, surfaces_of
 from .change import Change
 from .matching import Matching, classes
 from .records import RecordComparison

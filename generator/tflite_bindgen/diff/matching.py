@@ -8,9 +8,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from .. import ir
-from ..surface import Surface
-from ..type_index import Spellings
+from ..model import ir
+from ..model.type_index import Spellings
+from ..surface.surface import Surface
 
 _LIKE = 0.7
 """How alike two names must be for a rename to be likely, by difflib's ratio."""

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from .. import ir
-from ..c_text import declare, field_text
-from ..surface import Surface
-from ..type_index import Member
+from ..model import ir
+from ..model.c_text import declare, field_text
+from ..model.type_index import Member
+from ..surface.surface import Surface
 from .change import Change
 from .types import BREAKS_LAYOUT, TypeComparison
 

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..markdown import code, prose
+from ..support.markdown import code, prose
 from .change import Change
 from .rules import BREAK, REVIEW, SAFE
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .. import ir
-from ..c_text import declare, heading
-from ..javacpp import parameter_names
-from ..surface import Surface
+from ..model import ir
+from ..model.c_text import declare, heading
+from ..surface.javacpp import parameter_names
+from ..surface.surface import Surface
 from .change import Change
 from .matching import Matching
 from .types import TypeComparison, is_reordered

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .. import ir
-from ..callback_classes import RESULT, parts_of
-from ..surface import Surface
+from ..model import ir
+from ..surface.callback_classes import RESULT, parts_of
+from ..surface.surface import Surface
 from .matching import Matching
 
 # From the mildest to the gravest: of several differences in one type, the gravest is reported.

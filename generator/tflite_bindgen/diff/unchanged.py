@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .. import ir
-from ..surface import Surface
+from ..model import ir
+from ..surface.surface import Surface
 from .matching import Matching
 
 

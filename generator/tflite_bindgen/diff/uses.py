@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import ir
-from ..errors import BindgenError
-from ..lowering.module_names import module_names
-from ..surface import Surface
+from ..emit.lowering.module_names import module_names
+from ..model import ir
+from ..support.errors import BindgenError
+from ..surface.surface import Surface
 from .change import Change
 from .rules import BREAK
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .. import ir
-from ..c_text import literal
-from ..surface import Surface
+from ..model import ir
+from ..model.c_text import literal
+from ..surface.surface import Surface
 from .change import Change
 from .matching import Matching
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable, Sequence
 
-from .. import ir
-from ..errors import BindgenError
+from ..model import ir
+from ..support.errors import BindgenError
 from .isolation import Parse
 from .request import Request
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .. import ir
-from ..paths import SYSROOT
-from ..targets import Target
+from ..model import ir
+from ..model.targets import Target
+from ..support.paths import SYSROOT
 from .comments import Comments
 from .macros import Screen, include_guard
 from .scope import Scope

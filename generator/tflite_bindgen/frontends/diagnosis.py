@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from ..errors import BindgenError
+from ..support.errors import BindgenError
 
 _CPP = re.compile(
     rb"^[ \t]*(?:(?:class|namespace|using|enum\s+class)\s+\w|template\s*<|extern\s*\"C"

@@ -13,9 +13,9 @@ import socket
 import sys
 from typing import Any
 
-from .. import ir, validation
-from ..errors import BindgenError
-from ..targets import TARGETS
+from ..model import ir, validation
+from ..model.targets import TARGETS
+from ..support.errors import BindgenError
 from .request import Request
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Container, Iterable
 from typing import NamedTuple
 
-from ..validation import MAX_MACRO_TOKENS, MAX_NESTING
+from ..model.validation import MAX_MACRO_TOKENS, MAX_NESTING
 from .tokens import tokenize
 
 NOT_A_CONSTANT = "does not expand to a constant"

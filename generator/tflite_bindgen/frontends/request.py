@@ -8,10 +8,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import paths
-from ..errors import BindgenError
-from ..targets import Target, host_name
-from ..validation import MAX_FILE_BYTES
+from ..model.targets import Target, host_name
+from ..model.validation import MAX_FILE_BYTES
+from ..support import paths
+from ..support.errors import BindgenError
 
 _MULTIARCH = {
     "linux-x86_64": "x86_64-linux-gnu",

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 
-from .. import ir, paths
-from ..targets import Target
+from ..model import ir
+from ..model.targets import Target
+from ..support import paths
 from .request import Request
 
 # The first part of the path of each C, POSIX, glibc and kernel header.

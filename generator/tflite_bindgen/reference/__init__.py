@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 
-from .. import ir
-from ..preset import Preset
-from ..render import render
+from ..emit.render import render
+from ..model import ir
+from ..presets.preset import Preset
 from .api_pages import ApiPages
 from .changes import changes_page
 from .directory import Directory

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from .. import ir
-from ..c_text import declare, definition
-from ..callback_classes import CallbackClass
-from ..preset import Preset
-from ..surface import Surface
-from ..type_index import TypeIndex
+from ..model import ir
+from ..model.c_text import declare, definition
+from ..model.type_index import TypeIndex
+from ..presets.preset import Preset
+from ..surface.callback_classes import CallbackClass
+from ..surface.surface import Surface
 from .directory import Directory
 from .history import History
 from .layout_picture import pictures

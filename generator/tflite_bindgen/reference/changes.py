@@ -5,10 +5,10 @@ from __future__ import annotations
 import itertools
 from collections.abc import Mapping
 
-from .. import ir
 from ..diff.compare import compare, shared_targets
 from ..diff.report import Report
-from ..preset import Preset
+from ..model import ir
+from ..presets.preset import Preset
 from .directory import CHANGES, Directory
 from .view import Page, Paragraph, Row, Span, Table, comment, prose, section
 

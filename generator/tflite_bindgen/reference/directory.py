@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ..identifiers import Namespace
+from ..surface.identifiers import Namespace
 from .view import Span
 
 INDEX, CHANGES = "index.html", "changes.html"

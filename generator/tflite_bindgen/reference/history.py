@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from .. import ir
-from ..preset import Preset
-from ..surface import Surface
+from ..model import ir
+from ..presets.preset import Preset
+from ..surface.surface import Surface
 
 
 class History:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from .. import ir
-from ..c_text import field_text
-from ..type_index import TypeIndex
+from ..model import ir
+from ..model.c_text import field_text
+from ..model.type_index import TypeIndex
 from .view import Cell, Picture, PictureRow
 
 ROW_BITS = 64

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .. import ir
-from ..c_text import definition
+from ..model import ir
+from ..model.c_text import definition
 from .api_pages import ApiPages
 from .directory import INDEX, Directory
 from .view import Code, Names, Page, Paragraph, Row, Section, Table, comment, prose, section

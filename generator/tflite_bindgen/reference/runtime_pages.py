@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from .. import paths
-from ..naming import RUNTIME_CLASSES
+from ..support import paths
+from ..surface.naming import RUNTIME_CLASSES
 from .directory import Directory
 from .view import Names, Page, Paragraph, Row, Section, Span, Table, comment, joined, prose, section
 
@@ -25,7 +25,7 @@ class RuntimeClasses:
         # Where a class is defined twice, the second is the one that runs.
         self._classes = {
             node.name: node
-            for source in sorted(paths.RUNTIME.glob("*.py"))
+            for source in sorted(paths.RUNTIME.rglob("*.py"))
             for node in ast.walk(ast.parse(source.read_bytes()))
             if isinstance(node, ast.ClassDef)
         }

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from .. import ir
-from ..callback_classes import RESULT, parts_of
-from ..lowering.context import Context
-from ..lowering.ctypes_spelling import as_parameter
-from ..lowering.view import Helpers
-from ..preset import Preset
-from ..surface import Surface
+from ..emit.lowering.context import Context
+from ..emit.lowering.ctypes_spelling import as_parameter
+from ..emit.lowering.view import Helpers
+from ..model import ir
+from ..presets.preset import Preset
+from ..surface.callback_classes import RESULT, parts_of
+from ..surface.surface import Surface
 
 _HELPERS = Helpers("ffi", "api", "package", "LAYOUTS", "hints")
 _STUB_DETAIL = re.compile(r" \| hints\.MaybeNone|\b(ffi|hints)\.")

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import api_json, ir, paths
-from ..errors import BindgenError
-from ..preset import Preset
+from ..model import api_json, ir
+from ..presets.preset import Preset
+from ..support import paths
+from ..support.errors import BindgenError
 from .pin import Pin
 
 CURRENT = "current.txt"

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..errors import UnreachableError
+from ..support.errors import UnreachableError
 
 ANSWER_SECONDS = 8
 TRANSFER_SECONDS = 300

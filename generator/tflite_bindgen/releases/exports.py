@@ -7,7 +7,7 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import BindgenError
+from ..support.errors import BindgenError
 
 
 def exported_symbols(path: Path) -> set[str]:

@@ -6,9 +6,9 @@ import hashlib
 import tempfile
 from pathlib import Path
 
-from .. import output
-from ..errors import BindgenError, UnreachableError
-from ..targets import host_name
+from ..emit import output
+from ..model.targets import host_name
+from ..support.errors import BindgenError, UnreachableError
 from .catalog import Release
 from .sources import Archive, open_pinned
 

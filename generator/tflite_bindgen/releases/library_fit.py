@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import ir
-from ..errors import BindgenError
-from ..targets import host_name
+from ..model import ir
+from ..model.targets import host_name
+from ..support.errors import BindgenError
 from .catalog import Catalog, Release, numbers
 from .exports import exported_symbols
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import api_json, frontends, ir, paths
-from ..generation import Generated, generate
-from ..lowering import Options
-from ..preset import Preset
-from ..targets import TARGETS
+from .. import frontends
+from ..emit.generation import Generated, generate
+from ..emit.lowering import Options
+from ..model import api_json, ir
+from ..model.targets import TARGETS
+from ..presets.preset import Preset
+from ..support import paths
 from .catalog import Release
 from .tree import facts_only, request_for
 

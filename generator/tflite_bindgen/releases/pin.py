@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .. import toml_schema
-from ..errors import BindgenError
-from ..toml_schema import ANY_KEY
+from ..support import toml_schema
+from ..support.errors import BindgenError
+from ..support.toml_schema import ANY_KEY
 
 VERSION = 1
 _SOURCES = {

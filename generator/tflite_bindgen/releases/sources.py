@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
 
-from ..errors import BindgenError, UnreachableError
+from ..support.errors import BindgenError, UnreachableError
 from .commands import ANSWER_SECONDS, run
 from .pin import Pin
 

@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from .. import frontends, ir
-from ..errors import BindgenError
-from ..preset import Preset
-from ..targets import TARGETS
+from .. import frontends
+from ..model import ir
+from ..model.targets import TARGETS
+from ..presets.preset import Preset
+from ..support.errors import BindgenError
 from .pin import stays_inside
 from .sources import Folder, Source
 

@@ -8,10 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import api_json, ir, output, paths
-from ..errors import BindgenError, UnreachableError
-from ..lowering import Options, lower
-from ..preset import Preset
+from ..emit import output
+from ..emit.lowering import Options, lower
+from ..model import api_json, ir
+from ..presets.preset import Preset
+from ..support import paths
+from ..support.errors import BindgenError, UnreachableError
 from . import sources, tree
 from .catalog import CURRENT, Catalog, Release, in_order
 from .fetch import sha256

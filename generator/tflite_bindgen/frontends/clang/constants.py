@@ -6,7 +6,7 @@ import functools
 import math
 from pathlib import Path
 
-from ...targets import Target
+from ...model.targets import Target
 from ..collector import Value
 from ..macros import NOT_A_CONSTANT, UNDEFINED_BEHAVIOUR, Macro
 from ..request import Request

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ... import ir
-from ...targets import Target
+from ...model import ir
+from ...model.targets import Target
 from .. import collector as reasons
 from ..collector import Collector, standard_type
 from . import native

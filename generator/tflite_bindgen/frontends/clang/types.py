@@ -6,8 +6,8 @@ import functools
 import re
 from collections.abc import Callable, Iterator
 
-from ... import ir
-from ...type_index import qualified
+from ...model import ir
+from ...model.type_index import qualified
 from . import native
 from .native import Cursor, Type
 

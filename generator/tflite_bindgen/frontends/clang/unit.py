@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from clang import cindex
 
-from ...errors import BindgenError
-from ...targets import Target
+from ...model.targets import Target
+from ...support.errors import BindgenError
 from ..diagnosis import header_error
 from ..request import Request
 from . import native

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ... import ir
-from ...targets import Target
+from ...model import ir
+from ...model.targets import Target
 from ..collector import Collector
 from ..macros import Screen
 from ..request import Request

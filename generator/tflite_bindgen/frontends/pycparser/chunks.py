@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ...c_text import literal
+from ...model.c_text import literal
 from ..tokens import literal_bytes
 from .preprocessor import Token
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from pycparser import c_ast, c_parser
 
-from ... import ir
-from ...targets import Target
+from ...model import ir
+from ...model.targets import Target
 from .. import collector as reasons
 from ..collector import Collector, Value, standard_type
 from ..diagnosis import header_error

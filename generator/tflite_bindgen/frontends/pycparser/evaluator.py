@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from pycparser import c_ast
 
-from ... import ir
-from ...targets import Number
-from ...type_index import TypeIndex
+from ...model import ir
+from ...model.targets import Number
+from ...model.type_index import TypeIndex
 from ..macros import NOT_A_CONSTANT, UNDEFINED_BEHAVIOUR
 from ..tokens import literal_bytes
 

@@ -9,9 +9,9 @@ import shutil
 import subprocess
 from typing import NamedTuple
 
-from ...errors import BindgenError
-from ...targets import Target, host_name
-from ...validation import MAX_PARSE_SECONDS
+from ...model.targets import Target, host_name
+from ...model.validation import MAX_PARSE_SECONDS
+from ...support.errors import BindgenError
 from ..diagnosis import header_error
 from ..macros import Macro
 from ..request import Request

@@ -6,9 +6,9 @@ from typing import Any
 
 from pycparser import c_ast
 
-from ... import ir
-from ...targets import Target
-from ...type_index import TypeIndex, natural_layout, qualified
+from ...model import ir
+from ...model.targets import Target
+from ...model.type_index import TypeIndex, natural_layout, qualified
 from ..collector import Collector
 from ..diagnosis import header_error
 from .chunks import UNKNOWN_TYPE, Chunk

@@ -1,0 +1,1 @@
+"""From an API to the files of a package: lowering, rendering, and writing or checking."""

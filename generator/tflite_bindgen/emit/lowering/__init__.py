@@ -1,0 +1,156 @@
+"""IR in, view model out."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ...model import ir
+from ...presets.preset import Preset
+from ...surface.identifiers import Namespace
+from ...surface.naming import RUNTIME_CLASSES
+from ...surface.surface import surfaces_of
+from . import view
+from .context import Context
+from .declarations import SECTIONS, Lowered, names_in
+from .module_names import module_names
+from .modules import Merged, build_module, homes, merge, openings
+from .python_text import docstring, keywords, literal
+from .rules import all_labels
+
+RUNTIME = "tflite_ffi"
+_USAGE = """\
+Every C name is an attribute of this package. Its module is imported when the name is first
+used, and the library is loaded by the first call; `{load}(path)` chooses another."""
+
+
+class Options(NamedTuple):
+    name: str
+    """The package's import name."""
+    origin: str
+    """What it is generated from, in words."""
+    library: Mapping[str, Any] = {}
+    """Arguments of the runtime's `Library`, over those of the preset."""
+    standalone: bool = False
+
+
+def lower(
+    recording: ir.Recording, preset: Preset, options: Options
+) -> tuple[view.Package, list[str]]:
+    """Return the view model, and the preset's entries that matched nothing."""
+    surfaces = surfaces_of(recording, preset)
+    top = Namespace(name for each in surfaces.values() for name in each.names.top.taken)
+    exports = tuple((top.claim(name), name) for name in RUNTIME_CLASSES)
+    load = top.claim("load")
+    support = {name: top.claim(f"_{name}") for name in ("bindings", "layouts", "names", RUNTIME)}
+    module_of = module_names(
+        (each for api in recording.values() for each in api.headers), top.taken
+    )
+    top.taken.update(module_of.values())
+    external = top.claim("external_types")
+    helpers = _helpers(top, recording)
+
+    contexts = {target: Context(surface, preset, helpers) for target, surface in surfaces.items()}
+    lowered = {target: Lowered(context) for target, context in contexts.items()}
+    merged = merge(lowered)
+    home = homes(merged, lambda header: module_of.get(header, external))
+    runtime = f".{support[RUNTIME]}" if options.standalone else RUNTIME
+    modules = [
+        build_module(name, headers, contents, len(recording), helpers, runtime)
+        for name, (headers, contents) in sorted(_by_module(module_of, merged, home).items())
+    ]
+    names = {
+        name: home[each.first.item.name]
+        for each in merged
+        for item in each.variants
+        for name in names_in(item)
+    }
+    skipped = {
+        name: why for each in reversed(lowered.values()) for name, why in each.skipped_names.items()
+    }
+    skips = _skips(lowered)
+    variable = re.sub(r"\W", "_", options.name).upper() + "_LIBRARY"
+    writable = any(each.has_writable_variables for each in lowered.values())
+    package = view.Package(
+        origin=options.origin,
+        doc=docstring(f"ctypes bindings for {options.origin}.", _USAGE.format(load=load)),
+        helpers=helpers,
+        runtime_import=f"from . import {support[RUNTIME]}"
+        if options.standalone
+        else f"import {RUNTIME}",
+        support=support,
+        modules=tuple(modules),
+        exports=tuple(sorted(names.items())),
+        runtime_exports=exports,
+        load=load,
+        targets=tuple(recording),
+        layouts=_layouts(lowered, helpers.ffi),
+        library=(literal(variable), *keywords({**preset.library, **options.library})),
+        skipped=tuple(
+            sorted((name, text) for name, (function, text) in skipped.items() if not function)
+        ),
+        skipped_functions=tuple(
+            sorted((name, text) for name, (function, text) in skipped.items() if function)
+        ),
+        has_writable_variables=writable,
+        # A lazy package would be asked for its own copy of the runtime before it had one.
+        imports_eagerly=writable or options.standalone,
+        counts=_counts(merged, len(skips)),
+        skips=skips,
+    )
+    matched = {label for context in contexts.values() for label in context.rules.matched}
+    return package, [label for label in all_labels(preset) if label not in matched]
+
+
+def _helpers(top: Namespace, recording: ir.Recording) -> view.Helpers:
+    fields = {
+        field.name
+        for api in recording.values()
+        for each in api.declarations
+        if isinstance(each, ir.Record)
+        for field in each.fields
+        if field.name
+    }
+    space = Namespace(top.taken | fields)
+    return view.Helpers(*map(space.claim, ("ffi", "api", "package", "LAYOUTS", "hints")))
+
+
+def _by_module(
+    module_of: Mapping[str, str], merged: Sequence[Merged], home: Mapping[str, str]
+) -> dict[str, tuple[list[str], list[Merged]]]:
+    found: dict[str, tuple[list[str], list[Merged]]] = {}
+    for header, module in sorted(module_of.items()):
+        found.setdefault(module, ([], []))[0].append(header)
+    for each in merged:
+        found.setdefault(home[each.first.item.name], ([], []))[1].append(each)
+    return found
+
+
+def _layouts(lowered: Mapping[str, Lowered], ffi: str) -> tuple[view.Layouts, ...]:
+    groups: dict[tuple[tuple[str, str], ...], list[str]] = {}
+    for target, each in lowered.items():
+        groups.setdefault(tuple(sorted(each.layouts.items())), []).append(target)
+    return tuple(map(view.Layouts, openings(groups.values(), len(lowered), ffi), groups))
+
+
+def _skips(lowered: Mapping[str, Lowered]) -> tuple[view.Skip, ...]:
+    first: dict[str, view.Skip] = {}
+    targets: dict[str, list[str]] = {}
+    for target, each in lowered.items():
+        for skip in each.skips:
+            first.setdefault(skip.name, skip)
+            targets.setdefault(skip.name, []).append(target)
+    return tuple(
+        skip
+        if len(targets[name]) == len(lowered)
+        else skip._replace(reason=f"{skip.reason} (on {', '.join(targets[name])})")
+        for name, skip in first.items()
+    )
+
+
+def _counts(merged: Sequence[Merged], skipped: int) -> tuple[tuple[str, int], ...]:
+    counts = Counter(each.first.section for each in merged)
+    counts["callbacks"] += sum(len(getattr(each.first.item, "callbacks", ())) for each in merged)
+    return (*((section, counts[section]) for section in SECTIONS), ("skipped", skipped))

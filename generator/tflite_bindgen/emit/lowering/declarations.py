@@ -1,0 +1,243 @@
+"""Lowers all the declarations of one target."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...model import ir
+from ...model.validation import place
+from ...surface.callback_classes import CallbackClass
+from ...surface.identifiers import Namespace, class_body_identifier
+from . import view
+from .context import Context
+from .ctypes_spelling import pointee
+from .python_text import call, docstring, keywords, literal
+from .records import layout_of, lower_record
+from .signatures import lower_callback, lower_function
+
+SECTIONS = (
+    "constants",
+    "enums",
+    "opaque types",
+    "records",
+    "callbacks",
+    "typedefs",
+    "variables",
+    "functions",
+    "function aliases",
+)
+
+
+class Entry(NamedTuple):
+    """An item with what is needed to place it in a module."""
+
+    section: str
+    header: str
+    item: view.Item
+    classes: frozenset[tuple[str, str]]
+    """The classes that its hints mention."""
+    needs: tuple[str, ...] = ()
+    """The classes that must exist before it can be defined."""
+
+
+class Lowered:
+    def __init__(self, context: Context) -> None:
+        self._context, self._surface, self._names = context, context.surface, context.names
+        self.entries: list[Entry] = []
+        self.layouts: dict[str, str] = {}
+        self.skips: list[view.Skip] = []
+        self.skipped_names: dict[str, tuple[bool, str]] = {}
+        """For each Python name: whether it is a function, and the message."""
+        self.has_writable_variables = False
+        self._aliases = self._class_aliases()
+        self._nested: dict[str | None, list[CallbackClass]] = {}
+        for callback in self._surface.callbacks.all:
+            if not self._surface.signature_refusal(callback.signature):
+                self._nested.setdefault(callback.scope, []).append(callback)
+        self._done: set[str] = set()
+        for declaration in self._surface.api.declarations:
+            self._lower(declaration)
+        for callback in self._nested.get(None, ()):
+            aliases = tuple(
+                context.alias(each, callback.name) for each in self._aliases.get(callback.name, ())
+            )
+            item = lower_callback(context, callback)
+            self._add("callbacks", callback.header, item._replace(aliases=item.aliases + aliases))
+
+    def _add(self, section: str, header: str, item: view.Item, needs: tuple[str, ...] = ()) -> None:
+        hints = self._context.hints
+        self.entries.append(Entry(section, header, item, frozenset(hints.used), needs))
+        hints.used.clear()
+
+    def _class_of(self, typedef: ir.Typedef) -> str | None:
+        """Return the class that a typedef stands for. A pointer to a record reads as the record."""
+        type_, site = self._surface.follow(typedef.type, self._names.of[typedef.name])
+        found = self._context.index.declaration(type_)
+        if isinstance(type_, ir.Pointer):
+            type_, site = pointee(self._surface, type_.to, site)
+            found = self._context.index.declaration(type_)
+            found = found if isinstance(found, ir.Record) else None
+        if isinstance(type_, ir.Signature):
+            return self._surface.callbacks.at[site].name
+        return self._names.of.get(found.name) if found else None
+
+    def _class_aliases(self) -> dict[str, list[str]]:
+        aliases = {self._names.of[name]: [tag] for name, tag in self._names.tag_aliases.items()}
+        for each in self._surface.api.declarations:
+            if isinstance(each, ir.Typedef) and not self._surface.refusal(each):
+                cls, name = self._class_of(each), self._names.of[each.name]
+                if cls and cls != name:
+                    aliases.setdefault(cls, []).append(name)
+        return aliases
+
+    def _aliases_of(self, name: str) -> tuple[view.Assignment, ...]:
+        return tuple(self._context.alias(alias, name) for alias in self._aliases.get(name, ()))
+
+    def _lower(self, declaration: ir.Declaration) -> None:
+        if declaration.name in self._done:
+            return
+        self._done.add(declaration.name)
+        context, header = self._context, declaration.header
+        if reason := self._surface.refusal(declaration):
+            self._skip(declaration, reason)
+        elif isinstance(declaration, ir.Function):
+            self._add("functions", header, lower_function(context, declaration))
+        elif isinstance(declaration, ir.Record) and declaration.name not in self._names.inline:
+            self._record(declaration)
+        elif isinstance(declaration, ir.Enum):
+            self._enum(declaration)
+        elif isinstance(declaration, ir.Constant):
+            self._constant(
+                header, self._names.of[declaration.name], declaration.value, declaration.address
+            )
+        elif isinstance(declaration, ir.Typedef) and not self._class_of(declaration):
+            self._typedef(declaration)
+        elif isinstance(declaration, ir.Variable):
+            self._variable(self._names.of[declaration.name], declaration)
+        elif isinstance(declaration, ir.Alias):
+            name, target = (
+                self._names.of[declaration.name],
+                context.index.declared[declaration.target],
+            )
+            if isinstance(target, ir.Variable):
+                self._variable(name, target)
+            else:
+                # Beside its function, so that no module has to import another.
+                self._add(
+                    "function aliases",
+                    target.header,
+                    context.alias(name, self._names.of[target.name]),
+                )
+
+    def _skip(self, declaration: ir.Declaration, reason: str) -> None:
+        self.skips.append(view.Skip(declaration.name, place(declaration), reason))
+        what = declaration.what if isinstance(declaration, ir.Skipped) else ""
+        is_function = what in ("function", "inline function") or isinstance(
+            declaration, ir.Function
+        )
+        for name in (
+            self._names.of.get(declaration.name),
+            self._names.tag_aliases.get(declaration.name),
+        ):
+            if name:
+                self.skipped_names.setdefault(
+                    name, (is_function, f"{place(declaration)}: {reason}")
+                )
+
+    def _record(self, record: ir.Record) -> None:
+        name, needs = self._names.of[record.name], []
+        for field, _ in self._context.index.members(record):
+            if reason := self._surface.value_refusal(field.type):
+                self.skips.append(
+                    view.Skip(f"{name}.{field.name or '(anonymous)'}", place(record), reason)
+                )
+            elif (
+                inner := self._context.index.held_by_value(field.type)
+            ) and inner.name in self._names.of:
+                self._lower(inner)
+                needs.append(self._names.of[inner.name])
+        item = lower_record(
+            self._context, record, self._nested.get(name, ()), self._aliases_of(name)
+        )
+        self._add("records" if record.layout else "opaque types", record.header, item, tuple(needs))
+        if record.layout:
+            self.layouts[name] = layout_of(self._context, record)
+
+    def _enum(self, enum: ir.Enum) -> None:
+        visible = [member for member in enum.members if member.name in self._names.enumerators]
+        if enum.name in self._names.inline:
+            for member in visible:
+                self._constant(enum.header, self._names.of[member.name], member.value)
+            return
+        context, name = self._context, self._names.of[enum.name]
+        inside = Namespace().claim_all(
+            {each.name: class_body_identifier(each.name) for each in enum.members}
+        )
+        members = tuple(
+            view.Enumerator(inside[each.name], each.value, each.comment and docstring(each.comment))
+            for each in enum.members
+        )
+        exported = tuple(
+            context.alias(self._names.of[each.name], f"{name}.{inside[each.name]}")
+            for each in visible
+        )
+        base, ffi = context.ctypes.enum_base(enum), context.helpers.ffi
+        decorator = "" if base == f"{ffi}.c_enum" else f"{ffi}.stored_as({base})"
+        item = view.Enum(
+            name,
+            f"{ffi}.IntEnum",
+            context.docstring(enum),
+            decorator,
+            members,
+            exported + self._aliases_of(name),
+        )
+        self._add("enums", enum.header, item)
+
+    def _constant(
+        self, header: str, name: str, value: float | bytes, address: bool = False
+    ) -> None:
+        text, hint = literal(value), self._context.hints.builtin(type(value).__name__)
+        if address:
+            hint = f"{self._context.helpers.ffi}.VoidPointer"
+            text = f"{hint}({value:#x})"  # type: ignore[str-bytes-safe]
+        self._add("constants", header, view.Assignment(name, text, f"{name}: {hint}"))
+
+    def _typedef(self, typedef: ir.Typedef) -> None:
+        context, name = self._context, self._names.of[typedef.name]
+        ffi, hints = context.helpers.ffi, context.helpers.hints
+        type_, site = self._surface.follow(typedef.type, name)
+        needs: tuple[str, ...] = ()
+        if isinstance(type_, ir.Primitive) and type_.name in ("void", "va_list"):
+            item = context.alias(
+                name, f"{ffi}.{'VoidPointer' if type_.name == 'void' else 'VaList'}"
+            )
+        elif isinstance(type_, ir.Pointer):
+            cls = context.hints.pointer(*pointee(self._surface, type_.to, site))
+            item = context.alias(name, cls.partition("[")[0])
+        else:
+            inner = context.index.held_by_value(type_)
+            needs = (self._names.of[inner.name],) if inner and inner.name in self._names.of else ()
+            value = f"{ffi}.storage_of({context.ctypes(type_, site)})"
+            item = view.Assignment(name, value, f"{name}: {hints}.CtypesClass")
+        self._add("typedefs", typedef.header, item, needs)
+
+    def _variable(self, name: str, variable: ir.Variable) -> None:
+        context, site = self._context, self._names.of[variable.name]
+        symbol, const = variable.symbol or variable.name, context.index.is_const(variable.type)
+        options = ({"symbol": symbol} if symbol != name else {}) | (
+            {"const": True} if const else {}
+        )
+        arguments = [literal(name), context.ctypes(variable.type, site), *keywords(options)]
+        statement = call(f"{context.helpers.package}.variable", arguments)
+        hint = context.hints.read(variable.type, site)
+        if const and context.ctypes(variable.type, site).endswith(".c_char, None]"):
+            hint = context.hints.builtin("bytes")
+        self.has_writable_variables |= not const
+        self._add("variables", variable.header, view.Variable(name, statement, f"{name}: {hint}"))
+
+
+def names_in(item: view.Item) -> Iterator[str]:
+    yield item.name
+    for alias in getattr(item, "aliases", ()):
+        yield alias.name

@@ -1,0 +1,115 @@
+"""Spells C types as the type hints of the stubs."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from ...model import ir
+from ...surface.surface import Surface
+from .ctypes_spelling import is_text, pointee
+from .view import Helpers
+
+_POINTERS = {
+    "BytePointer": ("char", "signed char", "unsigned char", "int8_t", "uint8_t"),
+    "ShortPointer": ("short", "unsigned short", "int16_t", "uint16_t"),
+    "IntPointer": ("int", "unsigned int", "int32_t", "uint32_t"),
+    "LongPointer": ("long long", "unsigned long long", "int64_t", "uint64_t"),
+    "CLongPointer": ("long", "unsigned long"),
+    "SizeTPointer": ("size_t", "ssize_t", "ptrdiff_t", "intptr_t", "uintptr_t"),
+    "CharPointer": ("wchar_t",),
+    "BoolPointer": ("bool",),
+    "FloatPointer": ("float",),
+    "DoublePointer": ("double",),
+    "ArrayPointer[float]": ("long double",),
+    "VoidPointer": ("void",),
+}
+_POINTER_TO = {name: cls for cls, names in _POINTERS.items() for name in names}
+
+
+class HintSpelling:
+    """`hidden` has the names that the enclosing class gives another meaning."""
+
+    def __init__(self, surface: Surface, helpers: Helpers, accepts: dict[str, list[str]]) -> None:
+        self._surface, self._accepts = surface, accepts
+        self._ffi, self._hints = helpers.ffi, helpers.hints
+        self.hidden: Collection[str] = ()
+        self.used: set[tuple[str, str]] = set()
+        """Each class that was mentioned, with the name that it must be imported as."""
+
+    def cls(self, path: str) -> str:
+        name, dot, nested = path.partition(".")
+        local = f"_{name.lstrip('_')}_" if name in self.hidden or name.startswith("__") else name
+        self.used.add((name, local))
+        return local + dot + nested
+
+    def builtin(self, name: str) -> str:
+        shadowed = name in self.hidden or name in self._surface.names.top.taken
+        return f"{self._hints}.{name.title()}" if shadowed else name
+
+    def read(self, type_: ir.Type, site: str, *, binary: bool = False) -> str:
+        """The hint for a value that comes from C."""
+        type_, site = self._surface.follow(type_, site)
+        if isinstance(type_, ir.Pointer):
+            target, site = pointee(self._surface, type_.to, site)
+            text = is_text(target) and not binary
+            read = self.builtin("bytes") if text else self.pointer(target, site)
+            return f"{read} | {self._hints}.MaybeNone"
+        if isinstance(type_, ir.Array):
+            return self.pointer(*self._surface.follow(type_.of, site))
+        assert isinstance(type_, ir.Primitive | ir.Named)
+        if isinstance(type_, ir.Named):
+            inline = type_.name in self._surface.names.inline
+            return "int" if inline else self.cls(self._surface.names.of[type_.name])
+        if type_.name in ("void", "va_list"):
+            return "None" if type_.name == "void" else f"{self._ffi}.VaList"
+        family = self._surface.index.numbers[type_.name].family
+        return self.builtin(family) if family in ("bool", "float") else "int"
+
+    def pointer(self, target: ir.Type, site: str) -> str:
+        """The class of a pointer to a resolved type."""
+        declaration = self._surface.index.declaration(target)
+        if isinstance(target, ir.Signature):
+            return self.cls(self._surface.callbacks.at[site].path)
+        if isinstance(declaration, ir.Record):
+            return self.cls(self._surface.names.of[declaration.name])
+        if isinstance(target, ir.Pointer):
+            return f"{self._ffi}.PointerPointer"
+        if isinstance(target, ir.Array):
+            return f"{self._ffi}.ArrayPointer[{self._hints}.Any]"
+        if isinstance(declaration, ir.Enum):
+            size = self._surface.index.numbers[declaration.base].size
+            target = ir.Primitive(f"int{size * 8}_t")
+        assert isinstance(target, ir.Primitive)
+        return f"{self._ffi}.{_POINTER_TO[target.name]}"
+
+    def written(self, type_: ir.Type, site: str) -> str:
+        """The hint for a value that goes to C."""
+        surface, hints = self._surface, self._hints
+        type_, site = surface.follow(type_, site)
+        if isinstance(type_, ir.Array):
+            return f"{hints}.Elements"
+        if isinstance(surface.index.declaration(type_), ir.Enum):
+            return "int"
+        if not isinstance(type_, ir.Pointer):
+            return self.read(type_, site)
+        target, site = pointee(surface, type_.to, site)
+        if getattr(target, "name", "") == "void":
+            return f"{hints}.AnyPointer | None"
+        if is_text(target):
+            return f"{hints}.Text | None"
+        options, declaration = [self.pointer(target, site)], surface.index.declaration(target)
+        if isinstance(target, ir.Signature):
+            options += [f"{hints}.Callable[..., {hints}.Any]", f"{hints}.Address"]
+        elif isinstance(declaration, ir.Record):
+            others = self._accepts.get(surface.names.of[declaration.name], ())
+            options += [*map(self.cls, others), f"{hints}.Address"]
+        else:
+            options.append(f"{hints}.Memory")
+            handle = (
+                surface.index.declaration(target.to) if isinstance(target, ir.Pointer) else None
+            )
+            if isinstance(handle, ir.Record) and not handle.layout:
+                options.append(self.cls(surface.names.of[handle.name]))
+            elif surface.index.is_const(target):
+                options.append(f"{hints}.Sequence[{hints}.Any]")
+        return " | ".join([*options, "None"])

@@ -1,0 +1,50 @@
+"""Names a module for each header."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+from ...model import ir
+from ...surface.identifiers import Namespace, identifier
+
+
+def module_names(headers: Iterable[ir.Header], taken: Collection[str]) -> dict[str, str]:
+    """Return each header's module. A shim shares that of the same-named header it includes."""
+    leader: dict[str, str] = {}
+
+    def lead(path: str) -> str:
+        while leader.setdefault(path, path) != path:
+            path = leader[path]
+        return path
+
+    for header in headers:
+        lead(header.path)
+        for included in header.includes:
+            if posixpath.basename(included) == posixpath.basename(header.path):
+                shorter, longer = sorted(
+                    [lead(included), lead(header.path)], key=lambda each: (len(each), each)
+                )
+                leader[longer] = shorter
+    parts = {
+        path: [part for part in posixpath.splitext(path)[0].split("/") if part != ".."]
+        for path in sorted({lead(path) for path in leader})
+    }
+    depths = dict.fromkeys(parts, 1)
+
+    def wanted(path: str) -> str:
+        return identifier("_".join(parts[path][-depths[path] :]).lower().lstrip("_.") or "header")
+
+    while True:
+        counts = Counter(map(wanted, parts))
+        clashing = [
+            path for path in parts if counts[wanted(path)] > 1 and depths[path] < len(parts[path])
+        ]
+        if not clashing:
+            break
+        for path in clashing:
+            depths[path] += 1
+    space = Namespace(taken)
+    names = {path: space.claim(wanted(path) + "_h" * (wanted(path) in taken)) for path in parts}
+    return {path: names[lead(path)] for path in leader}

@@ -1,0 +1,161 @@
+"""Merges the targets' items into modules, with a branch wherever they differ."""
+
+from __future__ import annotations
+
+import graphlib
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from ...model.api_json import interleave
+from . import view
+from .declarations import SECTIONS, Entry, Lowered
+from .python_text import docstring, literal
+
+_ONE_LINERS = (view.Assignment, view.Variable)
+
+
+class Merged:
+    """One name, with the targets on which each variant of it holds."""
+
+    def __init__(self, first: Entry) -> None:
+        self.first = first
+        self.variants: dict[view.Item, list[str]] = {}
+        self.needs: set[str] = set()
+
+
+def merge(lowered: Mapping[str, Lowered]) -> list[Merged]:
+    merged: dict[str, Merged] = {}
+    for target, each in lowered.items():
+        for entry in each.entries:
+            found = merged.setdefault(entry.item.name, Merged(entry))
+            found.variants.setdefault(entry.item, []).append(target)
+            found.needs.update(entry.needs)
+    order = interleave([entry.item.name for entry in each.entries] for each in lowered.values())
+    return sorted(
+        (merged[name] for name in order), key=lambda each: SECTIONS.index(each.first.section)
+    )
+
+
+def homes(merged: Sequence[Merged], module_of: Callable[[str], str]) -> dict[str, str]:
+    """Return each item's module. Modules whose records hold each other's by value become one."""
+    home = {each.first.item.name: module_of(each.first.header) for each in merged}
+    while True:
+        graph: dict[str, list[str]] = {}
+        for each in merged:
+            module = home[each.first.item.name]
+            graph.setdefault(module, []).extend(
+                sorted({home[name] for name in each.needs} - {module})
+            )
+        try:
+            graphlib.TopologicalSorter(graph).prepare()
+        except graphlib.CycleError as error:
+            cycle = error.args[1]
+            home = {
+                name: min(cycle) if module in cycle else module for name, module in home.items()
+            }
+        else:
+            return home
+
+
+def openings(groups: Iterable[Sequence[str]], everywhere: int, ffi: str) -> list[str]:
+    """Return the `if` lines that choose between groups of targets."""
+    lines, covered = list[str](), 0
+    for targets in groups:
+        covered += len(targets)
+        test = f"== {literal(targets[0])}" if len(targets) == 1 else f"in {literal(targets)}"
+        if covered == everywhere:
+            lines.append("else:" if lines else "")
+        else:
+            lines.append(f"{'elif' if lines else 'if'} {ffi}.TARGET {test}:")
+    return lines
+
+
+def build_module(
+    name: str,
+    headers: Sequence[str],
+    contents: Sequence[Merged],
+    targets: int,
+    helpers: view.Helpers,
+    runtime: str,
+) -> view.Module:
+    blocks, previous = [], None
+    for each in contents:
+        lines = openings(each.variants.values(), targets, helpers.ffi)
+        short = isinstance(each.first.item, _ONE_LINERS)
+        joined = short and not lines[0] and previous == each.first.section
+        is_def = isinstance(each.first.item, view.Function) and previous == each.first.section
+        branches = tuple(map(view.Branch, lines, each.variants))
+        blocks.append(
+            view.Block("" if joined else "\n\n", "" if joined or is_def else "\n", branches)
+        )
+        previous = each.first.section if not lines[0] else None
+    subject = " and ".join(headers) or "the types that the bound headers take from other headers"
+    code = " ".join(_code(item) for each in contents for item in each.variants)
+    code += " " + " ".join(branch.opening for block in blocks for branch in block.branches)
+    used = [
+        helper for helper in helpers[:3] if helper == helpers.package or _mentions(code, helper)
+    ]
+    return view.Module(
+        name,
+        docstring(f"Bindings for {subject}."),
+        tuple(sorted(used)),
+        f"{helpers.layouts}[" in code,
+        _stub_imports(contents, helpers, runtime),
+        tuple(blocks),
+    )
+
+
+def _mentions(code: str, name: str) -> bool:
+    # The name comes first so that the search can skip ahead to it.
+    return re.search(rf"{name}(?<!\w{name})[.(]", code) is not None
+
+
+def _code(item: view.Item) -> str:
+    """Return the parts of an item that can mention a helper, less any prose."""
+    if isinstance(item, view.Function):
+        return " ".join([item.result, *(each.spelling for each in item.parameters)])
+    if isinstance(item, view.Callback):
+        return f"{item.base} {_code(item.call)}"
+    if isinstance(item, view.Record):
+        members = (member.partition("doc=")[0] for member in item.members)
+        return " ".join([item.base, item.recorded, *members, *map(_code, item.callbacks)])
+    if isinstance(item, view.Enum):
+        return item.base
+    return item.statement if isinstance(item, view.Variable) else item.value.partition('b"')[0]
+
+
+def _hints(item: view.Item) -> str:
+    if isinstance(item, view.Function):
+        return " ".join(
+            [item.result_hint, *item.stub_markers, *(each.hint for each in item.parameters)]
+        )
+    if isinstance(item, view.Callback):
+        return f"{item.base} {item.callable_hint} {_hints(item.call)}"
+    if isinstance(item, view.Record):
+        return " ".join(
+            [item.base, *(each.hint for each in item.fields), *map(_hints, item.callbacks)]
+        )
+    return "" if isinstance(item, view.Enum) else item.stub
+
+
+def _stub_imports(
+    contents: Sequence[Merged], helpers: view.Helpers, runtime: str
+) -> tuple[tuple[str, ...], ...]:
+    text = " ".join(_hints(each.first.item) for each in contents)
+    module = runtime.lstrip(".")
+    lines = []
+    if f"{helpers.ffi}." in text:
+        lines.append(f"{'from . ' if runtime[0] == '.' else ''}import {module} as {helpers.ffi}")
+    if f"{helpers.hints}." in text:
+        lines.append(
+            f"from {runtime} import hints{f' as {helpers.hints}' * (helpers.hints != 'hints')}"
+        )
+    local = {each.first.item.name for each in contents}
+    classes = sorted({pair for each in contents for pair in each.first.classes})
+    foreign = [
+        f"from . import {name}{f' as {alias}' * (alias != name)}"
+        for name, alias in classes
+        if alias != name or name not in local
+    ]
+    standard = ["import enum"] * any(isinstance(each.first.item, view.Enum) for each in contents)
+    return tuple(tuple(group) for group in (standard, lines, foreign) if group)

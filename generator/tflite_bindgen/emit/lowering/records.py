@@ -1,0 +1,78 @@
+"""Lowers structs and unions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...model import ir
+from ...model.c_text import field_text
+from ...surface.callback_classes import CallbackClass
+from ...surface.identifiers import Namespace
+from . import view
+from .context import Context
+from .python_text import call, keywords, literal
+from .signatures import lower_callback
+
+
+def lower_record(
+    context: Context,
+    record: ir.Record,
+    callbacks: Sequence[CallbackClass],
+    aliases: tuple[view.Assignment, ...],
+) -> view.Record:
+    name, ffi = context.names.of[record.name], context.helpers.ffi
+    rules, attributes = context.rules.records.get(name, {}), context.names.fields(record)
+    context.hints.hidden = {*attributes.values(), *(each.name for each in callbacks)}
+    members, fields = [], []
+    for field, _ in context.index.members(record):
+        attribute, site = attributes.get(field.name or ""), f"{name}.{field.name}"
+        options: dict[str, Any] = {} if field.bits is None else {"bits": field.bits}
+        if field.bits and (record.union or not any(field is each for each in record.fields)):
+            options["direct"] = False
+        if refusal := context.surface.value_refusal(field.type):
+            members.append(
+                call(
+                    f"{ffi}.Field",
+                    [literal(attribute), "None", *keywords(options | {"doc": refusal})],
+                    8,
+                )
+            )
+            continue
+        binary = field.name in rules.get("binary", ())
+        if length := rules.get("lengths", {}).get(field.name):
+            options["length"] = attributes[length]
+        if attribute:
+            options["doc"] = "\n\n".join(filter(None, [field.comment, field_text(field)]))
+            read = context.hints.read(field.type, site, binary=binary)
+            written = context.hints.written(field.type, site)
+            hint = read if read == written else f"{context.helpers.hints}.Member[{read}, {written}]"
+            fields.append(view.Field(attribute, hint, written))
+        arguments = [literal(attribute), context.ctypes(field.type, site, binary=binary)]
+        members.append(call(f"{ffi}.Field", arguments + keywords(options), 8))
+    nested = tuple(lower_callback(context, callback) for callback in callbacks)
+    context.hints.hidden = ()
+    return view.Record(
+        name,
+        f"{ffi}.{'Opaque' if record.layout is None else 'Union' if record.union else 'Struct'}",
+        context.docstring(record),
+        literal(rules["accepts"]) if "accepts" in rules else "",
+        f"{context.helpers.layouts}[{literal(name)}]" if record.layout else "",
+        tuple(members),
+        tuple(fields),
+        Namespace(attributes.values()).claim("self"),
+        nested,
+        aliases,
+    )
+
+
+def layout_of(context: Context, record: ir.Record) -> str:
+    assert record.layout is not None
+    offsets = [
+        offset // 8 if field.bits is None else offset
+        for field, offset in context.index.members(record)
+    ]
+    arguments = [literal(each) for each in (record.layout.size, record.layout.alignment, offsets)]
+    arguments += ["natural=False"] * (not context.index.is_natural(record))
+    arguments += ["realigned=True"] * record.layout.realigned
+    return f"{context.helpers.ffi}.Layout({', '.join(arguments)})"

@@ -1,0 +1,314 @@
+"""Saves and loads the IR as api.json: one declaration a line, shared by the targets it fits."""
+
+from __future__ import annotations
+
+import functools
+import json
+import marshal
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..support.errors import BindgenError
+from . import ir, validation
+from .targets import TARGETS
+
+FORMAT = "tflite-bindgen api"
+VERSION = 1
+_T = TypeVar("_T")
+_Json = dict[str, Any]
+
+
+def interleave(sequences: Iterable[Sequence[_T]]) -> list[_T]:
+    """Merge sequences into one with each item once, new items right after their predecessor."""
+    merged: list[_T] = []
+    for sequence in sequences:
+        known = set(merged)
+        following: dict[_T | None, list[_T]] = {}
+        anchor = None
+        for item in sequence:
+            if item in known:
+                anchor = item
+            else:
+                following.setdefault(anchor, []).append(item)
+        rest = [each for item in merged for each in (item, *following.get(item, ()))]
+        merged = following.get(None, []) + rest
+    return merged
+
+
+def dumps(recording: ir.Recording) -> str:
+    headers = {
+        name: [(_header(each), None) for each in api.headers] for name, api in recording.items()
+    }
+    declarations = {
+        name: [_declaration(each) for each in api.declarations] for name, api in recording.items()
+    }
+    return (
+        f'{{"format": "{FORMAT}", "version": {VERSION},\n'
+        f'"targets": {json.dumps(list(recording))},\n'
+        f'"headers": [\n{_lines(headers)}\n],\n'
+        f'"declarations": [\n{_lines(declarations)}\n]}}\n'
+    )
+
+
+def _lines(entries: dict[str, list[tuple[_Json, Any]]]) -> str:
+    layouts: dict[str, dict[str, Any]] = {}
+    orders = []
+    for target, pairs in entries.items():
+        orders.append([json.dumps(entry) for entry, _ in pairs])
+        for text, (_, layout) in zip(orders[-1], pairs, strict=True):
+            layouts.setdefault(text, {})[target] = layout
+    lines = []
+    for text in interleave(orders):
+        entry, groups = json.loads(text), dict[str, list[str]]()
+        if len(layouts[text]) < len(entries):
+            entry["targets"] = list(layouts[text])
+        for target, layout in layouts[text].items():
+            if layout is not None:
+                groups.setdefault(json.dumps(layout), []).append(target)
+        if groups:
+            entry["layouts"] = {
+                "*" if len(groups) == 1 else " ".join(names): json.loads(layout)
+                for layout, names in groups.items()
+            }
+        lines.append(json.dumps(entry))
+    return ",\n".join(lines)
+
+
+def _stated(**facts: Any) -> _Json:
+    """Leave out the facts that have their default."""
+    return {key: value for key, value in facts.items() if value is not None and value is not False}
+
+
+def _header(header: ir.Header) -> _Json:
+    return {"path": header.path, "includes": header.includes}
+
+
+def _type(type_: ir.Type) -> Any:
+    if isinstance(type_, ir.Primitive):
+        return "const " * type_.const + type_.name
+    if isinstance(type_, ir.Named):
+        return _stated(named=type_.name, const=type_.const)
+    if isinstance(type_, ir.Pointer):
+        return _stated(pointer=_type(type_.to), const=type_.const)
+    if isinstance(type_, ir.Array):
+        return _stated(array=_type(type_.of), length=type_.length)
+    if isinstance(type_, ir.Signature):
+        parameters = [_stated(name=each.name, type=_type(each.type)) for each in type_.parameters]
+        return _stated(result=_type(type_.result), parameters=parameters, variadic=type_.variadic)
+    return {"unsupported": type_.spelling}
+
+
+def _declaration(declaration: ir.Declaration) -> tuple[_Json, Any]:
+    """Return what all targets are likely to share, and the layout, which they are not."""
+    facts: _Json = {}
+    layout = None
+    if isinstance(declaration, ir.Record):
+        facts["union"] = declaration.union
+        if declaration.layout:
+            layout = _stated(**vars(declaration.layout))
+            facts["fields"] = [
+                _stated(
+                    name=each.name,
+                    type=_type(each.type),
+                    bits=each.bits,
+                    comment=each.comment or None,
+                )
+                for each in declaration.fields
+            ]
+    elif isinstance(declaration, ir.Enum):
+        layout = {"base": declaration.base}
+        facts["members"] = [
+            _stated(name=each.name, value=each.value, comment=each.comment or None)
+            for each in declaration.members
+        ]
+    elif isinstance(declaration, ir.Constant):
+        value = declaration.value
+        if isinstance(value, bytes):
+            facts["string"] = value.decode("utf-8", "surrogateescape")
+        elif isinstance(value, float):
+            facts["float"] = repr(value)
+        else:
+            facts["address" if declaration.address else "integer"] = value
+    else:
+        for key in ("type", "symbol", "deprecated", "target", "what", "reason"):
+            fact = getattr(declaration, key, None)
+            facts[key] = _type(fact) if key == "type" and fact else fact
+    entry = _stated(
+        kind=type(declaration).__name__.lower(),
+        name=declaration.name,
+        header=declaration.header,
+        line=declaration.line or None,
+        **facts,
+        comment=declaration.comment or None,
+    )
+    return entry, layout
+
+
+def is_api_file(path: Path) -> bool:
+    """Whether a file starts as `dumps` starts one."""
+    with path.open("rb") as file:
+        return FORMAT.encode() in file.read(200)
+
+
+def load(path: Path) -> ir.Recording:
+    try:
+        if path.stat().st_size > 8 * validation.MAX_FILE_BYTES:
+            raise BindgenError(
+                f"larger than the limit of {8 * validation.MAX_FILE_BYTES >> 20} MiB"
+            )
+        return _recording(json.loads(path.read_bytes()))
+    except json.JSONDecodeError as error:
+        raise BindgenError(f"{path}:{error.lineno}: damaged JSON: {error.msg}") from None
+    except KeyError as error:
+        raise BindgenError(f"{path}: damaged: an entry lacks {error}") from None
+    except (TypeError, ValueError, AttributeError) as error:
+        raise BindgenError(f"{path}: damaged: {error}") from None
+    except RecursionError:
+        raise BindgenError(f"{path}: {validation.TOO_DEEP}") from None
+    except BindgenError as error:
+        raise BindgenError(f"{path}: {error}") from None
+
+
+def _recording(document: Any) -> ir.Recording:
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise BindgenError("not an api.json that tflite-bindgen wrote")
+    if _as(int, document["version"]) != VERSION:
+        raise BindgenError(
+            f"format version {document['version']} is newer than this tflite-bindgen, which reads "
+            f"version {VERSION}; upgrade tflite-bindgen"
+        )
+    targets = _as(list, document["targets"])
+    if not targets or set(targets) - set(TARGETS):
+        raise ValueError(f"unknown targets {targets}")
+    headers: dict[str, list[ir.Header]] = {target: [] for target in targets}
+    declarations: dict[str, list[ir.Declaration]] = {target: [] for target in targets}
+    for entry in _as(list, document["headers"]):
+        includes = tuple(_as(str, path) for path in entry["includes"])
+        for target in entry.get("targets", targets):
+            headers[target].append(ir.Header(_as(str, entry["path"]), includes))
+    for entry in _as(list, document["declarations"]):
+        fitting, covered = entry.get("targets", targets), []
+        for names, declaration in _variants(marshal.dumps(entry, 2)).items():
+            for target in fitting if names == "*" else names.split():
+                declarations[target].append(declaration)
+                covered.append(target)
+        if sorted(covered) != sorted(fitting):
+            raise ValueError(f"{entry['name']} lacks the layout of a target")
+    recording = {
+        name: ir.Api(name, tuple(headers[name]), tuple(declarations[name])) for name in targets
+    }
+    validation.check_all(recording)
+    return recording
+
+
+@functools.lru_cache(maxsize=5000)
+def _variants(marshalled: bytes) -> dict[str, ir.Declaration]:
+    """Return an entry's declaration for each group of targets."""
+    # Releases share most entries, and one object for both makes comparing them instant.
+    entry = marshal.loads(marshalled)
+    layouts = entry.get("layouts", {"*": None}).items()
+    return {names: _read_declaration(entry, layout) for names, layout in layouts}
+
+
+def _as(expected: type[_T], value: Any) -> _T:
+    if type(value) is not expected:
+        raise TypeError(f"expected {expected.__name__}, found {str(value)[:60]!r}")
+    return value
+
+
+def _optional(expected: type[_T], entry: _Json, key: str) -> _T | None:
+    return _as(expected, entry[key]) if key in entry else None
+
+
+def _count(value: Any, least: int = 0) -> int:
+    if _as(int, value) < least:
+        raise ValueError(f"{value} is not a size")
+    return int(value)
+
+
+@functools.lru_cache
+def _primitive(spelling: str) -> ir.Primitive:
+    return ir.Primitive(spelling.removeprefix("const "), spelling.startswith("const "))
+
+
+def _read_type(entry: Any) -> ir.Type:
+    if isinstance(entry, str):
+        return _primitive(entry)
+    if "named" in entry:
+        return ir.Named(_as(str, entry["named"]), bool(entry.get("const")))
+    if "pointer" in entry:
+        return ir.Pointer(_read_type(entry["pointer"]), bool(entry.get("const")))
+    if "array" in entry:
+        length = _count(entry["length"]) if "length" in entry else None
+        return ir.Array(_read_type(entry["array"]), length)
+    if "unsupported" in entry:
+        return ir.Unsupported(_as(str, entry["unsupported"]))
+    parameters = tuple(
+        ir.Parameter(_optional(str, each, "name"), _read_type(each["type"]))
+        for each in entry["parameters"]
+    )
+    return ir.Signature(_read_type(entry["result"]), parameters, bool(entry.get("variadic")))
+
+
+def _comment(entry: _Json) -> str:
+    return _as(str, entry.get("comment", ""))
+
+
+def _read_record(entry: _Json, layout: _Json | None, common: _Json) -> ir.Record:
+    fields = tuple(
+        ir.Field(
+            _optional(str, each, "name"),
+            _read_type(each["type"]),
+            _optional(int, each, "bits"),
+            _comment(each),
+        )
+        for each in entry.get("fields", ())
+    )
+    placed = layout and ir.Layout(
+        _count(layout["size"]),
+        _count(layout["alignment"], 1),
+        tuple(_count(offset) for offset in layout["bit_offsets"]),
+        bool(layout.get("realigned")),
+    )
+    if len(placed.bit_offsets if placed else ()) != len(fields):
+        raise ValueError(f"{common['name']}: its layout does not match its fields")
+    return ir.Record(**common, union=bool(entry.get("union")), fields=fields, layout=placed or None)
+
+
+def _read_constant(entry: _Json, common: _Json) -> ir.Constant:
+    if "string" in entry:
+        return ir.Constant(**common, value=entry["string"].encode("utf-8", "surrogateescape"))
+    if "float" in entry:
+        return ir.Constant(**common, value=float(entry["float"]))
+    address = "address" in entry
+    value = _as(int, entry["address" if address else "integer"])
+    return ir.Constant(**common, value=value, address=address)
+
+
+def _read_declaration(entry: _Json, layout: Any) -> ir.Declaration:
+    kind = entry["kind"]
+    common: _Json = {key: _as(str, entry[key]) for key in ("name", "header")}
+    common |= {"line": _count(entry.get("line", 0)), "comment": _comment(entry)}
+    if kind == "record":
+        return _read_record(entry, layout, common)
+    if kind == "enum":
+        members = tuple(
+            ir.Enumerator(_as(str, each["name"]), _as(int, each["value"]), _comment(each))
+            for each in entry["members"]
+        )
+        return ir.Enum(**common, base=_as(str, layout["base"]), members=members)
+    if kind == "constant":
+        return _read_constant(entry, common)
+    if kind == "alias":
+        return ir.Alias(**common, target=_as(str, entry["target"]))
+    if kind == "skipped":
+        return ir.Skipped(**common, what=_as(str, entry["what"]), reason=_as(str, entry["reason"]))
+    if kind == "typedef":
+        return ir.Typedef(**common, type=_read_type(entry["type"]))
+    common |= {"symbol": _optional(str, entry, "symbol"), "deprecated": "deprecated" in entry}
+    if kind == "variable":
+        return ir.Variable(**common, type=_read_type(entry["type"]))
+    if kind == "function":
+        return ir.Function(**common, type=_as(ir.Signature, _read_type(entry["type"])))
+    raise ValueError(f"unknown kind of declaration {kind!r}")

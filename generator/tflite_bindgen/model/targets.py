@@ -1,0 +1,96 @@
+"""The supported targets, and the sizes and signs of their primitive types."""
+
+from __future__ import annotations
+
+import functools
+import os
+import struct
+import sys
+from typing import NamedTuple
+
+from ..support.errors import BindgenError
+
+
+class Number(NamedTuple):
+    """`family` is signed, unsigned, float or bool. Each is aligned to its size."""
+
+    family: str
+    size: int
+
+
+class Target(NamedTuple):
+    name: str
+    triple: str
+    pointer: int = 8
+    long: int = 8
+    long_double: int = 16
+    char: str = "signed"
+    wchar: Number = Number("signed", 4)
+    enum: str = "unsigned int"
+    """The type of an enum whose values are small and not negative."""
+
+    @property
+    def numbers(self) -> dict[str, Number]:
+        return _numbers(self)
+
+
+@functools.cache
+def _numbers(target: Target) -> dict[str, Number]:
+    numbers = {
+        "bool": Number("bool", 1),
+        "char": Number(target.char, 1),
+        "signed char": Number("signed", 1),
+        "unsigned char": Number("unsigned", 1),
+        "wchar_t": target.wchar,
+        "float": Number("float", 4),
+        "double": Number("float", 8),
+        "long double": Number("float", target.long_double),
+    }
+    for name, size in {"short": 2, "int": 4, "long": target.long, "long long": 8}.items():
+        numbers |= {name: Number("signed", size), f"unsigned {name}": Number("unsigned", size)}
+    for size in (1, 2, 4, 8):
+        name = f"int{size * 8}_t"
+        numbers |= {name: Number("signed", size), f"u{name}": Number("unsigned", size)}
+    for name in ("size_t", "uintptr_t"):
+        numbers[name] = Number("unsigned", target.pointer)
+    for name in ("ssize_t", "ptrdiff_t", "intptr_t"):
+        numbers[name] = Number("signed", target.pointer)
+    return numbers
+
+
+_ARM_WCHAR = Number("unsigned", 4)
+TARGETS = {
+    target.name: target
+    for target in (
+        Target("linux-x86_64", "x86_64-unknown-linux-gnu"),
+        Target("linux-arm64", "aarch64-unknown-linux-gnu", char="unsigned", wchar=_ARM_WCHAR),
+        Target("linux-armv7", "armv7-unknown-linux-gnueabihf", 4, 4, 8, "unsigned", _ARM_WCHAR),
+        Target("macos-arm64", "arm64-apple-macosx11", long_double=8),
+        Target(
+            "windows-x86_64",
+            "x86_64-pc-windows-msvc",
+            long=4,
+            long_double=8,
+            wchar=Number("unsigned", 2),
+            enum="int",
+        ),
+    )
+}
+
+
+def host_name() -> str:
+    system = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
+    if sys.platform == "win32":
+        machine = "x86_64" if "amd64" in sys.version.lower() else "other"
+    else:
+        machine = os.uname().machine
+    wide = struct.calcsize("P") == 8
+    if machine in ("aarch64", "arm64", "armv7l", "armv8l"):
+        return f"{system}-{'arm64' if wide else 'armv7'}"
+    return f"{system}-{machine}{'' if wide else '-32bit'}"
+
+
+def host() -> Target:
+    if host_name() not in TARGETS:
+        raise BindgenError(f"{host_name()} is not supported; choose one of {', '.join(TARGETS)}")
+    return TARGETS[host_name()]

@@ -1,0 +1,102 @@
+"""The limits on input, and the checks that an IR passes before anything else reads it."""
+
+from __future__ import annotations
+
+import graphlib
+from collections.abc import Iterator
+
+from ..support.errors import BindgenError
+from . import ir
+from .targets import TARGETS
+
+MAX_FILE_BYTES = 32 * 2**20
+MAX_NESTING = 128
+MAX_MACRO_TOKENS = 100_000
+MAX_PARSE_SECONDS = 30
+MAX_PARSE_BYTES = 4 * 2**30
+TOO_DEEP = f"types nest more than {MAX_NESTING} levels deep, which is the limit"
+_TYPES = (ir.Record, ir.Enum, ir.Typedef, ir.Skipped)
+
+
+def check_all(recording: ir.Recording) -> None:
+    checked: list[ir.Api] = []
+    for api in recording.values():
+        if not any(ir.differ_only_in_numbers(each, api) for each in checked):
+            check(api)
+            checked.append(api)
+
+
+def check(api: ir.Api) -> None:
+    """Refuse unknown names, types that contain themselves, and nesting past the limit."""
+    declared = {declaration.name: declaration for declaration in api.declarations}
+    if len(declared) != len(api.declarations):
+        raise BindgenError("a name is declared twice")
+    primitives = {*TARGETS[api.target].numbers, "void", "va_list"}
+    inner: dict[str, list[tuple[str, int]]] = {}
+    for declaration in api.declarations:
+        try:
+            inner[declaration.name] = list(_nested(declaration, declared, primitives))
+        except ValueError as error:
+            raise BindgenError(f"{place(declaration)}: {declaration.name}: {error}") from None
+    depths = {"": 0}
+    types = [name for name, each in declared.items() if type(each) in _TYPES]
+    graph = {name: [each for each, _ in inner[name] if each] for name in types}
+    try:
+        others = [name for name in declared if name not in graph]
+        for name in [*graphlib.TopologicalSorter(graph).static_order(), *others]:
+            depths[name] = max((depths[each] + depth for each, depth in inner[name]), default=0)
+            if depths[name] > MAX_NESTING:
+                raise BindgenError(f"{place(declared[name])}: {name}: {TOO_DEEP}")
+    except graphlib.CycleError as error:
+        raise BindgenError(f"{error.args[1][0]} contains itself") from None
+
+
+def place(declaration: ir.Declaration) -> str:
+    return f"{declaration.header}:{declaration.line}" if declaration.line else declaration.header
+
+
+def _nested(
+    declaration: ir.Declaration, declared: dict[str, ir.Declaration], primitives: set[str]
+) -> Iterator[tuple[str, int]]:
+    """Yield each type that must be expanded to understand a declaration, and at what depth."""
+    if isinstance(declaration, ir.Enum) and declaration.base not in primitives:
+        raise ValueError(f"unknown type {declaration.base}")
+    if isinstance(declaration, ir.Alias) and declaration.target not in declared:
+        raise ValueError(f"unknown name {declaration.target}")
+    by_value, deepest = isinstance(declaration, ir.Record), 0
+    waiting = [(type_, 1, by_value) for type_ in ir.types_of(declaration)]
+    while waiting:
+        type_, depth, by_value = waiting.pop()
+        while isinstance(type_, ir.Pointer):
+            type_, depth, by_value = type_.to, depth + 1, False
+        deepest = max(deepest, depth)
+        if isinstance(type_, ir.Primitive):
+            if type_.name not in primitives:
+                raise ValueError(f"unknown type {type_.name}")
+        elif isinstance(type_, ir.Named):
+            found = declared.get(type_.name)
+            if type(found) not in _TYPES:
+                raise ValueError(f"unknown type {type_.name}")
+            if by_value or isinstance(found, ir.Typedef):
+                yield type_.name, depth
+            if by_value and isinstance(found, ir.Typedef):
+                yield _record_behind(found, declared) or "", depth
+        else:
+            by_value = by_value and isinstance(type_, ir.Array)
+            waiting += [(each, depth + 1, by_value) for each in ir.inner_types(type_)]
+    yield "", deepest
+
+
+def _record_behind(typedef: ir.Typedef, declared: dict[str, ir.Declaration]) -> str | None:
+    type_ = typedef.type
+    for _ in range(MAX_NESTING):
+        if isinstance(type_, ir.Array):
+            type_ = type_.of
+        elif isinstance(type_, ir.Named) and type_.name in declared:
+            found = declared[type_.name]
+            if not isinstance(found, ir.Typedef):
+                return found.name
+            type_ = found.type
+        else:
+            break
+    return None

@@ -1,0 +1,1 @@
+"""What headers cannot say: a preset, and the contracts that it gives."""

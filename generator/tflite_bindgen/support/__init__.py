@@ -1,0 +1,1 @@
+"""Errors, paths, TOML and Markdown: nothing about C."""

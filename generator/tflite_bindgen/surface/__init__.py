@@ -1,0 +1,1 @@
+"""The Python name of everything in an API, by JavaCPP's rules."""

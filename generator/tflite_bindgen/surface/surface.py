@@ -1,0 +1,99 @@
+"""One API together with the Python names of everything in it."""
+
+from __future__ import annotations
+
+import functools
+
+from ..model import ir
+from ..model.c_text import declare
+from ..model.type_index import TypeIndex
+from ..presets.preset import Preset
+from .callback_classes import CallbackClasses
+from .naming import Names
+
+
+def surfaces_of(recording: ir.Recording, preset: Preset) -> dict[str, Surface]:
+    """Return each target's surface. Most targets name everything alike, and share that work."""
+    surfaces: dict[str, Surface] = {}
+    for target, api in recording.items():
+        alike = (each for each in surfaces.values() if ir.differ_only_in_numbers(each.api, api))
+        surfaces[target] = Surface(api, preset, next(alike, None))
+    return surfaces
+
+
+class Surface:
+    def __init__(self, api: ir.Api, preset: Preset, named_like: Surface | None = None) -> None:
+        self.api, self.preset, self._like = api, preset, named_like
+        self.index = TypeIndex(api.target, api.declarations)
+        self.names: Names = named_like.names if named_like else Names(self.index)
+        self.callbacks: CallbackClasses = (
+            named_like.callbacks
+            if named_like
+            else CallbackClasses(self.index, self.names, preset.rename)
+        )
+
+    @functools.cached_property
+    def users(self) -> dict[str, set[str]]:
+        """For each type, the declarations that mention it."""
+        if self._like:
+            return self._like.users
+        users: dict[str, set[str]] = {}
+        for declaration in self.api.declarations:
+            for name in ir.names_used(declaration):
+                users.setdefault(name, set()).add(declaration.name)
+        return users
+
+    def follow(self, type_: ir.Type, site: str) -> tuple[ir.Type, str]:
+        """Resolve typedefs. A callback behind one has its class at the typedef's site."""
+        if type(type_) is not ir.Named:
+            return type_, site
+        for typedef in self.index.typedefs(type_):
+            site = self.names.of[typedef.name]
+        return self.index.resolve(type_), site
+
+    def refusal(self, declaration: ir.Declaration) -> str | None:
+        """Return why a declaration cannot be bound, if it cannot."""
+        if isinstance(declaration, ir.Skipped):
+            return declaration.reason
+        if isinstance(declaration, ir.Alias):
+            return self.refusal(self.index.declared[declaration.target])
+        if isinstance(declaration, ir.Function):
+            return self.signature_refusal(declaration.type)
+        if isinstance(declaration, ir.Variable):
+            return self.value_refusal(declaration.type, may_be_opaque=True)
+        if isinstance(declaration, ir.Typedef):
+            type_ = self.index.resolve(declaration.type)
+            direct = self.index.resolve(type_.to) if isinstance(type_, ir.Pointer) else type_
+            if isinstance(direct, ir.Signature):
+                return self.signature_refusal(direct)
+            if getattr(type_, "name", "") not in ("void", "va_list"):
+                return self.value_refusal(type_, may_be_opaque=True)
+        return None
+
+    def value_refusal(self, type_: ir.Type, *, may_be_opaque: bool = False) -> str | None:
+        """Return why a value of a type cannot be held in memory. Any pointer can."""
+        while isinstance(type_ := self.index.resolve(type_), ir.Array):
+            type_ = type_.of
+        if isinstance(type_, ir.Pointer) or (
+            isinstance(type_, ir.Primitive) and type_.name in self.index.numbers
+        ):
+            return None
+        declaration = self.index.declaration(type_)
+        if isinstance(declaration, ir.Skipped):
+            return f"{declaration.name} is skipped ({declaration.reason})"
+        if isinstance(declaration, ir.Record) and not declaration.layout and not may_be_opaque:
+            return f"{declaration.name} has no body"
+        if declaration or self.index.shape(type_):
+            return None
+        return f"ctypes has no {declare(type_).removeprefix('const ')}"
+
+    def signature_refusal(self, signature: ir.Signature) -> str | None:
+        values = [each.type for each in signature.parameters if type(each.type) is not ir.Pointer]
+        parameters = [(self.index.decay(each), "va_list") for each in values]
+        for type_, allowed in [(signature.result, "void"), *parameters]:
+            resolved = self.index.resolve(type_)
+            if isinstance(resolved, ir.Primitive) and resolved.name == allowed:
+                continue
+            if reason := self.value_refusal(type_):
+                return f"{reason}, so it cannot be passed by value"
+        return None

@@ -1,0 +1,1 @@
+"""Calls into C and back, under their contracts."""

@@ -1,0 +1,210 @@
+"""FunctionPointer: Python functions that C calls, and C functions that Python calls."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ..memory.frames import defer, guard_entry
+from ..memory.kind import FUNCTION, Kind
+from ..memory.owner import Owner
+from ..memory.pointer import Pointer, cast, void
+from ..memory.scope import take_charge
+from ..memory.view import View, view_of
+from ..types.derived import PointerKind
+from ..types.record_kind import RecordKind
+from ..types.scalars import Scalar
+from ..types.varargs import va_list
+from .calls import c_function, compile_call
+from .ownership import Code, Functions
+from .signature import Signature
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+RESULTS_KEPT = 64
+"""How many of the strings and records that a callback returned stay alive."""
+
+
+class FunctionKind(Kind):
+    """A function type. It is only ever used through a pointer."""
+
+    storage = ctypes.c_char * 0
+    item = FUNCTION
+    cls: type[FunctionPointer]
+
+    def __init__(self, signature: Signature, functions: Functions, error: Any) -> None:
+        self.signature, self._functions, self._error = signature, functions, error
+        self._pinned: dict[Any, FunctionPointer] = {}
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self.signature.name
+
+    @functools.cached_property
+    def invoke(self) -> Callable[..., Any]:
+        return compile_call(self.signature, self._functions, {}, indirect=True)  # type: ignore[no-any-return]
+
+    def pointer(self, view: View) -> FunctionPointer:
+        return self.cls._over_(view)
+
+    def adapt(self, value: Any) -> Any:
+        if isinstance(value, FunctionPointer):
+            other = value._element_.signature
+            if other.spelling != self.signature.spelling:
+                raise TypeError(f"expected {self.name}, not {other.name}: their signatures differ")
+        elif _is_python_function(value):
+            owner = self.implement(value)
+            return self.pointer(View(owner.address, self, None, owner))
+        return value
+
+    def pinned(self, value: Any) -> Any:
+        """Wrap a function that will live for good; only once, however often it is passed."""
+        if not _is_python_function(value) or type(value).__hash__ is None:
+            return value
+        if value not in self._pinned:
+            self._pinned[value] = self.adapt(value)
+        return self._pinned[value]
+
+    def implement(self, function: Callable[..., Any]) -> Owner:
+        """Make machine code that calls a Python function."""
+        signature = self.signature
+        if isinstance(signature.result, RecordKind):
+            raise TypeError(
+                f"{self.name}: ctypes cannot return {signature.result.name} by value from Python"
+            )
+        prototype = ctypes.CFUNCTYPE(
+            signature.result.wire, *(kind.wire for kind in signature.parameters)
+        )
+        error = None if signature.result is void else self._error
+        run, send = _runner(signature, function), _sender(signature)
+
+        def enter(*raw: Any) -> Any:
+            try:
+                return send(run(raw))
+            except BaseException as raised:  # noqa: BLE001 - raised again by the Python caller
+                defer(raised, sys._getframe().f_back)
+                return error
+
+        enter.__code__ = _guarded(enter.__code__)
+        thunk = prototype(enter)
+        return Owner(Code(thunk), ctypes.c_void_p.from_buffer(thunk).value or 0)
+
+
+_guarded = functools.cache(guard_entry)
+
+
+def _is_python_function(value: Any) -> bool:
+    return callable(value) and not isinstance(value, Pointer | ctypes._CFuncPtr | int)  # type: ignore[attr-defined]
+
+
+def _runner(signature: Signature, function: Callable[..., Any]) -> Callable[[Any], Any]:
+    converters = [kind.from_c for kind in signature.parameters]
+    position = signature.names.index
+    sized = [(position(name), position(count)) for name, count in signature.rules.sized.items()]
+    lists = [index for index, kind in enumerate(signature.parameters) if kind is va_list]
+
+    def run(raw: tuple[Any, ...]) -> Any:
+        values = [convert(each) for convert, each in zip(converters, raw, strict=True)]
+        for pointer, count in sized:
+            if values[pointer] is not None and values[count] > 0:
+                Pointer.capacity.__set__(values[pointer], values[count])  # type: ignore[attr-defined]
+        try:
+            return function(*values)
+        finally:
+            for index in lists:
+                values[index].expire()
+
+    return run
+
+
+def _sender(signature: Signature) -> Callable[[Any], Any]:
+    """Return what converts a callback's results, and keeps what they point to."""
+    kind, keeper = signature.result, Owner()
+    evicts = isinstance(kind, PointerKind) and kind.target is not void
+
+    def send_pointer(value: Any) -> int:
+        assert isinstance(kind, PointerKind)
+        text = value if isinstance(value, str | bytes) and kind.const else None
+        if text in keeper.held:
+            keeper.held[text] = keeper.held.pop(text)
+            return keeper.held[text][0].address
+        source = kind.locate(value)
+        if source.owner is not None:
+            keeper.hold(source.owner if text is None else text, [source.owner])
+            if evicts and len(keeper.held) > RESULTS_KEPT:
+                keeper.hold(next(iter(keeper.held)), ())
+            elif not evicts and len(keeper.held) % RESULTS_KEPT == 0:
+                # A `void*` is state that C keeps for long, so only what was closed may go.
+                for key in [key for key, owners in keeper.held.items() if owners[0].closed]:
+                    keeper.hold(key, ())
+        return source.address
+
+    convert = kind.check if isinstance(kind, Scalar) else send_pointer
+
+    def send(value: Any) -> Any:
+        try:
+            return None if kind is void else convert(value)
+        except (TypeError, OverflowError) as error:
+            raise type(error)(f"the result of {signature.name}: {error}") from None
+
+    return send
+
+
+def prototype(
+    declaration: Callable[..., Any], functions: Functions, error: Any, rules: dict[str, Any]
+) -> Callable[..., Any]:
+    """Turn the declaration of `call` into the method that calls through the pointer."""
+    kind = FunctionKind(Signature(declaration, rules, method=True), functions, error)
+
+    @functools.wraps(declaration)
+    def call(self: FunctionPointer, /, *arguments: Any) -> Any:
+        return kind.invoke(c_function(kind.signature, view_of(self).at(0)), *arguments)
+
+    call.kind = kind  # type: ignore[attr-defined]
+    return call
+
+
+class FunctionPointer(Pointer):
+    """A callback: `T(function)`, `@T`, or a subclass with a `call` method.
+
+    `T.cast(address)` wraps a C function. Either sort can be called from Python.
+    """
+
+    __slots__ = ("__dict__", "__weakref__", "_view_")
+    _element_: ClassVar[FunctionKind]
+    _kind_: ClassVar[FunctionKind]
+    call: Callable[..., Any]
+
+    def __init_subclass__(cls) -> None:
+        kind = getattr(vars(cls).get("call"), "kind", None)
+        if isinstance(kind, FunctionKind):
+            cls._element_ = cls._kind_ = kind
+            kind.cls = cls
+
+    def __new__(cls, /, *arguments: Any, **options: Any) -> Self:
+        kind, pointer = cls._kind_, object.__new__(cls)
+        if cls.call is not kind.cls.call:
+            function = pointer.call
+        elif len(arguments) != 1 or options:
+            raise TypeError(f"{cls.__name__}() takes a function, or is subclassed with call()")
+        elif _is_python_function(function := arguments[0]):
+            pointer.__doc__ = function.__doc__
+        elif isinstance(function, Pointer | ctypes.c_void_p | ctypes._CFuncPtr):  # type: ignore[attr-defined]
+            return cast(cls, function)
+        else:
+            raise TypeError(f"{cls.__name__}() takes a function, not {type(function).__name__}")
+        owner = kind.implement(function)
+        pointer._view_ = View(owner.address, kind, None, owner)
+        take_charge(pointer)
+        return pointer
+
+    @classmethod
+    def sizeof(cls) -> int:
+        return ctypes.sizeof(ctypes.c_void_p)
+
+    def __call__(self, /, *arguments: Any) -> Any:
+        return self.call(*arguments)

@@ -1,0 +1,1 @@
+"""A package's library, and the names that it binds there."""

@@ -1,0 +1,1 @@
+"""Addresses, their bounds and their owners."""

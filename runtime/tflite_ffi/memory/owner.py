@@ -1,0 +1,212 @@
+"""Who frees a piece of memory, and what must live as long as it does."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+import threading
+import weakref
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
+
+from ..errors import ClosedError
+
+# Reentrant, because the collector can run a finalizer while the lock is held.
+_lock = threading.RLock()
+_MALLOC_ALIGNMENT = 16
+
+
+class Totals:
+    """Live allocations and C handles."""
+
+    bytes = 0
+    count = 0
+
+
+class Owner:
+    """One allocation, C handle or callback.
+
+    Closing ends Python's use of it at once. It is freed when its last borrower is.
+    """
+
+    __slots__ = (
+        "__weakref__",
+        "address",
+        "borrowers",
+        "closed",
+        "collectable",
+        "counted",
+        "free",
+        "held",
+        "references",
+        "size",
+        "storage",
+        "unreachable",
+        "views",
+    )
+
+    def __init__(self, storage: Any = None, address: int = 0, size: int | None = None) -> None:
+        self.storage = storage
+        """The Python object behind the memory; None where C allocated it."""
+        self.address = address
+        self.size = size
+        self.free: Callable[[], object] | None = None
+        self.collectable = True
+        self.counted = False
+        self.closed: str | None = None
+        self.unreachable = False
+        self.references = 0
+        self.borrowers = 0
+        self.held: dict[Hashable, tuple[Owner, ...]] = {}
+        """What this memory points to. An integer key is the address of the pointer."""
+        self.views: list[weakref.ref[Any]] = []
+
+    def count(self, step: int = 1) -> None:
+        """Add this owner to the totals, or with -1 take it out."""
+        with _lock:
+            if self.counted != (step > 0):
+                self.counted = step > 0
+                Totals.count += step
+                Totals.bytes += step * (self.size or 0)
+
+    def check(self, what: str) -> None:
+        if self.closed:
+            raise ClosedError(f"this {what} {self.closed}")
+
+    def watch(self, record: Any) -> None:
+        """Retire a record on closing: its fields are too fast to check for themselves."""
+        count = len(self.views)
+        if count >= 64 and count & (count - 1) == 0:
+            with _lock:
+                self.views[:count] = [ref for ref in self.views[:count] if ref() is not None]
+        self.views.append(weakref.ref(record))
+
+    def hold(self, key: Hashable, owners: Iterable[Owner | None]) -> None:
+        """Borrow `owners`, in place of whatever was borrowed under `key`."""
+        borrowed = tuple(owner for owner in owners if owner is not None and owner is not self)
+        with _lock:
+            for owner in borrowed:
+                owner.borrowers += 1
+            replaced = self.held.pop(key, ())
+            if borrowed:
+                self.held[key] = borrowed
+        _give_back(replaced)
+
+    def borrowed(self) -> list[Owner]:
+        return [owner for owners in list(self.held.values()) for owner in owners]
+
+    def close(self, reason: str = "is closed") -> None:
+        with _lock:
+            if self.closed:
+                return
+            self.closed = reason
+            unborrowed = not self.borrowers
+        for ref in self.views:
+            if (record := ref()) is not None:
+                record._moved_()
+        self.views = []
+        if unborrowed:
+            _give_back(self._release())
+
+    def disown(self) -> None:
+        """Leave the freeing to someone else."""
+        self.free = None
+        self.count(-1)
+        if HANDLES.get(self.address) is self:
+            del HANDLES[self.address]
+
+    def _release(self) -> list[Owner]:
+        """Free the memory and return what it borrowed."""
+        free, self.closed = self.free, self.closed or "was collected"
+        self.disown()
+        try:
+            if free is not None:
+                free()
+        except BaseException:
+            _give_back(self._let_go())
+            raise
+        return self._let_go()
+
+    def _let_go(self) -> list[Owner]:
+        borrowed = self.borrowed()
+        self.held = {}
+        self.storage = None
+        return borrowed
+
+    def __del__(self, finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
+        # At exit a C deleter could call back into modules that are half gone.
+        if finalizing():
+            return
+        # In a garbage cycle a borrower's deleter may yet call back into Python and use this.
+        if not self.collectable:
+            self.free = None
+        self.unreachable = True
+        if self.free is None:
+            self.count(-1)
+        if self.borrowers:
+            return
+        if self.free is not None:
+            self.close()
+        elif self.held:
+            borrowed, self.held = self.borrowed(), {}
+            _give_back(borrowed)
+
+
+def _give_back(borrowed: Iterable[Owner]) -> None:
+    """End one borrow of each owner, newest first, and free those that waited for it."""
+    waiting = list(borrowed)
+    while waiting:
+        owner = waiting.pop()
+        with _lock:
+            owner.borrowers -= 1
+            due = (owner.closed or owner.unreachable) and not owner.borrowers
+        if due:
+            try:
+                waiting += owner._release()
+            except BaseException:
+                _give_back(waiting)
+                raise
+
+
+HANDLES: weakref.WeakValueDictionary[int, Owner] = weakref.WeakValueDictionary()
+"""The owner of each live C handle, so that any pointer to it finds the same one."""
+
+FOREVER = Owner()
+"""Borrows on behalf of C memory whose lifetime is unknown."""
+
+
+def allocate(size: int, alignment: int = 1) -> Owner:
+    """Return the owner of `size` zeroed bytes."""
+    if alignment < 1 or alignment & (alignment - 1):
+        raise ValueError(f"alignment must be a power of two, not {alignment}")
+    alignment = max(alignment, _MALLOC_ALIGNMENT)
+    storage = bytearray(size + alignment)
+    start = ctypes.addressof(ctypes.c_char.from_buffer(storage))
+    return Owner(storage, start + -start % alignment, size)
+
+
+def copy_memory(
+    target: int, target_owner: Owner | None, source: int, source_owner: Owner | None, size: int
+) -> None:
+    """Copy bytes; the copy borrows whatever the pointers among them borrow."""
+    ctypes.memmove(target, source, size)
+    holder = target_owner or FOREVER
+    copied = {
+        slot - source + target: owners
+        for slot, owners in _slots(source_owner or FOREVER, source, size).items()
+    }
+    overwritten = _slots(holder, target, size)
+    # Borrow everything first, so that nothing which only changes slots is freed on the way.
+    carrier = Owner()
+    carrier.hold(None, [owner for owners in copied.values() for owner in owners])
+    for slot in overwritten.keys() | copied.keys():
+        holder.hold(slot, copied.get(slot, ()))
+
+
+def _slots(owner: Owner, start: int, size: int) -> dict[int, tuple[Owner, ...]]:
+    candidates = range(start, start + size) if size < len(owner.held) else list(owner.held)
+    return {
+        slot: owner.held[slot]
+        for slot in candidates
+        if isinstance(slot, int) and start <= slot < start + size and slot in owner.held
+    }

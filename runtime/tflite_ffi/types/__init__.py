@@ -1,0 +1,1 @@
+"""C's numbers, pointers, arrays and records."""

@@ -1,0 +1,237 @@
+"""C's pointer, string and array types."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import os
+from collections.abc import Iterator
+from typing import Any, overload
+
+from ..memory.arrays import ArrayPointer, BytePointer, encode
+from ..memory.kind import Item, Kind, kind_of
+from ..memory.owner import FOREVER, HANDLES, Owner, allocate, copy_memory
+from ..memory.pointer import Pointer, cast, void
+from ..memory.sources import Source, describe, locate
+from ..memory.view import View, Viewed, view_of
+from .scalars import c_char
+
+_POINTER_ITEM = ("pointer", ctypes.sizeof(ctypes.c_void_p))
+
+
+class Argument(ctypes.c_void_p):
+    """An address on its way to C, with what keeps it valid."""
+
+    __slots__ = ("owner",)
+    owner: Owner | None
+
+
+class PointerKind(Kind):
+    """A pointer. What it points to is resolved on first use, so records may refer to each other."""
+
+    storage = ctypes.c_void_p
+    item = _POINTER_ITEM
+
+    def __init__(self, target: Any, const: bool = False) -> None:
+        self._spelling, self.const = target, const
+
+    @functools.cached_property
+    def target(self) -> Kind:
+        return kind_of(self._spelling)
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return f"{'const ' * self.const}{self.target.name}*"
+
+    def locate(self, value: Any) -> Source:
+        """Find the memory behind a value, and check that this pointer may point at it."""
+        target = self.target
+        value = target.adapt(value)
+        if self.const and isinstance(value, list | tuple) and target.item is not None:
+            owner = allocate(len(value) * target.size, target.alignment)
+            ArrayKind(target, len(value)).store(owner.address, value, owner)
+            return Source(owner.address, owner.size, owner)
+        if isinstance(value, str | os.PathLike) and self.const and target.accepts(c_char.item):
+            value = os.fsencode(value) if isinstance(value, os.PathLike) else encode(value)
+        if isinstance(value, int) and (isinstance(value, bool) or (value and target is not void)):
+            raise TypeError(f"expected {self.name}, not {type(value).__name__}; cast() an address")
+        try:
+            source = locate(value)
+        except TypeError as error:
+            raise TypeError(f"expected {self.name}, but {error}") from None
+        if source.item is not None and not target.accepts(source.item):
+            raise TypeError(f"expected {self.name}, not a pointer to {describe(source.item)}")
+        if source.readonly and not self.const:
+            raise TypeError(f"expected {self.name}, which C may write to, not a read-only buffer")
+        if source.size and source.size < target.size:
+            raise TypeError(f"expected {self.name}, but there are only {source.size} bytes")
+        return source
+
+    def to_c(self, value: Any) -> Argument:
+        source = self.locate(value)
+        argument = Argument(source.address)
+        argument.owner = source.owner
+        return argument
+
+    def from_c(self, raw: int | None, owner: Owner | None = None, count: int | None = None) -> Any:
+        if not raw:
+            return None
+        target = self.target
+        return target.pointer(View(raw, target, count, owner))
+
+    def load(
+        self, address: int, owner: Owner | None, readonly: bool = False, count: int | None = None
+    ) -> Any:
+        raw = ctypes.c_void_p.from_address(address).value
+        if not raw:
+            return None
+        for held in (owner or FOREVER).held.get(address, ()):
+            if held.size is not None and held.address <= raw <= held.address + held.size:
+                room = (held.address + held.size - raw) // (self.target.size or 1)
+                known = room if count is None else min(count, room)
+                pointer = self.from_c(raw, held, known if self.target.size else None)
+                if isinstance(pointer, Viewed) and getattr(held.storage, "readonly", False):
+                    view_of(pointer).readonly = True
+                return pointer
+            if held.address == raw:
+                return self.from_c(raw, held, count)
+        # What a C object points to is taken to go away with it.
+        inherited = owner if owner is not None and owner.storage is None else None
+        handle = HANDLES.get(raw)
+        return self.from_c(raw, handle if handle and not handle.closed else inherited, count)
+
+    def store(self, address: int, value: Any, owner: Owner | None) -> None:
+        source = self.locate(value)
+        ctypes.c_void_p.from_address(address).value = source.address
+        held = source.owner
+        if held and HANDLES.get(source.address) is held and not (owner and owner.storage):
+            # C objects tend to free what their fields point to, and a leak beats a double free.
+            held.collectable = False
+            held = held if held.held else None
+        (owner or FOREVER).hold(address, [held])
+
+    def pointer(self, view: View) -> PointerPointer:
+        return PointerPointer._over_(view)
+
+    def parts(self) -> list[Kind]:
+        return [self.target]
+
+
+class _String(PointerKind):
+    """`const char*`, which reads as bytes."""
+
+    def locate(self, value: Any) -> Source:
+        source = super().locate(value)
+        if source.size is None or isinstance(value, str | bytes | os.PathLike):
+            return source
+        text = ctypes.string_at(source.address, source.size)
+        if b"\0" in text or isinstance(value, BytePointer) and _ends_in_nul(view_of(value)):
+            return source
+        # C would read past the end of a buffer that holds no NUL.
+        return locate(text)
+
+    def from_c(self, raw: int | None, owner: Owner | None = None, count: int | None = None) -> Any:
+        return ctypes.string_at(raw) if raw else None
+
+
+def _ends_in_nul(view: View) -> bool:
+    """Whether a NUL follows the limit, within the capacity."""
+    limit, capacity = view.limit or 0, view.capacity or 0
+    return limit < capacity and not c_char.load(view.address + limit, None)
+
+
+class ArrayKind(Kind):
+    """An array. A length of None is a flexible array, which takes no room."""
+
+    def __init__(self, element: Any, length: int | None) -> None:
+        self._spelling, self.length = element, length
+
+    @functools.cached_property
+    def element(self) -> Kind:
+        return kind_of(self._spelling)
+
+    @functools.cached_property
+    def storage(self) -> Any:
+        return self.element.storage * (self.length or 0)
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return f"{self.element.name}[{'' if self.length is None else self.length}]"
+
+    @property
+    def item(self) -> Item | None:  # type: ignore[override]
+        return self.element.item
+
+    @functools.cached_property
+    def alignment(self) -> int:
+        return self.element.alignment
+
+    def accepts(self, item: Item) -> bool:
+        return self.element.accepts(item)
+
+    def load(self, address: int, owner: Owner | None, readonly: bool = False) -> Any:
+        return self.element.pointer(View(address, self.element, self.length, owner, readonly))
+
+    def store(self, address: int, value: Any, owner: Owner | None) -> None:
+        """Assign a sequence; as in a C initializer, the elements that it lacks become zero."""
+        element = self.element
+        values = encode(value) if isinstance(value, str) and element.size == 1 else value
+        count = len(values)
+        if self.length is not None and count > self.length:
+            raise ValueError(f"{count} values do not fit in {self.name}")
+        # Build it aside, so that a bad value changes nothing and the source may overlap.
+        size = (count if self.length is None else self.length) * element.size
+        staged = allocate(size, element.alignment)
+        for index, each in enumerate(values):
+            element.store(staged.address + index * element.size, each, staged)
+        copy_memory(address, owner, staged.address, staged, size)
+
+    def pointer(self, view: View) -> ArrayPointer[Any]:
+        return ArrayPointer._over_(view)
+
+    def leaves(self, offset: int) -> Iterator[tuple[int, Any]]:
+        if not self.length:
+            raise TypeError("it has a flexible or zero-length array")
+        for index in range(self.length):
+            yield from self.element.leaves(offset + index * self.element.size)
+
+    def parts(self) -> list[Kind]:
+        return [self.element]
+
+
+class _Spelling:
+    """Lets generated code write a type as `Ptr[T]` or `Array[T, n]`."""
+
+    def __init__(self, build: Any) -> None:
+        self._build = build
+
+    def __getitem__(self, arguments: Any) -> Any:
+        return self._build(*arguments) if isinstance(arguments, tuple) else self._build(arguments)
+
+
+Ptr = _Spelling(PointerKind)
+ConstPtr = _Spelling(functools.partial(PointerKind, const=True))
+Array = _Spelling(ArrayKind)
+String = _String(c_char, const=True)
+
+
+class PointerPointer(ArrayPointer[Any]):
+    """A pointer to pointers. It keeps what is assigned to it alive, and copies strings."""
+
+    __slots__ = ()
+    _element_ = PointerKind(void, const=True)
+
+    @overload
+    def get(self, index: int = 0, /) -> Any: ...
+    @overload
+    def get(self, cls: type[Pointer], index: int = 0, /) -> Any: ...
+    def get(self, first: Any = 0, index: int = 0, /) -> Any:
+        """Return an element, optionally as a pointer class. NULL is None."""
+        if not isinstance(first, type):
+            return self[first]
+        untyped = self._element_.load(self._view_.at(index), self._view_.owner)
+        return untyped and cast(first, untyped)
+
+    def getString(self, index: int = 0, encoding: str = "utf-8") -> str | None:
+        text = self.get(BytePointer, index)
+        return None if text is None else str(text.getString(encoding))

@@ -1,0 +1,130 @@
+"""The fields of records, and the descriptors that read and write them."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterator
+from typing import Any
+
+from ..errors import SkippedError
+from ..memory.kind import Kind, kind_of
+from ..memory.view import View, view_of
+from .by_value import PADDING, UNSIGNED
+from .derived import ArrayKind, PointerKind
+from .scalars import EnumKind, Scalar
+
+
+class Field:
+    """A member of a record, as `Record.name` shows it.
+
+    `length` names the field that counts the elements of an array or pointer. A field with no
+    name is an unnamed bit-field, and one with no type was skipped, with `doc` as the reason.
+    A bit-field is `direct` unless it is in a union or an anonymous member.
+    """
+
+    kind: Kind
+    offset: int
+    """In bytes. For a bit-field, of the first byte that it touches."""
+    size: int
+
+    def __init__(
+        self,
+        name: str | None,
+        spelling: Any,
+        *,
+        bits: int | None = None,
+        direct: bool = True,
+        length: str | None = None,
+        doc: str | None = None,
+    ) -> None:
+        self.name, self.spelling, self.bits, self.length = name, spelling, bits, length
+        self._direct, self.__doc__ = direct, doc
+
+    def place(self, offset: int) -> None:
+        """Put the field at a recorded offset, which for a bit-field is in bits."""
+        self.offset, self.shift = (offset, 0) if self.bits is None else divmod(offset, 8)
+        self.size = 0
+        if self.spelling is not None:
+            self.kind = kind_of(self.spelling)
+            self.size = self.kind.size if self.bits is None else (self.shift + self.bits + 7) // 8
+
+    @property
+    def is_plain_number(self) -> bool:
+        """Whether ctypes' own descriptor, which is the fastest, does all that is needed."""
+        if self.spelling is None or self.bits is not None or not isinstance(self.kind, Scalar):
+            return False
+        return not isinstance(self.kind, EnumKind) and self.kind.name != "char"
+
+    @property
+    def is_flexible(self) -> bool:
+        if self.spelling is None or not isinstance(self.kind, ArrayKind):
+            return False
+        # Before C99, and still for MSVC, a flexible array is written with no or one element.
+        return not self.kind.length or (self.kind.length == 1 and self.length is not None)
+
+    def leaves(self, offset: int) -> Iterator[tuple[int, Any]]:
+        start = offset + self.offset
+        if self.spelling is None:
+            raise TypeError(f"its member {self.name} is not bound")
+        if self.bits is None:
+            yield from self.kind.leaves(start)
+        else:
+            leaf = ctypes.c_uint8 if self.name else PADDING
+            yield from ((start + byte, leaf) for byte in range(self.size or 1))
+            # gcc may take a bit-field for the integer that covers it, and find that misaligned.
+            word = next(each for width, each in UNSIGNED.items() if width * 8 >= self.bits)
+            is_askew = not self.shift and start % ctypes.sizeof(word)
+            if is_askew and (offset % ctypes.sizeof(word) or not self._direct):
+                yield start, word
+
+    def __get__(self, record: Any, cls: type | None = None) -> Any:
+        if record is None:
+            return self
+        view = view_of(record)
+        address, kind = self._address(view, write=False), self.kind
+        if self.bits is not None:
+            return self._read_bits(address, self.bits)
+        if self.length is not None and isinstance(kind, PointerKind):
+            return kind.load(address, view.owner, count=max(getattr(record, self.length), 0))
+        return self._sized(record, view, address).load(address, view.owner, view.readonly)
+
+    def __set__(self, record: Any, value: Any) -> None:
+        view = view_of(record)
+        address = self._address(view, write=True)
+        if self.bits is not None:
+            self._write_bits(address, self.bits, value)
+        else:
+            self._sized(record, view, address).store(address, value, view.owner)
+
+    def _address(self, view: View, write: bool) -> int:
+        if self.spelling is None:
+            raise SkippedError(f"{view.element.name}.{self.name} is not bound: {self.__doc__}")
+        return view.at(0, write=write) + self.offset
+
+    def _sized(self, record: Any, view: View, address: int) -> Kind:
+        """Return the field's type, with the length that a flexible array has right now."""
+        kind, owner = self.kind, view.owner
+        if not isinstance(kind, ArrayKind) or not self.is_flexible:
+            return kind
+        counts = [] if self.length is None else [max(getattr(record, self.length), 0)]
+        if owner is not None and owner.size is not None and kind.element.size:
+            counts.append((owner.address + owner.size - address) // kind.element.size)
+        return ArrayKind(kind.element, min(counts, default=None))
+
+    def _read_bits(self, address: int, bits: int) -> Any:
+        word = int.from_bytes(ctypes.string_at(address, self.size), "little")
+        value = word >> self.shift & (1 << bits) - 1
+        if self.kind.storage is ctypes.c_bool:
+            return bool(value)
+        if self.kind.storage(-1).value < 0 and value >> bits - 1:
+            value -= 1 << bits
+        return self.kind.from_c(value)
+
+    def _write_bits(self, address: int, bits: int, value: Any) -> None:
+        mask = (1 << bits) - 1 << self.shift
+        word = int.from_bytes(ctypes.string_at(address, self.size), "little")
+        word = word & ~mask | self.kind.to_c(value).value << self.shift & mask
+        ctypes.memmove(address, word.to_bytes(self.size, "little"), self.size)
+
+    def __repr__(self) -> str:
+        return f"<field {self.name} at offset {self.offset}>"

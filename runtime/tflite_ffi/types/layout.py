@@ -1,0 +1,99 @@
+"""Gives a record class the layout that the C compiler recorded, or fails."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ..errors import LayoutError
+from ..memory.view import view_of
+from ..target import TARGET
+from .derived import PointerKind
+from .fields import Field
+from .scalars import EnumKind
+
+_ALIGNERS = (ctypes.c_uint8, ctypes.c_uint16, ctypes.c_uint32, ctypes.c_uint64, ctypes.c_longdouble)
+
+
+class Layout(NamedTuple):
+    """Size, alignment and one offset for each member: in bytes, but in bits for a bit-field."""
+
+    size: int
+    alignment: int
+    offsets: tuple[int, ...]
+    natural: bool = True
+    """Whether members follow each other as their own alignments dictate."""
+    realigned: bool = False
+    """Whether the record itself has an `aligned` attribute."""
+
+
+def lay_out(cls: Any, members: Sequence[Field], layout: Layout) -> None:
+    if len(members) != len(layout.offsets):
+        _mismatch(cls, "members", len(members), len(layout.offsets))
+    for member, offset in zip(members, layout.offsets, strict=True):
+        member.place(offset)
+    if layout.natural:
+        _let_ctypes_place(cls, members, layout)
+    else:
+        _place_by_hand(cls, members, layout)
+    if ctypes.sizeof(cls) != layout.size:
+        _mismatch(cls, "size", ctypes.sizeof(cls), layout.size)
+    for member in members:
+        if member.name and not member.is_plain_number:
+            native = vars(cls)[member.name] if layout.natural else None
+            setattr(cls, member.name, _shortcut(member, native) if native else member)
+
+
+def _shortcut(member: Field, native: Any) -> Any:
+    """Read an enum or a pointer without the checks, which a record in its usual state passes."""
+    kind, offset, raw = member.kind, member.offset, native.__get__
+
+    def read_enum(record: Any) -> int:
+        value: int = raw(record)
+        return named(value, value)
+
+    def read_pointer(record: Any) -> Any:
+        return raw(record) and kind.load(ctypes.addressof(record) + offset, view_of(record).owner)
+
+    if isinstance(kind, EnumKind):
+        named = kind.members.get
+        return property(read_enum, member.__set__, doc=member.__doc__)
+    if isinstance(kind, PointerKind) and member.length is None:
+        return property(read_pointer, member.__set__, doc=member.__doc__)
+    return member
+
+
+def _let_ctypes_place(cls: Any, members: Sequence[Field], layout: Layout) -> None:
+    cls._fields_ = [(member.name, member.kind.storage) for member in members]
+    for member in members:
+        found = vars(cls)[member.name].offset
+        if found != member.offset:
+            _mismatch(cls, f"offset of {member.name}", found, member.offset)
+    if members and ctypes.alignment(cls) != layout.alignment:
+        _mismatch(cls, "alignment", ctypes.alignment(cls), layout.alignment)
+
+
+def _place_by_hand(cls: Any, members: Sequence[Field], layout: Layout) -> None:
+    """Reserve plain bytes, so that no Python version's layout rules take part."""
+    aligner = [each for each in _ALIGNERS if ctypes.alignment(each) <= layout.alignment][-1]
+    cls._align_ = layout.alignment
+    cls._fields_ = [("_aligner_", aligner * 0), ("_storage_", ctypes.c_uint8 * layout.size)]
+    for member in members:
+        if member.offset + member.size > layout.size:
+            _mismatch(cls, f"end of {member.name}", member.offset + member.size, layout.size)
+        if member.name and member.is_plain_number:
+            setattr(cls, member.name, _descriptor_at(member))
+
+
+def _descriptor_at(member: Field) -> Any:
+    fields = [("before", ctypes.c_uint8 * member.offset), ("value", member.kind.storage)]
+    packed = {"_layout_": "ms", "_pack_": 1, "_fields_": fields}
+    return vars(type("Packed", (ctypes.Structure,), packed))["value"]
+
+
+def _mismatch(cls: type, what: str, found: int, recorded: int) -> None:
+    raise LayoutError(
+        f"{cls.__name__}: the {what} is {found} here, but the C compiler recorded {recorded} "
+        f"for {TARGET}; regenerate the package"
+    )

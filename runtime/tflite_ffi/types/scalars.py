@@ -1,0 +1,155 @@
+"""C's numbers and enums."""
+
+from __future__ import annotations
+
+import ctypes
+import enum
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ..memory import arrays
+from ..memory.kind import Item, Kind
+from ..memory.owner import Owner
+from ..memory.pointer import Pointer
+from ..memory.view import View
+from ..target import TARGET
+
+_E = TypeVar("_E", bound=type["IntEnum"])
+
+
+class Scalar(Kind):
+    """A number. The first one that names a pointer class is what that class allocates."""
+
+    item: tuple[str, int]
+
+    def __init__(self, name: str, storage: Any, family: str, pointer_class: Any) -> None:
+        self.name, self.storage, self.pointer_class = name, storage, pointer_class
+        self.item = (family, ctypes.sizeof(storage))
+        if "_element_" not in vars(pointer_class):
+            pointer_class._element_ = self
+
+    def check(self, value: Any) -> Any:
+        """Return the value as a Python number of this type, or raise."""
+        value = value.value if isinstance(value, ctypes._SimpleCData) else value
+        if self.item[0] == "bool":
+            return bool(value if getattr(value, "dtype", None) == "bool" else operator.index(value))
+        if not hasattr(value, "__float__"):
+            raise TypeError(f"expected a number, not {type(value).__name__}")
+        return float(value)
+
+    def load(self, address: int, owner: Owner | None, readonly: bool = False) -> Any:
+        return self.from_c(self.storage.from_address(address).value)
+
+    def store(self, address: int, value: Any, owner: Owner | None) -> None:
+        self.storage.from_address(address).value = self.check(value)
+
+    def to_c(self, value: Any) -> Any:
+        return self.storage(self.check(value))
+
+    def pointer(self, view: View) -> Any:
+        return self.pointer_class._over_(view)
+
+
+class Integer(Scalar):
+    """An integer. Like C it takes either sign, but not a value too wide for its bits."""
+
+    def __init__(self, name: str, storage: Any, pointer_class: Any, family: str = "") -> None:
+        self.signed = storage(-1).value < 0
+        family = family or ("signed" if self.signed else "unsigned")
+        super().__init__(name, storage, family, pointer_class)
+        bits = self.size * 8
+        self.lowest, self.highest = -(1 << bits - 1), (1 << bits) - 1
+
+    def accepts(self, item: Item) -> bool:
+        if isinstance(item, type) or item[1] != self.item[1]:
+            return False
+        families = {item[0], self.item[0]}
+        return len(families) == 1 or families in ({"integer", "signed"}, {"integer", "unsigned"})
+
+    def check(self, value: Any) -> int:
+        if type(value) is not int:
+            if isinstance(value, ctypes._SimpleCData):
+                value = value.value
+            if self.size == 1 and isinstance(value, bytes | str) and len(arrays.encode(value)) == 1:
+                value = arrays.encode(value)[0]
+            if isinstance(value, Pointer) or not hasattr(value, "__index__"):
+                raise TypeError(f"expected an integer, not {type(value).__name__}")
+            value = operator.index(value)
+        if not self.lowest <= value <= self.highest:
+            raise OverflowError(f"{value} does not fit in {self.name}")
+        return int(value)
+
+
+class EnumKind(Integer):
+    """An enum: a value that has no member stays an int."""
+
+    def __init__(self, cls: type[IntEnum], base: Integer) -> None:
+        super().__init__(cls.__name__, base.storage, base.pointer_class, "integer")
+        self.cls = cls
+        self.members: dict[int, int] = {int(member): member for member in cls.__members__.values()}
+
+    def from_c(self, raw: int) -> int:
+        return self.members.get(raw, raw)
+
+
+class _EnumKindOf:
+    def __get__(self, member: object, cls: type[IntEnum]) -> EnumKind:
+        return _enum_kind(cls)
+
+
+_STORED_AS: dict[type, Integer] = {}
+
+
+@functools.cache
+def _enum_kind(cls: type[IntEnum]) -> EnumKind:
+    return EnumKind(cls, _STORED_AS.get(cls, c_enum))
+
+
+class IntEnum(enum.IntEnum):
+    """The base of generated enums."""
+
+
+# Set afterwards, because an enum's body may not define such a name.
+IntEnum._kind_ = _EnumKindOf()  # type: ignore[attr-defined]
+
+
+def stored_as(base: Integer) -> Callable[[_E], _E]:
+    """Declare the integer type of an enum that is not a `c_enum`."""
+
+    def declare(cls: _E) -> _E:
+        _STORED_AS[cls] = base
+        return cls
+
+    return declare
+
+
+_WINDOWS = TARGET.startswith("windows")
+_ARM_LINUX = TARGET.startswith("linux-arm")
+_WCHAR = ctypes.c_uint16 if _WINDOWS else ctypes.c_uint32 if _ARM_LINUX else ctypes.c_int32
+
+c_char = Integer(
+    "char", ctypes.c_ubyte if _ARM_LINUX else ctypes.c_byte, arrays.BytePointer, "integer"
+)
+c_byte = Integer("signed char", ctypes.c_byte, arrays.SBytePointer)
+c_ubyte = Integer("unsigned char", ctypes.c_ubyte, arrays.UBytePointer)
+c_short = Integer("short", ctypes.c_short, arrays.ShortPointer)
+c_ushort = Integer("unsigned short", ctypes.c_ushort, arrays.UShortPointer)
+c_int = Integer("int", ctypes.c_int, arrays.IntPointer)
+c_uint = Integer("unsigned int", ctypes.c_uint, arrays.UIntPointer)
+c_long = Integer("long", ctypes.c_long, arrays.CLongPointer)
+c_ulong = Integer("unsigned long", ctypes.c_ulong, arrays.CLongPointer)
+c_longlong = c_int64 = Integer("int64_t", ctypes.c_int64, arrays.LongPointer)
+c_ulonglong = c_uint64 = Integer("uint64_t", ctypes.c_uint64, arrays.ULongPointer)
+c_size_t = Integer("size_t", ctypes.c_size_t, arrays.SizeTPointer)
+c_ssize_t = Integer("ssize_t", ctypes.c_ssize_t, arrays.SizeTPointer)
+c_wchar = Integer("wchar_t", _WCHAR, arrays.CharPointer, "integer")
+c_bool = Scalar("bool", ctypes.c_bool, "bool", arrays.BoolPointer)
+c_float = Scalar("float", ctypes.c_float, "float", arrays.FloatPointer)
+c_double = Scalar("double", ctypes.c_double, "float", arrays.DoublePointer)
+c_longdouble = Scalar("long double", ctypes.c_longdouble, "float", arrays.ArrayPointer)
+c_int8, c_uint8, c_int16, c_uint16 = c_byte, c_ubyte, c_short, c_ushort
+c_int32, c_uint32 = c_int, c_uint
+c_enum = c_int if _WINDOWS else c_uint
+"""What the target's compiler makes of an enum whose values are small and not negative."""

@@ -1,0 +1,81 @@
+"""Variable arguments: the `...` of a call, and a callback's `va_list`."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any
+
+from ..errors import ClosedError
+from ..memory.arrays import encode
+from ..memory.kind import Kind
+from ..memory.pointer import void
+from ..memory.system import libc
+from ..target import TARGET
+from .derived import Argument, ConstPtr
+from .scalars import c_int64
+
+# Where va_list is a struct, reading an argument changes it, so each use gets a copy.
+_STATE_SIZE = {"linux-x86_64": 24, "macos-x86_64": 24, "linux-arm64": 32}.get(TARGET)
+_ANY_POINTER = ConstPtr[void]
+
+
+class VaList:
+    """The arguments of a `printf`-style callback. Valid until the callback returns."""
+
+    def __init__(self, address: int) -> None:
+        self._address: int | None = address
+
+    def expire(self) -> None:
+        self._address = None
+
+    @property
+    def _as_parameter_(self) -> Argument:
+        if self._address is None:
+            raise ClosedError("a va_list is only valid during its callback")
+        if _STATE_SIZE is None:
+            return _ANY_POINTER.to_c(self._address)  # type: ignore[no-any-return]
+        return _ANY_POINTER.to_c(bytearray(ctypes.string_at(self._address, _STATE_SIZE)))  # type: ignore[no-any-return]
+
+    def format(self, template: str | bytes) -> str:
+        """Return what `printf` would print for the template and these arguments."""
+        parameters = ctypes.c_char_p, ctypes.c_size_t, ctypes.c_char_p, ctypes.c_void_p
+        vsnprintf = libc("vsnprintf", ctypes.c_int, *parameters)
+        size = vsnprintf(None, 0, encode(template), self._as_parameter_) + 1
+        text = ctypes.create_string_buffer(max(size, 1))
+        vsnprintf(text, len(text), encode(template), self._as_parameter_)
+        return text.value.decode("utf-8", "replace")
+
+
+class _VaListKind(Kind):
+    name = "va_list"
+    storage = ctypes.c_void_p
+
+    def to_c(self, value: Any) -> Argument:
+        if not isinstance(value, VaList):
+            raise TypeError(f"expected the va_list of a callback, not {type(value).__name__}")
+        return value._as_parameter_
+
+    def from_c(self, raw: int) -> VaList:
+        return VaList(raw)
+
+
+va_list = _VaListKind()
+
+
+def promote(value: Any) -> Any:
+    """Convert an argument for `...` as C's default promotions do."""
+    if isinstance(value, ctypes._SimpleCData):
+        if isinstance(value, ctypes.c_float):
+            return ctypes.c_double(value.value)
+        if ctypes.sizeof(value) >= 4:
+            return value
+        value = ord(value.value) if isinstance(value.value, bytes | str) else value.value
+    if getattr(value, "ndim", None) == 0 and hasattr(value, "item"):
+        value = value.item()
+    if isinstance(value, int):
+        # On 64-bit targets every argument has a whole slot, so this suits %d and %lld alike.
+        narrow = ctypes.sizeof(ctypes.c_void_p) == 4 and -(2**31) <= value < 2**32
+        return ctypes.c_int(value) if narrow else c_int64.to_c(value)
+    if isinstance(value, float):
+        return ctypes.c_double(value)
+    return _ANY_POINTER.to_c(value)
