@@ -1,150 +1,24 @@
-"""The runtime of generated packages: JavaCPP's object model on top of ctypes."""
+"""The runtime of generated packages: JavaCPP's object model on top of ctypes.
 
-from .calling.callbacks import FunctionPointer
-from .errors import (
-    ClosedError,
-    LayoutError,
-    LibraryNotFoundError,
-    LibraryVersionWarning,
-    MissingSymbolError,
-    SkippedError,
-)
-from .loading.library import Library, Loaded
-from .loading.package import Package
-from .memory.arrays import (
-    ArrayPointer,
-    BoolPointer,
-    BytePointer,
-    CharPointer,
-    CLongPointer,
-    DoublePointer,
-    FloatPointer,
-    IntPointer,
-    LongPointer,
-    SBytePointer,
-    ShortPointer,
-    SizeTPointer,
-    UBytePointer,
-    UIntPointer,
-    ULongPointer,
-    UShortPointer,
-)
-from .memory.kind import storage_of
-from .memory.pointer import Pointer, VoidPointer, cast, new_array, void
-from .memory.scope import PointerScope
-from .target import TARGET
-from .types.derived import Array, ConstPtr, PointerPointer, Ptr, String
-from .types.fields import Field
-from .types.layout import Layout
-from .types.records import Opaque, Record, Struct, Union
-from .types.scalars import (
-    IntEnum,
-    c_bool,
-    c_byte,
-    c_char,
-    c_double,
-    c_enum,
-    c_float,
-    c_int,
-    c_int8,
-    c_int16,
-    c_int32,
-    c_int64,
-    c_long,
-    c_longdouble,
-    c_longlong,
-    c_short,
-    c_size_t,
-    c_ssize_t,
-    c_ubyte,
-    c_uint,
-    c_uint8,
-    c_uint16,
-    c_uint32,
-    c_uint64,
-    c_ulong,
-    c_ulonglong,
-    c_ushort,
-    c_wchar,
-    stored_as,
-)
-from .types.varargs import VaList, va_list
+Its modules are imported when a name is first used, so that a package can check `INTERFACE` for free.
+"""
 
-__all__ = [
-    "TARGET",
-    "Array",
-    "ArrayPointer",
-    "BoolPointer",
-    "BytePointer",
-    "CLongPointer",
-    "CharPointer",
-    "ClosedError",
-    "ConstPtr",
-    "DoublePointer",
-    "Field",
-    "FloatPointer",
-    "FunctionPointer",
-    "IntEnum",
-    "IntPointer",
-    "Layout",
-    "LayoutError",
-    "Library",
-    "LibraryNotFoundError",
-    "LibraryVersionWarning",
-    "Loaded",
-    "LongPointer",
-    "MissingSymbolError",
-    "Opaque",
-    "Package",
-    "Pointer",
-    "PointerPointer",
-    "PointerScope",
-    "Ptr",
-    "Record",
-    "SBytePointer",
-    "ShortPointer",
-    "SizeTPointer",
-    "SkippedError",
-    "String",
-    "Struct",
-    "UBytePointer",
-    "UIntPointer",
-    "ULongPointer",
-    "UShortPointer",
-    "Union",
-    "VaList",
-    "VoidPointer",
-    "c_bool",
-    "c_byte",
-    "c_char",
-    "c_double",
-    "c_enum",
-    "c_float",
-    "c_int",
-    "c_int8",
-    "c_int16",
-    "c_int32",
-    "c_int64",
-    "c_long",
-    "c_longdouble",
-    "c_longlong",
-    "c_short",
-    "c_size_t",
-    "c_ssize_t",
-    "c_ubyte",
-    "c_uint",
-    "c_uint8",
-    "c_uint16",
-    "c_uint32",
-    "c_uint64",
-    "c_ulong",
-    "c_ulonglong",
-    "c_ushort",
-    "c_wchar",
-    "cast",
-    "new_array",
-    "storage_of",
-    "stored_as",
-    "va_list",
-    "void",
-]
+INTERFACE = 2
+"""Rises whenever generated code needs something new. Every earlier interface still works."""
+
+TYPE_CHECKING = False  # importing typing would take longer than all the rest
+if TYPE_CHECKING:
+    from .exports import *  # noqa: F403
+    from .exports import __all__ as __all__
+else:
+
+    def __getattr__(name):
+        import importlib
+
+        exports = importlib.import_module(f"{__name__}.exports")
+        if name != "__all__" and name not in exports.__all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals().setdefault(name, getattr(exports, name))
+
+    def __dir__():
+        return ["INTERFACE", *__getattr__("__all__")]

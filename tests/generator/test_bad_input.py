@@ -101,7 +101,7 @@ def test_bad_api_json(tmp_path, content, cause):
         ),
         ("defines = 3", "preset.toml:1: defines: expected a list"),
         ("\n[library", "not valid TOML"),
-        ("format = 2", "newer"),
+        ("format = 99", "newer"),
     ],
 )
 def test_bad_preset(tmp_path, content, cause):

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import ctypes
 import functools
-import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ..memory.frames import defer, guard_entry
 from ..memory.kind import FUNCTION, Kind
 from ..memory.owner import Owner
 from ..memory.pointer import Pointer, cast, void
@@ -18,9 +16,12 @@ from ..types.derived import PointerKind
 from ..types.record_kind import RecordKind
 from ..types.scalars import Scalar
 from ..types.varargs import va_list
+from .arguments import Code
 from .calls import c_function, compile_call
-from .ownership import Code, Functions
-from .signature import Signature
+from .contract import Contract, Count
+from .counts import reader
+from .signature import Functions, Signature
+from .threads import this_thread
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -46,7 +47,7 @@ class FunctionKind(Kind):
 
     @functools.cached_property
     def invoke(self) -> Callable[..., Any]:
-        return compile_call(self.signature, self._functions, {}, indirect=True)  # type: ignore[no-any-return]
+        return compile_call(self.signature, self._functions, None)  # type: ignore[no-any-return]
 
     def pointer(self, view: View) -> FunctionPointer:
         return self.cls._over_(view)
@@ -80,38 +81,32 @@ class FunctionKind(Kind):
             signature.result.wire, *(kind.wire for kind in signature.parameters)
         )
         error = None if signature.result is void else self._error
-        run, send = _runner(signature, function), _sender(signature)
-
-        def enter(*raw: Any) -> Any:
-            try:
-                return send(run(raw))
-            except BaseException as raised:  # noqa: BLE001 - raised again by the Python caller
-                defer(raised, sys._getframe().f_back)
-                return error
-
-        enter.__code__ = _guarded(enter.__code__)
-        thunk = prototype(enter)
+        run, send = _runner(signature, self._functions, function), _sender(signature)
+        thunk = prototype(functools.partial(this_thread, lambda raw: send(run(raw)), error))
         return Owner(Code(thunk), ctypes.c_void_p.from_buffer(thunk).value or 0)
-
-
-_guarded = functools.cache(guard_entry)
 
 
 def _is_python_function(value: Any) -> bool:
     return callable(value) and not isinstance(value, Pointer | ctypes._CFuncPtr | int)  # type: ignore[attr-defined]
 
 
-def _runner(signature: Signature, function: Callable[..., Any]) -> Callable[[Any], Any]:
+def _runner(
+    signature: Signature, functions: Functions, function: Callable[..., Any]
+) -> Callable[[Any], Any]:
     converters = [kind.from_c for kind in signature.parameters]
-    position = signature.names.index
-    sized = [(position(name), position(count)) for name, count in signature.rules.sized.items()]
+    sized = [
+        (place, reader(use.extent, signature, functions), use.in_bytes)
+        for place, use in enumerate(map(signature.contract.__getitem__, signature.names))
+        if isinstance(use.extent, Count)
+    ]
     lists = [index for index, kind in enumerate(signature.parameters) if kind is va_list]
 
     def run(raw: tuple[Any, ...]) -> Any:
         values = [convert(each) for convert, each in zip(converters, raw, strict=True)]
-        for pointer, count in sized:
-            if values[pointer] is not None and values[count] > 0:
-                Pointer.capacity.__set__(values[pointer], values[count])  # type: ignore[attr-defined]
+        for place, count_of, in_bytes in sized:
+            if isinstance(values[place], Pointer) and (count := count_of(values, raw)) > 0:
+                view = view_of(values[place])
+                view.limit = view.capacity = count // view.element.size if in_bytes else count
         try:
             return function(*values)
         finally:
@@ -155,10 +150,10 @@ def _sender(signature: Signature) -> Callable[[Any], Any]:
 
 
 def prototype(
-    declaration: Callable[..., Any], functions: Functions, error: Any, rules: dict[str, Any]
+    declaration: Callable[..., Any], functions: Functions, error: Any, contract: Contract
 ) -> Callable[..., Any]:
     """Turn the declaration of `call` into the method that calls through the pointer."""
-    kind = FunctionKind(Signature(declaration, rules, method=True), functions, error)
+    kind = FunctionKind(Signature(declaration, contract, method=True), functions, error)
 
     @functools.wraps(declaration)
     def call(self: FunctionPointer, /, *arguments: Any) -> Any:
@@ -174,7 +169,7 @@ class FunctionPointer(Pointer):
     `T.cast(address)` wraps a C function. Either sort can be called from Python.
     """
 
-    __slots__ = ("__dict__", "__weakref__", "_view_")
+    __slots__ = ("__dict__", "__weakref__", "_argument_", "_view_")
     _element_: ClassVar[FunctionKind]
     _kind_: ClassVar[FunctionKind]
     call: Callable[..., Any]

@@ -1,28 +1,61 @@
 """Compiles the Python function that checks arguments and calls C.
 
 Each signature gets its own code, with the usual case of every argument inline. That makes a
-checked call cost about what ctypes' `argtypes` alone do.
+checked call cost about what ctypes' `argtypes` alone do. docs/runtime.md shows an example.
 """
 
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable
 from typing import Any
 
-from ..memory.frames import CALL_FILE, pending, raise_pending
-from ..memory.kind import FUNCTION, Kind, reaches_callback
-from ..memory.view import View, view_of
+from ..memory.arrays import ArrayPointer
+from ..memory.kind import Kind, reaches_callback
+from ..memory.owner import NOBODY
+from ..memory.pointer import VoidPointer, void
 from ..types import by_value
-from ..types.derived import Argument, PointerKind, String
+from ..types.derived import PointerKind, PointerPointer, String
 from ..types.record_kind import RecordKind
-from ..types.records import Opaque
 from ..types.scalars import EnumKind, Integer, Scalar
 from ..types.varargs import promote
-from .ownership import Functions, Ownership, pin_callbacks
-from .signature import Signature
+from .arguments import converter
+from .checks import checks_of
+from .contract import Count
+from .ownership import Ownership
+from .signature import Functions, Signature
+from .threads import this_thread
 
 _SMALL = "-0x3FFFFFFF <= {0} <= 0x3FFFFFFF"  # one digit of a Python int, so quick to compare
+# Parameters never start with an underscore, so none can hide these.
+_SHARED = {
+    "_type": type,
+    "_int": int,
+    "_float": float,
+    "_bytes": bytes,
+    "_AttributeError": AttributeError,
+    "_nobody": NOBODY,
+    "_this_thread": this_thread,
+    "_promote": promote,
+    "_halves": by_value.halves,
+}
+# Python runs no signal handler and no other thread between these plain assignments.
+_CALL = """\
+def _call({parameters}):
+    {convert}
+    _calls = _this_thread.calls
+    _calls.depth += 1
+    {enter}
+    try:
+        {call}
+    finally:
+        {leave}
+        _calls.depth -= 1
+        if _calls.error is not None and not _calls.depth:
+            try:
+                raise _calls.error
+            finally:
+                _calls.error = None
+"""
 
 
 class _Unchanged:
@@ -37,81 +70,108 @@ def c_function(signature: Signature, address: int) -> Any:
     return ctypes.CFUNCTYPE(result, *fixed)(address)
 
 
-def compile_call(
-    signature: Signature, functions: Functions, namespace: dict[str, Any], *, indirect: bool = False
-) -> Any:
-    """Return a function that calls `namespace["_c"]` or, if indirect, its own first argument."""
-    ownership = Ownership(signature, functions)
+def compile_call(signature: Signature, functions: Functions, address: int | None) -> Any:
+    """Return a function that calls an address or, with none, its own first argument."""
     names, kinds = signature.names, signature.parameters
-    split = by_value.split_in_last_register(signature.result.wire, [kind.wire for kind in kinds])
-    namespace.update(_type=type, _int=int, _float=float, _bytes=bytes, _rules=ownership)
-    namespace.update(_pending=pending, _raise_pending=raise_pending, _promote=promote)
-    namespace.update(_halves=by_value.halves, _receive=_receive)
+    ownership, checks = Ownership(signature, functions), list(checks_of(signature, functions))
+    namespace: dict[str, Any] = {**_SHARED, "_ownership": ownership, "_name": signature.name}
+    if address is not None:
+        namespace["_c"] = c_function(signature, address)
 
-    lines, passed, received = [], [], []
+    split = by_value.split_in_last_register(signature.result.wire, [kind.wire for kind in kinds])
+    convert, passed, guards = [], [], []
     for index, (name, kind) in enumerate(zip(names, kinds, strict=True)):
-        namespace[f"_check{index}"] = _checker(signature, index, name in ownership.described)
-        quick = None if name in ownership.tracked else _quick(kind, name, index, namespace)
-        lines.append(f"_{index} = {quick or f'_check{index}({name})'}")
-        passed.append(f"*_halves(_{index})" if index == split else f"_{index}")
-        if _handle_class(kind):
-            received.append(f"_receive(_{index})")
-    if any("._argument_" in line for line in lines):
-        # A record that ctypes itself made has no `_argument_`.
-        slowly = [f"_{index} = _check{index}({name})" for index, name in enumerate(names)]
-        lines = ["try:", *_indent(lines), "except _AttributeError:", *_indent(slowly)]
-        namespace["_AttributeError"] = AttributeError
+        namespace[f"_convert{index}"] = converter(signature, index)
+        if isinstance(kind, PointerKind):
+            is_counted = isinstance(signature.contract[name].extent, Count)
+            is_bare_text = kind is String and not (is_counted or ownership.needs_owner_of(name))
+            convert += (_text if is_bare_text else _pointer)(signature, index, namespace)
+            passed.append(f"_{index}" if is_bare_text else f"_{index}.wire")
+            guards.append(f"_guard{index}")
+        else:
+            convert.append(f"_{index} = {_value(kind, name, index, namespace)}")
+            passed.append(f"*_halves(_{index})" if index == split else f"_{index}")
     if signature.variadic:
-        lines.append("_more = [_promote(_each) for _each in _rest]")
+        convert.append("_more = [_promote(_each) for _each in _rest]")
         passed.append("*_more")
 
-    state = f"[{', '.join(names)}], [{', '.join(f'_{index}' for index in range(len(names)))}]"
-    if ownership.has_before:
-        lines.append(f"_rules.before({state})")
-    if ownership.has_after:
-        result = f"_rules.after(_raw, {state})"
-    else:
-        result = _result(signature.result, namespace)
-    call = f"_c({', '.join(passed)})"
-    body = [f"_raw = {call}", *received, f"return {result}"]
-    if result == "_raw" and not received:
-        body = [f"return {call}"]
-    lines += ["try:", *_indent(body), "finally:", "    if _pending: _raise_pending()"]
+    call = [f"if {guard}.closed: {guard}.check('argument of ' + _name + '()')" for guard in guards]
+    if checks or ownership.has_before or ownership.has_after:
+        call.append(f"_values = ({''.join(f'{name}, ' for name in names)})")
+        call.append(f"_arguments = ({''.join(f'_{index}, ' for index in range(len(names)))})")
+    for number, check in enumerate(checks):
+        namespace[f"_check{number}"] = check
+        call.append(f"_check{number}(_values, _arguments)")
+    call += ["_ownership.before(_values, _arguments)"] * ownership.has_before
+    call.append(f"_raw = _c({', '.join(passed)})")
+    after = "_ownership.after(_raw, _values, _arguments)"
+    call.append(f"return {after if ownership.has_after else _result(signature.result, namespace)}")
 
-    fixed = ["_c"] * indirect + list(names)
-    parameters = fixed + ["/"] * bool(fixed) + ["*_rest"] * signature.variadic
-    source = "\n".join([f"def _call({', '.join(parameters)}):", *_indent(lines)])
-    exec(compile(source, CALL_FILE, "exec"), namespace)  # noqa: S102
+    fixed = ["_c"] * (address is None) + list(names)
+    source = _CALL.format(
+        parameters=", ".join(fixed + ["/"] * bool(fixed) + ["*_rest"] * signature.variadic),
+        convert="\n    ".join(convert),
+        enter="; ".join(f"{guard}.calls += 1; {guard}.caller = _name" for guard in guards),
+        call="\n        ".join(call),
+        leave="; ".join(f"{guard}.calls -= 1" for guard in guards),
+    )
+    exec(compile(source, f"<call of {signature.name}>", "exec"), namespace)  # noqa: S102
     function = namespace.pop("_call")
-    function.__code__ = function.__code__.replace(co_name=signature.name)
     function.__qualname__ = signature.name
     return function
 
 
-def _indent(lines: list[str]) -> list[str]:
-    return ["    " + line for line in lines]
+def _text(signature: Signature, index: int, namespace: dict[str, Any]) -> list[str]:
+    name = signature.names[index]
+    return [
+        f"_{index} = {name} if _type({name}) is _bytes else _convert{index}({name})",
+        f"_guard{index} = _nobody if _type({name}) is _bytes else _{index}.guard",
+    ]
 
 
-def _quick(kind: Kind, name: str, index: int, namespace: dict[str, Any]) -> str | None:
-    """Return an expression for an argument that handles its usual type inline."""
-    slow, helper = f"_check{index}({name})", f"_quick{index}"
-    if kind is String:
-        return f"{name} if _type({name}) is _bytes else {slow}"
-    if isinstance(kind, PointerKind) and isinstance(kind.target, RecordKind):
-        namespace[helper] = kind.target.storage
-        return f"_type({name}) is {helper} and {name}._argument_ or {slow}"
-    if isinstance(kind, EnumKind) and kind.size == 4:
-        namespace[helper] = kind.cls
-        return f"{name} if _type({name}) is {helper} else {slow}"
-    if not isinstance(kind, Scalar):
+def _pointer(signature: Signature, index: int, namespace: dict[str, Any]) -> list[str]:
+    name, usual = signature.names[index], _usual_class(signature.parameters[index])
+    namespace[f"_usual{index}"] = usual
+    lines = [
+        f"try: _{index} = {name}._argument_ if _type({name}) is _usual{index} else None",
+        f"except _AttributeError: _{index} = None",  # a record that ctypes itself made
+        f"if _{index} is None: _{index} = _convert{index}({name})",
+    ]
+    slowly = [f"_{index} = _convert{index}({name})"]
+    return [*(lines if usual else slowly), f"_guard{index} = _{index}.guard"]
+
+
+def _usual_class(kind: Any) -> type | None:
+    """Return the class of pointer that is right for a parameter, whatever it points to."""
+    target = kind.target
+    if isinstance(target, RecordKind):
+        return target.storage  # type: ignore[no-any-return]
+    if kind is String or reaches_callback(kind):
         return None
-    namespace[helper] = kind.storage
+    if isinstance(target, Scalar) and target.pointer_class is not ArrayPointer:
+        return target.pointer_class  # type: ignore[no-any-return]
+    return (
+        PointerPointer
+        if isinstance(target, PointerKind)
+        else VoidPointer
+        if target is void
+        else None
+    )
+
+
+def _value(kind: Kind, name: str, index: int, namespace: dict[str, Any]) -> str:
+    """Return an expression for an argument that is not a pointer."""
+    slow, usual = f"_convert{index}({name})", f"_usual{index}"
+    if isinstance(kind, EnumKind) and kind.size == 4:
+        namespace[usual] = kind.cls
+        return f"{name} if _type({name}) is {usual} else {slow}"
+    namespace[usual] = kind.storage
     if isinstance(kind, Integer) and kind.size >= 4:
-        usual = name if kind.size == 4 else f"{helper}({name})"
-        return f"{usual} if _type({name}) is _int and {_SMALL.format(name)} else {slow}"
-    if kind.item[0] == "float":
-        return f"{helper}({name}) if _type({name}) is _float else {slow}"
-    return None
+        quick = name if kind.size == 4 else f"{usual}({name})"
+        return f"{quick} if _type({name}) is _int and {_SMALL.format(name)} else {slow}"
+    if isinstance(kind, Scalar) and kind.item[0] == "float":
+        return f"{usual}({name}) if _type({name}) is _float else {slow}"
+    return slow
 
 
 def _result(kind: Kind, namespace: dict[str, Any]) -> str:
@@ -122,57 +182,3 @@ def _result(kind: Kind, namespace: dict[str, Any]) -> str:
         return "_raw"
     namespace["_from_c"] = kind.from_c
     return "_from_c(_raw)"
-
-
-def _checker(signature: Signature, index: int, described: bool) -> Callable[[Any], Any]:
-    """Return the full conversion of one argument."""
-    kind: Any = signature.parameters[index]
-    place = f"{signature.name}() argument {index + 1} ({signature.names[index]})"
-    handle_class = _handle_class(kind)
-    # With no word from the preset, C may call a callback at any later time.
-    pin = not described and reaches_callback(kind)
-    pin_function = pin and isinstance(kind, PointerKind) and kind.target.item == FUNCTION
-
-    def check(value: Any) -> Any:
-        try:
-            if handle_class and isinstance(handle := getattr(value, "_obj", value), handle_class):
-                return _OutArgument.of(handle)
-            argument = kind.to_c(kind.target.pinned(value) if pin_function else value)
-        except (TypeError, OverflowError) as error:
-            raise type(error)(f"{place}: {error}") from None
-        if pin:
-            pin_callbacks(argument.owner)
-        return argument
-
-    return check
-
-
-class _OutArgument(Argument):
-    """A pointer to a slot that holds a handle's address."""
-
-    __slots__ = ("handle", "slot")
-    handle: Opaque
-    slot: ctypes.c_void_p
-
-    @classmethod
-    def of(cls, handle: Opaque) -> _OutArgument:
-        slot = ctypes.c_void_p(view_of(handle).here())
-        argument = cls(ctypes.addressof(slot))
-        argument.handle, argument.slot, argument.owner = handle, slot, None
-        return argument
-
-
-def _handle_class(kind: Kind) -> Any:
-    """Return T if the type is `T**` and T is opaque."""
-    if isinstance(kind, PointerKind) and isinstance(kind.target, PointerKind):
-        record = kind.target.target
-        if isinstance(record, RecordKind) and record.is_opaque:
-            return record.storage
-    return None
-
-
-def _receive(argument: Argument) -> None:
-    if isinstance(argument, _OutArgument):
-        handle, address = argument.handle, argument.slot.value or 0
-        if address != view_of(handle).address:
-            handle._attach_(View(address, handle._kind_))

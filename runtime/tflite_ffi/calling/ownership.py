@@ -1,188 +1,221 @@
-"""Applies a preset's rules around a call: who frees, who keeps, and who takes over what."""
+"""Follows a contract around a call: what C keeps, what it takes over, and what it gives."""
 
 from __future__ import annotations
 
+import ctypes
 import functools
-from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from collections.abc import Sequence
+from typing import Any
 
-from ..memory.frames import refuse_if_in_use
-from ..memory.kind import FUNCTION
-from ..memory.owner import FOREVER, HANDLES, Owner
-from ..memory.pointer import Pointer, VoidPointer, void
+from ..memory import system
+from ..memory.owner import FOREVER, HANDLES, UNCLAIMED, Given, Owner
 from ..memory.scope import take_charge
-from ..memory.view import View, view_of
-from ..types.derived import PointerKind
+from ..memory.view import View, Viewed, view_of
+from ..types.derived import PointerKind, String
 from ..types.record_kind import RecordKind
-from .signature import RESULT, Signature
+from .arguments import HandleSlot, handle_class
+from .contract import RESULT, Count, Use
+from .counts import reader
+from .deleting import refuse_to_free, retire
+from .signature import Functions, Signature
 
-
-class Functions(Protocol):
-    """The other functions that a rule may name."""
-
-    def resolve(self, name: str) -> Any: ...
-    def bare_deleter(self, name: str) -> Callable[[Any], Any]: ...
-
-
-class Code:
-    """The storage of a callback: the machine code that C calls."""
-
-    def __init__(self, thunk: Any) -> None:
-        self.thunk = thunk
+_POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
+_C_FREE = "free"
 
 
 class Ownership:
     """The steps before and after one function. They get its arguments, plain and converted."""
 
     def __init__(self, signature: Signature, functions: Functions) -> None:
-        self._signature, self._rules, self._functions = signature, signature.rules, functions
-        self._index = {name: index for index, name in enumerate(signature.names)}
-        rules = self._rules
-        kept = [name for names in (*rules.keeps.values(), *rules.copies.values()) for name in names]
-        self.holders = [name for name in {**rules.keeps, **rules.copies} if name != RESULT]
-        self.described = {*kept, *rules.takes, *rules.during_call}
-        """The parameters whose lifetime the preset states."""
-        self.tracked = {*kept, *rules.takes, *self.holders}
-        """The parameters whose owner the steps need."""
-        self.guarded = bool(rules.index_below or rules.needs or rules.needs_callbacks)
-        self.has_before = bool(self.guarded or self.holders or rules.takes)
-        self.has_after = bool(self.tracked or rules.frees_with or rules.view_of)
-        if rules.frees_with:
-            self._deleter = functions.bare_deleter(rules.frees_with)
+        self._signature, self._functions = signature, functions
+        self._contract = contract = signature.contract
+        self._place = {name: place for place, name in enumerate(signature.names)}
+        uses = contract.uses.values()
+        self._lent = [use for use in uses if use.kept_by or use.copied_by]
+        self._taken = [use for use in uses if use.taken]
+        self._retained = [use for use in uses if use.retained]
+        holders = dict.fromkeys(each for use in uses for each in use.kept_by + use.copied_by)
+        self._holders = [name for name in holders if name in self._place]
+        self._outs = [
+            name
+            for name, kind in zip(signature.names, signature.parameters, strict=True)
+            if contract[name].direction != "in"
+            and (handle_class(kind) or self._says_of_given(f"*{name}"))
+        ]
+        self._counts = {
+            use.name: reader(use.extent, signature, functions)
+            for use in uses
+            if isinstance(use.extent, Count)
+        }
+        self.has_before = bool(self._holders or self._taken or self._outs)
+        self.has_after = bool(self.has_before or self._retained or self._says_of_given(RESULT))
+
+    def _says_of_given(self, name: str) -> bool:
+        use = self._contract[name]
+        keeps = any(name in each.kept_by + each.copied_by for each in self._lent)
+        return bool(use.frees_with or use.view_of or isinstance(use.extent, Count) or keeps)
+
+    def needs_owner_of(self, name: str) -> bool:
+        parents = [use.view_of for use in self._contract.uses.values()]
+        return (
+            any(use.name == name for use in self._lent + self._taken)
+            or name in parents + self._holders
+        )
 
     def before(self, values: Sequence[Any], arguments: Sequence[Any]) -> None:
-        if self.guarded:
-            self._guard(values, arguments)
-        for name in self._rules.takes:
-            owner = arguments[self._index[name]].owner
+        for use in self._taken:
+            place = self._place[use.name]
+            owner = arguments[place].owner
             if owner is not None and owner.storage is not None:
-                raise TypeError(f"{self._signature.name}() frees {name}, so C must allocate it")
-        for name in self.holders:
+                raise TypeError(f"{self._signature.name}() frees {use.name}, so C must allocate it")
+            refuse_to_free(values[place], self._signature)
+        for name in self._outs:
+            # What C then leaves alone must not be taken for something that it gave.
+            if self._contract[name].direction == "out":
+                for slot in self._slots(name, values, arguments):
+                    ctypes.memset(slot, 0, _POINTER_SIZE)
+        for name in self._holders:
             holder, kept = (
-                arguments[self._index[name]].owner or FOREVER,
+                arguments[self._place[name]].owner or FOREVER,
                 self._kept(name, arguments),
             )
-            if self._rules.replaces:
-                key = self._slot(name, values, arguments)
+            if self._contract.replaces:
+                key = self._key(name, values, arguments)
                 holder.hold(key, [*holder.held.get(key, ()), *kept])
             else:
                 for owner in kept:
                     holder.hold(owner, [owner])
 
     def after(self, raw: Any, values: Sequence[Any], arguments: Sequence[Any]) -> Any:
-        for name in self._rules.takes:
-            self._hand_over(name, values, arguments)
-        # Nothing, or a status of 0, means that C has let go of what it was given before.
-        if self._rules.replaces and not raw:
-            for name in self.holders:
-                holder = arguments[self._index[name]].owner or FOREVER
-                holder.hold(self._slot(name, values, arguments), self._kept(name, arguments))
-        result = self._signature.result
-        if isinstance(result, RecordKind):
-            record = result.from_c(raw)
+        success = self._contract.success
+        succeeded = not success or raw in success
+        # Nothing, or a status of 0, means success where the contract does not say what does.
+        if self._contract.replaces and (succeeded if success else not raw):
+            for name in self._holders:
+                holder = arguments[self._place[name]].owner or FOREVER
+                holder.hold(self._key(name, values, arguments), self._kept(name, arguments))
+        for name in self._outs:
+            self._receive(name, succeeded, values, arguments)
+        result = self._result(raw, values, arguments)
+        for use in self._taken:
+            if succeeded or use.even_on_failure:
+                self._hand_over(use, values, arguments)
+        for use in self._retained if succeeded else ():
+            if owner := HANDLES.get(arguments[self._place[use.name]].value):
+                owner.retained += 1
+        return result
+
+    def _result(self, raw: Any, values: Sequence[Any], arguments: Sequence[Any]) -> Any:
+        kind = self._signature.result
+        if isinstance(kind, RecordKind):
+            record = kind.from_c(raw)
+            view: Any = view_of(record)
             # Keyed like a pointer inside the record, so that a copy of the record borrows them too.
-            view_of(record).owner.hold(view_of(record).address + 1, self._kept(RESULT, arguments))  # type: ignore[union-attr]
+            view.owner.hold(view.address + 1, self._kept(RESULT, arguments))
             return record
-        if not raw or not isinstance(result, PointerKind):
-            return result.from_c(raw)
-        if self._rules.frees_with:
-            owner = HANDLES[raw] = Owner(None, raw)
-            owner.free = functools.partial(self._deleter, VoidPointer._over_(View(raw, void)))
-            owner.hold(RESULT, self._kept(RESULT, arguments))
-            pointer = result.from_c(raw, owner)
+        if kind is String:
+            for each in self._kept(RESULT, arguments):
+                FOREVER.hold(each, [each])
+            return raw
+        if not raw or not isinstance(kind, PointerKind):
+            return kind.from_c(raw)
+        given = self._given(self._contract[RESULT], kind, raw, values, arguments)
+        pointer = kind.from_given(given)
+        if given.owned:
             take_charge(pointer)
-            return pointer
-        for owner in self._kept(RESULT, arguments) if self.tracked else ():
-            FOREVER.hold(owner, [owner])
-        parent = values[self._index[self._rules.view_of]] if self._rules.view_of else None
-        return result.from_c(raw, view_of(parent).owner if isinstance(parent, Pointer) else None)
+        return pointer
+
+    def _receive(
+        self, name: str, succeeded: bool, values: Sequence[Any], arguments: Sequence[Any]
+    ) -> None:
+        """Take what C stored in an out-parameter."""
+        place, use = self._place[name], self._contract[f"*{name}"]
+        argument, direction = arguments[place], self._contract[name].direction
+        kind: Any = self._signature.parameters[place]
+        for slot in self._slots(name, values, arguments):
+            stored = ctypes.c_void_p.from_address(slot)
+            if not (succeeded or use.even_on_failure) and direction == "out":
+                stored.value = None
+            address = stored.value or 0
+            is_handle = isinstance(argument, HandleSlot)
+            earlier = view_of(argument.handle).address if is_handle else None
+            if direction != "out" and (
+                address == earlier or (not is_handle and address in HANDLES)
+            ):
+                continue
+            given = self._given(use, kind.target, address, values, arguments)
+            if is_handle:
+                _fill(argument.handle, given)
+            elif isinstance(values[place], Viewed) and argument.owner is not None:
+                argument.owner.given = {**(argument.owner.given or {}), slot: given}
+            elif given.owner and given.owned:
+                UNCLAIMED.add(given.owner)
+
+    def _slots(self, name: str, values: Sequence[Any], arguments: Sequence[Any]) -> range:
+        start = arguments[self._place[name]].value or 0
+        count = self._counts[name](values, arguments) if name in self._counts else 1
+        return range(start, start and start + count * _POINTER_SIZE, _POINTER_SIZE)
+
+    def _given(
+        self,
+        use: Use,
+        kind: PointerKind,
+        address: int,
+        values: Sequence[Any],
+        arguments: Sequence[Any],
+    ) -> Given:
+        if not address:
+            return Given(0, None, None, False)
+        size, kept = None, self._kept(use.name, arguments)
+        if use.name in self._counts:
+            count = max(self._counts[use.name](values, arguments), 0)
+            size = count if use.in_bytes else count * kind.target.size
+        if use.frees_with:
+            free = (
+                system.free
+                if use.frees_with == _C_FREE
+                else self._functions.deleter(use.frees_with)
+            )
+            owner = HANDLES[address] = Owner(None, address)
+            owner.free = functools.partial(free, address)
+            owner.hold(RESULT, kept)
+            owner.count()
+            return Given(address, owner, size, True)
+        parent = arguments[self._place[use.view_of]].owner if use.view_of else None
+        for each in kept:
+            (parent or FOREVER).hold(each, [each])
+        return Given(address, parent, size, False)
 
     def _kept(self, holder: str, arguments: Sequence[Any]) -> list[Owner]:
-        def owners(names: Sequence[str]) -> list[Owner]:
-            return [owner for name in names if (owner := arguments[self._index[name]].owner)]
+        kept = []
+        for use in self._lent:
+            if owner := arguments[self._place[use.name]].owner:
+                kept += [owner] * (holder in use.kept_by)
+                kept += owner.borrowed() if holder in use.copied_by else ()
+        return kept
 
-        copied = owners(self._rules.copies.get(holder, ()))
-        return owners(self._rules.keeps.get(holder, ())) + [
-            borrowed for owner in copied for borrowed in owner.borrowed()
-        ]
+    def _key(self, holder: str, values: Sequence[Any], arguments: Sequence[Any]) -> object:
+        """Return what a later call, which ends this one's borrowing, has in common with it."""
+        by = self._contract.replaces
+        which = int(values[self._place[by]]) if isinstance(by, str) else None
+        return self._signature.name, arguments[self._place[holder]].value, which
 
-    def _slot(self, holder: str, values: Sequence[Any], arguments: Sequence[Any]) -> object:
-        by = self._rules.replaces
-        which = int(values[self._index[by]]) if isinstance(by, str) else None
-        return self._signature.name, arguments[self._index[holder]].value, which
-
-    def _hand_over(self, name: str, values: Sequence[Any], arguments: Sequence[Any]) -> None:
-        index = self._index[name]
-        owner, reason = arguments[index].owner, f"was taken over by {self._signature.name}()"
-        if owner is None or owner.address != arguments[index].value:
-            _retire(values[index], reason)
+    def _hand_over(self, use: Use, values: Sequence[Any], arguments: Sequence[Any]) -> None:
+        place = self._place[use.name]
+        owner, reason = arguments[place].owner, f"was taken over by {self._signature.name}()"
+        if owner is None or owner.address != arguments[place].value:
+            retire(values[place], reason)
             return
-        if not any(name in names for names in self._rules.copies.values()):
-            for borrowed in owner.borrowed():
-                FOREVER.hold(borrowed, [borrowed])
+        for borrowed in () if use.copied_by else owner.borrowed():
+            FOREVER.hold(borrowed, [borrowed])
         owner.disown()
         owner.close(reason)
 
-    def _guard(self, values: Sequence[Any], arguments: Sequence[Any]) -> None:
-        function, resolve = self._signature.name, self._functions.resolve
-        for name, counter in self._rules.index_below.items():
-            index, count = values[self._index[name]], resolve(counter)(values[0])
-            if not 0 <= getattr(index, "value", index) < count:
-                raise IndexError(f"{function}(): {name} is {index}, but the count is {count}")
-        for name, getter in self._rules.needs.items():
-            if resolve(getter)(values[self._index[name]]) is None:
-                raise ValueError(f"{function}(): {getter}({name}) must not be NULL")
-        for name in self._rules.needs_callbacks:
-            kind: Any = self._signature.parameters[self._index[name]]
-            record = kind.from_c(int(Pointer.cast(values[self._index[name]])))
-            for field in kind.target.fields.values() if record else ():
-                is_callback = any(part.item == FUNCTION for part in field.kind.parts())
-                if is_callback and getattr(record, field.name) is None:
-                    raise ValueError(f"{function}(): {name}.{field.name} must not be NULL")
 
-
-def _retire(pointer: Any, reason: str) -> None:
-    """Make a pointer that owns nothing unusable."""
-    if isinstance(pointer, Pointer) and pointer:
-        view = view_of(pointer)
-        view.owner = Owner(None, view.address)
-        view.owner.close(reason)
-        pointer._moved_()
-
-
-def delete(signature: Signature, bare: Callable[[Any], Any], pointer: Any) -> Any:
-    """Run a C deleter so that the object is freed once, after its last borrower."""
-    kind: Any = signature.parameters[0]
-    results = [None if signature.result is void else signature.result.from_c(0)]
-    if isinstance(pointer, Pointer):
-        view = view_of(pointer)
-        known = view.owner
-        if known and known.closed and known.address == view.address:
-            return results[-1]
-    source = kind.locate(pointer)
-    owner = HANDLES.get(source.address)
-    if owner is None:
-        if source.owner is not None and source.owner.storage is not None:
-            raise TypeError(f"{signature.name}() cannot free memory that Python allocated")
-        try:
-            return bare(VoidPointer._over_(View(source.address, void)))
-        finally:
-            _retire(pointer, "is closed")
-    refuse_if_in_use(owner)
-    if (free := owner.free) is not None:
-        owner.free = lambda: results.append(free())
-    owner.close()
-    return results[-1]
-
-
-def pin_callbacks(owner: Owner | None) -> None:
-    """Keep for good every callback that C can reach from Python's memory."""
-    waiting, seen = [owner] if owner else [], set()
-    while waiting:
-        owner = waiting.pop()
-        if owner.storage is None or owner in seen:
-            continue
-        seen.add(owner)
-        if isinstance(owner.storage, Code) or hasattr(owner.storage, "_flags_"):
-            FOREVER.hold(owner, [owner])
-        waiting += owner.borrowed()
+def _fill(handle: Any, given: Given) -> None:
+    """Make a handle stand for what C gave. What it stood for before is let go."""
+    view = View(given.address, handle._kind_, None, given.owner)
+    view.inside = not given.owned and given.owner is not None
+    handle._attach_(view)
+    if given.owned:
+        take_charge(handle)

@@ -3,47 +3,25 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, Protocol
 
 from ..memory.kind import Kind, kind_of
+from .contract import RESULT, Contract
 
 _VARARGS_FLAG = 0x04
-RESULT = "return"
-
-
-class Rules(NamedTuple):
-    """What a preset says about a function, by parameter name. docs/presets.md explains each."""
-
-    frees_with: str | None = None
-    frees: str | None = None
-    view_of: str | None = None
-    keeps: Mapping[str, Sequence[str]] = {}
-    copies: Mapping[str, Sequence[str]] = {}
-    replaces: bool | str = False
-    takes: Sequence[str] = ()
-    during_call: Sequence[str] = ()
-    sized: Mapping[str, str] = {}
-    index_below: Mapping[str, str] = {}
-    needs: Mapping[str, str] = {}
-    needs_callbacks: Sequence[str] = ()
 
 
 class Signature:
     """Resolved on first use, so that declaring a function imports nothing."""
 
     def __init__(
-        self, declaration: Callable[..., Any], rules: Mapping[str, Any], *, method: bool = False
+        self, declaration: Callable[..., Any], contract: Contract, *, method: bool = False
     ) -> None:
-        self._declaration, self._given_rules = declaration, rules
-        code = declaration.__code__
+        self._declaration, self.contract = declaration, contract
         self.name = declaration.__qualname__.removesuffix(".call" if method else "")
-        self.names = code.co_varnames[method : code.co_argcount]
-        self.variadic = bool(code.co_flags & _VARARGS_FLAG)
-
-    @functools.cached_property
-    def rules(self) -> Rules:
-        return Rules(**self._given_rules)
+        self.names = parameter_names(declaration)[method:]
+        self.variadic = bool(declaration.__code__.co_flags & _VARARGS_FLAG)
 
     @functools.cached_property
     def parameters(self) -> list[Kind]:
@@ -58,3 +36,17 @@ class Signature:
         """Equal for two callback classes exactly when one can stand for the other."""
         parts = [kind.name for kind in self.parameters] + ["..."] * self.variadic
         return f"{self.result.name}({', '.join(parts)})"
+
+
+def parameter_names(declaration: Callable[..., Any]) -> tuple[str, ...]:
+    # Not inspect.signature, since importing inspect takes as long as the whole runtime.
+    return declaration.__code__.co_varnames[: declaration.__code__.co_argcount]
+
+
+class Functions(Protocol):
+    """The other functions of the library, which a contract may name."""
+
+    def signature(self, name: str) -> Signature: ...
+    def checked(self, name: str) -> Callable[..., Any]: ...
+    def deleter(self, name: str) -> Callable[[int], Any]:
+        """Return a function that frees an address, with none of the bookkeeping."""

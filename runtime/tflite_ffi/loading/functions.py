@@ -1,64 +1,48 @@
-"""The functions and variables of a library, bound on first use."""
+"""What one loaded library has of a package's functions, and the library's variables."""
 
 from __future__ import annotations
 
 import functools
-import types
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..calling.calls import c_function, compile_call
-from ..calling.ownership import Functions, delete
+from ..calling.calls import compile_call
+from ..calling.deleting import delete
 from ..calling.signature import Signature
 from ..memory.kind import kind_of
+from ..memory.pointer import VoidPointer
 from ..types.derived import ArrayKind, String
 from ..types.scalars import c_char
 from .library import Loaded
 
-# Code for a function's own namespace, in which `_bind` and `_delete` are defined.
-_FIRST_CALL = compile("lambda *arguments: _bind()(*arguments)", "<first call>", "eval").co_consts[0]
-_DELETE = compile("lambda pointer, /: _delete(pointer)", "<deleter>", "eval").co_consts[0]
+
+class Function(NamedTuple):
+    symbol: str
+    signature: Signature
 
 
-class Function:
-    """Binding swaps the code of `callable`, so that a name imported earlier gets fast too."""
+class LibraryFunctions:
+    """Compiles each function for one library, when it is first asked for."""
 
-    def __init__(
-        self,
-        declaration: Callable[..., Any],
-        symbol: str | None,
-        rules: dict[str, Any],
-        bind: Callable[[Function], Any],
-    ) -> None:
-        self._declaration, self._rules, self._bind = declaration, rules, bind
-        self.symbol = symbol or declaration.__name__
-        self._namespace: dict[str, Any] = {"_bind": functools.partial(bind, self)}
-        self.callable = types.FunctionType(_FIRST_CALL, self._namespace)
-        functools.update_wrapper(self.callable, declaration)
+    def __init__(self, library: Loaded, declared: Callable[[str], Function]) -> None:
+        self.library, self._declared = library, declared
+        self._bare = functools.cache(self._compile)
 
-    @functools.cached_property
-    def signature(self) -> Signature:
-        return Signature(self._declaration, self._rules)
+    def signature(self, name: str) -> Signature:
+        return self._declared(name).signature
 
-    def compile(
-        self, library: Loaded, functions: Functions, namespace: dict[str, Any]
-    ) -> Callable[..., Any]:
-        namespace["_c"] = c_function(self.signature, library.address(self.symbol))
-        return compile_call(self.signature, functions, namespace)  # type: ignore[no-any-return]
+    def checked(self, name: str) -> Callable[..., Any]:
+        signature, bare = self.signature(name), self._bare(name)
+        if signature.names and signature.contract[signature.names[0]].freed:
+            return functools.partial(delete, signature, self.deleter(name))
+        return bare
 
-    def bind(self, library: Loaded, functions: Functions) -> None:
-        if self.signature.rules.frees:
-            bare = self.compile(library, functions, {})
-            self._namespace["_delete"] = functools.partial(delete, self.signature, bare)
-            self.callable.__code__ = _DELETE
-        else:
-            self.callable.__code__ = self.compile(library, functions, self._namespace).__code__
+    def deleter(self, name: str) -> Callable[[int], Any]:
+        return lambda address: self._bare(name)(VoidPointer(address))
 
-    def unbound_copy(self) -> Function:
-        return Function(self._declaration, self.symbol, self._rules, self._bind)
-
-    def unbind(self) -> None:
-        self.callable.__code__ = _FIRST_CALL
+    def _compile(self, name: str) -> Callable[..., Any]:
+        symbol, signature = self._declared(name)
+        return compile_call(signature, self, self.library.address(symbol))  # type: ignore[no-any-return]
 
 
 class Variable:

@@ -75,7 +75,7 @@ class Library:
         for name in self._names:
             yield from _files(name)
 
-    def warn_unless_fitting(self, package: str, loaded: Loaded) -> None:
+    def warn_unless_fitting(self, package: str, loaded: Loaded, stacklevel: int) -> None:
         version = _numbers(loaded.version or "")
         if not version or self.release is None or self.release not in self._releases:
             return
@@ -91,17 +91,8 @@ class Library:
                 f"{self.release}, which fits {oldest} to {newest}. Signatures and layouts may "
                 f"differ. {advice if better != self.release else 'No recorded release fits it.'}",
                 LibraryVersionWarning,
-                stacklevel=_depth_of_caller(),
+                stacklevel=stacklevel,
             )
-
-
-def _depth_of_caller() -> int:
-    """Return the `stacklevel` at which a warning points at the user's code."""
-    frame, depth = sys._getframe(1), 1
-    top = __name__.rsplit(".", 2)[0]
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(top):
-        frame, depth = frame.f_back, depth + 1
-    return depth
 
 
 def _files(name: str) -> Iterator[str]:

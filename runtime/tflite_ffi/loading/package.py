@@ -12,10 +12,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..calling.callbacks import prototype
+from ..calling.contract import Bound, Contract, Use, from_first_interface
+from ..calling.signature import Signature, parameter_names
 from ..errors import LayoutError, SkippedError
 from ..memory.kind import Kind, kind_of
 from ..target import TARGET
-from .functions import Function, Variable
+from .functions import Function, LibraryFunctions, Variable
 from .library import Library, Loaded
 
 _Declaration = Callable[..., Any]
@@ -68,9 +70,11 @@ class Package:
         self.name, self.api = name, Reference(self)
         self._library, self._modules = library, modules
         self._skipped, self._skipped_functions = skipped, skipped_functions
+        self.calls: dict[str, Callable[..., Any]] = {}
+        """What the body of each generated function calls: the loaded library's, once it is bound."""
         self._functions: dict[str, Function] = {}
         self._variables: dict[str, Variable] = {}
-        self._loaded: Loaded | None = None
+        self._in_use: LibraryFunctions | None = None
         self._lock = threading.RLock()
 
     def load(self, path: str | os.PathLike[str] | None = None, *, use: bool = True) -> Loaded:
@@ -79,35 +83,72 @@ class Package:
         Objects made by one library must not be passed to another. With `use=False` the package
         stays with the library that it has, and the result's `bind` reaches this one.
         """
-        if not use:
-            return self._library.open(self.name, path)
+        return self._use(path, callers=1).library if use else self._library.open(self.name, path)
+
+    def _use(self, path: str | os.PathLike[str] | None = None, *, callers: int) -> LibraryFunctions:
+        """`callers` is how many of our functions stand between this one and the user's code."""
         with self._lock:
-            if path is not None or self._loaded is None:
-                before, self._loaded = self._loaded, self._library.open(self.name, path)
-                for function in list(self._functions.values()):
-                    function.unbind()
-                if before is None or before.path != self._loaded.path:
-                    self._library.warn_unless_fitting(self.name, self._loaded)
-            return self._loaded
+            if path is not None or self._in_use is None:
+                before, loaded = self._in_use, self._library.open(self.name, path)
+                self._in_use = LibraryFunctions(loaded, self._declared)
+                for name in list(self._functions):
+                    self._unbind(name)
+                if before is None or before.library.path != loaded.path:
+                    self._library.warn_unless_fitting(self.name, loaded, callers + 3)
+            return self._in_use
+
+    def _unbind(self, name: str) -> None:
+        self.calls[name] = functools.partial(self._first_call, name)
+
+    def _first_call(self, name: str, /, *arguments: Any) -> Any:
+        with self._lock:
+            function = self.calls[name] = self._use(callers=2).checked(name)
+        return function(*arguments)
+
+    def declare(
+        self, *terms: Use | Bound, symbol: str | None = None, **contract: Any
+    ) -> Callable[[_Declaration], _Declaration]:
+        """Decorate a C function, whose body goes through `calls`."""
+        return lambda function: self._add(function, function, symbol, Contract(*terms, **contract))
+
+    def callback(
+        self, *terms: Use | Bound, error: Any = 0, **contract: Any
+    ) -> Callable[[_Declaration], _Declaration]:
+        """Decorate the `call` of a callback class. C gets `error` when the callback raises."""
+        return lambda call: prototype(call, self, error, Contract(*terms, **contract))
 
     def function(
         self, declaration: _Declaration | None = None, *, symbol: str | None = None, **rules: Any
     ) -> Any:
-        """Decorate the declaration of a C function."""
+        """`declare` for packages of interface 1, whose functions have no body."""
         if declaration is None:
             return functools.partial(self.function, symbol=symbol, **rules)
-        function = Function(declaration, symbol, rules, self._bind)
-        self._functions[declaration.__name__] = function
-        vars(function.callable)["_in_library_"] = functools.partial(self._in_library, function)
-        return function.callable
+        calls, name = self.calls, declaration.__name__
+        function = functools.wraps(declaration)(lambda *arguments: calls[name](*arguments))
+        contract = from_first_interface(rules, parameter_names(declaration))
+        return self._add(function, declaration, symbol, contract)
 
     def prototype(
         self, declaration: _Declaration | None = None, *, error: Any = 0, **rules: Any
     ) -> Any:
-        """Decorate the `call` of a callback class. C gets `error` when the callback raises."""
+        """`callback` for packages of interface 1."""
         if declaration is None:
             return functools.partial(self.prototype, error=error, **rules)
-        return prototype(declaration, self, error, rules)
+        contract = from_first_interface(rules, parameter_names(declaration)[1:])
+        return prototype(declaration, self, error, contract)
+
+    def _add(
+        self,
+        function: _Declaration,
+        declaration: _Declaration,
+        symbol: str | None,
+        contract: Contract,
+    ) -> _Declaration:
+        name = declaration.__name__
+        self._functions[name] = Function(symbol or name, Signature(declaration, contract))
+        self._unbind(name)
+        vars(function)["_in_library_"] = functools.partial(self._in_library, name)
+        return function
 
     def variable(
         self, name: str, spelling: Any, *, symbol: str | None = None, const: bool = False
@@ -127,23 +168,23 @@ class Package:
         module_class = type("module", (types.ModuleType,), {"__setattr__": assign})
         sys.modules[self.name].__class__ = module_class
 
-    def _bind(self, function: Function) -> Any:
-        function.bind(self.load(), self)
-        return function.callable
+    def _declared(self, name: str) -> Function:
+        self._defined(name)
+        return self._functions[name]
 
-    def _in_library(self, function: Function, library: Loaded) -> Callable[..., Any]:
-        deleter = functools.partial(self.bare_deleter, library=library)
-        others: Any = types.SimpleNamespace(resolve=self.resolve, bare_deleter=deleter)
-        twin = function.unbound_copy()
-        twin.bind(library, others)
-        return twin.callable
+    def _in_library(self, name: str, library: Loaded) -> Callable[..., Any]:
+        return LibraryFunctions(library, self._declared).checked(name)
 
-    def bare_deleter(self, name: str, library: Loaded | None = None) -> Callable[[Any], Any]:
-        """Return a deleter without its bookkeeping; by default, of the library loaded now."""
-        self.resolve(name)
-        function, library = self._functions[name], library or self.load()
-        compiled = functools.cache(lambda: function.compile(library, self, {}))
-        return lambda pointer: compiled()(pointer)
+    # A callback's contract may name functions too: those of the library that is in use by then.
+
+    def signature(self, name: str) -> Signature:
+        return self._declared(name).signature
+
+    def checked(self, name: str) -> Callable[..., Any]:
+        return self._use(callers=1).checked(name)
+
+    def deleter(self, name: str) -> Callable[[int], Any]:
+        return self._use(callers=1).deleter(name)
 
     def _defined(self, name: str) -> Mapping[str, Any]:
         module = self._modules.get(name)

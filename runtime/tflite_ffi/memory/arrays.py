@@ -26,7 +26,7 @@ class ArrayPointer(Indexable, Generic[_T]):
     to view without a copy.
     """
 
-    __slots__ = ("__weakref__", "_view_")
+    __slots__ = ("__weakref__", "_argument_", "_view_")
     _slices_to_bytes_: ClassVar[bool] = False
 
     def __new__(cls, source: Any = None, *values: Any, alignment: int = 1) -> Self:

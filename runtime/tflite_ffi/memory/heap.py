@@ -90,7 +90,13 @@ class Heap:
 
     @staticmethod
     def free(pointer: Any) -> None:
-        libc("free", None, c_void_p)(_untracked(pointer).address)
+        source = locate(pointer)
+        owner = HANDLES.get(source.address)
+        if owner is not None and getattr(owner.free, "func", None) is system.free:
+            owner.refuse_if_in_use("pointer")
+            owner.close()
+            return
+        system.free(_untracked(pointer).address)
         _forget(pointer)
 
     @classmethod

@@ -7,7 +7,7 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import ClosedError
 
@@ -23,6 +23,16 @@ class Totals:
     count = 0
 
 
+class Given(NamedTuple):
+    """A pointer that C handed over or lent."""
+
+    address: int
+    owner: Owner | None
+    size: int | None
+    owned: bool
+    """Whether it is ours to free, or lives inside `owner`."""
+
+
 class Owner:
     """One allocation, C handle or callback.
 
@@ -33,12 +43,16 @@ class Owner:
         "__weakref__",
         "address",
         "borrowers",
+        "caller",
+        "calls",
         "closed",
         "collectable",
         "counted",
         "free",
+        "given",
         "held",
         "references",
+        "retained",
         "size",
         "storage",
         "unreachable",
@@ -56,7 +70,15 @@ class Owner:
         self.closed: str | None = None
         self.unreachable = False
         self.references = 0
+        self.retained = 0
+        """How many more references C counts, each of which needs its own call of `free`."""
         self.borrowers = 0
+        self.calls = 0
+        """How many C calls that were given this memory have yet to return."""
+        self.caller = ""
+        """The latest of those calls."""
+        self.given: dict[int, Given] | None = None
+        """What C stored in this memory as an out-parameter, by the address of the pointer."""
         self.held: dict[Hashable, tuple[Owner, ...]] = {}
         """What this memory points to. An integer key is the address of the pointer."""
         self.views: list[weakref.ref[Any]] = []
@@ -72,6 +94,11 @@ class Owner:
     def check(self, what: str) -> None:
         if self.closed:
             raise ClosedError(f"this {what} {self.closed}")
+
+    def refuse_if_in_use(self, what: str) -> None:
+        """Raise if C is working on the memory, in a callback's caller or on another thread."""
+        if self.calls:
+            raise RuntimeError(f"cannot close a {what} during {self.caller}()")
 
     def watch(self, record: Any) -> None:
         """Retire a record on closing: its fields are too fast to check for themselves."""
@@ -112,6 +139,7 @@ class Owner:
         """Leave the freeing to someone else."""
         self.free = None
         self.count(-1)
+        UNCLAIMED.discard(self)
         if HANDLES.get(self.address) is self:
             del HANDLES[self.address]
 
@@ -121,7 +149,8 @@ class Owner:
         self.disown()
         try:
             if free is not None:
-                free()
+                for _ in range(1 + self.retained):
+                    free()
         except BaseException:
             _give_back(self._let_go())
             raise
@@ -130,7 +159,7 @@ class Owner:
     def _let_go(self) -> list[Owner]:
         borrowed = self.borrowed()
         self.held = {}
-        self.storage = None
+        self.storage = self.given = None
         return borrowed
 
     def __del__(self, finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
@@ -170,6 +199,12 @@ def _give_back(borrowed: Iterable[Owner]) -> None:
 
 HANDLES: weakref.WeakValueDictionary[int, Owner] = weakref.WeakValueDictionary()
 """The owner of each live C handle, so that any pointer to it finds the same one."""
+
+UNCLAIMED: set[Owner] = set()
+"""The handles that C stored where no pointer object can find them. They wait for their deleter."""
+
+NOBODY = Owner()
+"""Counts the calls on memory that has no owner."""
 
 FOREVER = Owner()
 """Borrows on behalf of C memory whose lifetime is unknown."""

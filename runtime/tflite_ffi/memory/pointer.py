@@ -84,7 +84,7 @@ class Pointer(Viewed, Heap):
     def _over_(cls, view: View) -> Self:
         """Return an instance with the given view."""
         pointer: Any = object.__new__(VoidPointer if cls is Pointer else cls)
-        pointer._view_ = view
+        pointer._view_, pointer._argument_ = view, None
         return pointer  # type: ignore[no-any-return]
 
     @staticmethod
@@ -223,6 +223,7 @@ class Pointer(Viewed, Heap):
 
     def _attach_(self, view: View) -> None:
         self._view_ = view  # type: ignore[misc]
+        self._moved_()
 
     @property
     def _as_parameter_(self) -> ctypes.c_void_p:
@@ -299,7 +300,7 @@ class Indexable(Pointer):
 class VoidPointer(Pointer):
     """What a `void*` reads as. It equals its address as an int, and counts in bytes."""
 
-    __slots__ = ("__weakref__", "_view_")
+    __slots__ = ("__weakref__", "_argument_", "_view_")
 
     def __index__(self) -> int:
         return view_of(self).here()

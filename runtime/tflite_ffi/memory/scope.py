@@ -6,7 +6,6 @@ import contextlib
 import threading
 from typing import TYPE_CHECKING, Any
 
-from .frames import refuse_if_in_use
 from .view import View, view_of
 
 if TYPE_CHECKING:
@@ -111,6 +110,6 @@ def release(view: View, force: bool = False) -> bool:
     if owner.references > 1 and not force:
         owner.references -= 1
         return False
-    refuse_if_in_use(owner)
+    owner.refuse_if_in_use(view.element.name)
     owner.close()
     return True

@@ -15,8 +15,15 @@ _UNITS = "KMGT"
 @functools.cache
 def libc(name: str, result: Any, *parameters: Any) -> Any:
     """Return a function of the C library."""
-    library = ctypes.CDLL("msvcrt" if sys.platform == "win32" else None)
+    # Today's compilers for Windows use ucrtbase's heap, but only msvcrt exports vsnprintf.
+    windows = "msvcrt" if name == "vsnprintf" else "ucrtbase"
+    library = ctypes.CDLL(windows if sys.platform == "win32" else None)
     return ctypes.CFUNCTYPE(result, *parameters)((name, library))
+
+
+def free(address: int) -> None:
+    """Free what a library got from `malloc`."""
+    libc("free", None, ctypes.c_void_p)(address)
 
 
 def _pages(count: int) -> int:

@@ -11,7 +11,17 @@ from .owner import Owner
 class View:
     """An address with bounds, counted in elements. A bound of None is unknown."""
 
-    __slots__ = ("address", "capacity", "element", "limit", "owner", "owns", "position", "readonly")
+    __slots__ = (
+        "address",
+        "capacity",
+        "element",
+        "inside",
+        "limit",
+        "owner",
+        "owns",
+        "position",
+        "readonly",
+    )
 
     def __init__(
         self,
@@ -28,6 +38,8 @@ class View:
         self.owner = owner
         self.owns = False
         """Whether closing this pointer closes the owner."""
+        self.inside = False
+        """Whether a contract says that this is a part of its owner, which nothing else frees."""
         self.readonly = readonly
 
     @property
@@ -65,6 +77,8 @@ class Viewed:
 
     __slots__ = ()
     _view_: View
+    _argument_: Any
+    """What the last call made of this pointer, for as long as the next one can use that."""
 
     def _first_view_(self) -> View:
         """Make the view of an instance that was built without one."""
@@ -72,6 +86,7 @@ class Viewed:
 
     def _moved_(self) -> None:
         """React to a change of address, position or limit, or to the owner closing."""
+        self._argument_ = None
 
 
 def view_of(pointer: Any) -> View:

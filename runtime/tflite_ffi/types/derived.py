@@ -10,20 +10,27 @@ from typing import Any, overload
 
 from ..memory.arrays import ArrayPointer, BytePointer, encode
 from ..memory.kind import Item, Kind, kind_of
-from ..memory.owner import FOREVER, HANDLES, Owner, allocate, copy_memory
+from ..memory.owner import FOREVER, HANDLES, NOBODY, Given, Owner, allocate, copy_memory
 from ..memory.pointer import Pointer, cast, void
 from ..memory.sources import Source, describe, locate
 from ..memory.view import View, Viewed, view_of
 from .scalars import c_char
 
 _POINTER_ITEM = ("pointer", ctypes.sizeof(ctypes.c_void_p))
+_as_argument = ctypes.c_void_p.from_param
 
 
 class Argument(ctypes.c_void_p):
     """An address on its way to C, with what keeps it valid."""
 
-    __slots__ = ("owner",)
-    owner: Owner | None
+    __slots__ = ("guard", "owner", "size", "wire")
+
+    def __init__(self, address: int, owner: Owner | None, size: int | None) -> None:
+        self.value, self.owner, self.size = address, owner, size
+        self.guard = owner or NOBODY
+        """What counts the call."""
+        self.wire = _as_argument(address)
+        """The address in the form that ctypes passes soonest."""
 
 
 class PointerKind(Kind):
@@ -69,9 +76,7 @@ class PointerKind(Kind):
 
     def to_c(self, value: Any) -> Argument:
         source = self.locate(value)
-        argument = Argument(source.address)
-        argument.owner = source.owner
-        return argument
+        return Argument(source.address, source.owner, source.size)
 
     def from_c(self, raw: int | None, owner: Owner | None = None, count: int | None = None) -> Any:
         if not raw:
@@ -79,12 +84,24 @@ class PointerKind(Kind):
         target = self.target
         return target.pointer(View(raw, target, count, owner))
 
+    def from_given(self, given: Given) -> Any:
+        """Return a pointer that C gave under a contract."""
+        size = self.target.size
+        count = given.size // size if given.size is not None and size else None
+        pointer = self.from_c(given.address, given.owner, count)
+        if isinstance(pointer, Viewed):
+            view = view_of(pointer)
+            view.owns, view.inside = given.owned, not given.owned and given.owner is not None
+        return pointer
+
     def load(
         self, address: int, owner: Owner | None, readonly: bool = False, count: int | None = None
     ) -> Any:
         raw = ctypes.c_void_p.from_address(address).value
         if not raw:
             return None
+        if owner and owner.given and (given := owner.given.get(address)) and given.address == raw:
+            return self.from_given(given)
         for held in (owner or FOREVER).held.get(address, ()):
             if held.size is not None and held.address <= raw <= held.address + held.size:
                 room = (held.address + held.size - raw) // (self.target.size or 1)
@@ -103,6 +120,8 @@ class PointerKind(Kind):
     def store(self, address: int, value: Any, owner: Owner | None) -> None:
         source = self.locate(value)
         ctypes.c_void_p.from_address(address).value = source.address
+        if owner and owner.given:
+            owner.given.pop(address, None)
         held = source.owner
         if held and HANDLES.get(source.address) is held and not (owner and owner.storage):
             # C objects tend to free what their fields point to, and a leak beats a double free.
@@ -230,7 +249,12 @@ class PointerPointer(ArrayPointer[Any]):
         if not isinstance(first, type):
             return self[first]
         untyped = self._element_.load(self._view_.at(index), self._view_.owner)
-        return untyped and cast(first, untyped)
+        if untyped is None:
+            return None
+        typed: Pointer = cast(first, untyped)
+        view = view_of(untyped)
+        view_of(typed).owns, view_of(typed).inside = view.owns, view.inside
+        return typed
 
     def getString(self, index: int = 0, encoding: str = "utf-8") -> str | None:
         text = self.get(BytePointer, index)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import operator
 from collections.abc import Iterator
 from typing import Any
 
@@ -49,11 +50,38 @@ class Field:
             self.size = self.kind.size if self.bits is None else (self.shift + self.bits + 7) // 8
 
     @property
-    def is_plain_number(self) -> bool:
-        """Whether ctypes' own descriptor, which is the fastest, does all that is needed."""
-        if self.spelling is None or self.bits is not None or not isinstance(self.kind, Scalar):
+    def has_shortcut(self) -> bool:
+        """Whether ctypes' own descriptor, which is the fastest, can read the field's bytes."""
+        if self.spelling is None or self.bits is not None or self.length is not None:
             return False
-        return not isinstance(self.kind, EnumKind) and self.kind.name != "char"
+        return isinstance(self.kind, Scalar | PointerKind)
+
+    def shortcut(self) -> property:
+        """Return what reads the field through `_memory_`, which only a sound record has."""
+        name, kind, offset = str(self.name), self.kind, self.offset
+
+        def read_enum(record: Any) -> int:
+            value: int = getattr(record._memory_, name)
+            return named(value, value)
+
+        def read_pointer(record: Any) -> Any:
+            memory = record._memory_
+            if getattr(memory, name):
+                return kind.load(ctypes.addressof(memory) + offset, record._view_.owner)
+            return None
+
+        def write_number(record: Any, value: Any) -> None:
+            if (memory := getattr(record, "_memory_", None)) is None:
+                memory = record._kind_.memory_at(view_of(record).at(0, write=True))
+            setattr(memory, name, value)
+
+        if isinstance(kind, EnumKind):
+            named = kind.members.get
+            return property(read_enum, self.__set__, doc=self.__doc__)
+        if isinstance(kind, PointerKind):
+            return property(read_pointer, self.__set__, doc=self.__doc__)
+        write = self.__set__ if kind.name == "char" else write_number
+        return property(operator.attrgetter(f"_memory_.{name}"), write, doc=self.__doc__)
 
     @property
     def is_flexible(self) -> bool:

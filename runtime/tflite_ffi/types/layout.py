@@ -7,11 +7,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..errors import LayoutError
-from ..memory.view import view_of
 from ..target import TARGET
-from .derived import PointerKind
 from .fields import Field
-from .scalars import EnumKind
 
 _ALIGNERS = (ctypes.c_uint8, ctypes.c_uint16, ctypes.c_uint32, ctypes.c_uint64, ctypes.c_longdouble)
 
@@ -40,28 +37,12 @@ def lay_out(cls: Any, members: Sequence[Field], layout: Layout) -> None:
     if ctypes.sizeof(cls) != layout.size:
         _mismatch(cls, "size", ctypes.sizeof(cls), layout.size)
     for member in members:
-        if member.name and not member.is_plain_number:
-            native = vars(cls)[member.name] if layout.natural else None
-            setattr(cls, member.name, _shortcut(member, native) if native else member)
-
-
-def _shortcut(member: Field, native: Any) -> Any:
-    """Read an enum or a pointer without the checks, which a record in its usual state passes."""
-    kind, offset, raw = member.kind, member.offset, native.__get__
-
-    def read_enum(record: Any) -> int:
-        value: int = raw(record)
-        return named(value, value)
-
-    def read_pointer(record: Any) -> Any:
-        return raw(record) and kind.load(ctypes.addressof(record) + offset, view_of(record).owner)
-
-    if isinstance(kind, EnumKind):
-        named = kind.members.get
-        return property(read_enum, member.__set__, doc=member.__doc__)
-    if isinstance(kind, PointerKind) and member.length is None:
-        return property(read_pointer, member.__set__, doc=member.__doc__)
-    return member
+        if member.name and member.has_shortcut:
+            native = vars(cls)[member.name] if layout.natural else _descriptor_at(member)
+            cls._kind_.descriptors[member.name] = native
+            setattr(cls, member.name, member.shortcut())
+        elif member.name:
+            setattr(cls, member.name, member)
 
 
 def _let_ctypes_place(cls: Any, members: Sequence[Field], layout: Layout) -> None:
@@ -82,8 +63,6 @@ def _place_by_hand(cls: Any, members: Sequence[Field], layout: Layout) -> None:
     for member in members:
         if member.offset + member.size > layout.size:
             _mismatch(cls, f"end of {member.name}", member.offset + member.size, layout.size)
-        if member.name and member.is_plain_number:
-            setattr(cls, member.name, _descriptor_at(member))
 
 
 def _descriptor_at(member: Field) -> Any:

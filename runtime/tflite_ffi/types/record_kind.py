@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..memory.kind import Item, Kind, reaches_callback
@@ -14,8 +14,6 @@ from . import by_value
 from .fields import Field
 from .layout import Layout
 
-_as_argument = ctypes.c_void_p.from_param
-
 
 class RecordKind(Kind):
     def __init__(self, cls: Any, members: tuple[Field, ...], layout: Layout | None) -> None:
@@ -24,6 +22,8 @@ class RecordKind(Kind):
         self.members, self.is_opaque = members, layout is None
         self.realigned = bool(layout and layout.realigned)
         self.fields = {member.name: member for member in members if member.name}
+        self.descriptors: dict[str, Any] = {}
+        """ctypes' own descriptor of each field that has a shortcut."""
         self.at_address = functools.partial(type(cls).from_address, cls)
 
     @functools.cached_property
@@ -44,16 +44,17 @@ class RecordKind(Kind):
 
     def attach(self, record: Any, view: View) -> Any:
         """Give an instance its view."""
-        record._view_, owner = view, view.owner
-        if owner is not None:
-            owner.watch(record)
-        if view.limit == 0 or view.readonly or not view.address or (owner and owner.closed):
-            record._moved_()
-        elif owner is not None and owner.storage is not None and self.holds_callbacks:
-            record._argument_ = None  # a call must look at what it holds
-        else:
-            record._argument_ = _as_argument(view.address)
+        record._view_ = view
+        if view.owner is not None and self.members:
+            view.owner.watch(record)
+        record._moved_()
         return record
+
+    @functools.cached_property
+    def memory_at(self) -> Callable[[int], Any]:
+        """Makes a plain ctypes object with this record's numbers and addresses as fields."""
+        cls: Any = type("Memory", (ctypes.Structure,), self.descriptors)
+        return type(cls).from_address.__get__(cls)  # type: ignore[no-any-return]  # a field may hide it
 
     def load(self, address: int, owner: Owner | None, readonly: bool = False) -> Any:
         return self.pointer(View(address, self, 1, owner, readonly))

@@ -19,12 +19,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-class _Sample(ctypes.Structure):
-    _fields_ = (("field", ctypes.c_int),)
-
-
-_NATIVE_FIELD = type(_Sample.field)
-_SLOTS = ("__weakref__", "_argument_", "_view_")
+_SLOTS = ("__weakref__", "_argument_", "_memory_", "_view_")
 
 
 def _declares_record(bases: tuple[type, ...], namespace: dict[str, Any]) -> bool:
@@ -38,6 +33,8 @@ def _record_type(native: Any) -> Any:
         def __new__(mcs, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> Any:
             if _declares_record(bases, namespace):
                 namespace["__slots__"] = ()  # so that a misspelt field raises
+            if namespace.get("_members_"):
+                namespace["__getattr__"] = _read_checked
             return super().__new__(mcs, name, bases, namespace)
 
         def __init__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> None:
@@ -51,7 +48,7 @@ def _record_type(native: Any) -> Any:
         def __getattribute__(cls, name: str) -> Any:
             # Instances use quicker descriptors, which do not describe the field.
             found = super().__getattribute__(name)
-            if type(found) in (_NATIVE_FIELD, property) and hasattr(cls, "_kind_"):
+            if type(found) is property and hasattr(cls, "_kind_"):
                 return super().__getattribute__("_kind_").fields.get(name, found)
             return found
 
@@ -70,8 +67,8 @@ class Record(Indexable):
     _recorded_: ClassVar[Layout]
     _accepts_: ClassVar[tuple[str, ...]] = ()
     """The names of other records that may stand where a pointer to this one is asked for."""
-    _argument_: Any
-    """The address, ready for a call; None where the call must check more."""
+    _memory_: Any
+    """The element at the position, as plain ctypes; None where a field must check more."""
 
     def __new__(cls, /, *values: Any, **fields: Any) -> Self:
         given = dict(zip(cls._kind_.fields, values, strict=False)) | fields
@@ -99,20 +96,17 @@ class Record(Indexable):
 
     def _attach_(self, view: View) -> None:
         self._kind_.attach(self, view)
-        self._moved_()
 
     def _first_view_(self) -> View:
         address = ctypes.addressof(self)  # type: ignore[arg-type]
         return View(address, self._kind_, 1, Owner(self, address))
 
     def _moved_(self) -> None:
-        """Switch between ctypes' unchecked fields and checked ones, by changing class."""
-        view, cls = view_of(self), type(self)
-        plain = vars(cls).get("_unchecked_", cls)
-        in_place = self._kind_.is_opaque or view.address == ctypes.addressof(self)  # type: ignore[arg-type]
-        usable = self and not view.position and view.limit != 0 and not view.readonly
-        self._argument_ = None
-        self.__class__ = plain if in_place and usable else _checked_class(plain)
+        view, kind = view_of(self), self._kind_
+        self._argument_ = self._memory_ = None
+        is_open = view.address and not (view.owner and view.owner.closed)
+        if kind.descriptors and is_open and view.remaining != 0 and not view.readonly:
+            self._memory_ = kind.memory_at(view.address + view.position * kind.size)
 
     @classmethod
     def sizeof(cls) -> int:
@@ -157,18 +151,11 @@ def _flexible_room(kind: RecordKind, given: dict[str, Any]) -> int:
     return 0
 
 
-def _checked_class(cls: Any) -> Any:
-    if "_checked_" not in vars(cls):
-        namespace = {
-            **cls._kind_.fields,
-            "__slots__": (),
-            "__doc__": cls.__doc__,
-            "__module__": cls.__module__,
-            "__qualname__": cls.__qualname__,
-            "_unchecked_": cls,
-        }
-        cls._checked_ = type(cls)(cls.__name__, (cls,), namespace)
-    return cls._checked_
+def _read_checked(record: Record, name: str) -> Any:
+    """A record's `__getattr__`, which Python turns to when a field's shortcut has no `_memory_`."""
+    if field := record._kind_.fields.get(name):
+        return field.__get__(record)
+    return object.__getattribute__(record, name)
 
 
 if TYPE_CHECKING:

@@ -1,0 +1,104 @@
+"""Converts one argument, whatever it is. calls.py handles the usual cases inline."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+from ..memory.kind import FUNCTION, Kind, reaches_callback
+from ..memory.owner import FOREVER, Owner
+from ..memory.view import Viewed, view_of
+from ..types.derived import Argument, PointerKind
+from ..types.record_kind import RecordKind
+from ..types.records import Opaque
+from .contract import Count, Use
+from .signature import Signature
+
+
+class Code:
+    """The storage of a callback: the machine code that C calls."""
+
+    def __init__(self, thunk: Any) -> None:
+        self.thunk = thunk
+
+
+class HandleSlot(Argument):
+    """Stands for `&handle`: it points to a slot that holds a handle's address."""
+
+    __slots__ = ("handle", "slot")
+
+    def __init__(self, handle: Opaque, direction: str | None) -> None:
+        view = view_of(handle)
+        self.handle, self.slot = handle, ctypes.c_void_p(0 if direction == "out" else view.here())
+        owner = view.owner if direction in ("in", "both") else None
+        super().__init__(ctypes.addressof(self.slot), owner, ctypes.sizeof(self.slot))
+
+
+def handle_class(kind: Kind) -> Any:
+    """Return T if the type is `T**` and T is opaque."""
+    if isinstance(kind, PointerKind) and isinstance(kind.target, PointerKind):
+        record = kind.target.target
+        if isinstance(record, RecordKind) and record.is_opaque:
+            return record.storage
+    return None
+
+
+def converter(signature: Signature, index: int) -> Callable[[Any], Any]:
+    kind: Any = signature.parameters[index]
+    use = signature.contract[signature.names[index]]
+    place = f"{signature.name}() argument {index + 1} ({use.name})"
+    is_pointer, handles = isinstance(kind, PointerKind), handle_class(kind)
+    # With no word from the preset, C may call a callback at any later time.
+    pin = not use.has_lifetime and reaches_callback(kind)
+    pin_function = pin and is_pointer and kind.target.item == FUNCTION
+
+    def convert(value: Any) -> Any:
+        try:
+            if handles and isinstance(handle := getattr(value, "_obj", value), handles):
+                return HandleSlot(handle, use.direction)
+            argument = kind.to_c(kind.target.pinned(value) if pin_function else value)
+        except (TypeError, OverflowError) as error:
+            raise type(error)(f"{place}: {error}") from None
+        if is_pointer:
+            _refuse_if_empty(argument, value, use, place)
+            if isinstance(value, Viewed):
+                _remember(value, argument)
+        if pin:
+            _pin_callbacks(argument.owner)
+        return argument
+
+    return convert
+
+
+def _refuse_if_empty(argument: Argument, value: Any, use: Use, place: str) -> None:
+    if argument.value:
+        if argument.size == 0 and use.extent == "one":
+            raise ValueError(f"{place}: it has no element, and C needs one")
+    # NULL will do for no elements, so the count decides.
+    elif use.nullable is False and not isinstance(use.extent, Count):
+        raise (TypeError if value is None else ValueError)(f"{place}: it must not be None or NULL")
+
+
+def _remember(pointer: Viewed, argument: Argument) -> None:
+    """Leave the argument for the next call, if any parameter of its type would take it as is."""
+    view, owner = view_of(pointer), argument.owner
+    is_whole = argument.value and argument.size != 0 and not view.readonly and owner is view.owner
+    # Python may yet put a callback in its own memory, which the next call would have to pin.
+    is_pythons = owner is not None and owner.storage is not None
+    may_gain_callbacks = is_pythons and getattr(view.element, "holds_callbacks", False)
+    if is_whole and not may_gain_callbacks:
+        pointer._argument_ = argument
+
+
+def _pin_callbacks(owner: Owner | None) -> None:
+    """Keep for good every callback that C can reach from Python's memory."""
+    waiting, seen = [owner] if owner else [], set()
+    while waiting:
+        owner = waiting.pop()
+        if owner.storage is None or owner in seen:
+            continue
+        seen.add(owner)
+        if isinstance(owner.storage, Code) or hasattr(owner.storage, "_flags_"):
+            FOREVER.hold(owner, [owner])
+        waiting += owner.borrowed()

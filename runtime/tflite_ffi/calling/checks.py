@@ -1,0 +1,113 @@
+"""Holds arguments against each other, and against what the library says, before a call."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from ..memory.kind import FUNCTION
+from ..types.scalars import c_char
+from .contract import Bound, Count, Use
+from .counts import reader
+from .signature import Functions, Signature
+
+Check = Callable[[Sequence[Any], Sequence[Any]], None]
+"""Gets the arguments as Python has them, and as C does."""
+
+_POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
+_address_at = ctypes.c_void_p.from_address
+
+
+def checks_of(signature: Signature, functions: Functions) -> Iterator[Check]:
+    contract = signature.contract
+    for bound in contract.bounds:
+        yield _index(bound, signature, functions)
+    for use in map(contract.__getitem__, signature.names):
+        if isinstance(use.extent, Count):
+            yield _extent(use, use.extent, signature, functions)
+        if use.direction == "in" and contract[f"*{use.name}"].nullable is False:
+            yield _elements(use, signature, functions)
+        if use.needs:
+            yield _needs(use.name, use.needs, signature, functions)
+        if use.needs_callbacks:
+            yield _callbacks(use.name, signature)
+
+
+def _index(bound: Bound, signature: Signature, functions: Functions) -> Check:
+    index_of = reader(Count(bound.name), signature, functions)
+    count_of = reader(bound.below, signature, functions)
+
+    def check(values: Sequence[Any], arguments: Sequence[Any]) -> None:
+        index, count = index_of(values, arguments), count_of(values, arguments)
+        if not 0 <= index < count:
+            raise IndexError(
+                f"{signature.name}(): {bound.name} is {index}, but the count is {count}"
+            )
+
+    return check
+
+
+def _extent(use: Use, extent: Count, signature: Signature, functions: Functions) -> Check:
+    place, count_of = signature.names.index(use.name), reader(extent, signature, functions)
+    kind: Any = signature.parameters[place]
+    unit = 1 if use.in_bytes else kind.target.size or 1
+    is_text = kind.const and kind.target is c_char
+    where = f"{signature.name}(): {use.name}"
+    counter = extent.function or ".".join([str(extent.of), *extent.fields])
+    counted = "C needs" if isinstance(extent.of, int) else f"{counter} asks for"
+
+    def check(values: Sequence[Any], arguments: Sequence[Any]) -> None:
+        argument, count = arguments[place], count_of(values, arguments)
+        size = argument.size
+        if not argument.value:
+            if count and use.nullable is False:
+                raise ValueError(f"{where} must not be NULL when {counted} {count}")
+        elif count < 0 and not is_text:  # for text, that means "up to the NUL"
+            raise ValueError(f"{where} cannot have {count} elements")
+        elif size is not None and count * unit > size:
+            if is_text and count == size + 1 and isinstance(values[place], str | bytes):
+                return  # the count includes the NUL that these end in
+            have = f"{size // unit} {'bytes' if unit == 1 else 'elements'}"
+            raise ValueError(f"{where} has {have}, but {counted} {count}")
+
+    return check
+
+
+def _elements(use: Use, signature: Signature, functions: Functions) -> Check:
+    place = signature.names.index(use.name)
+    count_of = reader(
+        use.extent if isinstance(use.extent, Count) else Count(1), signature, functions
+    )
+
+    def check(values: Sequence[Any], arguments: Sequence[Any]) -> None:
+        if start := arguments[place].value:
+            for index in range(count_of(values, arguments)):
+                if not _address_at(start + index * _POINTER_SIZE):
+                    raise ValueError(f"{signature.name}(): {use.name}[{index}] must not be NULL")
+
+    return check
+
+
+def _needs(name: str, getter: str, signature: Signature, functions: Functions) -> Check:
+    place = signature.names.index(name)
+
+    def check(values: Sequence[Any], arguments: Sequence[Any]) -> None:
+        if functions.checked(getter)(values[place]) is None:
+            raise ValueError(f"{signature.name}(): {getter}({name}) must not be NULL")
+
+    return check
+
+
+def _callbacks(name: str, signature: Signature) -> Check:
+    place = signature.names.index(name)
+    kind: Any = signature.parameters[place]
+
+    def check(values: Sequence[Any], arguments: Sequence[Any]) -> None:
+        record = kind.from_c(arguments[place].value)
+        for field in kind.target.fields.values() if record else ():
+            is_callback = any(part.item == FUNCTION for part in field.kind.parts())
+            if is_callback and getattr(record, field.name) is None:
+                raise ValueError(f"{signature.name}(): {name}.{field.name} must not be NULL")
+
+    return check

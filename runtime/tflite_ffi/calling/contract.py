@@ -1,0 +1,99 @@
+"""What a preset says of a function or callback, as generated code spells it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+RESULT = "return"
+
+
+class Count(NamedTuple):
+    """A number that is known at the call.
+
+    `Count(4)`; `Count("n")`, a parameter or what it points to; `Count("p", fields=("size",))`; or
+    `Count(("p",), function="f")`, which `f(p)` returns or stores in one more parameter.
+    """
+
+    of: int | str | tuple[str, ...]
+    fields: tuple[str, ...] = ()
+    function: str | None = None
+
+
+class Use(NamedTuple):
+    """What happens to one pointer: a parameter `p`, the pointer `*p` behind it, or `return`.
+
+    docs/contracts.md explains each answer. The defaults mean that the preset is silent.
+    """
+
+    name: str
+    direction: str | None = None
+    nullable: bool | None = None
+    extent: str | Count | None = None
+    in_bytes: bool = False
+    frees_with: str | None = None
+    view_of: str | None = None
+    freed: bool = False
+    taken: bool = False
+    retained: bool = False
+    even_on_failure: bool = False
+    kept_by: tuple[str, ...] = ()
+    copied_by: tuple[str, ...] = ()
+    during_call: bool = False
+    needs: str | None = None
+    needs_callbacks: bool = False
+
+    @property
+    def has_lifetime(self) -> bool:
+        return bool(self.kept_by or self.copied_by or self.taken or self.during_call)
+
+
+class Bound(NamedTuple):
+    """An integer parameter must be at least 0, and below a count."""
+
+    name: str
+    below: Count
+
+
+class Contract:
+    """`success` has the results that mean it; with none, a call cannot fail."""
+
+    def __init__(
+        self, *terms: Use | Bound, success: tuple[int, ...] = (), replaces: bool | str = False
+    ) -> None:
+        self.uses = {term.name: term for term in terms if isinstance(term, Use)}
+        self.bounds = [term for term in terms if isinstance(term, Bound)]
+        self.success, self.replaces = success, replaces
+
+    def __getitem__(self, name: str) -> Use:
+        return self.uses.get(name) or Use(name)
+
+
+def from_first_interface(rules: Mapping[str, Any], parameters: Sequence[str]) -> Contract:
+    """Translate the keywords that packages of interface 1 give for a function or callback."""
+    answers: dict[str, dict[str, Any]] = {}
+
+    def say(name: str, **said: Any) -> None:
+        answers.setdefault(name, {}).update(said)
+
+    say(RESULT, frees_with=rules.get("frees_with"), view_of=rules.get("view_of"))
+    if "frees" in rules:
+        say(rules["frees"], freed=True)
+    for key, answer in (("keeps", "kept_by"), ("copies", "copied_by")):
+        for holder, names in rules.get(key, {}).items():
+            for name in names:
+                say(name, **{answer: (*answers.get(name, {}).get(answer, ()), holder)})
+    flags = {"takes": "taken", "during_call": "during_call", "needs_callbacks": "needs_callbacks"}
+    for key, answer in flags.items():
+        for name in rules.get(key, ()):
+            say(name, **{answer: True})
+    for name, count in rules.get("sized", {}).items():
+        say(name, extent=Count(count))
+    for name, getter in rules.get("needs", {}).items():
+        say(name, needs=getter)
+    bounds = [
+        Bound(name, Count((parameters[0],), function=counter))
+        for name, counter in rules.get("index_below", {}).items()
+    ]
+    uses = [Use(name, **said) for name, said in answers.items()]
+    return Contract(*uses, *bounds, replaces=rules.get("replaces", False))
