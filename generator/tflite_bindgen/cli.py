@@ -18,6 +18,7 @@ from typing import Any
 from . import __version__
 from .commands.console import FAILED, notify
 from .model.targets import TARGETS
+from .releases import layout
 from .support.errors import BindgenError
 
 _HELP: dict[str, Any] = {
@@ -25,6 +26,19 @@ _HELP: dict[str, Any] = {
     # Asking the terminal for its width would import shutil into every run.
     "formatter_class": functools.partial(argparse.HelpFormatter, width=80),
 }
+
+
+def _input(text: str) -> Path:
+    return layout.moved(Path(text))
+
+
+def _add_preset(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--preset",
+        metavar="NAME",
+        help="the preset in headers/NAME/, and its releases; "
+        "default: the one that headers/default.txt names",
+    )
 
 
 def _add_version(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +51,7 @@ def _add_preprocessing(parser: argparse.ArgumentParser) -> None:
         "-I",
         dest="include_dirs",
         metavar="DIR",
-        type=Path,
+        type=_input,
         action="append",
         default=[],
         help="search DIR for includes, and bind the headers found there",
@@ -50,12 +64,21 @@ def _add_preprocessing(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="define a macro",
     )
-    add("--config", metavar="PRESET.toml", type=Path, help="use this preset")
+    add(
+        "-include",
+        dest="includes",
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="read FILE before the headers, without binding it: a path, or a name on the "
+        "include path",
+    )
+    add("--config", metavar="PRESET.toml", type=_input, help="use the preset in this file")
 
 
 def _add_parsing(parser: argparse.ArgumentParser, count: str, default_targets: str) -> None:
     add = parser.add_argument
-    add("headers", metavar="HEADER", nargs=count, type=Path, help="a C header")
+    add("headers", metavar="HEADER", nargs=count, type=_input, help="a C header")
     _add_preprocessing(parser)
     add("--frontend", choices=("clang", "pycparser"), default="clang", help="default: clang")
     add(
@@ -120,9 +143,11 @@ def _add_upgrade(parser: argparse.ArgumentParser) -> None:
         parser.add_argument,
         parser.add_mutually_exclusive_group(required=True).add_argument,
     )
-    add("name", metavar="NAME", help="what to call the release, such as litert-2.3.0")
-    source("--git", metavar="URL", help="a repository of LiteRT or TensorFlow")
-    source("--from", dest="local", metavar="DIR", help="a source tree or include folder")
+    add("name", metavar="NAME", help="what to call the release, as FAMILY-VERSION")
+    source("--git", metavar="URL", help="a repository that has the headers")
+    source(
+        "--from", dest="local", metavar="DIR", type=_input, help="a source tree or include folder"
+    )
     source("--npm", metavar="PACKAGE@VERSION", help="an npm package that has the headers")
     source("--apt", metavar="PACKAGE/SUITE", help="a Debian package that has the headers")
     add("--ref", metavar="TAG", help="the tag, branch or commit, with --git")
@@ -131,7 +156,7 @@ def _add_upgrade(parser: argparse.ArgumentParser) -> None:
         "--library-versions",
         nargs=2,
         metavar=("OLDEST", "NEWEST"),
-        help="the TfLiteVersion() range that the release fits; default: what its sources report",
+        help="the library versions that the release fits; default: what its sources report",
     )
     add(
         "--check-in",
@@ -164,7 +189,9 @@ def _add_diff(parser: argparse.ArgumentParser) -> None:
         help="list the broken uses in this Python file or folder; repeatable",
     )
     add(
-        "--package", metavar="NAME", help="the name that this code imports; default: tensorflowlite"
+        "--package",
+        metavar="NAME",
+        help="the name that this code imports; default: the preset's package",
     )
     _add_preprocessing(parser)
 
@@ -174,7 +201,7 @@ def _add_check_library(parser: argparse.ArgumentParser) -> None:
         "path",
         metavar="PATH",
         nargs="?",
-        type=Path,
+        type=_input,
         help="default: the library that the package would load",
     )
     parser.add_argument(
@@ -227,20 +254,21 @@ _COMMANDS: dict[str, tuple[str, str, Any]] = {
 
 def build_parser(mentioned: Container[str]) -> argparse.ArgumentParser:
     """To start sooner, a command gets its arguments only if it is mentioned."""
-    description = "Generate ctypes bindings for TensorFlow Lite (LiteRT), or for any C header."
+    description = "Generate ctypes bindings for a preset's library, or for any C header."
     parser = argparse.ArgumentParser(prog="tflite-bindgen", description=description, **_HELP)
     _add_version(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, (_, purpose, add_arguments) in _COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose, **_HELP)
         _add_version(command)
+        if name != "parse" and name in mentioned:
+            _add_preset(command)
         if add_arguments and name in mentioned:
             add_arguments(command)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser(sys.argv[1:] if argv is None else argv).parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if argv is None:
@@ -249,6 +277,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         gc.disable()
         atexit.register(gc.freeze)
     try:
+        arguments = build_parser(sys.argv[1:] if argv is None else argv).parse_args(argv)
         module = importlib.import_module(
             f"{__package__}.commands.{_COMMANDS[arguments.command][0]}"
         )

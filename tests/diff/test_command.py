@@ -34,7 +34,9 @@ def test_the_xnnpack_options_grew():
 
 
 def test_the_allocator_was_added():
-    status, document = between("litert-2.1.6", ROOT / "headers" / "litert-2.2.0" / "api.json")
+    status, document = between(
+        "litert-2.1.6", ROOT / "headers" / "tflite" / "litert-2.2.0" / "api.json"
+    )
     assert (status, by_symbol(document)["TfLiteAllocator", "type-added"]["abi"]) == (0, "safe")
 
 

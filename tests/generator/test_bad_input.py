@@ -62,7 +62,7 @@ def test_long_chains_of_pointers_are_no_nesting(tmp_path):
     assert generate(tmp_path, tmp_path / "api.h").s0().next is None
 
 
-RECORD = (ROOT / "headers" / "tf-2.9" / "api.json").read_text()
+RECORD = (ROOT / "headers" / "tflite" / "tf-2.9" / "api.json").read_text()
 
 
 @pytest.mark.parametrize(

@@ -6,13 +6,14 @@ import pytest
 from toolkit import ROOT, bindgen, need, run
 
 OPTIONS = {
-    "generate": "-I -D --library --frontend --config --standalone -o --release --comments --check",
-    "parse": "-I -D -o",
+    "generate": "-I -D -include --library --frontend --config --standalone -o --release --comments "
+    "--check",
+    "parse": "-I -D -include -o",
     "releases": "",
     "fetch": "NAME",
     "verify": "NAME",
     "upgrade": "--git --ref --from",
-    "diff": "--format --uses --fail-on --accept",
+    "diff": "-include --format --uses --fail-on --accept",
     "check-library": "PATH",
     "reference": "-o",
 }
@@ -25,6 +26,8 @@ def test_help_and_version(command):
     assert (done.status, done.err) == (0, "")
     assert done.out.startswith(f"usage: tflite-bindgen {command} ")
     assert set(OPTIONS[command].split()) <= set(re.findall(r"[\w-]+", done.out))
+    assert ("--preset NAME" in done.out) == (command != "parse")
+    assert not re.search("TfLite|LiteRT|litert|tensorflow", done.out)
     version = f"tflite-bindgen {importlib.metadata.version('tflite-bindgen')}\n"
     assert bindgen(command, "--version") == bindgen("--version") == (0, version, "")
 

@@ -18,8 +18,8 @@ from toolkit import RELEASES, need, snapshot
 def pinned(checkout, upstream):
     """The folder of a release that is recorded but not fetched."""
     checkout("upgrade", "next", "--git", upstream().as_uri(), "--ref", "v1", "--no-check-in")
-    shutil.rmtree(checkout.root / "headers/next/include")
-    return checkout.root / "headers/next"
+    shutil.rmtree(checkout.root / "headers/tflite/next/include")
+    return checkout.root / "headers/tflite/next"
 
 
 def test_fetch_brings_the_pinned_files_even_if_the_tag_moved(checkout, pinned, upstream):

@@ -15,7 +15,7 @@ def test_one_command_pins_records_regenerates_and_prints_the_diff(checkout, upst
     assert "headers gone since litert-2.2.0: " in done.err
     assert '[functions."TfLiteOperatorCreate"] frees_with' in done.err
     assert "TfLiteRegistrationExternalCreate" not in done.err
-    recorded = snapshot(checkout.root / "headers" / "next")
+    recorded = snapshot(checkout.root / "headers" / "tflite" / "next")
     assert sorted(recorded) == [
         "api.json",
         f"include/{root}/c/c_api.h",
@@ -36,7 +36,7 @@ def test_an_older_release_is_recorded_but_not_checked_in(checkout):
     assert checkout("generate", "--check").status == 0
     assert (
         str(fetched("tf-2.9").include_dir)
-        not in (checkout.root / "headers/tf-2.9.1/source.toml").read_text()
+        not in (checkout.root / "headers/tflite/tf-2.9.1/source.toml").read_text()
     )
 
 
@@ -79,4 +79,4 @@ sys.exit(main())
     )
     assert (done.returncode, done.stderr.splitlines()[-1]) == (2, "tflite-bindgen: interrupted")
     assert snapshot(checkout.root) == before
-    assert not (checkout.root / "headers" / "next").exists()
+    assert not (checkout.root / "headers" / "tflite" / "next").exists()

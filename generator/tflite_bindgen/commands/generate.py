@@ -6,6 +6,8 @@ import importlib
 import keyword
 import os
 from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +15,8 @@ from .. import frontends
 from ..emit import output
 from ..model import ir
 from ..model.targets import TARGETS, host, host_name
-from ..presets.preset import Preset
+from ..presets.preset import Preset, locate_include
+from ..releases import layout
 from ..support import paths
 from ..support.errors import BindgenError
 from .console import DONE, FINDING, notify
@@ -23,9 +26,30 @@ if TYPE_CHECKING:
     from ..emit.lowering import Options
 
 
-def header_request(arguments: Namespace, preset: Preset) -> frontends.Request:
-    defines = (*preset.defines, *arguments.defines)
-    return frontends.Request(tuple(arguments.headers), tuple(arguments.include_dirs), defines)
+def with_options(preset: Preset, arguments: Namespace) -> Preset:
+    """Add -D and -include to a preset's own."""
+    forced = [locate_include(name, Path()) for name in arguments.includes]
+    return replace(
+        preset, defines=[*preset.defines, *arguments.defines], includes=[*preset.includes, *forced]
+    )
+
+
+def header_request(
+    headers: Sequence[Path], include_dirs: Sequence[Path], preset: Preset
+) -> frontends.Request:
+    return frontends.Request(
+        tuple(headers),
+        tuple(include_dirs),
+        tuple(preset.defines),
+        includes=tuple(preset.includes),
+        stand_ins=preset.stand_ins,
+    )
+
+
+def _request(arguments: Namespace, preset: Preset) -> frontends.Request:
+    return header_request(
+        arguments.headers, arguments.include_dirs, with_options(preset, arguments)
+    )
 
 
 def parse_where_possible(request: frontends.Request, frontend: str = "clang") -> ir.Recording:
@@ -56,9 +80,7 @@ def parse(arguments: Namespace) -> int:
         path.is_file() and (not path.stat().st_size or api_json.is_api_file(path))
     ):
         raise BindgenError(f"{path}: tflite-bindgen did not write this, and will not overwrite it")
-    request = header_request(
-        arguments, Preset.load(arguments.config) if arguments.config else Preset()
-    )
+    request = _request(arguments, Preset.load(arguments.config) if arguments.config else Preset())
     if arguments.targets:
         recording = frontends.parse(request, _targets(arguments), arguments.frontend)
     else:
@@ -70,9 +92,13 @@ def parse(arguments: Namespace) -> int:
 def generate(arguments: Namespace) -> int:
     if arguments.headers and (arguments.release or not arguments.output):
         raise BindgenError("generate HEADER... takes -o PACKAGE_DIR, and no --release")
-    if not arguments.headers and (arguments.include_dirs or arguments.defines or arguments.targets):
+    if arguments.headers and arguments.preset is not None and arguments.config:
+        raise BindgenError("generate HEADER... takes --preset or --config, not both")
+    parsing = (arguments.include_dirs, arguments.defines, arguments.includes, arguments.targets)
+    if not arguments.headers and any(parsing):
         raise BindgenError(
-            "-I, -D and --target go with HEADER...; a release is generated from its record"
+            "-include, -I, -D and --target go with HEADER...; "
+            "a release is generated from its record"
         )
     folder, generated = (_from_headers if arguments.headers else _from_release)(arguments)
     for entry in generated.unmatched if arguments.config else ():
@@ -108,7 +134,8 @@ def _options(arguments: Namespace, folder: Path, origin: str) -> Options:
 
 def _from_headers(arguments: Namespace) -> tuple[Path, Generated]:
     _package_name(arguments.output)
-    preset = Preset.load(arguments.config) if arguments.config else Preset()
+    file = arguments.config if arguments.preset is None else layout.preset_file(arguments.preset)
+    preset = Preset.load(file) if file else Preset()
 
     def warm_up() -> None:
         importlib.import_module("tflite_bindgen.emit.generation")
@@ -121,7 +148,7 @@ def _from_headers(arguments: Namespace) -> tuple[Path, Generated]:
     else:
         targets = _targets(arguments) or [host().name]
         recording = frontends.parse(
-            header_request(arguments, preset), targets, arguments.frontend, meanwhile=warm_up
+            _request(arguments, preset), targets, arguments.frontend, meanwhile=warm_up
         )
 
     from ..emit.generation import generate
@@ -137,7 +164,7 @@ def _from_release(arguments: Namespace) -> tuple[Path, Generated]:
     from ..releases.fetch import fetch
     from ..releases.package import checked_in_folder, generate_release, parse_fetched
 
-    catalog = Catalog()
+    catalog = Catalog(arguments.preset)
     release = catalog.get(arguments.release)
     if not (arguments.output or paths.CHECKOUT or arguments.check):
         raise BindgenError("outside a checkout, generate needs -o PACKAGE_DIR")

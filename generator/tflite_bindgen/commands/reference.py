@@ -13,14 +13,15 @@ from .console import DONE, notify
 
 
 def reference(arguments: Namespace) -> int:
-    catalog = Catalog()
+    catalog = Catalog(arguments.preset)
     release = catalog.get(arguments.release)
     recordings = {each.name: each.recording() for each in catalog.all()}
     if is_fetched(release):
         recordings[release.name] = parse_fetched(release, catalog.preset)
     else:
         notify(
-            f"upstream's comments are left out; for them, run: tflite-bindgen fetch {release.name}"
+            "upstream's comments are left out; for them, run: "
+            f"tflite-bindgen fetch{catalog.option} {release.name}"
         )
     files = build_site(release.name, recordings, catalog.preset)
     output.apply(output.plan(arguments.output, files))

@@ -15,7 +15,9 @@ from .console import DONE, FAILED, FINDING, notify
 
 
 def releases(arguments: Namespace) -> int:
-    catalog = Catalog()
+    catalog = Catalog(arguments.preset)
+    if not catalog.names:
+        notify(catalog.inventory())
     width = max(map(len, catalog.names), default=0)
     for release in catalog.all():
         states = ["checked in"] * (release.name == catalog.current_name) + [
@@ -29,6 +31,8 @@ def releases(arguments: Namespace) -> int:
 
 
 def _chosen(arguments: Namespace, catalog: Catalog) -> list[Release]:
+    if not catalog.names:
+        raise BindgenError(catalog.inventory())
     return [catalog.get(name) for name in arguments.names] or catalog.all()
 
 
@@ -42,7 +46,7 @@ def _fetch_all(chosen: list[Release]) -> list[BaseException | None]:
 
 
 def fetch(arguments: Namespace) -> int:
-    chosen, status = _chosen(arguments, Catalog()), DONE
+    chosen, status = _chosen(arguments, Catalog(arguments.preset)), DONE
     for release, error in zip(chosen, _fetch_all(chosen), strict=True):
         if isinstance(error, BindgenError):
             notify(f"tflite-bindgen: {error}")
@@ -58,7 +62,9 @@ def fetch(arguments: Namespace) -> int:
 def verify(arguments: Namespace) -> int:
     from ..releases.package import differences, parse_fetched
 
-    catalog, parsed, status = Catalog(), 0, DONE
+    catalog, parsed, status = Catalog(arguments.preset), 0, DONE
+    if not catalog.names and not arguments.names and arguments.allow_none:
+        return DONE
     chosen = _chosen(arguments, catalog)
     for release, error in zip(chosen, _fetch_all(chosen), strict=True):
         if isinstance(error, UnreachableError):
@@ -92,13 +98,13 @@ def upgrade(arguments: Namespace) -> int:
     wanted = Wanted(
         arguments.name,
         kind,
-        getattr(arguments, kind),
+        str(getattr(arguments, kind)),
         arguments.ref,
         arguments.note,
         arguments.library_versions,
         arguments.check_in,
     )
-    catalog = Catalog()
+    catalog = Catalog(arguments.preset)
     prepared = prepare(wanted, catalog, notify)
     text = ""
     if previous := prepared.previous:
@@ -123,7 +129,7 @@ def upgrade(arguments: Namespace) -> int:
 def check_library(arguments: Namespace) -> int:
     from ..releases.library_fit import check_library
 
-    catalog = Catalog()
+    catalog = Catalog(arguments.preset)
     fit = check_library(arguments.path, catalog.get(arguments.release), catalog)
     print(f"library: {fit.path}")
     print(f"version: {fit.version or 'unknown, since it does not load here or reports none'}")
@@ -141,6 +147,6 @@ def check_library(arguments: Namespace) -> int:
     if not fit.fits:
         print(
             "generate bindings for it with: "
-            f"tflite-bindgen generate --release {fit.best.name} -o DIR"
+            f"tflite-bindgen generate{catalog.option} --release {fit.best.name} -o DIR"
         )
     return DONE if fit.fits else FINDING

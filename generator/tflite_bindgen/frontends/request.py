@@ -8,7 +8,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..model.targets import Target, host_name
+from ..model.targets import TARGETS, Target, host_name
 from ..model.validation import MAX_FILE_BYTES
 from ..support import paths
 from ..support.errors import BindgenError
@@ -28,6 +28,10 @@ class Request:
     defines: tuple[str, ...] = ()
     hosted: bool = True
     """Whether the host's target sees the host's C library, rather than only our stand-ins."""
+    includes: tuple[str, ...] = ()
+    """Read first, and not bound: absolute paths, or names to find on the include path."""
+    stand_ins: Path | None = None
+    """A folder of headers that serve where the real ones are missing, and are not bound."""
 
     def check(self) -> None:
         for header in self.headers:
@@ -42,17 +46,37 @@ class Request:
         for define in self.defines:
             if not re.fullmatch(r"[A-Za-z_$][\w$]*(\([^)]*\))?(=.*)?", define):
                 raise BindgenError(f"-D {define!r}: expected NAME or NAME=VALUE")
+        for path in (*self.headers, *self.include_dirs) if self.stand_ins else ():
+            if Path(os.path.abspath(path)).is_relative_to(str(self.stand_ins)):
+                raise BindgenError(
+                    f"{path}: lies among the preset's stand-ins, which are not bound; "
+                    "give those a folder of their own"
+                )
+        for name in self.includes:
+            folders = [folder for each in TARGETS.values() for folder in self.system_dirs(each)]
+            folders += map(str, self.include_dirs)
+            if not any(os.path.isfile(os.path.join(folder, name)) for folder in folders):
+                raise BindgenError(
+                    f"{name}: the forced include is no file, and is not on the include path"
+                )
 
     def main_file(self) -> str:
-        """Return C source that includes each named header once."""
+        """Return C source that includes the forced includes, then each named header once."""
         names = dict.fromkeys(os.path.abspath(header) for header in self.headers)
         return "".join(
-            f"#include <{each}>\n" if '"' in each else f'#include "{each}"\n' for each in names
+            f'#include "{each}"\n'
+            if os.path.isabs(each) and '"' not in each
+            else f"#include <{each}>\n"
+            for each in (*self.includes, *names)
         )
+
+    def stand_in_dirs(self) -> list[str]:
+        return [str(self.stand_ins)] if self.stand_ins else []
 
     def system_dirs(self, target: Target) -> list[str]:
         host = _host_dirs(target) if self.hosted and target.name == host_name() else []
-        return [str(paths.SYSROOT / "compiler"), *host, str(paths.SYSROOT / "libc")]
+        compiler, libc = (str(paths.SYSROOT / part) for part in ("compiler", "libc"))
+        return [compiler, *host, *self.stand_in_dirs(), libc]
 
     def flags(self, target: Target) -> list[str]:
         """Return the preprocessor's options, which clang and gcc spell alike."""

@@ -37,11 +37,14 @@ class Scope:
         self._includes, self._system = includes, request.system_dirs(target)
         self._search = [os.path.abspath(folder) for folder in request.include_dirs]
         self._homes = [os.path.dirname(os.path.abspath(header)) for header in request.headers]
+        self._stand_ins = [str(paths.SYSROOT), *request.stand_in_dirs()]
+        self._forced = [os.path.dirname(each) for each in request.includes if os.path.isabs(each)]
         self.own: dict[str, str] = {}
         """The name of each bound header, by its path; included ones come first."""
         named = [os.path.abspath(header) for header in request.headers]
-        self._named, self._seen = {*named, *includes.get("", ())}, set[str]()
-        for path in includes.get("", ()):
+        entries = includes.get("", ())[len(request.includes) :]
+        self._named, self._seen = {*named, *entries}, set[str]()
+        for path in entries:
             self._visit(path)
 
     def _visit(self, path: str) -> None:
@@ -53,7 +56,7 @@ class Scope:
 
     def _belongs(self, path: str) -> bool:
         roots = _below(path, self._search + self._homes)
-        if _below(path, [str(paths.SYSROOT)]):
+        if _below(path, self._stand_ins):
             return False
         if system := _below(path, self._system):
             first = os.path.relpath(path, max(system, key=len)).split(os.sep)[0]
@@ -67,6 +70,7 @@ class Scope:
             root = max(roots, key=len) if roots[0] in self._system else min(roots, key=len)
         else:
             root = os.path.commonpath(self._homes)
+            root = (_below(path, [root, *self._forced]) or [root])[0]
         return os.path.relpath(path, root).replace(os.sep, "/")
 
     def headers(self) -> tuple[ir.Header, ...]:

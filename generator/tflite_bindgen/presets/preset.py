@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..support import toml_schema
+from ..support.errors import BindgenError
 from ..support.toml_schema import ANY_KEY
 from . import statements
 
@@ -14,10 +16,13 @@ VERSION = 2
 _NAMES, _NAME_BY_NAME = [str], {ANY_KEY: str}
 _SCHEMA = {
     "defines": _NAMES,
+    "includes": _NAMES,
+    "stand_ins": str,
     "library": {"names": _NAMES, "in_packages": _NAMES, "hint": str, "version_function": str},
     "source": {
         "roots": _NAME_BY_NAME,
         "headers": _NAMES,
+        "exclude": _NAMES,
         "optional": _NAMES,
         "version_header": str,
         "package": str,
@@ -35,6 +40,10 @@ _SCHEMA = {
 class Preset:
     format: int = 1
     defines: list[str] = field(default_factory=list)
+    includes: list[str] = field(default_factory=list)
+    """Forced includes: absolute paths, or names to find on the include path."""
+    stand_ins: Path | None = None
+    """The folder of our own headers, for those that upstream's build would make."""
     library: dict[str, Any] = field(default_factory=dict)
     source: dict[str, Any] = field(default_factory=dict)
     errors: dict[str, int | str] = field(default_factory=dict)
@@ -43,7 +52,27 @@ class Preset:
     functions: dict[str, dict[str, Any]] = field(default_factory=dict)
     types: dict[str, dict[str, Any]] = field(default_factory=dict)
 
+    @property
+    def roots(self) -> dict[str, str]:
+        """By family of releases, the folder of a source tree that has the headers."""
+        roots = self.source.get("roots") or {"": "."}
+        return {family: Path(root).as_posix() for family, root in roots.items()}
+
     @classmethod
     def load(cls, path: Path) -> Preset:
         document = toml_schema.read(path, _SCHEMA, VERSION)
+        document["includes"] = [
+            locate_include(name, path.parent) for name in document.get("includes", ())
+        ]
+        if "stand_ins" in document:
+            folder = document["stand_ins"] = Path(
+                os.path.abspath(path.parent / document["stand_ins"])
+            )
+            if not folder.is_dir():
+                raise BindgenError(f"{path}: stand_ins: {folder} is not a folder")
         return cls(**document)
+
+
+def locate_include(name: str, folder: Path) -> str:
+    """As a compiler does, look for a forced include in one folder before the include path."""
+    return os.path.abspath(folder / name) if os.path.isfile(folder / name) else name

@@ -70,9 +70,10 @@ def _load(package: str, path: Path | None) -> tuple[Path, str | None]:
 def check_library(path: Path | None, release: Release, catalog: Catalog) -> Fit:
     path, version = _load(catalog.preset.source["package"], path)
     exports = exported_symbols(path)
-    prefixed = {name for name in exports if name.startswith(catalog.preset.source["prefix"])}
+    prefix = catalog.preset.source.get("prefix", "")
+    prefixed = {name for name in exports if name.startswith(prefix)}
     if not prefixed:
-        raise BindgenError(f"{path}: it exports no {catalog.preset.source['prefix']}* function")
+        raise BindgenError(f"{path}: it exports no {prefix}* function")
     releases = catalog.all()
     symbols = {each.name: _symbols(each) for each in releases}
     # A symbol proves nothing about its signature, so the version rules out newer releases first.
@@ -82,11 +83,14 @@ def check_library(path: Path | None, release: Release, catalog: Catalog) -> Fit:
         if not version or numbers(each.pin.library_versions[0])[:2] <= numbers(version)[:2]
     ]
 
-    def misfit(each: Release) -> int:
+    def misfit(each: Release) -> tuple[int, int]:
         # Builds leave out whole headers, so what one lacks only counts when nothing else is known.
-        return len(prefixed - symbols[each.name]) + (
-            0 if version else len(symbols[each.name] - exports)
-        )
+        unbound = len(prefixed - symbols[each.name])
+        lacking = 0 if version else len(symbols[each.name] - exports)
+        if "version_function" in catalog.preset.library:
+            return unbound + lacking, 0
+        # With no version to rule it out, the oldest release would win by declaring the least.
+        return unbound, lacking
 
     best = min(reversed(old_enough or releases[:1]), key=misfit)
     bound = symbols[release.name]

@@ -8,6 +8,7 @@ import re
 import shutil
 import tarfile
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Protocol
 
@@ -16,7 +17,14 @@ from .commands import ANSWER_SECONDS, run
 from .pin import Pin
 
 
+def matches(path: str, pattern: str) -> bool:
+    """Match as a shell does, where `*` stays inside one folder."""
+    parts, wanted = path.split("/"), pattern.split("/")
+    return len(parts) == len(wanted) and all(map(fnmatchcase, parts, wanted))
+
+
 class Source(Protocol):
+    def glob(self, pattern: str) -> list[str]: ...
     def has(self, path: str) -> bool: ...
     def read(self, paths: Iterable[str]) -> dict[str, bytes]: ...
 
@@ -24,6 +32,10 @@ class Source(Protocol):
 class Folder:
     def __init__(self, root: Path) -> None:
         self.root = root
+
+    def glob(self, pattern: str) -> list[str]:
+        files = filter(Path.is_file, self.root.glob(pattern))
+        return [file.relative_to(self.root).as_posix() for file in files]
 
     def has(self, path: str) -> bool:
         return (self.root / path).is_file()
@@ -49,6 +61,9 @@ class Git:
         self._blobs = {path: blob for blob, path in files}
         objects = run([*self._git, "rev-list", "--objects", "--missing=print", self.commit])
         self._absent = {blob.decode() for blob in re.findall(rb"^\?(\w+)", objects, re.MULTILINE)}
+
+    def glob(self, pattern: str) -> list[str]:
+        return [path for path in self._blobs if matches(path, pattern)]
 
     def has(self, path: str) -> bool:
         return path in self._blobs
@@ -84,6 +99,11 @@ class Archive:
             raise BindgenError(f"the downloaded archive is damaged: {error}") from None
         self.members = {each.name.removeprefix("./"): each for each in members if each.isfile()}
         self.folder = folder
+
+    def glob(self, pattern: str) -> list[str]:
+        top = f"{self.folder}/"
+        inside = (name.removeprefix(top) for name in self.members if name.startswith(top))
+        return [path for path in inside if matches(path, pattern)]
 
     def has(self, path: str) -> bool:
         return f"{self.folder}/{path}" in self.members

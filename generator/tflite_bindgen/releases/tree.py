@@ -14,50 +14,88 @@ from ..model.targets import TARGETS
 from ..presets.preset import Preset
 from ..support.errors import BindgenError
 from .pin import stays_inside
-from .sources import Folder, Source
+from .sources import Folder, Source, matches
 
 _INCLUDE = re.compile(rb'#\s*include\s*["<]([\w./+-]+)[">]')
 
 
-def find_entries(source: Source, preset: Preset) -> tuple[str, list[str]]:
+def below(root: str, path: str) -> str:
+    return posixpath.normpath(f"{root}/{path}")
+
+
+def _listed(entry: str, root: str, patterns: Iterable[str]) -> bool:
+    return any(matches(entry, below(root, pattern)) for pattern in patterns)
+
+
+def _glob(source: Source, pattern: str) -> list[str]:
+    if not stays_inside(pattern) or "**" in pattern:
+        raise BindgenError(
+            f"source.headers: {pattern!r} must be a path inside the tree; * stands for one level"
+        )
+    # Editors and macOS leave hidden files beside a header.
+    return sorted(path for path in source.glob(pattern) if "/." not in f"/{path}")
+
+
+def find_entries(
+    source: Source, preset: Preset, notify: Callable[[str], None] = lambda _: None
+) -> tuple[str, list[str]]:
     """Return the root that has the most of the preset's headers, and those headers."""
     found = {
-        root: [
-            path for header in preset.source["headers"] if source.has(path := f"{root}/{header}")
-        ]
-        for root in preset.source["roots"].values()
+        root: dict.fromkeys(
+            path for each in preset.source["headers"] for path in _glob(source, below(root, each))
+        )
+        for root in preset.roots.values()
     }
-    return max(found.items(), key=lambda each: len(each[1]))
+    root, entries = max(found.items(), key=lambda each: len(each[1]))
+    excluded = [each for each in entries if _listed(each, root, preset.source.get("exclude", ()))]
+    for entry in excluded:
+        notify(f"left out {entry}, which the preset excludes")
+    return root, [entry for entry in entries if entry not in excluded]
 
 
 def preset_headers(entries: Iterable[str], preset: Preset) -> set[str]:
     """Return entries as the preset spells them, so that trees of any layout compare."""
-    roots = preset.source["roots"].values()
     return {
-        entry.removeprefix(f"{root}/")
+        posixpath.relpath(entry, root)
         for entry in entries
-        for root in roots
-        if entry.startswith(f"{root}/")
+        for root in preset.roots.values()
+        if Path(entry).is_relative_to(root)
     }
+
+
+def tops_above(folder: Path, preset: Preset) -> list[Path]:
+    """Return the top of each tree that a folder would be a root of, going by its name."""
+    roots = [root for root in preset.roots.values() if root != "."]
+    return [folder.parents[root.count("/")] for root in roots if folder.match(root)]
 
 
 def tree_at(folder: Path, preset: Preset) -> Path | None:
     """Return the include folder of the tree that a folder is, holds, or is the root of."""
     folder = folder.absolute()
-    above = [
-        folder.parents[root.count("/")]
-        for root in preset.source["roots"].values()
-        if folder.match(root)
-    ]
-    candidates = [folder, folder / "include", folder / "usr" / "include", *above]
+    inside = [folder, folder / "include", folder / "usr" / "include"]
+    candidates = [*inside, *tops_above(folder, preset)]
     return next((each for each in candidates if find_entries(Folder(each), preset)[1]), None)
 
 
+def first_headers(preset: Preset) -> list[str]:
+    """Return, for each root, the pattern that a tree is recognised by."""
+    return [below(root, preset.source["headers"][0]) for root in preset.roots.values()]
+
+
 def no_tree(where: object, preset: Preset) -> BindgenError:
-    expected = " or ".join(
-        f"{root}/{preset.source['headers'][0]}" for root in preset.source["roots"].values()
-    )
+    expected = " or ".join(first_headers(preset))
     return BindgenError(f"{where}: not a source tree or include folder: it has no {expected}")
+
+
+def needed_by_preset(source: Source, preset: Preset) -> dict[str, bytes]:
+    """Read the files of the tree that forced includes and stand-ins are, or include."""
+    own = [Path(name) for name in preset.includes if Path(name).is_absolute()]
+    own += filter(Path.is_file, preset.stand_ins.rglob("*")) if preset.stand_ins else ()
+    names = [name.decode() for file in own for name in _INCLUDE.findall(file.read_bytes())]
+    names += preset.includes
+    return with_includes(
+        source, [each for each in names if stays_inside(each) and source.has(each)]
+    )
 
 
 def with_includes(source: Source, entries: Iterable[str]) -> dict[str, bytes]:
@@ -81,24 +119,39 @@ def with_includes(source: Source, entries: Iterable[str]) -> dict[str, bytes]:
 
 def request_for(include_dir: Path, entries: Iterable[str], preset: Preset) -> frontends.Request:
     headers = tuple(include_dir / entry for entry in entries)
-    return frontends.Request(headers, (include_dir,), tuple(preset.defines), hosted=False)
+    return frontends.Request(
+        headers,
+        (include_dir,),
+        tuple(preset.defines),
+        hosted=False,
+        includes=tuple(preset.includes),
+        stand_ins=preset.stand_ins,
+    )
 
 
 def parse_tree(
-    include_dir: Path, preset: Preset, notify: Callable[[str], None]
+    include_dir: Path, root: str, entries: list[str], preset: Preset, notify: Callable[[str], None]
 ) -> tuple[list[str], ir.Recording]:
-    """Parse for every target; return the entry headers too."""
-    root, entries = find_entries(Folder(include_dir), preset)
-    try:
-        return entries, frontends.parse(request_for(include_dir, entries, preset), list(TARGETS))
-    except BindgenError as error:
-        optional = [f"{root}/{header}" for header in preset.source.get("optional", ())]
-        culprits = [entry for entry in optional if str(error).startswith(f"{include_dir / entry}:")]
-        if not culprits:
-            raise
-    notify(f"left out {culprits[0]}, which is not valid C in this release")
-    entries = [entry for entry in entries if entry not in culprits]
-    return entries, frontends.parse(request_for(include_dir, entries, preset), list(TARGETS))
+    """Parse for every target, without the optional headers that fail; return the entries too."""
+    source = Folder(include_dir)
+    optional = {each for each in entries if _listed(each, root, preset.source.get("optional", ()))}
+    while True:
+        request = request_for(include_dir, entries, preset)
+        try:
+            return entries, frontends.parse(request, list(TARGETS))
+        except BindgenError as error:
+            cause = str(error).removeprefix(f"{include_dir}/").replace("\n", " ")
+            failed = cause.partition(":")[0]
+            culprits = (
+                [failed]
+                if failed in entries
+                else [each for each in entries if failed in with_includes(source, [each])]
+            )
+            if not culprits or not optional.issuperset(culprits) or culprits == entries:
+                raise
+        for entry in culprits:
+            notify(f"left out {entry}, which is not valid C in this release: {cause}")
+        entries = [entry for entry in entries if entry not in culprits]
 
 
 def facts_only(recording: ir.Recording) -> ir.Recording:

@@ -14,8 +14,8 @@ from ..model import api_json, ir
 from ..presets.preset import Preset
 from ..support import paths
 from ..support.errors import BindgenError, UnreachableError
-from . import sources, tree
-from .catalog import CURRENT, Catalog, Release, in_order
+from . import layout, sources, tree
+from .catalog import Catalog, Release, in_order
 from .fetch import sha256
 from .package import checked_in_folder, generate_release
 from .pin import Pin
@@ -45,15 +45,7 @@ class Prepared(NamedTuple):
 def prepare(wanted: Wanted, catalog: Catalog, notify: Callable[[str], None]) -> Prepared:
     if paths.CHECKOUT is None:
         raise BindgenError("upgrade changes a checkout of the project; run it from one")
-    folder = paths.HEADERS / wanted.name
-    if (
-        not re.fullmatch(r"[A-Za-z0-9][\w.+-]*", wanted.name, re.ASCII)
-        or folder.is_file()
-        or folder == paths.SYSROOT
-    ):
-        raise BindgenError(
-            f"{wanted.name!r} cannot name a release; use a name such as litert-2.3.0"
-        )
+    _check_destination(wanted.name, catalog)
     release, recording, headers = _read(wanted, catalog, notify)
 
     recorded = catalog.all()
@@ -80,11 +72,31 @@ def prepare(wanted: Wanted, catalog: Catalog, notify: Callable[[str], None]) -> 
         generated = generate_release(kept, kept.recording(), releases, catalog.preset, options)
     checked_in = release.name if check_in else str(current)
     changes = output.plan(package, generated.files)
-    changes[folder / "source.toml"] = release.pin.dumps().encode()
-    changes[folder / "api.json"] = api_json.dumps(recording).encode()
-    changes[paths.HEADERS / CURRENT] = f"{checked_in}\n".encode()
+    changes[release.folder / layout.PIN] = release.pin.dumps().encode()
+    changes[release.folder / "api.json"] = api_json.dumps(recording).encode()
+    changes[catalog.current_file] = f"{checked_in}\n".encode()
     changes |= {release.include_dir / name: content for name, content in headers.items()}
     return Prepared(release, recording, previous, checked_in, unmatched, changes)
+
+
+def _check_destination(name: str, catalog: Catalog) -> None:
+    folder = catalog.folder_of(name)
+    if (
+        not re.fullmatch(r"[A-Za-z0-9][\w.+-]*", name, re.ASCII)
+        or name in ("include", "lib", layout.CURRENT)
+        or folder.is_file()
+        or folder in (paths.SYSROOT, catalog.preset.stand_ins)
+    ):
+        raise BindgenError(
+            f"{name!r} cannot name a release; use a name such as {catalog.name}-1.2.3"
+        )
+    package = catalog.preset.source["package"]
+    if not package.isidentifier():
+        raise BindgenError(f"source.package: {package!r} cannot be an import name")
+    for other, file in layout.preset_files().items():
+        in_use = other != catalog.name and file.with_name(layout.CURRENT).is_file()
+        if in_use and Preset.load(file).source.get("package") == package:
+            raise BindgenError(f"source.package: {package} belongs to the preset {other}")
 
 
 def _newly_unmatched(
@@ -107,10 +119,11 @@ def _read(
         scratch = Path(temporary)
         try:
             source, pinned = _open(wanted, preset, scratch)
-            root, entries = tree.find_entries(source, preset)
+            root, entries = tree.find_entries(source, preset, notify)
             if not entries:
                 raise tree.no_tree(wanted.location, preset)
-            files = tree.with_includes(source, entries)
+            needed = tree.needed_by_preset(source, preset)
+            files = tree.with_includes(source, entries) | needed
             versions = wanted.library_versions or _library_versions(
                 wanted.name, source, root, catalog
             )
@@ -121,10 +134,11 @@ def _read(
         include_dir = scratch / "include"
         output.apply({include_dir / name: content for name, content in files.items()})
         try:
-            entries, recording = tree.parse_tree(include_dir, preset, notify)
+            entries, recording = tree.parse_tree(include_dir, root, entries, preset, notify)
         except BindgenError as error:
             raise BindgenError(str(error).replace(f"{include_dir}/", "")) from None
     used = {header.path: files[header.path] for api in recording.values() for header in api.headers}
+    used |= needed
     hashes = {name: sha256(content) for name, content in used.items()}
     # A release's own libraries are pinned by hand, and stay when it is recorded again.
     earlier = catalog.get(wanted.name).pin if wanted.name in catalog.names else None
@@ -133,7 +147,7 @@ def _read(
         versions = same.library_versions
     note, libraries = wanted.note or (same.note if same else ""), same.libraries if same else {}
     pin = Pin(wanted.kind, pinned, entries, hashes, versions, note, libraries)
-    return Release(wanted.name, pin), tree.facts_only(recording), used
+    return catalog.release(wanted.name, pin), tree.facts_only(recording), used
 
 
 def _public(url: str) -> str:
@@ -158,9 +172,12 @@ def _open(wanted: Wanted, preset: Preset, scratch: Path) -> tuple[sources.Source
         package, _, suite = wanted.location.partition("/")
         archive, version = sources.debian_package(package, suite or "stable", scratch)
         pinned = {"package": package, "suite": suite or "stable", "version": version}
-    endings = [f"/{root}/{preset.source['headers'][0]}" for root in preset.source["roots"].values()]
     folders = [
-        name.removesuffix(end) for name in archive.members for end in endings if name.endswith(end)
+        top
+        for pattern in tree.first_headers(preset)
+        for name in archive.members
+        if (top := name.rsplit("/", pattern.count("/") + 1)[0])
+        if sources.matches(name.removeprefix(f"{top}/"), pattern)
     ]
     archive.folder = min(folders, default="")
     return archive, pinned | {"folder": archive.folder}
@@ -168,14 +185,19 @@ def _open(wanted: Wanted, preset: Preset, scratch: Path) -> tuple[sources.Source
 
 def _library_versions(name: str, source: sources.Source, root: str, catalog: Catalog) -> list[str]:
     """Take the version that the sources report, else the name's, else the checked-in one's."""
-    header = f"{root}/{catalog.preset.source['version_header']}"
+    version_header = catalog.preset.source.get("version_header")
+    header = tree.below(root, version_header or "")
     text = source.read([header])[header] if source.has(header) else b""
     parts = re.findall(rb"define\s+\w*(?:MAJOR|MINOR|PATCH)_VERSION\s+(\d+)", text)
-    oldest_family = next(iter(catalog.preset.source["roots"]))
+    # Of several families, only the first is numbered as its libraries are.
+    first, *others = catalog.preset.roots
+    family = re.escape(f"{first}-") if others else r".*?"
     if len(parts) == 3:
         version = b".".join(parts).decode()
-    elif named := re.fullmatch(rf"{oldest_family}-(\d+\.[\d.]*\d).*", name):
+    elif named := re.match(rf"{family}(\d+\.[\d.]*\d)", name):
         version = named[1]
-    else:
+    elif catalog.current_name in catalog.names:
         version = catalog.get().pin.library_versions[0]
+    else:
+        version = "0"
     return [version, version]

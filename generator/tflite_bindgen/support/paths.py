@@ -9,7 +9,6 @@ CHECKOUT = None if (_PACKAGE / "templates").is_dir() else _PACKAGE.parents[1]
 TEMPLATES = (CHECKOUT or _PACKAGE) / "templates"
 HEADERS = (CHECKOUT or _PACKAGE) / "headers"
 SYSROOT = HEADERS / "sysroot"
-PRESET = HEADERS / "tflite.toml"
 RUNTIME = (CHECKOUT / "runtime" if CHECKOUT else _PACKAGE.parent) / "tflite_ffi"
 GENERATED = CHECKOUT / "generated" if CHECKOUT else _PACKAGE.parent
 
