@@ -5,6 +5,14 @@ Every C name is an attribute of this package. Its module is imported when the na
 used, and the library is loaded by the first call; `load(path)` chooses another.
 """
 
+import tflite_ffi as ffi
+
+if getattr(ffi, "INTERFACE", 1) < 2:
+    raise ImportError(
+        f"{__name__} needs interface 2 of tflite_ffi, and the one at "
+        f"{ffi.__file__} is too old. Upgrade tflite-bindgen."
+    )
+
 
 def __getattr__(name):
     from ._bindings import package

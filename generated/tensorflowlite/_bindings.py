@@ -23,6 +23,7 @@ package = ffi.Package(
     skipped_functions=SKIPPED_FUNCTIONS,
 )
 api = package.api
+calls = package.calls
 
 load = package.load
 BoolPointer = ffi.BoolPointer

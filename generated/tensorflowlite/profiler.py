@@ -19,7 +19,7 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
         From tflite/profiling/telemetry/c/profiler.h.
         """
 
-        @package.prototype
+        @package.callback()
         def call(
             self,
             profiler: ffi.Ptr[api.TfLiteTelemetryProfilerStruct],
@@ -34,7 +34,7 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
         From tflite/profiling/telemetry/c/profiler.h.
         """
 
-        @package.prototype
+        @package.callback()
         def call(
             self,
             profiler: ffi.Ptr[api.TfLiteTelemetryProfilerStruct],
@@ -51,7 +51,7 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
         From tflite/profiling/telemetry/c/profiler.h.
         """
 
-        @package.prototype
+        @package.callback()
         def call(
             self,
             profiler: ffi.Ptr[api.TfLiteTelemetryProfilerStruct],
@@ -66,7 +66,7 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
         From tflite/profiling/telemetry/c/profiler.h.
         """
 
-        @package.prototype
+        @package.callback()
         def call(
             self,
             profiler: ffi.Ptr[api.TfLiteTelemetryProfilerStruct],
@@ -82,7 +82,7 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
         From tflite/profiling/telemetry/c/profiler.h.
         """
 
-        @package.prototype
+        @package.callback()
         def call(
             self,
             profiler: ffi.Ptr[api.TfLiteTelemetryProfilerStruct],
@@ -96,7 +96,7 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
         From tflite/profiling/telemetry/c/profiler.h.
         """
 
-        @package.prototype
+        @package.callback()
         def call(
             self,
             profiler: ffi.Ptr[api.TfLiteTelemetryProfilerStruct],

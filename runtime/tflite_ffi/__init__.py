@@ -1,6 +1,6 @@
 """The runtime of generated packages: JavaCPP's object model on top of ctypes.
 
-Its modules are imported when a name is first used, so that a package can check `INTERFACE` for free.
+Its modules are imported when a name is first used, so a package checks `INTERFACE` for free.
 """
 
 INTERFACE = 2

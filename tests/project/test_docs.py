@@ -66,6 +66,14 @@ def test_every_key_of_a_preset_is_explained():
             yield from keys(inner)
 
     words = set(
-        re.findall(r"\w+", " ".join(re.findall(r"`.*?`", text_of(ROOT / "docs/presets.md"))))
+        re.findall(
+            r"\w+",
+            " ".join(
+                re.findall(
+                    r"`.*?`",
+                    text_of(ROOT / "docs/presets.md") + text_of(ROOT / "docs/contracts.md"),
+                )
+            ),
+        )
     )
     assert set(keys(_SCHEMA)) <= words

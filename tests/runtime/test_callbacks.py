@@ -174,3 +174,16 @@ def test_a_va_list_can_be_formatted_during_its_callback(m):
     assert texts == [f"7 {'x' * 5000} 2.5", "7"]
     with pytest.raises(m.ClosedError):
         lists[0].format("%d")
+
+
+def test_any_signal_handler_may_raise_on_the_way_into_a_callback(m):
+    code = f"""
+        import signal, sys, {m.__name__} as m
+        step = m.step(lambda value: m.OK)
+        signal.signal(signal.SIGINT, lambda *_: (m.now(step, 1), sys.exit(3)))
+        try:
+            m.after_signal(step)
+        except SystemExit:
+            print(m.last_status, m.now(step, 1))
+    """
+    assert python(code, folder_of(m).parent) == "1 0\n"

@@ -1,5 +1,6 @@
 import pytest
 
+import tflite_ffi
 from toolkit import bind, gcc, old_library, python
 
 
@@ -52,3 +53,18 @@ def test_an_older_library_gets_one_warning_that_names_its_release():
 
 def test_a_library_that_fits_gets_none():
     assert python(WARNINGS) == ""
+
+
+def test_a_runtime_that_is_too_old_is_named_at_import(tmp_path):
+    (tmp_path / "tflite_ffi.py").touch()
+    code = "try: import tensorflowlite\nexcept ImportError as error: print(error)"
+    message = python(code, tmp_path)
+    assert f"needs interface {tflite_ffi.INTERFACE} of tflite_ffi" in message
+    assert f"{tmp_path}/tflite_ffi.py is too old" in message
+
+
+def test_the_warning_points_at_the_users_line():
+    for use in ("t.TfLiteVersion()", "t.load()"):
+        code = WARNINGS.replace("t.TfLiteVersion(), t.TfLiteTypeGetName(1), t.load()", use)
+        code = code.replace("each.message", "(each.filename, each.lineno)")
+        assert python(code, TENSORFLOWLITE_LIBRARY=old_library()) == "('<string>', 5)"

@@ -1,4 +1,5 @@
 import gc
+import threading
 import weakref
 
 import numpy as np
@@ -102,3 +103,23 @@ def test_a_handle_cannot_be_closed_during_a_call_on_it(m):
     with pytest.raises(RuntimeError, match=r"cannot close a box during box_run\(\)"):
         m.box_run(box, 0)
     assert m.box_name(box) == b"a"
+
+
+def test_nor_during_a_call_on_another_thread(m):
+    box, inside, done = m.box_new("a"), threading.Event(), threading.Event()
+    m.box_on(box, lambda value: value < 0 or inside.set() or done.wait())
+    thread = threading.Thread(target=m.box_run, args=[box, 0])
+    thread.start()
+    inside.wait()
+    with pytest.raises(RuntimeError, match="during box_run"):
+        m.box_free(box)
+    done.set()
+    thread.join()
+    assert m.box_free(box) == 1
+
+
+def test_a_record_keeps_its_class_whatever_its_state(m):
+    box, points = m.box_new("a"), m.point.array(2)
+    states = [m.point.cast(0), m.point.cast(bytes(16)), points.position(1), m.box_point(box)]
+    box.close()
+    assert ({type(each) for each in states}, type(box)) == ({m.point}, m.box)

@@ -101,8 +101,8 @@ def generate(arguments: Namespace) -> int:
             "a release is generated from its record"
         )
     folder, generated = (_from_headers if arguments.headers else _from_release)(arguments)
-    for entry in generated.unmatched if arguments.config else ():
-        notify(f"{arguments.config}: matches nothing: {entry}")
+    if arguments.config:
+        _report_unapplied(arguments.config, generated)
     if arguments.check:
         drift = output.drift(folder, generated.files)
         print("\n".join(drift) or f"{folder} is up to date")
@@ -112,6 +112,13 @@ def generate(arguments: Namespace) -> int:
         notify(f"{stray}: left alone, since tflite-bindgen did not write it")
     print(f"{folder}: {generated.summary}")
     return DONE
+
+
+def _report_unapplied(file: Path, generated: Generated) -> None:
+    if generated.refused:
+        raise BindgenError("\n".join(f"{file}: {each}" for each in generated.refused))
+    for each in generated.unapplied:
+        notify(f"{file}: {each}")
 
 
 def _package_name(folder: Path) -> str:

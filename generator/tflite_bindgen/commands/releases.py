@@ -119,8 +119,8 @@ def upgrade(arguments: Namespace) -> int:
             if headers:
                 notify(f"headers {word} since {previous.name}: {', '.join(sorted(headers))}")
     output.apply(prepared.changes)
-    for entry in prepared.unmatched:
-        notify(f"the preset's entry matches nothing in {wanted.name}: {entry}")
+    for entry in prepared.unapplied:
+        notify(f"in {wanted.name}, the preset's entry {entry}")
     notify(f"recorded {wanted.name}; the checked-in package is {prepared.checked_in}")
     print(text, end="")
     return DONE

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..model import ir
-from ..surface.callback_classes import RESULT, parts_of
+from ..presets.contract import RESULT
+from ..surface.callback_classes import parts_of
 from ..surface.surface import Surface
 from .matching import Matching
 

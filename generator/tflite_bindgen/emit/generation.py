@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..model import ir
+from ..presets.ledger import Unapplied
 from ..presets.preset import Preset
 from ..support import paths
 from .lowering import RUNTIME, Options, lower
@@ -15,12 +16,13 @@ from .render import render_package
 class Generated(NamedTuple):
     files: dict[str, str]
     summary: str
-    unmatched: list[str]
-    """The preset's entries that match nothing."""
+    unapplied: list[Unapplied]
+    refused: list[Unapplied]
+    """Those of the unapplied statements that make the preset unfit for use."""
 
 
 def generate(recording: ir.Recording, preset: Preset, options: Options) -> Generated:
-    package, unmatched = lower(recording, preset, options)
+    package, unapplied = lower(recording, preset, options)
     files = render_package(package)
     if options.standalone:
         for source in sorted(paths.RUNTIME.rglob("*.py")):
@@ -28,4 +30,7 @@ def generate(recording: ir.Recording, preset: Preset, options: Options) -> Gener
             name = source.relative_to(paths.RUNTIME).as_posix()
             files[f"{package.support[RUNTIME]}/{name}"] = f"# {MARKER}\n{text}"
     summary = ", ".join(f"{count} {what}" for what, count in package.counts if count)
-    return Generated(files, summary or "nothing to bind", unmatched)
+    # A preset for releases may speak of what only another release has.
+    is_strict = preset.format > 1 and not preset.source
+    refused = [each for each in unapplied if is_strict and not each.applies_elsewhere]
+    return Generated(files, summary or "nothing to bind", unapplied, refused)

@@ -65,7 +65,7 @@ class ApiPages:
     ) -> None:
         self.directory, self.history, self._runtime = directory, history, runtime
         self.surface = surface = Surface(next(iter(recording.values())), preset)
-        self._names, self._wording = surface.names, Wording(surface, preset)
+        self._names, self._wording = surface.names, Wording(surface)
         self._indexes = {name: TypeIndex(name, api.declarations) for name, api in recording.items()}
         self.with_pages = [
             each
@@ -170,7 +170,7 @@ class ApiPages:
         linked = self.directory.linked
         notes = [
             Paragraph([part._replace(style="code" if part.href else "prose") for part in parts])
-            for sentence in self._wording.ownership(signature, sites)
+            for sentence in self._wording.ownership(sites)
             for parts in [[*linked(sentence[:-1]), prose(".")]]
         ]
         text = self._wording.signature(name, signature, sites)

@@ -9,11 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..emit import output
-from ..emit.lowering import Options, lower
+from ..emit.lowering import Options
 from ..model import api_json, ir
+from ..presets.ledger import Unapplied
 from ..presets.preset import Preset
+from ..presets.statements import Statement
 from ..support import paths
 from ..support.errors import BindgenError, UnreachableError
+from ..surface.surface import Surface
 from . import layout, sources, tree
 from .catalog import Catalog, Release, in_order
 from .fetch import sha256
@@ -38,7 +41,7 @@ class Prepared(NamedTuple):
     recording: ir.Recording
     previous: Release | None
     checked_in: str
-    unmatched: list[str]
+    unapplied: list[Unapplied]
     changes: output.Changes
 
 
@@ -65,7 +68,7 @@ def prepare(wanted: Wanted, catalog: Catalog, notify: Callable[[str], None]) -> 
     package = checked_in_folder(catalog.preset)
     options = Options(package.name, "")
     generated = generate_release(release, recording, releases, catalog.preset, options)
-    unmatched = _newly_unmatched(generated.unmatched, previous, recorded, catalog.preset)
+    unapplied = _newly_unapplied(generated.unapplied, previous, recorded, catalog.preset)
     if not check_in:
         # The checked-in package lists every release, to advise on a library that does not fit.
         kept = catalog.get()
@@ -76,7 +79,7 @@ def prepare(wanted: Wanted, catalog: Catalog, notify: Callable[[str], None]) -> 
     changes[release.folder / "api.json"] = api_json.dumps(recording).encode()
     changes[catalog.current_file] = f"{checked_in}\n".encode()
     changes |= {release.include_dir / name: content for name, content in headers.items()}
-    return Prepared(release, recording, previous, checked_in, unmatched, changes)
+    return Prepared(release, recording, previous, checked_in, unapplied, changes)
 
 
 def _check_destination(name: str, catalog: Catalog) -> None:
@@ -99,16 +102,20 @@ def _check_destination(name: str, catalog: Catalog) -> None:
             raise BindgenError(f"source.package: {package} belongs to the preset {other}")
 
 
-def _newly_unmatched(
-    unmatched: list[str], previous: Release | None, recorded: list[Release], preset: Preset
-) -> list[str]:
-    """Leave out the entries that only serve releases other than the previous one."""
-    reported = set(unmatched)
-    for release in sorted(recorded, key=lambda each: each == previous) if unmatched else ():
-        target, api = next(iter(release.recording().items()))
-        matched = set(unmatched) - set(lower({target: api}, preset, Options("", ""))[1])
-        reported = reported | matched if release == previous else reported - matched
-    return [entry for entry in unmatched if entry in reported]
+def _newly_unapplied(
+    short: list[Unapplied], previous: Release | None, recorded: list[Release], preset: Preset
+) -> list[Unapplied]:
+    """Leave out the statements that only serve releases other than the previous one."""
+    applied = {
+        release.name: Surface(
+            next(iter(release.recording().values())), preset
+        ).contracts.ledger.applied
+        for release in (recorded if short else ())
+    }
+    others = set[Statement]().union(*applied.values()) - applied.get(
+        previous.name if previous else "", set()
+    )
+    return [each for each in short if each.misfits or each.statement not in others]
 
 
 def _read(

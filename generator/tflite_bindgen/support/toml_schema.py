@@ -20,7 +20,7 @@ _TYPE_NAMES = {
 
 
 def read(path: Path, schema: dict[str, Any], version: int) -> dict[str, Any]:
-    """A schema is a type, a tuple of types, `[item schema]`, or a dict of schemas by key."""
+    """A schema is a type, a tuple of choices, `[item schema]`, or a dict of schemas by key."""
     # Here, so that a command with no preset does not wait for it.
     if sys.version_info >= (3, 11):
         import tomllib
@@ -51,13 +51,11 @@ class _Mismatch(Exception):
 
 
 def _check(value: Any, schema: Any, keys: tuple[str, ...]) -> None:
-    expected = (
-        schema
-        if isinstance(schema, tuple)
-        else (schema if isinstance(schema, type) else type(schema),)
-    )
+    choices = schema if isinstance(schema, tuple) else (schema,)
+    expected = {each if isinstance(each, type) else type(each): each for each in choices}
     if type(value) not in expected:
         raise _Mismatch(keys, f"expected {' or '.join(_TYPE_NAMES[each] for each in expected)}")
+    schema = expected[type(value)]
     if isinstance(schema, list):
         for item in value:
             _check(item, schema[0], keys)

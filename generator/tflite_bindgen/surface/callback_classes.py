@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from ..model import ir
 from ..model.type_index import Spellings, TypeIndex
+from ..presets.contract import RESULT
 from .identifiers import Namespace, class_body_identifier, identifier
 from .javacpp import Speller, capitalize, parameter_names
 from .naming import Names
 
-RESULT = "return"
 _SAME = {
     "int32_t": "int",
     "uint32_t": "unsigned int",

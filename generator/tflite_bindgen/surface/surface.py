@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 
 from ..model import ir
 from ..model.c_text import declare
 from ..model.type_index import TypeIndex
+from ..presets.contracts import Contracts
+from ..presets.draft import Subject
 from ..presets.preset import Preset
-from .callback_classes import CallbackClasses
+from ..presets.type_facts import TypeFacts
+from .callback_classes import CallbackClasses, parts_of
 from .naming import Names
 
 
@@ -31,6 +35,25 @@ class Surface:
             if named_like
             else CallbackClasses(self.index, self.names, preset.rename)
         )
+
+    @functools.cached_property
+    def contracts(self) -> Contracts:
+        def subject(sites: Sequence[str], signature: ir.Signature, is_callback: bool) -> Subject:
+            parameters = dict(list(parts_of(signature))[1:])
+            return Subject(tuple(sites), parameters, signature.result, is_callback)
+
+        names, declarations = self.names.of, self.api.declarations
+        functions = [e for e in declarations if isinstance(e, ir.Function) and not self.refusal(e)]
+        callbacks = [e for e in self.callbacks.all if not self.signature_refusal(e.signature)]
+        subjects = [subject([names[each.name]], each.type, False) for each in functions]
+        subjects += [subject(each.sites, each.signature, True) for each in callbacks]
+        records = {
+            names[each.name]: each
+            for each in declarations
+            if isinstance(each, ir.Record) and each.name in names
+        }
+        facts = TypeFacts(self.index, lambda function: not self.refusal(function))
+        return Contracts(self.preset, facts, subjects, records)
 
     @functools.cached_property
     def users(self) -> dict[str, set[str]]:

@@ -71,7 +71,7 @@ class Package:
         self._library, self._modules = library, modules
         self._skipped, self._skipped_functions = skipped, skipped_functions
         self.calls: dict[str, Callable[..., Any]] = {}
-        """What the body of each generated function calls: the loaded library's, once it is bound."""
+        """What the body of each generated function calls. Its first call binds it."""
         self._functions: dict[str, Function] = {}
         self._variables: dict[str, Variable] = {}
         self._in_use: LibraryFunctions | None = None

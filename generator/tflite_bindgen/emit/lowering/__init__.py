@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...model import ir
+from ...presets.ledger import Unapplied, unapplied
 from ...presets.preset import Preset
 from ...surface.identifiers import Namespace
 from ...surface.naming import RUNTIME_CLASSES
-from ...surface.surface import surfaces_of
+from ...surface.surface import Surface, surfaces_of
 from . import view
 from .context import Context
 from .declarations import SECTIONS, Lowered, names_in
 from .module_names import module_names
 from .modules import Merged, build_module, homes, merge, openings
 from .python_text import docstring, keywords, literal
-from .rules import all_labels
 
 RUNTIME = "tflite_ffi"
+INTERFACE = 2
+"""What generated code needs of the runtime; see its own INTERFACE."""
 _USAGE = """\
 Every C name is an attribute of this package. Its module is imported when the name is first
 used, and the library is loaded by the first call; `{load}(path)` chooses another."""
@@ -38,8 +40,8 @@ class Options(NamedTuple):
 
 def lower(
     recording: ir.Recording, preset: Preset, options: Options
-) -> tuple[view.Package, list[str]]:
-    """Return the view model, and the preset's entries that matched nothing."""
+) -> tuple[view.Package, list[Unapplied]]:
+    """Return the view model, and the preset's statements that fell short."""
     surfaces = surfaces_of(recording, preset)
     top = Namespace(name for each in surfaces.values() for name in each.names.top.taken)
     exports = tuple((top.claim(name), name) for name in RUNTIME_CLASSES)
@@ -52,7 +54,7 @@ def lower(
     external = top.claim("external_types")
     helpers = _helpers(top, recording)
 
-    contexts = {target: Context(surface, preset, helpers) for target, surface in surfaces.items()}
+    contexts = {target: Context(surface, helpers) for target, surface in surfaces.items()}
     lowered = {target: Lowered(context) for target, context in contexts.items()}
     merged = merge(lowered)
     home = homes(merged, lambda header: module_of.get(header, external))
@@ -73,6 +75,7 @@ def lower(
     skips = _skips(lowered)
     variable = re.sub(r"\W", "_", options.name).upper() + "_LIBRARY"
     writable = any(each.has_writable_variables for each in lowered.values())
+    short = unapplied([each.contracts.ledger for each in surfaces.values()])
     package = view.Package(
         origin=options.origin,
         doc=docstring(f"ctypes bindings for {options.origin}.", _USAGE.format(load=load)),
@@ -99,9 +102,22 @@ def lower(
         imports_eagerly=writable or options.standalone,
         counts=_counts(merged, len(skips)),
         skips=skips,
+        gaps=_gaps(surfaces.values()),
+        misfits=tuple(str(each) for each in short if each.misfits),
+        interface=None if options.standalone else INTERFACE,
     )
-    matched = {label for context in contexts.values() for label in context.rules.matched}
-    return package, [label for label in all_labels(preset) if label not in matched]
+    return package, short
+
+
+def _gaps(surfaces: Iterable[Surface]) -> tuple[view.Gap, ...]:
+    gaps: dict[str, view.Gap] = {}
+    for surface in surfaces:
+        contracts, classes = surface.contracts, surface.callbacks.at
+        for site, contract in [*contracts.of_record.items(), *contracts.at.items()]:
+            name = classes[site].path if site in classes else site
+            if contract.gaps:
+                gaps.setdefault(name, view.Gap(name, contract.gaps))
+    return tuple(gaps.values())
 
 
 def _helpers(top: Namespace, recording: ir.Recording) -> view.Helpers:
@@ -114,7 +130,7 @@ def _helpers(top: Namespace, recording: ir.Recording) -> view.Helpers:
         if field.name
     }
     space = Namespace(top.taken | fields)
-    return view.Helpers(*map(space.claim, ("ffi", "api", "package", "LAYOUTS", "hints")))
+    return view.Helpers(*map(space.claim, ("ffi", "api", "package", "LAYOUTS", "hints", "calls")))
 
 
 def _by_module(

@@ -4,28 +4,34 @@ from __future__ import annotations
 
 from ...model import ir
 from ...model.c_text import heading
-from ...presets.preset import Preset
 from ...surface.surface import Surface
 from . import view
 from .ctypes_spelling import CtypesSpelling
 from .hint_spelling import HintSpelling
+from .mentions import Mentions
 from .python_text import docstring
-from .rules import Rules
 
 
 class Context:
-    def __init__(self, surface: Surface, preset: Preset, helpers: view.Helpers) -> None:
+    def __init__(self, surface: Surface, helpers: view.Helpers) -> None:
         self.surface, self.index, self.names = surface, surface.index, surface.names
-        self.helpers, self.rules = helpers, Rules(preset, surface)
-        accepts = {name: rules.get("accepts", []) for name, rules in self.rules.records.items()}
-        self.ctypes = CtypesSpelling(surface, helpers)
-        self.hints = HintSpelling(surface, helpers, accepts)
+        self.helpers, self.contracts = helpers, surface.contracts
+        self.code, self.stub = Mentions(helpers), Mentions(helpers)
+        self.ctypes, self.hints = (
+            CtypesSpelling(surface, self.code),
+            HintSpelling(surface, self.stub),
+        )
+
+    def runtime_class(self, name: str) -> str:
+        """Spell a class of the runtime for the module and its stub alike."""
+        (ffi,) = {self.code.ffi, self.stub.ffi}
+        return f"{ffi}.{name}"
 
     @staticmethod
-    def docstring(declaration: ir.Declaration) -> str:
+    def docstring(declaration: ir.Declaration, contract: str = "") -> str:
         deprecated = "Deprecated. " * getattr(declaration, "deprecated", False)
-        text = f"``{heading(declaration)}``"
-        return docstring(declaration.comment, text, f"{deprecated}From {declaration.header}.")
+        text, origin = f"``{heading(declaration)}``", f"{deprecated}From {declaration.header}."
+        return docstring(declaration.comment, text, contract, origin)
 
     @staticmethod
     def alias(name: str, value: str) -> view.Assignment:

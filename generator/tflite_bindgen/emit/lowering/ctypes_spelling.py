@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from ...model import ir
+from ...model.type_index import qualified
+from ...presets.contract import Contract, Count
 from ...surface.surface import Surface
+from .mentions import Mentions
 from .python_text import literal
-from .view import Helpers
 
 _SCALARS = {
     "signed char": "byte",
@@ -20,6 +22,24 @@ _SCALARS = {
 def as_parameter(surface: Surface, type_: ir.Type, site: str) -> tuple[ir.Type, str]:
     type_, site = surface.follow(type_, site)
     return surface.index.decay(type_), site
+
+
+def as_used(
+    surface: Surface, type_: ir.Type, site: str, contract: Contract, name: str
+) -> tuple[ir.Type, str, bool]:
+    """Return a type as its contract says that C uses it, its site, and whether it is binary."""
+    type_, site = as_parameter(surface, type_, site)
+    use = contract[name]
+    if isinstance(type_, ir.Pointer):
+        target, site = surface.follow(type_.to, site)
+        if isinstance(target, ir.Pointer) and use.direction == "in":
+            target, site, _ = as_used(surface, target, site, contract, f"*{name}")
+        is_written = use.direction in ("out", "both")
+        if use.is_text and not (is_written or use.frees_with):
+            target = ir.Primitive("char", True)
+        type_ = ir.Pointer(qualified(target, use.direction == "in"))
+    is_counted = isinstance(use.extent, Count) and not use.is_text
+    return type_, site, bool(use.is_text is False or is_counted or use.frees_with)
 
 
 def pointee(surface: Surface, type_: ir.Type, site: str) -> tuple[ir.Type, str]:
@@ -39,21 +59,21 @@ def is_text(type_: ir.Type) -> bool:
 
 
 class CtypesSpelling:
-    def __init__(self, surface: Surface, helpers: Helpers) -> None:
-        self._surface, self._ffi, self._api = surface, helpers.ffi, helpers.api
+    def __init__(self, surface: Surface, code: Mentions) -> None:
+        self._surface, self._code = surface, code
 
     def __call__(self, type_: ir.Type, site: str, *, binary: bool = False) -> str:
         """With `binary`, a `const char*` stays a pointer instead of reading as bytes."""
-        surface, ffi = self._surface, self._ffi
+        surface, code = self._surface, self._code
         type_, site = surface.follow(type_, site)
         if isinstance(type_, ir.Pointer):
             target, site = pointee(surface, type_.to, site)
             if is_text(target) and not binary:
-                return f"{ffi}.String"
+                return f"{code.ffi}.String"
             pointer = "ConstPtr" if surface.index.is_const(target) else "Ptr"
-            return f"{ffi}.{pointer}[{self(target, site)}]"
+            return f"{code.ffi}.{pointer}[{self(target, site)}]"
         if isinstance(type_, ir.Array):
-            return f"{ffi}.Array[{self(type_.of, site)}, {type_.length}]"
+            return f"{code.ffi}.Array[{self(type_.of, site)}, {type_.length}]"
         if isinstance(type_, ir.Signature):
             return self._reference(surface.callbacks.at[site].path)
         assert not isinstance(type_, ir.Unsupported)
@@ -66,19 +86,19 @@ class CtypesSpelling:
 
     def primitive(self, name: str) -> str:
         if name in ("void", "va_list"):
-            return f"{self._ffi}.{name}"
+            return f"{self._code.ffi}.{name}"
         short = _SCALARS.get(name) or name.replace("unsigned ", "u").replace(" ", "").removesuffix(
             "_t"
         )
-        return f"{self._ffi}.c_{short}"
+        return f"{self._code.ffi}.c_{short}"
 
     def enum_base(self, enum: ir.Enum) -> str:
         target = self._surface.index.target
         if enum.base == target.enum:
-            return f"{self._ffi}.c_enum"
+            return f"{self._code.ffi}.c_enum"
         family, size = target.numbers[enum.base]
         return self.primitive(f"{'u' * (family == 'unsigned')}int{size * 8}_t")
 
     def _reference(self, path: str) -> str:
         parts = (f"({literal(part)})" if part[0] == "_" else f".{part}" for part in path.split("."))
-        return self._api + "".join(parts)
+        return self._code.api + "".join(parts)

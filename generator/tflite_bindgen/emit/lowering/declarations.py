@@ -11,7 +11,8 @@ from ...surface.callback_classes import CallbackClass
 from ...surface.identifiers import Namespace, class_body_identifier
 from . import view
 from .context import Context
-from .ctypes_spelling import pointee
+from .ctypes_spelling import is_text, pointee
+from .hint_spelling import pointer_class
 from .python_text import call, docstring, keywords, literal
 from .records import layout_of, lower_record
 from .signatures import lower_callback, lower_function
@@ -37,6 +38,8 @@ class Entry(NamedTuple):
     item: view.Item
     classes: frozenset[tuple[str, str]]
     """The classes that its hints mention."""
+    helpers: frozenset[str]
+    stub_helpers: frozenset[str]
     needs: tuple[str, ...] = ()
     """The classes that must exist before it can be defined."""
 
@@ -66,9 +69,10 @@ class Lowered:
             self._add("callbacks", callback.header, item._replace(aliases=item.aliases + aliases))
 
     def _add(self, section: str, header: str, item: view.Item, needs: tuple[str, ...] = ()) -> None:
-        hints = self._context.hints
-        self.entries.append(Entry(section, header, item, frozenset(hints.used), needs))
-        hints.used.clear()
+        context = self._context
+        mentioned = frozenset(context.hints.used), context.code.take(), context.stub.take()
+        self.entries.append(Entry(section, header, item, *mentioned, needs))
+        context.hints.used.clear()
 
     def _class_of(self, typedef: ir.Typedef) -> str | None:
         """Return the class that a typedef stands for. A pointer to a record reads as the record."""
@@ -182,8 +186,8 @@ class Lowered:
             context.alias(self._names.of[each.name], f"{name}.{inside[each.name]}")
             for each in visible
         )
-        base, ffi = context.ctypes.enum_base(enum), context.helpers.ffi
-        decorator = "" if base == f"{ffi}.c_enum" else f"{ffi}.stored_as({base})"
+        ffi, is_usual = context.code.ffi, enum.base == context.index.target.enum
+        decorator = "" if is_usual else f"{ffi}.stored_as({context.ctypes.enum_base(enum)})"
         item = view.Enum(
             name,
             f"{ffi}.IntEnum",
@@ -197,29 +201,29 @@ class Lowered:
     def _constant(
         self, header: str, name: str, value: float | bytes, address: bool = False
     ) -> None:
-        text, hint = literal(value), self._context.hints.builtin(type(value).__name__)
         if address:
-            hint = f"{self._context.helpers.ffi}.VoidPointer"
+            hint = self._context.runtime_class("VoidPointer")
             text = f"{hint}({value:#x})"  # type: ignore[str-bytes-safe]
+        else:
+            text, hint = literal(value), self._context.hints.builtin(type(value).__name__)
         self._add("constants", header, view.Assignment(name, text, f"{name}: {hint}"))
 
     def _typedef(self, typedef: ir.Typedef) -> None:
         context, name = self._context, self._names.of[typedef.name]
-        ffi, hints = context.helpers.ffi, context.helpers.hints
         type_, site = self._surface.follow(typedef.type, name)
         needs: tuple[str, ...] = ()
         if isinstance(type_, ir.Primitive) and type_.name in ("void", "va_list"):
-            item = context.alias(
-                name, f"{ffi}.{'VoidPointer' if type_.name == 'void' else 'VaList'}"
-            )
+            cls = "VoidPointer" if type_.name == "void" else "VaList"
+            item = context.alias(name, context.runtime_class(cls))
         elif isinstance(type_, ir.Pointer):
-            cls = context.hints.pointer(*pointee(self._surface, type_.to, site))
-            item = context.alias(name, cls.partition("[")[0])
+            target = pointee(self._surface, type_.to, site)[0]
+            cls = pointer_class(self._surface, target).partition("[")[0]
+            item = context.alias(name, context.runtime_class(cls))
         else:
             inner = context.index.held_by_value(type_)
             needs = (self._names.of[inner.name],) if inner and inner.name in self._names.of else ()
-            value = f"{ffi}.storage_of({context.ctypes(type_, site)})"
-            item = view.Assignment(name, value, f"{name}: {hints}.CtypesClass")
+            value = f"{context.code.ffi}.storage_of({context.ctypes(type_, site)})"
+            item = view.Assignment(name, value, f"{name}: {context.stub.hints}.CtypesClass")
         self._add("typedefs", typedef.header, item, needs)
 
     def _variable(self, name: str, variable: ir.Variable) -> None:
@@ -230,9 +234,12 @@ class Lowered:
         )
         arguments = [literal(name), context.ctypes(variable.type, site), *keywords(options)]
         statement = call(f"{context.helpers.package}.variable", arguments)
-        hint = context.hints.read(variable.type, site)
-        if const and context.ctypes(variable.type, site).endswith(".c_char, None]"):
+        type_ = context.index.resolve(variable.type)
+        element = type_.of if isinstance(type_, ir.Array) and type_.length is None else None
+        if element and is_text(context.index.resolve(element)):
             hint = context.hints.builtin("bytes")
+        else:
+            hint = context.hints.read(variable.type, site)
         self.has_writable_variables |= not const
         self._add("variables", variable.header, view.Variable(name, statement, f"{name}: {hint}"))
 

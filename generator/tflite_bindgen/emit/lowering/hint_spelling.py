@@ -7,7 +7,7 @@ from collections.abc import Collection
 from ...model import ir
 from ...surface.surface import Surface
 from .ctypes_spelling import is_text, pointee
-from .view import Helpers
+from .mentions import Mentions
 
 _POINTERS = {
     "BytePointer": ("char", "signed char", "unsigned char", "int8_t", "uint8_t"),
@@ -26,12 +26,21 @@ _POINTERS = {
 _POINTER_TO = {name: cls for cls, names in _POINTERS.items() for name in names}
 
 
+def pointer_class(surface: Surface, target: ir.Type) -> str:
+    """Return the runtime's class for a pointer to a resolved type that has no class of its own."""
+    if isinstance(target, ir.Pointer | ir.Array):
+        return "PointerPointer" if isinstance(target, ir.Pointer) else "ArrayPointer"
+    if isinstance(declaration := surface.index.declaration(target), ir.Enum):
+        target = ir.Primitive(f"int{surface.index.numbers[declaration.base].size * 8}_t")
+    assert isinstance(target, ir.Primitive)
+    return _POINTER_TO[target.name]
+
+
 class HintSpelling:
     """`hidden` has the names that the enclosing class gives another meaning."""
 
-    def __init__(self, surface: Surface, helpers: Helpers, accepts: dict[str, list[str]]) -> None:
-        self._surface, self._accepts = surface, accepts
-        self._ffi, self._hints = helpers.ffi, helpers.hints
+    def __init__(self, surface: Surface, stub: Mentions) -> None:
+        self._surface, self._stub = surface, stub
         self.hidden: Collection[str] = ()
         self.used: set[tuple[str, str]] = set()
         """Each class that was mentioned, with the name that it must be imported as."""
@@ -44,16 +53,18 @@ class HintSpelling:
 
     def builtin(self, name: str) -> str:
         shadowed = name in self.hidden or name in self._surface.names.top.taken
-        return f"{self._hints}.{name.title()}" if shadowed else name
+        return f"{self._stub.hints}.{name.title()}" if shadowed else name
 
-    def read(self, type_: ir.Type, site: str, *, binary: bool = False) -> str:
+    def read(
+        self, type_: ir.Type, site: str, *, binary: bool = False, nullable: bool = True
+    ) -> str:
         """The hint for a value that comes from C."""
         type_, site = self._surface.follow(type_, site)
         if isinstance(type_, ir.Pointer):
             target, site = pointee(self._surface, type_.to, site)
             text = is_text(target) and not binary
             read = self.builtin("bytes") if text else self.pointer(target, site)
-            return f"{read} | {self._hints}.MaybeNone"
+            return f"{read} | {self._stub.hints}.MaybeNone" if nullable else read
         if isinstance(type_, ir.Array):
             return self.pointer(*self._surface.follow(type_.of, site))
         assert isinstance(type_, ir.Primitive | ir.Named)
@@ -61,7 +72,7 @@ class HintSpelling:
             inline = type_.name in self._surface.names.inline
             return "int" if inline else self.cls(self._surface.names.of[type_.name])
         if type_.name in ("void", "va_list"):
-            return "None" if type_.name == "void" else f"{self._ffi}.VaList"
+            return "None" if type_.name == "void" else f"{self._stub.ffi}.VaList"
         family = self._surface.index.numbers[type_.name].family
         return self.builtin(family) if family in ("bool", "float") else "int"
 
@@ -72,44 +83,37 @@ class HintSpelling:
             return self.cls(self._surface.callbacks.at[site].path)
         if isinstance(declaration, ir.Record):
             return self.cls(self._surface.names.of[declaration.name])
-        if isinstance(target, ir.Pointer):
-            return f"{self._ffi}.PointerPointer"
-        if isinstance(target, ir.Array):
-            return f"{self._ffi}.ArrayPointer[{self._hints}.Any]"
-        if isinstance(declaration, ir.Enum):
-            size = self._surface.index.numbers[declaration.base].size
-            target = ir.Primitive(f"int{size * 8}_t")
-        assert isinstance(target, ir.Primitive)
-        return f"{self._ffi}.{_POINTER_TO[target.name]}"
+        items = f"[{self._stub.hints}.Any]" if isinstance(target, ir.Array) else ""
+        return f"{self._stub.ffi}.{pointer_class(self._surface, target)}{items}"
 
-    def written(self, type_: ir.Type, site: str) -> str:
+    def written(self, type_: ir.Type, site: str, *, nullable: bool = True) -> str:
         """The hint for a value that goes to C."""
-        surface, hints = self._surface, self._hints
+        surface, stub, none = self._surface, self._stub, " | None" * nullable
         type_, site = surface.follow(type_, site)
         if isinstance(type_, ir.Array):
-            return f"{hints}.Elements"
+            return f"{stub.hints}.Elements"
         if isinstance(surface.index.declaration(type_), ir.Enum):
             return "int"
         if not isinstance(type_, ir.Pointer):
             return self.read(type_, site)
         target, site = pointee(surface, type_.to, site)
         if getattr(target, "name", "") == "void":
-            return f"{hints}.AnyPointer | None"
+            return f"{stub.hints}.AnyPointer{none}"
         if is_text(target):
-            return f"{hints}.Text | None"
+            return f"{stub.hints}.Text{none}"
         options, declaration = [self.pointer(target, site)], surface.index.declaration(target)
         if isinstance(target, ir.Signature):
-            options += [f"{hints}.Callable[..., {hints}.Any]", f"{hints}.Address"]
+            options += [f"{stub.hints}.Callable[..., {stub.hints}.Any]", f"{stub.hints}.Address"]
         elif isinstance(declaration, ir.Record):
-            others = self._accepts.get(surface.names.of[declaration.name], ())
-            options += [*map(self.cls, others), f"{hints}.Address"]
+            others = surface.contracts.of_record[surface.names.of[declaration.name]].accepts
+            options += [*map(self.cls, others), f"{stub.hints}.Address"]
         else:
-            options.append(f"{hints}.Memory")
+            options.append(f"{stub.hints}.Memory")
             handle = (
                 surface.index.declaration(target.to) if isinstance(target, ir.Pointer) else None
             )
             if isinstance(handle, ir.Record) and not handle.layout:
                 options.append(self.cls(surface.names.of[handle.name]))
-            elif surface.index.is_const(target):
-                options.append(f"{hints}.Sequence[{hints}.Any]")
-        return " | ".join([*options, "None"])
+            if surface.index.is_const(target):
+                options.append(f"{stub.hints}.Sequence[{stub.hints}.Any]")
+        return " | ".join(options) + none

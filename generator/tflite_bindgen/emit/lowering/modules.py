@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import graphlib
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ...model.api_json import interleave
@@ -21,6 +20,7 @@ class Merged:
         self.first = first
         self.variants: dict[view.Item, list[str]] = {}
         self.needs: set[str] = set()
+        self.helpers: set[str] = set()
 
 
 def merge(lowered: Mapping[str, Lowered]) -> list[Merged]:
@@ -30,6 +30,7 @@ def merge(lowered: Mapping[str, Lowered]) -> list[Merged]:
             found = merged.setdefault(entry.item.name, Merged(entry))
             found.variants.setdefault(entry.item, []).append(target)
             found.needs.update(entry.needs)
+            found.helpers.update(entry.helpers)
     order = interleave([entry.item.name for entry in each.entries] for each in lowered.values())
     return sorted(
         (merged[name] for name in order), key=lambda each: SECTIONS.index(each.first.section)
@@ -90,63 +91,28 @@ def build_module(
         )
         previous = each.first.section if not lines[0] else None
     subject = " and ".join(headers) or "the types that the bound headers take from other headers"
-    code = " ".join(_code(item) for each in contents for item in each.variants)
-    code += " " + " ".join(branch.opening for block in blocks for branch in block.branches)
-    used = [
-        helper for helper in helpers[:3] if helper == helpers.package or _mentions(code, helper)
-    ]
+    used = {helpers.package}.union(*(each.helpers for each in contents))
+    if any(branch.opening for block in blocks for branch in block.branches):
+        used.add(helpers.ffi)
     return view.Module(
         name,
         docstring(f"Bindings for {subject}."),
-        tuple(sorted(used)),
-        f"{helpers.layouts}[" in code,
+        tuple(sorted(used - {helpers.layouts})),
+        helpers.layouts in used,
         _stub_imports(contents, helpers, runtime),
         tuple(blocks),
     )
 
 
-def _mentions(code: str, name: str) -> bool:
-    # The name comes first so that the search can skip ahead to it.
-    return re.search(rf"{name}(?<!\w{name})[.(]", code) is not None
-
-
-def _code(item: view.Item) -> str:
-    """Return the parts of an item that can mention a helper, less any prose."""
-    if isinstance(item, view.Function):
-        return " ".join([item.result, *(each.spelling for each in item.parameters)])
-    if isinstance(item, view.Callback):
-        return f"{item.base} {_code(item.call)}"
-    if isinstance(item, view.Record):
-        members = (member.partition("doc=")[0] for member in item.members)
-        return " ".join([item.base, item.recorded, *members, *map(_code, item.callbacks)])
-    if isinstance(item, view.Enum):
-        return item.base
-    return item.statement if isinstance(item, view.Variable) else item.value.partition('b"')[0]
-
-
-def _hints(item: view.Item) -> str:
-    if isinstance(item, view.Function):
-        return " ".join(
-            [item.result_hint, *item.stub_markers, *(each.hint for each in item.parameters)]
-        )
-    if isinstance(item, view.Callback):
-        return f"{item.base} {item.callable_hint} {_hints(item.call)}"
-    if isinstance(item, view.Record):
-        return " ".join(
-            [item.base, *(each.hint for each in item.fields), *map(_hints, item.callbacks)]
-        )
-    return "" if isinstance(item, view.Enum) else item.stub
-
-
 def _stub_imports(
     contents: Sequence[Merged], helpers: view.Helpers, runtime: str
 ) -> tuple[tuple[str, ...], ...]:
-    text = " ".join(_hints(each.first.item) for each in contents)
+    used = set[str]().union(*(each.first.stub_helpers for each in contents))
     module = runtime.lstrip(".")
     lines = []
-    if f"{helpers.ffi}." in text:
+    if helpers.ffi in used:
         lines.append(f"{'from . ' if runtime[0] == '.' else ''}import {module} as {helpers.ffi}")
-    if f"{helpers.hints}." in text:
+    if helpers.hints in used:
         lines.append(
             f"from {runtime} import hints{f' as {helpers.hints}' * (helpers.hints != 'hints')}"
         )

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...model import ir
 from ...model.c_text import field_text
+from ...presets.contract import Count
 from ...surface.callback_classes import CallbackClass
 from ...surface.identifiers import Namespace
 from . import view
@@ -21,8 +22,8 @@ def lower_record(
     callbacks: Sequence[CallbackClass],
     aliases: tuple[view.Assignment, ...],
 ) -> view.Record:
-    name, ffi = context.names.of[record.name], context.helpers.ffi
-    rules, attributes = context.rules.records.get(name, {}), context.names.fields(record)
+    name, ffi = context.names.of[record.name], context.code.ffi
+    contract, attributes = context.contracts.of_record[name], context.names.fields(record)
     context.hints.hidden = {*attributes.values(), *(each.name for each in callbacks)}
     members, fields = [], []
     for field, _ in context.index.members(record):
@@ -39,14 +40,15 @@ def lower_record(
                 )
             )
             continue
-        binary = field.name in rules.get("binary", ())
-        if length := rules.get("lengths", {}).get(field.name):
-            options["length"] = attributes[length]
+        use = contract[field.name or ""]
+        binary = use.is_text is False
+        if isinstance(use.extent, Count):
+            options["length"] = attributes[str(use.extent.of)]
         if attribute:
             options["doc"] = "\n\n".join(filter(None, [field.comment, field_text(field)]))
             read = context.hints.read(field.type, site, binary=binary)
             written = context.hints.written(field.type, site)
-            hint = read if read == written else f"{context.helpers.hints}.Member[{read}, {written}]"
+            hint = read if read == written else f"{context.stub.hints}.Member[{read}, {written}]"
             fields.append(view.Field(attribute, hint, written))
         arguments = [literal(attribute), context.ctypes(field.type, site, binary=binary)]
         members.append(call(f"{ffi}.Field", arguments + keywords(options), 8))
@@ -54,10 +56,12 @@ def lower_record(
     context.hints.hidden = ()
     return view.Record(
         name,
-        f"{ffi}.{'Opaque' if record.layout is None else 'Union' if record.union else 'Struct'}",
+        context.runtime_class(
+            "Opaque" if record.layout is None else "Union" if record.union else "Struct"
+        ),
         context.docstring(record),
-        literal(rules["accepts"]) if "accepts" in rules else "",
-        f"{context.helpers.layouts}[{literal(name)}]" if record.layout else "",
+        literal(contract.accepts) if contract.accepts else "",
+        f"{context.code.layouts}[{literal(name)}]" if record.layout else "",
         tuple(members),
         tuple(fields),
         Namespace(attributes.values()).claim("self"),

@@ -2,51 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping
 
 from ...model import ir
 from ...model.c_text import declare
-from ...surface.callback_classes import RESULT, CallbackClass, parts_of
+from ...presets.contract import RESULT, Contract, Count
+from ...surface.callback_classes import CallbackClass, parts_of
 from ...surface.identifiers import Namespace, identifier
 from . import view
 from .context import Context
-from .ctypes_spelling import as_parameter
-from .python_text import call, docstring, keywords
+from .contract_code import arguments_for, renamed
+from .contract_text import sentences
+from .ctypes_spelling import as_used
+from .python_text import call, docstring, keywords, literal
 
 _AMBIGUOUS = ("l", "I", "O")  # linters refuse these
-_NAME_FUNCTIONS = ("frees_with", "index_below", "needs")
 
 
 def lower_function(context: Context, function: ir.Function) -> view.Function:
-    name = context.names.of[function.name]
-    rules = context.rules.for_signature([name], function.type)
-    rules.pop("error", None)
-    symbol = function.symbol or function.name
+    name, symbol = context.names.of[function.name], function.symbol or function.name
     options = {"symbol": symbol} if symbol != name else {}
-    lowered = _lower(context, function.type, name, "function", options, rules)
-    return lowered._replace(name=name, doc=context.docstring(function))
+    lowered, contract = _lower(context, function.type, name, options, is_callback=False)
+    passed = [each.name for each in lowered.parameters] + list(
+        lowered.markers[bool(lowered.parameters) :]
+    )
+    return lowered._replace(
+        name=name,
+        doc=context.docstring(function, "\n".join(sentences(contract))),
+        body=f"return {call(f'{context.code.calls}[{literal(name)}]', passed, 11)}",
+    )
 
 
 def lower_callback(context: Context, callback: CallbackClass) -> view.Callback:
     signature, site = callback.signature, callback.sites[0]
-    rules = context.rules.for_signature(callback.sites, signature)
-    error = context.rules.error_value(rules, signature.result)
-    rules.pop("error", None)
-    lowered = _lower(
-        context, signature, site, "prototype", {"error": error} if error else {}, rules
-    )
+    lowered, contract = _lower(context, signature, site, {}, is_callback=True)
     text = declare(ir.Pointer(signature), callback.stem)
     given = ", ".join(parameter.hint for parameter in lowered.parameters)
     returned = context.hints.written(signature.result, f"{site}.{RESULT}")
     if returned == "None":
-        returned = f"{context.helpers.hints}.Any"
+        returned = f"{context.stub.hints}.Any"
+    terms = "\n".join(sentences(contract))
     return view.Callback(
         callback.name,
-        f"{context.helpers.ffi}.FunctionPointer",
-        docstring(callback.comment, f"``{text}``", f"From {callback.header}."),
+        context.runtime_class("FunctionPointer"),
+        docstring(callback.comment, f"``{text}``", terms, f"From {callback.header}."),
         lowered,
-        f"{context.helpers.hints}.Callable[[{given}], {returned}]",
+        f"{context.stub.hints}.Callable[[{given}], {returned}]",
         tuple(context.alias(alias, callback.name) for alias in callback.aliases),
     )
 
@@ -55,47 +56,40 @@ def _lower(
     context: Context,
     signature: ir.Signature,
     site: str,
-    decorator: str,
-    options: dict[str, Any],
-    rules: dict[str, Any],
-) -> view.Function:
-    is_callback = decorator == "prototype"
-    space = Namespace([*_AMBIGUOUS, *["self"] * is_callback])
+    options: Mapping[str, str],
+    is_callback: bool,
+) -> tuple[view.Function, Contract]:
+    """Return the contract too, with Python's names."""
+    contract, surface, hints = context.contracts.at[site], context.surface, context.hints
+    space = Namespace([*_AMBIGUOUS, "self" if is_callback else context.helpers.calls])
     names, parameters = {RESULT: RESULT}, []
     for part, declared in list(parts_of(signature))[1:]:
         # The runtime's own names in a call all start with an underscore.
         names[part] = space.claim(identifier(identifier(part).lstrip("_") or "arg"))
-        type_, at = as_parameter(context.surface, declared, f"{site}.{part}")
-        binary = part in rules.get("sized", ())
+        type_, at, binary = as_used(surface, declared, f"{site}.{part}", contract, part)
+        use = contract[part]
+        # NULL will do for no elements.
+        nullable = use.nullable is not False or isinstance(use.extent, Count)
         hint = (
-            context.hints.read(type_, at, binary=binary)
+            hints.read(type_, at, binary=binary, nullable=nullable)
             if is_callback
-            else context.hints.written(type_, at)
+            else hints.written(type_, at, nullable=nullable)
         )
         parameters.append(
             view.Parameter(names[part], context.ctypes(type_, at, binary=binary), hint)
         )
-    options |= {key: _renamed(context, key, value, names) for key, value in rules.items()}
-    head = f"{context.helpers.package}.{decorator}"
+    result, at, binary = as_used(surface, signature.result, f"{site}.{RESULT}", contract, RESULT)
+    contract = renamed(contract, names, context.names.of)
+    head = f"{context.helpers.package}.{'callback' if is_callback else 'declare'}"
     markers = ["/"] * (bool(parameters) or is_callback)
-    rest = f"*{space.claim('arguments')}"
-    at, owned = f"{site}.{RESULT}", "frees_with" in rules
-    return view.Function(
+    rest = [f"*{space.claim('arguments')}"] * signature.variadic
+    lowered = view.Function(
         "call",
-        call(head, keywords(options), 8) if options else head,
+        call(head, arguments_for(context, contract) + keywords(options), 8),
         tuple(parameters),
-        (*markers, *[rest] * signature.variadic),
-        (*markers, *[f"{rest}: {context.helpers.hints}.Any"] * signature.variadic),
-        context.ctypes(signature.result, at, binary=owned),
-        context.hints.read(signature.result, at, binary=owned),
-        "",
+        (*markers, *rest),
+        (*markers, *(f"{each}: {context.stub.hints}.Any" for each in rest)),
+        context.ctypes(result, at, binary=binary),
+        hints.read(result, at, binary=binary, nullable=contract[RESULT].nullable is not False),
     )
-
-
-def _renamed(context: Context, key: str, value: Any, names: dict[str, str]) -> Any:
-    """Put the Python names of parameters and functions into a rule."""
-    if isinstance(value, str):
-        return (context.names.of if key in _NAME_FUNCTIONS else names)[value]
-    if isinstance(value, dict):
-        return {names[inner]: _renamed(context, key, each, names) for inner, each in value.items()}
-    return [names[each] for each in value] if isinstance(value, Sequence) else value
+    return lowered, contract

@@ -13,6 +13,7 @@ class Helpers(NamedTuple):
     package: str
     layouts: str
     hints: str
+    calls: str
 
 
 class Assignment(NamedTuple):
@@ -38,7 +39,8 @@ class Function(NamedTuple):
     stub_markers: tuple[str, ...]
     result: str
     result_hint: str
-    doc: str
+    doc: str = ""
+    body: str = ""
     template: str = "function"
 
 
@@ -133,6 +135,13 @@ class Skip(NamedTuple):
     reason: str
 
 
+class Gap(NamedTuple):
+    """A declaration with pointers that the preset leaves questions about."""
+
+    name: str
+    pointers: tuple[tuple[str, str], ...]
+
+
 class Package(NamedTuple):
     origin: str
     doc: str
@@ -156,3 +165,8 @@ class Package(NamedTuple):
     imports_eagerly: bool
     counts: tuple[tuple[str, int], ...]
     skips: tuple[Skip, ...]
+    gaps: tuple[Gap, ...]
+    misfits: tuple[str, ...]
+    """The preset's statements that cannot hold for a declaration that they name."""
+    interface: int | None
+    """The runtime interface to check for at import; None where the package has its own runtime."""

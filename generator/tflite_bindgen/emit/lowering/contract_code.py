@@ -1,0 +1,82 @@
+"""Spells a contract as the arguments of the runtime's decorators."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+from ...presets.contract import Contract, Count, Use
+from ...surface.identifiers import field_identifier
+from .context import Context
+from .python_text import keywords, literal
+
+# The runtime learns these from the types, or has nothing to do about them.
+_NOT_FOR_THE_RUNTIME = ("name", "is_text", "static")
+_SILENT = Use("")
+
+
+def renamed(contract: Contract, names: Mapping[str, str], functions: Mapping[str, str]) -> Contract:
+    """Put in the Python names of parameters, fields and functions."""
+
+    def pointer(name: str) -> str:
+        return f"*{names[name[1:]]}" if name[0] == "*" else names[name]
+
+    def count(each: Count) -> Count:
+        of = each.of
+        of = (
+            names[of]
+            if isinstance(of, str)
+            else of
+            if isinstance(of, int)
+            else tuple(map(pointer, of))
+        )
+        return Count(
+            of, tuple(map(field_identifier, each.fields)), functions.get(each.function or "")
+        )
+
+    def use(each: Use) -> Use:
+        return dataclasses.replace(
+            each,
+            name=pointer(each.name),
+            extent=count(each.extent) if isinstance(each.extent, Count) else each.extent,
+            frees_with=functions.get(each.frees_with or "", each.frees_with),
+            view_of=each.view_of and pointer(each.view_of),
+            kept_by=tuple(map(pointer, each.kept_by)),
+            copied_by=tuple(map(pointer, each.copied_by)),
+            needs=each.needs and functions[each.needs],
+        )
+
+    return dataclasses.replace(
+        contract,
+        uses=tuple(map(use, contract.uses)),
+        bounds=tuple((names[name], count(below)) for name, below in contract.bounds),
+        replaces=names[contract.replaces]
+        if isinstance(contract.replaces, str)
+        else contract.replaces,
+    )
+
+
+def arguments_for(context: Context, contract: Contract) -> list[str]:
+    def spell(value: Any) -> str:
+        if not isinstance(value, Count):
+            return literal(value)
+        more = {"fields": value.fields, "function": value.function}
+        parts = [literal(value.of), *keywords({key: each for key, each in more.items() if each})]
+        return f"{context.code.ffi}.Count({', '.join(parts)})"
+
+    terms = []
+    for use in contract.uses:
+        answers = [
+            f"{key}={spell(value)}"
+            for key, value in vars(use).items()
+            if key not in _NOT_FOR_THE_RUNTIME and value != getattr(_SILENT, key)
+        ]
+        if answers:
+            terms.append(f"{context.code.ffi}.Use({', '.join([literal(use.name), *answers])})")
+    for name, below in contract.bounds:
+        terms.append(f"{context.code.ffi}.Bound({literal(name)}, {spell(below)})")
+    # Without terms, nothing depends on the outcome.
+    success = contract.success if terms else ()
+    options = {"success": success, "replaces": contract.replaces, "error": contract.error}
+    return terms + keywords({key: value for key, value in options.items() if value})

@@ -1,0 +1,92 @@
+"""What a header cannot say about a function, callback or field. Names are C's."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+RESULT = "return"
+C_FREE = "free"
+"""As `frees_with`, the C library's own."""
+
+
+@dataclass(frozen=True)
+class Count:
+    """A number that is known at the call.
+
+    `of` is the number, a parameter (followed through `fields`), or the arguments of `function`.
+    """
+
+    of: int | str | tuple[str, ...]
+    fields: tuple[str, ...] = ()
+    function: str | None = None
+
+    def __str__(self) -> str:
+        if isinstance(self.of, tuple):
+            return f"{self.function}({', '.join(self.of)})"
+        return ".".join([str(self.of), *self.fields])
+
+
+@dataclass(frozen=True)
+class Use:
+    """What happens to a pointer: a parameter or field `p`, the pointer `*p` behind it, or `return`.
+
+    The defaults mean that the preset is silent.
+    """
+
+    name: str
+    direction: str | None = None
+    """in, out or both."""
+    nullable: bool | None = None
+    extent: str | Count | None = None
+    """A count, or: one, text, or opaque, where nothing tells how much there is."""
+    in_bytes: bool = False
+    is_text: bool | None = None
+    """Whether a pointer to characters is text, where its type alone would mislead."""
+
+    # Who frees a pointer that C gives.
+    frees_with: str | None = None
+    view_of: str | None = None
+    static: bool = False
+    # Who frees a pointer that C gets.
+    freed: bool = False
+    """The function is its deleter."""
+    taken: bool = False
+    retained: bool = False
+    even_on_failure: bool = False
+
+    # How long C borrows it.
+    kept_by: tuple[str, ...] = ()
+    copied_by: tuple[str, ...] = ()
+    during_call: bool = False
+
+    needs: str | None = None
+    needs_callbacks: bool = False
+
+    @property
+    def has_owner(self) -> bool:
+        return bool(self.frees_with or self.view_of or self.static)
+
+    @property
+    def has_lifetime(self) -> bool:
+        return bool(self.kept_by or self.copied_by or self.taken or self.during_call)
+
+
+@dataclass(frozen=True)
+class Contract:
+    """Of a function, a callback, or the fields of a record."""
+
+    uses: tuple[Use, ...] = ()
+    bounds: tuple[tuple[str, Count], ...] = ()
+    """Each integer parameter that must be at least 0, with the count that it must stay below."""
+    success: tuple[int, ...] = ()
+    """The results that mean success; with none, a call cannot fail."""
+    replaces: bool | str = False
+    error: int | None = None
+    """What C gets from a callback that raises."""
+    accepts: tuple[str, ...] = ()
+    """The classes that may stand where a pointer to this record is asked for."""
+    gaps: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    """Each pointer with a question that the preset leaves open, and those questions."""
+
+    def __getitem__(self, name: str) -> Use:
+        return next((use for use in self.uses if use.name == name), None) or Use(name)

@@ -1,0 +1,166 @@
+"""Resolves a preset against one API, into a contract for each function, callback and record."""
+
+from __future__ import annotations
+
+import fnmatch
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from ..model import ir
+from .contract import Contract, Count, Use
+from .draft import Draft, Subject
+from .ledger import Ledger
+from .preset import Preset
+from .statements import DIRECTIONS, MisfitError, Statement, checked_extent, statements_of
+from .type_facts import TypeFacts, choose
+from .type_rules import TypeRules
+
+# A statement may rely on those of an earlier round.
+_DIRECTIONS, _OWNERS, _THE_REST, _REFINEMENTS = range(4)
+_ROUNDS = {
+    **dict.fromkeys(DIRECTIONS, _DIRECTIONS),
+    **dict.fromkeys(("frees_with", "view_of", "static", "text"), _OWNERS),
+    **dict.fromkeys(("replaces", "even_on_failure"), _REFINEMENTS),
+}
+
+
+class Contracts:
+    """`records` has each record by the name that a preset knows it by."""
+
+    def __init__(
+        self,
+        preset: Preset,
+        facts: TypeFacts,
+        subjects: Sequence[Subject],
+        records: Mapping[str, ir.Record],
+    ) -> None:
+        self._facts, self._strict = facts, preset.format > 1
+        errors = [Statement("errors", name, value=value) for name, value in preset.errors.items()]
+        renames = [Statement("rename", site) for site in preset.rename]
+        of_types = list(statements_of("types", preset.types))
+        of_records = list(statements_of("records", preset.records))
+        of_functions = list(statements_of("functions", preset.functions))
+        self.ledger = Ledger([*errors, *renames, *of_types, *of_records, *of_functions])
+        self._errors = {each.entry: each for each in errors}
+        self._types = TypeRules(of_types, facts, self.ledger)
+
+        said = _by_site(of_functions, [site for each in subjects for site in each.sites])
+        drafts = [
+            self._draft(
+                each, sorted({n for s in each.sites for n in said.get(s, ())}), of_functions
+            )
+            for each in subjects
+        ]
+        deleters = {each.value for each in of_types + of_functions if each.key == "frees_with"}
+        for draft in drafts:
+            names = list(draft.parameters)
+            if (
+                draft.subject.sites[0] in deleters
+                and len(names) == 1
+                and names[0] in draft.pointers
+            ):
+                draft.say(names[0], freed=True)
+        self.at = {
+            site: contract
+            for draft in drafts
+            for contract in [draft.finish()]
+            for site in draft.subject.sites
+        }
+        """Of each function, and of the callback at each site."""
+        self.ledger.applied.update(each for each in renames if each.entry in self.at)
+        self.of_record = {
+            name: self._record(name, records, [e for e in of_records if e.entry == name])
+            for name in records
+        }
+
+    def _draft(self, subject: Subject, numbers: list[int], statements: list[Statement]) -> Draft:
+        draft = Draft(subject, self._facts, self._strict)
+
+        def follow(round_: int) -> None:
+            for statement in map(statements.__getitem__, numbers):
+                if _ROUNDS.get(statement.key, _THE_REST) == round_:
+                    with self.ledger.trying(statement, subject.sites[0]):
+                        draft.state(statement)
+
+        follow(_DIRECTIONS)
+        self._types.direct(draft)
+        follow(_OWNERS)
+        self._types.own(draft)
+        follow(_THE_REST)
+        follow(_REFINEMENTS)
+        if subject.is_callback and draft.error is None:
+            self._error_by_type(draft)
+        self._types.complete(draft)
+        return draft
+
+    def _error_by_type(self, draft: Draft) -> None:
+        index, result = self._facts.index, draft.subject.result
+        names = [each.name for each in index.typedefs(result)]
+        if isinstance(resolved := index.resolve(result), ir.Named | ir.Primitive):
+            names.append(
+                ir.bare_name(resolved.name) if isinstance(resolved, ir.Named) else resolved.name
+            )
+        for statement in (self._errors[name] for name in names if name in self._errors):
+            with self.ledger.trying(statement, draft.subject.sites[0]):
+                draft.error = self._facts.number(statement.value)
+            if draft.error is not None:
+                return
+
+    def _record(
+        self, name: str, records: Mapping[str, ir.Record], statements: list[Statement]
+    ) -> Contract:
+        facts = self._facts
+        fields = {
+            e.field.name: e.field.type for e in facts.index.members(records[name]) if e.field.name
+        }
+        uses, accepts = dict[str, Use](), []
+
+        def say(names: str, **answers: object) -> None:
+            if not facts.pointee(fields[field := choose(names, fields)]):
+                raise MisfitError(f"{field} is neither a pointer nor an array")
+            uses[field] = replace(uses.get(field, Use(field)), **answers)  # type: ignore[arg-type]
+
+        for statement in statements:
+            key, inner, value = statement[2:]
+            with self.ledger.trying(statement, name):
+                if key == "accepts":
+                    accepts.append(choose(value, records))
+                elif key == "binary":
+                    say(value, is_text=False)
+                elif key != "lengths":
+                    say(value, extent=key)
+                elif facts.is_integer(fields[length := choose(value, fields)]):
+                    say(str(inner), extent=Count(length))
+                else:
+                    raise MisfitError(f"{length} is not an integer")
+        gaps = []
+        for field, type_ in fields.items():
+            resolved, use = facts.index.resolve(type_), uses.get(field, Use(field))
+            is_flexible = isinstance(resolved, ir.Array) and not resolved.length
+            if use.extent or not (is_flexible or isinstance(resolved, ir.Pointer)):
+                continue
+            is_text = facts.is_text(type_) and use.is_text is None
+            if said := self._types.said(type_, "extent"):
+                with self.ledger.trying(said[0], name):
+                    say(field, extent=checked_extent(said[0].value))
+            elif is_flexible or not (
+                is_text or facts.is_callback(type_) or facts.record_behind(type_)
+            ):
+                gaps.append((field, "extent"))
+        return Contract(tuple(uses.values()), accepts=tuple(accepts), gaps=tuple(gaps))
+
+
+def _by_site(statements: Sequence[Statement], sites: Iterable[str]) -> dict[str, list[int]]:
+    """Return the numbers of the statements whose name or glob pattern matches each site."""
+    by_entry: dict[str, list[int]] = {}
+    for number, statement in enumerate(statements):
+        by_entry.setdefault(statement.entry, []).append(number)
+    found: dict[str, list[int]] = {site: [] for site in sites}
+    for entry, numbers in by_entry.items():
+        is_glob = any(each in entry for each in "*?[")
+        matches = filter(re.compile(fnmatch.translate(entry)).match, found) if is_glob else [entry]
+        for site in matches:
+            if site in found and site.count(".") == entry.count("."):
+                found[site] += numbers
+    return found

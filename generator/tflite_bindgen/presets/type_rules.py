@@ -1,0 +1,102 @@
+"""Follows what a preset says once for a type, wherever that type occurs."""
+
+from __future__ import annotations
+
+import fnmatch
+from collections.abc import Iterator
+
+from ..model import ir
+from .contract import RESULT
+from .draft import Draft
+from .ledger import Ledger
+from .statements import DIRECTIONS, MisfitError, Statement, checked_extent
+from .type_facts import TypeFacts, type_key
+
+
+class TypeRules:
+    """A rule fills in what no `[functions]` entry says. Of two rules, the later one wins."""
+
+    def __init__(self, statements: list[Statement], facts: TypeFacts, ledger: Ledger) -> None:
+        self._facts, self._ledger = facts, ledger
+        self._by_type: dict[str, list[tuple[int, Statement]]] = {}
+        for order, statement in enumerate(statements):
+            self._by_type.setdefault(type_key(statement.entry), []).append((order, statement))
+
+    def said(self, type_: ir.Type, *keys: str) -> list[Statement]:
+        """Return the statements with these keys that are about a type, the winner first."""
+        if not self._by_type:
+            return []
+        found = [
+            each for name in self._facts.spellings(type_) for each in self._by_type.get(name, ())
+        ]
+        return [each for _, each in sorted(found, reverse=True) if each.key in keys]
+
+    def _open(self, draft: Draft, key: str) -> Iterator[tuple[str, Statement]]:
+        for name, type_ in draft.pointers.items():
+            if getattr(draft[name], key) is None:
+                yield from ((name, each) for each in self.said(type_, key)[:1])
+
+    def direct(self, draft: Draft) -> None:
+        """Fill in directions, on which the meaning of other statements depends."""
+        for name, statement in self._open(draft, "direction"):
+            if name in draft.parameters:
+                with self._ledger.trying(statement, draft.subject.sites[0]):
+                    if statement.value not in DIRECTIONS:
+                        raise MisfitError(f"a direction is one of {', '.join(DIRECTIONS)}")
+                    draft.set_direction(name, DIRECTIONS[statement.value])
+
+    def complete(self, draft: Draft) -> None:
+        site = draft.subject.sites[0]
+        for name, statement in self._open(draft, "nullable"):
+            if not draft.is_given(name):
+                with self._ledger.trying(statement, site):
+                    draft.say(name, nullable=statement.value)
+        for name, statement in self._open(draft, "extent"):
+            with self._ledger.trying(statement, site):
+                draft.set_extent(name, checked_extent(statement.value))
+        statuses = [] if draft.success else self.said(draft.subject.result, "success")
+        for statement in reversed(statuses):
+            if statement.entry == statuses[0].entry:
+                with self._ledger.trying(statement, site):
+                    draft.state(statement)
+        if draft.subject.is_callback and draft.error is None:
+            for statement in self.said(draft.subject.result, "error")[:1]:
+                with self._ledger.trying(statement, site):
+                    draft.state(statement)
+
+    def own(self, draft: Draft) -> None:
+        """Say who frees each pointer that a function gives."""
+        for name, type_ in () if draft.subject.is_callback else draft.pointers.items():
+            if draft.is_given(name):
+                if not draft[name].has_owner:
+                    self._find_owner(draft, name, type_)
+                for statement in self.said(type_, "keeps") if draft[name].frees_with else ():
+                    for kept in self._parameters_of_type(draft, statement):
+                        draft.keep(name, kept)
+                        self._ledger.applied.add(statement)
+
+    def _find_owner(self, draft: Draft, name: str, type_: ir.Type) -> None:
+        site, makers = draft.subject.sites[0], self.said(type_, "made_by")
+        making = [each for each in makers if fnmatch.fnmatchcase(site, each.value)]
+        if (making or not makers) and (deleters := self.said(type_, "frees_with")):
+            with self._ledger.trying(deleters[0], site):
+                draft.set_deleter(name, deleters[0].value)
+                self._ledger.applied.update(making)
+            return
+        for statement in reversed(self.said(type_, "view_of")):
+            for parent in self._parameters_of_type(draft, statement)[:1]:
+                draft.say(name, view_of=parent)
+                self._ledger.applied.add(statement)
+                return
+        for statement in self.said(type_, "static")[:1]:
+            draft.say(name, static=statement.value)
+            self._ledger.applied.add(statement)
+
+    def _parameters_of_type(self, draft: Draft, statement: Statement) -> list[str]:
+        return [
+            name
+            for name, type_ in draft.pointers.items()
+            if name != RESULT
+            and name[0] != "*"
+            and type_key(statement.value) in self._facts.spellings(type_)
+        ]
