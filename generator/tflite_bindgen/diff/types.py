@@ -34,7 +34,7 @@ class TypeComparison:
     def __init__(self, old: Surface, new: Surface, matching: Matching) -> None:
         self._old, self._new, self._matching = old.index, new.index, matching
         self._surfaces = old, new
-        self._signatures: dict[tuple[int, int], str | None] = {}
+        self._signatures: dict[tuple[ir.Signature, ir.Signature], str | None] = {}
 
     def difference(self, old: ir.Type, new: ir.Type, *, is_input: bool = False) -> str | None:
         """Return the rule for how a value's type changed, if it did."""
@@ -67,7 +67,7 @@ class TypeComparison:
                 yield "type-changed"
             yield from self._differences(old.of, new.of, is_input, depth + 1)
         elif isinstance(old, ir.Signature) and isinstance(new, ir.Signature):
-            key = id(old), id(new)
+            key = old, new
             if key not in self._signatures:
                 self._signatures[key] = self._callback_difference(old, new)
             if found := self._signatures[key]:

@@ -10,7 +10,7 @@ from .matching import Matching
 def unchanged_names(old: Surface, new: Surface, matching: Matching) -> set[str]:
     """Return the names that are declared alike, in terms of types that still mean the same."""
     before, after = old.index.declared, new.index.declared
-    same = {name for name, was in before.items() if was is (now := after.get(name)) or was == now}
+    same = {name for name, was in before.items() if was == after.get(name)}
     unsettled = {
         name
         for name, was in before.items()

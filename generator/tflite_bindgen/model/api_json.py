@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import json
-import marshal
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -189,7 +188,8 @@ def _recording(document: Any) -> ir.Recording:
             headers[target].append(ir.Header(_as(str, entry["path"]), includes))
     for entry in _as(list, document["declarations"]):
         fitting, covered = entry.get("targets", targets), []
-        for names, declaration in _variants(marshal.dumps(entry, 2)).items():
+        for names, layout in entry.get("layouts", {"*": None}).items():
+            declaration = _read_declaration(entry, layout)
             for target in fitting if names == "*" else names.split():
                 declarations[target].append(declaration)
                 covered.append(target)
@@ -200,15 +200,6 @@ def _recording(document: Any) -> ir.Recording:
     }
     validation.check_all(recording)
     return recording
-
-
-@functools.lru_cache(maxsize=5000)
-def _variants(marshalled: bytes) -> dict[str, ir.Declaration]:
-    """Return an entry's declaration for each group of targets."""
-    # Releases share most entries, and one object for both makes comparing them instant.
-    entry = marshal.loads(marshalled)
-    layouts = entry.get("layouts", {"*": None}).items()
-    return {names: _read_declaration(entry, layout) for names, layout in layouts}
 
 
 def _as(expected: type[_T], value: Any) -> _T:
