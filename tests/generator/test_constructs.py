@@ -2,11 +2,12 @@
 
 import ctypes
 import enum
+import json
 import math
 
 import pytest
 
-from toolkit import bind, generate, report_of
+from toolkit import bind, bindgen, gcc, generate, need, report_of, run
 
 
 @pytest.fixture(params=["clang", "pycparser"])
@@ -181,6 +182,71 @@ def test_variables_and_static_declarations(bound):
         m.twice(1)
     with pytest.raises(m.SkippedError, match="thread-local"):
         _ = m.mine
+
+
+INLINE_FUNCTIONS = """
+#include <elsewhere.h>
+#define GNU __inline__ __attribute__((__gnu_inline__))
+inline int plain(void) { return 1; }
+inline int twice(void); inline int twice(void) { return 1; }
+__attribute__((deprecated("extern"))) inline int worded(void) { return 1; }
+extern inline int external(void) { return 1; }
+int before(void); inline int before(void) { return 1; }
+inline int after(void) { return 1; } int after(void);
+inline int both(void) { return 1; } extern inline int both(void);
+inline int foreign(void) { return 1; }
+GNU int gnu(void) { return 1; }
+extern GNU int gnu_external(void) { return 1; }
+static inline int private(void) { return 1; }
+#define OLD_PLAIN plain
+"""
+
+
+def parsed_functions(folder, *flags):
+    """Return the names in api.h that are bound as functions, and those skipped as inline."""
+    done = bindgen("parse", folder / "api.h", *flags, "-o", folder / "api.json")
+    assert done.status == 0, done.err
+    entries = json.loads((folder / "api.json").read_bytes())["declarations"]
+    return (
+        {each["name"] for each in entries if each["kind"] == "function"},
+        {each["name"] for each in entries if each.get("what") == "inline function"},
+    )
+
+
+@pytest.mark.parametrize("frontend", ["clang", "pycparser"])
+def test_an_inline_function_is_bound_if_gcc_gives_it_a_symbol(tmp_path, frontend):
+    (tmp_path / "api.h").write_text(INLINE_FUNCTIONS)
+    (tmp_path / "elsewhere.h").write_text("int foreign(void);")
+    gcc("-std=gnu17", "-I", tmp_path, "-c", "-xc", tmp_path / "api.h", "-o", tmp_path / "api.o")
+    listed = run(need("nm"), "-g", "--defined-only", tmp_path / "api.o").out
+    functions, skipped = parsed_functions(tmp_path, "-I", tmp_path, "--frontend", frontend)
+    assert functions == {line.split()[-1] for line in listed.splitlines()}
+    assert skipped == {"plain", "twice", "worded", "gnu_external", "private"}
+
+
+@pytest.mark.parametrize("frontend", ["clang", "pycparser"])
+def test_a_dll_exports_an_inline_function_only_if_told_to(tmp_path, frontend):
+    (tmp_path / "api.h").write_text(
+        """
+        __inline int plain(void) { return 1; }
+        __forceinline int forced(void) { return 1; }
+        __declspec(dllexport) inline int given(void) { return 1; }
+        __declspec(dllimport) inline int taken(void) { return 1; }
+        """
+    )
+    found = parsed_functions(tmp_path, "--target", "windows-x86_64", "--frontend", frontend)
+    assert found == ({"given", "taken"}, {"plain", "forced"})
+
+
+def test_an_inline_function_that_the_library_exports_is_bound(bound):
+    m = bound(
+        "inline int kept(int x) { return x + 1; }\ninline int lost(int x) { return x; }",
+        "extern inline int kept(int);",
+    )
+    assert m.kept(1) == 2
+    assert "`lost`" in report_of(m)
+    with pytest.raises(m.SkippedError, match=r"api.h:2: only declared inline"):
+        m.lost(1)
 
 
 def test_variadic_functions(bound):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import keyword
 import os
@@ -17,6 +18,7 @@ from ..model import ir
 from ..model.targets import TARGETS, host, host_name
 from ..presets.preset import Preset, locate_include
 from ..releases import layout
+from ..releases.exports import exported_symbols
 from ..support import paths
 from ..support.errors import BindgenError
 from .console import DONE, FINDING, notify
@@ -139,6 +141,15 @@ def _options(arguments: Namespace, folder: Path, origin: str) -> Options:
     return Options(_package_name(folder), origin, library, arguments.standalone)
 
 
+def _exported(libraries: list[str]) -> frozenset[str]:
+    symbols: set[str] = set()
+    for library in libraries:
+        # It may be a name for the system's loader, or not be built yet.
+        with contextlib.suppress(OSError, BindgenError):
+            symbols |= exported_symbols(Path(library))
+    return frozenset(symbols)
+
+
 def _from_headers(arguments: Namespace) -> tuple[Path, Generated]:
     _package_name(arguments.output)
     file = arguments.config if arguments.preset is None else layout.preset_file(arguments.preset)
@@ -154,9 +165,8 @@ def _from_headers(arguments: Namespace) -> tuple[Path, Generated]:
         recording = api_json.load(arguments.headers[0])
     else:
         targets = _targets(arguments) or [host().name]
-        recording = frontends.parse(
-            _request(arguments, preset), targets, arguments.frontend, meanwhile=warm_up
-        )
+        request = replace(_request(arguments, preset), exported=_exported(arguments.library))
+        recording = frontends.parse(request, targets, arguments.frontend, meanwhile=warm_up)
 
     from ..emit.generation import generate
 

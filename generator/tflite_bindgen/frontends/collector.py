@@ -15,6 +15,9 @@ from .macros import Screen, include_guard
 from .scope import Scope
 
 INLINE = "a static or inline function, which no library exports"
+INLINE_ONLY = (
+    "only declared inline, so it has no symbol (unless a file given as --library exports one)"
+)
 HIDDEN = "has hidden visibility, so no library exports it"
 THREAD_LOCAL = "a thread-local variable"
 NO_VALUE = "a static variable that is not a constant number or string"
@@ -69,6 +72,23 @@ class Collector:
     def add_file_type(self) -> None:
         """Declare FILE, which is the same opaque record whatever the C library makes of it."""
         self.declared["FILE"] = ir.Record(name="FILE", header=str(SYSROOT / "libc" / "stdio.h"))
+
+    def skip_inline_only(
+        self, specifiers: dict[str, list[set[str]]], exported: frozenset[str]
+    ) -> None:
+        """Skip the functions that have no symbol, given the words of all their declarations."""
+        for name, declarations in specifiers.items():
+            function = self.declared.get(name)
+            if not isinstance(function, ir.Function) or (function.symbol or name) in exported:
+                continue
+            if not _has_symbol(declarations):
+                self.declared[name] = ir.Skipped(
+                    name=name,
+                    header=function.header,
+                    line=function.line,
+                    what="inline function",
+                    reason=INLINE_ONLY,
+                )
 
     def add_macros(
         self, places: dict[str, tuple[str, int]], screen: Screen, values: dict[str, Value | str]
@@ -144,6 +164,16 @@ class Collector:
         )
         named = tuple(replace(each, header=name_of(each.header)) for each in chosen)
         return ir.Api(self._target.name, self.scope.headers(), named)
+
+
+def _has_symbol(declarations: list[set[str]]) -> bool:
+    """Whether a function that is not static has a symbol, by C17 6.7.4 and its extensions."""
+    anywhere = set().union(*declarations)
+    if anywhere & {"dllexport", "dllimport"}:
+        return True
+    # gnu_inline swaps the meanings of `inline` and `extern inline`.
+    without_symbol = {"inline", "extern"} if "gnu_inline" in anywhere else {"inline"}
+    return any(words & {"inline", "extern"} != without_symbol for words in declarations)
 
 
 def standard_type(name: str, target: Target) -> ir.Type | None:

@@ -32,6 +32,8 @@ class Request:
     """Read first, and not bound: absolute paths, or names to find on the include path."""
     stand_ins: Path | None = None
     """A folder of headers that serve where the real ones are missing, and are not bound."""
+    exported: frozenset[str] = frozenset()
+    """Symbols that the library is known to have, even if the headers only declare them inline."""
 
     def check(self) -> None:
         for header in self.headers:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import threading
+from concurrent.futures import ThreadPoolExecutor
 
 from ...model import ir
 from ...model.targets import Target
@@ -11,7 +11,7 @@ from ..macros import Screen
 from ..request import Request
 from ..scope import Scope
 from .constants import MacroTable, evaluate_macros, probe_unit
-from .declarations import Reader
+from .declarations import Reader, inline_specifiers
 from .unit import Unit
 
 
@@ -20,13 +20,14 @@ def parse(request: Request, target: Target) -> ir.Api:
     unit.raise_first_error()
     includes, definitions, declarations = unit.contents()
     collector = Collector(Scope(request, target, includes), target)
-    macros = MacroTable(definitions, collector.scope)
+    macros = MacroTable(unit, definitions, collector.scope)
     screen = Screen(macros.find)
     candidates = screen.admitted(macros.places)
-    # clang's second run needs no GIL, so it goes on while the declarations are read.
-    probing = threading.Thread(target=probe_unit, args=(request, target, tuple(candidates)))
-    probing.start()
-    Reader(collector, target, unit.ignored_attributes()).read(declarations)
-    probing.join()
-    collector.add_macros(macros.places, screen, evaluate_macros(request, target, candidates))
+    with ThreadPoolExecutor(1) as pool:
+        # clang's second run needs no GIL, so it goes on while the declarations are read.
+        probes = pool.submit(probe_unit, request, target, candidates)
+        Reader(collector, target, unit).read(declarations)
+    collector.skip_inline_only(inline_specifiers(declarations), request.exported)
+    values = evaluate_macros(request, target, candidates, probes.result())
+    collector.add_macros(macros.places, screen, values)
     return collector.finish()

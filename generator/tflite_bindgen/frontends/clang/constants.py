@@ -32,9 +32,10 @@ _WRAPPERS = (native.IMPLICIT_CAST, native.PARENTHESES, native.CAST)
 class MacroTable:
     """The last definition of each macro, and the places of those in bound headers."""
 
-    def __init__(self, definitions: list[Cursor], scope: Scope) -> None:
+    def __init__(self, unit: Unit, definitions: list[Cursor], scope: Scope) -> None:
+        self._unit = unit
         self._cursors = {native.spelling(cursor): cursor for cursor in definitions}
-        places = {name: native.place(cursor) for name, cursor in self._cursors.items()}
+        places = {name: unit.place(cursor) for name, cursor in self._cursors.items()}
         self.places = {name: place for name, place in places.items() if place[0] in scope.own}
         self._read = functools.cache(lambda path: Path(path).read_bytes())
         self.find = functools.cache(self._find)
@@ -43,10 +44,10 @@ class MacroTable:
         if name not in self._cursors:
             return None
         extent = self._cursors[name].extent
-        path, _, start = native.position(extent.start)
+        path, _, start = self._unit.position(extent.start)
         if not path:
             return Macro(False, [token.spelling for token in self._cursors[name].get_tokens()][1:])
-        text = self._read(path)[start : native.position(extent.end)[2]]
+        text = self._read(path)[start : self._unit.position(extent.end)[2]]
         return Macro.parse(text.decode("utf-8", "surrogateescape"))
 
 
@@ -60,26 +61,24 @@ def value_of(variable: Cursor) -> Value | None:
     expression = variable
     while children := native.children(expression):
         expression = children[-1]
-        if expression._kind_id == native.STRING_LITERAL:
+        if native.kind(expression) == native.STRING_LITERAL:
             tokens = tokenize(native.spelling(expression))
             narrow = all(token.removeprefix("u8").startswith('"') for token in tokens)
             return (b"".join(map(literal_bytes, tokens)), False) if narrow else None
-        if expression._kind_id not in _WRAPPERS:
+        if native.kind(expression) not in _WRAPPERS:
             break
     return None
 
 
-@functools.lru_cache(maxsize=1)
-def probe_unit(request: Request, target: Target, names: tuple[str, ...]) -> Unit:
-    """Cached, so that a thread can have it ready for `evaluate_macros`."""
+def probe_unit(request: Request, target: Target, names: list[str]) -> Unit:
     probes = "".join(_PROBE.format(name=name, index=index) for index, name in enumerate(names))
     return Unit(request, target, probes or "\n")
 
 
-def evaluate_macros(request: Request, target: Target, names: list[str]) -> dict[str, Value | str]:
-    if not names:
-        return {}
-    unit = probe_unit(request, target, tuple(names))
+def evaluate_macros(
+    request: Request, target: Target, names: list[str], unit: Unit
+) -> dict[str, Value | str]:
+    """Read the macros' values from `unit`, which `probe_unit` made for the same names."""
     first_line = request.main_file().count("\n") + 1
     outcomes: dict[str, Value | str] = {}
     for complaint in unit.complaints():
@@ -88,7 +87,8 @@ def evaluate_macros(request: Request, target: Target, names: list[str]) -> dict[
             continue
         if complaint.is_fatal:
             # clang reports nothing after this, so the others need a run without the culprit.
-            others = evaluate_macros(request, target, names[:index] + names[index + 1 :])
+            rest = names[:index] + names[index + 1 :]
+            others = evaluate_macros(request, target, rest, probe_unit(request, target, rest))
             return others | {names[index]: complaint.message}
         if line == _VALUE_LINE and complaint.is_error:
             outcomes[names[index]] = NOT_A_CONSTANT
@@ -97,14 +97,14 @@ def evaluate_macros(request: Request, target: Target, names: list[str]) -> dict[
     variables = {
         native.spelling(cursor): cursor
         for cursor in unit.cursors()
-        if cursor._kind_id == native.VARIABLE
+        if native.kind(cursor) == native.VARIABLE
     }
     for index, name in enumerate(names):
         if name in outcomes or f"_bindgen_defined_{index}" not in variables:
             continue
         probe = variables.get(f"_bindgen_value_{index}")
         value = value_of(probe) if probe else None
-        if probe and value is None and probe.type.get_canonical()._kind_id == POINTER:
+        if probe and value is None and native.kind(probe.type.get_canonical()) == POINTER:
             address = native.evaluate(variables[f"_bindgen_address_{index}"])
             value = None if address is None else (address, True)
         outcomes[name] = value or NOT_A_CONSTANT

@@ -8,20 +8,21 @@ from ...model import ir
 from ...model.targets import Target
 from .. import collector as reasons
 from ..collector import Collector, standard_type
+from ..tokens import tokenize
 from . import native
 from .constants import value_of
 from .native import Cursor
 from .types import TypeReader, primitive_name
+from .unit import Unit
 
 _KEYWORDS = {native.STRUCT: "struct", native.UNION: "union", native.ENUM: "enum"}
 _INTERNAL_LINKAGE = 2
 
 
 class Reader:
-    def __init__(
-        self, collector: Collector, target: Target, ignored: list[tuple[str, int, str]]
-    ) -> None:
-        self._collector, self._target, self._ignored = collector, target, ignored
+    def __init__(self, collector: Collector, target: Target, unit: Unit) -> None:
+        self._collector, self._target, self._unit = collector, target, unit
+        self._ignored = unit.ignored_attributes()
         self._types = TypeReader(self._refer)
         self._referred: dict[int, ir.Type] = {}
         self._waiting: list[tuple[Cursor, str]] = []
@@ -29,7 +30,7 @@ class Reader:
 
     def read(self, cursors: list[Cursor]) -> None:
         for cursor in cursors:
-            if native.place(cursor)[0] in self._collector.scope.own:
+            if self._unit.place(cursor)[0] in self._collector.scope.own:
                 self._declare(cursor)
                 self._drain()
         for cursor in self._unnamed_enums:
@@ -40,15 +41,15 @@ class Reader:
         # A worklist, so that a long chain of records that point to each other is no recursion.
         while self._waiting:
             cursor, name = self._waiting.pop()
-            if cursor._kind_id == native.TYPEDEF:
+            if native.kind(cursor) == native.TYPEDEF:
                 self._typedef(cursor, name)
-            elif cursor._kind_id == native.ENUM:
+            elif native.kind(cursor) == native.ENUM:
                 self._enum(cursor, name)
             else:
                 self._record(cursor, name)
 
     def _declare(self, cursor: Cursor) -> None:
-        kind = cursor._kind_id
+        kind = native.kind(cursor)
         if kind == native.FUNCTION:
             self._function(cursor)
         elif kind == native.VARIABLE:
@@ -61,12 +62,12 @@ class Reader:
     def _refer(self, cursor: Cursor, place: str) -> ir.Type:
         """Return the type that stands for a declaration, and see that it gets declared."""
         first = cursor.canonical
-        identity = first.data[0]
+        identity = native.identity(first)
         if identity in self._referred:
             return self._referred[identity]
-        if cursor._kind_id == native.TYPEDEF:
+        if native.kind(cursor) == native.TYPEDEF:
             name, own = native.spelling(cursor), self._collector.scope.own
-            if native.place(first)[0] in own:
+            if self._unit.place(first)[0] in own:
                 cursor = first
             elif name == "FILE":
                 self._collector.add_file_type()
@@ -80,22 +81,22 @@ class Reader:
         return self._referred.setdefault(identity, ir.Named(name))
 
     def _unnamed(self, cursor: Cursor, place: str) -> str:
-        if cursor._kind_id == native.ENUM:
+        if native.kind(cursor) == native.ENUM:
             members = (
-                each for each in native.children(cursor) if each._kind_id == native.ENUMERATOR
+                each for each in native.children(cursor) if native.kind(each) == native.ENUMERATOR
             )
             place = f".{native.spelling(next(members))}"
-        return f"{_KEYWORDS[cursor._kind_id]} {place}"
+        return f"{_KEYWORDS[native.kind(cursor)]} {place}"
 
     def _common(self, cursor: Cursor, name: str) -> dict[str, Any]:
-        path, line = native.place(cursor)
+        path, line = self._unit.place(cursor)
         return {"name": name, "header": path or "/<built-in>", "line": line}
 
     def _skip(self, cursor: Cursor, name: str, what: str, reason: str) -> None:
         self._collector.add(ir.Skipped(**self._common(cursor, name), what=what, reason=reason))
 
     def _member_comment(self, cursor: Cursor) -> str:
-        return self._collector.comment(*native.place(cursor), member=True)
+        return self._collector.comment(*self._unit.place(cursor), member=True)
 
     def _typedef(self, cursor: Cursor, name: str) -> None:
         type_ = self._types.read(cursor.underlying_typedef_type, cursor, f"{name}.type")
@@ -110,7 +111,7 @@ class Reader:
         family, size = self._target.numbers[base]
         members = []
         for child in native.children(cursor):
-            if child._kind_id == native.ENUMERATOR:
+            if native.kind(child) == native.ENUMERATOR:
                 value = native.enumerator_value(child) % (1 << size * 8)
                 if family == "signed" and value >> size * 8 - 1:
                     value -= 1 << size * 8
@@ -121,7 +122,8 @@ class Reader:
         )
 
     def _record(self, cursor: Cursor, name: str) -> None:
-        common = self._common(cursor, name) | {"union": cursor._kind_id == native.UNION}
+        common = self._common(cursor, name)
+        common["union"] = native.kind(cursor) == native.UNION
         if not cursor.is_definition():
             self._collector.add(ir.Record(**common))
             return
@@ -143,8 +145,8 @@ class Reader:
             return
         realigned = False
         for child in native.children(cursor):
-            realigned |= child._kind_id == native.ALIGNED
-            if child._kind_id in _KEYWORDS:
+            realigned |= native.kind(child) == native.ALIGNED
+            if native.kind(child) in _KEYWORDS:
                 self._declare(child)
         size, alignment = cursor.type.get_size(), cursor.type.get_align()
         layout = ir.Layout(size, alignment, tuple(offsets), realigned)
@@ -152,7 +154,7 @@ class Reader:
 
     def _ignored_attribute(self, cursor: Cursor) -> str | None:
         for path, line, attribute in self._ignored:
-            start, end = native.position(cursor.extent.start), native.position(cursor.extent.end)
+            start, end = map(self._unit.position, (cursor.extent.start, cursor.extent.end))
             if path == start[0] and start[1] <= line <= end[1]:
                 return attribute
         return None
@@ -201,6 +203,18 @@ class Reader:
         else:
             type_ = self._types.read(cursor.type, cursor, f"{name}.type")
             self._collector.add(ir.Variable(**self._symbol(cursor, name), type=type_))
+
+
+def inline_specifiers(declarations: list[Cursor]) -> dict[str, list[set[str]]]:
+    """Return the words of each declaration of the functions that are `inline` in any."""
+    functions = [each for each in declarations if native.kind(each) == native.FUNCTION]
+    found: dict[str, list[set[str]]] = {
+        native.spelling(each): [] for each in functions if native.is_inline(each)
+    }
+    for function in functions if found else ():
+        if (name := native.spelling(function)) in found:
+            found[name].append(set(tokenize(native.printed(function))))
+    return found
 
 
 def _field_name(field: Cursor) -> str | None:

@@ -1,13 +1,19 @@
-"""The parts of libclang that its Python bindings lack, or are too slow or too strict for."""
+"""The adapter to libclang: what its Python bindings lack, or are too slow or too strict for.
+
+No other module imports the bindings, or touches their private attributes.
+"""
 
 from __future__ import annotations
 
 import ctypes
 import functools
 import os
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from clang import cindex
+
+from ...support.errors import BindgenError
 
 Cursor = Any
 Type = Any
@@ -37,39 +43,87 @@ def spelling(cursor: Cursor) -> str:
     return _text(_function("getCursorSpelling", _String, cindex.Cursor)(cursor))
 
 
-def message(diagnostic: Any) -> str:
+def kind(node: Cursor | Type) -> int:
+    number: int = node._kind_id
+    return number
+
+
+def identity(declaration: Cursor) -> int:
+    """Return a number that no other declaration of the unit has."""
+    address: int = declaration.data[0]
+    return address
+
+
+def printed(declaration: Cursor) -> str:
+    """Return a declaration as clang would write it, with its macros expanded."""
+    ask = _function("getCursorPrettyPrinted", _String, cindex.Cursor, ctypes.c_void_p)
+    return _text(ask(declaration, None))
+
+
+class Complaint(NamedTuple):
+    path: str
+    line: int
+    message: str
+    option: str
+    is_error: bool
+    is_fatal: bool
+
+
+class TranslationUnit:
+    """A parsed source, without the bodies of its functions."""
+
+    def __init__(self, name: str, source: str, flags: list[str], *, with_macros: bool) -> None:
+        options = cindex.TranslationUnit.PARSE_SKIP_FUNCTION_BODIES
+        if with_macros:
+            options |= cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD
+        try:
+            self._unit = cindex.Index.create().parse(
+                name, [os.fsencode(flag) for flag in flags], [(name, os.fsencode(source))], options
+            )
+        except cindex.TranslationUnitLoadError:
+            raise MemoryError from None
+        except cindex.LibclangError as error:
+            raise BindgenError(f"libclang cannot be loaded: {error}") from None
+        # An address stands for a file only while its unit lives, so each unit has its own cache.
+        self._file_name = functools.cache(_file_name)
+        self._locate = _function(
+            "getExpansionLocation",
+            None,
+            cindex.SourceLocation,
+            ctypes.POINTER(ctypes.c_void_p),
+            *[ctypes.POINTER(ctypes.c_uint)] * 3,
+        )
+
+    def cursors(self) -> list[Cursor]:
+        return children(self._unit.cursor)
+
+    def complaints(self) -> Iterator[Complaint]:
+        for each in self._unit.diagnostics:
+            path, line, _ = self.position(each.location)
+            is_error, is_fatal = each.severity >= each.Error, each.severity == each.Fatal
+            yield Complaint(path, line, _message(each), each.option, is_error, is_fatal)
+
+    def position(self, location: Any) -> tuple[str, int, int]:
+        """Return the path, line and byte offset of a location, or of the macro use that made it."""
+        file, line, offset = ctypes.c_void_p(), ctypes.c_uint(), ctypes.c_uint()
+        self._locate(location, file, line, None, offset)
+        return self._file_name(file.value), line.value, offset.value
+
+    def place(self, cursor: Cursor) -> tuple[str, int]:
+        return self.position(cursor.location)[:2]
+
+    def included_file(self, cursor: Cursor) -> str:
+        return self._file_name(_function("getIncludedFile", ctypes.c_void_p, cindex.Cursor)(cursor))
+
+
+def _message(diagnostic: Any) -> str:
     text = _text(_function("getDiagnosticSpelling", _String, ctypes.c_void_p)(diagnostic.ptr))
     return os.fsencode(text).decode(errors="replace")
 
 
-@functools.cache
 def _file_name(file: int | None) -> str:
     name = _text(_function("getFileName", _String, ctypes.c_void_p)(file)) if file else ""
     return os.path.normpath(name) if name else ""
-
-
-def included_file(cursor: Cursor) -> str:
-    return _file_name(_function("getIncludedFile", ctypes.c_void_p, cindex.Cursor)(cursor))
-
-
-_FILE, _LINE, _OFFSET = ctypes.c_void_p(), ctypes.c_uint(), ctypes.c_uint()
-_POSITION = ctypes.byref(_FILE), ctypes.byref(_LINE), None, ctypes.byref(_OFFSET)
-
-
-@functools.cache
-def _expansion_location() -> Any:
-    return _function("getExpansionLocation", None, cindex.SourceLocation, *[ctypes.c_void_p] * 4)
-
-
-def position(location: Any) -> tuple[str, int, int]:
-    """Return the path, line and byte offset of a location, or of the macro use that made it."""
-    _expansion_location()(location, *_POSITION)
-    return _file_name(_FILE.value), _LINE.value, _OFFSET.value
-
-
-def forget_files() -> None:
-    """A new translation unit may reuse the addresses that stood for the last one's files."""
-    _file_name.cache_clear()
 
 
 _Visitor = ctypes.CFUNCTYPE(ctypes.c_int, cindex.Cursor, cindex.Cursor, ctypes.py_object)
@@ -90,10 +144,6 @@ def children(cursor: Cursor) -> list[Cursor]:
     return found
 
 
-def place(cursor: Cursor) -> tuple[str, int]:
-    return position(cursor.location)[:2]
-
-
 def has_c_calling_convention(function_type: Type) -> bool:
     return bool(
         _function("getFunctionTypeCallingConv", ctypes.c_int, cindex.Type)(function_type) == 1
@@ -102,6 +152,11 @@ def has_c_calling_convention(function_type: Type) -> bool:
 
 def is_hidden(cursor: Cursor) -> bool:
     return bool(_function("getCursorVisibility", ctypes.c_int, cindex.Cursor)(cursor) == 1)
+
+
+def is_inline(function: Cursor) -> bool:
+    """Whether this declaration of a function, or an earlier one, says `inline`."""
+    return bool(_function("Cursor_isFunctionInlined", ctypes.c_uint, cindex.Cursor)(function))
 
 
 def is_deprecated(cursor: Cursor) -> bool:

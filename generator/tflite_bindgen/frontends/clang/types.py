@@ -39,15 +39,15 @@ _primitive = functools.cache(ir.Primitive)
 
 def primitive_name(canonical: Type) -> str | None:
     """Return the name of a built-in type, or of the one that an enum is stored as."""
-    if canonical._kind_id == _ENUM:
+    if native.kind(canonical) == _ENUM:
         canonical = canonical.get_declaration().enum_type.get_canonical()
-    return _PRIMITIVES.get(canonical._kind_id)
+    return _PRIMITIVES.get(native.kind(canonical))
 
 
 def _parameter_cursors(cursor: Cursor | None) -> Iterator[Cursor]:
     """Yield the parameters in a declarator: those of its result come before its own."""
     for child in native.children(cursor) if cursor else ():
-        if child._kind_id == native.PARAMETER:
+        if native.kind(child) == native.PARAMETER:
             yield child
 
 
@@ -62,7 +62,7 @@ class TypeReader:
         return self._convert(type_, _parameter_cursors(cursor), place)
 
     def _convert(self, type_: Type, parameters: Iterator[Cursor], place: str) -> ir.Type:
-        kind, const = type_._kind_id, type_.is_const_qualified()
+        kind, const = native.kind(type_), type_.is_const_qualified()
         if kind in _PRIMITIVES:
             return _primitive(_PRIMITIVES[kind], const)
         if kind == POINTER:
@@ -76,13 +76,13 @@ class TypeReader:
         if kind in (_PROTOTYPE, _NO_PROTOTYPE) and native.has_c_calling_convention(type_):
             return self._signature(type_, parameters, place)
         canonical = type_.get_canonical()
-        if canonical._kind_id != kind:
+        if native.kind(canonical) != kind:
             return self._convert(canonical, parameters, place)
         return ir.Unsupported(re.sub(r" at [^)]*:\d+:\d+", "", canonical.spelling))
 
     def _signature(self, type_: Type, cursors: Iterator[Cursor], place: str) -> ir.Signature:
         result = self._convert(type_.get_result(), cursors, f"{place}.return")
-        if type_._kind_id == _NO_PROTOTYPE:
+        if native.kind(type_) == _NO_PROTOTYPE:
             return ir.Signature(result, ())
         parameters = []
         for index, declared in enumerate(native.argument_types(type_)):

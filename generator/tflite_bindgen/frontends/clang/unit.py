@@ -2,15 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
-
-from clang import cindex
 
 from ...model.targets import Target
-from ...support.errors import BindgenError
 from ..diagnosis import header_error
 from ..request import Request
 from . import native
@@ -26,39 +20,12 @@ _LENIENT = (
 _GCC_ONLY_LAYOUT = re.compile(r"unknown attribute '_*(scalar_storage_order|gcc_struct|copy)_*'")
 
 
-class Complaint(NamedTuple):
-    path: str
-    line: int
-    message: str
-    option: str
-    is_error: bool
-    is_fatal: bool
-
-
-class Unit:
+class Unit(native.TranslationUnit):
     def __init__(self, request: Request, target: Target, probes: str = "") -> None:
         flags = [*request.flags(target), f"--target={target.triple}", "-ferror-limit=0"]
         flags += ["-fno-spell-checking", "-Wunknown-pragmas"]
         flags += [f"-Wno-error={warning}" for warning in _LENIENT]
-        options = cindex.TranslationUnit.PARSE_SKIP_FUNCTION_BODIES
-        if not probes:
-            options |= cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD
-        source = os.fsencode(request.main_file() + probes)
-        native.forget_files()
-        try:
-            self._unit = cindex.Index.create().parse(
-                MAIN, [os.fsencode(flag) for flag in flags], [(MAIN, source)], options
-            )
-        except cindex.TranslationUnitLoadError:
-            raise MemoryError from None
-        except cindex.LibclangError as error:
-            raise BindgenError(f"libclang cannot be loaded: {error}") from None
-
-    def complaints(self) -> Iterator[Complaint]:
-        for each in self._unit.diagnostics:
-            path, line, _ = native.position(each.location)
-            is_error, is_fatal = each.severity >= each.Error, each.severity == each.Fatal
-            yield Complaint(path, line, native.message(each), each.option, is_error, is_fatal)
+        super().__init__(MAIN, request.main_file() + probes, flags, with_macros=not probes)
 
     def raise_first_error(self) -> None:
         if errors := [complaint for complaint in self.complaints() if complaint.is_error]:
@@ -78,20 +45,18 @@ class Unit:
                     raise header_error(complaint.path, complaint.line, cause)
         return found
 
-    def cursors(self) -> list[Cursor]:
-        return native.children(self._unit.cursor)
-
     def contents(self) -> tuple[dict[str, list[str]], list[Cursor], list[Cursor]]:
         """Return what each file includes, the macro definitions, and the declarations."""
         includes: dict[str, list[str]] = {}
         definitions, declarations = [], []
         for cursor in self.cursors():
-            if cursor._kind_id == native.INCLUSION:
-                path = native.place(cursor)[0]
+            kind = native.kind(cursor)
+            if kind == native.INCLUSION:
+                path = self.place(cursor)[0]
                 included = includes.setdefault("" if path == MAIN else path, [])
-                included.append(native.included_file(cursor))
-            elif cursor._kind_id == native.MACRO_DEFINITION:
+                included.append(self.included_file(cursor))
+            elif kind == native.MACRO_DEFINITION:
                 definitions.append(cursor)
-            elif cursor._kind_id <= native.TYPEDEF:
+            elif kind <= native.TYPEDEF:
                 declarations.append(cursor)
         return includes, definitions, declarations

@@ -20,6 +20,7 @@ def parse(request: Request, target: Target) -> ir.Api:
     reader = Reader(collector, target)
     for chunk in split(text.tokens):
         reader.read(chunk)
+    collector.skip_inline_only(reader.inline_specifiers(), request.exported)
 
     places = {name: place for name, place in text.places.items() if place[0] in collector.scope.own}
     screen = Screen(text.macros.get)

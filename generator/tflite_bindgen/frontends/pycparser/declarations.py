@@ -24,6 +24,8 @@ class Reader:
     def __init__(self, collector: Collector, target: Target) -> None:
         self._collector, self._target = collector, target
         self._types, self._parser = TypeReader(collector, target), c_parser.CParser()
+        self._specifiers: dict[str, list[set[str]]] = {}
+        self._passed_over: list[Chunk] = []
 
     def _parse(self, chunk: Chunk) -> list[Any]:
         """C cannot be parsed without knowing which names are types, so those are declared first."""
@@ -38,7 +40,19 @@ class Reader:
         first = chunk.tokens[0]
         own = first.path in self._collector.scope.own
         if not own and not _DEFINES_A_TYPE & {token.text for token in chunk.tokens}:
+            self._passed_over.append(chunk)
             return
+        self._read(chunk, own)
+
+    def inline_specifiers(self) -> dict[str, list[set[str]]]:
+        """Return the words of each declaration of the functions that are `inline` in any."""
+        names = {name for name, each in self._specifiers.items() if "inline" in set().union(*each)}
+        for chunk in self._passed_over:
+            if any(token.text in names for token in chunk.tokens):
+                self._read(chunk, own=False)
+        return {name: self._specifiers[name] for name in names}
+
+    def _read(self, chunk: Chunk, own: bool) -> None:
         try:
             nodes = self._parse(chunk)
         except (c_parser.ParseError, AssertionError, AttributeError) as error:
@@ -62,8 +76,11 @@ class Reader:
                 self._typedef(node, own)
             elif not getattr(node, "name", None):
                 self._types.read(node.type, "unused")
-            elif own:
-                self._symbol(node, attributes)
+            else:
+                words = {*node.storage, *node.funcspec, *attributes}
+                self._specifiers.setdefault(node.name, []).append(words)
+                if own:
+                    self._symbol(node, attributes)
 
     def _typedef(self, node: Any, own: bool) -> None:
         name, types = node.name, self._types
