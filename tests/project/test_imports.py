@@ -1,4 +1,6 @@
 import ast
+import graphlib
+import re
 import sys
 
 import pytest
@@ -6,6 +8,14 @@ import pytest
 from toolkit import ROOT, python
 
 GENERATOR = ROOT / "generator" / "tflite_bindgen"
+FFI = ROOT / "runtime" / "tflite_ffi"
+ADAPTER = "frontends/clang/native.py"
+# A part imports only from those before it. A package's `__init__` is its face, so it is last.
+ORDERS = {
+    GENERATOR: "support model frontends presets surface emit diff releases reference commands cli "
+    "__main__",
+    FFI: "errors target memory types calling loading hints __init__",
+}
 
 
 def imports(path):
@@ -42,11 +52,109 @@ def test_imports_go_one_way(package, allowed):
 
 
 def test_each_parser_and_jinja_have_one_home():
-    for parser in ("clang", "pycparser"):
-        assert {each.rpartition("/")[0] for each in importers(GENERATOR, parser)} == {
-            f"frontends/{parser}"
-        }
+    assert importers(GENERATOR, "clang") == {ADAPTER}
+    folders = {each.rpartition("/")[0] for each in importers(GENERATOR, "pycparser")}
+    assert folders == {"frontends/pycparser"}
     assert importers(GENERATOR, "jinja2") == {"emit/render.py"}
+
+
+def run_at_import(node):
+    """Like `ast.walk`, without the bodies of functions and of `if TYPE_CHECKING`."""
+    yield node
+    if isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING"):
+        children = node.orelse
+    else:
+        children = [] if isinstance(node, ast.FunctionDef) else ast.iter_child_nodes(node)
+    for child in children:
+        yield from run_at_import(child)
+
+
+def file_of(module):
+    candidates = (module / "__init__.py", module.with_suffix(".py"))
+    return next((each for each in candidates if each.is_file()), None)
+
+
+def files_imported(package, path, walk):
+    """Yield the files of its own package that a file imports."""
+    for node in walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.ImportFrom):
+            base = path.parents[node.level - 1] if node.level else package.parent
+            module = base.joinpath(*(node.module or "").split("."))
+            found = [file_of(module / each.name) or file_of(module) for each in node.names]
+        elif isinstance(node, ast.Import):
+            found = [file_of(package.parent.joinpath(*each.name.split("."))) for each in node.names]
+        else:
+            continue
+        yield from (each for each in found if each and each.is_relative_to(package))
+
+
+def import_graph(package, walk):
+    return {
+        path.relative_to(package): {
+            each.relative_to(package) for each in files_imported(package, path, walk)
+        }
+        for path in package.rglob("*.py")
+    }
+
+
+@pytest.mark.parametrize("package", ORDERS, ids=lambda package: package.name)
+def test_a_folder_imports_only_from_those_above_it(package):
+    order = ORDERS[package].split()
+    if "__init__" not in order:
+        order.insert(0, "__init__")  # it holds only the version
+
+    def rank(path):
+        return order.index(path.parts[0].removesuffix(".py"))
+
+    upward = [
+        f"{path} imports {each}"
+        for path, imported in import_graph(package, ast.walk).items()
+        for each in imported
+        if rank(each) > rank(path)
+    ]
+    assert sorted(upward) == []
+
+
+@pytest.mark.parametrize("package", ORDERS, ids=lambda package: package.name)
+def test_no_modules_import_each_other_while_they_load(package):
+    graph = import_graph(package, run_at_import)
+    assert any(graph.values())
+    graphlib.TopologicalSorter(graph).prepare()  # raises CycleError, which names the modules
+
+
+@pytest.mark.parametrize(
+    ("pattern", "allowed"),
+    [
+        (r"\b(_getframe|_current_frames|currentframe|f_back|f_locals|inspect\.stack)\b", set()),
+        (r"\b__code__\s*=(?!=)|setattr.*__code__|\bco_exceptiontable\b", set()),
+        # Setting a module's class is how Python documents giving it attributes that can be set.
+        (r"\b__class__\s*=(?!=)|setattr.*__class__", {"runtime/tflite_ffi/loading/package.py"}),
+        (r"\b(import|from) marshal\b", set()),
+        (r"\b(_kind_id|_tu)\b", {f"generator/tflite_bindgen/{ADAPTER}"}),
+    ],
+    ids=["frames", "code objects", "swapped classes", "marshal", "libclang's private attributes"],
+)
+def test_the_source_is_plain_python(pattern, allowed):
+    found = {
+        path.relative_to(ROOT).as_posix()
+        for folder in ("generator", "generated", "runtime")
+        for path in (ROOT / folder).rglob("*.py")
+        if re.search(pattern, path.read_text(encoding="utf-8"))
+    }
+    assert found - allowed == set()
+
+
+def test_only_the_adapter_reaches_into_libclang():
+    reached = [
+        f"{path.name}: {ast.unparse(node)}"
+        for path in (GENERATOR / ADAPTER).parent.glob("*.py")
+        if path != GENERATOR / ADAPTER
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.Attribute)
+        and re.fullmatch(r"_[^_].*|data|int_data|ptr|ptr_data|obj", node.attr)
+        and ast.unparse(node.value) != "self"
+    ]
+    assert reached == []
 
 
 def test_the_numpy_layer_declares_nothing_in_ctypes():
