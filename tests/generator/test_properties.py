@@ -18,7 +18,7 @@ def test_records_have_gccs_layout_and_values(tmp_path_factory, frontend, random)
     plain = frontend == "pycparser"
     header, source, records = random_records.write(random, plain)
     m = bind(tmp_path_factory.mktemp("records"), header, source, None, "--frontend", frontend)
-    random_records.check(m, records, plain)
+    random_records.check(m, records)
 
 
 def expression(random, names, depth=0):
