@@ -1,7 +1,7 @@
 """What the tests share: running the command, gcc and Python, and finding real inputs."""
 
 import contextlib
-import importlib
+import importlib.util
 import io
 import itertools
 import os
@@ -23,6 +23,8 @@ ROOT = Path(__file__).resolve().parents[1]
 CASES = ROOT / "tests" / "cases"
 DATA = ROOT / "tests" / "data"
 RELEASES = [release.name for release in Catalog().all()]
+UNREACHED = ROOT / "build" / "unreached.txt"
+"""What `make test` was told by the sources that it tried in vain."""
 _numbers = itertools.count()
 
 
@@ -138,17 +140,25 @@ def snapshot(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
-def fetched(name):
-    release = Catalog().get(name)
+def why_not_fetched(release, complaints):
+    for line in complaints.splitlines():
+        if cause := line.partition(f"{release.name}: cannot reach ")[2]:
+            return f"the {release.pin.kind} source of {release.name} is out of reach: {cause}"
+    return f"the headers of {release.name} are not fetched; run make test"
+
+
+def fetched(name, catalog=None):
+    release = (catalog or Catalog()).get(name)
     if not is_fetched(release):
-        pytest.skip(f"the source of {name} is out of reach, so its headers are not fetched")
+        complaints = UNREACHED.read_text(errors="replace") if UNREACHED.is_file() else ""
+        pytest.skip(why_not_fetched(release, complaints))
     return release
 
 
 def old_library():
-    return fetched("tf-2.9").library_path(host_name()) or pytest.skip(
-        "tf-2.9 has no library for this target"
-    )
+    if not Catalog().get("tf-2.9").library_path(host_name()):
+        pytest.skip(f"tf-2.9 has no library for {host_name()}")
+    return fetched("tf-2.9").library_path(host_name())
 
 
 def model(name):
@@ -159,6 +169,9 @@ def model(name):
 
 
 def google():
-    return pytest.importorskip(
-        "ai_edge_litert.interpreter", reason="ai-edge-litert has no wheel for this Python"
-    )
+    """Return Google's interpreter module. One that is installed and fails to import is an error."""
+    if importlib.util.find_spec("ai_edge_litert"):
+        return importlib.import_module("ai_edge_litert.interpreter")
+    if sys.version_info >= (3, 15):
+        pytest.skip("ai-edge-litert has no wheel for Python {}.{}".format(*sys.version_info))
+    pytest.skip("ai-edge-litert is not installed; run make test")
