@@ -4,20 +4,35 @@ BIN := $(VENV)/bin
 BINDGEN := $(BIN)/tflite-bindgen
 MODELS := build/models
 INSTALLED := $(VENV)/installed
+# The tests read here why a release's headers are missing.
+UNREACHED := build/unreached.txt
+# The oldest and the newest that are supported.
+PYTHONS := 3.10 3.15
+NOT_OF_THE_RUNTIME := tests/diff tests/releases tests/project/test_install.py \
+	tests/generator/test_arm.py tests/generator/test_reference.py
 
-.PHONY: all test test-arm lint generate upgrade reference bench correctness clean help
+.PHONY: all verify test test-arm test-pythons lint generate upgrade reference bench correctness clean help
 
 all: $(INSTALLED) $(MODELS)/fetched ## Set up, verify the pinned headers, regenerate, and run a model
 	$(BINDGEN) verify --allow-none
 	$(BINDGEN) generate
 	$(BIN)/python examples/run_model.py $(MODELS)/face_detection_short_range.tflite
 
-test: $(INSTALLED) $(MODELS)/fetched ## Set up likewise and run the tests
-	$(BINDGEN) verify $(if $(NEED_HEADERS),,--allow-none)
+verify: $(INSTALLED) ## Fetch the pinned headers, and hold each release's record against them
+	@mkdir -p build
+	$(BINDGEN) verify $(if $(NEED_HEADERS),,--allow-none) 2>$(UNREACHED); \
+		status=$$?; cat $(UNREACHED) >&2; exit $$status
+
+test: verify $(MODELS)/fetched ## Set up, verify the pinned headers, and run the tests
 	$(BIN)/pytest -n auto $(ARGS)
 
 test-arm: $(INSTALLED) build/arm ## Run the bindings on arm64 and armv7, under qemu
 	$(BIN)/pytest -n auto tests/generator/test_arm.py $(ARGS)
+
+test-pythons: verify $(MODELS)/fetched $(PYTHONS:%=build/python%/installed) ## Test the runtime on the oldest and newest Python
+	set -e; for version in $(PYTHONS); do \
+		build/python$$version/bin/pytest -n auto $(NOT_OF_THE_RUNTIME:%=--ignore=%) $(ARGS); \
+	done
 
 lint: $(INSTALLED) ## Run ruff on all code, and mypy --strict on the source
 	$(BIN)/ruff check .
@@ -47,7 +62,7 @@ clean: ## Remove the environment and all that was fetched or built
 	rm -rf $(VENV) build dist headers/*/include headers/*/lib
 
 help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 13
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -61,6 +76,11 @@ $(VENV)/peers: $(INSTALLED)
 # In a folder of its own, since its clang would overwrite libclang's module of that name.
 build/ctypeslib2: | $(INSTALLED)
 	$(BIN)/python -m pip install -qq --target $@ ctypeslib2==2.4.0 clang==18.1.8
+
+build/python%/installed: pyproject.toml
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --channel conda-forge python=$* pip
+	$(@D)/bin/python -m pip install -qq --root-user-action=ignore -e ".[runtime,dev]"
+	touch $@
 
 build/arm:
 	scripts/fetch_arm_pythons.sh $@

@@ -3,7 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest.register_assert_rewrite("random_records", "toolkit")
+pytest_plugins = ["skips"]
+pytest.register_assert_rewrite("prototypes", "random_records", "toolkit")
 
 # Seeded and quick; PROPERTY_EXAMPLES=200 searches further.
 settings.register_profile(
