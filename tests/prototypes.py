@@ -4,6 +4,8 @@ import inspect
 import re
 
 from tflite_bindgen.model import ir
+from tflite_bindgen.model.targets import host_name
+from tflite_bindgen.model.type_index import TypeIndex
 from tflite_ffi import FunctionPointer
 from toolkit import gcc, run
 
@@ -24,6 +26,19 @@ def c_name(declaration):
 
 def class_of(package, declaration):
     return getattr(package, ir.bare_name(declaration.name).replace(".", "_"), None)
+
+
+def records(declarations):
+    """Yield each record that has a body, with the names of the fields that have an address.
+
+    An anonymous member counts as fields of the record around it.
+    """
+    index = TypeIndex(host_name(), declarations)
+    bodies = [each for each in declarations if isinstance(each, ir.Record) and each.layout]
+    anonymous = [index.declaration(f.type) for each in bodies for f in each.fields if not f.name]
+    for each in bodies:
+        if each not in anonymous:
+            yield each, [f.name for f, _ in index.members(each) if f.name and f.bits is None]
 
 
 class Speller:
@@ -72,13 +87,12 @@ def claims(package, declarations, functions):
     spell = Speller(package, declarations)
     skipped = {each.name for each in declarations if isinstance(each, ir.Skipped)}
     found = {name: spell.function(getattr(package, name)) for name in sorted(functions - skipped)}
+    for record, fields in records(declarations):
+        for name in fields:
+            kind = getattr(class_of(package, record), name).kind
+            found[f"(({c_name(record)}*)0)->{name}"] = spell(kind)
     for each in declarations:
-        if isinstance(each, ir.Record):
-            for field in each.fields:
-                if field.name and field.bits is None:
-                    kind = getattr(class_of(package, each), field.name).kind
-                    found[f"(({c_name(each)}*)0)->{field.name}"] = spell(kind)
-        elif isinstance(each, ir.Typedef):
+        if isinstance(each, ir.Typedef):
             cls = class_of(package, each)
             if isinstance(cls, type) and issubclass(cls, FunctionPointer):
                 # Two stars reach the function, whether the typedef is of it or of a pointer to it.

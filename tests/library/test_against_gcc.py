@@ -55,17 +55,13 @@ def subject(request, tmp_path_factory):
 
 def test_layouts_and_values(subject, tmp_path):
     package, ours = subject.package, {}
+    for record, fields in prototypes.records(subject.declarations):
+        cls, c_type = prototypes.class_of(package, record), prototypes.c_name(record)
+        ours[f"sizeof({c_type})"] = ctypes.sizeof(cls)
+        ours[f"_Alignof({c_type})"] = ctypes.alignment(cls)
+        ours |= {f"offsetof({c_type}, {name})": getattr(cls, name).offset for name in fields}
     for each in subject.declarations:
-        if isinstance(each, ir.Record) and each.layout:
-            cls, c_type = prototypes.class_of(package, each), prototypes.c_name(each)
-            ours |= {
-                f"sizeof({c_type})": ctypes.sizeof(cls),
-                f"_Alignof({c_type})": ctypes.alignment(cls),
-            }
-            for field in each.fields:
-                if field.name and field.bits is None:
-                    ours[f"offsetof({c_type}, {field.name})"] = getattr(cls, field.name).offset
-        elif isinstance(each, ir.Enum):
+        if isinstance(each, ir.Enum):
             ours |= {member.name: getattr(package, member.name) for member in each.members}
         elif isinstance(each, ir.Constant) and isinstance(each.value, int):
             ours[each.name] = getattr(package, each.name)
