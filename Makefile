@@ -4,6 +4,8 @@ BIN := $(VENV)/bin
 BINDGEN := $(BIN)/tflite-bindgen
 MODELS := build/models
 INSTALLED := $(VENV)/installed
+PRESETS := $(patsubst headers/%/current.txt,%,$(wildcard headers/*/current.txt))
+for_each_preset = for preset in $(PRESETS); do $(BINDGEN) $(1) --preset $$preset || exit; done
 # The tests read here why a release's headers are missing.
 UNREACHED := build/unreached.txt
 # The oldest and the newest that are supported.
@@ -13,14 +15,12 @@ NOT_OF_THE_RUNTIME := tests/diff tests/releases tests/project/test_install.py \
 
 .PHONY: all verify test test-arm test-pythons lint generate upgrade reference bench correctness clean help
 
-all: $(INSTALLED) $(MODELS)/fetched ## Set up, verify the pinned headers, regenerate, and run a model
-	$(BINDGEN) verify --allow-none
-	$(BINDGEN) generate
+all: verify generate $(MODELS)/fetched ## Set up, verify the pinned headers, regenerate, and run a model
 	$(BIN)/python examples/run_model.py $(MODELS)/face_detection_short_range.tflite
 
 verify: $(INSTALLED) ## Fetch the pinned headers, and hold each release's record against them
 	@mkdir -p build
-	$(BINDGEN) verify $(if $(NEED_HEADERS),,--allow-none) 2>$(UNREACHED); \
+	($(call for_each_preset,verify --allow-none)) 2>$(UNREACHED); \
 		status=$$?; cat $(UNREACHED) >&2; exit $$status
 
 test: verify $(MODELS)/fetched ## Set up, verify the pinned headers, and run the tests
@@ -39,27 +39,26 @@ lint: $(INSTALLED) ## Run ruff on all code, and mypy --strict on the source
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 
-generate: $(INSTALLED) ## Regenerate the checked-in package, offline
-	$(BINDGEN) generate
+generate: $(INSTALLED) ## Regenerate the checked-in packages, offline
+	$(call for_each_preset,generate)
 
 GIT ?= https://github.com/google-ai-edge/LiteRT
-upgrade: $(INSTALLED) ## Record a release: NAME=litert-2.3.0 REF=v2.3.0 [GIT=URL], or NAME=... FROM=DIR
+upgrade: $(INSTALLED) ## Record a release: NAME=litert-2.3.0 REF=v2.3.0 [PRESET=NAME] [GIT=URL], or NAME=... FROM=DIR
 	$(if $(and $(NAME),$(or $(REF),$(FROM))),,$(error usage: make upgrade NAME=litert-2.3.0 REF=v2.3.0))
-	@$(BINDGEN) upgrade "$$NAME" $(if $(FROM),--from "$$FROM",--git "$(GIT)" --ref "$$REF")
+	@$(BINDGEN) upgrade "$$NAME" $(if $(PRESET),--preset "$$PRESET") \
+		$(if $(FROM),--from "$$FROM",--git "$(GIT)" --ref "$$REF")
 
 reference: $(INSTALLED) ## Build the browsable reference in build/reference
-	$(BINDGEN) reference -o build/reference
+	$(call for_each_preset,reference -o build/reference/$$preset)
 
-bench: $(VENV)/peers $(MODELS)/fetched ## Measure speed and memory beside ctypesgen and ai-edge-litert
-	$(BINDGEN) verify --allow-none
+bench: verify $(VENV)/peers $(MODELS)/fetched ## Measure speed and memory beside ctypesgen and ai-edge-litert
 	$(BIN)/python benchmarks/speed.py
 
-correctness: $(VENV)/peers build/ctypeslib2 ## Count right layouts and hard cases beside ctypesgen and ctypeslib2
-	$(BINDGEN) verify --allow-none
+correctness: verify $(VENV)/peers build/ctypeslib2 ## Count right layouts and hard cases beside ctypesgen and ctypeslib2
 	$(BIN)/python benchmarks/correctness.py
 
 clean: ## Remove the environment and all that was fetched or built
-	rm -rf $(VENV) build dist headers/*/include headers/*/lib
+	rm -rf $(VENV) build dist headers/*/include headers/*/lib headers/*/*/include headers/*/*/lib
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14

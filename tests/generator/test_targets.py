@@ -28,7 +28,8 @@ def test_the_record_has_each_targets_layouts():
 
 def pretending(target, code):
     return python(
-        f"import tflite_ffi as ffi\nffi.TARGET = ffi.loading.package.TARGET = {target!r}\n"
+        f"import tflite_ffi as ffi, tflite_ffi.exports\n"
+        f"ffi.TARGET = ffi.loading.package.TARGET = {target!r}\n"
         f"import tensorflowlite as tfl\n{code}"
     )
 
