@@ -1,0 +1,1 @@
+/* Upstream's build writes this file. The default build defines nothing in it. */
