@@ -1,6 +1,7 @@
 """Runs TfLite models on NumPy arrays, with the interface of `ai_edge_litert.interpreter`."""
 
 from tensorflowlite import ClosedError
+from tflite_shared.arrays import aligned_zeros
 
 from .delegates import Delegate, Node
 from .errors import CancelledError, UnsupportedError
@@ -8,7 +9,6 @@ from .interpreter import Interpreter
 from .native_delegates import load_delegate
 from .operators import CustomOp, custom_op
 from .options import OpResolverType
-from .placement import aligned_zeros
 from .profile import Event, Profile
 from .signatures import SignatureRunner
 from .sparse import to_dense

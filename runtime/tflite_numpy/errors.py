@@ -1,14 +1,9 @@
 """The exceptions of this package."""
 
 import tensorflowlite as tfl
+from tflite_shared.errors import CancelledError, UnsupportedError
 
-
-class CancelledError(RuntimeError):
-    """`cancel()` stopped the run."""
-
-
-class UnsupportedError(NotImplementedError, ValueError):
-    """The C API, or this version of the library, cannot do what was asked."""
+__all__ = ["CancelledError", "UnsupportedError", "require"]
 
 
 def require(symbol: str, feature: str) -> None:

@@ -6,35 +6,18 @@ only such arrays are cached or shown to the user.
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 import tensorflowlite as tfl
+from tflite_shared.arrays import ALIGNMENT, address_of, aligned_zeros
 
 from . import tensors
 from .session import Session
 from .tensors import Array, Shape
 
-ALIGNMENT = 64
-_OVERREAD = 128  # XNNPACK may read a little past the end of an input
 _MOVABLE = (tfl.kTfLiteArenaRw, tfl.kTfLiteArenaRwPersistent)
-
-
-def aligned_zeros(shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> Array:
-    """Return an array that `Interpreter.bind` takes: it starts at a multiple of 64 bytes."""
-    dimensions = np.atleast_1d(shape).astype(int).tolist()
-    size = math.prod(dimensions) * np.dtype(dtype).itemsize
-    room = np.zeros(ALIGNMENT + size + _OVERREAD, np.uint8)
-    start = -_address(room) % ALIGNMENT
-    return room[start : start + size].view(dtype).reshape(dimensions)
-
-
-def _address(array: Array) -> int:
-    return int(array.__array_interface__["data"][0])
 
 
 def can_move(tensor: tfl.TfLiteTensor) -> bool:
@@ -94,13 +77,13 @@ class Placement:
         tensor = self._context.tensors[index]
         home = self._placed[index].home if index in self._placed else tensor.allocation_type
         if tfl.load().exports("TfLiteInterpreterSetCustomAllocationForTensor"):
-            allocation = tfl.TfLiteCustomAllocation(data=_address(array), bytes=array.nbytes)
+            allocation = tfl.TfLiteCustomAllocation(data=address_of(array), bytes=array.nbytes)
             status = tfl.TfLiteInterpreterSetCustomAllocationForTensor(
                 self._session.handle, index, allocation, 0
             )
             self._session.check(status, f"moving {tensors.describe(tensor)}")
         else:
-            tensor.allocation_type, tensor.data.data = tfl.kTfLiteCustom, _address(array)
+            tensor.allocation_type, tensor.data.data = tfl.kTfLiteCustom, address_of(array)
         self._placed[index] = _Placed(array, home)
         if array.ndim:
             self.quick[index] = array, array.dtype, array.shape
@@ -145,5 +128,5 @@ def _check_bindable(tensor: tfl.TfLiteTensor, array: Array) -> None:
     tensors.check(tensor, array)
     if not (array.flags.c_contiguous and array.flags.writeable and array.dtype.isnative):
         raise ValueError("a bound array must be C-contiguous, writeable and in native byte order")
-    if _address(array) % ALIGNMENT:
+    if address_of(array) % ALIGNMENT:
         raise ValueError(f"a bound array must be aligned to {ALIGNMENT} bytes; use aligned_zeros()")
