@@ -1,0 +1,35 @@
+"""The exceptions and warnings of this package."""
+
+import litert_c as lrt
+from tflite_shared.errors import UnsupportedError
+
+
+class ArgumentError(ValueError, RuntimeError):
+    """A wrong model, name, index, buffer, count, shape or dtype.
+
+    Google's package raises one base or the other for these, so a script may catch either.
+    """
+
+
+class DestroyedError(lrt.ClosedError, RuntimeError):
+    """A tensor buffer was used after `destroy()`."""
+
+
+class FallbackWarning(RuntimeWarning):
+    """An accelerator that was asked for left some of the model, or all of it, to the CPU."""
+
+
+def describe(status: int, step: str, message: str = "") -> str:
+    summary = f"{step} failed ({getattr(status, 'name', status)})"
+    return f"{summary}: {message}" if message else summary
+
+
+def check(status: int, step: str) -> None:
+    if status:
+        raise RuntimeError(describe(status, step))
+
+
+def require(symbol: str, feature: str) -> None:
+    library = lrt.load()
+    if not library.exports(symbol):
+        raise UnsupportedError(f"{library.path} does not offer {feature}: it lacks {symbol}")

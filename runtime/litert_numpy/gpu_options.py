@@ -1,0 +1,21 @@
+"""How the GPU runs a model."""
+
+import dataclasses
+
+
+@dataclasses.dataclass
+class GpuOptions:
+    """Options for the operators that run on the GPU."""
+
+    enforce_f32: bool = False
+    """Compute in float32, even on a device that has the quicker float16."""
+    constant_tensor_sharing: bool = False
+    """Upload a weight once, however many subgraphs use it."""
+    infinite_float_capping: bool = False
+    """Use the largest finite number in place of an infinite constant."""
+    benchmark_mode: bool = False
+    """Turn off the shortcuts that would distort a timing."""
+    allow_src_quantized_fc_conv_ops: bool = False
+    """Let fully connected and convolution operators quantize their inputs."""
+    hint_waiting_for_completion: bool = False
+    """Wait for the device at the end of each run."""

@@ -1,0 +1,56 @@
+"""Collects what the library has to say."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+import litert_c as lrt
+
+T = TypeVar("T")
+_STDERR = 2
+_redirecting = threading.RLock()
+_PLACE = re.compile(r"(└ )?((ERROR|WARNING): )?(\[\S+:\d+\] ?|[EW]\d{4} .*?:\d+\] )?")
+_NOISE = re.compile(
+    r"INFO: |VERBOSE: |I\d{4} |=== Source|third_party/|\s+at |.*InitGoogle|.*artificially reduced"
+)
+
+
+def reported(model: lrt.LiteRtCompiledModelT) -> str:
+    """Return, and forget, what a model's kernels and delegates have complained of."""
+    text = lrt.PointerPointer(1)
+    if lrt.LiteRtCompiledModelGetErrorMessages(model, text):
+        return ""
+    return complaints(text.get(lrt.BytePointer).getStringBytes().decode(errors="replace"))
+
+
+def complaints(log: str) -> str:
+    """Return the warnings and errors of a log on one line, each once, without their places."""
+    lines = (_PLACE.sub("", line).strip() for line in log.splitlines() if not _NOISE.match(line))
+    return " ".join(dict.fromkeys(filter(None, lines)))
+
+
+def is_only_thread() -> bool:
+    return threading.active_count() == 1
+
+
+def overhear(action: Callable[[], T], *, echo: bool) -> tuple[T, str]:
+    """Return the result of an action and what it wrote to stderr, the only outlet of the log.
+
+    This redirects the whole process's descriptor. With `echo`, the text is passed on afterwards.
+    """
+    with _redirecting, tempfile.TemporaryFile() as log, open(os.dup(_STDERR), "wb") as original:
+        try:
+            os.dup2(log.fileno(), _STDERR)
+            result = action()
+        finally:
+            os.dup2(original.fileno(), _STDERR)
+            log.seek(0)
+            text = log.read()
+            if echo:
+                original.write(text)
+    return result, text.decode(errors="replace")

@@ -1,0 +1,113 @@
+"""Turns `Options` into the library's `LiteRtOptions`."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import operator
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import litert_c as lrt
+from tflite_shared.errors import UnsupportedError
+
+from .errors import ArgumentError, check
+from .options import CpuKernelMode, CpuOptions, GpuOptions, IntelOpenVinoOptions, Options
+
+# A library reads the CPU's options under one of these names, and ignores the other.
+_CPU_IDENTIFIERS = ("xnnpack", "cpu_options")
+
+
+def build(
+    options: Options, accelerators: int, custom_ops: Iterable[Any], profile: bool
+) -> lrt.LiteRtOptionsT:
+    """Return the native options for one attempt to compile, on these accelerators."""
+    native = lrt.LiteRtOptionsT()
+    check(lrt.LiteRtCreateOptions(native), "creating options")
+    check(lrt.LiteRtSetOptionsHardwareAccelerators(native, accelerators), "choosing accelerators")
+    qualcomm = dataclasses.asdict(options.qualcomm_options)
+    qualcomm["qnn_backend"] = qualcomm.pop("backend")
+    groups = {
+        "runtime_options_string": {
+            "error_reporter_mode": lrt.kLiteRtErrorReporterModeBuffer,
+            "enable_profiling": bool(profile),
+        },
+        **dict.fromkeys(_CPU_IDENTIFIERS, _cpu(options.cpu_options)),
+        "gpu_options": _gpu(options.gpu_options),
+        "qualcomm": qualcomm,
+        "intel_openvino": _openvino(options.intel_openvino_options),
+    }
+    for identifier, settings in groups.items():
+        _add(native, identifier, settings)
+    if custom_ops:
+        raise UnsupportedError("custom operators are not available")
+    return native
+
+
+def _cpu(options: CpuOptions) -> dict[str, Any]:
+    threads, mode, flags = options.num_threads, options.kernel_mode, options.xnnpack_flags
+    cache = os.fspath(options.xnnpack_weight_cache_path)
+    if operator.index(threads) >= 2**31 or operator.index(flags or 0) >= 2**32:
+        raise ArgumentError(f"num_threads or xnnpack_flags is too large in {options}")
+    if cache and (os.path.isdir(cache) or not os.path.isdir(os.path.dirname(cache) or ".")):
+        raise ArgumentError(f"xnnpack_weight_cache_path must be a file in a folder, not {cache!r}")
+    # A negative number keeps the default, as in Google's package.
+    return {
+        "num_threads": threads if threads > 0 else None,
+        # Every library knows the default, but not by the same name.
+        "kernel_mode": CpuKernelMode(mode).name.lower() if mode and mode > 0 else None,
+        "enable_ynnpack": bool(options.enable_ynnpack) or None,
+        "flags": None if flags is None or flags < 0 else flags,
+        "weight_cache_file_path": cache,
+    }
+
+
+def _gpu(options: GpuOptions) -> dict[str, Any]:
+    switches = {
+        "enable_constant_tensors_sharing": options.constant_tensor_sharing,
+        "enable_infinite_float_capping": options.infinite_float_capping,
+        "benchmark_mode": options.benchmark_mode,
+        "allow_src_quantized_fc_conv_ops": options.allow_src_quantized_fc_conv_ops,
+        "hint_waiting_for_completion": options.hint_waiting_for_completion,
+    }
+    return {
+        "precision": lrt.kLiteRtDelegatePrecisionFp32 if options.enforce_f32 else None,
+        **{key: True for key, is_on in switches.items() if is_on},
+    }
+
+
+def _openvino(options: IntelOpenVinoOptions) -> dict[str, Any]:
+    return {
+        "performance_mode": options.performance_mode,
+        "enable_weight_sharing": options.enable_weight_sharing,
+        "graph.0.graph_backend": options.graph_backend,
+        **{f"configs_map.{key}": value for key, value in options.configs_map.items()},
+    }
+
+
+def _spell(value: Any) -> str:
+    """Write a value in the library's dialect of TOML, which has no escapes."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str):
+        if "\n" in value or "\0" in value:
+            raise ArgumentError(f"an option cannot hold a line break or a NUL: {value!r}")
+        return f'"{value}"'
+    if isinstance(value, Iterable):
+        return f"[{', '.join(_spell(str(each)) for each in value)}]"
+    return str(int(value))
+
+
+@functools.cache
+def _leave_to_python() -> lrt.Payload_destructor_Pointer:
+    return lrt.Payload_destructor_Pointer(lambda payload: None)
+
+
+def _add(native: lrt.LiteRtOptionsT, identifier: str, settings: Mapping[str, Any]) -> None:
+    spelled = {key: _spell(value) for key, value in settings.items() if value is not None}
+    if text := "".join(f"{key} = {value}\n" for key, value in spelled.items() if value != '""'):
+        group, payload = lrt.LiteRtOpaqueOptionsT(), bytearray(os.fsencode(text) + b"\0")
+        step = f"setting {identifier}"
+        check(lrt.LiteRtCreateOpaqueOptions(identifier, payload, _leave_to_python(), group), step)
+        check(lrt.LiteRtAddOpaqueOptions(native, group), step)

@@ -1,0 +1,190 @@
+"""One native compiled model: its shapes, its messages, and who may use it when."""
+
+from __future__ import annotations
+
+import operator
+import threading
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import litert_c as lrt
+from tflite_shared.arrays import Shape, aligned_zeros
+
+from . import messages
+from .compiling import CPU, Acceleration, Compiled, is_fully_accelerated
+from .element_types import array_shape, check_rank, dtype_of, shape_of
+from .errors import ArgumentError, check, describe, require
+from .runs import Queue
+from .signatures import Signature, at, count, read_signatures
+from .storage import DEVICE_LOCK, DeviceStorage, Storage
+
+if TYPE_CHECKING:
+    from .binding import Binding
+
+
+class Activity:
+    """What the library's cancellation callback needs. It must not keep the session alive."""
+
+    __slots__ = ("busy", "cancelled")
+
+    def __init__(self) -> None:
+        self.busy = self.cancelled = False
+
+    def is_cancelled(self, data: object) -> bool:
+        return self.cancelled
+
+
+class Session:
+    """Hold `lock` and call `enter()` before any other method but `cancel` and `close`.
+
+    The lock is taken by a bare `with`, which no KeyboardInterrupt can leave half done.
+    """
+
+    def __init__(self, compiled: Compiled, acceleration: Acceleration) -> None:
+        self.environment, self.model, self.handle = compiled
+        self.acceleration = acceleration
+        self.signatures = read_signatures(self.model)
+        self.is_fully_accelerated = is_fully_accelerated(self.handle)
+        self.lock = threading.RLock() if acceleration.requested == CPU else DEVICE_LOCK
+        self.activity, self.queue = Activity(), Queue()
+        self.closed: str | None = None
+        self.bindings: dict[tuple[Any, ...], Binding] = {}
+        """The sets of buffers that were checked against the present shapes."""
+        self.latest: Binding | None = None
+        """The one of those that can run again with no further step."""
+        self.own: dict[int, Binding] = {}
+        """For each signature, the buffers through which arrays are run."""
+        self._cancelling, self._can_cancel = threading.RLock(), False
+
+    def check_open(self) -> None:
+        if self.closed:
+            raise lrt.ClosedError(f"this model is closed: {self.closed}")
+
+    def enter(self) -> None:
+        self.check_open()
+        if self.activity.busy:
+            raise RuntimeError("an operator cannot use the model that runs it")
+
+    def signature(self, index: int) -> Signature:
+        self.check_open()
+        return at(self.signatures, index, "signature")
+
+    def fail(self, status: int, step: str) -> RuntimeError:
+        return RuntimeError(describe(status, step, messages.reported(self.handle)))
+
+    def _call(self, step: str, function: Callable[..., int], *arguments: Any) -> None:
+        """Call a function that may lead to an operator."""
+        activity = self.activity
+        try:
+            activity.busy = True
+            status = function(self.handle, *arguments)
+        finally:
+            activity.busy = activity.cancelled = False
+        if status:
+            raise self.fail(status, step)
+
+    def input_shape(self, signature: Signature, place: int) -> Shape:
+        layout, get = lrt.LiteRtLayout(), lrt.LiteRtGetCompiledModelInputTensorLayout
+        self._call("reading an input's shape", get, signature.number, place, layout)
+        return shape_of(layout)
+
+    def output_shapes(self, signature: Signature, allocate: bool = True) -> list[Shape]:
+        size = len(signature.outputs)
+        layouts, get = (
+            lrt.LiteRtLayout.array(size or 1),
+            lrt.LiteRtGetCompiledModelOutputTensorLayouts,
+        )
+        self._call("preparing the model", get, signature.number, size, layouts, allocate)
+        return [shape_of(layouts[place]) for place in range(size)]
+
+    def resize(self, signature: Signature, place: int, dims: Sequence[int], strict: bool) -> None:
+        port, shape = at(signature.inputs, place, "input"), tuple(map(operator.index, dims))
+        current = self.input_shape(signature, place)
+        if shape == current:
+            return
+        check_rank(shape)
+        if not shape or not all(0 < size < 2**31 for size in shape):
+            raise ArgumentError(f"cannot resize {port.name!r} to {shape}: sizes must be positive")
+        if strict and not port.allows(shape):
+            raise ArgumentError(
+                f"cannot resize {port.name!r} to {shape}: the model declares {port.declared}; "
+                "strict=False tries all the same"
+            )
+        require("LiteRtCompiledModelResizeInputTensorNonStrict", "resizing")
+        self.forget_bindings()
+        resize = lrt.LiteRtCompiledModelResizeInputTensorNonStrict
+        self._call(f"resizing {port.name!r}", resize, signature.number, place, shape, len(shape))
+
+    def forget_bindings(self) -> None:
+        self.latest, self.bindings, self.own = None, {}, {}
+
+    def requirements(
+        self, signature: Signature, place: int, is_input: bool
+    ) -> lrt.LiteRtTensorBufferRequirementsT:
+        """The result is valid only until the next resize."""
+        found = lrt.LiteRtTensorBufferRequirementsT()
+        if is_input:
+            at(signature.inputs, place, "input")
+            get = lrt.LiteRtGetCompiledModelInputBufferRequirements
+        else:
+            at(signature.outputs, place, "output")
+            get = lrt.LiteRtGetCompiledModelOutputBufferRequirements
+        self._call("reading buffer requirements", get, signature.number, place, found)
+        return found
+
+    def create_storage(
+        self, signature: Signature, place: int, is_input: bool, shape: Shape
+    ) -> Storage:
+        element_type = (signature.inputs if is_input else signature.outputs)[place].element_type
+        if self.acceleration.used != CPU:
+            requirements = self.requirements(signature, place, is_input)
+            if buffer_types(requirements)[0] != lrt.kLiteRtTensorBufferTypeHostMemory:
+                return DeviceStorage(element_type, shape, self.environment, requirements)
+        array = aligned_zeros(array_shape(element_type, shape), dtype_of(element_type))
+        return Storage(element_type, shape, array)
+
+    def cancel(self, always: bool = False) -> None:
+        """Stop the run in progress; with `always`, even one that has yet to reach the library."""
+        require("LiteRtSetCompiledModelCancellationFunction", "cancellation")
+        with self._cancelling:
+            self.check_open()
+            if not (always or self.activity.busy):
+                return
+            self.activity.cancelled = True
+            # Only now, in mid-run: the library asks before each operator, which takes the GIL.
+            if not self._can_cancel:
+                status = lrt.LiteRtSetCompiledModelCancellationFunction(
+                    self.handle, None, self.activity.is_cancelled
+                )
+                check(status, "cancel")
+                self._can_cancel = True
+
+    def close(self, reason: str) -> None:
+        self.queue.drain()
+        with self.lock:
+            if not self.closed:
+                self.enter()
+            self.forget_bindings()
+            with self._cancelling:
+                self.closed = self.closed or reason
+            self.queue.close()
+            self.handle.close()
+            self.model.close()
+            self.environment = lrt.LiteRtEnvironmentT()
+
+
+def buffer_types(requirements: lrt.LiteRtTensorBufferRequirementsT) -> list[int]:
+    """Return the values of `LiteRtTensorBufferType` that suit a tensor, the best first."""
+    total, step = lrt.IntPointer(1), "reading buffer requirements"
+    check(lrt.LiteRtGetNumTensorBufferRequirementsSupportedBufferTypes(requirements, total), step)
+    kinds = np.zeros(total[0], np.int32)
+    for index in range(len(kinds)):
+        get = lrt.LiteRtGetTensorBufferRequirementsSupportedTensorBufferType
+        check(get(requirements, index, kinds[index:]), step)
+    return [int(kind) for kind in kinds]
+
+
+def buffer_size(requirements: lrt.LiteRtTensorBufferRequirementsT) -> int:
+    return count(lrt.LiteRtGetTensorBufferRequirementsBufferSize, requirements)
