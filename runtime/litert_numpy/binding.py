@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -10,13 +9,13 @@ from collections.abc import Sequence
 import numpy as np
 
 import litert_c as lrt
-from tflite_shared.arrays import Array, Shape, aligned_zeros
+from tflite_shared.arrays import Shape, aligned_zeros
 from tflite_shared.errors import CancelledError, UnsupportedError
 
 from . import messages
 from .element_types import byte_count, dtype_of, shape_of
 from .errors import ArgumentError, describe
-from .session import Session, buffer_types
+from .session import Session
 from .signatures import Port, Signature
 from .storage import DeviceStorage, Storage, bytes_of, is_usable_in_place, wrap
 from .tensor_buffer import TensorBuffer
@@ -54,11 +53,8 @@ def _input_shape(port: Port, storage: Storage, current: Shape) -> Shape:
     if storage.is_users and min(len(given), len(current)) <= 1:
         if storage.nbytes == byte_count(port.element_type, current):
             return current
-        given = (math.prod(given),) if len(current) == 1 else given
-    if not port.allows(given):
-        raise ArgumentError(
-            f"input {port.name!r} has shape {current}, but its buffer has shape {storage.shape}"
-        )
+        if len(current) == 1:
+            return (math.prod(given),)
     return given
 
 
@@ -90,8 +86,7 @@ class Binding:
             _input_shape(port, storage, session.input_shape(signature, place))
             for place, (port, storage) in enumerate(zip(signature.inputs, sources, strict=True))
         ]
-        for place, shape in enumerate(self._input_shapes):
-            session.resize(signature, place, shape, strict=False)
+        session.follow(signature, self._input_shapes)
         self._layouts = lrt.LiteRtLayout.array(len(targets) or 1)
         self._layout_bytes, self._seen_layouts = self._layouts.asByteBuffer(), b""
         self._shapes = session.output_shapes(signature)
@@ -99,8 +94,8 @@ class Binding:
 
     def _connect(self, session: Session, whole: bool) -> None:
         """Make the native buffers. With `whole`, an output may use all the room that it has."""
-        copy_in: list[tuple[Storage, Array]] = []
-        copy_out: list[tuple[Storage, Array]] = []
+        copy_in: list[tuple[Storage, Storage]] = []
+        copy_out: list[tuple[Storage, Storage]] = []
         given, made = (lrt.PointerPointer(len(each) or 1) for each in (self.sources, self.targets))
         for place, storage in enumerate(self.sources):
             given[place] = self._native(session, place, True, storage.nbytes, copy_in)
@@ -109,7 +104,7 @@ class Binding:
         ):
             shape = self._shapes[place]
             size = byte_count(port.element_type, shape)
-            if size > storage.nbytes and (whole or session.is_fully_accelerated):
+            if size > storage.nbytes:
                 raise OutgrownError(
                     f"output {port.name!r} has shape {shape}, too large for a buffer of shape "
                     f"{storage.shape}; create the buffers again"
@@ -134,25 +129,30 @@ class Binding:
         place: int,
         is_input: bool,
         size: int,
-        copies: list[tuple[Storage, Array]],
+        copies: list[tuple[Storage, Storage]],
     ) -> lrt.LiteRtTensorBufferT:
         """Return a native buffer: over the storage itself if possible, or else over a copy."""
         storage = (self.sources if is_input else self.targets)[place]
         shape = (self._input_shapes if is_input else self._shapes)[place]
         port = (self.signature.inputs if is_input else self.signature.outputs)[place]
         is_overwritten = is_input and any(_overlap(storage, each) for each in self.targets)
-        if isinstance(storage, DeviceStorage) and not is_overwritten:
-            suitable = buffer_types(session.requirements(self.signature, place, is_input))
-            is_local = storage.environment is session.environment
-            if is_local and storage.kind in suitable and storage.shape == shape:
+        if suitable := session.device_types(self.signature, place, is_input):
+            if (
+                isinstance(storage, DeviceStorage)
+                and storage.environment is session.environment
+                and (storage.kind in suitable and storage.shape == shape and not is_overwritten)
+            ):
                 return storage.native
-        if not size or size < byte_count(port.element_type, shape):
-            shape = (1,)
+            # The library would take host memory, but after that no buffer on the device.
+            twin = session.create_storage(self.signature, place, is_input, shape)
+            assert isinstance(twin, DeviceStorage)
+            copies.append((storage, twin))
+            return twin.native
         array = storage.array
         if array is not None and size and is_usable_in_place(array) and not is_overwritten:
             return wrap(bytes_of(array)[:size], port.element_type, shape)
         memory = aligned_zeros(size or storage.dtype.itemsize, np.uint8)
-        copies.append((storage, memory[:size]))
+        copies.append((storage, Storage(lrt.kLiteRtElementTypeUInt8, (size,), memory[:size])))
         return wrap(memory, port.element_type, shape)
 
     def _partly_filled(self) -> list[Shape | None]:
@@ -166,16 +166,16 @@ class Binding:
         ]
 
     def run(self, session: Session) -> None:
-        for storage, memory in self._copy_in:
-            storage.access(functools.partial(np.copyto, memory), writes=False)
+        for storage, twin in self._copy_in:
+            storage.access(twin.store, writes=False)
         while status := self._invoke(session):
             message = messages.reported(session.handle)
             if not self._make_room(session, message):
                 raise failure(status, message)
         if not session.is_fully_accelerated:
-            self._read_shapes(session)
-        for storage, memory in self._copy_out:
-            storage.store(memory)
+            self._read_shapes(session, verify=True)
+        for storage, twin in self._copy_out:
+            twin.access(storage.store, writes=False)
         for buffer, storage, shape in zip(
             self.outputs, self.targets, self._partly_filled(), strict=True
         ):
@@ -193,13 +193,16 @@ class Binding:
         finally:
             activity.busy = activity.cancelled = False
 
-    def _read_shapes(self, session: Session) -> None:
-        """Without a delegate for all of it, a run can change the shapes of the outputs."""
+    def _read_shapes(self, session: Session, verify: bool) -> None:
+        """Without a delegate for all of it, a run can change the shapes of the outputs.
+
+        An operator can even move its output out of the buffer, which only `verify` brings to light.
+        """
         size = len(self.targets)
         if status := lrt.LiteRtGetCompiledModelOutputTensorLayouts(
-            session.handle, self.number, size, self._layouts, False
+            session.handle, self.number, size, self._layouts, verify
         ):
-            raise session.fail(status, "reading the outputs' shapes")
+            raise failure(status, messages.reported(session.handle), is_moved=verify)
         if (layouts := bytes(self._layout_bytes)) != self._seen_layouts:
             self._shapes = [shape_of(self._layouts[place]) for place in range(size)]
             self._seen_layouts = layouts
@@ -208,11 +211,11 @@ class Binding:
         """After a run that an output outgrew, offer all the room; return whether that is news."""
         if "Custom allocation is too small" not in message:
             return False
-        self._read_shapes(session)
+        self._read_shapes(session, verify=False)
         was_whole, copied = self._is_whole, self._copy_in
         self._connect(session, whole=True)
         for (_, new), (_, old) in zip(self._copy_in, copied, strict=True):
-            new[:] = old
+            old.access(new.store, writes=False)
         return not was_whole
 
 
@@ -221,8 +224,8 @@ def cancellation(session: Session) -> CancelledError:
     return CancelledError("the run was cancelled")
 
 
-def failure(status: int, message: str) -> Exception:
-    if "allocation_type == kTfLiteArenaRw" in message:
+def failure(status: int, message: str, is_moved: bool = False) -> Exception:
+    if is_moved or "tensor->allocation_type ==" in message:
         return UnsupportedError(
             "an operator sizes one of the model's outputs while it runs, and the library cannot "
             f"put such an output in a buffer; tflite_numpy can run this model ({message})"

@@ -39,10 +39,7 @@ def _as_array(port: Port, value: Any) -> Array:
 
 
 def create_buffers(session: Session, signature: Signature, is_input: bool) -> list[TensorBuffer]:
-    if is_input:
-        shapes = [session.input_shape(signature, place) for place in range(len(signature.inputs))]
-    else:
-        shapes = session.output_shapes(signature)
+    shapes = session.input_shapes(signature) if is_input else session.output_shapes(signature)
     return _buffers(session, signature, is_input, shapes)
 
 
@@ -66,15 +63,13 @@ def _bind(
 
 def _bind_for(session: Session, signature: Signature, arrays: Sequence[Array]) -> Binding:
     """The dimensions that the model leaves open follow the arrays."""
-    changes = {}
-    for place, (port, array) in enumerate(zip(signature.inputs, arrays, strict=True)):
-        current = session.input_shape(signature, place)
-        if array.shape != array_shape(port.element_type, current):
-            if not port.allows(array.shape):
-                raise ArgumentError(f"input {port.name!r} has shape {current}, not {array.shape}")
-            changes[place] = array.shape
-    for place, shape in changes.items():
-        session.resize(signature, place, shape, strict=False)
+    shapes = [
+        shape if array.shape == array_shape(port.element_type, shape) else array.shape
+        for port, array, shape in zip(
+            signature.inputs, arrays, session.input_shapes(signature), strict=True
+        )
+    ]
+    session.follow(signature, shapes)
     inputs, outputs = (create_buffers(session, signature, side) for side in (True, False))
     return _bind(session, signature, inputs, outputs)
 
@@ -94,7 +89,7 @@ def call(session: Session, signature: Signature, arrays: Sequence[Array]) -> lis
         except OutgrownError:
             if not tries_left:
                 raise
-            outputs = _buffers(session, signature, False, session.output_shapes(signature, False))
+            outputs = _buffers(session, signature, False, session.output_shapes(signature))
             binding = _bind(session, signature, binding.inputs, outputs)
     return [
         each.contents() if each.array is None else each.contents().copy()

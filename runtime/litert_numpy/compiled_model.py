@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import threading
 import warnings
@@ -102,7 +103,9 @@ class CompiledModel:
         compiler = Compiler(
             source,
             self._environment,
-            lambda accelerators: native_options.build(options, accelerators, custom_ops, profile),
+            functools.partial(
+                native_options.build, options, custom_ops=custom_ops, profile=profile
+            ),
             runs_python=bool(custom_ops),
         )
         self._session = Session(
@@ -205,8 +208,7 @@ class CompiledModel:
         session, signature = self._session, self._named(signature_key)
         with session.lock:
             session.enter()
-            places = range(len(signature.inputs))
-            return _details(signature.inputs, [session.input_shape(signature, i) for i in places])
+            return _details(signature.inputs, session.input_shapes(signature))
 
     def get_output_tensor_details(self, signature_key: str) -> dict[str, TensorDetails]:
         """Return the details of each output, with its present shape, by its name."""
@@ -233,7 +235,7 @@ class CompiledModel:
             session.enter()
             signature = session.signature(signature_index)
             if not is_input:
-                session.output_shapes(signature, allocate=False)  # catches up with a resize
+                session.output_shapes(signature)  # catches up with a resize
             found = session.requirements(signature, place, is_input)
             return {"buffer_size": buffer_size(found), "supported_types": buffer_types(found)}
 

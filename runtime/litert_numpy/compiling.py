@@ -72,11 +72,13 @@ class Compiler:
         self,
         source: Source,
         environment: Environment,
-        options_for: Callable[[int], lrt.LiteRtOptionsT],
+        options_for: Callable[..., lrt.LiteRtOptionsT],
         runs_python: bool,
     ) -> None:
         self._source, self._environment, self._options_for = source, environment, options_for
         self._runs_python = runs_python
+        self._heard: dict[HardwareAccelerator, str] = {}
+        """The log of each first attempt, since the library says some things only once."""
 
     def compile(self, requested: HardwareAccelerator) -> tuple[Compiled, Acceleration]:
         if not 0 < requested <= CPU | GPU | NPU:
@@ -89,65 +91,80 @@ class Compiler:
     def _on_cpu(self) -> Compiled:
         attempt = self._attempt(CPU)
         if attempt.compiled is None:
-            raise RuntimeError(describe(attempt.status, "compiling for the CPU", attempt.message))
+            raise RuntimeError(describe(attempt.status, "compiling for the CPU", self._listen(CPU)))
         return attempt.compiled
 
     def _on_devices(self, requested: HardwareAccelerator) -> tuple[Compiled, Acceleration]:
         # The library does not tell who took what, but an accelerator alone takes all or fails.
-        reasons: dict[HardwareAccelerator, str] = {}
+        failures: dict[HardwareAccelerator, int] = {}
         for device in (each for each in (NPU, GPU) if each & requested):
             attempt = self._attempt(device)
             if attempt.compiled:
-                return attempt.compiled, Acceleration(requested, device, reasons)
-            reasons[device] = self._why_not(device, attempt)
+                return attempt.compiled, Acceleration(requested, device, self._reasons(failures))
+            failures[device] = attempt.status
         if requested not in (GPU, NPU) and (attempt := self._attempt(requested)).compiled:
-            used = requested & CPU or requested
-            if _SHARE_OF_GPU.search(" ".join([attempt.message, *reasons.values()])):
-                used |= GPU
-            return attempt.compiled, Acceleration(requested, used, reasons)
+            used, known = requested & CPU or requested, {}
+            if _SHARE_OF_GPU.search(attempt.message):
+                used, known = used | GPU, {GPU: attempt.message}
+            return attempt.compiled, Acceleration(requested, used, self._reasons(failures, known))
+        reasons = self._reasons(failures)
         if requested & CPU:
             return self._on_cpu(), Acceleration(requested, CPU, reasons)
         raise RuntimeError(
             " ".join(f"The {key.name} cannot run the model: {why}" for key, why in reasons.items())
         )
 
-    def _why_not(self, device: HardwareAccelerator, attempt: _Attempt) -> str:
-        options, reason = self._environment.options, attempt.message
+    def _reasons(
+        self,
+        failures: Mapping[HardwareAccelerator, int],
+        known: Mapping[HardwareAccelerator, str] | None = None,
+    ) -> dict[HardwareAccelerator, str]:
+        return {
+            device: (known or {}).get(device) or self._why_not(device, status).strip()
+            for device, status in failures.items()
+        }
+
+    def _why_not(self, device: HardwareAccelerator, status: int) -> str:
+        options, reason = self._environment.options, self._listen(device)
         if device == NPU:
             found = options.dispatch_library_path or "no folder"
             return f"it needs its vendor's driver and libraries (looked in {found}). {reason}"
         if re.search("initialize WebGPU environment|No adapters", reason):
             return f"there is no usable driver (Vulkan, Metal or Direct3D 12). {reason}"
-        folder = options.runtime_path or "."
-        if not os.path.isdir(folder) or not any("Accelerator" in f for f in os.listdir(folder)):
-            return f"there is no accelerator library in {folder}; see runtime_path. {reason}"
-        return describe(attempt.status, "compiling", reason)
+        if status == lrt.kLiteRtStatusErrorCompilation and "not supported" not in reason:
+            where = f"is its library in runtime_path, {options.runtime_path}?"
+            return f"no GPU accelerator offered to take it; {where} {reason}"
+        return describe(status, "compiling", reason)
+
+    def _must_echo(self) -> bool:
+        """What another thread or an operator writes to stderr must not be lost."""
+        verbose = self._environment.options.verbose
+        return verbose or self._runs_python or not messages.is_only_thread()
 
     def _attempt(self, accelerators: HardwareAccelerator) -> _Attempt:
-        once = functools.partial(self._compile_once, accelerators)
-        # What another thread or an operator writes to stderr must not be lost.
-        echo = self._environment.options.verbose or self._runs_python
-        echo = echo or not messages.is_only_thread()
+        once = functools.partial(self._compile_once, accelerators, loud=False)
         # A GPU's libraries log past the logger, so nothing but redirecting keeps them quiet.
-        if accelerators == CPU or echo:
-            attempt = once(self._environment._severity)
+        if accelerators == CPU or self._must_echo():
+            attempt = once()
         else:
-            attempt, _ = messages.overhear(lambda: once(self._environment._severity), echo=False)
-        if attempt.compiled:
-            return attempt
-        # The reason went only to the log, so fail once more and listen.
+            attempt, self._heard[accelerators] = messages.overhear(once, echo=False)
+        if attempt.status and attempt.message:
+            raise ArgumentError(f"{attempt.message} {self._listen(accelerators)}".strip())
+        return attempt
+
+    def _listen(self, accelerators: HardwareAccelerator) -> str:
+        """The reason for a failure goes only to the log, so fail once more and listen."""
+        once = functools.partial(self._compile_once, accelerators, loud=True)
         try:
-            attempt, log = messages.overhear(lambda: once(ERRORS), echo=echo)
+            _, log = messages.overhear(once, echo=self._must_echo())
+            return messages.complaints(self._heard.get(accelerators, "") + log)
         finally:
             set_log_severity(self._environment._severity)
-        if attempt.status and attempt.message:
-            raise ArgumentError(f"{attempt.message} {messages.complaints(log)}".strip())
-        return attempt if attempt.compiled else attempt._replace(message=messages.complaints(log))
 
-    def _compile_once(self, accelerators: HardwareAccelerator, severity: int) -> _Attempt:
+    def _compile_once(self, accelerators: HardwareAccelerator, loud: bool) -> _Attempt:
         """A failure has a message only if the model itself is at fault."""
         environment, source = self._environment._native(accelerators), self._source
-        set_log_severity(severity)
+        set_log_severity(ERRORS if loud else self._environment._severity)
         model, handle = lrt.LiteRtModelT(), lrt.LiteRtCompiledModelT()
         if isinstance(source, bytes):
             status = lrt.LiteRtCreateModelFromBuffer(environment, source, len(source), model)
@@ -159,7 +176,7 @@ class Compiler:
             raise ArgumentError(f"Failed to load model from file: there is no file {source!r}")
         if status:
             return _Attempt(None, status, f"Failed to load model from {name} not a whole model.")
-        options = self._options_for(int(accelerators))
+        options = self._options_for(int(accelerators), loud=loud)
         if status := lrt.LiteRtCreateCompiledModel(environment, model, options, handle):
             return _Attempt(None, status, "")
         return _Attempt(Compiled(environment, model, handle), status, messages.reported(handle))

@@ -89,9 +89,9 @@ def tensor_type(element_type: int, shape: Shape) -> lrt.LiteRtRankedTensorType:
     check_rank(shape)
     ranked = lrt.LiteRtRankedTensorType()
     ranked.element_type = element_type
-    ranked.layout.rank = len(shape)
     # The library refuses a buffer with no elements, which an output may well have.
-    ranked.layout.dimensions = [max(size, 1) for size in shape]
+    dimensions = shape if all(shape) else (1,)
+    ranked.layout.rank, ranked.layout.dimensions = len(dimensions), dimensions
     return ranked
 
 

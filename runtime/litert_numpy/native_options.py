@@ -20,9 +20,16 @@ _CPU_IDENTIFIERS = ("xnnpack", "cpu_options")
 
 
 def build(
-    options: Options, accelerators: int, custom_ops: Iterable[Any], profile: bool
+    options: Options,
+    accelerators: int,
+    custom_ops: Iterable[Any],
+    profile: bool,
+    loud: bool = False,
 ) -> lrt.LiteRtOptionsT:
-    """Return the native options for one attempt to compile, on these accelerators."""
+    """Return the native options for one attempt to compile, on these accelerators.
+
+    If `loud`, the model complains to stderr, as one that fails to compile cannot be asked.
+    """
     native = lrt.LiteRtOptionsT()
     check(lrt.LiteRtCreateOptions(native), "creating options")
     check(lrt.LiteRtSetOptionsHardwareAccelerators(native, accelerators), "choosing accelerators")
@@ -30,7 +37,9 @@ def build(
     qualcomm["qnn_backend"] = qualcomm.pop("backend")
     groups = {
         "runtime_options_string": {
-            "error_reporter_mode": lrt.kLiteRtErrorReporterModeBuffer,
+            "error_reporter_mode": lrt.kLiteRtErrorReporterModeStderr
+            if loud
+            else lrt.kLiteRtErrorReporterModeBuffer,
             "enable_profiling": bool(profile),
         },
         **dict.fromkeys(_CPU_IDENTIFIERS, _cpu(options.cpu_options)),

@@ -56,6 +56,7 @@ class Session:
         """The one of those that can run again with no further step."""
         self.own: dict[int, Binding] = {}
         """For each signature, the buffers through which arrays are run."""
+        self._prepared: set[int] = set()
         self._cancelling, self._can_cancel = threading.RLock(), False
 
     def check_open(self) -> None:
@@ -90,13 +91,19 @@ class Session:
         self._call("reading an input's shape", get, signature.number, place, layout)
         return shape_of(layout)
 
-    def output_shapes(self, signature: Signature, allocate: bool = True) -> list[Shape]:
+    def input_shapes(self, signature: Signature) -> list[Shape]:
+        return [self.input_shape(signature, place) for place in range(len(signature.inputs))]
+
+    def output_shapes(self, signature: Signature) -> list[Shape]:
+        # Preparing again would hold the shapes against the buffers of the last run.
+        allocate = signature.number not in self._prepared
         size = len(signature.outputs)
         layouts, get = (
             lrt.LiteRtLayout.array(size or 1),
             lrt.LiteRtGetCompiledModelOutputTensorLayouts,
         )
         self._call("preparing the model", get, signature.number, size, layouts, allocate)
+        self._prepared.add(signature.number)
         return [shape_of(layouts[place]) for place in range(size)]
 
     def resize(self, signature: Signature, place: int, dims: Sequence[int], strict: bool) -> None:
@@ -107,15 +114,32 @@ class Session:
         check_rank(shape)
         if not shape or not all(0 < size < 2**31 for size in shape):
             raise ArgumentError(f"cannot resize {port.name!r} to {shape}: sizes must be positive")
-        if strict and not port.allows(shape):
-            raise ArgumentError(
-                f"cannot resize {port.name!r} to {shape}: the model declares {port.declared}; "
-                "strict=False tries all the same"
-            )
-        require("LiteRtCompiledModelResizeInputTensorNonStrict", "resizing")
+        resize = lrt.LiteRtCompiledModelResizeInputTensor
+        if not strict:
+            require("LiteRtCompiledModelResizeInputTensorNonStrict", "resizing with strict=False")
+            resize = lrt.LiteRtCompiledModelResizeInputTensorNonStrict
         self.forget_bindings()
-        resize = lrt.LiteRtCompiledModelResizeInputTensorNonStrict
-        self._call(f"resizing {port.name!r}", resize, signature.number, place, shape, len(shape))
+        self._prepared.discard(signature.number)
+        status = resize(self.handle, signature.number, place, shape, len(shape))
+        if status == lrt.kLiteRtStatusErrorInvalidArgument:
+            raise ArgumentError(
+                f"input {port.name!r} has shape {current}, and the model does not allow {shape}; "
+                "resize_input_tensor(..., strict=False) tries all the same"
+            )
+        if status:
+            raise self.fail(status, f"resizing {port.name!r}")
+
+    def follow(self, signature: Signature, shapes: Sequence[Shape]) -> None:
+        """Give the inputs these shapes and prepare for them, or else leave them as they were."""
+        before = self.input_shapes(signature)
+        try:
+            for place, shape in enumerate(shapes):
+                self.resize(signature, place, shape, strict=True)
+            self.output_shapes(signature)
+        except RuntimeError:
+            for place, shape in enumerate(before):
+                self.resize(signature, place, shape, strict=False)
+            raise
 
     def forget_bindings(self) -> None:
         self.latest, self.bindings, self.own = None, {}, {}
@@ -134,14 +158,21 @@ class Session:
         self._call("reading buffer requirements", get, signature.number, place, found)
         return found
 
+    def device_types(self, signature: Signature, place: int, is_input: bool) -> list[int]:
+        """Return the kinds of buffer that suit a tensor, or none if host memory is best."""
+        if self.acceleration.used == CPU:
+            return []
+        self.output_shapes(signature)  # the accelerator learns of a resize only now
+        kinds = buffer_types(self.requirements(signature, place, is_input))
+        return [] if kinds[:1] == [lrt.kLiteRtTensorBufferTypeHostMemory] else kinds
+
     def create_storage(
         self, signature: Signature, place: int, is_input: bool, shape: Shape
     ) -> Storage:
         element_type = (signature.inputs if is_input else signature.outputs)[place].element_type
-        if self.acceleration.used != CPU:
+        if self.device_types(signature, place, is_input):
             requirements = self.requirements(signature, place, is_input)
-            if buffer_types(requirements)[0] != lrt.kLiteRtTensorBufferTypeHostMemory:
-                return DeviceStorage(element_type, shape, self.environment, requirements)
+            return DeviceStorage(element_type, shape, self.environment, requirements)
         array = aligned_zeros(array_shape(element_type, shape), dtype_of(element_type))
         return Storage(element_type, shape, array)
 

@@ -24,15 +24,8 @@ class Port(NamedTuple):
     tensor_index: int
     element_type: int
     declared: Shape | None
-    """Its shape, with -1 where the model leaves it open; None if even the rank is open."""
+    """Its shape in the file, or None. Only a strict resize tells which dimensions are open."""
     tensor: lrt.LiteRtTensorT
-
-    def allows(self, shape: Shape) -> bool:
-        if self.declared is None:
-            return True
-        return len(shape) == len(self.declared) and all(
-            size in (-1, given) for size, given in zip(self.declared, shape, strict=True)
-        )
 
 
 class Signature(NamedTuple):
