@@ -1,4 +1,5 @@
 import ast
+import re
 
 import pytest
 
@@ -99,7 +100,10 @@ def test_a_release_has_upstreams_comments_only_on_request(tmp_path):
             if isinstance(node, ast.ClassDef | ast.FunctionDef) and (
                 doc := ast.get_docstring(node)
             ):
-                declaration, _, origin = doc.splitlines()
+                declaration, *contract, origin = doc.split("\n\n")
+                # What is said of a contract is ours: each sentence is of a known pattern.
+                lines = "".join(contract).splitlines()
+                assert all(re.search("`|[Tt]he result|fail|let go", each) for each in lines), doc
                 assert declaration.startswith("``")
                 assert origin.endswith(".h.")
     fetched("tf-2.9")

@@ -21,7 +21,7 @@ from .calls import c_function, compile_call
 from .contract import Contract, Count
 from .counts import reader
 from .signature import Functions, Signature
-from .threads import this_thread
+from .threads import entrance
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -82,7 +82,7 @@ class FunctionKind(Kind):
         )
         error = None if signature.result is void else self._error
         run, send = _runner(signature, self._functions, function), _sender(signature)
-        thunk = prototype(functools.partial(this_thread, lambda raw: send(run(raw)), error))
+        thunk = prototype(functools.partial(entrance, lambda raw: send(run(raw)), error))
         return Owner(Code(thunk), ctypes.c_void_p.from_buffer(thunk).value or 0)
 
 

@@ -23,7 +23,7 @@ from .checks import checks_of
 from .contract import Count
 from .ownership import Ownership
 from .signature import Functions, Signature
-from .threads import this_thread
+from .threads import calls_of_this_thread, threads
 
 _SMALL = "-0x3FFFFFFF <= {0} <= 0x3FFFFFFF"  # one digit of a Python int, so quick to compare
 # Parameters never start with an underscore, so none can hide these.
@@ -34,7 +34,8 @@ _SHARED = {
     "_bytes": bytes,
     "_AttributeError": AttributeError,
     "_nobody": NOBODY,
-    "_this_thread": this_thread,
+    "_threads": threads,
+    "_calls_of_this_thread": calls_of_this_thread,
     "_promote": promote,
     "_halves": by_value.halves,
 }
@@ -42,19 +43,23 @@ _SHARED = {
 _CALL = """\
 def _call({parameters}):
     {convert}
-    _calls = _this_thread.calls
-    _calls.depth += 1
+    try:
+        _calls = _threads.calls
+    except _AttributeError:
+        _calls = _calls_of_this_thread()
+    _is_nested = _calls.in_call
+    _calls.in_call = True
     {enter}
     try:
         {call}
     finally:
         {leave}
-        _calls.depth -= 1
-        if _calls.error is not None and not _calls.depth:
+        _calls.in_call = _is_nested
+        if _calls.error is not None and not _is_nested:
             try:
                 raise _calls.error
             finally:
-                _calls.error = None
+                _calls.error, _calls.entering = None, 0
 """
 
 
@@ -103,9 +108,9 @@ def compile_call(signature: Signature, functions: Functions, address: int | None
         namespace[f"_check{number}"] = check
         call.append(f"_check{number}(_values, _arguments)")
     call += ["_ownership.before(_values, _arguments)"] * ownership.has_before
-    call.append(f"_raw = _c({', '.join(passed)})")
-    after = "_ownership.after(_raw, _values, _arguments)"
-    call.append(f"return {after if ownership.has_after else _result(signature.result, namespace)}")
+    after, raw = "_ownership.after(_raw, _values, _arguments)", f"_c({', '.join(passed)})"
+    result = after if ownership.has_after else _result(signature.result, namespace)
+    call += [f"return {raw}"] if result == "_raw" else [f"_raw = {raw}", f"return {result}"]
 
     fixed = ["_c"] * (address is None) + list(names)
     source = _CALL.format(
