@@ -21,6 +21,7 @@ from .storage import DeviceStorage, Storage, bytes_of, is_usable_in_place, wrap
 from .tensor_buffer import TensorBuffer
 
 _BINDINGS_KEPT = 4
+_REFUSED_BUFFER = "tensor->allocation_type =="
 
 
 class OutgrownError(ArgumentError):
@@ -204,6 +205,9 @@ class Binding:
         ):
             raise failure(status, messages.reported(session.handle), is_moved=verify)
         if (layouts := bytes(self._layout_bytes)) != self._seen_layouts:
+            # Version 2.1.6 complains of a buffer that it cannot use, and runs all the same.
+            if _REFUSED_BUFFER in (message := messages.reported(session.handle)):
+                raise failure(status, message)
             self._shapes = [shape_of(self._layouts[place]) for place in range(size)]
             self._seen_layouts = layouts
 
@@ -225,7 +229,7 @@ def cancellation(session: Session) -> CancelledError:
 
 
 def failure(status: int, message: str, is_moved: bool = False) -> Exception:
-    if is_moved or "tensor->allocation_type ==" in message:
+    if is_moved or _REFUSED_BUFFER in message:
         return UnsupportedError(
             "an operator sizes one of the model's outputs while it runs, and the library cannot "
             f"put such an output in a buffer; tflite_numpy can run this model ({message})"

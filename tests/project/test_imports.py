@@ -43,6 +43,7 @@ def importers(folder, name):
         ("generator/tflite_bindgen", {"clang", "jinja2", "pycparser", "tomli"}),
         ("generated/tensorflowlite", {"tflite_ffi"}),
         ("runtime/tflite_ffi", {"numpy"}),
+        ("runtime/litert_numpy", {"litert_c", "tflite_shared", "numpy"}),
         ("runtime/tflite_numpy", {"tensorflowlite", "tflite_shared", "numpy", "flatbuffers"}),
     ],
 )
@@ -159,6 +160,7 @@ def test_only_the_adapter_reaches_into_libclang():
 
 def test_the_numpy_layer_declares_nothing_in_ctypes():
     assert importers(ROOT / "runtime" / "tflite_numpy", "ctypes") == set()
+    assert importers(ROOT / "runtime" / "litert_numpy", "ctypes") == set()
 
 
 def test_a_diff_of_releases_loads_no_parser():

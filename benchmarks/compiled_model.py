@@ -1,0 +1,62 @@
+"""Times `litert_numpy` beside Google's `CompiledModel`, on the same library and one thread."""
+
+import argparse
+import sys
+
+from speed import show, statement, take_turns
+from workload import ROOT
+
+POSE = ROOT / "build/models/pose_landmark_full.tflite"
+ROUND_TRIP = "given.write(x); it.run_by_index(0, inputs, outputs); made.read(count, float32)"
+
+
+def compiled_model(gpu=False):
+    import numpy as np
+    from ai_edge_litert import compiled_model as google
+
+    import litert_numpy
+
+    sys.path.insert(0, str(ROOT / "examples"))
+    import tiny_models
+
+    def prepared(api, content):
+        it = api.CompiledModel.from_buffer(
+            content, api.HardwareAccelerator["GPU" if gpu else "CPU"]
+        )
+        inputs, outputs = it.create_input_buffers(0), it.create_output_buffers(0)
+        given, made = inputs[0], outputs[0]
+        x = np.random.default_rng(0).random(given.get_tensor_details()["shape"], np.float32)
+        count = int(np.prod(made.get_tensor_details()["shape"]))
+        names = {"it": it, "inputs": inputs, "outputs": outputs, "given": given, "made": made}
+        return {**names, "x": x, "count": count, "float32": np.float32}
+
+    where, number = (" on the GPU", 20) if gpu else ("", 5000)
+    rounds = 30 if gpu else 100
+    ours, theirs = (
+        prepared(api, tiny_models.one_operator("ABS")) for api in (litert_numpy, google)
+    )
+    trip, call, zero_copy, peer = take_turns(
+        statement(ROUND_TRIP, ours, number),
+        statement("it(x)", ours, number),
+        statement("it.run_by_index(0, inputs, outputs)", ours, 1 if gpu else number),
+        statement(ROUND_TRIP, theirs, number),
+        rounds=rounds,
+    )
+    work = f"Write, run and read on a tiny model{where}, beside Google's `CompiledModel`"
+    show(work, trip, peer, None if gpu else 1.0)
+    show("`model(x)`, beside the same round trip", call, peer)
+    if not gpu:
+        show("`run_by_index` with zero copy, beside the same round trip", zero_copy, peer, 0.6)
+    pair = [
+        statement(ROUND_TRIP, prepared(api, POSE.read_bytes()), 2) for api in (litert_numpy, google)
+    ]
+    work = f"`pose_landmark_full`{where}, beside Google's `CompiledModel`"
+    show(work, *take_turns(*pair, rounds=rounds), None if gpu else 1.02)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gpu", action="store_true", help="run on the GPU, not the CPU")
+    gpu = parser.parse_args().gpu
+    print("| Work | Ours | Peer | Ratio | At most |\n|---|---|---|---|---|")
+    compiled_model(gpu)
