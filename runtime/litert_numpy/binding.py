@@ -117,10 +117,11 @@ class Binding:
             session.handle, self.number, len(self.sources), given, len(self.targets), made
         )  # fmt: skip
         self._copy_in, self._copy_out, self._is_whole = copy_in, copy_out, whole
+        self._filled = self._partly_filled()
         self.is_plain = (
             session.is_fully_accelerated
             and not (copy_in or copy_out)
-            and not any(each is not None for each in self._partly_filled())
+            and not any(each is not None for each in self._filled)
         )
         """Whether the library's call is all there is to a run."""
 
@@ -149,6 +150,8 @@ class Binding:
             assert isinstance(twin, DeviceStorage)
             copies.append((storage, twin))
             return twin.native
+        if not (is_input or size):
+            shape = (1,)  # most libraries refuse a buffer with no elements
         array = storage.array
         if array is not None and size and is_usable_in_place(array) and not is_overwritten:
             return wrap(bytes_of(array)[:size], port.element_type, shape)
@@ -177,9 +180,7 @@ class Binding:
             self._read_shapes(session, verify=True)
         for storage, twin in self._copy_out:
             twin.access(storage.store, writes=False)
-        for buffer, storage, shape in zip(
-            self.outputs, self.targets, self._partly_filled(), strict=True
-        ):
+        for buffer, storage, shape in zip(self.outputs, self.targets, self._filled, strict=True):
             if shape != storage.filled:
                 buffer._quick, storage.filled = None, shape
 
@@ -209,7 +210,7 @@ class Binding:
             if _REFUSED_BUFFER in (message := messages.reported(session.handle)):
                 raise failure(status, message)
             self._shapes = [shape_of(self._layouts[place]) for place in range(size)]
-            self._seen_layouts = layouts
+            self._filled, self._seen_layouts = self._partly_filled(), layouts
 
     def _make_room(self, session: Session, message: str) -> bool:
         """After a run that an output outgrew, offer all the room; return whether that is news."""

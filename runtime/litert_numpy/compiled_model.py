@@ -14,7 +14,7 @@ from tflite_shared.arrays import Array, Shape
 
 from . import calling, messages, native_options
 from .binding import bind, cancellation, check_buffers, failure
-from .compiling import Acceleration, Compiler, Source
+from .compiling import Acceleration, Compiler, Source, refuse_fatal_options
 from .element_types import name_of
 from .environment import Environment, EnvironmentOptions
 from .errors import ArgumentError, FallbackWarning
@@ -100,6 +100,7 @@ class CompiledModel:
             )
         custom_ops = tuple(custom_ops)
         self._environment = environment or Environment.create()
+        refuse_fatal_options(options, self._environment)
         compiler = Compiler(
             source,
             self._environment,
@@ -194,7 +195,10 @@ class CompiledModel:
         self._session.check_open()
         if not isinstance(key, str):
             raise TypeError(f"a signature's key is a str, not {type(key).__name__}")
-        return next((each.number for each in self._session.signatures if key in (each.key, "")), -1)
+        for signature in self._session.signatures:
+            if not key or key == signature.key:
+                return signature.number
+        return -1
 
     def _named(self, key: str) -> Signature:
         if (index := self.get_signature_index(key)) < 0:

@@ -7,16 +7,19 @@ import functools
 import os
 import re
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 import litert_c as lrt
+from tflite_shared.errors import UnsupportedError
 
 from . import messages
 from .environment import ERRORS, Environment, set_log_severity
 from .errors import ArgumentError, check, describe
 from .hardware_accelerator import HardwareAccelerator
+from .options import Options
 from .storage import DEVICE_LOCK
 
 CPU, GPU, NPU = HardwareAccelerator.CPU, HardwareAccelerator.GPU, HardwareAccelerator.NPU
@@ -65,6 +68,12 @@ def is_fully_accelerated(handle: lrt.LiteRtCompiledModelT) -> bool:
     return bool(answer[0])
 
 
+def refuse_fatal_options(options: Options, environment: Environment) -> None:
+    if options.hardware_accelerators & GPU and options.gpu_options.constant_tensor_sharing:
+        for plug_in in Path(environment.options.runtime_path or ".").glob("*WebGpuAccelerator.so"):
+            raise UnsupportedError(f"constant_tensor_sharing makes {plug_in} crash on any model")
+
+
 class Compiler:
     """Compiles one model, on the best of the accelerators that take it."""
 
@@ -91,7 +100,10 @@ class Compiler:
     def _on_cpu(self) -> Compiled:
         attempt = self._attempt(CPU)
         if attempt.compiled is None:
-            raise RuntimeError(describe(attempt.status, "compiling for the CPU", self._listen(CPU)))
+            reason = self._listen(CPU)
+            if attempt.status == lrt.kLiteRtStatusErrorUnsupported and not reason:
+                reason = "this library lacks what an option asks for, such as YNNPACK"
+            raise RuntimeError(describe(attempt.status, "compiling for the CPU", reason))
         return attempt.compiled
 
     def _on_devices(self, requested: HardwareAccelerator) -> tuple[Compiled, Acceleration]:
@@ -168,14 +180,14 @@ class Compiler:
         model, handle = lrt.LiteRtModelT(), lrt.LiteRtCompiledModelT()
         if isinstance(source, bytes):
             status = lrt.LiteRtCreateModelFromBuffer(environment, source, len(source), model)
-            name = f"buffer: its {len(source)} bytes are"
+            name = f"buffer: its {len(source)} bytes cannot be read as a model."
         elif os.path.isfile(source):
             status = lrt.LiteRtCreateModelFromFile(environment, os.fsencode(source), model)
-            name = f"file: {source!r} ({os.path.getsize(source)} bytes) is"
+            name = f"file: {source!r} ({os.path.getsize(source)} bytes) cannot be read as a model."
         else:
             raise ArgumentError(f"Failed to load model from file: there is no file {source!r}")
         if status:
-            return _Attempt(None, status, f"Failed to load model from {name} not a whole model.")
+            return _Attempt(None, status, f"Failed to load model from {name}")
         options = self._options_for(int(accelerators), loud=loud)
         if status := lrt.LiteRtCreateCompiledModel(environment, model, options, handle):
             return _Attempt(None, status, "")

@@ -89,9 +89,7 @@ def tensor_type(element_type: int, shape: Shape) -> lrt.LiteRtRankedTensorType:
     check_rank(shape)
     ranked = lrt.LiteRtRankedTensorType()
     ranked.element_type = element_type
-    # The library refuses a buffer with no elements, which an output may well have.
-    dimensions = shape if all(shape) else (1,)
-    ranked.layout.rank, ranked.layout.dimensions = len(dimensions), dimensions
+    ranked.layout.rank, ranked.layout.dimensions = len(shape), shape
     return ranked
 
 

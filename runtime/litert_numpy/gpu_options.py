@@ -12,10 +12,10 @@ class GpuOptions:
     constant_tensor_sharing: bool = False
     """Upload a weight once, however many subgraphs use it."""
     infinite_float_capping: bool = False
-    """Use the largest finite number in place of an infinite constant."""
+    """Use the largest finite number for an infinite input of softmax or padding."""
     benchmark_mode: bool = False
-    """Turn off the shortcuts that would distort a timing."""
+    """Leave out the optimizations that a benchmark does not need."""
     allow_src_quantized_fc_conv_ops: bool = False
-    """Let fully connected and convolution operators quantize their inputs."""
+    """Let fully connected and convolution operators quantize their inputs, if weights are shared."""
     hint_waiting_for_completion: bool = False
     """Wait for the device at the end of each run."""

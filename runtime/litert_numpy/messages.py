@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 import tempfile
 import threading
 from collections.abc import Callable
@@ -43,6 +44,8 @@ def overhear(action: Callable[[], T], *, echo: bool) -> tuple[T, str]:
 
     This redirects the whole process's descriptor. With `echo`, the text is passed on afterwards.
     """
+    if sys.__stderr__ is None:  # the process began without one
+        return action(), ""
     with _redirecting, tempfile.TemporaryFile() as log, open(os.dup(_STDERR), "wb") as original:
         try:
             os.dup2(log.fileno(), _STDERR)

@@ -112,8 +112,8 @@ class Session:
         if shape == current:
             return
         check_rank(shape)
-        if not shape or not all(0 < size < 2**31 for size in shape):
-            raise ArgumentError(f"cannot resize {port.name!r} to {shape}: sizes must be positive")
+        if not shape or not all(0 <= size < 2**31 for size in shape):
+            raise ArgumentError(f"input {port.name!r} of shape {current} cannot become {shape}")
         resize = lrt.LiteRtCompiledModelResizeInputTensor
         if not strict:
             require("LiteRtCompiledModelResizeInputTensorNonStrict", "resizing with strict=False")

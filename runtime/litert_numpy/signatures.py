@@ -43,11 +43,18 @@ def read_signatures(model: lrt.LiteRtModelT) -> list[Signature]:
         native = lrt.LiteRtSignatureT()
         check(lrt.LiteRtGetModelSignature(model, number, native), _STEP)
         inputs = [
-            _port(native, i, lrt.LiteRtGetSignatureInputName, lrt.LiteRtGetSignatureInputTensor)
+            _port(
+                native, i, lrt.LiteRtGetSignatureInputName, lrt.LiteRtGetSignatureInputTensorByIndex
+            )
             for i in range(count(lrt.LiteRtGetNumSignatureInputs, native))
         ]
         outputs = [
-            _port(native, i, lrt.LiteRtGetSignatureOutputName, lrt.LiteRtGetSignatureOutputTensor)
+            _port(
+                native,
+                i,
+                lrt.LiteRtGetSignatureOutputName,
+                lrt.LiteRtGetSignatureOutputTensorByIndex,
+            )
             for i in range(count(lrt.LiteRtGetNumSignatureOutputs, native))
         ]
         key = _text(lrt.LiteRtGetSignatureKey, native)
@@ -78,7 +85,8 @@ def place_of(ports: Sequence[Port], name: str, what: str) -> int:
 def _text(getter: Callable[..., int], *arguments: Any) -> str:
     result = lrt.PointerPointer(1)
     check(getter(*arguments, result), _STEP)
-    return result.getString() or ""
+    text = result.get(lrt.BytePointer)
+    return str(text.getStringBytes().decode(errors="replace")) if text else ""
 
 
 def _port(
@@ -88,7 +96,7 @@ def _port(
     get_tensor: Callable[..., int],
 ) -> Port:
     name, tensor, index = _text(get_name, signature, place), lrt.LiteRtTensorT(), lrt.IntPointer(1)
-    check(get_tensor(signature, name, tensor), _STEP)
+    check(get_tensor(signature, place, tensor), _STEP)
     check(lrt.LiteRtGetTensorIndex(tensor, index), _STEP)
     ranked, unranked = lrt.LiteRtRankedTensorType(), lrt.LiteRtUnrankedTensorType()
     if lrt.LiteRtGetRankedTensorType(tensor, ranked):

@@ -45,6 +45,7 @@ class TensorBuffer:
     """One tensor's memory. A model creates it, or `create_from_host_memory` does."""
 
     __slots__ = ("__weakref__", "_quick", "_storage")
+    __array_ufunc__ = None  # or an array would equal a buffer with the same contents
 
     def __init__(self, storage: Storage) -> None:
         self._storage: Storage | None = storage
@@ -182,5 +183,6 @@ def _require_array(data_array: object) -> None:
 def _check_fit(storage: Storage, count: int, dtype: np.dtype[Any]) -> None:
     if dtype != storage.dtype:
         raise ArgumentError(f"Unsupported dtype: {dtype}, for a buffer of {storage.dtype}")
-    if not 0 <= count <= (room := storage.nbytes // dtype.itemsize):
+    room = storage.nbytes // dtype.itemsize
+    if not 0 <= count <= room:
         raise ArgumentError(f"the tensor buffer has {room} elements, not {count}")

@@ -177,6 +177,25 @@ def test_resizing(strict, shape):
     agree(script)
 
 
+def test_a_signature_that_lists_its_tensors_in_another_order():
+    built = tiny_models.ModelBuilder()
+    b, a, wide, narrow = map(built.tensor, ["b", "a", "wide", "narrow"], [[1], [3], [3], [1]])
+    built.operator("SUB", [a, b], [wide], "SubOptions")
+    built.operator("NEG", [b], [narrow])
+    parsed = tiny_models.schema.ModelT.InitFromPackedBuf(
+        built.subgraph([b, a], [wide, narrow], "f").build()
+    )
+    parsed.signatureDefs[0].inputs.reverse()
+    parsed.signatureDefs[0].outputs.reverse()
+    built._model = parsed
+
+    def script(api):
+        compiled = api.CompiledModel.from_buffer(built.build())
+        return described(compiled), results(compiled)
+
+    agree(script)
+
+
 def test_host_memory_and_parts_of_buffers():
     def script(api):
         compiled = api.CompiledModel.from_buffer(tiny_models.add())
@@ -206,7 +225,7 @@ def test_host_memory_and_parts_of_buffers():
         "it.create_input_buffers(1)",
         "it.create_output_buffer_by_name('', 'no')",
         "it.resize_input_tensor(0, [3])",
-        "it.resize_input_tensor(0, [0], strict=False)",
+        "it.resize_input_tensor(0, [-2], strict=False)",
         "it.resize_input_tensor(2, [4])",
         "it.resize_input_tensor_by_name('no', 'x0', [4])",
         "it.run_by_index(1, inputs, outputs)",

@@ -110,17 +110,18 @@ def test_the_options():
         usual, exact = error(), error(enforce_f32=True)
         print(usual, exact)
         assert exact < 1e-4 and (usual > 10 * exact or usual == exact)  # equal without float16
-        assert error(**dict.fromkeys(vars(GpuOptions()), True)) < 1e-4
+        others = vars(GpuOptions()).keys() - {"constant_tensor_sharing"}
+        assert error(**dict.fromkeys(others, True)) < 1e-4
+        with pytest.raises(UnsupportedError, match="crash"):
+            error(constant_tensor_sharing=True)
 
         built = tiny_models.ModelBuilder()
         a, b = built.tensor("a", [1, 4]), built.tensor("b", [1, 4])
-        huge = built.tensor("huge", [1, 4], data=np.float32([1e9] * 4).tobytes())
-        built.operator("ADD", [a, huge], [b], "AddOptions")
+        built.operator("SOFTMAX", [a], [b], "SoftmaxOptions", beta=1.0)
         content = built.subgraph([a], [b]).build()
-        for capping in (False, True):
-            options = Options(GPU, gpu_options=GpuOptions(infinite_float_capping=capping))
-            print(result := CompiledModel.from_buffer(content, options=options)([[0] * 4]))
-        assert np.isfinite(result).all()
+        options = Options(GPU, gpu_options=GpuOptions(infinite_float_capping=True))
+        capped = CompiledModel.from_buffer(content, options=options)
+        assert capped([[np.inf, 0, 0, -np.inf]]).tolist() == [[1, 0, 0, 0]]  # otherwise NaN
     """
     on_gpu(code)
 
@@ -201,11 +202,7 @@ def test_with_no_driver_the_error_says_so(tmp_path):
 def test_with_no_accelerator_library_the_error_says_where_it_looked(tmp_path):
     code = f"""
         elsewhere = Environment.create({str(tmp_path)!r})
-        try:
-            it = CompiledModel.from_file(FACE, GPU, elsewhere)
-        except RuntimeError as error:
-            assert "runtime_path" in str(error), error
-        else:  # the system's loader found it beside the library
-            assert it.acceleration.used == GPU
+        with pytest.raises(RuntimeError, match="runtime_path"):
+            CompiledModel.from_file(FACE, GPU, elsewhere)
     """
     on_gpu(code)

@@ -32,7 +32,7 @@ def child(code):
     [
         ("CompiledModel.from_file('absent.tflite')", "ArgumentError", "no file 'absent.tflite'"),
         ("CompiledModel.from_file('.')", "ArgumentError", "no file"),
-        ("CompiledModel.from_buffer(content[:-40])", "ArgumentError", "not a whole model"),
+        ("CompiledModel.from_buffer(content[:-40])", "ArgumentError", "cannot be read"),
         ("CompiledModel.from_buffer(b'')", "ArgumentError", "0 bytes"),
         ("it.run_by_index(0, [x, x], outputs)", "TypeError", "needs a TensorBuffer"),
         ("it.run_by_index(0, inputs[:1], outputs)", "ArgumentError", "2 inputs, not 1"),
