@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 BINDGEN := $(BIN)/tflite-bindgen
 MODELS := build/models
+LIBRARIES := build/libraries
+LAVAPIPE := build/lavapipe
+FETCHED := $(MODELS)/fetched $(LIBRARIES)/fetched
 INSTALLED := $(VENV)/installed
 PRESETS := $(patsubst headers/%/current.txt,%,$(wildcard headers/*/current.txt))
 for_each_preset = for preset in $(PRESETS); do $(BINDGEN) $(1) --preset $$preset || exit; done
@@ -13,23 +16,27 @@ PYTHONS := 3.10 3.15
 NOT_OF_THE_RUNTIME := tests/diff tests/releases tests/project/test_install.py \
 	tests/generator/test_arm.py tests/generator/test_reference.py
 
-.PHONY: all verify test test-arm test-pythons lint generate upgrade reference bench correctness clean help
+.PHONY: all verify test test-arm test-gpu test-pythons lint generate upgrade reference bench correctness clean help
 
-all: verify generate $(MODELS)/fetched ## Set up, verify the pinned headers, regenerate, and run a model
+all: verify generate $(MODELS)/fetched ## Set up, verify the pinned headers, regenerate, and run a model through both APIs
 	$(BIN)/python examples/run_model.py $(MODELS)/face_detection_short_range.tflite
+	$(BIN)/python examples/run_compiled_model.py $(MODELS)/face_detection_short_range.tflite
 
 verify: $(INSTALLED) ## Fetch the pinned headers, and hold each release's record against them
 	@mkdir -p build
 	($(call for_each_preset,verify --allow-none)) 2>$(UNREACHED); \
 		status=$$?; cat $(UNREACHED) >&2; exit $$status
 
-test: verify $(MODELS)/fetched ## Set up, verify the pinned headers, and run the tests
+test: verify $(FETCHED) ## Set up, verify the pinned headers, and run the tests
 	$(BIN)/pytest -n auto $(ARGS)
 
 test-arm: $(INSTALLED) build/arm ## Run the bindings on arm64 and armv7, under qemu
 	$(BIN)/pytest -n auto tests/generator/test_arm.py $(ARGS)
 
-test-pythons: verify $(MODELS)/fetched $(PYTHONS:%=build/python%/installed) ## Test the runtime on the oldest and newest Python
+test-gpu: $(INSTALLED) $(FETCHED) $(LAVAPIPE) ## Run the GPU's tests on a software Vulkan driver
+	$(BIN)/pytest -k gpu tests/litert_numpy $(ARGS)
+
+test-pythons: verify $(FETCHED) $(PYTHONS:%=build/python%/installed) ## Test the runtime on the oldest and newest Python
 	set -e; for version in $(PYTHONS); do \
 		build/python$$version/bin/pytest -n auto $(NOT_OF_THE_RUNTIME:%=--ignore=%) $(ARGS); \
 	done
@@ -79,6 +86,13 @@ build/ctypeslib2: | $(INSTALLED)
 build/python%/installed: pyproject.toml
 	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --channel conda-forge python=$* pip
 	$(@D)/bin/python -m pip install -qq --root-user-action=ignore -e ".[runtime,dev]"
+	touch $@
+
+$(LAVAPIPE):
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$@" --channel conda-forge mesa-lavapipe
+
+$(LIBRARIES)/fetched: scripts/fetch_libraries.py | $(INSTALLED)
+	$(BIN)/python scripts/fetch_libraries.py $(LIBRARIES)
 	touch $@
 
 build/arm:
