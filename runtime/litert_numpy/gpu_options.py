@@ -16,6 +16,6 @@ class GpuOptions:
     benchmark_mode: bool = False
     """Leave out the optimizations that a benchmark does not need."""
     allow_src_quantized_fc_conv_ops: bool = False
-    """Let fully connected and convolution operators quantize their inputs, if weights are shared."""
+    """Let large layers quantize their inputs. It needs `constant_tensor_sharing`."""
     hint_waiting_for_completion: bool = False
     """Wait for the device at the end of each run."""
