@@ -193,3 +193,6 @@ if __name__ == "__main__":
         generator(Path(scratch))
     calls()
     inference()
+    from compiled_model import compiled_model
+
+    compiled_model()

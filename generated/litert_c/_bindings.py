@@ -12,6 +12,7 @@ package = ffi.Package(
     library=ffi.Library(
         "LITERT_C_LIBRARY",
         in_packages=("ai_edge_litert/libLiteRt.so", "ai_edge_litert/libLiteRt.dylib", "ai_edge_litert/libLiteRt.dll", "litert_lm/liblitert-lm.so", "litert_lm/liblitert-lm.dylib", "litert_lm/litert-lm.dll"),
+        clashes_on="LiteRtRunCompiledModel",
         names=("LiteRt", "libLiteRt.dll"),
         hint="To get one, run pip install \".[litert]\" in a clone of tflite-bindgen, or pip install ai-edge-litert.",
         release="litert-2.2.0",

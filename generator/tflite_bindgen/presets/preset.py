@@ -18,7 +18,13 @@ _SCHEMA = {
     "defines": _NAMES,
     "includes": _NAMES,
     "stand_ins": str,
-    "library": {"names": _NAMES, "in_packages": _NAMES, "hint": str, "version_function": str},
+    "library": {
+        "names": _NAMES,
+        "in_packages": _NAMES,
+        "hint": str,
+        "clashes_on": str,
+        "version_function": str,
+    },
     "source": {
         "roots": _NAME_BY_NAME,
         "headers": _NAMES,

@@ -7,6 +7,7 @@ checked call cost about what ctypes' `argtypes` alone do. docs/runtime.md shows 
 from __future__ import annotations
 
 import ctypes
+import functools
 from typing import Any
 
 from ..memory.arrays import ArrayPointer
@@ -26,6 +27,7 @@ from .signature import Functions, Signature
 from .threads import calls_of_this_thread, threads
 
 _SMALL = "-0x3FFFFFFF <= {0} <= 0x3FFFFFFF"  # one digit of a Python int, so quick to compare
+_MADE = 32
 # Parameters never start with an underscore, so none can hide these.
 _SHARED = {
     "_type": type,
@@ -101,14 +103,12 @@ def compile_call(signature: Signature, functions: Functions, address: int | None
         passed.append("*_more")
 
     call = [f"if {guard}.closed: {guard}.check('argument of ' + _name + '()')" for guard in guards]
-    if checks or ownership.has_before or ownership.has_after:
-        call.append(f"_values = ({''.join(f'{name}, ' for name in names)})")
-        call.append(f"_arguments = ({''.join(f'_{index}, ' for index in range(len(names)))})")
-    for number, check in enumerate(checks):
+    state = f"[{', '.join(names)}], [{', '.join(f'_{index}' for index in range(len(names)))}]"
+    for number, (check, shortcut) in enumerate(checks):
         namespace[f"_check{number}"] = check
-        call.append(f"_check{number}(_values, _arguments)")
-    call += ["_ownership.before(_values, _arguments)"] * ownership.has_before
-    after, raw = "_ownership.after(_raw, _values, _arguments)", f"_c({', '.join(passed)})"
+        call.append(f"{f'if not ({shortcut}): ' if shortcut else ''}_check{number}({state})")
+    call += [f"_ownership.before({state})"] * ownership.has_before
+    after, raw = f"_ownership.after(_raw, {state})", f"_c({', '.join(passed)})"
     result = after if ownership.has_after else _result(signature.result, namespace)
     call += [f"return {raw}"] if result == "_raw" else [f"_raw = {raw}", f"return {result}"]
 
@@ -164,6 +164,12 @@ def _usual_class(kind: Any) -> type | None:
     )
 
 
+@functools.cache
+def _small_numbers(storage: Any) -> tuple[Any, ...]:
+    """ctypes needs an object for a 64-bit number, and most are small counts and indices."""
+    return tuple(map(storage, range(_MADE)))
+
+
 def _value(kind: Kind, name: str, index: int, namespace: dict[str, Any]) -> str:
     """Return an expression for an argument that is not a pointer."""
     slow, usual = f"_convert{index}({name})", f"_usual{index}"
@@ -172,7 +178,9 @@ def _value(kind: Kind, name: str, index: int, namespace: dict[str, Any]) -> str:
         return f"{name} if _type({name}) is {usual} else {slow}"
     namespace[usual] = kind.storage
     if isinstance(kind, Integer) and kind.size >= 4:
-        quick = name if kind.size == 4 else f"{usual}({name})"
+        namespace[f"_made{index}"] = _small_numbers(kind.storage)
+        wide = f"(_made{index}[{name}] if 0 <= {name} < {_MADE} else {usual}({name}))"
+        quick = name if kind.size == 4 else wide
         return f"{quick} if _type({name}) is _int and {_SMALL.format(name)} else {slow}"
     if isinstance(kind, Scalar) and kind.item[0] == "float":
         return f"{usual}({name}) if _type({name}) is _float else {slow}"

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ..memory.kind import FUNCTION
-from ..types.scalars import c_char
+from ..types.scalars import Integer, c_char
 from .contract import Bound, Count, Use
 from .counts import reader
 from .signature import Functions, Signature
@@ -17,21 +17,36 @@ Check = Callable[[Sequence[Any], Sequence[Any]], None]
 
 _POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
 _address_at = ctypes.c_void_p.from_address
+_WORDS_SCANNED = 64
+_Words = ctypes.c_size_t * _WORDS_SCANNED
 
 
-def checks_of(signature: Signature, functions: Functions) -> Iterator[Check]:
+def checks_of(signature: Signature, functions: Functions) -> Iterator[tuple[Check, str]]:
+    """Yield each check, with code for a quick test that spares it, if there is one."""
     contract = signature.contract
     for bound in contract.bounds:
-        yield _index(bound, signature, functions)
+        yield _index(bound, signature, functions), ""
     for use in map(contract.__getitem__, signature.names):
         if isinstance(use.extent, Count):
-            yield _extent(use, use.extent, signature, functions)
+            yield _extent(use, use.extent, signature, functions), _is_long_enough(use, signature)
         if use.direction in ("in", "both") and contract[f"*{use.name}"].nullable is False:
-            yield _elements(use, signature, functions)
+            words = f"_{signature.names.index(use.name)}.words"
+            yield _elements(use, signature, functions), f"{words} is not None and 0 not in {words}"
         if use.needs:
-            yield _needs(use.name, use.needs, signature, functions)
+            yield _needs(use.name, use.needs, signature, functions), ""
         if use.needs_callbacks:
-            yield _callbacks(use.name, signature)
+            yield _callbacks(use.name, signature), ""
+
+
+def _is_long_enough(use: Use, signature: Signature) -> str:
+    if not isinstance(use.extent, Count) or not isinstance(use.extent.of, str):
+        return ""
+    place, count = signature.names.index(use.name), use.extent.of
+    kind: Any = signature.parameters[place]
+    unit = 1 if use.in_bytes else kind.target.size or 1
+    is_number = isinstance(signature.parameters[signature.names.index(count)], Integer)
+    test = f"_type({count}) is _int and 0 <= {count} * {unit} <= (_{place}.size or 0)"
+    return test if is_number else ""
 
 
 def _index(bound: Bound, signature: Signature, functions: Functions) -> Check:
@@ -81,7 +96,13 @@ def _elements(use: Use, signature: Signature, functions: Functions) -> Check:
     )
 
     def check(values: Sequence[Any], arguments: Sequence[Any]) -> None:
-        if start := arguments[place].value:
+        argument = arguments[place]
+        if start := argument.value:
+            if argument.size and argument.size <= _WORDS_SCANNED * _POINTER_SIZE:
+                window = _Words.from_address(start)
+                argument.words = (
+                    memoryview(window).cast("B").cast("P")[: argument.size // _POINTER_SIZE]
+                )
             for index in range(count_of(values, arguments)):
                 if not _address_at(start + index * _POINTER_SIZE):
                     raise ValueError(f"{signature.name}(): {use.name}[{index}] must not be NULL")

@@ -36,10 +36,12 @@ class Library:
         in_packages: Sequence[str] = (),
         hint: str = "",
         version_function: str | None = None,
+        clashes_on: str | None = None,
         release: str | None = None,
         releases: Mapping[str, tuple[str, str]] | None = None,
     ) -> None:
         self.variable, self._names, self._in_packages = variable, names, in_packages
+        self._clashes_on = clashes_on
         self._hint, self._version_function = hint, version_function
         self.release, self._releases = release, releases or {}
 
@@ -49,7 +51,7 @@ class Library:
         failures: dict[str, str] = {}
         for candidate in _files(chosen) if chosen else self._candidates():
             try:
-                loaded = Loaded(ctypes.CDLL(candidate), candidate)
+                loaded = Loaded(ctypes.CDLL(candidate, self._mode()), candidate)
             except OSError as error:
                 failures[candidate] = str(error).removeprefix(f"{candidate}: ")
             else:
@@ -64,6 +66,13 @@ class Library:
         failure = LibraryNotFoundError("\n".join([*lines, self._hint]).strip())
         failure.failures = failures
         raise failure
+
+    def _mode(self) -> int:
+        """Keep the library from calling into another build of it whose symbols are global."""
+        deep: int = getattr(os, "RTLD_DEEPBIND", 0)
+        if deep and self._clashes_on and hasattr(ctypes.CDLL(None), self._clashes_on):
+            return deep
+        return ctypes.DEFAULT_MODE
 
     def _candidates(self) -> Iterator[str]:
         for relative in self._in_packages:

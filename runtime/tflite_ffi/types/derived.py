@@ -23,12 +23,14 @@ _as_argument = ctypes.c_void_p.from_param
 class Argument(ctypes.c_void_p):
     """An address on its way to C, with what keeps it valid."""
 
-    __slots__ = ("guard", "owner", "size", "wire")
+    __slots__ = ("guard", "owner", "size", "wire", "words")
 
     def __init__(self, address: int, owner: Owner | None, size: int | None) -> None:
         self.value, self.owner, self.size = address, owner, size
         self.guard = owner or NOBODY
         """What counts the call."""
+        self.words: memoryview | None = None
+        """The addresses in a short array of pointers, once a check has looked at them."""
         self.wire = _as_argument(address)
         """The address in the form that ctypes passes soonest."""
 
