@@ -2,14 +2,14 @@
 
 from tensorflowlite import ClosedError
 from tflite_shared.arrays import aligned_zeros
+from tflite_shared.operators import CustomOp, custom_op
+from tflite_shared.options import OpResolverType
+from tflite_shared.profile import Event, Profile
 
 from .delegates import Delegate, Node
 from .errors import CancelledError, UnsupportedError
 from .interpreter import Interpreter
 from .native_delegates import load_delegate
-from .operators import CustomOp, custom_op
-from .options import OpResolverType
-from .profile import Event, Profile
 from .signatures import SignatureRunner
 from .sparse import to_dense
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import tensorflowlite as tfl
+from tflite_shared import operators
 
 from . import kernels, tensors
 from .delegates import Delegate, Node
@@ -115,7 +116,7 @@ class _Partition:
         try:
             for step, inputs, outputs in self._steps:
                 returned = self._delegate.run(step, *(values[index] for index in inputs))
-                results = kernels.results(self._name, returned, len(outputs))
+                results = operators.results(self._name, returned, len(outputs))
                 spent += [each for each in results if buffers.is_buffer(each)]
                 for index, value in zip(outputs, results, strict=True):
                     is_buffer = buffers.is_buffer(value)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 import tensorflowlite as tfl
+from tflite_shared.arrays import Array
 
-from .tensors import Array, dtype_of, memory_of, name_of, shape_of
+from .tensors import dtype_of, memory_of, name_of, shape_of
 
 Details = dict[str, Any]
 

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 import tensorflowlite as tfl
+from tflite_shared.arrays import Array, Shape, as_shape, fits
 
 from . import tensors
 from .details import Details, details, shape_signature
 from .session import Session
-from .tensors import Array, Shape
-
-_INT_MAX = 2**31 - 1
 
 
 class Graph:
@@ -85,9 +82,9 @@ class RunnableGraph(Graph):
         tensors.write(self.usable(index), np.asarray(value))
 
     def resize(self, index: int, size: Any, strict: bool = False) -> None:
-        tensor, shape = self.tensor(index), _as_shape(size)
+        tensor, shape = self.tensor(index), as_shape(size)
         allowed = shape_signature(tensor).tolist()
-        if strict and not _fits(shape, allowed):
+        if strict and not fits(shape, allowed):
             raise RuntimeError(
                 f"cannot resize {tensors.describe(tensor)} to {shape}: strict resizing changes "
                 f"only the dimensions that are -1 in {allowed}"
@@ -113,8 +110,8 @@ class RunnableGraph(Graph):
     def invoke(self) -> None:
         if not self.is_allocated:
             raise RuntimeError("the model is not ready to invoke: call allocate_tensors() first")
-        if self.session.profile is not None:
-            self.session.profile.begin_run()
+        if self.session.recorder is not None:
+            self.session.recorder.begin_run()
         self.session.check(self._invoke(), "invoke")
 
     def has_dynamic_tensors(self) -> bool:
@@ -137,22 +134,10 @@ class RunnableGraph(Graph):
         """Resize inputs to their values, allocate, and copy the values in."""
         for index, value in values.items():
             tensor = self.tensor(index)
-            open_shape = _fits(value.shape, shape_signature(tensor).tolist())
+            open_shape = fits(value.shape, shape_signature(tensor).tolist())
             tensors.check(tensor, value, any_shape=open_shape or not strict)
         for index, value in values.items():
             self.resize(index, value.shape)
         self.allocate()
         for index, value in values.items():
             self.write(index, value)
-
-
-def _fits(shape: Shape, signature: Sequence[int]) -> bool:
-    pairs = zip(shape, signature, strict=False)
-    return len(shape) == len(signature) and all(allowed in (-1, size) for size, allowed in pairs)
-
-
-def _as_shape(size: Any) -> Shape:
-    array = np.asarray(size)
-    if array.ndim != 1 or not all(0 <= each <= _INT_MAX for each in array.tolist()):
-        raise ValueError(f"a shape is a list of sizes from 0 to {_INT_MAX}, not {size!r}")
-    return tuple(array.astype(int).tolist())

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import tensorflowlite as tfl
 from tensorflowlite import TfLiteInterpreterInvoke
+from tflite_shared.arrays import Array
+from tflite_shared.operators import CustomOps
+from tflite_shared.options import OpResolverType, thread_count
+from tflite_shared.profile import Profile
 
 from . import details, native_delegates, operators, options, tensors
 from .delegate_kernel import native_delegate
@@ -18,13 +22,9 @@ from .delegates import Delegate
 from .details import Details
 from .graph import Graph
 from .main_graph import MainGraph
-from .operators import CustomOp
-from .options import OpResolverType
-from .profile import Profile
 from .session import ModelPath, Session
 from .signatures import SignatureRunner, open_signatures
 from .sparse import to_dense
-from .tensors import Array
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -50,7 +50,7 @@ class Interpreter:
         experimental_force_delegate_node_profiling: bool = False,
         *,
         xnnpack: bool = True,
-        custom_ops: Iterable[CustomOp] | Mapping[str, Callable[..., Any]] = (),
+        custom_ops: CustomOps = (),
         profile: bool = False,
     ) -> None:
         options.refuse(
@@ -62,7 +62,7 @@ class Interpreter:
             experimental_disable_delegate_node_fusion=experimental_disable_delegate_node_fusion,
             experimental_force_delegate_node_profiling=experimental_force_delegate_node_profiling,
         )
-        threads = options.thread_count(num_threads)
+        threads = thread_count(num_threads)
         default = None
         if options.allows_xnnpack(experimental_op_resolver_type) and xnnpack:
             latest = experimental_default_delegate_latest_features
@@ -235,9 +235,9 @@ class Interpreter:
 
     @property
     def profile(self) -> Profile:
-        if self._session.profile is None:
+        if self._session.recorder is None:
             raise RuntimeError("there is no profile: make the interpreter with profile=True")
-        return self._session.profile
+        return self._session.recorder.profile
 
     def cancel(self) -> None:
         """From another thread, make the run in progress raise CancelledError.

@@ -6,12 +6,11 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol
 
-import numpy as np
-
 import tensorflowlite as tfl
+from tflite_shared import operators
+from tflite_shared.arrays import Array
 
 from . import tensors
-from .tensors import Array
 
 
 class Kernel(Protocol):
@@ -75,23 +74,8 @@ def resize(context: tfl.TfLiteContext, tensor: tfl.TfLiteTensor, shape: Sequence
         raise RuntimeError(f"cannot resize {tensors.describe(tensor)} to {tuple(shape)}")
 
 
-def results(name: str, returned: Any, count: int) -> Sequence[Any]:
-    """Return a value for each output, from one value or a tuple."""
-    several = isinstance(returned, tuple) or (isinstance(returned, list) and count != 1)
-    values = returned if several else () if returned is None else (returned,)
-    if len(values) != count:
-        raise ValueError(f"{name} returned {len(values)} values, but its node has {count} outputs")
-    return values
-
-
 def convert(name: str, value: Any, tensor: tfl.TfLiteTensor) -> Array:
-    """Give a result its tensor's type, unless that would change the kind of number."""
-    array, dtype = np.asarray(value), tensors.dtype_of(tensor)
-    if dtype.kind == "S":
-        return array if isinstance(value, np.ndarray) else np.asarray(value, object)
-    if array.size and not np.can_cast(array.dtype, dtype, "same_kind"):
-        raise TypeError(f"{name} returned {array.dtype}, but {tensors.describe(tensor)} is {dtype}")
-    return array.astype(dtype, copy=False)
+    return operators.convert(name, value, tensors.dtype_of(tensor), tensors.describe(tensor))
 
 
 def store(name: str, context: tfl.TfLiteContext, tensor: tfl.TfLiteTensor, value: Any) -> None:

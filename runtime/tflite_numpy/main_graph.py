@@ -5,13 +5,13 @@ from __future__ import annotations
 import weakref
 
 import tensorflowlite as tfl
+from tflite_shared.arrays import Array, Shape
 
 from . import tensors
 from .errors import require
 from .graph import RunnableGraph
 from .placement import Placement
 from .session import Session
-from .tensors import Array, Shape
 
 
 class MainGraph(RunnableGraph):
@@ -33,7 +33,7 @@ class MainGraph(RunnableGraph):
         """Whether the C call is all that `invoke` would do."""
 
     def _review(self) -> None:
-        more = self._mirrors or self.placement.misfits() or self.session.profile
+        more = self._mirrors or self.placement.misfits() or self.session.recorder
         self.runs_bare = self.is_allocated and not more
 
     def _resize(self, index: int, shape: Shape) -> int:

@@ -1,16 +1,10 @@
 """The options of `ai_edge_litert`'s interpreter, and which of them the C API can offer."""
 
-import enum
 from typing import Any
 
+from tflite_shared.options import OpResolverType, resolver_type
+
 from .errors import UnsupportedError
-
-
-class OpResolverType(enum.Enum):
-    AUTO = 0
-    BUILTIN = 1
-    BUILTIN_REF = 2
-    BUILTIN_WITHOUT_DEFAULT_DELEGATES = 3
 
 
 def refuse(**options: bool) -> None:
@@ -20,15 +14,6 @@ def refuse(**options: bool) -> None:
 
 
 def allows_xnnpack(resolver: Any) -> bool:
-    # By name, so that the members of Google's own enum work too.
-    name = getattr(resolver, "name", None)
-    if name not in OpResolverType.__members__:
-        raise ValueError(f"experimental_op_resolver_type is {resolver!r}, not an OpResolverType")
+    name = resolver_type(resolver).name
     refuse(**{f"experimental_op_resolver_type={name}": name == OpResolverType.BUILTIN_REF.name})
     return name != OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES.name
-
-
-def thread_count(num_threads: int | None) -> int:
-    if num_threads is not None and not (isinstance(num_threads, int) and num_threads >= 1):
-        raise ValueError(f"num_threads must be an int, at least 1, not {num_threads!r}")
-    return num_threads or 1

@@ -11,11 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import tensorflowlite as tfl
-from tflite_shared.arrays import ALIGNMENT, address_of, aligned_zeros
+from tflite_shared.arrays import ALIGNMENT, Array, Shape, address_of, aligned_zeros
 
 from . import tensors
 from .session import Session
-from .tensors import Array, Shape
 
 _MOVABLE = (tfl.kTfLiteArenaRw, tfl.kTfLiteArenaRwPersistent)
 

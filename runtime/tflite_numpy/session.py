@@ -10,7 +10,7 @@ from typing import Any
 import tensorflowlite as tfl
 
 from .errors import CancelledError, require
-from .profile import Profile
+from .profile import Recorder
 
 ModelPath = str | os.PathLike[str]
 
@@ -69,9 +69,9 @@ class Session:
         profile: bool,
     ) -> None:
         self._default_delegate = default_delegate
-        self.profile = Profile() if profile else None
-        if self.profile is not None:
-            self.profile.attach(options)
+        self.recorder = Recorder() if profile else None
+        if self.recorder is not None:
+            self.recorder.attach(options)
         self.lock, self.busy = threading.RLock(), False
         self._closing = threading.Lock()
         self.messages = Messages()

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 import tensorflowlite as tfl
+from tflite_shared.arrays import Array, Shape
 
 from .details import Details
 from .errors import require
 from .graph import Graph, RunnableGraph
 from .session import Session
-from .tensors import Array, Shape
 
 
 class _SignatureGraph(RunnableGraph):

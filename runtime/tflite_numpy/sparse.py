@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 import tensorflowlite as tfl
-
-from .tensors import Array
+from tflite_shared.arrays import Array
 
 
 def to_dense(values: Array, shape: Sequence[int], sparsity: Mapping[str, Any]) -> Array:

@@ -1,4 +1,4 @@
-"""Arrays whose memory the runtime can use as its own."""
+"""Shapes, and arrays whose memory the runtime can use as its own."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ Array = NDArray[Any]
 Shape = tuple[int, ...]
 
 ALIGNMENT = 64
+_INT_MAX = 2**31 - 1
 _OVERREAD = 128  # XNNPACK may read a little past the end of an input
 
 
@@ -27,3 +28,15 @@ def aligned_zeros(shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> 
 
 def address_of(array: Array) -> int:
     return int(array.__array_interface__["data"][0])
+
+
+def fits(shape: Shape, signature: Sequence[int]) -> bool:
+    pairs = zip(shape, signature, strict=False)
+    return len(shape) == len(signature) and all(allowed in (-1, size) for size, allowed in pairs)
+
+
+def as_shape(size: Any) -> Shape:
+    array = np.asarray(size)
+    if array.ndim != 1 or not all(0 <= each <= _INT_MAX for each in array.tolist()):
+        raise ValueError(f"a shape is a list of sizes from 0 to {_INT_MAX}, not {size!r}")
+    return tuple(array.astype(int).tolist())

@@ -43,7 +43,8 @@ def importers(folder, name):
         ("generator/tflite_bindgen", {"clang", "jinja2", "pycparser", "tomli"}),
         ("generated/tensorflowlite", {"tflite_ffi"}),
         ("runtime/tflite_ffi", {"numpy"}),
-        ("runtime/tflite_numpy", {"tensorflowlite", "tflite_shared", "numpy", "flatbuffers"}),
+        ("runtime/tflite_numpy", {"tensorflowlite", "tflite_shared", "numpy"}),
+        ("runtime/tflite_shared", {"numpy", "flatbuffers"}),
     ],
 )
 def test_imports_go_one_way(package, allowed):

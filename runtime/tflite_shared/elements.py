@@ -1,0 +1,112 @@
+"""The types of a tensor's elements, and how their values lie in memory."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .arrays import Array
+
+
+class Element(NamedTuple):
+    name: str
+    scalar: type[np.generic]
+    packed_bits: int = 0
+    """The width of a value, where several share a byte."""
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        if self.name == "bfloat16" and importlib.util.find_spec("ml_dtypes"):
+            bfloat16: type[np.generic] = importlib.import_module("ml_dtypes").bfloat16
+            return np.dtype(bfloat16)
+        return np.dtype(self.scalar)
+
+    def decode(self, memory: Array, count: int) -> Array:
+        """Return a flat copy of the values in some bytes. Only strings need the count."""
+        if self.name == "string":
+            return _decode_strings(memory, count)
+        if bits := self.packed_bits:
+            # Shifting each field to the top and back extends its sign.
+            shifts = np.arange(8 - bits, -1, -bits, dtype=np.uint8)
+            unpacked: Array = (memory[:, None] << shifts).view(self.dtype) >> 8 - bits
+            return unpacked.ravel()
+        return memory.view(self.dtype).copy()
+
+    def encode(self, values: Array) -> Array:
+        """Return the bytes that a tensor holds for these values."""
+        if self.name == "string":
+            return np.frombuffer(encode_strings(values), np.uint8)
+        flat = values.astype(self.dtype, copy=False).ravel()
+        return pack(flat, self.packed_bits) if self.packed_bits else flat.view(np.uint8)
+
+
+_NUMPY_NAMES = (
+    "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 "
+    "complex64 complex128"
+)
+BY_NAME = {
+    each.name: each
+    for each in (
+        *(Element(name, np.dtype(name).type) for name in _NUMPY_NAMES.split()),
+        Element("string", np.bytes_),
+        Element("resource", np.object_),
+        Element("variant", np.object_),
+        # NumPy lacks these: narrow integers are widened, and narrow floats are their bits.
+        Element("int2", np.int8, 2),
+        Element("int4", np.int8, 4),
+        Element("uint4", np.uint8, 4),
+        Element("float8e4m3fn", np.int8),
+        Element("float8e5m2", np.int8),
+        Element("bfloat16", np.uint16),
+    )
+}
+
+
+def coerce(value: Any, dtype: np.dtype[Any]) -> Array:
+    """Give Python's own numbers and lists the tensor's type. An array keeps the type it has."""
+    array = np.asarray(value)
+    if hasattr(value, "dtype"):
+        return array
+    if dtype.kind == "S":
+        return np.asarray(value, object)
+    fits = np.can_cast(array.dtype, dtype, "same_kind") or array.dtype.kind + dtype.kind == "iu"
+    return np.asarray(value, dtype) if fits or not array.size else array
+
+
+def check_type(tensor: str, value: Array, dtype: np.dtype[Any]) -> None:
+    """Raise unless the array can be copied into a tensor of this type as it is."""
+    same = value.dtype.kind in "SUO" if dtype.kind == "S" else value.dtype.name == dtype.name
+    if not same:
+        wanted = "strings" if dtype.kind == "S" else dtype
+        raise ValueError(f"cannot set {tensor}: it takes {wanted}, not {value.dtype}")
+
+
+def pack(values: Array, bits: int) -> Array:
+    if (values << 8 - bits >> 8 - bits != values).any():
+        raise ValueError(f"a value does not fit in {bits} bits")
+    fields = np.unpackbits(values.view(np.uint8)[:, None], axis=1, count=bits, bitorder="little")
+    return np.packbits(fields, bitorder="little")
+
+
+def encode_strings(value: Array) -> bytes:
+    """A count, the offset of each string and of the end, then the strings."""
+    if value.dtype.kind == "S" and not value.ndim and value.item():
+        value = np.array(value.tobytes(), object)  # a serialized message may end in NUL
+    strings = [each.encode() if isinstance(each, str) else each for each in value.ravel().tolist()]
+    if not all(isinstance(each, bytes) for each in strings):
+        raise ValueError("a string tensor takes only str and bytes")
+    offsets = itertools.accumulate(map(len, strings), initial=4 * (len(strings) + 2))
+    return np.array([len(strings), *offsets], np.int32).tobytes() + b"".join(strings)
+
+
+def _decode_strings(memory: Array, count: int) -> Array:
+    strings, encoded = np.full(count, b"", object), memory.tobytes()
+    if encoded:
+        stored = min(int(np.frombuffer(encoded, np.int32, 1)[0]), count)
+        offsets = np.frombuffer(encoded, np.int32, stored + 1, 4).tolist()
+        strings[:stored] = [encoded[start:end] for start, end in itertools.pairwise(offsets)]
+    return strings

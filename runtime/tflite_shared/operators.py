@@ -1,0 +1,148 @@
+"""Custom operators as NumPy functions: the decorator, and what one node makes of it."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .arrays import Array, Shape
+
+_Function = Callable[..., Any]
+
+
+def flexbuffer_options(encoded: bytes) -> Mapping[str, Any]:
+    """Decode options as TensorFlow's converter writes them."""
+    from flatbuffers import flexbuffers
+
+    try:
+        return dict(flexbuffers.Loads(encoded)) if encoded else {}
+    except Exception as error:
+        raise ValueError("the options are not a FlexBuffers map; give options=DECODER") from error
+
+
+@dataclass(frozen=True)
+class CustomOp:
+    """What `custom_op` makes. Calling it calls the function."""
+
+    name: str
+    function: _Function
+    shapes: _Function | None = None
+    options: Callable[[bytes], Mapping[str, Any]] = flexbuffer_options
+
+    def __call__(self, /, *arguments: Any, **options: Any) -> Any:
+        return self.function(*arguments, **options)
+
+
+def custom_op(
+    name: str,
+    *,
+    shapes: _Function | None = None,
+    options: Callable[[bytes], Mapping[str, Any]] = flexbuffer_options,
+) -> Callable[[_Function], CustomOp]:
+    """Decorate a function from input arrays to an output array, or to a tuple of them.
+
+    Its keyword-only parameters get the node's options, which `options` decodes. A class keeps
+    state: each node gets an instance, built from the options, and calls it.
+
+    `shapes` maps the input shapes to the output's shape, or to a list of shapes. Without it,
+    outputs take the shapes of what is returned in `tflite_numpy`, and the model's in
+    `litert_numpy`.
+    """
+    return lambda function: CustomOp(name, function, shapes, options)
+
+
+CustomOps = Iterable[CustomOp] | Mapping[str, _Function]
+
+
+def by_name(operators: CustomOps) -> dict[str, CustomOp]:
+    """Read a `custom_ops` argument. Of two operators with one name, the later counts."""
+    if isinstance(operators, Mapping):
+        return {
+            name: dataclasses.replace(each, name=name)
+            if isinstance(each, CustomOp)
+            else CustomOp(name, each)
+            for name, each in operators.items()
+        }
+    found = {}
+    for each in operators:
+        if not isinstance(each, CustomOp):
+            raise TypeError(f"{each!r} has no operator name; decorate it with @custom_op(NAME)")
+        found[each.name] = each
+    return found
+
+
+class NodeFunction:
+    """An operator with one node's options and state."""
+
+    def __init__(self, operator: CustomOp, encoded_options: bytes) -> None:
+        decode = functools.cache(lambda: operator.options(encoded_options))
+        function = operator.function
+        if _is_class(function):
+            function = _with_options(function, decode)()
+        self._function = _with_options(function, decode)
+        self._shapes = None if operator.shapes is None else _with_options(operator.shapes, decode)
+        self.has_shapes = self._shapes is not None
+        self.name = f"the operator {operator.name}"
+
+    def output_shapes(self, inputs: Sequence[Shape | None], count: int) -> list[Any]:
+        assert self._shapes is not None
+        shapes = list(self._shapes(*inputs))
+        if count and not any(np.ndim(each) for each in shapes):
+            shapes = [shapes]
+        if len(shapes) != count:
+            raise ValueError(f"{self.name} gave {len(shapes)} shapes for {count} outputs")
+        return shapes
+
+    def run(self, inputs: Sequence[Array | None], count: int) -> Sequence[Any]:
+        return results(self.name, self._function(*inputs), count)
+
+
+def _unwrap(function: _Function) -> _Function:
+    return _unwrap(function.func) if isinstance(function, functools.partial) else function
+
+
+def _is_class(function: _Function) -> bool:
+    return inspect.isclass(_unwrap(function))
+
+
+def _with_options(function: _Function, decode: Callable[[], Mapping[str, Any]]) -> _Function:
+    """Fill in the options that a callable asks for; decode none if it asks for none."""
+    inner = _unwrap(function)
+    # The keywords of NumPy's own functions, such as `out` and `dtype`, are not options.
+    if isinstance(inner, np.ufunc) or inspect.isbuiltin(inner):
+        return function
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # written in C
+        return function
+    names = {each.name for each in parameters if each.kind is each.KEYWORD_ONLY or _is_class(inner)}
+    takes_all = any(each.kind is each.VAR_KEYWORD for each in parameters)
+    given = decode() if names or takes_all else {}
+    return functools.partial(
+        function, **{key: value for key, value in given.items() if takes_all or key in names}
+    )
+
+
+def results(name: str, returned: Any, count: int) -> Sequence[Any]:
+    """Return a value for each output, from one value or a tuple."""
+    several = isinstance(returned, tuple) or (isinstance(returned, list) and count != 1)
+    values = returned if several else () if returned is None else (returned,)
+    if len(values) != count:
+        raise ValueError(f"{name} returned {len(values)} values, but its node has {count} outputs")
+    return values
+
+
+def convert(name: str, value: Any, dtype: np.dtype[Any], tensor: str) -> Array:
+    """Give a result its tensor's type, unless that would change the kind of number."""
+    array = np.asarray(value)
+    if dtype.kind == "S":
+        return array if isinstance(value, np.ndarray) else np.asarray(value, object)
+    if array.size and not np.can_cast(array.dtype, dtype, "same_kind"):
+        raise TypeError(f"{name} returned {array.dtype}, but {tensor} is {dtype}")
+    return array.astype(dtype, copy=False)
