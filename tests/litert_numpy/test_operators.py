@@ -1,0 +1,152 @@
+"""One custom operator gives the same results in all three classes that take `custom_ops`."""
+
+import functools
+
+import numpy as np
+import pytest
+from flatbuffers import flexbuffers
+
+import litert_numpy
+import tflite_numpy
+from litert_numpy import UnsupportedError, custom_op
+from toolkit import google
+
+X = np.float32([1, 2, 3, 4])
+LOADERS = {
+    "CompiledModel": litert_numpy.CompiledModel.from_buffer,
+    "Interpreter": lambda content, **more: litert_numpy.Interpreter(model_content=content, **more),
+    "tflite_numpy": lambda content, **more: tflite_numpy.Interpreter(model_content=content, **more),
+}
+
+
+@pytest.fixture(params=LOADERS)
+def load(request):
+    return LOADERS[request.param]
+
+
+@pytest.fixture
+def tiny():
+    google()  # its schema builds the models
+    import tiny_models
+
+    return tiny_models
+
+
+def scaled_by(tiny, *factors):
+    builder = tiny.ModelBuilder()
+    tensors = [builder.tensor(f"x{n}", [4], shapeSignature=[-1]) for n in range(len(factors) + 1)]
+    for place, factor in enumerate(factors):
+        options = flexbuffers.Dumps({"factor": factor})
+        builder.operator("Scale", [tensors[place]], [tensors[place + 1]], options, version=3)
+    return builder.subgraph(tensors[:1], tensors[-1:]).build()
+
+
+def scale(x, *, factor=1, offset=0):
+    return x * factor + offset
+
+
+class OnCall:
+    def __call__(self, x, *, factor=1):
+        return x * factor
+
+
+class OnInit:
+    def __init__(self, factor=1):
+        self.factor = factor
+
+    def __call__(self, x):
+        return x * self.factor
+
+
+def test_both_layers_share_the_decorator():
+    assert litert_numpy.custom_op is tflite_numpy.custom_op
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        scale,
+        functools.partial(scale, offset=0),
+        OnCall(),
+        OnCall,
+        OnInit,
+        functools.partial(OnInit),
+    ],
+)
+def test_each_node_gets_its_own_options(load, tiny, function):
+    runner = load(scaled_by(tiny, 2, 5), custom_ops={"Scale": function})
+    assert runner(X).tolist() == [10, 20, 30, 40]
+
+
+def test_each_node_keeps_its_own_state_through_a_resize(load, tiny):
+    @custom_op("Scale", shapes=lambda x: x)
+    class Counter:
+        calls = 0
+
+        def __call__(self, x, *, factor):
+            self.calls += 1
+            return x + self.calls * factor
+
+    runner = load(scaled_by(tiny, 1, 10), custom_ops=[Counter])
+    assert [runner(np.zeros(n, np.float32)).tolist() for n in (1, 3)] == [[11], [22] * 3]
+
+
+def test_constant_and_absent_inputs_and_several_outputs(load, tiny):
+    builder = tiny.ModelBuilder()
+    x, low = builder.tensor("x", [4]), builder.tensor("low", [1])
+    high = builder.tensor("high", [1], "INT64")
+    cut = builder.tensor("cut", [], "INT32", np.int32(3).tobytes())
+    builder.operator("Split", [cut, -1, x], [low, high])
+
+    @custom_op("Split", shapes=lambda cut, absent, x: [(3,), (x[0] - 3,)])
+    def split(cut, absent, x):
+        assert absent is None
+        return x[:cut], x[cut:].astype(int)
+
+    runner = load(builder.subgraph([x], [low, high]).build(), custom_ops=[split])
+    assert [each.tolist() for each in runner(X)] == [[1, 2, 3], [4]]
+
+
+def test_an_exception_comes_out_as_it_was_raised(load, tiny):
+    errors = [KeyError("once")]
+
+    def fails_once(x):
+        if errors:
+            raise errors.pop()
+        return x
+
+    runner, error = load(scaled_by(tiny, 1, 1), custom_ops={"Scale": fails_once}), errors[0]
+    with pytest.raises(KeyError) as caught:
+        runner(X)
+    assert caught.value is error
+    assert runner(X).tolist() == X.tolist()
+
+
+@pytest.mark.parametrize(
+    ("function", "shapes", "error"),
+    [
+        (lambda x: x[:2], lambda x: x, ValueError),
+        (lambda x: (x, x), None, ValueError),
+        (lambda x: x * 1j, None, TypeError),
+        (lambda x: x, lambda x: (-1,), ValueError),
+        (lambda x: x, lambda x: 1 / 0, ZeroDivisionError),
+    ],
+)
+def test_a_wrong_operator_raises(load, tiny, function, shapes, error):
+    with pytest.raises(error):
+        load(scaled_by(tiny, 1), custom_ops=[custom_op("Scale", shapes=shapes)(function)])(X)
+
+
+@pytest.mark.parametrize("name", ["CompiledModel", "Interpreter"])
+def test_what_the_library_cannot_do_names_the_way_out(tiny, name):
+    with pytest.raises(UnsupportedError, match="give shapes="):
+        LOADERS[name](scaled_by(tiny, 1), custom_ops={"Scale": lambda x: x[:2]})(X)
+    with pytest.raises(UnsupportedError, match="tflite_numpy"):
+        LOADERS[name](tiny.one_operator("Echo", kind="STRING"), custom_ops={"Echo": lambda x: x})
+
+
+def test_an_operator_cannot_use_its_own_interpreter(tiny):
+    operators = {"Scale": lambda x: interpreter(x)}
+    interpreter = LOADERS["Interpreter"](scaled_by(tiny, 1), custom_ops=operators)
+    with pytest.raises(RuntimeError, match="that runs it"):
+        interpreter(X)
