@@ -3,11 +3,15 @@
 from litert_c import ClosedError
 from tflite_shared.arrays import aligned_zeros
 from tflite_shared.errors import CancelledError, UnsupportedError
+from tflite_shared.operators import CustomOp, custom_op
+from tflite_shared.options import OpResolverType
+from tflite_shared.profile import Event, Profile
 
 from .compiled_model import CompiledModel
 from .compiling import Acceleration
 from .environment import Environment, EnvironmentOptions
 from .errors import ArgumentError, FallbackWarning
+from .interpreter import Interpreter, SignatureRunner, load_delegate
 from .options import (
     CpuKernelMode,
     CpuOptions,
@@ -38,15 +42,20 @@ __all__ = [
     "CompiledModel",
     "CpuKernelMode",
     "CpuOptions",
+    "CustomOp",
     "Environment",
     "EnvironmentOptions",
+    "Event",
     "FallbackWarning",
     "GpuOptions",
     "HardwareAccelerator",
     "IntelOpenVinoGraphBackend",
     "IntelOpenVinoOptions",
     "IntelOpenVinoPerformanceMode",
+    "Interpreter",
+    "OpResolverType",
     "Options",
+    "Profile",
     "QualcommBackend",
     "QualcommDspPerformanceMode",
     "QualcommGraphIOTensorMemType",
@@ -57,7 +66,10 @@ __all__ = [
     "QualcommOptions",
     "QualcommProfiling",
     "Run",
+    "SignatureRunner",
     "TensorBuffer",
     "UnsupportedError",
     "aligned_zeros",
+    "custom_op",
+    "load_delegate",
 ]

@@ -118,7 +118,7 @@ class Binding:
         self._copy_in, self._copy_out, self._is_whole = copy_in, copy_out, whole
         self.is_plain = (
             session.is_fully_accelerated
-            and not (copy_in or copy_out)
+            and not (copy_in or copy_out or session.recorder)
             and not any(each is not None for each in self._partly_filled())
         )
         """Whether the library's call is all there is to a run."""
@@ -187,6 +187,8 @@ class Binding:
         try:
             activity.busy = True
             status = lrt.LiteRtRunCompiledModel(*self.arguments)
+            if session.recorder:
+                session.recorder.collect()
             if activity.cancelled:
                 raise cancellation(session)
             return status

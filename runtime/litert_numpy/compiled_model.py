@@ -6,11 +6,13 @@ import functools
 import os
 import threading
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import litert_c as lrt
 from tflite_shared.arrays import Array, Shape
+from tflite_shared.operators import CustomOps
+from tflite_shared.profile import Profile
 
 from . import calling, messages, native_options
 from .binding import bind, cancellation, check_buffers, failure
@@ -18,6 +20,7 @@ from .compiling import Acceleration, Compiler, Source
 from .element_types import name_of
 from .environment import Environment, EnvironmentOptions
 from .errors import ArgumentError, FallbackWarning
+from .operators import Operators
 from .options import (
     CpuKernelMode,
     CpuOptions,
@@ -27,6 +30,7 @@ from .options import (
     Options,
     QualcommOptions,
 )
+from .profile import Recorder
 from .runs import Run
 from .session import Session, buffer_size, buffer_types
 from .signatures import Port, Signature, place_of
@@ -86,7 +90,7 @@ class CompiledModel:
         hardware_accel: HardwareAccelerator | None,
         environment: Environment | None,
         options: Options | None,
-        custom_ops: Iterable[Any],
+        custom_ops: CustomOps,
         profile: bool,
     ) -> None:
         if options is None:
@@ -98,19 +102,21 @@ class CompiledModel:
             raise TypeError(
                 "options and environment must be litert_numpy's Options and Environment"
             )
-        custom_ops = tuple(custom_ops)
+        operators = Operators(source, custom_ops)
         self._environment = environment or Environment.create()
         compiler = Compiler(
-            source,
+            operators.source,
             self._environment,
             functools.partial(
-                native_options.build, options, custom_ops=custom_ops, profile=profile
+                native_options.build, options, custom_ops=[operators], profile=profile
             ),
-            runs_python=bool(custom_ops),
+            runs_python=bool(operators),
         )
         self._session = Session(
             *compiler.compile(HardwareAccelerator(options.hardware_accelerators))
         )
+        if profile:
+            self._session.recorder = Recorder(self._session.handle)
         self._environment._adopt(self._session)
         if self.acceleration.reasons and self.acceleration.used & HardwareAccelerator.CPU:
             warnings.warn(str(self.acceleration), FallbackWarning, stacklevel=3)
@@ -123,7 +129,7 @@ class CompiledModel:
         environment: Environment | None = None,
         options: Options | None = None,
         *,
-        custom_ops: Iterable[Any] = (),
+        custom_ops: CustomOps = (),
         profile: bool = False,
     ) -> CompiledModel:
         """Compile a `.tflite` file. `hardware_accel` is short for `options`, with one thread."""
@@ -138,7 +144,7 @@ class CompiledModel:
         environment: Environment | None = None,
         options: Options | None = None,
         *,
-        custom_ops: Iterable[Any] = (),
+        custom_ops: CustomOps = (),
         profile: bool = False,
     ) -> CompiledModel:
         """Compile the content of a `.tflite` file, as `from_file` does."""
@@ -165,6 +171,13 @@ class CompiledModel:
     def acceleration(self) -> Acceleration:
         """Which accelerators run the model, and why the others do not."""
         return self._session.acceleration
+
+    @property
+    def profile(self) -> Profile:
+        """The time that each operator took, for a model made with `profile=True`."""
+        if self._session.recorder is None:
+            raise RuntimeError("there is no profile: make the model with profile=True")
+        return self._session.recorder.profile
 
     def is_fully_accelerated(self) -> bool:
         """Whether delegates took every operator. The CPU's XNNPACK is one; see `acceleration`."""

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import litert_c as lrt
-from tflite_shared.errors import UnsupportedError
 
 from .errors import ArgumentError, check
+from .operators import Operators
 from .options import CpuKernelMode, CpuOptions, GpuOptions, IntelOpenVinoOptions, Options
 
 # A library reads the CPU's options under one of these names, and ignores the other.
@@ -22,7 +22,7 @@ _CPU_IDENTIFIERS = ("xnnpack", "cpu_options")
 def build(
     options: Options,
     accelerators: int,
-    custom_ops: Iterable[Any],
+    custom_ops: Iterable[Operators[Any]],
     profile: bool,
     loud: bool = False,
 ) -> lrt.LiteRtOptionsT:
@@ -49,8 +49,8 @@ def build(
     }
     for identifier, settings in groups.items():
         _add(native, identifier, settings)
-    if custom_ops:
-        raise UnsupportedError("custom operators are not available")
+    for each in custom_ops:
+        each.add_to(native)
     return native
 
 

@@ -7,9 +7,11 @@ node gets an operator name of its own in a copy of the model, and a kernel of it
 from __future__ import annotations
 
 import operator
+import os
 import re
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -18,9 +20,12 @@ from tflite_shared.arrays import Array, Shape
 from tflite_shared.errors import UnsupportedError
 from tflite_shared.operators import CustomOp, CustomOps, NodeFunction, by_name, convert
 
+from .element_types import shape_of
+from .errors import check
 from .flatbuffer.model_file import ModelFile, Tensor, custom_code, node_options
 from .flatbuffer.tables import Table
 
+_Source = TypeVar("_Source", bound=str | bytes)
 _NODE_SUFFIX = re.compile(r" \(node \d+:\d+\)$")
 
 
@@ -29,15 +34,20 @@ def original_name(name: str) -> str:
     return _NODE_SUFFIX.sub("", name)
 
 
-class Operators:
+class Operators(Generic[_Source]):
     """The kernels for one model. They keep their state if it is compiled again."""
 
-    def __init__(self, content: Any, operators: CustomOps) -> None:
-        self.content = content
-        """The model to compile."""
+    def __init__(self, source: _Source, operators: CustomOps) -> None:
+        self.source: _Source | bytes = source
+        """The model to compile: its path, or its content."""
         self._kernels: dict[str, _Kernel] = {}
-        if wanted := by_name(operators):
+        # A missing file is left for the compiler to report.
+        if (wanted := by_name(operators)) and (isinstance(source, bytes) or os.path.isfile(source)):
+            content = source if isinstance(source, bytes) else Path(source).read_bytes()
             self._rename(ModelFile(content), wanted)
+
+    def __bool__(self) -> bool:
+        return bool(self._kernels)
 
     def _rename(self, file: ModelFile, wanted: dict[str, CustomOp]) -> None:
         used = {place: wanted[name] for place, name in file.custom_names.items() if name in wanted}
@@ -55,7 +65,7 @@ class Operators:
                     codes.append(custom_code(name))
             graphs.append(graph.table.changed(operators=nodes))
         if self._kernels:
-            self.content = file.changed(operator_codes=codes, subgraphs=graphs)
+            self.source = file.changed(operator_codes=codes, subgraphs=graphs)
 
     def add_to(self, options: lrt.LiteRtOptionsT) -> None:
         for name, kernel in self._kernels.items():
@@ -88,7 +98,7 @@ class _Kernel:
         kernel = lrt.LiteRtCustomOpKernel(
             Init=_nothing, GetOutputLayouts=self._layouts, Run=self._run, Destroy=_nothing
         )
-        _check(lrt.LiteRtAddCustomOpKernelOption(options, name, 1, kernel, None))
+        check(lrt.LiteRtAddCustomOpKernelOption(options, name, 1, kernel, None), f"adding {name}")
 
     def _layouts(self, data: object, given: int, inputs: Any, count: int, outputs: Any) -> int:
         self._announced = None
@@ -140,23 +150,14 @@ class _Kernel:
         ]
 
 
-def shape_of(layout: lrt.LiteRtLayout) -> Shape:
-    return tuple(layout.dimensions)[: layout.rank]
-
-
 def _nothing(*arguments: object) -> int:
     return lrt.kLiteRtStatusOk
 
 
-def _check(status: int) -> None:
-    if status:
-        raise RuntimeError(f"LiteRT failed a custom operator: {lrt.LiteRtStatus(status).name}")
-
-
 def _lock(buffer: lrt.LiteRtTensorBufferT, mode: int) -> Array:
     size, address = lrt.SizeTPointer(1), lrt.PointerPointer(1)
-    _check(lrt.LiteRtGetTensorBufferPackedSize(buffer, size))
-    _check(lrt.LiteRtLockTensorBuffer(buffer, address, mode))
+    check(lrt.LiteRtGetTensorBufferPackedSize(buffer, size), "reading an operator's buffer")
+    check(lrt.LiteRtLockTensorBuffer(buffer, address, mode), "mapping an operator's buffer")
     if not size[0]:
         return np.empty(0, np.uint8)
     return np.frombuffer(address.get(lrt.BytePointer).limit(size[0]).asByteBuffer(), np.uint8)

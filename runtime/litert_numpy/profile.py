@@ -32,7 +32,7 @@ class Recorder:
         if status := lrt.LiteRtGetProfilerEvents(self._profiler, count[0], native):
             raise RuntimeError(f"cannot read the profile: {lrt.LiteRtStatus(status).name}")
         events = self._convert([native[place] for place in range(count[0])])
-        lrt.LiteRtResetProfiler(self._profiler)
+        lrt.LiteRtStartProfiler(self._profiler)  # afresh; a reset would also stop it
         self.profile.events += events
 
     def _convert(self, native: list[lrt.ProfiledEventData]) -> list[Event]:

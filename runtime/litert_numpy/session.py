@@ -16,6 +16,7 @@ from . import messages
 from .compiling import CPU, Acceleration, Compiled, is_fully_accelerated
 from .element_types import array_shape, check_rank, dtype_of, shape_of
 from .errors import ArgumentError, check, describe, require
+from .profile import Recorder
 from .runs import Queue
 from .signatures import Signature, at, count, read_signatures
 from .storage import DEVICE_LOCK, DeviceStorage, Storage
@@ -49,6 +50,7 @@ class Session:
         self.is_fully_accelerated = is_fully_accelerated(self.handle)
         self.lock = threading.RLock() if acceleration.requested == CPU else DEVICE_LOCK
         self.activity, self.queue = Activity(), Queue()
+        self.recorder: Recorder | None = None
         self.closed: str | None = None
         self.bindings: dict[tuple[Any, ...], Binding] = {}
         """The sets of buffers that were checked against the present shapes."""

@@ -183,18 +183,61 @@ def test_signatures_survive_wrong_calls(models):
         assert runner(a_key=a, b_key=a * 2)["out_key"].tolist() == (a + sign * 2 * a).tolist()
 
 
-def test_variables(models):
-    def script(interpreter):
-        interpreter.allocate_tensors()
-        interpreter.set_tensor(0, np.float32([[1, 2]]))
-        for step in range(5):
-            if step == 3:
-                interpreter.reset_all_variables()
-            interpreter.allocate_tensors()
-            interpreter.invoke()
-            yield interpreter.get_tensor(1)
+def test_variable_tensors_are_refused(models):
+    with pytest.raises(UnsupportedError, match="variable.*tflite_numpy"):
+        Interpreter(model_content=models.recurrent())
 
-    assert [each[0, 0] for each in both(script, models.recurrent())] == [1, 2, 3, 1, 2]
+
+def test_resource_variables_keep_their_values(tiny):
+    builder = tiny.ModelBuilder()
+    for key in ("store", "load"):
+        x, y = builder.tensor("x", [2], shapeSignature=[-1]), builder.tensor("y", [2])
+        handle = builder.tensor("handle", [], "RESOURCE")
+        builder.operator("VAR_HANDLE", [], [handle], "VarHandleOptions", sharedName="state")
+        if key == "store":
+            builder.operator("ASSIGN_VARIABLE", [handle, x], [])
+            builder.operator("NEG", [x], [y])
+        else:
+            builder.operator("READ_VARIABLE", [handle], [state := builder.tensor("state", [2])])
+            builder.operator("ADD", [state, x], [y], "AddOptions")
+        builder.subgraph([x], [y], key)
+
+    def script(interpreter):
+        yield interpreter.get_signature_runner("store")(x_key=np.float32([3, 4]))
+        for x in ([10, 20], [1], [5, 5]):
+            yield interpreter.get_signature_runner("load")(x_key=np.float32(x))
+
+    both(script, builder.build())
+
+
+def test_a_failed_run_does_not_break_it(tiny):
+    builder = tiny.ModelBuilder()
+    table = builder.tensor("table", [2], data=np.float32([5, 6]).tobytes())
+    x, y = builder.tensor("x", [1], "INT32"), builder.tensor("y", [1])
+    builder.operator("GATHER", [table, x], [y], "GatherOptions")
+    interpreter = Interpreter(model_content=builder.subgraph([x], [y]).build())
+    for index in (0, 1):
+        with pytest.raises(RuntimeError, match="out of bounds"):
+            interpreter([7])
+        assert interpreter([index]).tolist() == [5 + index]
+
+
+def test_an_output_that_its_operator_sizes_while_it_runs(tiny):
+    builder = tiny.ModelBuilder()
+    mask = builder.tensor("mask", [4], "BOOL", shapeSignature=[-1])
+    builder.operator("WHERE", [mask], [places := builder.tensor("places", [1, 1], "INT64")])
+    content = builder.subgraph([mask], [places]).build()
+    both(run_on(*(np.arange(size) % 3 == 0 for size in range(1, 40))), content)
+
+
+def test_data_behind_the_tables_is_found(tiny):
+    """That is where a model of more than 2 GB keeps its weights."""
+    builder = tiny.ModelBuilder()
+    x, y = builder.tensor("x", [2]), builder.tensor("y", [2])
+    builder.operator("ADD", [x, builder.tensor("w", [2], data=bytes(8))], [y], "AddOptions")
+    vars(builder._model.buffers[1]).update(data=None, offset=1024, size=8)
+    content = builder.subgraph([x], [y]).build().ljust(1024, b"\0") + np.float32([5, 6]).tobytes()
+    assert both(run_on(np.float32([1, 2])), content)[-1][0].tolist() == [6, 8]
 
 
 def test_mistakes_raise_as_in_googles(models):

@@ -33,7 +33,9 @@ def test_a_table_and_a_trace_of_every_run(load, tmp_path):
     assert any(each.delegated and each.duration for each in runner.profile.events)
     assert "Convolution" in runner.profile.table()
     runner.profile.save_chrome_trace(tmp_path / "trace.json")
-    starts = [each["ts"] for each in json.loads((tmp_path / "trace.json").read_text())["traceEvents"]]
+    starts = [
+        each["ts"] for each in json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    ]
     assert 0 <= min(starts) and max(starts[:count]) <= max(starts[count:]) < 60e6
     runner.profile.clear()
     runner(IMAGE)

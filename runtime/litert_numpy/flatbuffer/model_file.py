@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tflite_shared.arrays import Array, Shape, aligned_zeros
+from tflite_shared.arrays import Array, Shape
 from tflite_shared.elements import BY_NAME, Element
 from tflite_shared.errors import UnsupportedError
 
@@ -20,7 +20,8 @@ from .tables import New, Table, prefix
 _TYPES = (
     "float32 float16 int32 uint8 int64 string bool int16 complex64 int8 float64 complex128 uint64 "
     "resource variant uint32 uint16 int4 bfloat16 int2 uint4 float8e4m3fn float8e5m2"
-).split()
+)
+_ELEMENTS = [BY_NAME[name] for name in _TYPES.split()]
 _CUSTOM = 32
 
 
@@ -31,9 +32,9 @@ class Tensor:
         self.open_shape: Shape = tuple(table.array("shape_signature").tolist())
         """The shape with -1 for each open dimension, or () if the model does not say."""
         self.is_variable = bool(table.number("is_variable"))
-        if not 0 <= (code := table.number("type")) < len(_TYPES):
+        if not 0 <= (code := table.number("type")) < len(_ELEMENTS):
             raise UnsupportedError(f"{self} has the unknown type {code}")
-        self.element: Element = BY_NAME[_TYPES[code]]
+        self.element: Element = _ELEMENTS[code]
         buffer = table.number("buffer")
         self.memory = _contents(buffers[buffer], "data", "offset", "size") if buffer else _NOTHING
 
@@ -102,7 +103,7 @@ def _reading() -> Iterator[None]:
 
 
 class ModelFile:
-    def __init__(self, content: Any) -> None:
+    def __init__(self, content: bytes) -> None:
         self.data = data = np.frombuffer(content, np.uint8)
         if data[4:8].tobytes() != b"TFL3":
             raise ValueError(f"these {data.size} bytes are not a TfLite model")
@@ -126,7 +127,7 @@ class ModelFile:
         if not self.subgraphs:
             raise ValueError("the model has no subgraph")
 
-    def changed(self, **changes: Any) -> Array:
+    def changed(self, **changes: Any) -> bytes:
         """Return a copy of the file with other values for some fields of its root."""
         if "DISPATCH_OP" in self.custom_names.values():
             raise UnsupportedError(
@@ -135,15 +136,17 @@ class ModelFile:
             )
         root = self._root.changed(**changes)
         shift = len(prefix(root))
-        front = np.frombuffer(prefix(_shifted(root, shift)), np.uint8)
-        content = aligned_zeros(shift + self.data.size, np.uint8)
-        content[:shift], content[shift:] = front, self.data
+        pieces: list[bytes | memoryview] = [prefix(_shifted(root, shift))]
+        done = 0
         nodes = [node for graph in self.subgraphs for node in graph.nodes]
-        for tables, name in ((self._buffers, "offset"), (nodes, "large_custom_options_offset")):
-            for each in tables:
-                if (offset := each.number(name)) > 1:
-                    struct.pack_into("<Q", content.data, shift + each.place(name), offset + shift)
-        return content
+        fields = [(each, "offset") for each in self._buffers]
+        fields += [(each, "large_custom_options_offset") for each in nodes]
+        positions = {table.place(name): table.number(name) for table, name in fields}
+        for place, position in sorted(positions.items()):
+            if position > 1:
+                pieces += [self.data.data[done:place], struct.pack("<Q", position + shift)]
+                done = place + 8
+        return b"".join([*pieces, self.data.data[done:]])
 
 
 def _shifted(value: Any, shift: int) -> Any:

@@ -32,6 +32,8 @@ _SCHEMA = {
     "Dimension": "format:b dense_size:i array_segments_type:B array_segments "
     "array_indices_type:B array_indices",
     "Indices": "values",
+    "ReshapeOptions": "new_shape",
+    "ShapeOptions": "out_type:b",
 }
 _FIELDS = {
     kind: {

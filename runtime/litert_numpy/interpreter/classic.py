@@ -17,6 +17,7 @@ from tflite_shared.operators import CustomOps
 from tflite_shared.options import OpResolverType, resolver_type, thread_count
 from tflite_shared.profile import Profile
 
+from ..compiling import Acceleration
 from ..flatbuffer.details import Details
 from ..flatbuffer.model_file import Signature
 from ..hardware_accelerator import HardwareAccelerator
@@ -29,7 +30,9 @@ if TYPE_CHECKING:
 
 def load_delegate(library: object, options: object = None) -> NoReturn:
     """Raise `UnsupportedError`: a compiled model has accelerators in place of delegates."""
-    raise UnsupportedError("a compiled model takes no delegate; give hardware_accel, or use tflite_numpy")
+    raise UnsupportedError(
+        "a compiled model takes no delegate; give hardware_accel, or use tflite_numpy"
+    )
 
 
 def _content(path: str | os.PathLike[str] | None, content: Any) -> bytes:
@@ -147,9 +150,7 @@ class Interpreter:
             return self._session.graph(0).view(index)
 
     def reset_all_variables(self) -> None:
-        """Set variable tensors, such as an LSTM's state, back to zero."""
-        with self._session.turn, self._session.inside():
-            self._session.reset_variables()
+        """Do nothing: a model with variable tensors is refused, and resources are not reset."""
 
     def get_input_details(self) -> list[Details]:
         """Return the name, index, shape, type and quantization of each input."""
@@ -190,10 +191,11 @@ class Interpreter:
             raise ValueError(f"signature_key is {signature_key!r}; the model has {known}")
         return SignatureRunner(self._session, signatures[signature_key])
 
-    def is_fully_accelerated(self) -> bool:
-        """Whether accelerators took every operator. It allocates the tensors."""
+    @property
+    def acceleration(self) -> Acceleration:
+        """Which accelerators run the model, and why the others do not. It allocates tensors."""
         with self._session.turn, self._session.inside():
-            return self._session.allocate(0).is_fully_accelerated()
+            return self._session.allocate(0).acceleration
 
     @property
     def profile(self) -> Profile:

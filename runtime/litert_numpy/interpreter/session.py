@@ -16,6 +16,7 @@ from tflite_shared.elements import check_type
 from tflite_shared.errors import UnsupportedError
 from tflite_shared.operators import CustomOp, CustomOps
 
+from ..environment import Environment
 from ..flatbuffer.model_file import ModelFile
 from ..operators import Operators
 from .editing import edited, reader_name
@@ -31,10 +32,11 @@ class Session:
 
     def __init__(self, content: bytes, custom_ops: CustomOps, settings: Settings) -> None:
         self.settings, self.turn, self._inside = settings, threading.RLock(), threading.Lock()
-        verify(content)
+        self._environment = Environment.create()
+        verify(content, self._environment)
         self._operators = Operators(content, custom_ops)
-        self._file = file = ModelFile(self._operators.content)
-        self.signatures = dict(sorted(file.signatures.items()))
+        self._file = file = ModelFile(self._operators.source)
+        self.signatures = file.signatures
         named = list(self.signatures.values())
         self.graphs = [
             Graph(graph, (i for s in named if s.subgraph == number for i in s.outputs.values()))
@@ -47,7 +49,8 @@ class Session:
         self._engine: Engine | None = None
         self._bindings: dict[int, Binding] = {}
         tensors = [tensor for graph in self.graphs for tensor in graph.tensors]
-        self._has_variables = any(each.is_variable for each in tensors)
+        if any(each.is_variable for each in tensors):
+            raise UnsupportedError("a compiled model has no variable tensors; use tflite_numpy")
         self._has_resources = any(each.element.name == "resource" for each in tensors)
         self._has_run = False
 
@@ -93,7 +96,9 @@ class Session:
                 for n in self._with_reader
             ],
         )
-        engine = Engine(readers.content, [self._operators, readers], self.settings)
+        engine = Engine(
+            readers.source, [self._operators, readers], self.settings, self._environment
+        )
         self._bindings.clear()
         self._engine, self._has_run = engine, False
         return engine
@@ -120,9 +125,10 @@ class Session:
         try:
             self._run(number)
         except Failure as failure:
-            if number in self._with_reader:
+            has_text = any(graph.tensors[i].element.name == "string" for i in graph.computed)
+            if has_text or number in self._with_reader:
                 raise
-            if self._has_run and (self._has_variables or self._has_resources):
+            if self._has_run and self._has_resources:
                 raise Failure(
                     f"{failure}. If an output's shape depends on the data, use tflite_numpy: "
                     "compiling again would lose this model's state"
@@ -154,7 +160,11 @@ class Session:
             tensor, shape = graph.tensors[index], graph.shapes[index]
             if value.dtype != tensor.element.dtype:
                 check_type(str(tensor), value, tensor.element.dtype)
-            if strict and value.shape != shape and not fits(value.shape, tensor.open_shape or shape):
+            if (
+                strict
+                and value.shape != shape
+                and not fits(value.shape, tensor.open_shape or shape)
+            ):
                 raise ValueError(f"cannot set {tensor}: its shape is {shape}, not {value.shape}")
         before = dict(graph.shapes), dict(graph.values), graph.is_allocated
         try:
@@ -170,26 +180,16 @@ class Session:
             graph.shapes, graph.values, graph.is_allocated = before
             raise
 
-    def reset_variables(self) -> None:
-        if self._has_run and self._has_variables:
-            if self._has_resources:
-                raise UnsupportedError(
-                    "a compiled model cannot reset its variable tensors and keep its resources; "
-                    "use tflite_numpy"
-                )
-            self._engine = None  # a new one starts from zero
-            self._bindings.clear()
-
     def close(self) -> None:
         with self.turn:
             if self.graphs:
                 with self.inside():
                     self.graphs, self._engine = [], None
                     self._bindings.clear()
-                    del self._file, self._operators
+                    del self._file, self._operators, self._environment
 
 
-def _keep(graph: Graph, /, *outputs: Array) -> Array:
-    for index, values in zip(graph.computed, outputs, strict=True):
-        graph.make_room(index, values.shape)[...] = values
+def _keep(graph: Graph, /, *given: Array) -> Array:
+    for index, values, shape in zip(graph.computed, given[::2], given[1::2], strict=True):
+        graph.make_room(index, tuple(shape.tolist()))[...] = values.reshape(shape)
     return np.zeros(1, np.float32)
