@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+import litert_c
 import litert_numpy
 from litert_numpy import ClosedError, Interpreter, UnsupportedError, custom_op
 from litert_numpy.interpreter import OpResolverType, SignatureRunner, load_delegate
@@ -76,6 +77,10 @@ def run_on(*values):
     return script
 
 
+def is_older_library():
+    return not litert_c.load().exports("LiteRtGetRuntimeAbiVersion")
+
+
 def outcome(function, *arguments, **keywords):
     try:
         return function(*arguments, **keywords)
@@ -103,7 +108,12 @@ def test_trained_models(name):
 @pytest.mark.parametrize("name", [*NUMBERS.split(), "complex64", "complex128"])
 def test_each_type(models, name):
     values = np.arange(6).reshape(2, 3).astype(name)
-    both(run_on(values, values.reshape(3, 2)), models.passthrough(name.upper(), (2, 3)))
+    content = models.passthrough(name.upper(), (2, 3))
+    if name == "complex128" and is_older_library():
+        with pytest.raises(UnsupportedError, match="type that it lacks"):
+            Interpreter(model_content=content)
+    else:
+        both(run_on(values, values.reshape(3, 2)), content)
 
 
 def test_strings(models):
@@ -142,7 +152,12 @@ def test_resizing(models, resolver):
 def test_an_empty_input(models):
     interpreter = Interpreter(model_content=models.chain("NEG"))
     for rows in (2, 0, 3):
-        assert interpreter(np.ones((rows, 4), np.float32)).tolist() == [[-1] * 4] * rows
+        x = np.ones((rows, 4), np.float32)
+        if not rows and is_older_library():
+            with pytest.raises(UnsupportedError, match="empty tensor"):
+                interpreter(x)
+        else:
+            assert interpreter(x).tolist() == [[-1] * 4] * rows
 
 
 def test_outputs_whose_shape_depends_on_the_data(models):

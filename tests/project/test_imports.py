@@ -44,7 +44,9 @@ def importers(folder, name):
         ("generated/tensorflowlite", {"tflite_ffi"}),
         ("runtime/tflite_ffi", {"numpy"}),
         ("runtime/tflite_numpy", {"tensorflowlite", "tflite_shared", "numpy"}),
+        ("runtime/litert_numpy", {"litert_c", "tflite_shared", "numpy", "flatbuffers"}),
         ("runtime/tflite_shared", {"numpy", "flatbuffers"}),
+        ("runtime/litert_numpy", {"litert_c", "tflite_shared", "numpy"}),
     ],
 )
 def test_imports_go_one_way(package, allowed):
@@ -160,6 +162,7 @@ def test_only_the_adapter_reaches_into_libclang():
 
 def test_the_numpy_layer_declares_nothing_in_ctypes():
     assert importers(ROOT / "runtime" / "tflite_numpy", "ctypes") == set()
+    assert importers(ROOT / "runtime" / "litert_numpy", "ctypes") == set()
 
 
 def test_a_diff_of_releases_loads_no_parser():

@@ -109,7 +109,7 @@ class ModelFile:
             raise ValueError(f"these {data.size} bytes are not a TfLite model")
         with _reading():
             self._root = root = Table(data, int(data[:4].view(np.uint32)[0]), "Model")
-            self._buffers = root.tables("buffers", "Buffer")
+            self.buffers = root.tables("buffers", "Buffer")
             self.codes = root.tables("operator_codes", "OperatorCode")
             self.custom_names = {
                 place: each.text("custom_code")
@@ -117,7 +117,7 @@ class ModelFile:
                 if _CUSTOM in (each.number("builtin_code"), each.number("deprecated_builtin_code"))
             }
             graphs = root.tables("subgraphs", "SubGraph")
-            self.subgraphs = [Subgraph(each, self._buffers) for each in graphs]
+            self.subgraphs = [Subgraph(each, self.buffers) for each in graphs]
             self.signatures = {
                 each.text("signature_key"): Signature(
                     each.number("subgraph_index"), _named(each, "inputs"), _named(each, "outputs")
@@ -139,7 +139,7 @@ class ModelFile:
         pieces: list[bytes | memoryview] = [prefix(_shifted(root, shift))]
         done = 0
         nodes = [node for graph in self.subgraphs for node in graph.nodes]
-        fields = [(each, "offset") for each in self._buffers]
+        fields = [(each, "offset") for each in self.buffers]
         fields += [(each, "large_custom_options_offset") for each in nodes]
         positions = {table.place(name): table.number(name) for table, name in fields}
         for place, position in sorted(positions.items()):

@@ -32,6 +32,7 @@ _SCHEMA = {
     "Dimension": "format:b dense_size:i array_segments_type:B array_segments "
     "array_indices_type:B array_indices",
     "Indices": "values",
+    "ConcatenationOptions": "axis:i fused_activation_function:b",
     "ReshapeOptions": "new_shape",
     "ShapeOptions": "out_type:b",
 }
@@ -46,7 +47,7 @@ _PREPEND = {"b": "Int8", "B": "Uint8", "i": "Int32", "I": "Uint32", "Q": "Uint64
 
 
 class New(NamedTuple):
-    """A table to write. A value is a number, text, a list of tables or an array of indices."""
+    """A table to write. A value is a number, text, bytes, a list of tables or of indices."""
 
     kind: str
     fields: dict[str, Any]
@@ -123,6 +124,8 @@ def prefix(root: New) -> bytes:
             return -value.position  # the builder counts backward from its own end
         if isinstance(value, str):
             return builder.CreateString(value)
+        if isinstance(value, bytes):
+            return builder.CreateByteVector(value)
         if isinstance(value, np.ndarray):
             return builder.CreateNumpyVector(value.astype(np.int32))
         if isinstance(value, list):

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tflite_shared.arrays import Shape
 
-from ..flatbuffer.model_file import ModelFile, custom_code
+from ..flatbuffer.model_file import ModelFile, Tensor, custom_code
 from ..flatbuffer.tables import New
 from .graph import Graph
 
-# From the schema: operators, their options, and a tensor type.
-_RESHAPE, _CAST, _SHAPE = 22, 53, 77
-_RESHAPE_OPTIONS, _SHAPE_OPTIONS = 17, 55
+# From the schema: each operator's code, and that of its options.
+_BUILTINS = {"Concatenation": (2, 10), "Reshape": (22, 17), "Cast": (53, 0), "Shape": (77, 55)}
 _INT32 = 2
+_JOINABLE = {"bool", "int8", "int16", "int32", "int64", "uint8", "uint32", "float32"}
 
 
 def reader_name(number: int) -> str:
@@ -35,6 +35,7 @@ def edited(
     subgraph in `with_reader` ends in a custom operator, which is handed the outputs instead.
     """
     codes: list[Any] = list(file.codes)
+    buffers: list[Any] = list(file.buffers) or [New("Buffer", {})]
     subgraphs: list[Any] = [each.table for each in file.subgraphs]
     signatures: list[New] = []
     for number, inputs in shapes.items():
@@ -46,7 +47,10 @@ def edited(
                 same = np.array(shape)
                 tensors[index] = tensors[index].changed(shape=same, shape_signature=same)
         if number in with_reader:
-            outputs = _add_reader(reader_name(number), outputs, tensors, nodes, codes)
+            tail = _Tail(tensors, nodes, codes, buffers)
+            given = [each for i in outputs for each in tail.values_and_shape(i, source.tensors[i])]
+            unused = New("Tensor", {"shape": np.array([1])})  # a subgraph needs some output
+            outputs = [tail.node(custom_code(reader_name(number)), given, unused)]
         subgraphs[number] = source.table.changed(
             tensors=tensors,
             operators=nodes,
@@ -56,43 +60,54 @@ def edited(
         fields = {"inputs": _named(list(inputs)), "outputs": _named(outputs)}
         key = {"signature_key": f"{len(signatures):06}", "subgraph_index": number}
         signatures.append(New("SignatureDef", fields | key))
-    return file.changed(operator_codes=codes, subgraphs=subgraphs, signature_defs=signatures)
+    return file.changed(
+        operator_codes=codes, buffers=buffers, subgraphs=subgraphs, signature_defs=signatures
+    )
 
 
-def _add_reader(
-    name: str, outputs: list[int], tensors: list[Any], nodes: list[Any], codes: list[Any]
-) -> list[int]:
-    """Append an operator that takes each output's flat values and shape; return its own outputs.
+class _Tail(NamedTuple):
+    """Appends to a subgraph. Each method returns the tensors that it made."""
 
-    It can be given only aligned tensors, and an empty one only if that is flat. What RESHAPE and
-    CAST write lies in the arena, which is aligned.
-    """
+    tensors: list[Any]
+    nodes: list[Any]
+    codes: list[Any]
+    buffers: list[Any]
 
-    def add(code: New, inputs: list[int], made: New, **options: Any) -> int:
-        sides = {"inputs": np.array(inputs), "outputs": np.array([len(tensors)])}
-        nodes.append(New("Operator", {"opcode_index": len(codes), **sides, **options}))
-        codes.append(code)
-        tensors.append(made)
-        return len(tensors) - 1
+    def values_and_shape(self, index: int, tensor: Tensor) -> list[int]:
+        """Both are flat, and may end in a spare element.
 
-    def builtin(code: int) -> New:
-        return New("OperatorCode", {"deprecated_builtin_code": code, "builtin_code": code})
+        A custom operator can be given no tensor that is empty or, being dynamic, not aligned.
+        """
+        sizes = New("Tensor", {"shape": np.array([1]), "type": _INT32})
+        flat = tensor.table.changed(shape=np.array([1]), shape_signature=np.array([-1]), buffer=0)
+        values = self.builtin("Reshape", [index], flat, new_shape=np.array([-1]))
+        if tensor.element.name in _JOINABLE:
+            values = self.lengthened(values, tensor.element.dtype.itemsize)
+        shape = self.lengthened(self.builtin("Shape", [index], sizes, out_type=_INT32), 4)
+        return [values, self.builtin("Cast", [shape], sizes)]  # which moves it into the arena
 
-    one, any_size = np.array([1]), np.array([-1])
-    flatten = {
-        "builtin_options_type": _RESHAPE_OPTIONS,
-        "builtin_options": New("ReshapeOptions", {"new_shape": any_size}),
-    }
-    measure = {
-        "builtin_options_type": _SHAPE_OPTIONS,
-        "builtin_options": New("ShapeOptions", {"out_type": _INT32}),
-    }
-    given, sizes = [], New("Tensor", {"shape": one, "type": _INT32})
-    for index in outputs:
-        flat = tensors[index].changed(shape=one, shape_signature=any_size, buffer=0)
-        given.append(add(builtin(_RESHAPE), [index], flat, **flatten))
-        given.append(add(builtin(_CAST), [add(builtin(_SHAPE), [index], sizes, **measure)], sizes))
-    return [add(custom_code(name), given, New("Tensor", {"shape": one}))]  # a subgraph needs one
+    def lengthened(self, index: int, item_size: int) -> int:
+        like = self.tensors[index]
+        spare = {"buffer": len(self.buffers), "shape_signature": np.array([1])}
+        self.tensors.append(New("Tensor", like.fields | spare))
+        self.buffers.append(New("Buffer", {"data": bytes(item_size)}))
+        return self.builtin("Concatenation", [index, len(self.tensors) - 1], like, axis=0)
+
+    def builtin(self, name: str, inputs: list[int], output: New, **options: Any) -> int:
+        number, options_type = _BUILTINS[name]
+        code = New("OperatorCode", {"deprecated_builtin_code": number, "builtin_code": number})
+        fields = {
+            "builtin_options_type": options_type,
+            "builtin_options": New(f"{name}Options", options),
+        }
+        return self.node(code, inputs, output, **(fields if options else {}))
+
+    def node(self, code: New, inputs: list[int], output: New, **fields: Any) -> int:
+        sides = {"inputs": np.array(inputs), "outputs": np.array([len(self.tensors)])}
+        self.nodes.append(New("Operator", {"opcode_index": len(self.codes), **sides, **fields}))
+        self.codes.append(code)
+        self.tensors.append(output)
+        return len(self.tensors) - 1
 
 
 def _named(indices: list[int]) -> list[New]:

@@ -58,7 +58,7 @@ def verify(content: bytes, environment: Environment) -> None:
     if status == lrt.kLiteRtStatusErrorUnsupported:
         raise UnsupportedError(
             "LiteRT loads no model with variable, variant or intermediate tensors, such as a "
-            "fused LSTM's; use tflite_numpy"
+            "fused LSTM's, or with a type that it lacks; use tflite_numpy"
         )
     if status:
         raise ValueError(f"these {len(content)} bytes are not a whole TfLite model")
@@ -154,6 +154,8 @@ def _wrap(memory: Array, element_type: int, shape: Shape) -> lrt.LiteRtTensorBuf
     ranked.layout.dimensions = shape
     create = lrt.LiteRtCreateTensorBufferFromHostMemory
     if status := create(ranked, memory, memory.size, None, native):
+        if not all(shape):
+            raise UnsupportedError(f"{lrt.load().path} takes no empty tensor; use tflite_numpy")
         raise Failure(describe(status, f"creating a buffer of shape {shape}"))
     return native
 

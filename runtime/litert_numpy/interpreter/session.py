@@ -190,6 +190,7 @@ class Session:
 
 
 def _keep(graph: Graph, /, *given: Array) -> Array:
-    for index, values, shape in zip(graph.computed, given[::2], given[1::2], strict=True):
-        graph.make_room(index, tuple(shape.tolist()))[...] = values.reshape(shape)
+    for index, values, sizes in zip(graph.computed, given[::2], given[1::2], strict=True):
+        array = graph.make_room(index, tuple(sizes[:-1].tolist()))
+        array[...] = values[: array.size].reshape(array.shape)
     return np.zeros(1, np.float32)
