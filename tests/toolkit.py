@@ -175,3 +175,27 @@ def google():
     if sys.version_info >= (3, 15):
         pytest.skip("ai-edge-litert has no wheel for Python {}.{}".format(*sys.version_info))
     pytest.skip("ai-edge-litert is not installed; run make test")
+
+
+LITERT_LIBRARIES = (
+    "ai-edge-litert-2.1.6",
+    "ai-edge-litert-2.2.0",
+    "ai-edge-litert",
+    "litert-lm-api",
+)
+"""Those without a version are the installed ones."""
+
+
+def litert_library(name):
+    """Return the path of one of LITERT_LIBRARIES."""
+    if name == "litert-lm-api":
+        return Path(importlib.util.find_spec("litert_lm").origin).with_name("liblitert-lm.so")
+    if name == "ai-edge-litert":
+        spec = importlib.util.find_spec("ai_edge_litert") or google()
+        return Path(spec.origin).with_name("libLiteRt.so")
+    path = ROOT / "build" / "libraries" / name / "libLiteRt.so"
+    return path if path.is_file() else pytest.skip(f"{name} is not fetched; run make test")
+
+
+def litert_libraries():
+    return {name: litert_library(name) for name in LITERT_LIBRARIES}
