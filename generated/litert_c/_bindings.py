@@ -11,8 +11,9 @@ package = ffi.Package(
     targets=("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "windows-x86_64"),
     library=ffi.Library(
         "LITERT_C_LIBRARY",
-        in_packages=("ai_edge_litert/libLiteRt.so",),
-        names=("LiteRt",),
+        in_packages=("ai_edge_litert/libLiteRt.so", "ai_edge_litert/libLiteRt.dylib", "ai_edge_litert/libLiteRt.dll", "litert_lm/liblitert-lm.so", "litert_lm/liblitert-lm.dylib", "litert_lm/litert-lm.dll"),
+        names=("LiteRt", "libLiteRt.dll"),
+        hint="To get one, run pip install \".[litert]\" in a clone of tflite-bindgen, or pip install ai-edge-litert.",
         release="litert-2.2.0",
         releases={"litert-2.1.5": ("2.1.5", "2.1.5"), "litert-2.1.6": ("2.1.6", "2.1.6"), "litert-2.2.0": ("2.2.0", "2.2.0")},
     ),

@@ -9,10 +9,17 @@ __getattr__ = package.resolve
 class LiteRtPatternFn(ffi.FunctionPointer):
     """``LiteRtStatus (*LiteRtPatternFn)(LiteRtBuilder builder, LiteRtOp op)``
 
+    Must not be None: `builder`, `op`.
+
     From litert/c/litert_builder.h.
     """
 
-    @package.callback(error=3)
+    @package.callback(
+        ffi.Use("builder", nullable=False),
+        ffi.Use("op", nullable=False),
+        success=(0,),
+        error=3,
+    )
     def call(
         self,
         builder: ffi.Ptr[api.LiteRtBuilderT],
@@ -22,7 +29,12 @@ class LiteRtPatternFn(ffi.FunctionPointer):
 
 
 @package.declare(
-    ffi.Use("new_tensor", direction="out", extent="one"),
+    ffi.Use("builder", nullable=False),
+    ffi.Use("weights", nullable=True),
+    ffi.Use("per_channel_quantization", copied_by=("builder",)),
+    ffi.Use("name", nullable=True),
+    ffi.Use("new_tensor", direction="out", nullable=False, extent="one"),
+    ffi.Use("*new_tensor", view_of="builder"),
     success=(0,),
 )
 def LiteRtBuilderBuildTensor(
@@ -41,7 +53,10 @@ def LiteRtBuilderBuildTensor(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildTensor(LiteRtBuilder builder, LiteRtTensorTypeId tensor_type_id, LiteRtRankedTensorType ranked_tensor_type, LiteRtUnrankedTensorType unranked_tensor_type, LiteRtWeights weights, LiteRtQuantizationTypeId quantization_type_id, LiteRtQuantizationPerTensor per_tensor_quantization, LiteRtQuantizationPerChannel per_channel_quantization, LiteRtQuantizationBlockWise block_wise_quantization, const char* name, LiteRtTensor* new_tensor)``
 
-    C writes to `new_tensor`.
+    What `per_channel_quantization` borrows stays alive as long as `builder`.
+    What C stores in `new_tensor` lives inside `builder`, and is closed with it.
+    May be None: `weights`, `name`.
+    Must not be None: `builder`, `new_tensor`.
 
     From litert/c/litert_builder.h.
     """
@@ -60,7 +75,14 @@ def LiteRtBuilderBuildTensor(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("data", nullable=False, extent=ffi.Count("size")),
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("new_weights", direction="out", nullable=False, extent="one"),
+    ffi.Use("*new_weights", view_of="builder"),
+    success=(0,),
+)
 def LiteRtBuilderBuildWeights(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     data: ffi.ConstPtr[ffi.c_uint8],
@@ -71,32 +93,41 @@ def LiteRtBuilderBuildWeights(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildWeights(LiteRtBuilder builder, const uint8_t* data, LiteRtParamIndex size, LiteRtTensor tensor, LiteRtWeights* new_weights)``
 
+    `data` must have `size` elements.
+    What C stores in `new_weights` lives inside `builder`, and is closed with it.
+    Must not be None: `builder`, `data`, `tensor`, `new_weights`.
+
     From litert/c/litert_builder.h.
     """
     return calls["LiteRtBuilderBuildWeights"](builder, data, size, tensor, new_weights)
 
 
 @package.declare(
-    ffi.Use("inputs", direction="out", extent="one"),
-    ffi.Use("outputs", direction="out", extent="one"),
-    ffi.Use("new_op", direction="out", extent="one"),
+    ffi.Use("builder", nullable=False),
+    ffi.Use("inputs", direction="in", nullable=False, extent=ffi.Count("num_inputs")),
+    ffi.Use("*inputs", nullable=False),
+    ffi.Use("outputs", direction="in", nullable=False, extent=ffi.Count("num_outputs")),
+    ffi.Use("*outputs", nullable=False),
+    ffi.Use("new_op", direction="out", nullable=False, extent="one"),
+    ffi.Use("*new_op", view_of="builder"),
     success=(0,),
 )
 def LiteRtBuilderBuildOp(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op_code: api.LiteRtOpCode,
     num_inputs: ffi.c_size_t,
-    inputs: ffi.Ptr[ffi.Ptr[api.LiteRtTensorT]],
+    inputs: ffi.ConstPtr[ffi.Ptr[api.LiteRtTensorT]],
     num_outputs: ffi.c_size_t,
-    outputs: ffi.Ptr[ffi.Ptr[api.LiteRtTensorT]],
+    outputs: ffi.ConstPtr[ffi.Ptr[api.LiteRtTensorT]],
     new_op: ffi.Ptr[ffi.Ptr[api.LiteRtOpT]],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildOp(LiteRtBuilder builder, LiteRtOpCode op_code, LiteRtParamIndex num_inputs, LiteRtTensor* inputs, LiteRtParamIndex num_outputs, LiteRtTensor* outputs, LiteRtOp* new_op)``
 
-    C writes to `inputs`.
-    C writes to `outputs`.
-    C writes to `new_op`.
+    `inputs` must have `num_inputs` elements.
+    `outputs` must have `num_outputs` elements.
+    What C stores in `new_op` lives inside `builder`, and is closed with it.
+    Must not be None: `builder`, `inputs`, `outputs`, `new_op`.
 
     From litert/c/litert_builder.h.
     """
@@ -111,13 +142,19 @@ def LiteRtBuilderBuildOp(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op_to_erase", nullable=False),
+    success=(0,),
+)
 def LiteRtBuilderEraseOp(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op_to_erase: ffi.Ptr[api.LiteRtOpT],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderEraseOp(LiteRtBuilder builder, LiteRtOp op_to_erase)``
+
+    Must not be None: `builder`, `op_to_erase`.
 
     From litert/c/litert_builder.h.
     """

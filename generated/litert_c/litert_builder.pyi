@@ -18,16 +18,16 @@ from . import LiteRtUnrankedTensorType
 from . import LiteRtWeightsT
 
 class LiteRtPatternFn(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[LiteRtBuilderT | hints.MaybeNone, LiteRtOpT | hints.MaybeNone], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[LiteRtBuilderT, LiteRtOpT], int] = ..., /) -> None: ...
     def call(
         self,
-        builder: LiteRtBuilderT | hints.MaybeNone,
-        op: LiteRtOpT | hints.MaybeNone,
+        builder: LiteRtBuilderT,
+        op: LiteRtOpT,
         /,
     ) -> LiteRtStatus: ...
 
 def LiteRtBuilderBuildTensor(
-    builder: LiteRtBuilderT | hints.Address | None,
+    builder: LiteRtBuilderT | hints.Address,
     tensor_type_id: int,
     ranked_tensor_type: LiteRtRankedTensorType,
     unranked_tensor_type: LiteRtUnrankedTensorType,
@@ -37,29 +37,29 @@ def LiteRtBuilderBuildTensor(
     per_channel_quantization: LiteRtQuantizationPerChannel,
     block_wise_quantization: LiteRtQuantizationBlockWise,
     name: hints.Text | None,
-    new_tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT | None,
+    new_tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildWeights(
-    builder: LiteRtBuilderT | hints.Address | None,
+    builder: LiteRtBuilderT | hints.Address,
     data: ffi.BytePointer | hints.Memory | hints.Sequence[hints.Any] | None,
     size: int,
-    tensor: LiteRtTensorT | hints.Address | None,
-    new_weights: ffi.PointerPointer | hints.Memory | LiteRtWeightsT | None,
+    tensor: LiteRtTensorT | hints.Address,
+    new_weights: ffi.PointerPointer | hints.Memory | LiteRtWeightsT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildOp(
-    builder: LiteRtBuilderT | hints.Address | None,
+    builder: LiteRtBuilderT | hints.Address,
     op_code: int,
     num_inputs: int,
-    inputs: ffi.PointerPointer | hints.Memory | LiteRtTensorT | None,
+    inputs: ffi.PointerPointer | hints.Memory | LiteRtTensorT | hints.Sequence[hints.Any] | None,
     num_outputs: int,
-    outputs: ffi.PointerPointer | hints.Memory | LiteRtTensorT | None,
-    new_op: ffi.PointerPointer | hints.Memory | LiteRtOpT | None,
+    outputs: ffi.PointerPointer | hints.Memory | LiteRtTensorT | hints.Sequence[hints.Any] | None,
+    new_op: ffi.PointerPointer | hints.Memory | LiteRtOpT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderEraseOp(
-    builder: LiteRtBuilderT | hints.Address | None,
-    op_to_erase: LiteRtOpT | hints.Address | None,
+    builder: LiteRtBuilderT | hints.Address,
+    op_to_erase: LiteRtOpT | hints.Address,
     /,
 ) -> LiteRtStatus: ...

@@ -9,10 +9,12 @@ __getattr__ = package.resolve
 class Check_cancelled_func_Pointer(ffi.FunctionPointer):
     """``bool (*check_cancelled_func)(void*)``
 
+    Must not be None: `arg0`.
+
     From litert/c/litert_compiled_model.h.
     """
 
-    @package.callback()
+    @package.callback(ffi.Use("arg0", nullable=False, extent="opaque"))
     def call(
         self,
         arg0: ffi.Ptr[ffi.void],
@@ -21,10 +23,10 @@ class Check_cancelled_func_Pointer(ffi.FunctionPointer):
 
 
 @package.declare(
-    ffi.Use("environment", kept_by=("*compiled_model",)),
-    ffi.Use("model", kept_by=("*compiled_model",)),
-    ffi.Use("compilation_options", kept_by=("*compiled_model",)),
-    ffi.Use("compiled_model", direction="out", extent="one"),
+    ffi.Use("environment", nullable=False, kept_by=("*compiled_model",)),
+    ffi.Use("model", nullable=False, kept_by=("*compiled_model",)),
+    ffi.Use("compilation_options", nullable=False, kept_by=("*compiled_model",)),
+    ffi.Use("compiled_model", direction="out", nullable=False, extent="one"),
     ffi.Use("*compiled_model", frees_with="LiteRtDestroyCompiledModel"),
     success=(0,),
 )
@@ -42,6 +44,7 @@ def LiteRtCreateCompiledModel(
     `compilation_options` stays alive as long as what C stores in `compiled_model`.
     You own what C stores in `compiled_model`: close() it, drop it, or call `LiteRtDestroyCompiledModel`.
     After a failure it is NULL.
+    Must not be None: `environment`, `model`, `compilation_options`, `compiled_model`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -54,8 +57,9 @@ def LiteRtCreateCompiledModel(
 
 
 @package.declare(
-    ffi.Use("buffer_requirements", direction="out", extent="one"),
-    ffi.Use("*buffer_requirements", view_of="compiled_model"),
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("buffer_requirements", direction="out", nullable=False, extent="one"),
+    ffi.Use("*buffer_requirements", view_of="compiled_model", fleeting=True),
     success=(0,),
 )
 def LiteRtGetCompiledModelInputBufferRequirements(
@@ -68,6 +72,8 @@ def LiteRtGetCompiledModelInputBufferRequirements(
     """``LiteRtStatus LiteRtGetCompiledModelInputBufferRequirements(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, LiteRtParamIndex input_index, LiteRtTensorBufferRequirements* buffer_requirements)``
 
     What C stores in `buffer_requirements` lives inside `compiled_model`, and is closed with it.
+    A call that changes `compiled_model` closes it too.
+    Must not be None: `compiled_model`, `buffer_requirements`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -80,8 +86,9 @@ def LiteRtGetCompiledModelInputBufferRequirements(
 
 
 @package.declare(
-    ffi.Use("buffer_requirements", direction="out", extent="one"),
-    ffi.Use("*buffer_requirements", view_of="compiled_model"),
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("buffer_requirements", direction="out", nullable=False, extent="one"),
+    ffi.Use("*buffer_requirements", view_of="compiled_model", fleeting=True),
     success=(0,),
 )
 def LiteRtGetCompiledModelOutputBufferRequirements(
@@ -94,6 +101,8 @@ def LiteRtGetCompiledModelOutputBufferRequirements(
     """``LiteRtStatus LiteRtGetCompiledModelOutputBufferRequirements(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, LiteRtParamIndex output_index, LiteRtTensorBufferRequirements* buffer_requirements)``
 
     What C stores in `buffer_requirements` lives inside `compiled_model`, and is closed with it.
+    A call that changes `compiled_model` closes it too.
+    Must not be None: `compiled_model`, `buffer_requirements`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -105,7 +114,11 @@ def LiteRtGetCompiledModelOutputBufferRequirements(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("layout", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetCompiledModelInputTensorLayout(
     compiled_model: ffi.Ptr[api.LiteRtCompiledModelT],
     signature_index: ffi.c_size_t,
@@ -114,6 +127,9 @@ def LiteRtGetCompiledModelInputTensorLayout(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetCompiledModelInputTensorLayout(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, LiteRtParamIndex input_index, LiteRtLayout* layout)``
+
+    C writes to `layout`.
+    Must not be None: `compiled_model`, `layout`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -125,7 +141,11 @@ def LiteRtGetCompiledModelInputTensorLayout(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("layouts", direction="out", nullable=False, extent=ffi.Count("num_layouts")),
+    success=(0,),
+)
 def LiteRtGetCompiledModelOutputTensorLayouts(
     compiled_model: ffi.Ptr[api.LiteRtCompiledModelT],
     signature_index: ffi.c_size_t,
@@ -135,6 +155,10 @@ def LiteRtGetCompiledModelOutputTensorLayouts(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetCompiledModelOutputTensorLayouts(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, size_t num_layouts, LiteRtLayout* layouts, bool update_allocation)``
+
+    C writes to `layouts`.
+    `layouts` must have `num_layouts` elements.
+    Must not be None: `compiled_model`, `layouts`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -148,7 +172,9 @@ def LiteRtGetCompiledModelOutputTensorLayouts(
 
 
 @package.declare(
-    ffi.Use("environment", direction="out", extent="one"),
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("environment", direction="out", nullable=False, extent="one"),
+    ffi.Use("*environment", view_of="compiled_model"),
     success=(0,),
 )
 def LiteRtGetCompiledModelEnvironment(
@@ -158,7 +184,8 @@ def LiteRtGetCompiledModelEnvironment(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetCompiledModelEnvironment(LiteRtCompiledModel compiled_model, LiteRtEnvironment* environment)``
 
-    C writes to `environment`.
+    What C stores in `environment` lives inside `compiled_model`, and is closed with it.
+    Must not be None: `compiled_model`, `environment`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -166,8 +193,11 @@ def LiteRtGetCompiledModelEnvironment(
 
 
 @package.declare(
-    ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers")),
-    ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers")),
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("input_buffers", direction="in", nullable=False, extent=ffi.Count("num_input_buffers")),
+    ffi.Use("*input_buffers", nullable=True),
+    ffi.Use("output_buffers", direction="in", nullable=False, extent=ffi.Count("num_output_buffers")),
+    ffi.Use("*output_buffers", nullable=False),
     success=(0,),
 )
 def LiteRtRunCompiledModel(
@@ -183,6 +213,7 @@ def LiteRtRunCompiledModel(
 
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
+    Must not be None: `compiled_model`, `input_buffers`, `output_buffers`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -197,8 +228,12 @@ def LiteRtRunCompiledModel(
 
 
 @package.declare(
-    ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers")),
-    ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers")),
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("input_buffers", direction="in", nullable=False, extent=ffi.Count("num_input_buffers")),
+    ffi.Use("*input_buffers", nullable=True),
+    ffi.Use("output_buffers", direction="in", nullable=False, extent=ffi.Count("num_output_buffers")),
+    ffi.Use("*output_buffers", nullable=False),
+    ffi.Use("options", nullable=True),
     success=(0,),
 )
 def LiteRtRunCompiledModelWithOptions(
@@ -215,6 +250,8 @@ def LiteRtRunCompiledModelWithOptions(
 
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
+    May be None: `options`.
+    Must not be None: `compiled_model`, `input_buffers`, `output_buffers`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -230,8 +267,12 @@ def LiteRtRunCompiledModelWithOptions(
 
 
 @package.declare(
-    ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers")),
-    ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers")),
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("input_buffers", direction="in", nullable=False, extent=ffi.Count("num_input_buffers")),
+    ffi.Use("*input_buffers", nullable=True),
+    ffi.Use("output_buffers", direction="in", nullable=False, extent=ffi.Count("num_output_buffers")),
+    ffi.Use("*output_buffers", nullable=False),
+    ffi.Use("async_", direction="out", nullable=True, extent="one"),
     success=(0,),
 )
 def LiteRtRunCompiledModelAsync(
@@ -248,6 +289,9 @@ def LiteRtRunCompiledModelAsync(
 
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
+    C writes to `async_`.
+    May be None: `async_`.
+    Must not be None: `compiled_model`, `input_buffers`, `output_buffers`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -263,8 +307,13 @@ def LiteRtRunCompiledModelAsync(
 
 
 @package.declare(
-    ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers")),
-    ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers")),
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("input_buffers", direction="in", nullable=False, extent=ffi.Count("num_input_buffers")),
+    ffi.Use("*input_buffers", nullable=True),
+    ffi.Use("output_buffers", direction="in", nullable=False, extent=ffi.Count("num_output_buffers")),
+    ffi.Use("*output_buffers", nullable=False),
+    ffi.Use("async_", direction="out", nullable=True, extent="one"),
+    ffi.Use("options", nullable=True),
     success=(0,),
 )
 def LiteRtRunCompiledModelAsyncWithOptions(
@@ -282,6 +331,9 @@ def LiteRtRunCompiledModelAsyncWithOptions(
 
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
+    C writes to `async_`.
+    May be None: `async_`, `options`.
+    Must not be None: `compiled_model`, `input_buffers`, `output_buffers`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -297,13 +349,20 @@ def LiteRtRunCompiledModelAsyncWithOptions(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("scheduling_info", nullable=True, extent="one"),
+    success=(0,),
+)
 def LiteRtCompiledModelSetSchedulingInfo(
     compiled_model: ffi.Ptr[api.LiteRtCompiledModelT],
     scheduling_info: ffi.ConstPtr[api.LiteRtSchedulingInfo],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCompiledModelSetSchedulingInfo(LiteRtCompiledModel compiled_model, const LiteRtSchedulingInfo* scheduling_info)``
+
+    May be None: `scheduling_info`.
+    Must not be None: `compiled_model`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -314,8 +373,12 @@ def LiteRtCompiledModelSetSchedulingInfo(
 
 
 @package.declare(
-    ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers")),
-    ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers")),
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("input_buffers", direction="in", nullable=False, extent=ffi.Count("num_input_buffers")),
+    ffi.Use("*input_buffers", nullable=True),
+    ffi.Use("output_buffers", direction="in", nullable=False, extent=ffi.Count("num_output_buffers")),
+    ffi.Use("*output_buffers", nullable=False),
+    ffi.Use("scheduling_info", nullable=True, extent="one"),
     success=(0,),
 )
 def LiteRtRunCompiledModelWithSchedulingInfo(
@@ -332,6 +395,8 @@ def LiteRtRunCompiledModelWithSchedulingInfo(
 
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
+    May be None: `scheduling_info`.
+    Must not be None: `compiled_model`, `input_buffers`, `output_buffers`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -347,8 +412,13 @@ def LiteRtRunCompiledModelWithSchedulingInfo(
 
 
 @package.declare(
-    ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers")),
-    ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers")),
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("input_buffers", direction="in", nullable=False, extent=ffi.Count("num_input_buffers")),
+    ffi.Use("*input_buffers", nullable=True),
+    ffi.Use("output_buffers", direction="in", nullable=False, extent=ffi.Count("num_output_buffers")),
+    ffi.Use("*output_buffers", nullable=False),
+    ffi.Use("async_", direction="out", nullable=True, extent="one"),
+    ffi.Use("scheduling_info", nullable=True, extent="one"),
     success=(0,),
 )
 def LiteRtRunCompiledModelAsyncWithSchedulingInfo(
@@ -366,6 +436,9 @@ def LiteRtRunCompiledModelAsyncWithSchedulingInfo(
 
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
+    C writes to `async_`.
+    May be None: `async_`, `scheduling_info`.
+    Must not be None: `compiled_model`, `input_buffers`, `output_buffers`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -382,8 +455,9 @@ def LiteRtRunCompiledModelAsyncWithSchedulingInfo(
 
 
 @package.declare(
-    ffi.Use("data", kept_by=("compiled_model",)),
-    ffi.Use("check_cancelled_func", kept_by=("compiled_model",)),
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("data", nullable=True, extent="opaque", kept_by=("compiled_model",)),
+    ffi.Use("check_cancelled_func", nullable=False, kept_by=("compiled_model",)),
     success=(0,),
     replaces=True,
 )
@@ -398,6 +472,8 @@ def LiteRtSetCompiledModelCancellationFunction(
     `data` stays alive as long as `compiled_model`.
     `check_cancelled_func` stays alive as long as `compiled_model`.
     What an earlier call kept is let go.
+    May be None: `data`.
+    Must not be None: `compiled_model`, `check_cancelled_func`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -408,7 +484,7 @@ def LiteRtSetCompiledModelCancellationFunction(
     )
 
 
-@package.declare(ffi.Use("compiled_model", freed=True))
+@package.declare(ffi.Use("compiled_model", nullable=True, freed=True))
 def LiteRtDestroyCompiledModel(
     compiled_model: ffi.Ptr[api.LiteRtCompiledModelT],
     /,
@@ -416,19 +492,22 @@ def LiteRtDestroyCompiledModel(
     """``void LiteRtDestroyCompiledModel(LiteRtCompiledModel compiled_model)``
 
     Frees `compiled_model`, once nothing borrows it.
+    May be None: `compiled_model`.
 
     From litert/c/litert_compiled_model.h.
     """
     return calls["LiteRtDestroyCompiledModel"](compiled_model)
 
 
-@package.declare()
+@package.declare(ffi.Use("compiled_model", nullable=False), success=(0,))
 def LiteRtCompiledModelStartMetricsCollection(
     compiled_model: ffi.Ptr[api.LiteRtCompiledModelT],
     detail_level: ffi.c_int,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCompiledModelStartMetricsCollection(LiteRtCompiledModel compiled_model, int detail_level)``
+
+    Must not be None: `compiled_model`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -438,7 +517,11 @@ def LiteRtCompiledModelStartMetricsCollection(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("metrics", nullable=False),
+    success=(0,),
+)
 def LiteRtCompiledModelStopMetricsCollection(
     compiled_model: ffi.Ptr[api.LiteRtCompiledModelT],
     metrics: ffi.Ptr[api.LiteRtMetricsT],
@@ -446,18 +529,27 @@ def LiteRtCompiledModelStopMetricsCollection(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCompiledModelStopMetricsCollection(LiteRtCompiledModel compiled_model, LiteRtMetrics metrics)``
 
+    Must not be None: `compiled_model`, `metrics`.
+
     From litert/c/litert_compiled_model.h.
     """
     return calls["LiteRtCompiledModelStopMetricsCollection"](compiled_model, metrics)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("fully_accelerated", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtCompiledModelIsFullyAccelerated(
     compiled_model: ffi.Ptr[api.LiteRtCompiledModelT],
     fully_accelerated: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCompiledModelIsFullyAccelerated(LiteRtCompiledModel compiled_model, bool* fully_accelerated)``
+
+    C writes to `fully_accelerated`.
+    Must not be None: `compiled_model`, `fully_accelerated`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -468,7 +560,8 @@ def LiteRtCompiledModelIsFullyAccelerated(
 
 
 @package.declare(
-    ffi.Use("profiler", direction="out", extent="one"),
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("profiler", direction="out", nullable=False, extent="one"),
     ffi.Use("*profiler", view_of="compiled_model"),
     success=(0,),
 )
@@ -480,13 +573,18 @@ def LiteRtCompiledModelGetProfiler(
     """``LiteRtStatus LiteRtCompiledModelGetProfiler(LiteRtCompiledModel compiled_model, LiteRtProfiler* profiler)``
 
     What C stores in `profiler` lives inside `compiled_model`, and is closed with it.
+    Must not be None: `compiled_model`, `profiler`.
 
     From litert/c/litert_compiled_model.h.
     """
     return calls["LiteRtCompiledModelGetProfiler"](compiled_model, profiler)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("compiled_model", nullable=False, changed=True),
+    ffi.Use("dims", nullable=False, extent=ffi.Count("dims_size")),
+    success=(0,),
+)
 def LiteRtCompiledModelResizeInputTensor(
     compiled_model: ffi.Ptr[api.LiteRtCompiledModelT],
     signature_index: ffi.c_size_t,
@@ -496,6 +594,10 @@ def LiteRtCompiledModelResizeInputTensor(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCompiledModelResizeInputTensor(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, LiteRtParamIndex input_index, const int* dims, size_t dims_size)``
+
+    Changes `compiled_model`, which closes the views that last only until then.
+    `dims` must have `dims_size` elements.
+    Must not be None: `compiled_model`, `dims`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -508,7 +610,11 @@ def LiteRtCompiledModelResizeInputTensor(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("compiled_model", nullable=False, changed=True),
+    ffi.Use("dims", nullable=False, extent=ffi.Count("dims_size")),
+    success=(0,),
+)
 def LiteRtCompiledModelResizeInputTensorNonStrict(
     compiled_model: ffi.Ptr[api.LiteRtCompiledModelT],
     signature_index: ffi.c_size_t,
@@ -518,6 +624,10 @@ def LiteRtCompiledModelResizeInputTensorNonStrict(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCompiledModelResizeInputTensorNonStrict(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, LiteRtParamIndex input_index, const int* dims, size_t dims_size)``
+
+    Changes `compiled_model`, which closes the views that last only until then.
+    `dims` must have `dims_size` elements.
+    Must not be None: `compiled_model`, `dims`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -530,7 +640,12 @@ def LiteRtCompiledModelResizeInputTensorNonStrict(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("key", nullable=False),
+    ffi.Use("value", nullable=False),
+    success=(0,),
+)
 def LiteRtCompiledModelSetDispatchAnnotation(
     compiled_model: ffi.Ptr[api.LiteRtCompiledModelT],
     signature_index: ffi.c_size_t,
@@ -539,6 +654,8 @@ def LiteRtCompiledModelSetDispatchAnnotation(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCompiledModelSetDispatchAnnotation(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, const char* key, const char* value)``
+
+    Must not be None: `compiled_model`, `key`, `value`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -550,7 +667,13 @@ def LiteRtCompiledModelSetDispatchAnnotation(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("key", nullable=False),
+    ffi.Use("value", direction="out", nullable=False, extent="one"),
+    ffi.Use("*value", view_of="compiled_model"),
+    success=(0,),
+)
 def LiteRtCompiledModelGetDispatchAnnotation(
     compiled_model: ffi.Ptr[api.LiteRtCompiledModelT],
     signature_index: ffi.c_size_t,
@@ -559,6 +682,9 @@ def LiteRtCompiledModelGetDispatchAnnotation(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCompiledModelGetDispatchAnnotation(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, const char* key, const char** value)``
+
+    What C stores in `value` lives inside `compiled_model`, and is closed with it.
+    Must not be None: `compiled_model`, `key`, `value`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -570,7 +696,11 @@ def LiteRtCompiledModelGetDispatchAnnotation(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("key", nullable=False),
+    success=(0,),
+)
 def LiteRtCompiledModelRemoveDispatchAnnotation(
     compiled_model: ffi.Ptr[api.LiteRtCompiledModelT],
     signature_index: ffi.c_size_t,
@@ -578,6 +708,8 @@ def LiteRtCompiledModelRemoveDispatchAnnotation(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCompiledModelRemoveDispatchAnnotation(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, const char* key)``
+
+    Must not be None: `compiled_model`, `key`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -588,7 +720,11 @@ def LiteRtCompiledModelRemoveDispatchAnnotation(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("format", nullable=False),
+    success=(0,),
+)
 def LiteRtCompiledModelReportError(
     compiled_model: ffi.Ptr[api.LiteRtCompiledModelT],
     format: ffi.String,
@@ -597,17 +733,21 @@ def LiteRtCompiledModelReportError(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCompiledModelReportError(LiteRtCompiledModel compiled_model, const char* format, ...)``
 
+    Must not be None: `compiled_model`, `format`.
+
     From litert/c/litert_compiled_model.h.
     """
     return calls["LiteRtCompiledModelReportError"](compiled_model, format, *arguments)
 
 
-@package.declare()
+@package.declare(ffi.Use("compiled_model", nullable=False), success=(0,))
 def LiteRtCompiledModelClearErrors(
     compiled_model: ffi.Ptr[api.LiteRtCompiledModelT],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCompiledModelClearErrors(LiteRtCompiledModel compiled_model)``
+
+    Must not be None: `compiled_model`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -615,8 +755,9 @@ def LiteRtCompiledModelClearErrors(
 
 
 @package.declare(
-    ffi.Use("error_messages", direction="out"),
-    ffi.Use("*error_messages", frees_with="free"),
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("error_messages", direction="out", nullable=False, extent="one"),
+    ffi.Use("*error_messages", extent="text", frees_with="free"),
     success=(0,),
 )
 def LiteRtCompiledModelGetErrorMessages(
@@ -628,6 +769,7 @@ def LiteRtCompiledModelGetErrorMessages(
 
     You own what C stores in `error_messages`: close() it, drop it, or call `Pointer.free`.
     After a failure it is NULL.
+    Must not be None: `compiled_model`, `error_messages`.
 
     From litert/c/litert_compiled_model.h.
     """

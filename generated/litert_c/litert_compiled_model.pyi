@@ -19,43 +19,43 @@ from . import LiteRtTensorBufferRequirementsT
 from . import LiteRtTensorBufferT
 
 class Check_cancelled_func_Pointer(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone], bool] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer], bool] = ..., /) -> None: ...
     def call(
         self,
-        arg0: ffi.VoidPointer | hints.MaybeNone,
+        arg0: ffi.VoidPointer,
         /,
     ) -> bool: ...
 
 def LiteRtCreateCompiledModel(
-    environment: LiteRtEnvironmentT | hints.Address | None,
-    model: LiteRtModelT | hints.Address | None,
-    compilation_options: LiteRtOptionsT | hints.Address | None,
-    compiled_model: ffi.PointerPointer | hints.Memory | LiteRtCompiledModelT | None,
+    environment: LiteRtEnvironmentT | hints.Address,
+    model: LiteRtModelT | hints.Address,
+    compilation_options: LiteRtOptionsT | hints.Address,
+    compiled_model: ffi.PointerPointer | hints.Memory | LiteRtCompiledModelT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCompiledModelInputBufferRequirements(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     signature_index: int,
     input_index: int,
-    buffer_requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT | None,
+    buffer_requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCompiledModelOutputBufferRequirements(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     signature_index: int,
     output_index: int,
-    buffer_requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT | None,
+    buffer_requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCompiledModelInputTensorLayout(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     signature_index: int,
     input_index: int,
-    layout: LiteRtLayout | hints.Address | None,
+    layout: LiteRtLayout | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCompiledModelOutputTensorLayouts(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     signature_index: int,
     num_layouts: int,
     layouts: LiteRtLayout | hints.Address | None,
@@ -63,12 +63,12 @@ def LiteRtGetCompiledModelOutputTensorLayouts(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCompiledModelEnvironment(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
-    environment: ffi.PointerPointer | hints.Memory | LiteRtEnvironmentT | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
+    environment: ffi.PointerPointer | hints.Memory | LiteRtEnvironmentT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtRunCompiledModel(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     signature_index: int,
     num_input_buffers: int,
     input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
@@ -77,7 +77,7 @@ def LiteRtRunCompiledModel(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtRunCompiledModelWithOptions(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     signature_index: int,
     num_input_buffers: int,
     input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
@@ -87,7 +87,7 @@ def LiteRtRunCompiledModelWithOptions(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtRunCompiledModelAsync(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     signature_index: int,
     num_input_buffers: int,
     input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
@@ -97,7 +97,7 @@ def LiteRtRunCompiledModelAsync(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtRunCompiledModelAsyncWithOptions(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     signature_index: int,
     num_input_buffers: int,
     input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
@@ -108,12 +108,12 @@ def LiteRtRunCompiledModelAsyncWithOptions(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelSetSchedulingInfo(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     scheduling_info: LiteRtSchedulingInfo | hints.Address | None,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtRunCompiledModelWithSchedulingInfo(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     signature_index: int,
     num_input_buffers: int,
     input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
@@ -123,7 +123,7 @@ def LiteRtRunCompiledModelWithSchedulingInfo(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtRunCompiledModelAsyncWithSchedulingInfo(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     signature_index: int,
     num_input_buffers: int,
     input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
@@ -134,9 +134,9 @@ def LiteRtRunCompiledModelAsyncWithSchedulingInfo(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtSetCompiledModelCancellationFunction(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     data: hints.AnyPointer | None,
-    check_cancelled_func: Check_cancelled_func_Pointer | hints.Callable[..., hints.Any] | hints.Address | None,
+    check_cancelled_func: Check_cancelled_func_Pointer | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyCompiledModel(
@@ -144,27 +144,27 @@ def LiteRtDestroyCompiledModel(
     /,
 ) -> None: ...
 def LiteRtCompiledModelStartMetricsCollection(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     detail_level: int,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelStopMetricsCollection(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
-    metrics: LiteRtMetricsT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
+    metrics: LiteRtMetricsT | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelIsFullyAccelerated(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
-    fully_accelerated: ffi.BoolPointer | hints.Memory | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
+    fully_accelerated: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelGetProfiler(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
-    profiler: ffi.PointerPointer | hints.Memory | LiteRtProfilerT | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
+    profiler: ffi.PointerPointer | hints.Memory | LiteRtProfilerT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelResizeInputTensor(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     signature_index: int,
     input_index: int,
     dims: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
@@ -172,7 +172,7 @@ def LiteRtCompiledModelResizeInputTensor(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelResizeInputTensorNonStrict(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     signature_index: int,
     input_index: int,
     dims: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
@@ -180,37 +180,37 @@ def LiteRtCompiledModelResizeInputTensorNonStrict(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelSetDispatchAnnotation(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     signature_index: int,
-    key: hints.Text | None,
-    value: hints.Text | None,
+    key: hints.Text,
+    value: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelGetDispatchAnnotation(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     signature_index: int,
-    key: hints.Text | None,
-    value: ffi.PointerPointer | hints.Memory | None,
+    key: hints.Text,
+    value: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelRemoveDispatchAnnotation(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     signature_index: int,
-    key: hints.Text | None,
+    key: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelReportError(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
-    format: hints.Text | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
+    format: hints.Text,
     /,
     *arguments: hints.Any,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelClearErrors(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelGetErrorMessages(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
-    error_messages: ffi.PointerPointer | hints.Memory | None,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
+    error_messages: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...

@@ -30,10 +30,12 @@ class LrtCompilerOptions(ffi.Opaque):
 class Payload_deleter_Pointer(ffi.FunctionPointer):
     """``void (*payload_deleter)(void*)``
 
+    Must not be None: `arg0`.
+
     From litert/c/options/litert_compiler_options.h.
     """
 
-    @package.callback()
+    @package.callback(ffi.Use("arg0", nullable=False, extent="opaque"))
     def call(
         self,
         arg0: ffi.Ptr[ffi.void],
@@ -41,31 +43,49 @@ class Payload_deleter_Pointer(ffi.FunctionPointer):
     ) -> ffi.void: ...
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*options", frees_with="LrtDestroyCompilerOptions"),
+    success=(0,),
+)
 def LrtCreateCompilerOptions(
     options: ffi.Ptr[ffi.Ptr[api.LrtCompilerOptions]],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtCreateCompilerOptions(LrtCompilerOptions** options)``
 
+    You own what C stores in `options`: close() it, drop it, or call `LrtDestroyCompilerOptions`.
+    After a failure it is NULL.
+    Must not be None: `options`.
+
     From litert/c/options/litert_compiler_options.h.
     """
     return calls["LrtCreateCompilerOptions"](options)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=True, freed=True))
 def LrtDestroyCompilerOptions(
     options: ffi.Ptr[api.LrtCompilerOptions],
     /,
 ) -> ffi.void:
     """``void LrtDestroyCompilerOptions(LrtCompilerOptions* options)``
 
+    Frees `options`, once nothing borrows it.
+    May be None: `options`.
+
     From litert/c/options/litert_compiler_options.h.
     """
     return calls["LrtDestroyCompilerOptions"](options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("*payload", extent="opaque"),
+    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetOpaqueCompilerOptionsData(
     options: ffi.ConstPtr[api.LrtCompilerOptions],
     identifier: ffi.Ptr[ffi.String],
@@ -74,6 +94,11 @@ def LrtGetOpaqueCompilerOptionsData(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetOpaqueCompilerOptionsData(const LrtCompilerOptions* options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
+
+    Nobody frees what C stores in `identifier`.
+    Nobody frees what C stores in `payload`.
+    Nobody frees what C stores in `payload_deleter`.
+    Must not be None: `options`, `identifier`, `payload`, `payload_deleter`.
 
     From litert/c/options/litert_compiler_options.h.
     """
@@ -94,7 +119,7 @@ def LrtGetCompilerOptionsIdentifier() -> ffi.String:
     return calls["LrtGetCompilerOptionsIdentifier"]()
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetCompilerOptionsPartitionStrategy(
     options: ffi.Ptr[api.LrtCompilerOptions],
     partition_strategy: api.LiteRtCompilerOptionsPartitionStrategy,
@@ -102,12 +127,19 @@ def LrtSetCompilerOptionsPartitionStrategy(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCompilerOptionsPartitionStrategy(LrtCompilerOptions* options, LiteRtCompilerOptionsPartitionStrategy partition_strategy)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_compiler_options.h.
     """
     return calls["LrtSetCompilerOptionsPartitionStrategy"](options, partition_strategy)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("partition_strategy", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetCompilerOptionsPartitionStrategy(
     options: ffi.ConstPtr[api.LrtCompilerOptions],
     partition_strategy: ffi.Ptr[api.LiteRtCompilerOptionsPartitionStrategy],
@@ -115,12 +147,15 @@ def LrtGetCompilerOptionsPartitionStrategy(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetCompilerOptionsPartitionStrategy(const LrtCompilerOptions* options, LiteRtCompilerOptionsPartitionStrategy* partition_strategy)``
 
+    C writes to `partition_strategy`.
+    Must not be None: `options`, `partition_strategy`.
+
     From litert/c/options/litert_compiler_options.h.
     """
     return calls["LrtGetCompilerOptionsPartitionStrategy"](options, partition_strategy)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetCompilerOptionsDummyOption(
     options: ffi.Ptr[api.LrtCompilerOptions],
     dummy_option: ffi.c_bool,
@@ -128,12 +163,19 @@ def LrtSetCompilerOptionsDummyOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCompilerOptionsDummyOption(LrtCompilerOptions* options, bool dummy_option)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_compiler_options.h.
     """
     return calls["LrtSetCompilerOptionsDummyOption"](options, dummy_option)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("dummy_option", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetCompilerOptionsDummyOption(
     options: ffi.ConstPtr[api.LrtCompilerOptions],
     dummy_option: ffi.Ptr[ffi.c_bool],
@@ -141,12 +183,15 @@ def LrtGetCompilerOptionsDummyOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetCompilerOptionsDummyOption(const LrtCompilerOptions* options, bool* dummy_option)``
 
+    C writes to `dummy_option`.
+    Must not be None: `options`, `dummy_option`.
+
     From litert/c/options/litert_compiler_options.h.
     """
     return calls["LrtGetCompilerOptionsDummyOption"](options, dummy_option)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetCompilerOptionsMaxPartitions(
     options: ffi.Ptr[api.LrtCompilerOptions],
     max_partitions: ffi.c_size_t,
@@ -154,18 +199,28 @@ def LrtSetCompilerOptionsMaxPartitions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCompilerOptionsMaxPartitions(LrtCompilerOptions* options, size_t max_partitions)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_compiler_options.h.
     """
     return calls["LrtSetCompilerOptionsMaxPartitions"](options, max_partitions)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("max_partitions", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetCompilerOptionsMaxPartitions(
     options: ffi.ConstPtr[api.LrtCompilerOptions],
     max_partitions: ffi.Ptr[ffi.c_size_t],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetCompilerOptionsMaxPartitions(const LrtCompilerOptions* options, size_t* max_partitions)``
+
+    C writes to `max_partitions`.
+    Must not be None: `options`, `max_partitions`.
 
     From litert/c/options/litert_compiler_options.h.
     """

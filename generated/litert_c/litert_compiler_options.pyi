@@ -20,15 +20,15 @@ kLiteRtCompilerOptionsPartitionStrategyWeaklyConnected = LiteRtCompilerOptionsPa
 class LrtCompilerOptions(ffi.Opaque): ...
 
 class Payload_deleter_Pointer(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer], hints.Any] = ..., /) -> None: ...
     def call(
         self,
-        arg0: ffi.VoidPointer | hints.MaybeNone,
+        arg0: ffi.VoidPointer,
         /,
     ) -> None: ...
 
 def LrtCreateCompilerOptions(
-    options: ffi.PointerPointer | hints.Memory | LrtCompilerOptions | None,
+    options: ffi.PointerPointer | hints.Memory | LrtCompilerOptions,
     /,
 ) -> LiteRtStatus: ...
 def LrtDestroyCompilerOptions(
@@ -36,40 +36,40 @@ def LrtDestroyCompilerOptions(
     /,
 ) -> None: ...
 def LrtGetOpaqueCompilerOptionsData(
-    options: LrtCompilerOptions | hints.Address | None,
-    identifier: ffi.PointerPointer | hints.Memory | None,
-    payload: ffi.PointerPointer | hints.Memory | None,
-    payload_deleter: ffi.PointerPointer | hints.Memory | None,
+    options: LrtCompilerOptions | hints.Address,
+    identifier: ffi.PointerPointer | hints.Memory,
+    payload: ffi.PointerPointer | hints.Memory,
+    payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCompilerOptionsIdentifier() -> bytes | hints.MaybeNone: ...
 def LrtSetCompilerOptionsPartitionStrategy(
-    options: LrtCompilerOptions | hints.Address | None,
+    options: LrtCompilerOptions | hints.Address,
     partition_strategy: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCompilerOptionsPartitionStrategy(
-    options: LrtCompilerOptions | hints.Address | None,
-    partition_strategy: ffi.IntPointer | hints.Memory | None,
+    options: LrtCompilerOptions | hints.Address,
+    partition_strategy: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetCompilerOptionsDummyOption(
-    options: LrtCompilerOptions | hints.Address | None,
+    options: LrtCompilerOptions | hints.Address,
     dummy_option: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCompilerOptionsDummyOption(
-    options: LrtCompilerOptions | hints.Address | None,
-    dummy_option: ffi.BoolPointer | hints.Memory | None,
+    options: LrtCompilerOptions | hints.Address,
+    dummy_option: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetCompilerOptionsMaxPartitions(
-    options: LrtCompilerOptions | hints.Address | None,
+    options: LrtCompilerOptions | hints.Address,
     max_partitions: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCompilerOptionsMaxPartitions(
-    options: LrtCompilerOptions | hints.Address | None,
-    max_partitions: ffi.SizeTPointer | hints.Memory | None,
+    options: LrtCompilerOptions | hints.Address,
+    max_partitions: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...

@@ -31,31 +31,49 @@ class LrtCpuOptions(ffi.Opaque):
     """
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*options", frees_with="LrtDestroyCpuOptions"),
+    success=(0,),
+)
 def LrtCreateCpuOptions(
     options: ffi.Ptr[ffi.Ptr[api.LrtCpuOptions]],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtCreateCpuOptions(LrtCpuOptions** options)``
 
+    You own what C stores in `options`: close() it, drop it, or call `LrtDestroyCpuOptions`.
+    After a failure it is NULL.
+    Must not be None: `options`.
+
     From litert/c/options/litert_cpu_options.h.
     """
     return calls["LrtCreateCpuOptions"](options)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=True, freed=True))
 def LrtDestroyCpuOptions(
     options: ffi.Ptr[api.LrtCpuOptions],
     /,
 ) -> ffi.void:
     """``void LrtDestroyCpuOptions(LrtCpuOptions* options)``
 
+    Frees `options`, once nothing borrows it.
+    May be None: `options`.
+
     From litert/c/options/litert_cpu_options.h.
     """
     return calls["LrtDestroyCpuOptions"](options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("*payload", extent="opaque"),
+    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetOpaqueCpuOptionsData(
     options: ffi.ConstPtr[api.LrtCpuOptions],
     identifier: ffi.Ptr[ffi.String],
@@ -64,6 +82,11 @@ def LrtGetOpaqueCpuOptionsData(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetOpaqueCpuOptionsData(const LrtCpuOptions* options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
+
+    Nobody frees what C stores in `identifier`.
+    Nobody frees what C stores in `payload`.
+    Nobody frees what C stores in `payload_deleter`.
+    Must not be None: `options`, `identifier`, `payload`, `payload_deleter`.
 
     From litert/c/options/litert_cpu_options.h.
     """
@@ -84,7 +107,7 @@ def LrtGetCpuOptionsIdentifier() -> ffi.String:
     return calls["LrtGetCpuOptionsIdentifier"]()
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetCpuOptionsKernelMode(
     options: ffi.Ptr[api.LrtCpuOptions],
     mode: api.LiteRtCpuKernelMode,
@@ -92,12 +115,19 @@ def LrtSetCpuOptionsKernelMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCpuOptionsKernelMode(LrtCpuOptions* options, LiteRtCpuKernelMode mode)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_cpu_options.h.
     """
     return calls["LrtSetCpuOptionsKernelMode"](options, mode)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("mode", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetCpuOptionsKernelMode(
     options: ffi.ConstPtr[api.LrtCpuOptions],
     mode: ffi.Ptr[api.LiteRtCpuKernelMode],
@@ -105,12 +135,15 @@ def LrtGetCpuOptionsKernelMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetCpuOptionsKernelMode(const LrtCpuOptions* options, LiteRtCpuKernelMode* mode)``
 
+    C writes to `mode`.
+    Must not be None: `options`, `mode`.
+
     From litert/c/options/litert_cpu_options.h.
     """
     return calls["LrtGetCpuOptionsKernelMode"](options, mode)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetCpuOptionsEnableYNNPack(
     options: ffi.Ptr[api.LrtCpuOptions],
     enable_ynnpack: ffi.c_bool,
@@ -118,12 +151,19 @@ def LrtSetCpuOptionsEnableYNNPack(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCpuOptionsEnableYNNPack(LrtCpuOptions* options, bool enable_ynnpack)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_cpu_options.h.
     """
     return calls["LrtSetCpuOptionsEnableYNNPack"](options, enable_ynnpack)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("enable_ynnpack", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetCpuOptionsEnableYNNPack(
     options: ffi.ConstPtr[api.LrtCpuOptions],
     enable_ynnpack: ffi.Ptr[ffi.c_bool],
@@ -131,12 +171,15 @@ def LrtGetCpuOptionsEnableYNNPack(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetCpuOptionsEnableYNNPack(const LrtCpuOptions* options, bool* enable_ynnpack)``
 
+    C writes to `enable_ynnpack`.
+    Must not be None: `options`, `enable_ynnpack`.
+
     From litert/c/options/litert_cpu_options.h.
     """
     return calls["LrtGetCpuOptionsEnableYNNPack"](options, enable_ynnpack)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetCpuOptionsNumThread(
     options: ffi.Ptr[api.LrtCpuOptions],
     num_threads: ffi.c_int,
@@ -144,12 +187,19 @@ def LrtSetCpuOptionsNumThread(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCpuOptionsNumThread(LrtCpuOptions* options, int num_threads)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_cpu_options.h.
     """
     return calls["LrtSetCpuOptionsNumThread"](options, num_threads)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("num_threads", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetCpuOptionsNumThread(
     options: ffi.ConstPtr[api.LrtCpuOptions],
     num_threads: ffi.Ptr[ffi.c_int],
@@ -157,12 +207,15 @@ def LrtGetCpuOptionsNumThread(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetCpuOptionsNumThread(const LrtCpuOptions* options, int* num_threads)``
 
+    C writes to `num_threads`.
+    Must not be None: `options`, `num_threads`.
+
     From litert/c/options/litert_cpu_options.h.
     """
     return calls["LrtGetCpuOptionsNumThread"](options, num_threads)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetCpuOptionsXNNPackFlags(
     options: ffi.Ptr[api.LrtCpuOptions],
     flags: ffi.c_uint32,
@@ -170,12 +223,19 @@ def LrtSetCpuOptionsXNNPackFlags(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCpuOptionsXNNPackFlags(LrtCpuOptions* options, uint32_t flags)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_cpu_options.h.
     """
     return calls["LrtSetCpuOptionsXNNPackFlags"](options, flags)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("flags", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetCpuOptionsXNNPackFlags(
     options: ffi.ConstPtr[api.LrtCpuOptions],
     flags: ffi.Ptr[ffi.c_uint32],
@@ -183,18 +243,24 @@ def LrtGetCpuOptionsXNNPackFlags(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetCpuOptionsXNNPackFlags(const LrtCpuOptions* options, uint32_t* flags)``
 
+    C writes to `flags`.
+    Must not be None: `options`, `flags`.
+
     From litert/c/options/litert_cpu_options.h.
     """
     return calls["LrtGetCpuOptionsXNNPackFlags"](options, flags)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetCpuOptionsHintFullyDelegatedToSingleDelegate(
     options: ffi.Ptr[api.LrtCpuOptions],
     hint_fully_delegated_to_single_delegate: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCpuOptionsHintFullyDelegatedToSingleDelegate(LrtCpuOptions* options, bool hint_fully_delegated_to_single_delegate)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_cpu_options.h.
     """
@@ -204,7 +270,11 @@ def LrtSetCpuOptionsHintFullyDelegatedToSingleDelegate(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("path", nullable=False),
+    success=(0,),
+)
 def LrtSetCpuOptionsXnnPackWeightCachePath(
     options: ffi.Ptr[api.LrtCpuOptions],
     path: ffi.String,
@@ -212,12 +282,20 @@ def LrtSetCpuOptionsXnnPackWeightCachePath(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCpuOptionsXnnPackWeightCachePath(LrtCpuOptions* options, const char* path)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`, `path`.
+
     From litert/c/options/litert_cpu_options.h.
     """
     return calls["LrtSetCpuOptionsXnnPackWeightCachePath"](options, path)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("path", direction="out", nullable=False, extent="one"),
+    ffi.Use("*path", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LrtGetCpuOptionsXnnPackWeightCachePath(
     options: ffi.ConstPtr[api.LrtCpuOptions],
     path: ffi.Ptr[ffi.String],
@@ -225,12 +303,16 @@ def LrtGetCpuOptionsXnnPackWeightCachePath(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetCpuOptionsXnnPackWeightCachePath(const LrtCpuOptions* options, const char** path)``
 
+    What C stores in `path` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `path`.
+
     From litert/c/options/litert_cpu_options.h.
     """
     return calls["LrtGetCpuOptionsXnnPackWeightCachePath"](options, path)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetCpuOptionsXnnPackWeightCacheFileDescriptor(
     options: ffi.Ptr[api.LrtCpuOptions],
     fd: ffi.c_int,
@@ -238,18 +320,28 @@ def LrtSetCpuOptionsXnnPackWeightCacheFileDescriptor(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCpuOptionsXnnPackWeightCacheFileDescriptor(LrtCpuOptions* options, int fd)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_cpu_options.h.
     """
     return calls["LrtSetCpuOptionsXnnPackWeightCacheFileDescriptor"](options, fd)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("fd", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetCpuOptionsXnnPackWeightCacheFileDescriptor(
     options: ffi.ConstPtr[api.LrtCpuOptions],
     fd: ffi.Ptr[ffi.c_int],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetCpuOptionsXnnPackWeightCacheFileDescriptor(const LrtCpuOptions* options, int* fd)``
+
+    C writes to `fd`.
+    Must not be None: `options`, `fd`.
 
     From litert/c/options/litert_cpu_options.h.
     """

@@ -24,7 +24,7 @@ kLiteRtCpuKernelModeBuiltin = LiteRtCpuKernelMode.kLiteRtCpuKernelModeBuiltin
 class LrtCpuOptions(ffi.Opaque): ...
 
 def LrtCreateCpuOptions(
-    options: ffi.PointerPointer | hints.Memory | LrtCpuOptions | None,
+    options: ffi.PointerPointer | hints.Memory | LrtCpuOptions,
     /,
 ) -> LiteRtStatus: ...
 def LrtDestroyCpuOptions(
@@ -32,75 +32,75 @@ def LrtDestroyCpuOptions(
     /,
 ) -> None: ...
 def LrtGetOpaqueCpuOptionsData(
-    options: LrtCpuOptions | hints.Address | None,
-    identifier: ffi.PointerPointer | hints.Memory | None,
-    payload: ffi.PointerPointer | hints.Memory | None,
-    payload_deleter: ffi.PointerPointer | hints.Memory | None,
+    options: LrtCpuOptions | hints.Address,
+    identifier: ffi.PointerPointer | hints.Memory,
+    payload: ffi.PointerPointer | hints.Memory,
+    payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCpuOptionsIdentifier() -> bytes | hints.MaybeNone: ...
 def LrtSetCpuOptionsKernelMode(
-    options: LrtCpuOptions | hints.Address | None,
+    options: LrtCpuOptions | hints.Address,
     mode: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCpuOptionsKernelMode(
-    options: LrtCpuOptions | hints.Address | None,
-    mode: ffi.IntPointer | hints.Memory | None,
+    options: LrtCpuOptions | hints.Address,
+    mode: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetCpuOptionsEnableYNNPack(
-    options: LrtCpuOptions | hints.Address | None,
+    options: LrtCpuOptions | hints.Address,
     enable_ynnpack: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCpuOptionsEnableYNNPack(
-    options: LrtCpuOptions | hints.Address | None,
-    enable_ynnpack: ffi.BoolPointer | hints.Memory | None,
+    options: LrtCpuOptions | hints.Address,
+    enable_ynnpack: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetCpuOptionsNumThread(
-    options: LrtCpuOptions | hints.Address | None,
+    options: LrtCpuOptions | hints.Address,
     num_threads: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCpuOptionsNumThread(
-    options: LrtCpuOptions | hints.Address | None,
-    num_threads: ffi.IntPointer | hints.Memory | None,
+    options: LrtCpuOptions | hints.Address,
+    num_threads: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetCpuOptionsXNNPackFlags(
-    options: LrtCpuOptions | hints.Address | None,
+    options: LrtCpuOptions | hints.Address,
     flags: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCpuOptionsXNNPackFlags(
-    options: LrtCpuOptions | hints.Address | None,
-    flags: ffi.IntPointer | hints.Memory | None,
+    options: LrtCpuOptions | hints.Address,
+    flags: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetCpuOptionsHintFullyDelegatedToSingleDelegate(
-    options: LrtCpuOptions | hints.Address | None,
+    options: LrtCpuOptions | hints.Address,
     hint_fully_delegated_to_single_delegate: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetCpuOptionsXnnPackWeightCachePath(
-    options: LrtCpuOptions | hints.Address | None,
-    path: hints.Text | None,
+    options: LrtCpuOptions | hints.Address,
+    path: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCpuOptionsXnnPackWeightCachePath(
-    options: LrtCpuOptions | hints.Address | None,
-    path: ffi.PointerPointer | hints.Memory | None,
+    options: LrtCpuOptions | hints.Address,
+    path: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetCpuOptionsXnnPackWeightCacheFileDescriptor(
-    options: LrtCpuOptions | hints.Address | None,
+    options: LrtCpuOptions | hints.Address,
     fd: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCpuOptionsXnnPackWeightCacheFileDescriptor(
-    options: LrtCpuOptions | hints.Address | None,
-    fd: ffi.IntPointer | hints.Memory | None,
+    options: LrtCpuOptions | hints.Address,
+    fd: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...

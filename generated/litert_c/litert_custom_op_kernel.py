@@ -16,10 +16,18 @@ class LiteRtCustomOpKernel(ffi.Struct):
     class Init_Pointer_Pointer_long(ffi.FunctionPointer):
         """``LiteRtStatus (*Init)(void* user_data, const void* init_data, size_t init_data_size)``
 
+        `init_data` must have `init_data_size` elements.
+        Must not be None: `user_data`, `init_data`.
+
         From litert/c/litert_custom_op_kernel.h.
         """
 
-        @package.callback(error=3)
+        @package.callback(
+            ffi.Use("user_data", nullable=False, extent="opaque"),
+            ffi.Use("init_data", nullable=False, extent=ffi.Count("init_data_size")),
+            success=(0,),
+            error=3,
+        )
         def call(
             self,
             user_data: ffi.Ptr[ffi.void],
@@ -31,10 +39,21 @@ class LiteRtCustomOpKernel(ffi.Struct):
     class GetOutputLayouts_Pointer_long_LiteRtLayout_long_LiteRtLayout(ffi.FunctionPointer):
         """``LiteRtStatus (*GetOutputLayouts)(void* user_data, size_t num_inputs, const LiteRtLayout* input_layouts, size_t num_outputs, LiteRtLayout* output_layouts)``
 
+        `input_layouts` must have `num_inputs` elements.
+        C writes to `output_layouts`.
+        `output_layouts` must have `num_outputs` elements.
+        Must not be None: `user_data`, `input_layouts`, `output_layouts`.
+
         From litert/c/litert_custom_op_kernel.h.
         """
 
-        @package.callback(error=3)
+        @package.callback(
+            ffi.Use("user_data", nullable=False, extent="opaque"),
+            ffi.Use("input_layouts", nullable=False, extent=ffi.Count("num_inputs")),
+            ffi.Use("output_layouts", direction="out", nullable=False, extent=ffi.Count("num_outputs")),
+            success=(0,),
+            error=3,
+        )
         def call(
             self,
             user_data: ffi.Ptr[ffi.void],
@@ -48,13 +67,19 @@ class LiteRtCustomOpKernel(ffi.Struct):
     class Run_Pointer_long_PointerPointer_long_PointerPointer(ffi.FunctionPointer):
         """``LiteRtStatus (*Run)(void* user_data, size_t num_inputs, const LiteRtTensorBuffer* inputs, size_t num_outputs, LiteRtTensorBuffer* outputs)``
 
-        C writes to `outputs`.
+        `inputs` must have `num_inputs` elements.
+        `outputs` must have `num_outputs` elements.
+        Must not be None: `user_data`, `outputs`.
 
         From litert/c/litert_custom_op_kernel.h.
         """
 
         @package.callback(
-            ffi.Use("outputs", direction="out", extent="one"),
+            ffi.Use("user_data", nullable=False, extent="opaque"),
+            ffi.Use("inputs", extent=ffi.Count("num_inputs")),
+            ffi.Use("*inputs", nullable=False),
+            ffi.Use("outputs", direction="in", nullable=False, extent=ffi.Count("num_outputs")),
+            ffi.Use("*outputs", nullable=False),
             success=(0,),
             error=3,
         )
@@ -64,17 +89,23 @@ class LiteRtCustomOpKernel(ffi.Struct):
             num_inputs: ffi.c_size_t,
             inputs: ffi.ConstPtr[ffi.Ptr[api.LiteRtTensorBufferT]],
             num_outputs: ffi.c_size_t,
-            outputs: ffi.Ptr[ffi.Ptr[api.LiteRtTensorBufferT]],
+            outputs: ffi.ConstPtr[ffi.Ptr[api.LiteRtTensorBufferT]],
             /,
         ) -> api.LiteRtStatus: ...
 
     class Destroy_Pointer(ffi.FunctionPointer):
         """``LiteRtStatus (*Destroy)(void* user_data)``
 
+        Must not be None: `user_data`.
+
         From litert/c/litert_custom_op_kernel.h.
         """
 
-        @package.callback(error=3)
+        @package.callback(
+            ffi.Use("user_data", nullable=False, extent="opaque"),
+            success=(0,),
+            error=3,
+        )
         def call(
             self,
             user_data: ffi.Ptr[ffi.void],

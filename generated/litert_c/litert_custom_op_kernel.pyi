@@ -11,20 +11,20 @@ from . import LiteRtStatus
 
 class LiteRtCustomOpKernel(ffi.Struct):
     class Init_Pointer_Pointer_long(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, ffi.VoidPointer | hints.MaybeNone, int], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[ffi.VoidPointer, ffi.VoidPointer | hints.MaybeNone, int], int] = ..., /) -> None: ...
         def call(
             self,
-            user_data: ffi.VoidPointer | hints.MaybeNone,
+            user_data: ffi.VoidPointer,
             init_data: ffi.VoidPointer | hints.MaybeNone,
             init_data_size: int,
             /,
         ) -> LiteRtStatus: ...
 
     class GetOutputLayouts_Pointer_long_LiteRtLayout_long_LiteRtLayout(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, int, LiteRtLayout | hints.MaybeNone, int, LiteRtLayout | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[ffi.VoidPointer, int, LiteRtLayout | hints.MaybeNone, int, LiteRtLayout | hints.MaybeNone], int] = ..., /) -> None: ...
         def call(
             self,
-            user_data: ffi.VoidPointer | hints.MaybeNone,
+            user_data: ffi.VoidPointer,
             num_inputs: int,
             input_layouts: LiteRtLayout | hints.MaybeNone,
             num_outputs: int,
@@ -33,10 +33,10 @@ class LiteRtCustomOpKernel(ffi.Struct):
         ) -> LiteRtStatus: ...
 
     class Run_Pointer_long_PointerPointer_long_PointerPointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, int, ffi.PointerPointer | hints.MaybeNone, int, ffi.PointerPointer | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[ffi.VoidPointer, int, ffi.PointerPointer | hints.MaybeNone, int, ffi.PointerPointer | hints.MaybeNone], int] = ..., /) -> None: ...
         def call(
             self,
-            user_data: ffi.VoidPointer | hints.MaybeNone,
+            user_data: ffi.VoidPointer,
             num_inputs: int,
             inputs: ffi.PointerPointer | hints.MaybeNone,
             num_outputs: int,
@@ -45,10 +45,10 @@ class LiteRtCustomOpKernel(ffi.Struct):
         ) -> LiteRtStatus: ...
 
     class Destroy_Pointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[ffi.VoidPointer], int] = ..., /) -> None: ...
         def call(
             self,
-            user_data: ffi.VoidPointer | hints.MaybeNone,
+            user_data: ffi.VoidPointer,
             /,
         ) -> LiteRtStatus: ...
 

@@ -30,10 +30,20 @@ HwMemoryInfoPtr = HwMemoryInfo
 class CreateCustomTensorBuffer(ffi.FunctionPointer):
     """``LiteRtStatus (*CreateCustomTensorBuffer)(LiteRtGpuDeviceId device_id, LiteRtGpuQueueId queue_id, const LiteRtRankedTensorType* tensor_type, LiteRtTensorBufferType buffer_type, size_t bytes, size_t packed_bytes, HwMemoryInfoPtr* hw_memory_info)``
 
+    C writes to `hw_memory_info`.
+    Must not be None: `device_id`, `queue_id`, `tensor_type`.
+
     From litert/c/litert_custom_tensor_buffer.h.
     """
 
-    @package.callback(error=3)
+    @package.callback(
+        ffi.Use("device_id", nullable=False, extent="opaque"),
+        ffi.Use("queue_id", nullable=False, extent="opaque"),
+        ffi.Use("tensor_type", nullable=False, extent="one"),
+        ffi.Use("hw_memory_info", direction="out", extent="one"),
+        success=(0,),
+        error=3,
+    )
     def call(
         self,
         device_id: ffi.Ptr[ffi.void],
@@ -50,10 +60,21 @@ class CreateCustomTensorBuffer(ffi.FunctionPointer):
 class ImportCustomTensorBuffer(ffi.FunctionPointer):
     """``LiteRtStatus (*ImportCustomTensorBuffer)(LiteRtGpuDeviceId device_id, LiteRtGpuQueueId queue_id, const LiteRtRankedTensorType* tensor_type, LiteRtTensorBufferType buffer_type, HwMemoryHandle hw_buffer_handle, size_t bytes, size_t packed_bytes, HwMemoryInfoPtr* hw_memory_info)``
 
+    C writes to `hw_memory_info`.
+    Must not be None: `device_id`, `queue_id`, `tensor_type`, `hw_buffer_handle`.
+
     From litert/c/litert_custom_tensor_buffer.h.
     """
 
-    @package.callback(error=3)
+    @package.callback(
+        ffi.Use("device_id", nullable=False, extent="opaque"),
+        ffi.Use("queue_id", nullable=False, extent="opaque"),
+        ffi.Use("tensor_type", nullable=False, extent="one"),
+        ffi.Use("hw_buffer_handle", nullable=False, extent="opaque"),
+        ffi.Use("hw_memory_info", direction="out", extent="one"),
+        success=(0,),
+        error=3,
+    )
     def call(
         self,
         device_id: ffi.Ptr[ffi.void],
@@ -85,10 +106,18 @@ class DestroyCustomTensorBuffer(ffi.FunctionPointer):
 class LockCustomTensorBuffer(ffi.FunctionPointer):
     """``LiteRtStatus (*LockCustomTensorBuffer)(HwMemoryInfoPtr hw_memory_info, LiteRtTensorBufferLockMode mode, void** host_memory_ptr)``
 
+    C writes to `host_memory_ptr`.
+    Must not be None: `host_memory_ptr`.
+
     From litert/c/litert_custom_tensor_buffer.h.
     """
 
-    @package.callback(error=3)
+    @package.callback(
+        ffi.Use("host_memory_ptr", direction="out", nullable=False, extent="one"),
+        ffi.Use("*host_memory_ptr", extent="opaque"),
+        success=(0,),
+        error=3,
+    )
     def call(
         self,
         hw_memory_info: ffi.Ptr[api.HwMemoryInfo],

@@ -23,12 +23,12 @@ class HwMemoryInfo(ffi.Struct):
 HwMemoryInfoPtr = HwMemoryInfo
 
 class CreateCustomTensorBuffer(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, ffi.VoidPointer | hints.MaybeNone, LiteRtRankedTensorType | hints.MaybeNone, LiteRtTensorBufferType, int, int, ffi.PointerPointer | hints.MaybeNone], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer, ffi.VoidPointer, LiteRtRankedTensorType, LiteRtTensorBufferType, int, int, ffi.PointerPointer | hints.MaybeNone], int] = ..., /) -> None: ...
     def call(
         self,
-        device_id: ffi.VoidPointer | hints.MaybeNone,
-        queue_id: ffi.VoidPointer | hints.MaybeNone,
-        tensor_type: LiteRtRankedTensorType | hints.MaybeNone,
+        device_id: ffi.VoidPointer,
+        queue_id: ffi.VoidPointer,
+        tensor_type: LiteRtRankedTensorType,
         buffer_type: LiteRtTensorBufferType,
         bytes: int,
         packed_bytes: int,
@@ -37,14 +37,14 @@ class CreateCustomTensorBuffer(ffi.FunctionPointer):
     ) -> LiteRtStatus: ...
 
 class ImportCustomTensorBuffer(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, ffi.VoidPointer | hints.MaybeNone, LiteRtRankedTensorType | hints.MaybeNone, LiteRtTensorBufferType, ffi.VoidPointer | hints.MaybeNone, int, int, ffi.PointerPointer | hints.MaybeNone], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer, ffi.VoidPointer, LiteRtRankedTensorType, LiteRtTensorBufferType, ffi.VoidPointer, int, int, ffi.PointerPointer | hints.MaybeNone], int] = ..., /) -> None: ...
     def call(
         self,
-        device_id: ffi.VoidPointer | hints.MaybeNone,
-        queue_id: ffi.VoidPointer | hints.MaybeNone,
-        tensor_type: LiteRtRankedTensorType | hints.MaybeNone,
+        device_id: ffi.VoidPointer,
+        queue_id: ffi.VoidPointer,
+        tensor_type: LiteRtRankedTensorType,
         buffer_type: LiteRtTensorBufferType,
-        hw_buffer_handle: ffi.VoidPointer | hints.MaybeNone,
+        hw_buffer_handle: ffi.VoidPointer,
         bytes: int,
         packed_bytes: int,
         hw_memory_info: ffi.PointerPointer | hints.MaybeNone,
@@ -60,12 +60,12 @@ class DestroyCustomTensorBuffer(ffi.FunctionPointer):
     ) -> LiteRtStatus: ...
 
 class LockCustomTensorBuffer(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[HwMemoryInfo | hints.MaybeNone, LiteRtTensorBufferLockMode, ffi.PointerPointer | hints.MaybeNone], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[HwMemoryInfo | hints.MaybeNone, LiteRtTensorBufferLockMode, ffi.PointerPointer], int] = ..., /) -> None: ...
     def call(
         self,
         hw_memory_info: HwMemoryInfo | hints.MaybeNone,
         mode: LiteRtTensorBufferLockMode,
-        host_memory_ptr: ffi.PointerPointer | hints.MaybeNone,
+        host_memory_ptr: ffi.PointerPointer,
         /,
     ) -> LiteRtStatus: ...
 

@@ -7,7 +7,8 @@ __getattr__ = package.resolve
 
 
 @package.declare(
-    ffi.Use("environment", direction="out", extent="one"),
+    ffi.Use("options", nullable=False, extent=ffi.Count("num_options"), copied_by=("*environment",)),
+    ffi.Use("environment", direction="out", nullable=False, extent="one"),
     ffi.Use("*environment", frees_with="LiteRtDestroyEnvironment"),
     success=(0,),
 )
@@ -19,15 +20,18 @@ def LiteRtCreateEnvironment(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateEnvironment(int num_options, const LiteRtEnvOption* options, LiteRtEnvironment* environment)``
 
+    `options` must have `num_options` elements.
+    What `options` borrows stays alive as long as what C stores in `environment`.
     You own what C stores in `environment`: close() it, drop it, or call `LiteRtDestroyEnvironment`.
     After a failure it is NULL.
+    Must not be None: `options`, `environment`.
 
     From litert/c/litert_environment.h.
     """
     return calls["LiteRtCreateEnvironment"](num_options, options, environment)
 
 
-@package.declare(ffi.Use("environment", freed=True))
+@package.declare(ffi.Use("environment", nullable=True, freed=True))
 def LiteRtDestroyEnvironment(
     environment: ffi.Ptr[api.LiteRtEnvironmentT],
     /,
@@ -35,13 +39,19 @@ def LiteRtDestroyEnvironment(
     """``void LiteRtDestroyEnvironment(LiteRtEnvironment environment)``
 
     Frees `environment`, once nothing borrows it.
+    May be None: `environment`.
 
     From litert/c/litert_environment.h.
     """
     return calls["LiteRtDestroyEnvironment"](environment)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("environment", nullable=False),
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*options", view_of="environment"),
+    success=(0,),
+)
 def LiteRtGetEnvironmentOptions(
     environment: ffi.Ptr[api.LiteRtEnvironmentT],
     options: ffi.Ptr[ffi.Ptr[api.LiteRtEnvironmentOptionsT]],
@@ -49,12 +59,19 @@ def LiteRtGetEnvironmentOptions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetEnvironmentOptions(LiteRtEnvironment environment, LiteRtEnvironmentOptions* options)``
 
+    What C stores in `options` lives inside `environment`, and is closed with it.
+    Must not be None: `environment`, `options`.
+
     From litert/c/litert_environment.h.
     """
     return calls["LiteRtGetEnvironmentOptions"](environment, options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("environment", nullable=False),
+    ffi.Use("options", nullable=False, extent=ffi.Count("num_options"), copied_by=("environment",)),
+    success=(0,),
+)
 def LiteRtAddEnvironmentOptions(
     environment: ffi.Ptr[api.LiteRtEnvironmentT],
     num_options: ffi.c_int,
@@ -63,6 +80,10 @@ def LiteRtAddEnvironmentOptions(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtAddEnvironmentOptions(LiteRtEnvironment environment, int num_options, const LiteRtEnvOption* options, bool overwrite)``
+
+    `options` must have `num_options` elements.
+    What `options` borrows stays alive as long as `environment`.
+    Must not be None: `environment`, `options`.
 
     From litert/c/litert_environment.h.
     """
@@ -74,7 +95,11 @@ def LiteRtAddEnvironmentOptions(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("environment", nullable=False),
+    ffi.Use("options", nullable=False, extent=ffi.Count("num_options"), copied_by=("environment",)),
+    success=(0,),
+)
 def LiteRtGpuEnvironmentCreate(
     environment: ffi.Ptr[api.LiteRtEnvironmentT],
     num_options: ffi.c_int,
@@ -83,12 +108,20 @@ def LiteRtGpuEnvironmentCreate(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGpuEnvironmentCreate(LiteRtEnvironment environment, int num_options, const LiteRtEnvOption* options)``
 
+    `options` must have `num_options` elements.
+    What `options` borrows stays alive as long as `environment`.
+    Must not be None: `environment`, `options`.
+
     From litert/c/litert_environment.h.
     """
     return calls["LiteRtGpuEnvironmentCreate"](environment, num_options, options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("environment", nullable=False),
+    ffi.Use("is_supported", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtEnvironmentSupportsClGlInterop(
     environment: ffi.Ptr[api.LiteRtEnvironmentT],
     is_supported: ffi.Ptr[ffi.c_bool],
@@ -96,12 +129,19 @@ def LiteRtEnvironmentSupportsClGlInterop(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtEnvironmentSupportsClGlInterop(LiteRtEnvironment environment, bool* is_supported)``
 
+    C writes to `is_supported`.
+    Must not be None: `environment`, `is_supported`.
+
     From litert/c/litert_environment.h.
     """
     return calls["LiteRtEnvironmentSupportsClGlInterop"](environment, is_supported)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("environment", nullable=False),
+    ffi.Use("is_supported", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtEnvironmentSupportsAhwbClInterop(
     environment: ffi.Ptr[api.LiteRtEnvironmentT],
     is_supported: ffi.Ptr[ffi.c_bool],
@@ -109,12 +149,19 @@ def LiteRtEnvironmentSupportsAhwbClInterop(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtEnvironmentSupportsAhwbClInterop(LiteRtEnvironment environment, bool* is_supported)``
 
+    C writes to `is_supported`.
+    Must not be None: `environment`, `is_supported`.
+
     From litert/c/litert_environment.h.
     """
     return calls["LiteRtEnvironmentSupportsAhwbClInterop"](environment, is_supported)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("environment", nullable=False),
+    ffi.Use("is_supported", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtEnvironmentSupportsAhwbGlInterop(
     environment: ffi.Ptr[api.LiteRtEnvironmentT],
     is_supported: ffi.Ptr[ffi.c_bool],
@@ -122,12 +169,19 @@ def LiteRtEnvironmentSupportsAhwbGlInterop(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtEnvironmentSupportsAhwbGlInterop(LiteRtEnvironment environment, bool* is_supported)``
 
+    C writes to `is_supported`.
+    Must not be None: `environment`, `is_supported`.
+
     From litert/c/litert_environment.h.
     """
     return calls["LiteRtEnvironmentSupportsAhwbGlInterop"](environment, is_supported)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("environment", nullable=False),
+    ffi.Use("is_supported", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtEnvironmentSupportsFP16(
     environment: ffi.Ptr[api.LiteRtEnvironmentT],
     is_supported: ffi.Ptr[ffi.c_bool],
@@ -135,18 +189,27 @@ def LiteRtEnvironmentSupportsFP16(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtEnvironmentSupportsFP16(LiteRtEnvironment environment, bool* is_supported)``
 
+    C writes to `is_supported`.
+    Must not be None: `environment`, `is_supported`.
+
     From litert/c/litert_environment.h.
     """
     return calls["LiteRtEnvironmentSupportsFP16"](environment, is_supported)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("environment", nullable=False),
+    ffi.Use("has_gpu_environment", direction="out", nullable=False, extent="one"),
+)
 def LiteRtEnvironmentHasGpuEnvironment(
     environment: ffi.Ptr[api.LiteRtEnvironmentT],
     has_gpu_environment: ffi.Ptr[ffi.c_bool],
     /,
 ) -> ffi.void:
     """``void LiteRtEnvironmentHasGpuEnvironment(LiteRtEnvironment environment, bool* has_gpu_environment)``
+
+    C writes to `has_gpu_environment`.
+    Must not be None: `environment`, `has_gpu_environment`.
 
     From litert/c/litert_environment.h.
     """

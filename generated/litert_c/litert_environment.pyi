@@ -14,7 +14,7 @@ from . import LiteRtStatus
 def LiteRtCreateEnvironment(
     num_options: int,
     options: LiteRtEnvOption | hints.Address | None,
-    environment: ffi.PointerPointer | hints.Memory | LiteRtEnvironmentT | None,
+    environment: ffi.PointerPointer | hints.Memory | LiteRtEnvironmentT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyEnvironment(
@@ -22,45 +22,45 @@ def LiteRtDestroyEnvironment(
     /,
 ) -> None: ...
 def LiteRtGetEnvironmentOptions(
-    environment: LiteRtEnvironmentT | hints.Address | None,
-    options: ffi.PointerPointer | hints.Memory | LiteRtEnvironmentOptionsT | None,
+    environment: LiteRtEnvironmentT | hints.Address,
+    options: ffi.PointerPointer | hints.Memory | LiteRtEnvironmentOptionsT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtAddEnvironmentOptions(
-    environment: LiteRtEnvironmentT | hints.Address | None,
+    environment: LiteRtEnvironmentT | hints.Address,
     num_options: int,
     options: LiteRtEnvOption | hints.Address | None,
     overwrite: bool,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGpuEnvironmentCreate(
-    environment: LiteRtEnvironmentT | hints.Address | None,
+    environment: LiteRtEnvironmentT | hints.Address,
     num_options: int,
     options: LiteRtEnvOption | hints.Address | None,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtEnvironmentSupportsClGlInterop(
-    environment: LiteRtEnvironmentT | hints.Address | None,
-    is_supported: ffi.BoolPointer | hints.Memory | None,
+    environment: LiteRtEnvironmentT | hints.Address,
+    is_supported: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtEnvironmentSupportsAhwbClInterop(
-    environment: LiteRtEnvironmentT | hints.Address | None,
-    is_supported: ffi.BoolPointer | hints.Memory | None,
+    environment: LiteRtEnvironmentT | hints.Address,
+    is_supported: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtEnvironmentSupportsAhwbGlInterop(
-    environment: LiteRtEnvironmentT | hints.Address | None,
-    is_supported: ffi.BoolPointer | hints.Memory | None,
+    environment: LiteRtEnvironmentT | hints.Address,
+    is_supported: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtEnvironmentSupportsFP16(
-    environment: LiteRtEnvironmentT | hints.Address | None,
-    is_supported: ffi.BoolPointer | hints.Memory | None,
+    environment: LiteRtEnvironmentT | hints.Address,
+    is_supported: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtEnvironmentHasGpuEnvironment(
-    environment: LiteRtEnvironmentT | hints.Address | None,
-    has_gpu_environment: ffi.BoolPointer | hints.Memory | None,
+    environment: LiteRtEnvironmentT | hints.Address,
+    has_gpu_environment: ffi.BoolPointer | hints.Memory,
     /,
 ) -> None: ...

@@ -121,6 +121,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             ffi.Field(
                 "configs",
                 ffi.Array[api.LiteRtMagicNumberConfig, None],
+                length="num_configs",
                 doc="LiteRtMagicNumberConfig configs[]",
             ),
         )
@@ -137,6 +138,7 @@ else:
             ffi.Field(
                 "configs",
                 ffi.Array[api.LiteRtMagicNumberConfig, 1],
+                length="num_configs",
                 doc="LiteRtMagicNumberConfig configs[1]",
             ),
         )
@@ -169,6 +171,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             ffi.Field(
                 "verifications",
                 ffi.Array[api.LiteRtMagicNumberVerification, None],
+                length="num_verifications",
                 doc="LiteRtMagicNumberVerification verifications[]",
             ),
         )
@@ -185,12 +188,17 @@ else:
             ffi.Field(
                 "verifications",
                 ffi.Array[api.LiteRtMagicNumberVerification, 1],
+                length="num_verifications",
                 doc="LiteRtMagicNumberVerification verifications[1]",
             ),
         )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("value", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetEnvironmentOptionsValue(
     options: ffi.Ptr[api.LiteRtEnvironmentOptionsT],
     tag: api.LiteRtEnvOptionTag,
@@ -198,6 +206,9 @@ def LiteRtGetEnvironmentOptionsValue(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetEnvironmentOptionsValue(LiteRtEnvironmentOptions options, LiteRtEnvOptionTag tag, LiteRtAny* value)``
+
+    C writes to `value`.
+    Must not be None: `options`, `value`.
 
     From litert/c/litert_environment_options.h.
     """

@@ -127,8 +127,8 @@ class LiteRtMagicNumberVerifications(ffi.Struct):
     ) -> None: ...
 
 def LiteRtGetEnvironmentOptionsValue(
-    options: LiteRtEnvironmentOptionsT | hints.Address | None,
+    options: LiteRtEnvironmentOptionsT | hints.Address,
     tag: int,
-    value: LiteRtAny | hints.Address | None,
+    value: LiteRtAny | hints.Address,
     /,
 ) -> LiteRtStatus: ...

@@ -6,7 +6,12 @@ from ._bindings import api, calls, ffi, package
 __getattr__ = package.resolve
 
 
-@package.declare(ffi.Use("event", direction="out", extent="one"), success=(0,))
+@package.declare(
+    ffi.Use("env", nullable=False, kept_by=("*event",)),
+    ffi.Use("event", direction="out", nullable=False, extent="one"),
+    ffi.Use("*event", frees_with="LiteRtDestroyEvent"),
+    success=(0,),
+)
 def LiteRtCreateEventFromSyncFenceFd(
     env: ffi.Ptr[api.LiteRtEnvironmentT],
     sync_fence_fd: ffi.c_int,
@@ -16,7 +21,10 @@ def LiteRtCreateEventFromSyncFenceFd(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateEventFromSyncFenceFd(LiteRtEnvironment env, int sync_fence_fd, bool owns_fd, LiteRtEvent* event)``
 
-    C writes to `event`.
+    `env` stays alive as long as what C stores in `event`.
+    You own what C stores in `event`: close() it, drop it, or call `LiteRtDestroyEvent`.
+    After a failure it is NULL.
+    Must not be None: `env`, `event`.
 
     From litert/c/litert_event.h.
     """
@@ -28,7 +36,13 @@ def LiteRtCreateEventFromSyncFenceFd(
     )
 
 
-@package.declare(ffi.Use("event", direction="out", extent="one"), success=(0,))
+@package.declare(
+    ffi.Use("env", nullable=False, kept_by=("*event",)),
+    ffi.Use("cl_event", nullable=False),
+    ffi.Use("event", direction="out", nullable=False, extent="one"),
+    ffi.Use("*event", frees_with="LiteRtDestroyEvent"),
+    success=(0,),
+)
 def LiteRtCreateEventFromOpenClEvent(
     env: ffi.Ptr[api.LiteRtEnvironmentT],
     cl_event: ffi.Ptr[api("_cl_event")],
@@ -37,14 +51,23 @@ def LiteRtCreateEventFromOpenClEvent(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateEventFromOpenClEvent(LiteRtEnvironment env, LiteRtClEvent cl_event, LiteRtEvent* event)``
 
-    C writes to `event`.
+    `env` stays alive as long as what C stores in `event`.
+    You own what C stores in `event`: close() it, drop it, or call `LiteRtDestroyEvent`.
+    After a failure it is NULL.
+    Must not be None: `env`, `cl_event`, `event`.
 
     From litert/c/litert_event.h.
     """
     return calls["LiteRtCreateEventFromOpenClEvent"](env, cl_event, event)
 
 
-@package.declare(ffi.Use("event", direction="out", extent="one"), success=(0,))
+@package.declare(
+    ffi.Use("env", nullable=False, kept_by=("*event",)),
+    ffi.Use("egl_sync", nullable=False),
+    ffi.Use("event", direction="out", nullable=False, extent="one"),
+    ffi.Use("*event", frees_with="LiteRtDestroyEvent"),
+    success=(0,),
+)
 def LiteRtCreateEventFromEglSyncFence(
     env: ffi.Ptr[api.LiteRtEnvironmentT],
     egl_sync: ffi.Ptr[api.LiteRtEglSyncKhrStruct],
@@ -53,14 +76,22 @@ def LiteRtCreateEventFromEglSyncFence(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateEventFromEglSyncFence(LiteRtEnvironment env, LiteRtEglSyncKhr egl_sync, LiteRtEvent* event)``
 
-    C writes to `event`.
+    `env` stays alive as long as what C stores in `event`.
+    You own what C stores in `event`: close() it, drop it, or call `LiteRtDestroyEvent`.
+    After a failure it is NULL.
+    Must not be None: `env`, `egl_sync`, `event`.
 
     From litert/c/litert_event.h.
     """
     return calls["LiteRtCreateEventFromEglSyncFence"](env, egl_sync, event)
 
 
-@package.declare(ffi.Use("event", direction="out", extent="one"), success=(0,))
+@package.declare(
+    ffi.Use("env", nullable=False, kept_by=("*event",)),
+    ffi.Use("event", direction="out", nullable=False, extent="one"),
+    ffi.Use("*event", frees_with="LiteRtDestroyEvent"),
+    success=(0,),
+)
 def LiteRtCreateManagedEvent(
     env: ffi.Ptr[api.LiteRtEnvironmentT],
     type: api.LiteRtEventType,
@@ -69,14 +100,22 @@ def LiteRtCreateManagedEvent(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateManagedEvent(LiteRtEnvironment env, LiteRtEventType type, LiteRtEvent* event)``
 
-    C writes to `event`.
+    `env` stays alive as long as what C stores in `event`.
+    You own what C stores in `event`: close() it, drop it, or call `LiteRtDestroyEvent`.
+    After a failure it is NULL.
+    Must not be None: `env`, `event`.
 
     From litert/c/litert_event.h.
     """
     return calls["LiteRtCreateManagedEvent"](env, type, event)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("event", nullable=False),
+    ffi.Use("custom_event", nullable=True, extent="one", kept_by=("event",)),
+    success=(0,),
+    replaces=True,
+)
 def LiteRtSetCustomEvent(
     event: ffi.Ptr[api.LiteRtEventT],
     custom_event: ffi.Ptr[api.LiteRtCustomEventT],
@@ -84,12 +123,22 @@ def LiteRtSetCustomEvent(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtSetCustomEvent(LiteRtEvent event, LiteRtCustomEvent custom_event)``
 
+    `custom_event` stays alive as long as `event`.
+    What an earlier call kept is let go.
+    May be None: `custom_event`.
+    Must not be None: `event`.
+
     From litert/c/litert_event.h.
     """
     return calls["LiteRtSetCustomEvent"](event, custom_event)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("event", nullable=False),
+    ffi.Use("custom_event", direction="out", nullable=False, extent="one"),
+    ffi.Use("*custom_event", view_of="event"),
+    success=(0,),
+)
 def LiteRtGetCustomEvent(
     event: ffi.Ptr[api.LiteRtEventT],
     custom_event: ffi.Ptr[ffi.Ptr[api.LiteRtCustomEventT]],
@@ -97,12 +146,20 @@ def LiteRtGetCustomEvent(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetCustomEvent(LiteRtEvent event, LiteRtCustomEvent* custom_event)``
 
+    What C stores in `custom_event` lives inside `event`, and is closed with it.
+    Must not be None: `event`, `custom_event`.
+
     From litert/c/litert_event.h.
     """
     return calls["LiteRtGetCustomEvent"](event, custom_event)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("event", nullable=False),
+    ffi.Use("native", direction="out", nullable=False, extent="one"),
+    ffi.Use("*native", extent="opaque", view_of="event"),
+    success=(0,),
+)
 def LiteRtGetEventCustomNativeEvent(
     event: ffi.Ptr[api.LiteRtEventT],
     native: ffi.Ptr[ffi.Ptr[ffi.void]],
@@ -110,12 +167,19 @@ def LiteRtGetEventCustomNativeEvent(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetEventCustomNativeEvent(LiteRtEvent event, void** native)``
 
+    What C stores in `native` lives inside `event`, and is closed with it.
+    Must not be None: `event`, `native`.
+
     From litert/c/litert_event.h.
     """
     return calls["LiteRtGetEventCustomNativeEvent"](event, native)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("event", nullable=False),
+    ffi.Use("type", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetEventEventType(
     event: ffi.Ptr[api.LiteRtEventT],
     type: ffi.Ptr[api.LiteRtEventType],
@@ -123,12 +187,19 @@ def LiteRtGetEventEventType(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetEventEventType(LiteRtEvent event, LiteRtEventType* type)``
 
+    C writes to `type`.
+    Must not be None: `event`, `type`.
+
     From litert/c/litert_event.h.
     """
     return calls["LiteRtGetEventEventType"](event, type)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("event", nullable=False),
+    ffi.Use("sync_fence_fd", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetEventSyncFenceFd(
     event: ffi.Ptr[api.LiteRtEventT],
     sync_fence_fd: ffi.Ptr[ffi.c_int],
@@ -136,12 +207,20 @@ def LiteRtGetEventSyncFenceFd(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetEventSyncFenceFd(LiteRtEvent event, int* sync_fence_fd)``
 
+    C writes to `sync_fence_fd`.
+    Must not be None: `event`, `sync_fence_fd`.
+
     From litert/c/litert_event.h.
     """
     return calls["LiteRtGetEventSyncFenceFd"](event, sync_fence_fd)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("event", nullable=False),
+    ffi.Use("cl_event", direction="out", nullable=False, extent="one"),
+    ffi.Use("*cl_event", view_of="event"),
+    success=(0,),
+)
 def LiteRtGetEventOpenClEvent(
     event: ffi.Ptr[api.LiteRtEventT],
     cl_event: ffi.Ptr[ffi.Ptr[api("_cl_event")]],
@@ -149,12 +228,20 @@ def LiteRtGetEventOpenClEvent(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetEventOpenClEvent(LiteRtEvent event, LiteRtClEvent* cl_event)``
 
+    What C stores in `cl_event` lives inside `event`, and is closed with it.
+    Must not be None: `event`, `cl_event`.
+
     From litert/c/litert_event.h.
     """
     return calls["LiteRtGetEventOpenClEvent"](event, cl_event)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("event", nullable=False),
+    ffi.Use("egl_sync", direction="out", nullable=False, extent="one"),
+    ffi.Use("*egl_sync", view_of="event"),
+    success=(0,),
+)
 def LiteRtGetEventEglSync(
     event: ffi.Ptr[api.LiteRtEventT],
     egl_sync: ffi.Ptr[ffi.Ptr[api.LiteRtEglSyncKhrStruct]],
@@ -162,12 +249,15 @@ def LiteRtGetEventEglSync(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetEventEglSync(LiteRtEvent event, LiteRtEglSyncKhr* egl_sync)``
 
+    What C stores in `egl_sync` lives inside `event`, and is closed with it.
+    Must not be None: `event`, `egl_sync`.
+
     From litert/c/litert_event.h.
     """
     return calls["LiteRtGetEventEglSync"](event, egl_sync)
 
 
-@package.declare()
+@package.declare(ffi.Use("event", nullable=False), success=(0,))
 def LiteRtWaitEvent(
     event: ffi.Ptr[api.LiteRtEventT],
     timeout_in_ms: ffi.c_int64,
@@ -175,24 +265,32 @@ def LiteRtWaitEvent(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtWaitEvent(LiteRtEvent event, int64_t timeout_in_ms)``
 
+    Must not be None: `event`.
+
     From litert/c/litert_event.h.
     """
     return calls["LiteRtWaitEvent"](event, timeout_in_ms)
 
 
-@package.declare()
+@package.declare(ffi.Use("event", nullable=False), success=(0,))
 def LiteRtSignalEvent(
     event: ffi.Ptr[api.LiteRtEventT],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtSignalEvent(LiteRtEvent event)``
 
+    Must not be None: `event`.
+
     From litert/c/litert_event.h.
     """
     return calls["LiteRtSignalEvent"](event)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("event", nullable=False),
+    ffi.Use("is_signaled", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtIsEventSignaled(
     event: ffi.Ptr[api.LiteRtEventT],
     is_signaled: ffi.Ptr[ffi.c_bool],
@@ -200,12 +298,19 @@ def LiteRtIsEventSignaled(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtIsEventSignaled(LiteRtEvent event, bool* is_signaled)``
 
+    C writes to `is_signaled`.
+    Must not be None: `event`, `is_signaled`.
+
     From litert/c/litert_event.h.
     """
     return calls["LiteRtIsEventSignaled"](event, is_signaled)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("event", nullable=False),
+    ffi.Use("dup_fd", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtDupFdEvent(
     event: ffi.Ptr[api.LiteRtEventT],
     dup_fd: ffi.Ptr[ffi.c_int],
@@ -213,17 +318,23 @@ def LiteRtDupFdEvent(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtDupFdEvent(LiteRtEvent event, int* dup_fd)``
 
+    C writes to `dup_fd`.
+    Must not be None: `event`, `dup_fd`.
+
     From litert/c/litert_event.h.
     """
     return calls["LiteRtDupFdEvent"](event, dup_fd)
 
 
-@package.declare()
+@package.declare(ffi.Use("event", nullable=True, freed=True))
 def LiteRtDestroyEvent(
     event: ffi.Ptr[api.LiteRtEventT],
     /,
 ) -> ffi.void:
     """``void LiteRtDestroyEvent(LiteRtEvent event)``
+
+    Frees `event`, once nothing borrows it.
+    May be None: `event`.
 
     From litert/c/litert_event.h.
     """

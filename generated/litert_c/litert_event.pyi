@@ -14,82 +14,82 @@ from . import LiteRtStatus
 from . import _cl_event
 
 def LiteRtCreateEventFromSyncFenceFd(
-    env: LiteRtEnvironmentT | hints.Address | None,
+    env: LiteRtEnvironmentT | hints.Address,
     sync_fence_fd: int,
     owns_fd: bool,
-    event: ffi.PointerPointer | hints.Memory | LiteRtEventT | None,
+    event: ffi.PointerPointer | hints.Memory | LiteRtEventT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateEventFromOpenClEvent(
-    env: LiteRtEnvironmentT | hints.Address | None,
-    cl_event: _cl_event | hints.Address | None,
-    event: ffi.PointerPointer | hints.Memory | LiteRtEventT | None,
+    env: LiteRtEnvironmentT | hints.Address,
+    cl_event: _cl_event | hints.Address,
+    event: ffi.PointerPointer | hints.Memory | LiteRtEventT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateEventFromEglSyncFence(
-    env: LiteRtEnvironmentT | hints.Address | None,
-    egl_sync: LiteRtEglSyncKhrStruct | hints.Address | None,
-    event: ffi.PointerPointer | hints.Memory | LiteRtEventT | None,
+    env: LiteRtEnvironmentT | hints.Address,
+    egl_sync: LiteRtEglSyncKhrStruct | hints.Address,
+    event: ffi.PointerPointer | hints.Memory | LiteRtEventT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateManagedEvent(
-    env: LiteRtEnvironmentT | hints.Address | None,
+    env: LiteRtEnvironmentT | hints.Address,
     type: int,
-    event: ffi.PointerPointer | hints.Memory | LiteRtEventT | None,
+    event: ffi.PointerPointer | hints.Memory | LiteRtEventT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtSetCustomEvent(
-    event: LiteRtEventT | hints.Address | None,
+    event: LiteRtEventT | hints.Address,
     custom_event: LiteRtCustomEventT | hints.Address | None,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCustomEvent(
-    event: LiteRtEventT | hints.Address | None,
-    custom_event: ffi.PointerPointer | hints.Memory | None,
+    event: LiteRtEventT | hints.Address,
+    custom_event: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetEventCustomNativeEvent(
-    event: LiteRtEventT | hints.Address | None,
-    native: ffi.PointerPointer | hints.Memory | None,
+    event: LiteRtEventT | hints.Address,
+    native: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetEventEventType(
-    event: LiteRtEventT | hints.Address | None,
-    type: ffi.IntPointer | hints.Memory | None,
+    event: LiteRtEventT | hints.Address,
+    type: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetEventSyncFenceFd(
-    event: LiteRtEventT | hints.Address | None,
-    sync_fence_fd: ffi.IntPointer | hints.Memory | None,
+    event: LiteRtEventT | hints.Address,
+    sync_fence_fd: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetEventOpenClEvent(
-    event: LiteRtEventT | hints.Address | None,
-    cl_event: ffi.PointerPointer | hints.Memory | _cl_event | None,
+    event: LiteRtEventT | hints.Address,
+    cl_event: ffi.PointerPointer | hints.Memory | _cl_event,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetEventEglSync(
-    event: LiteRtEventT | hints.Address | None,
-    egl_sync: ffi.PointerPointer | hints.Memory | LiteRtEglSyncKhrStruct | None,
+    event: LiteRtEventT | hints.Address,
+    egl_sync: ffi.PointerPointer | hints.Memory | LiteRtEglSyncKhrStruct,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtWaitEvent(
-    event: LiteRtEventT | hints.Address | None,
+    event: LiteRtEventT | hints.Address,
     timeout_in_ms: int,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtSignalEvent(
-    event: LiteRtEventT | hints.Address | None,
+    event: LiteRtEventT | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtIsEventSignaled(
-    event: LiteRtEventT | hints.Address | None,
-    is_signaled: ffi.BoolPointer | hints.Memory | None,
+    event: LiteRtEventT | hints.Address,
+    is_signaled: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDupFdEvent(
-    event: LiteRtEventT | hints.Address | None,
-    dup_fd: ffi.IntPointer | hints.Memory | None,
+    event: LiteRtEventT | hints.Address,
+    dup_fd: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyEvent(

@@ -94,7 +94,7 @@ class LiteRtCustomEventT(ffi.Struct):
         From litert/c/litert_event_type.h.
         """
 
-        @package.callback()
+        @package.callback(ffi.Use("return", extent="opaque"))
         def call(
             self,
             event: ffi.Ptr[api.LiteRtCustomEventT],

@@ -17,24 +17,35 @@ LrtGoogleTensorOptions = LrtGoogleTensorOptionsT
 LrtGoogleTensorOptionsConst = LrtGoogleTensorOptionsT
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*options", frees_with="LrtDestroyGoogleTensorOptions"),
+    success=(0,),
+)
 def LrtCreateGoogleTensorOptions(
     options: ffi.Ptr[ffi.Ptr[api.LrtGoogleTensorOptionsT]],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtCreateGoogleTensorOptions(LrtGoogleTensorOptions* options)``
 
+    You own what C stores in `options`: close() it, drop it, or call `LrtDestroyGoogleTensorOptions`.
+    After a failure it is NULL.
+    Must not be None: `options`.
+
     From litert/c/options/litert_google_tensor_options.h.
     """
     return calls["LrtCreateGoogleTensorOptions"](options)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=True, freed=True))
 def LrtDestroyGoogleTensorOptions(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     /,
 ) -> ffi.void:
     """``void LrtDestroyGoogleTensorOptions(LrtGoogleTensorOptions options)``
+
+    Frees `options`, once nothing borrows it.
+    May be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -50,7 +61,14 @@ def LrtGoogleTensorOptionsGetIdentifier() -> ffi.String:
     return calls["LrtGoogleTensorOptionsGetIdentifier"]()
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("*payload", extent="opaque"),
+    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetOpaqueGoogleTensorOptionsData(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     identifier: ffi.Ptr[ffi.String],
@@ -59,6 +77,11 @@ def LrtGetOpaqueGoogleTensorOptionsData(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetOpaqueGoogleTensorOptionsData(LrtGoogleTensorOptions options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
+
+    Nobody frees what C stores in `identifier`.
+    Nobody frees what C stores in `payload`.
+    Nobody frees what C stores in `payload_deleter`.
+    Must not be None: `options`, `identifier`, `payload`, `payload_deleter`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -70,7 +93,12 @@ def LrtGetOpaqueGoogleTensorOptionsData(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("toml_payload", nullable=False),
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*options", frees_with="LrtDestroyGoogleTensorOptions"),
+    success=(0,),
+)
 def LrtCreateGoogleTensorOptionsFromToml(
     toml_payload: ffi.String,
     options: ffi.Ptr[ffi.Ptr[api.LrtGoogleTensorOptionsT]],
@@ -78,18 +106,25 @@ def LrtCreateGoogleTensorOptionsFromToml(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtCreateGoogleTensorOptionsFromToml(const char* toml_payload, LrtGoogleTensorOptions* options)``
 
+    You own what C stores in `options`: close() it, drop it, or call `LrtDestroyGoogleTensorOptions`.
+    After a failure it is NULL.
+    Must not be None: `toml_payload`, `options`.
+
     From litert/c/options/litert_google_tensor_options.h.
     """
     return calls["LrtCreateGoogleTensorOptionsFromToml"](toml_payload, options)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtGoogleTensorOptionsSetFloatTruncationType(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     truncation_type: api.LrtGoogleTensorOptionsTruncationType,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetFloatTruncationType(LrtGoogleTensorOptions options, LrtGoogleTensorOptionsTruncationType truncation_type)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -99,13 +134,20 @@ def LrtGoogleTensorOptionsSetFloatTruncationType(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("truncation_type", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGoogleTensorOptionsGetFloatTruncationType(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     truncation_type: ffi.Ptr[api.LrtGoogleTensorOptionsTruncationType],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsGetFloatTruncationType(LrtGoogleTensorOptions options, LrtGoogleTensorOptionsTruncationType* truncation_type)``
+
+    C writes to `truncation_type`.
+    Must not be None: `options`, `truncation_type`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -115,13 +157,16 @@ def LrtGoogleTensorOptionsGetFloatTruncationType(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtGoogleTensorOptionsSetInt64ToInt32Truncation(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     int64_to_int32_truncation: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetInt64ToInt32Truncation(LrtGoogleTensorOptions options, bool int64_to_int32_truncation)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -131,13 +176,20 @@ def LrtGoogleTensorOptionsSetInt64ToInt32Truncation(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("int64_to_int32_truncation", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGoogleTensorOptionsGetInt64ToInt32Truncation(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     int64_to_int32_truncation: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsGetInt64ToInt32Truncation(LrtGoogleTensorOptions options, bool* int64_to_int32_truncation)``
+
+    C writes to `int64_to_int32_truncation`.
+    Must not be None: `options`, `int64_to_int32_truncation`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -147,7 +199,11 @@ def LrtGoogleTensorOptionsGetInt64ToInt32Truncation(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("output_dir", nullable=False),
+    success=(0,),
+)
 def LrtGoogleTensorOptionsSetOutputDir(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     output_dir: ffi.String,
@@ -155,12 +211,20 @@ def LrtGoogleTensorOptionsSetOutputDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetOutputDir(LrtGoogleTensorOptions options, const char* output_dir)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`, `output_dir`.
+
     From litert/c/options/litert_google_tensor_options.h.
     """
     return calls["LrtGoogleTensorOptionsSetOutputDir"](options, output_dir)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("output_dir", direction="out", nullable=False, extent="one"),
+    ffi.Use("*output_dir", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LrtGoogleTensorOptionsGetOutputDir(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     output_dir: ffi.Ptr[ffi.String],
@@ -168,12 +232,16 @@ def LrtGoogleTensorOptionsGetOutputDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsGetOutputDir(LrtGoogleTensorOptions options, const char** output_dir)``
 
+    What C stores in `output_dir` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `output_dir`.
+
     From litert/c/options/litert_google_tensor_options.h.
     """
     return calls["LrtGoogleTensorOptionsGetOutputDir"](options, output_dir)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtGoogleTensorOptionsSetDumpOpTimings(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     dump_op_timings: ffi.c_bool,
@@ -181,12 +249,19 @@ def LrtGoogleTensorOptionsSetDumpOpTimings(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetDumpOpTimings(LrtGoogleTensorOptions options, bool dump_op_timings)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_google_tensor_options.h.
     """
     return calls["LrtGoogleTensorOptionsSetDumpOpTimings"](options, dump_op_timings)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("dump_op_timings", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGoogleTensorOptionsGetDumpOpTimings(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     dump_op_timings: ffi.Ptr[ffi.c_bool],
@@ -194,18 +269,24 @@ def LrtGoogleTensorOptionsGetDumpOpTimings(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsGetDumpOpTimings(LrtGoogleTensorOptions options, bool* dump_op_timings)``
 
+    C writes to `dump_op_timings`.
+    Must not be None: `options`, `dump_op_timings`.
+
     From litert/c/options/litert_google_tensor_options.h.
     """
     return calls["LrtGoogleTensorOptionsGetDumpOpTimings"](options, dump_op_timings)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtGoogleTensorOptionsSetEnableLargeModelSupport(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     enable_large_model_support: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetEnableLargeModelSupport(LrtGoogleTensorOptions options, bool enable_large_model_support)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -215,13 +296,20 @@ def LrtGoogleTensorOptionsSetEnableLargeModelSupport(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("enable_large_model_support", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGoogleTensorOptionsGetEnableLargeModelSupport(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     enable_large_model_support: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsGetEnableLargeModelSupport(LrtGoogleTensorOptions options, bool* enable_large_model_support)``
+
+    C writes to `enable_large_model_support`.
+    Must not be None: `options`, `enable_large_model_support`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -231,13 +319,16 @@ def LrtGoogleTensorOptionsGetEnableLargeModelSupport(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtGoogleTensorOptionsSetEnable4BitCompilation(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     enable_4bit_compilation: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetEnable4BitCompilation(LrtGoogleTensorOptions options, bool enable_4bit_compilation)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -247,13 +338,20 @@ def LrtGoogleTensorOptionsSetEnable4BitCompilation(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("enable_4bit_compilation", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGoogleTensorOptionsGetEnable4BitCompilation(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     enable_4bit_compilation: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsGetEnable4BitCompilation(LrtGoogleTensorOptions options, bool* enable_4bit_compilation)``
+
+    C writes to `enable_4bit_compilation`.
+    Must not be None: `options`, `enable_4bit_compilation`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -263,13 +361,16 @@ def LrtGoogleTensorOptionsGetEnable4BitCompilation(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtGoogleTensorOptionsSetShardingIntensity(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     sharding_intensity: api.LrtGoogleTensorOptionsShardingIntensity,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetShardingIntensity(LrtGoogleTensorOptions options, LrtGoogleTensorOptionsShardingIntensity sharding_intensity)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -279,13 +380,20 @@ def LrtGoogleTensorOptionsSetShardingIntensity(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("sharding_intensity", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGoogleTensorOptionsGetShardingIntensity(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     sharding_intensity: ffi.Ptr[api.LrtGoogleTensorOptionsShardingIntensity],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsGetShardingIntensity(LrtGoogleTensorOptions options, LrtGoogleTensorOptionsShardingIntensity* sharding_intensity)``
+
+    C writes to `sharding_intensity`.
+    Must not be None: `options`, `sharding_intensity`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -295,13 +403,16 @@ def LrtGoogleTensorOptionsGetShardingIntensity(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtGoogleTensorOptionsSetEnableDynamicRangeQuantization(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     enable_dynamic_range_quantization: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetEnableDynamicRangeQuantization(LrtGoogleTensorOptions options, bool enable_dynamic_range_quantization)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -311,13 +422,20 @@ def LrtGoogleTensorOptionsSetEnableDynamicRangeQuantization(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("enable_dynamic_range_quantization", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGoogleTensorOptionsGetEnableDynamicRangeQuantization(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     enable_dynamic_range_quantization: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsGetEnableDynamicRangeQuantization(LrtGoogleTensorOptions options, bool* enable_dynamic_range_quantization)``
+
+    C writes to `enable_dynamic_range_quantization`.
+    Must not be None: `options`, `enable_dynamic_range_quantization`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -327,7 +445,7 @@ def LrtGoogleTensorOptionsGetEnableDynamicRangeQuantization(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtGoogleTensorOptionsSetPerformanceMode(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     mode: api.LiteRtGoogleTensorOptionsPerformanceMode,
@@ -335,12 +453,19 @@ def LrtGoogleTensorOptionsSetPerformanceMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetPerformanceMode(LrtGoogleTensorOptions options, LiteRtGoogleTensorOptionsPerformanceMode mode)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_google_tensor_options.h.
     """
     return calls["LrtGoogleTensorOptionsSetPerformanceMode"](options, mode)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("mode", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGoogleTensorOptionsGetPerformanceMode(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     mode: ffi.Ptr[api.LiteRtGoogleTensorOptionsPerformanceMode],
@@ -348,12 +473,19 @@ def LrtGoogleTensorOptionsGetPerformanceMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsGetPerformanceMode(LrtGoogleTensorOptions options, LiteRtGoogleTensorOptionsPerformanceMode* mode)``
 
+    C writes to `mode`.
+    Must not be None: `options`, `mode`.
+
     From litert/c/options/litert_google_tensor_options.h.
     """
     return calls["LrtGoogleTensorOptionsGetPerformanceMode"](options, mode)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("op_filters_proto", nullable=False),
+    success=(0,),
+)
 def LrtGoogleTensorOptionsSetOpFiltersProto(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     op_filters_proto: ffi.String,
@@ -361,12 +493,20 @@ def LrtGoogleTensorOptionsSetOpFiltersProto(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetOpFiltersProto(LrtGoogleTensorOptions options, const char* op_filters_proto)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`, `op_filters_proto`.
+
     From litert/c/options/litert_google_tensor_options.h.
     """
     return calls["LrtGoogleTensorOptionsSetOpFiltersProto"](options, op_filters_proto)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("op_filters_proto", direction="out", nullable=False, extent="one"),
+    ffi.Use("*op_filters_proto", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LrtGoogleTensorOptionsGetOpFiltersProto(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     op_filters_proto: ffi.Ptr[ffi.String],
@@ -374,18 +514,29 @@ def LrtGoogleTensorOptionsGetOpFiltersProto(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsGetOpFiltersProto(LrtGoogleTensorOptions options, const char** op_filters_proto)``
 
+    What C stores in `op_filters_proto` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `op_filters_proto`.
+
     From litert/c/options/litert_google_tensor_options.h.
     """
     return calls["LrtGoogleTensorOptionsGetOpFiltersProto"](options, op_filters_proto)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("extra_options_path", nullable=False),
+    success=(0,),
+)
 def LrtGoogleTensorOptionsSetExtraOptionsPath(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     extra_options_path: ffi.String,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetExtraOptionsPath(LrtGoogleTensorOptions options, const char* extra_options_path)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`, `extra_options_path`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -395,13 +546,22 @@ def LrtGoogleTensorOptionsSetExtraOptionsPath(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("extra_options_path", direction="out", nullable=False, extent="one"),
+    ffi.Use("*extra_options_path", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LrtGoogleTensorOptionsGetExtraOptionsPath(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     extra_options_path: ffi.Ptr[ffi.String],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsGetExtraOptionsPath(LrtGoogleTensorOptions options, const char** extra_options_path)``
+
+    What C stores in `extra_options_path` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `extra_options_path`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -411,7 +571,11 @@ def LrtGoogleTensorOptionsGetExtraOptionsPath(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("extra_options", nullable=False),
+    success=(0,),
+)
 def LrtGoogleTensorOptionsSetExtraOptions(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     extra_options: ffi.String,
@@ -419,18 +583,30 @@ def LrtGoogleTensorOptionsSetExtraOptions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetExtraOptions(LrtGoogleTensorOptions options, const char* extra_options)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`, `extra_options`.
+
     From litert/c/options/litert_google_tensor_options.h.
     """
     return calls["LrtGoogleTensorOptionsSetExtraOptions"](options, extra_options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("extra_options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*extra_options", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LrtGoogleTensorOptionsGetExtraOptions(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     extra_options: ffi.Ptr[ffi.String],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsGetExtraOptions(LrtGoogleTensorOptions options, const char** extra_options)``
+
+    What C stores in `extra_options` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `extra_options`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """

@@ -13,19 +13,32 @@ class LrtGpuOptions(ffi.Opaque):
     """
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*options", frees_with="LrtDestroyGpuOptions"),
+    success=(0,),
+)
 def LrtCreateGpuOptions(
     options: ffi.Ptr[ffi.Ptr[api.LrtGpuOptions]],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtCreateGpuOptions(LrtGpuOptions** options)``
 
+    You own what C stores in `options`: close() it, drop it, or call `LrtDestroyGpuOptions`.
+    After a failure it is NULL.
+    Must not be None: `options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtCreateGpuOptions"](options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("toml_string", nullable=False),
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*options", frees_with="LrtDestroyGpuOptions"),
+    success=(0,),
+)
 def LrtCreateGpuOptionsFromToml(
     toml_string: ffi.String,
     options: ffi.Ptr[ffi.Ptr[api.LrtGpuOptions]],
@@ -33,24 +46,38 @@ def LrtCreateGpuOptionsFromToml(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtCreateGpuOptionsFromToml(const char* toml_string, LrtGpuOptions** options)``
 
+    You own what C stores in `options`: close() it, drop it, or call `LrtDestroyGpuOptions`.
+    After a failure it is NULL.
+    Must not be None: `toml_string`, `options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtCreateGpuOptionsFromToml"](toml_string, options)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=True, freed=True))
 def LrtDestroyGpuOptions(
     options: ffi.Ptr[api.LrtGpuOptions],
     /,
 ) -> ffi.void:
     """``void LrtDestroyGpuOptions(LrtGpuOptions* options)``
 
+    Frees `options`, once nothing borrows it.
+    May be None: `options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtDestroyGpuOptions"](options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("*payload", extent="opaque"),
+    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetOpaqueGpuOptionsData(
     options: ffi.ConstPtr[api.LrtGpuOptions],
     identifier: ffi.Ptr[ffi.String],
@@ -59,6 +86,11 @@ def LrtGetOpaqueGpuOptionsData(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetOpaqueGpuOptionsData(const LrtGpuOptions* options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
+
+    Nobody frees what C stores in `identifier`.
+    Nobody frees what C stores in `payload`.
+    Nobody frees what C stores in `payload_deleter`.
+    Must not be None: `options`, `identifier`, `payload`, `payload_deleter`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -70,7 +102,10 @@ def LrtGetOpaqueGpuOptionsData(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuOptionsConstantTensorsSharing(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     enable: ffi.c_bool,
@@ -78,12 +113,18 @@ def LrtSetGpuOptionsConstantTensorsSharing(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsConstantTensorsSharing(LrtGpuOptions* gpu_options, bool enable)``
 
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtSetGpuOptionsConstantTensorsSharing"](gpu_options, enable)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuOptionsInfiniteFloatCapping(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     enable: ffi.c_bool,
@@ -91,12 +132,18 @@ def LrtSetGpuOptionsInfiniteFloatCapping(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsInfiniteFloatCapping(LrtGpuOptions* gpu_options, bool enable)``
 
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtSetGpuOptionsInfiniteFloatCapping"](gpu_options, enable)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuOptionsBenchmarkMode(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     enable: ffi.c_bool,
@@ -104,12 +151,18 @@ def LrtSetGpuOptionsBenchmarkMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsBenchmarkMode(LrtGpuOptions* gpu_options, bool enable)``
 
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtSetGpuOptionsBenchmarkMode"](gpu_options, enable)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuOptionsGpuBackend(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     backend: api.LiteRtGpuBackend,
@@ -117,12 +170,18 @@ def LrtSetGpuOptionsGpuBackend(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsGpuBackend(LrtGpuOptions* gpu_options, LiteRtGpuBackend backend)``
 
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtSetGpuOptionsGpuBackend"](gpu_options, backend)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuOptionsExternalTensorsMode(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     enable: ffi.c_bool,
@@ -130,12 +189,19 @@ def LrtSetGpuOptionsExternalTensorsMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsExternalTensorsMode(LrtGpuOptions* gpu_options, bool enable)``
 
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtSetGpuOptionsExternalTensorsMode"](gpu_options, enable)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("pattern", nullable=False),
+    success=(0,),
+)
 def LrtAddGpuOptionsExternalTensorPattern(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     pattern: ffi.String,
@@ -143,12 +209,19 @@ def LrtAddGpuOptionsExternalTensorPattern(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtAddGpuOptionsExternalTensorPattern(LrtGpuOptions* gpu_options, const char* pattern)``
 
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`, `pattern`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtAddGpuOptionsExternalTensorPattern"](gpu_options, pattern)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("pattern", nullable=False),
+    success=(0,),
+)
 def LrtAddGpuOptionsBufferStorageTensorPattern(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     pattern: ffi.String,
@@ -156,12 +229,18 @@ def LrtAddGpuOptionsBufferStorageTensorPattern(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtAddGpuOptionsBufferStorageTensorPattern(LrtGpuOptions* gpu_options, const char* pattern)``
 
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`, `pattern`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtAddGpuOptionsBufferStorageTensorPattern"](gpu_options, pattern)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuOptionsGpuPriority(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     priority: api.LiteRtGpuPriority,
@@ -169,18 +248,27 @@ def LrtSetGpuOptionsGpuPriority(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsGpuPriority(LrtGpuOptions* gpu_options, LiteRtGpuPriority priority)``
 
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtSetGpuOptionsGpuPriority"](gpu_options, priority)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     enable: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps(LrtGpuOptions* gpu_options, bool enable)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -190,13 +278,19 @@ def LrtSetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     enable: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion(LrtGpuOptions* gpu_options, bool enable)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -206,13 +300,19 @@ def LrtSetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorRuntimeOptionsKernelBatchSize(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     kernel_batch_size: ffi.c_int,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsKernelBatchSize(LrtGpuOptions* gpu_options, int kernel_batch_size)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -222,13 +322,19 @@ def LrtSetGpuAcceleratorRuntimeOptionsKernelBatchSize(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorCompilationOptionsPrecision(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     precision: api.LiteRtDelegatePrecision,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsPrecision(LrtGpuOptions* gpu_options, LiteRtDelegatePrecision precision)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -238,13 +344,19 @@ def LrtSetGpuAcceleratorCompilationOptionsPrecision(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorCompilationOptionsUseBufferStorageType(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     buffer_storage_type: api.LiteRtDelegateBufferStorageType,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsUseBufferStorageType(LrtGpuOptions* gpu_options, LiteRtDelegateBufferStorageType buffer_storage_type)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -254,13 +366,19 @@ def LrtSetGpuAcceleratorCompilationOptionsUseBufferStorageType(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorCompilationOptionsPreferTextureWeights(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     prefer_texture_weights: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsPreferTextureWeights(LrtGpuOptions* gpu_options, bool prefer_texture_weights)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -270,13 +388,21 @@ def LrtSetGpuAcceleratorCompilationOptionsPreferTextureWeights(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("serialization_dir", nullable=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorCompilationOptionsSerializationDir(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     serialization_dir: ffi.String,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsSerializationDir(LrtGpuOptions* gpu_options, const char* serialization_dir)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    May be None: `serialization_dir`.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -286,13 +412,21 @@ def LrtSetGpuAcceleratorCompilationOptionsSerializationDir(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("model_cache_key", nullable=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorCompilationOptionsModelCacheKey(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     model_cache_key: ffi.String,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsModelCacheKey(LrtGpuOptions* gpu_options, const char* model_cache_key)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    May be None: `model_cache_key`.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -302,13 +436,19 @@ def LrtSetGpuAcceleratorCompilationOptionsModelCacheKey(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorCompilationOptionsProgramCacheFd(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     program_cache_fd: ffi.c_int,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsProgramCacheFd(LrtGpuOptions* gpu_options, int program_cache_fd)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -318,13 +458,19 @@ def LrtSetGpuAcceleratorCompilationOptionsProgramCacheFd(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorCompilationOptionsWeightCacheFd(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     weight_cache_fd: ffi.c_int,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsWeightCacheFd(LrtGpuOptions* gpu_options, int weight_cache_fd)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -334,13 +480,19 @@ def LrtSetGpuAcceleratorCompilationOptionsWeightCacheFd(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorCompilationOptionsSerializeProgramCache(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     serialize_program_cache: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsSerializeProgramCache(LrtGpuOptions* gpu_options, bool serialize_program_cache)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -350,13 +502,19 @@ def LrtSetGpuAcceleratorCompilationOptionsSerializeProgramCache(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     cache_only_compiled_programs: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly(LrtGpuOptions* gpu_options, bool cache_only_compiled_programs)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -366,13 +524,19 @@ def LrtSetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorCompilationOptionsSerializeExternalTensors(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     serialize_external_tensors: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsSerializeExternalTensors(LrtGpuOptions* gpu_options, bool serialize_external_tensors)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -382,13 +546,19 @@ def LrtSetGpuAcceleratorCompilationOptionsSerializeExternalTensors(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     madvise_original_shared_tensors: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors(LrtGpuOptions* gpu_options, bool madvise_original_shared_tensors)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -398,13 +568,19 @@ def LrtSetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorCompilationOptionsDisableShaderOptimization(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     disable_shader_optimization: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsDisableShaderOptimization(LrtGpuOptions* gpu_options, bool disable_shader_optimization)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -414,13 +590,22 @@ def LrtSetGpuAcceleratorCompilationOptionsDisableShaderOptimization(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("shared_tensor_maps", nullable=True, extent="opaque", kept_by=("gpu_options",)),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorCompilationOptionsSharedTensorMaps(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     shared_tensor_maps: ffi.Ptr[ffi.void],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsSharedTensorMaps(LrtGpuOptions* gpu_options, void* shared_tensor_maps)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    `shared_tensor_maps` stays alive as long as `gpu_options`.
+    May be None: `shared_tensor_maps`.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -430,13 +615,19 @@ def LrtSetGpuAcceleratorCompilationOptionsSharedTensorMaps(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     num_steps_of_command_buffer_preparations: ffi.c_int,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations(LrtGpuOptions* gpu_options, int num_steps_of_command_buffer_preparations)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -446,13 +637,19 @@ def LrtSetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuOptionsUseMetalArgumentBuffers(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     use_metal_argument_buffers: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsUseMetalArgumentBuffers(LrtGpuOptions* gpu_options, bool use_metal_argument_buffers)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -462,7 +659,10 @@ def LrtSetGpuOptionsUseMetalArgumentBuffers(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuOptionsMetalResidencySet(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     enable: ffi.c_bool,
@@ -470,12 +670,18 @@ def LrtSetGpuOptionsMetalResidencySet(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsMetalResidencySet(LrtGpuOptions* gpu_options, bool enable)``
 
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtSetGpuOptionsMetalResidencySet"](gpu_options, enable)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorRuntimeOptionsWaitType(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     wait_type: api.LiteRtGpuWaitType,
@@ -483,18 +689,28 @@ def LrtSetGpuAcceleratorRuntimeOptionsWaitType(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsWaitType(LrtGpuOptions* gpu_options, LiteRtGpuWaitType wait_type)``
 
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtSetGpuAcceleratorRuntimeOptionsWaitType"](gpu_options, wait_type)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("preferred_device_substr", nullable=False),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     preferred_device_substr: ffi.String,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(LrtGpuOptions* gpu_options, const char* preferred_device_substr)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`, `preferred_device_substr`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -504,13 +720,19 @@ def LrtSetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     num_threads_to_upload: ffi.c_int,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(LrtGpuOptions* gpu_options, int num_threads_to_upload)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -520,13 +742,19 @@ def LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToCompile(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     num_threads_to_compile: ffi.c_int,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToCompile(LrtGpuOptions* gpu_options, int num_threads_to_compile)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -536,13 +764,19 @@ def LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToCompile(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     convert_weights_on_gpu: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu(LrtGpuOptions* gpu_options, bool convert_weights_on_gpu)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -552,13 +786,19 @@ def LrtSetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     wait: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete(LrtGpuOptions* gpu_options, bool wait)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -568,13 +808,19 @@ def LrtSetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("gpu_options", nullable=False, changed=True),
+    success=(0,),
+)
 def LrtSetGpuOptionsHintFullyDelegatedToSingleDelegate(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     hint_fully_delegated_to_single_delegate: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsHintFullyDelegatedToSingleDelegate(LrtGpuOptions* gpu_options, bool hint_fully_delegated_to_single_delegate)``
+
+    Changes `gpu_options`, which closes the views that last only until then.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -593,7 +839,11 @@ def LrtGetGpuOptionsIdentifier() -> ffi.String:
     return calls["LrtGetGpuOptionsIdentifier"]()
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("enabled", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuOptionsConstantTensorsSharing(
     enabled: ffi.Ptr[ffi.c_bool],
     options: ffi.ConstPtr[api.LrtGpuOptions],
@@ -601,12 +851,19 @@ def LrtGetGpuOptionsConstantTensorsSharing(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuOptionsConstantTensorsSharing(bool* enabled, const LrtGpuOptions* options)``
 
+    C writes to `enabled`.
+    Must not be None: `enabled`, `options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtGetGpuOptionsConstantTensorsSharing"](enabled, options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("enabled", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuOptionsInfiniteFloatCapping(
     enabled: ffi.Ptr[ffi.c_bool],
     options: ffi.ConstPtr[api.LrtGpuOptions],
@@ -614,12 +871,19 @@ def LrtGetGpuOptionsInfiniteFloatCapping(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuOptionsInfiniteFloatCapping(bool* enabled, const LrtGpuOptions* options)``
 
+    C writes to `enabled`.
+    Must not be None: `enabled`, `options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtGetGpuOptionsInfiniteFloatCapping"](enabled, options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("enabled", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuOptionsBenchmarkMode(
     enabled: ffi.Ptr[ffi.c_bool],
     options: ffi.ConstPtr[api.LrtGpuOptions],
@@ -627,12 +891,19 @@ def LrtGetGpuOptionsBenchmarkMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuOptionsBenchmarkMode(bool* enabled, const LrtGpuOptions* options)``
 
+    C writes to `enabled`.
+    Must not be None: `enabled`, `options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtGetGpuOptionsBenchmarkMode"](enabled, options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("backend", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuOptionsGpuBackend(
     backend: ffi.Ptr[api.LiteRtGpuBackend],
     options: ffi.ConstPtr[api.LrtGpuOptions],
@@ -640,12 +911,19 @@ def LrtGetGpuOptionsGpuBackend(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuOptionsGpuBackend(LiteRtGpuBackend* backend, const LrtGpuOptions* options)``
 
+    C writes to `backend`.
+    Must not be None: `backend`, `options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtGetGpuOptionsGpuBackend"](backend, options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("enabled", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuOptionsExternalTensorsMode(
     enabled: ffi.Ptr[ffi.c_bool],
     options: ffi.ConstPtr[api.LrtGpuOptions],
@@ -653,18 +931,28 @@ def LrtGetGpuOptionsExternalTensorsMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuOptionsExternalTensorsMode(bool* enabled, const LrtGpuOptions* options)``
 
+    C writes to `enabled`.
+    Must not be None: `enabled`, `options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtGetGpuOptionsExternalTensorsMode"](enabled, options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("enabled", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps(
     enabled: ffi.Ptr[ffi.c_bool],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps(bool* enabled, const LrtGpuOptions* options)``
+
+    C writes to `enabled`.
+    Must not be None: `enabled`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -674,13 +962,20 @@ def LrtGetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("enabled", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion(
     enabled: ffi.Ptr[ffi.c_bool],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion(bool* enabled, const LrtGpuOptions* options)``
+
+    C writes to `enabled`.
+    Must not be None: `enabled`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -690,13 +985,20 @@ def LrtGetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("kernel_batch_size", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorRuntimeOptionsKernelBatchSize(
     kernel_batch_size: ffi.Ptr[ffi.c_int],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsKernelBatchSize(int* kernel_batch_size, const LrtGpuOptions* options)``
+
+    C writes to `kernel_batch_size`.
+    Must not be None: `kernel_batch_size`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -706,7 +1008,11 @@ def LrtGetGpuAcceleratorRuntimeOptionsKernelBatchSize(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("precision", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorCompilationOptionsPrecision(
     precision: ffi.Ptr[api.LiteRtDelegatePrecision],
     options: ffi.ConstPtr[api.LrtGpuOptions],
@@ -714,18 +1020,28 @@ def LrtGetGpuAcceleratorCompilationOptionsPrecision(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsPrecision(LiteRtDelegatePrecision* precision, const LrtGpuOptions* options)``
 
+    C writes to `precision`.
+    Must not be None: `precision`, `options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtGetGpuAcceleratorCompilationOptionsPrecision"](precision, options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("type", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorCompilationOptionsBufferStorageType(
     type: ffi.Ptr[api.LiteRtDelegateBufferStorageType],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsBufferStorageType(LiteRtDelegateBufferStorageType* type, const LrtGpuOptions* options)``
+
+    C writes to `type`.
+    Must not be None: `type`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -735,13 +1051,20 @@ def LrtGetGpuAcceleratorCompilationOptionsBufferStorageType(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("prefer_texture_weights", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorCompilationOptionsPreferTextureWeights(
     prefer_texture_weights: ffi.Ptr[ffi.c_bool],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsPreferTextureWeights(bool* prefer_texture_weights, const LrtGpuOptions* options)``
+
+    C writes to `prefer_texture_weights`.
+    Must not be None: `prefer_texture_weights`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -751,13 +1074,22 @@ def LrtGetGpuAcceleratorCompilationOptionsPreferTextureWeights(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("serialization_dir", direction="out", nullable=False, extent="one"),
+    ffi.Use("*serialization_dir", view_of="options", fleeting=True),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorCompilationOptionsSerializationDir(
     serialization_dir: ffi.Ptr[ffi.String],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsSerializationDir(const char** serialization_dir, const LrtGpuOptions* options)``
+
+    What C stores in `serialization_dir` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `serialization_dir`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -767,13 +1099,22 @@ def LrtGetGpuAcceleratorCompilationOptionsSerializationDir(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("model_cache_key", direction="out", nullable=False, extent="one"),
+    ffi.Use("*model_cache_key", view_of="options", fleeting=True),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorCompilationOptionsModelCacheKey(
     model_cache_key: ffi.Ptr[ffi.String],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsModelCacheKey(const char** model_cache_key, const LrtGpuOptions* options)``
+
+    What C stores in `model_cache_key` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `model_cache_key`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -783,13 +1124,20 @@ def LrtGetGpuAcceleratorCompilationOptionsModelCacheKey(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("program_cache_fd", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorCompilationOptionsProgramCacheFd(
     program_cache_fd: ffi.Ptr[ffi.c_int],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsProgramCacheFd(int* program_cache_fd, const LrtGpuOptions* options)``
+
+    C writes to `program_cache_fd`.
+    Must not be None: `program_cache_fd`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -799,13 +1147,20 @@ def LrtGetGpuAcceleratorCompilationOptionsProgramCacheFd(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("weight_cache_fd", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorCompilationOptionsWeightCacheFd(
     weight_cache_fd: ffi.Ptr[ffi.c_int],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsWeightCacheFd(int* weight_cache_fd, const LrtGpuOptions* options)``
+
+    C writes to `weight_cache_fd`.
+    Must not be None: `weight_cache_fd`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -815,13 +1170,20 @@ def LrtGetGpuAcceleratorCompilationOptionsWeightCacheFd(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("serialize_program_cache", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorCompilationOptionsSerializeProgramCache(
     serialize_program_cache: ffi.Ptr[ffi.c_bool],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsSerializeProgramCache(bool* serialize_program_cache, const LrtGpuOptions* options)``
+
+    C writes to `serialize_program_cache`.
+    Must not be None: `serialize_program_cache`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -831,13 +1193,20 @@ def LrtGetGpuAcceleratorCompilationOptionsSerializeProgramCache(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("cache_only_compiled_programs", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly(
     cache_only_compiled_programs: ffi.Ptr[ffi.c_bool],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly(bool* cache_only_compiled_programs, const LrtGpuOptions* options)``
+
+    C writes to `cache_only_compiled_programs`.
+    Must not be None: `cache_only_compiled_programs`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -847,13 +1216,20 @@ def LrtGetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("serialize_external_tensors", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorCompilationOptionsSerializeExternalTensors(
     serialize_external_tensors: ffi.Ptr[ffi.c_bool],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsSerializeExternalTensors(bool* serialize_external_tensors, const LrtGpuOptions* options)``
+
+    C writes to `serialize_external_tensors`.
+    Must not be None: `serialize_external_tensors`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -863,13 +1239,20 @@ def LrtGetGpuAcceleratorCompilationOptionsSerializeExternalTensors(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("num_patterns", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetNumGpuAcceleratorCompilationOptionsExternalTensorPatterns(
     num_patterns: ffi.Ptr[ffi.c_int],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetNumGpuAcceleratorCompilationOptionsExternalTensorPatterns(int* num_patterns, const LrtGpuOptions* options)``
+
+    C writes to `num_patterns`.
+    Must not be None: `num_patterns`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -879,7 +1262,12 @@ def LrtGetNumGpuAcceleratorCompilationOptionsExternalTensorPatterns(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("external_tensor_pattern", direction="out", nullable=False, extent="one"),
+    ffi.Use("*external_tensor_pattern", view_of="options", fleeting=True),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern(
     external_tensor_pattern: ffi.Ptr[ffi.String],
     pattern_index: ffi.c_int,
@@ -887,6 +1275,10 @@ def LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern(const char** external_tensor_pattern, int pattern_index, const LrtGpuOptions* options)``
+
+    What C stores in `external_tensor_pattern` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `external_tensor_pattern`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -897,13 +1289,20 @@ def LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("num_patterns", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetNumGpuAcceleratorCompilationOptionsBufferStorageTensorPatterns(
     num_patterns: ffi.Ptr[ffi.c_int],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetNumGpuAcceleratorCompilationOptionsBufferStorageTensorPatterns(int* num_patterns, const LrtGpuOptions* options)``
+
+    C writes to `num_patterns`.
+    Must not be None: `num_patterns`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -913,7 +1312,12 @@ def LrtGetNumGpuAcceleratorCompilationOptionsBufferStorageTensorPatterns(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("buffer_storage_tensor_pattern", direction="out", nullable=False, extent="one"),
+    ffi.Use("*buffer_storage_tensor_pattern", view_of="options", fleeting=True),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern(
     buffer_storage_tensor_pattern: ffi.Ptr[ffi.String],
     pattern_index: ffi.c_int,
@@ -921,6 +1325,10 @@ def LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern(const char** buffer_storage_tensor_pattern, int pattern_index, const LrtGpuOptions* options)``
+
+    What C stores in `buffer_storage_tensor_pattern` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `buffer_storage_tensor_pattern`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -931,7 +1339,11 @@ def LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("priority", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuOptionsGpuPriority(
     priority: ffi.Ptr[api.LiteRtGpuPriority],
     options: ffi.ConstPtr[api.LrtGpuOptions],
@@ -939,18 +1351,28 @@ def LrtGetGpuOptionsGpuPriority(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuOptionsGpuPriority(LiteRtGpuPriority* priority, const LrtGpuOptions* options)``
 
+    C writes to `priority`.
+    Must not be None: `priority`, `options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtGetGpuOptionsGpuPriority"](priority, options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("madvise_original_shared_tensors", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors(
     madvise_original_shared_tensors: ffi.Ptr[ffi.c_bool],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors(bool* madvise_original_shared_tensors, const LrtGpuOptions* options)``
+
+    C writes to `madvise_original_shared_tensors`.
+    Must not be None: `madvise_original_shared_tensors`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -960,13 +1382,20 @@ def LrtGetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("disable_shader_optimization", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorCompilationOptionsDisableShaderOptimization(
     disable_shader_optimization: ffi.Ptr[ffi.c_bool],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsDisableShaderOptimization(bool* disable_shader_optimization, const LrtGpuOptions* options)``
+
+    C writes to `disable_shader_optimization`.
+    Must not be None: `disable_shader_optimization`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -976,13 +1405,22 @@ def LrtGetGpuAcceleratorCompilationOptionsDisableShaderOptimization(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("shared_tensor_maps", direction="out", nullable=False, extent="one"),
+    ffi.Use("*shared_tensor_maps", extent="opaque", view_of="gpu_options", fleeting=True),
+    ffi.Use("gpu_options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorCompilationOptionsSharedTensorMaps(
     shared_tensor_maps: ffi.Ptr[ffi.Ptr[ffi.void]],
     gpu_options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsSharedTensorMaps(void** shared_tensor_maps, const LrtGpuOptions* gpu_options)``
+
+    What C stores in `shared_tensor_maps` lives inside `gpu_options`, and is closed with it.
+    A call that changes `gpu_options` closes it too.
+    Must not be None: `shared_tensor_maps`, `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -992,13 +1430,20 @@ def LrtGetGpuAcceleratorCompilationOptionsSharedTensorMaps(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("num_steps_of_command_buffer_preparations", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations(
     num_steps_of_command_buffer_preparations: ffi.Ptr[ffi.c_int],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations(int* num_steps_of_command_buffer_preparations, const LrtGpuOptions* options)``
+
+    C writes to `num_steps_of_command_buffer_preparations`.
+    Must not be None: `num_steps_of_command_buffer_preparations`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -1008,13 +1453,20 @@ def LrtGetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("use_metal_argument_buffers", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetGpuOptionsUseMetalArgumentBuffers(
     options: ffi.ConstPtr[api.LrtGpuOptions],
     use_metal_argument_buffers: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuOptionsUseMetalArgumentBuffers(const LrtGpuOptions* options, bool* use_metal_argument_buffers)``
+
+    C writes to `use_metal_argument_buffers`.
+    Must not be None: `options`, `use_metal_argument_buffers`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -1024,7 +1476,11 @@ def LrtGetGpuOptionsUseMetalArgumentBuffers(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("enabled", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetGpuOptionsMetalResidencySet(
     options: ffi.ConstPtr[api.LrtGpuOptions],
     enabled: ffi.Ptr[ffi.c_bool],
@@ -1032,12 +1488,19 @@ def LrtGetGpuOptionsMetalResidencySet(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuOptionsMetalResidencySet(const LrtGpuOptions* options, bool* enabled)``
 
+    C writes to `enabled`.
+    Must not be None: `options`, `enabled`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtGetGpuOptionsMetalResidencySet"](options, enabled)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("wait_type", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorRuntimeOptionsWaitType(
     wait_type: ffi.Ptr[api.LiteRtGpuWaitType],
     options: ffi.ConstPtr[api.LrtGpuOptions],
@@ -1045,18 +1508,30 @@ def LrtGetGpuAcceleratorRuntimeOptionsWaitType(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsWaitType(LiteRtGpuWaitType* wait_type, const LrtGpuOptions* options)``
 
+    C writes to `wait_type`.
+    Must not be None: `wait_type`, `options`.
+
     From litert/c/options/litert_gpu_options.h.
     """
     return calls["LrtGetGpuAcceleratorRuntimeOptionsWaitType"](wait_type, options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("preferred_device_substr", direction="out", nullable=False, extent="one"),
+    ffi.Use("*preferred_device_substr", view_of="options", fleeting=True),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(
     preferred_device_substr: ffi.Ptr[ffi.String],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(const char** preferred_device_substr, const LrtGpuOptions* options)``
+
+    What C stores in `preferred_device_substr` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `preferred_device_substr`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -1066,13 +1541,20 @@ def LrtGetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("num_threads_to_upload", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(
     num_threads_to_upload: ffi.Ptr[ffi.c_int],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(int* num_threads_to_upload, const LrtGpuOptions* options)``
+
+    C writes to `num_threads_to_upload`.
+    Must not be None: `num_threads_to_upload`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -1082,13 +1564,20 @@ def LrtGetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("num_threads_to_compile", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorRuntimeOptionsNumThreadsToCompile(
     num_threads_to_compile: ffi.Ptr[ffi.c_int],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsNumThreadsToCompile(int* num_threads_to_compile, const LrtGpuOptions* options)``
+
+    C writes to `num_threads_to_compile`.
+    Must not be None: `num_threads_to_compile`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -1098,13 +1587,20 @@ def LrtGetGpuAcceleratorRuntimeOptionsNumThreadsToCompile(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("convert_weights_on_gpu", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu(
     convert_weights_on_gpu: ffi.Ptr[ffi.c_bool],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu(bool* convert_weights_on_gpu, const LrtGpuOptions* options)``
+
+    C writes to `convert_weights_on_gpu`.
+    Must not be None: `convert_weights_on_gpu`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -1114,13 +1610,20 @@ def LrtGetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("wait", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete(
     wait: ffi.Ptr[ffi.c_bool],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete(bool* wait, const LrtGpuOptions* options)``
+
+    C writes to `wait`.
+    Must not be None: `wait`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """
@@ -1130,13 +1633,20 @@ def LrtGetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("hint_fully_delegated_to_single_delegate", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", nullable=False),
+    success=(0,),
+)
 def LrtGetGpuOptionsHintFullyDelegatedToSingleDelegate(
     hint_fully_delegated_to_single_delegate: ffi.Ptr[ffi.c_bool],
     options: ffi.ConstPtr[api.LrtGpuOptions],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetGpuOptionsHintFullyDelegatedToSingleDelegate(bool* hint_fully_delegated_to_single_delegate, const LrtGpuOptions* options)``
+
+    C writes to `hint_fully_delegated_to_single_delegate`.
+    Must not be None: `hint_fully_delegated_to_single_delegate`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
     """

@@ -51,31 +51,49 @@ LrtIntelOpenVinoOptions = LrtIntelOpenVinoOptionsT
 LrtIntelOpenVinoOptionsConst = LrtIntelOpenVinoOptionsT
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*options", frees_with="LrtDestroyIntelOpenVinoOptions"),
+    success=(0,),
+)
 def LrtIntelOpenVinoOptionsCreate(
     options: ffi.Ptr[ffi.Ptr[api.LrtIntelOpenVinoOptionsT]],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsCreate(LrtIntelOpenVinoOptions* options)``
 
+    You own what C stores in `options`: close() it, drop it, or call `LrtDestroyIntelOpenVinoOptions`.
+    After a failure it is NULL.
+    Must not be None: `options`.
+
     From litert/c/options/litert_intel_openvino_options.h.
     """
     return calls["LrtIntelOpenVinoOptionsCreate"](options)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=True, freed=True))
 def LrtDestroyIntelOpenVinoOptions(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     /,
 ) -> ffi.void:
     """``void LrtDestroyIntelOpenVinoOptions(LrtIntelOpenVinoOptions options)``
 
+    Frees `options`, once nothing borrows it.
+    May be None: `options`.
+
     From litert/c/options/litert_intel_openvino_options.h.
     """
     return calls["LrtDestroyIntelOpenVinoOptions"](options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("*payload", extent="opaque"),
+    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetOpaqueIntelOpenVinoOptionsData(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     identifier: ffi.Ptr[ffi.String],
@@ -84,6 +102,11 @@ def LrtGetOpaqueIntelOpenVinoOptionsData(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetOpaqueIntelOpenVinoOptionsData(LrtIntelOpenVinoOptions options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
+
+    Nobody frees what C stores in `identifier`.
+    Nobody frees what C stores in `payload`.
+    Nobody frees what C stores in `payload_deleter`.
+    Must not be None: `options`, `identifier`, `payload`, `payload_deleter`.
 
     From litert/c/options/litert_intel_openvino_options.h.
     """
@@ -104,7 +127,12 @@ def LrtGetIntelOpenVinoOptionsIdentifier() -> ffi.String:
     return calls["LrtGetIntelOpenVinoOptionsIdentifier"]()
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("payload", nullable=False),
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*options", frees_with="LrtDestroyIntelOpenVinoOptions"),
+    success=(0,),
+)
 def LrtCreateIntelOpenVinoOptionsFromToml(
     payload: ffi.String,
     options: ffi.Ptr[ffi.Ptr[api.LrtIntelOpenVinoOptionsT]],
@@ -112,18 +140,25 @@ def LrtCreateIntelOpenVinoOptionsFromToml(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtCreateIntelOpenVinoOptionsFromToml(const char* payload, LrtIntelOpenVinoOptions* options)``
 
+    You own what C stores in `options`: close() it, drop it, or call `LrtDestroyIntelOpenVinoOptions`.
+    After a failure it is NULL.
+    Must not be None: `payload`, `options`.
+
     From litert/c/options/litert_intel_openvino_options.h.
     """
     return calls["LrtCreateIntelOpenVinoOptionsFromToml"](payload, options)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtIntelOpenVinoOptionsSetPerformanceMode(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     performance_mode: api.LiteRtIntelOpenVinoPerformanceMode,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsSetPerformanceMode(LrtIntelOpenVinoOptions options, LiteRtIntelOpenVinoPerformanceMode performance_mode)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_intel_openvino_options.h.
     """
@@ -133,13 +168,20 @@ def LrtIntelOpenVinoOptionsSetPerformanceMode(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("performance_mode", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtIntelOpenVinoOptionsGetPerformanceMode(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     performance_mode: ffi.Ptr[api.LiteRtIntelOpenVinoPerformanceMode],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsGetPerformanceMode(LrtIntelOpenVinoOptions options, LiteRtIntelOpenVinoPerformanceMode* performance_mode)``
+
+    C writes to `performance_mode`.
+    Must not be None: `options`, `performance_mode`.
 
     From litert/c/options/litert_intel_openvino_options.h.
     """
@@ -149,7 +191,12 @@ def LrtIntelOpenVinoOptionsGetPerformanceMode(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("key", nullable=False),
+    ffi.Use("value", nullable=False),
+    success=(0,),
+)
 def LrtIntelOpenVinoOptionsSetConfigsMapOption(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     key: ffi.String,
@@ -158,18 +205,28 @@ def LrtIntelOpenVinoOptionsSetConfigsMapOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsSetConfigsMapOption(LrtIntelOpenVinoOptions options, const char* key, const char* value)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`, `key`, `value`.
+
     From litert/c/options/litert_intel_openvino_options.h.
     """
     return calls["LrtIntelOpenVinoOptionsSetConfigsMapOption"](options, key, value)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("num_options", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtIntelOpenVinoOptionsGetNumConfigsMapOptions(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     num_options: ffi.Ptr[ffi.c_int],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsGetNumConfigsMapOptions(LrtIntelOpenVinoOptions options, int* num_options)``
+
+    C writes to `num_options`.
+    Must not be None: `options`, `num_options`.
 
     From litert/c/options/litert_intel_openvino_options.h.
     """
@@ -179,7 +236,14 @@ def LrtIntelOpenVinoOptionsGetNumConfigsMapOptions(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("key", direction="out", nullable=False, extent="one"),
+    ffi.Use("*key", view_of="options", fleeting=True),
+    ffi.Use("value", direction="out", nullable=False, extent="one"),
+    ffi.Use("*value", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LrtIntelOpenVinoOptionsGetConfigsMapOption(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     index: ffi.c_int,
@@ -188,6 +252,12 @@ def LrtIntelOpenVinoOptionsGetConfigsMapOption(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsGetConfigsMapOption(LrtIntelOpenVinoOptions options, int index, const char** key, const char** value)``
+
+    What C stores in `key` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    What C stores in `value` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `key`, `value`.
 
     From litert/c/options/litert_intel_openvino_options.h.
     """
@@ -199,7 +269,7 @@ def LrtIntelOpenVinoOptionsGetConfigsMapOption(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtIntelOpenVinoOptionsSetGraphBackend(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     graph_index: ffi.c_int,
@@ -207,6 +277,9 @@ def LrtIntelOpenVinoOptionsSetGraphBackend(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsSetGraphBackend(LrtIntelOpenVinoOptions options, int graph_index, enum LiteRtIntelOpenVinoGraphBackend graph_backend)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_intel_openvino_options.h.
     """
@@ -217,7 +290,11 @@ def LrtIntelOpenVinoOptionsSetGraphBackend(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("graph_backend", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtIntelOpenVinoOptionsGetGraphBackend(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     graph_index: ffi.c_int,
@@ -225,6 +302,9 @@ def LrtIntelOpenVinoOptionsGetGraphBackend(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsGetGraphBackend(LrtIntelOpenVinoOptions options, int graph_index, enum LiteRtIntelOpenVinoGraphBackend* graph_backend)``
+
+    C writes to `graph_backend`.
+    Must not be None: `options`, `graph_backend`.
 
     From litert/c/options/litert_intel_openvino_options.h.
     """
@@ -235,7 +315,12 @@ def LrtIntelOpenVinoOptionsGetGraphBackend(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("key", nullable=False),
+    ffi.Use("value", nullable=False),
+    success=(0,),
+)
 def LrtIntelOpenVinoOptionsSetGraphConfigsMapOption(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     graph_index: ffi.c_int,
@@ -244,6 +329,9 @@ def LrtIntelOpenVinoOptionsSetGraphConfigsMapOption(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsSetGraphConfigsMapOption(LrtIntelOpenVinoOptions options, int graph_index, const char* key, const char* value)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`, `key`, `value`.
 
     From litert/c/options/litert_intel_openvino_options.h.
     """
@@ -255,7 +343,11 @@ def LrtIntelOpenVinoOptionsSetGraphConfigsMapOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("num_overrides", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtIntelOpenVinoOptionsGetNumGraphOverrides(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     num_overrides: ffi.Ptr[ffi.c_int],
@@ -263,12 +355,19 @@ def LrtIntelOpenVinoOptionsGetNumGraphOverrides(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsGetNumGraphOverrides(LrtIntelOpenVinoOptions options, int* num_overrides)``
 
+    C writes to `num_overrides`.
+    Must not be None: `options`, `num_overrides`.
+
     From litert/c/options/litert_intel_openvino_options.h.
     """
     return calls["LrtIntelOpenVinoOptionsGetNumGraphOverrides"](options, num_overrides)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("graph_index", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtIntelOpenVinoOptionsGetGraphOverrideIndex(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     slot_index: ffi.c_int,
@@ -276,6 +375,9 @@ def LrtIntelOpenVinoOptionsGetGraphOverrideIndex(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsGetGraphOverrideIndex(LrtIntelOpenVinoOptions options, int slot_index, int* graph_index)``
+
+    C writes to `graph_index`.
+    Must not be None: `options`, `graph_index`.
 
     From litert/c/options/litert_intel_openvino_options.h.
     """
@@ -286,7 +388,11 @@ def LrtIntelOpenVinoOptionsGetGraphOverrideIndex(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("num_options", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtIntelOpenVinoOptionsGetNumGraphConfigsMapOptions(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     graph_index: ffi.c_int,
@@ -294,6 +400,9 @@ def LrtIntelOpenVinoOptionsGetNumGraphConfigsMapOptions(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsGetNumGraphConfigsMapOptions(LrtIntelOpenVinoOptions options, int graph_index, int* num_options)``
+
+    C writes to `num_options`.
+    Must not be None: `options`, `num_options`.
 
     From litert/c/options/litert_intel_openvino_options.h.
     """
@@ -304,7 +413,14 @@ def LrtIntelOpenVinoOptionsGetNumGraphConfigsMapOptions(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("key", direction="out", nullable=False, extent="one"),
+    ffi.Use("*key", view_of="options", fleeting=True),
+    ffi.Use("value", direction="out", nullable=False, extent="one"),
+    ffi.Use("*value", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LrtIntelOpenVinoOptionsGetGraphConfigsMapOption(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     graph_index: ffi.c_int,
@@ -314,6 +430,12 @@ def LrtIntelOpenVinoOptionsGetGraphConfigsMapOption(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsGetGraphConfigsMapOption(LrtIntelOpenVinoOptions options, int graph_index, int index, const char** key, const char** value)``
+
+    What C stores in `key` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    What C stores in `value` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `key`, `value`.
 
     From litert/c/options/litert_intel_openvino_options.h.
     """

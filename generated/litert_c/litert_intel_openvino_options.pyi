@@ -36,7 +36,7 @@ LrtIntelOpenVinoOptions = LrtIntelOpenVinoOptionsT
 LrtIntelOpenVinoOptionsConst = LrtIntelOpenVinoOptionsT
 
 def LrtIntelOpenVinoOptionsCreate(
-    options: ffi.PointerPointer | hints.Memory | LrtIntelOpenVinoOptionsT | None,
+    options: ffi.PointerPointer | hints.Memory | LrtIntelOpenVinoOptionsT,
     /,
 ) -> LiteRtStatus: ...
 def LrtDestroyIntelOpenVinoOptions(
@@ -44,87 +44,87 @@ def LrtDestroyIntelOpenVinoOptions(
     /,
 ) -> None: ...
 def LrtGetOpaqueIntelOpenVinoOptionsData(
-    options: LrtIntelOpenVinoOptionsT | hints.Address | None,
-    identifier: ffi.PointerPointer | hints.Memory | None,
-    payload: ffi.PointerPointer | hints.Memory | None,
-    payload_deleter: ffi.PointerPointer | hints.Memory | None,
+    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    identifier: ffi.PointerPointer | hints.Memory,
+    payload: ffi.PointerPointer | hints.Memory,
+    payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetIntelOpenVinoOptionsIdentifier() -> bytes | hints.MaybeNone: ...
 def LrtCreateIntelOpenVinoOptionsFromToml(
-    payload: hints.Text | None,
-    options: ffi.PointerPointer | hints.Memory | LrtIntelOpenVinoOptionsT | None,
+    payload: hints.Text,
+    options: ffi.PointerPointer | hints.Memory | LrtIntelOpenVinoOptionsT,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsSetPerformanceMode(
-    options: LrtIntelOpenVinoOptionsT | hints.Address | None,
+    options: LrtIntelOpenVinoOptionsT | hints.Address,
     performance_mode: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsGetPerformanceMode(
-    options: LrtIntelOpenVinoOptionsT | hints.Address | None,
-    performance_mode: ffi.IntPointer | hints.Memory | None,
+    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    performance_mode: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsSetConfigsMapOption(
-    options: LrtIntelOpenVinoOptionsT | hints.Address | None,
-    key: hints.Text | None,
-    value: hints.Text | None,
+    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    key: hints.Text,
+    value: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsGetNumConfigsMapOptions(
-    options: LrtIntelOpenVinoOptionsT | hints.Address | None,
-    num_options: ffi.IntPointer | hints.Memory | None,
+    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    num_options: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsGetConfigsMapOption(
-    options: LrtIntelOpenVinoOptionsT | hints.Address | None,
+    options: LrtIntelOpenVinoOptionsT | hints.Address,
     index: int,
-    key: ffi.PointerPointer | hints.Memory | None,
-    value: ffi.PointerPointer | hints.Memory | None,
+    key: ffi.PointerPointer | hints.Memory,
+    value: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsSetGraphBackend(
-    options: LrtIntelOpenVinoOptionsT | hints.Address | None,
+    options: LrtIntelOpenVinoOptionsT | hints.Address,
     graph_index: int,
     graph_backend: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsGetGraphBackend(
-    options: LrtIntelOpenVinoOptionsT | hints.Address | None,
+    options: LrtIntelOpenVinoOptionsT | hints.Address,
     graph_index: int,
-    graph_backend: ffi.IntPointer | hints.Memory | None,
+    graph_backend: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsSetGraphConfigsMapOption(
-    options: LrtIntelOpenVinoOptionsT | hints.Address | None,
+    options: LrtIntelOpenVinoOptionsT | hints.Address,
     graph_index: int,
-    key: hints.Text | None,
-    value: hints.Text | None,
+    key: hints.Text,
+    value: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsGetNumGraphOverrides(
-    options: LrtIntelOpenVinoOptionsT | hints.Address | None,
-    num_overrides: ffi.IntPointer | hints.Memory | None,
+    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    num_overrides: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsGetGraphOverrideIndex(
-    options: LrtIntelOpenVinoOptionsT | hints.Address | None,
+    options: LrtIntelOpenVinoOptionsT | hints.Address,
     slot_index: int,
-    graph_index: ffi.IntPointer | hints.Memory | None,
+    graph_index: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsGetNumGraphConfigsMapOptions(
-    options: LrtIntelOpenVinoOptionsT | hints.Address | None,
+    options: LrtIntelOpenVinoOptionsT | hints.Address,
     graph_index: int,
-    num_options: ffi.IntPointer | hints.Memory | None,
+    num_options: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsGetGraphConfigsMapOption(
-    options: LrtIntelOpenVinoOptionsT | hints.Address | None,
+    options: LrtIntelOpenVinoOptionsT | hints.Address,
     graph_index: int,
     index: int,
-    key: ffi.PointerPointer | hints.Memory | None,
-    value: ffi.PointerPointer | hints.Memory | None,
+    key: ffi.PointerPointer | hints.Memory,
+    value: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...

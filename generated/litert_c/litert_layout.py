@@ -30,7 +30,11 @@ class LiteRtLayout(ffi.Struct):
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("layout", nullable=False, extent="one"),
+    ffi.Use("num_elements", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetNumLayoutElements(
     layout: ffi.ConstPtr[api.LiteRtLayout],
     num_elements: ffi.Ptr[ffi.c_size_t],
@@ -38,12 +42,20 @@ def LiteRtGetNumLayoutElements(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetNumLayoutElements(const LiteRtLayout* layout, size_t* num_elements)``
 
+    C writes to `num_elements`.
+    Must not be None: `layout`, `num_elements`.
+
     From litert/c/litert_layout.h.
     """
     return calls["LiteRtGetNumLayoutElements"](layout, num_elements)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("layout1", nullable=False, extent="one"),
+    ffi.Use("layout2", nullable=False, extent="one"),
+    ffi.Use("result", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtIsSameLayout(
     layout1: ffi.ConstPtr[api.LiteRtLayout],
     layout2: ffi.ConstPtr[api.LiteRtLayout],
@@ -51,6 +63,9 @@ def LiteRtIsSameLayout(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtIsSameLayout(const LiteRtLayout* layout1, const LiteRtLayout* layout2, bool* result)``
+
+    C writes to `result`.
+    Must not be None: `layout1`, `layout2`, `result`.
 
     From litert/c/litert_layout.h.
     """

@@ -24,13 +24,13 @@ class LiteRtLayout(ffi.Struct):
     ) -> None: ...
 
 def LiteRtGetNumLayoutElements(
-    layout: LiteRtLayout | hints.Address | None,
-    num_elements: ffi.SizeTPointer | hints.Memory | None,
+    layout: LiteRtLayout | hints.Address,
+    num_elements: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtIsSameLayout(
-    layout1: LiteRtLayout | hints.Address | None,
-    layout2: LiteRtLayout | hints.Address | None,
-    result: ffi.BoolPointer | hints.Memory | None,
+    layout1: LiteRtLayout | hints.Address,
+    layout2: LiteRtLayout | hints.Address,
+    result: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...

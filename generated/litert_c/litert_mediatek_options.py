@@ -66,19 +66,32 @@ class LrtMediatekOptions(ffi.Opaque):
     """
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*options", frees_with="LrtDestroyMediatekOptions"),
+    success=(0,),
+)
 def LrtCreateMediatekOptions(
     options: ffi.Ptr[ffi.Ptr[api.LrtMediatekOptions]],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtCreateMediatekOptions(LrtMediatekOptions** options)``
 
+    You own what C stores in `options`: close() it, drop it, or call `LrtDestroyMediatekOptions`.
+    After a failure it is NULL.
+    Must not be None: `options`.
+
     From litert/c/options/litert_mediatek_options.h.
     """
     return calls["LrtCreateMediatekOptions"](options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("toml_payload", nullable=False),
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*options", frees_with="LrtDestroyMediatekOptions"),
+    success=(0,),
+)
 def LrtCreateMediatekOptionsFromToml(
     toml_payload: ffi.String,
     options: ffi.Ptr[ffi.Ptr[api.LrtMediatekOptions]],
@@ -86,24 +99,38 @@ def LrtCreateMediatekOptionsFromToml(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtCreateMediatekOptionsFromToml(const char* toml_payload, LrtMediatekOptions** options)``
 
+    You own what C stores in `options`: close() it, drop it, or call `LrtDestroyMediatekOptions`.
+    After a failure it is NULL.
+    Must not be None: `toml_payload`, `options`.
+
     From litert/c/options/litert_mediatek_options.h.
     """
     return calls["LrtCreateMediatekOptionsFromToml"](toml_payload, options)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=True, freed=True))
 def LrtDestroyMediatekOptions(
     options: ffi.Ptr[api.LrtMediatekOptions],
     /,
 ) -> ffi.void:
     """``void LrtDestroyMediatekOptions(LrtMediatekOptions* options)``
 
+    Frees `options`, once nothing borrows it.
+    May be None: `options`.
+
     From litert/c/options/litert_mediatek_options.h.
     """
     return calls["LrtDestroyMediatekOptions"](options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("*payload", extent="opaque"),
+    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetOpaqueMediatekOptionsData(
     options: ffi.ConstPtr[api.LrtMediatekOptions],
     identifier: ffi.Ptr[ffi.String],
@@ -112,6 +139,11 @@ def LrtGetOpaqueMediatekOptionsData(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetOpaqueMediatekOptionsData(const LrtMediatekOptions* options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
+
+    Nobody frees what C stores in `identifier`.
+    Nobody frees what C stores in `payload`.
+    Nobody frees what C stores in `payload_deleter`.
+    Must not be None: `options`, `identifier`, `payload`, `payload_deleter`.
 
     From litert/c/options/litert_mediatek_options.h.
     """
@@ -123,7 +155,7 @@ def LrtGetOpaqueMediatekOptionsData(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetMediatekOptionsNeronSDKVersionType(
     options: ffi.Ptr[api.LrtMediatekOptions],
     sdk_version_type: api.LiteRtMediatekOptionsNeronSDKVersion,
@@ -131,12 +163,19 @@ def LrtSetMediatekOptionsNeronSDKVersionType(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetMediatekOptionsNeronSDKVersionType(LrtMediatekOptions* options, enum LiteRtMediatekOptionsNeronSDKVersionType sdk_version_type)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_mediatek_options.h.
     """
     return calls["LrtSetMediatekOptionsNeronSDKVersionType"](options, sdk_version_type)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("sdk_version_type", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetMediatekOptionsNeronSDKVersionType(
     options: ffi.ConstPtr[api.LrtMediatekOptions],
     sdk_version_type: ffi.Ptr[api.LiteRtMediatekOptionsNeronSDKVersion],
@@ -144,18 +183,24 @@ def LrtGetMediatekOptionsNeronSDKVersionType(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetMediatekOptionsNeronSDKVersionType(const LrtMediatekOptions* options, enum LiteRtMediatekOptionsNeronSDKVersionType* sdk_version_type)``
 
+    C writes to `sdk_version_type`.
+    Must not be None: `options`, `sdk_version_type`.
+
     From litert/c/options/litert_mediatek_options.h.
     """
     return calls["LrtGetMediatekOptionsNeronSDKVersionType"](options, sdk_version_type)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetMediatekOptionsGemmaCompilerOptimizations(
     options: ffi.Ptr[api.LrtMediatekOptions],
     gemma_compiler_optimizations: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetMediatekOptionsGemmaCompilerOptimizations(LrtMediatekOptions* options, bool gemma_compiler_optimizations)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_mediatek_options.h.
     """
@@ -165,13 +210,20 @@ def LrtSetMediatekOptionsGemmaCompilerOptimizations(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("gemma_compiler_optimizations", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetMediatekOptionsGemmaCompilerOptimizations(
     options: ffi.ConstPtr[api.LrtMediatekOptions],
     gemma_compiler_optimizations: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetMediatekOptionsGemmaCompilerOptimizations(const LrtMediatekOptions* options, bool* gemma_compiler_optimizations)``
+
+    C writes to `gemma_compiler_optimizations`.
+    Must not be None: `options`, `gemma_compiler_optimizations`.
 
     From litert/c/options/litert_mediatek_options.h.
     """
@@ -181,7 +233,7 @@ def LrtGetMediatekOptionsGemmaCompilerOptimizations(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetMediatekOptionsPerformanceMode(
     options: ffi.Ptr[api.LrtMediatekOptions],
     performance_mode: api.LiteRtMediatekNeuronAdapterPerformanceMode,
@@ -189,12 +241,19 @@ def LrtSetMediatekOptionsPerformanceMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetMediatekOptionsPerformanceMode(LrtMediatekOptions* options, LiteRtMediatekNeuronAdapterPerformanceMode performance_mode)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_mediatek_options.h.
     """
     return calls["LrtSetMediatekOptionsPerformanceMode"](options, performance_mode)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("performance_mode", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetMediatekOptionsPerformanceMode(
     options: ffi.ConstPtr[api.LrtMediatekOptions],
     performance_mode: ffi.Ptr[api.LiteRtMediatekNeuronAdapterPerformanceMode],
@@ -202,18 +261,24 @@ def LrtGetMediatekOptionsPerformanceMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetMediatekOptionsPerformanceMode(const LrtMediatekOptions* options, LiteRtMediatekNeuronAdapterPerformanceMode* performance_mode)``
 
+    C writes to `performance_mode`.
+    Must not be None: `options`, `performance_mode`.
+
     From litert/c/options/litert_mediatek_options.h.
     """
     return calls["LrtGetMediatekOptionsPerformanceMode"](options, performance_mode)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetMediatekOptionsL1CacheOptimizations(
     options: ffi.Ptr[api.LrtMediatekOptions],
     l1_cache_optimizations: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetMediatekOptionsL1CacheOptimizations(LrtMediatekOptions* options, bool l1_cache_optimizations)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_mediatek_options.h.
     """
@@ -223,13 +288,20 @@ def LrtSetMediatekOptionsL1CacheOptimizations(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("l1_cache_optimizations", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetMediatekOptionsL1CacheOptimizations(
     options: ffi.ConstPtr[api.LrtMediatekOptions],
     l1_cache_optimizations: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetMediatekOptionsL1CacheOptimizations(const LrtMediatekOptions* options, bool* l1_cache_optimizations)``
+
+    C writes to `l1_cache_optimizations`.
+    Must not be None: `options`, `l1_cache_optimizations`.
 
     From litert/c/options/litert_mediatek_options.h.
     """
@@ -239,7 +311,7 @@ def LrtGetMediatekOptionsL1CacheOptimizations(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetMediatekOptionsOptimizationHint(
     options: ffi.Ptr[api.LrtMediatekOptions],
     optimization_hint: api.LiteRtMediatekNeuronAdapterOptimizationHint,
@@ -247,12 +319,19 @@ def LrtSetMediatekOptionsOptimizationHint(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetMediatekOptionsOptimizationHint(LrtMediatekOptions* options, LiteRtMediatekNeuronAdapterOptimizationHint optimization_hint)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_mediatek_options.h.
     """
     return calls["LrtSetMediatekOptionsOptimizationHint"](options, optimization_hint)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("optimization_hint", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetMediatekOptionsOptimizationHint(
     options: ffi.ConstPtr[api.LrtMediatekOptions],
     optimization_hint: ffi.Ptr[api.LiteRtMediatekNeuronAdapterOptimizationHint],
@@ -260,18 +339,24 @@ def LrtGetMediatekOptionsOptimizationHint(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetMediatekOptionsOptimizationHint(const LrtMediatekOptions* options, LiteRtMediatekNeuronAdapterOptimizationHint* optimization_hint)``
 
+    C writes to `optimization_hint`.
+    Must not be None: `options`, `optimization_hint`.
+
     From litert/c/options/litert_mediatek_options.h.
     """
     return calls["LrtGetMediatekOptionsOptimizationHint"](options, optimization_hint)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetMediatekOptionsDisableDlaDirRemoval(
     options: ffi.Ptr[api.LrtMediatekOptions],
     disable_dla_dir_removal: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetMediatekOptionsDisableDlaDirRemoval(LrtMediatekOptions* options, bool disable_dla_dir_removal)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_mediatek_options.h.
     """
@@ -281,13 +366,20 @@ def LrtSetMediatekOptionsDisableDlaDirRemoval(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("disable_dla_dir_removal", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetMediatekOptionsDisableDlaDirRemoval(
     options: ffi.ConstPtr[api.LrtMediatekOptions],
     disable_dla_dir_removal: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetMediatekOptionsDisableDlaDirRemoval(const LrtMediatekOptions* options, bool* disable_dla_dir_removal)``
+
+    C writes to `disable_dla_dir_removal`.
+    Must not be None: `options`, `disable_dla_dir_removal`.
 
     From litert/c/options/litert_mediatek_options.h.
     """
@@ -297,7 +389,11 @@ def LrtGetMediatekOptionsDisableDlaDirRemoval(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("mediatek_dla_dir", nullable=False),
+    success=(0,),
+)
 def LrtSetMediatekOptionsMediatekDlaDir(
     options: ffi.Ptr[api.LrtMediatekOptions],
     mediatek_dla_dir: ffi.String,
@@ -305,12 +401,20 @@ def LrtSetMediatekOptionsMediatekDlaDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetMediatekOptionsMediatekDlaDir(LrtMediatekOptions* options, const char* mediatek_dla_dir)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`, `mediatek_dla_dir`.
+
     From litert/c/options/litert_mediatek_options.h.
     """
     return calls["LrtSetMediatekOptionsMediatekDlaDir"](options, mediatek_dla_dir)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("mediatek_dla_dir", direction="out", nullable=False, extent="one"),
+    ffi.Use("*mediatek_dla_dir", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LrtGetMediatekOptionsMediatekDlaDir(
     options: ffi.ConstPtr[api.LrtMediatekOptions],
     mediatek_dla_dir: ffi.Ptr[ffi.String],
@@ -318,18 +422,29 @@ def LrtGetMediatekOptionsMediatekDlaDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetMediatekOptionsMediatekDlaDir(const LrtMediatekOptions* options, const char** mediatek_dla_dir)``
 
+    What C stores in `mediatek_dla_dir` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `mediatek_dla_dir`.
+
     From litert/c/options/litert_mediatek_options.h.
     """
     return calls["LrtGetMediatekOptionsMediatekDlaDir"](options, mediatek_dla_dir)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("aot_compilation_options", nullable=False),
+    success=(0,),
+)
 def LrtSetMediatekOptionsAotCompilationOptions(
     options: ffi.Ptr[api.LrtMediatekOptions],
     aot_compilation_options: ffi.String,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetMediatekOptionsAotCompilationOptions(LrtMediatekOptions* options, const char* aot_compilation_options)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`, `aot_compilation_options`.
 
     From litert/c/options/litert_mediatek_options.h.
     """
@@ -339,13 +454,22 @@ def LrtSetMediatekOptionsAotCompilationOptions(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("aot_compilation_options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*aot_compilation_options", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LrtGetMediatekOptionsAotCompilationOptions(
     options: ffi.ConstPtr[api.LrtMediatekOptions],
     aot_compilation_options: ffi.Ptr[ffi.String],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetMediatekOptionsAotCompilationOptions(const LrtMediatekOptions* options, const char** aot_compilation_options)``
+
+    What C stores in `aot_compilation_options` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `aot_compilation_options`.
 
     From litert/c/options/litert_mediatek_options.h.
     """

@@ -20,19 +20,31 @@ class LiteRtMetric(ffi.Struct):
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("metrics", direction="out", nullable=False, extent="one"),
+    ffi.Use("*metrics", frees_with="LiteRtDestroyMetrics"),
+    success=(0,),
+)
 def LiteRtCreateMetrics(
     metrics: ffi.Ptr[ffi.Ptr[api.LiteRtMetricsT]],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateMetrics(LiteRtMetrics* metrics)``
 
+    You own what C stores in `metrics`: close() it, drop it, or call `LiteRtDestroyMetrics`.
+    After a failure it is NULL.
+    Must not be None: `metrics`.
+
     From litert/c/litert_metrics.h.
     """
     return calls["LiteRtCreateMetrics"](metrics)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("metrics", nullable=False),
+    ffi.Use("num_metrics", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetNumMetrics(
     metrics: ffi.Ptr[api.LiteRtMetricsT],
     num_metrics: ffi.Ptr[ffi.c_int],
@@ -40,12 +52,19 @@ def LiteRtGetNumMetrics(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetNumMetrics(LiteRtMetrics metrics, int* num_metrics)``
 
+    C writes to `num_metrics`.
+    Must not be None: `metrics`, `num_metrics`.
+
     From litert/c/litert_metrics.h.
     """
     return calls["LiteRtGetNumMetrics"](metrics, num_metrics)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("metrics", nullable=False),
+    ffi.Use("metric", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetMetric(
     metrics: ffi.Ptr[api.LiteRtMetricsT],
     metric_index: ffi.c_int,
@@ -54,17 +73,23 @@ def LiteRtGetMetric(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetMetric(LiteRtMetrics metrics, int metric_index, LiteRtMetric* metric)``
 
+    C writes to `metric`.
+    Must not be None: `metrics`, `metric`.
+
     From litert/c/litert_metrics.h.
     """
     return calls["LiteRtGetMetric"](metrics, metric_index, metric)
 
 
-@package.declare()
+@package.declare(ffi.Use("metrics", nullable=True, freed=True))
 def LiteRtDestroyMetrics(
     metrics: ffi.Ptr[api.LiteRtMetricsT],
     /,
 ) -> ffi.void:
     """``void LiteRtDestroyMetrics(LiteRtMetrics metrics)``
+
+    Frees `metrics`, once nothing borrows it.
+    May be None: `metrics`.
 
     From litert/c/litert_metrics.h.
     """

@@ -20,18 +20,18 @@ class LiteRtMetric(ffi.Struct):
     ) -> None: ...
 
 def LiteRtCreateMetrics(
-    metrics: ffi.PointerPointer | hints.Memory | LiteRtMetricsT | None,
+    metrics: ffi.PointerPointer | hints.Memory | LiteRtMetricsT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumMetrics(
-    metrics: LiteRtMetricsT | hints.Address | None,
-    num_metrics: ffi.IntPointer | hints.Memory | None,
+    metrics: LiteRtMetricsT | hints.Address,
+    num_metrics: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetMetric(
-    metrics: LiteRtMetricsT | hints.Address | None,
+    metrics: LiteRtMetricsT | hints.Address,
     metric_index: int,
-    metric: LiteRtMetric | hints.Address | None,
+    metric: LiteRtMetric | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyMetrics(

@@ -17,7 +17,12 @@ LiteRtAllocation = LiteRtAllocationT
 LiteRtAllocationConst = LiteRtAllocationT
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("name", direction="out", nullable=False, extent="one"),
+    ffi.Use("*name", view_of="tensor"),
+    success=(0,),
+)
 def LiteRtGetTensorName(
     tensor: ffi.Ptr[api.LiteRtTensorT],
     name: ffi.Ptr[ffi.String],
@@ -25,12 +30,19 @@ def LiteRtGetTensorName(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorName(LiteRtTensor tensor, const char** name)``
 
+    What C stores in `name` lives inside `tensor`, and is closed with it.
+    Must not be None: `tensor`, `name`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetTensorName"](tensor, name)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("tensor_index", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTensorIndex(
     tensor: ffi.Ptr[api.LiteRtTensorT],
     tensor_index: ffi.Ptr[ffi.c_uint32],
@@ -38,12 +50,19 @@ def LiteRtGetTensorIndex(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorIndex(LiteRtTensor tensor, uint32_t* tensor_index)``
 
+    C writes to `tensor_index`.
+    Must not be None: `tensor`, `tensor_index`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetTensorIndex"](tensor, tensor_index)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("type_id", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTensorTypeId(
     tensor: ffi.Ptr[api.LiteRtTensorT],
     type_id: ffi.Ptr[api.LiteRtTensorTypeId],
@@ -51,12 +70,19 @@ def LiteRtGetTensorTypeId(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorTypeId(LiteRtTensor tensor, LiteRtTensorTypeId* type_id)``
 
+    C writes to `type_id`.
+    Must not be None: `tensor`, `type_id`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetTensorTypeId"](tensor, type_id)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("unranked_tensor_type", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetUnrankedTensorType(
     tensor: ffi.Ptr[api.LiteRtTensorT],
     unranked_tensor_type: ffi.Ptr[api.LiteRtUnrankedTensorType],
@@ -64,12 +90,19 @@ def LiteRtGetUnrankedTensorType(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetUnrankedTensorType(LiteRtTensor tensor, LiteRtUnrankedTensorType* unranked_tensor_type)``
 
+    C writes to `unranked_tensor_type`.
+    Must not be None: `tensor`, `unranked_tensor_type`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetUnrankedTensorType"](tensor, unranked_tensor_type)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("ranked_tensor_type", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetRankedTensorType(
     tensor: ffi.Ptr[api.LiteRtTensorT],
     ranked_tensor_type: ffi.Ptr[api.LiteRtRankedTensorType],
@@ -77,12 +110,19 @@ def LiteRtGetRankedTensorType(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetRankedTensorType(LiteRtTensor tensor, LiteRtRankedTensorType* ranked_tensor_type)``
 
+    C writes to `ranked_tensor_type`.
+    Must not be None: `tensor`, `ranked_tensor_type`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetRankedTensorType"](tensor, ranked_tensor_type)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("num_uses", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetNumTensorUses(
     tensor: ffi.Ptr[api.LiteRtTensorT],
     num_uses: ffi.Ptr[ffi.c_size_t],
@@ -90,12 +130,21 @@ def LiteRtGetNumTensorUses(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetNumTensorUses(LiteRtTensor tensor, LiteRtParamIndex* num_uses)``
 
+    C writes to `num_uses`.
+    Must not be None: `tensor`, `num_uses`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetNumTensorUses"](tensor, num_uses)
 
 
-@package.declare(ffi.Use("user", direction="out", extent="one"), success=(0,))
+@package.declare(
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("user", direction="out", nullable=False, extent="one"),
+    ffi.Use("*user", view_of="tensor"),
+    ffi.Use("user_arg_index", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTensorUse(
     tensor: ffi.Ptr[api.LiteRtTensorT],
     use_index: ffi.c_size_t,
@@ -105,14 +154,21 @@ def LiteRtGetTensorUse(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorUse(LiteRtTensor tensor, LiteRtParamIndex use_index, LiteRtOp* user, LiteRtParamIndex* user_arg_index)``
 
-    C writes to `user`.
+    What C stores in `user` lives inside `tensor`, and is closed with it.
+    C writes to `user_arg_index`.
+    Must not be None: `tensor`, `user`, `user_arg_index`.
 
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetTensorUse"](tensor, use_index, user, user_arg_index)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("has_defining_op", direction="out", nullable=False, extent="one"),
+    ffi.Use("defining_op", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTensorDefiningOp(
     tensor: ffi.Ptr[api.LiteRtTensorT],
     has_defining_op: ffi.Ptr[ffi.c_bool],
@@ -121,12 +177,21 @@ def LiteRtGetTensorDefiningOp(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorDefiningOp(LiteRtTensor tensor, bool* has_defining_op, LiteRtTensorDefiningOp* defining_op)``
 
+    C writes to `has_defining_op`.
+    C writes to `defining_op`.
+    Must not be None: `tensor`, `has_defining_op`, `defining_op`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetTensorDefiningOp"](tensor, has_defining_op, defining_op)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("weights", direction="out", nullable=False, extent="one"),
+    ffi.Use("*weights", view_of="tensor"),
+    success=(0,),
+)
 def LiteRtGetTensorWeights(
     tensor: ffi.Ptr[api.LiteRtTensorT],
     weights: ffi.Ptr[ffi.Ptr[api.LiteRtWeightsT]],
@@ -134,12 +199,21 @@ def LiteRtGetTensorWeights(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorWeights(LiteRtTensor tensor, LiteRtWeights* weights)``
 
+    What C stores in `weights` lives inside `tensor`, and is closed with it.
+    Must not be None: `tensor`, `weights`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetTensorWeights"](tensor, weights)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("weights", nullable=False),
+    ffi.Use("addr", direction="out", nullable=False, extent="one"),
+    ffi.Use("*addr", extent=ffi.Count("size"), view_of="weights"),
+    ffi.Use("size", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetWeightsBytes(
     weights: ffi.Ptr[api.LiteRtWeightsT],
     addr: ffi.Ptr[ffi.ConstPtr[ffi.void]],
@@ -148,12 +222,21 @@ def LiteRtGetWeightsBytes(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetWeightsBytes(LiteRtWeights weights, const void** addr, size_t* size)``
 
+    What C stores in `addr` has `size` elements.
+    What C stores in `addr` lives inside `weights`, and is closed with it.
+    C writes to `size`.
+    Must not be None: `weights`, `addr`, `size`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetWeightsBytes"](weights, addr, size)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("weights", nullable=False),
+    ffi.Use("buffer_id", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetWeightsBufferId(
     weights: ffi.Ptr[api.LiteRtWeightsT],
     buffer_id: ffi.Ptr[ffi.c_int32],
@@ -161,12 +244,19 @@ def LiteRtGetWeightsBufferId(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetWeightsBufferId(LiteRtWeights weights, int32_t* buffer_id)``
 
+    C writes to `buffer_id`.
+    Must not be None: `weights`, `buffer_id`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetWeightsBufferId"](weights, buffer_id)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("code", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetOpCode(
     op: ffi.Ptr[api.LiteRtOpT],
     code: ffi.Ptr[api.LiteRtOpCode],
@@ -174,12 +264,20 @@ def LiteRtGetOpCode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetOpCode(LiteRtOp op, LiteRtOpCode* code)``
 
+    C writes to `code`.
+    Must not be None: `op`, `code`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetOpCode"](op, code)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("code", direction="out", nullable=False, extent="one"),
+    ffi.Use("*code", view_of="op"),
+    success=(0,),
+)
 def LiteRtGetCustomCode(
     op: ffi.Ptr[api.LiteRtOpT],
     code: ffi.Ptr[ffi.String],
@@ -187,12 +285,21 @@ def LiteRtGetCustomCode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetCustomCode(LiteRtOp op, const char** code)``
 
+    What C stores in `code` lives inside `op`, and is closed with it.
+    Must not be None: `op`, `code`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetCustomCode"](op, code)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("custom_options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*custom_options", extent=ffi.Count("size"), view_of="op"),
+    ffi.Use("size", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetCustomOptions(
     op: ffi.Ptr[api.LiteRtOpT],
     custom_options: ffi.Ptr[ffi.ConstPtr[ffi.c_uint8]],
@@ -201,12 +308,21 @@ def LiteRtGetCustomOptions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetCustomOptions(LiteRtOp op, const uint8_t** custom_options, int32_t* size)``
 
+    What C stores in `custom_options` has `size` elements.
+    What C stores in `custom_options` lives inside `op`, and is closed with it.
+    C writes to `size`.
+    Must not be None: `op`, `custom_options`, `size`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetCustomOptions"](op, custom_options, size)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("num_inputs", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetNumOpInputs(
     op: ffi.Ptr[api.LiteRtOpT],
     num_inputs: ffi.Ptr[ffi.c_size_t],
@@ -214,13 +330,17 @@ def LiteRtGetNumOpInputs(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetNumOpInputs(LiteRtOp op, LiteRtParamIndex* num_inputs)``
 
+    C writes to `num_inputs`.
+    Must not be None: `op`, `num_inputs`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetNumOpInputs"](op, num_inputs)
 
 
 @package.declare(
-    ffi.Use("input", direction="out", extent="one"),
+    ffi.Use("op", nullable=False),
+    ffi.Use("input", direction="out", nullable=False, extent="one"),
     ffi.Use("*input", view_of="op"),
     success=(0,),
 )
@@ -233,13 +353,18 @@ def LiteRtGetOpInput(
     """``LiteRtStatus LiteRtGetOpInput(LiteRtOp op, LiteRtParamIndex input_index, LiteRtTensor* input)``
 
     What C stores in `input` lives inside `op`, and is closed with it.
+    Must not be None: `op`, `input`.
 
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetOpInput"](op, input_index, input)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("num_outputs", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetNumOpOutputs(
     op: ffi.Ptr[api.LiteRtOpT],
     num_outputs: ffi.Ptr[ffi.c_size_t],
@@ -247,13 +372,17 @@ def LiteRtGetNumOpOutputs(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetNumOpOutputs(LiteRtOp op, LiteRtParamIndex* num_outputs)``
 
+    C writes to `num_outputs`.
+    Must not be None: `op`, `num_outputs`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetNumOpOutputs"](op, num_outputs)
 
 
 @package.declare(
-    ffi.Use("output", direction="out", extent="one"),
+    ffi.Use("op", nullable=False),
+    ffi.Use("output", direction="out", nullable=False, extent="one"),
     ffi.Use("*output", view_of="op"),
     success=(0,),
 )
@@ -266,13 +395,19 @@ def LiteRtGetOpOutput(
     """``LiteRtStatus LiteRtGetOpOutput(LiteRtOp op, LiteRtParamIndex output_index, LiteRtTensor* output)``
 
     What C stores in `output` lives inside `op`, and is closed with it.
+    Must not be None: `op`, `output`.
 
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetOpOutput"](op, output_index, output)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("subgraph", nullable=False),
+    ffi.Use("name", direction="out", nullable=False, extent="one"),
+    ffi.Use("*name", view_of="subgraph"),
+    success=(0,),
+)
 def LiteRtGetSubgraphName(
     subgraph: ffi.Ptr[api.LiteRtSubgraphT],
     name: ffi.Ptr[ffi.String],
@@ -280,12 +415,19 @@ def LiteRtGetSubgraphName(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetSubgraphName(LiteRtSubgraph subgraph, const char** name)``
 
+    What C stores in `name` lives inside `subgraph`, and is closed with it.
+    Must not be None: `subgraph`, `name`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetSubgraphName"](subgraph, name)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("subgraph", nullable=False),
+    ffi.Use("num_inputs", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetNumSubgraphInputs(
     subgraph: ffi.Ptr[api.LiteRtSubgraphT],
     num_inputs: ffi.Ptr[ffi.c_size_t],
@@ -293,13 +435,17 @@ def LiteRtGetNumSubgraphInputs(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetNumSubgraphInputs(LiteRtSubgraph subgraph, LiteRtParamIndex* num_inputs)``
 
+    C writes to `num_inputs`.
+    Must not be None: `subgraph`, `num_inputs`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetNumSubgraphInputs"](subgraph, num_inputs)
 
 
 @package.declare(
-    ffi.Use("input", direction="out", extent="one"),
+    ffi.Use("subgraph", nullable=False),
+    ffi.Use("input", direction="out", nullable=False, extent="one"),
     ffi.Use("*input", view_of="subgraph"),
     success=(0,),
 )
@@ -312,13 +458,18 @@ def LiteRtGetSubgraphInput(
     """``LiteRtStatus LiteRtGetSubgraphInput(LiteRtSubgraph subgraph, LiteRtParamIndex input_index, LiteRtTensor* input)``
 
     What C stores in `input` lives inside `subgraph`, and is closed with it.
+    Must not be None: `subgraph`, `input`.
 
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetSubgraphInput"](subgraph, input_index, input)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("subgraph", nullable=False),
+    ffi.Use("num_outputs", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetNumSubgraphOutputs(
     subgraph: ffi.Ptr[api.LiteRtSubgraphT],
     num_outputs: ffi.Ptr[ffi.c_size_t],
@@ -326,13 +477,17 @@ def LiteRtGetNumSubgraphOutputs(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetNumSubgraphOutputs(LiteRtSubgraph subgraph, LiteRtParamIndex* num_outputs)``
 
+    C writes to `num_outputs`.
+    Must not be None: `subgraph`, `num_outputs`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetNumSubgraphOutputs"](subgraph, num_outputs)
 
 
 @package.declare(
-    ffi.Use("output", direction="out", extent="one"),
+    ffi.Use("subgraph", nullable=False),
+    ffi.Use("output", direction="out", nullable=False, extent="one"),
     ffi.Use("*output", view_of="subgraph"),
     success=(0,),
 )
@@ -345,13 +500,18 @@ def LiteRtGetSubgraphOutput(
     """``LiteRtStatus LiteRtGetSubgraphOutput(LiteRtSubgraph subgraph, LiteRtParamIndex output_index, LiteRtTensor* output)``
 
     What C stores in `output` lives inside `subgraph`, and is closed with it.
+    Must not be None: `subgraph`, `output`.
 
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetSubgraphOutput"](subgraph, output_index, output)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("subgraph", nullable=False),
+    ffi.Use("num_ops", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetNumSubgraphOps(
     subgraph: ffi.Ptr[api.LiteRtSubgraphT],
     num_ops: ffi.Ptr[ffi.c_size_t],
@@ -359,13 +519,17 @@ def LiteRtGetNumSubgraphOps(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetNumSubgraphOps(LiteRtSubgraph subgraph, LiteRtParamIndex* num_ops)``
 
+    C writes to `num_ops`.
+    Must not be None: `subgraph`, `num_ops`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetNumSubgraphOps"](subgraph, num_ops)
 
 
 @package.declare(
-    ffi.Use("op", direction="out", extent="one"),
+    ffi.Use("subgraph", nullable=False),
+    ffi.Use("op", direction="out", nullable=False, extent="one"),
     ffi.Use("*op", view_of="subgraph"),
     success=(0,),
 )
@@ -378,13 +542,19 @@ def LiteRtGetSubgraphOp(
     """``LiteRtStatus LiteRtGetSubgraphOp(LiteRtSubgraph subgraph, LiteRtParamIndex op_index, LiteRtOp* op)``
 
     What C stores in `op` lives inside `subgraph`, and is closed with it.
+    Must not be None: `subgraph`, `op`.
 
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetSubgraphOp"](subgraph, op_index, op)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("signature", nullable=False),
+    ffi.Use("signature_key", direction="out", nullable=False, extent="one"),
+    ffi.Use("*signature_key", view_of="signature"),
+    success=(0,),
+)
 def LiteRtGetSignatureKey(
     signature: ffi.Ptr[api.LiteRtSignatureT],
     signature_key: ffi.Ptr[ffi.String],
@@ -392,13 +562,17 @@ def LiteRtGetSignatureKey(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetSignatureKey(LiteRtSignature signature, const char** signature_key)``
 
+    What C stores in `signature_key` lives inside `signature`, and is closed with it.
+    Must not be None: `signature`, `signature_key`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetSignatureKey"](signature, signature_key)
 
 
 @package.declare(
-    ffi.Use("subgraph", direction="out", extent="one"),
+    ffi.Use("signature", nullable=False),
+    ffi.Use("subgraph", direction="out", nullable=False, extent="one"),
     ffi.Use("*subgraph", view_of="signature"),
     success=(0,),
 )
@@ -410,13 +584,18 @@ def LiteRtGetSignatureSubgraph(
     """``LiteRtStatus LiteRtGetSignatureSubgraph(LiteRtSignature signature, LiteRtSubgraph* subgraph)``
 
     What C stores in `subgraph` lives inside `signature`, and is closed with it.
+    Must not be None: `signature`, `subgraph`.
 
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetSignatureSubgraph"](signature, subgraph)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("signature", nullable=False),
+    ffi.Use("num_inputs", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetNumSignatureInputs(
     signature: ffi.Ptr[api.LiteRtSignatureT],
     num_inputs: ffi.Ptr[ffi.c_size_t],
@@ -424,12 +603,20 @@ def LiteRtGetNumSignatureInputs(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetNumSignatureInputs(LiteRtSignature signature, LiteRtParamIndex* num_inputs)``
 
+    C writes to `num_inputs`.
+    Must not be None: `signature`, `num_inputs`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetNumSignatureInputs"](signature, num_inputs)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("signature", nullable=False),
+    ffi.Use("input_name", direction="out", nullable=False, extent="one"),
+    ffi.Use("*input_name", view_of="signature"),
+    success=(0,),
+)
 def LiteRtGetSignatureInputName(
     signature: ffi.Ptr[api.LiteRtSignatureT],
     input_idx: ffi.c_size_t,
@@ -438,13 +625,18 @@ def LiteRtGetSignatureInputName(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetSignatureInputName(LiteRtSignature signature, LiteRtParamIndex input_idx, const char** input_name)``
 
+    What C stores in `input_name` lives inside `signature`, and is closed with it.
+    Must not be None: `signature`, `input_name`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetSignatureInputName"](signature, input_idx, input_name)
 
 
 @package.declare(
-    ffi.Use("tensor", direction="out", extent="one"),
+    ffi.Use("signature", nullable=False),
+    ffi.Use("input_name", nullable=False),
+    ffi.Use("tensor", direction="out", nullable=False, extent="one"),
     ffi.Use("*tensor", view_of="signature"),
     success=(0,),
 )
@@ -457,6 +649,7 @@ def LiteRtGetSignatureInputTensor(
     """``LiteRtStatus LiteRtGetSignatureInputTensor(LiteRtSignature signature, const char* input_name, LiteRtTensor* tensor)``
 
     What C stores in `tensor` lives inside `signature`, and is closed with it.
+    Must not be None: `signature`, `input_name`, `tensor`.
 
     From litert/c/litert_model.h.
     """
@@ -464,7 +657,8 @@ def LiteRtGetSignatureInputTensor(
 
 
 @package.declare(
-    ffi.Use("tensor", direction="out", extent="one"),
+    ffi.Use("signature", nullable=False),
+    ffi.Use("tensor", direction="out", nullable=False, extent="one"),
     ffi.Use("*tensor", view_of="signature"),
     success=(0,),
 )
@@ -477,13 +671,18 @@ def LiteRtGetSignatureInputTensorByIndex(
     """``LiteRtStatus LiteRtGetSignatureInputTensorByIndex(LiteRtSignature signature, LiteRtParamIndex input_idx, LiteRtTensor* tensor)``
 
     What C stores in `tensor` lives inside `signature`, and is closed with it.
+    Must not be None: `signature`, `tensor`.
 
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetSignatureInputTensorByIndex"](signature, input_idx, tensor)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("signature", nullable=False),
+    ffi.Use("num_outputs", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetNumSignatureOutputs(
     signature: ffi.Ptr[api.LiteRtSignatureT],
     num_outputs: ffi.Ptr[ffi.c_size_t],
@@ -491,12 +690,20 @@ def LiteRtGetNumSignatureOutputs(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetNumSignatureOutputs(LiteRtSignature signature, LiteRtParamIndex* num_outputs)``
 
+    C writes to `num_outputs`.
+    Must not be None: `signature`, `num_outputs`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetNumSignatureOutputs"](signature, num_outputs)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("signature", nullable=False),
+    ffi.Use("output_name", direction="out", nullable=False, extent="one"),
+    ffi.Use("*output_name", view_of="signature"),
+    success=(0,),
+)
 def LiteRtGetSignatureOutputName(
     signature: ffi.Ptr[api.LiteRtSignatureT],
     output_idx: ffi.c_size_t,
@@ -505,13 +712,18 @@ def LiteRtGetSignatureOutputName(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetSignatureOutputName(LiteRtSignature signature, LiteRtParamIndex output_idx, const char** output_name)``
 
+    What C stores in `output_name` lives inside `signature`, and is closed with it.
+    Must not be None: `signature`, `output_name`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetSignatureOutputName"](signature, output_idx, output_name)
 
 
 @package.declare(
-    ffi.Use("tensor", direction="out", extent="one"),
+    ffi.Use("signature", nullable=False),
+    ffi.Use("output_name", nullable=False),
+    ffi.Use("tensor", direction="out", nullable=False, extent="one"),
     ffi.Use("*tensor", view_of="signature"),
     success=(0,),
 )
@@ -524,6 +736,7 @@ def LiteRtGetSignatureOutputTensor(
     """``LiteRtStatus LiteRtGetSignatureOutputTensor(LiteRtSignature signature, const char* output_name, LiteRtTensor* tensor)``
 
     What C stores in `tensor` lives inside `signature`, and is closed with it.
+    Must not be None: `signature`, `output_name`, `tensor`.
 
     From litert/c/litert_model.h.
     """
@@ -531,7 +744,8 @@ def LiteRtGetSignatureOutputTensor(
 
 
 @package.declare(
-    ffi.Use("tensor", direction="out", extent="one"),
+    ffi.Use("signature", nullable=False),
+    ffi.Use("tensor", direction="out", nullable=False, extent="one"),
     ffi.Use("*tensor", view_of="signature"),
     success=(0,),
 )
@@ -544,6 +758,7 @@ def LiteRtGetSignatureOutputTensorByIndex(
     """``LiteRtStatus LiteRtGetSignatureOutputTensorByIndex(LiteRtSignature signature, LiteRtParamIndex output_idx, LiteRtTensor* tensor)``
 
     What C stores in `tensor` lives inside `signature`, and is closed with it.
+    Must not be None: `signature`, `tensor`.
 
     From litert/c/litert_model.h.
     """
@@ -555,8 +770,9 @@ def LiteRtGetSignatureOutputTensorByIndex(
 
 
 @package.declare(
-    ffi.Use("environment", kept_by=("*model",)),
-    ffi.Use("model", direction="out", extent="one"),
+    ffi.Use("environment", nullable=False, kept_by=("*model",)),
+    ffi.Use("filename", nullable=False),
+    ffi.Use("model", direction="out", nullable=False, extent="one"),
     ffi.Use("*model", frees_with="LiteRtDestroyModel"),
     success=(0,),
 )
@@ -571,6 +787,7 @@ def LiteRtCreateModelFromFile(
     `environment` stays alive as long as what C stores in `model`.
     You own what C stores in `model`: close() it, drop it, or call `LiteRtDestroyModel`.
     After a failure it is NULL.
+    Must not be None: `environment`, `filename`, `model`.
 
     From litert/c/litert_model.h.
     """
@@ -578,9 +795,9 @@ def LiteRtCreateModelFromFile(
 
 
 @package.declare(
-    ffi.Use("environment", kept_by=("*model",)),
-    ffi.Use("buffer_addr", kept_by=("*model",)),
-    ffi.Use("model", direction="out", extent="one"),
+    ffi.Use("environment", nullable=False, kept_by=("*model",)),
+    ffi.Use("buffer_addr", nullable=False, extent=ffi.Count("buffer_size"), kept_by=("*model",)),
+    ffi.Use("model", direction="out", nullable=False, extent="one"),
     ffi.Use("*model", frees_with="LiteRtDestroyModel"),
     success=(0,),
 )
@@ -594,9 +811,11 @@ def LiteRtCreateModelFromBuffer(
     """``LiteRtStatus LiteRtCreateModelFromBuffer(LiteRtEnvironment environment, const void* buffer_addr, size_t buffer_size, LiteRtModel* model)``
 
     `environment` stays alive as long as what C stores in `model`.
+    `buffer_addr` must have `buffer_size` elements.
     `buffer_addr` stays alive as long as what C stores in `model`.
     You own what C stores in `model`: close() it, drop it, or call `LiteRtDestroyModel`.
     After a failure it is NULL.
+    Must not be None: `environment`, `buffer_addr`, `model`.
 
     From litert/c/litert_model.h.
     """
@@ -609,8 +828,8 @@ def LiteRtCreateModelFromBuffer(
 
 
 @package.declare(
-    ffi.Use("environment", kept_by=("*model",)),
-    ffi.Use("model", direction="out", extent="one"),
+    ffi.Use("environment", nullable=False, kept_by=("*model",)),
+    ffi.Use("model", direction="out", nullable=False, extent="one"),
     ffi.Use("*model", frees_with="LiteRtDestroyModel"),
     success=(0,),
 )
@@ -627,13 +846,21 @@ def LiteRtCreateModelFromFd(
     `environment` stays alive as long as what C stores in `model`.
     You own what C stores in `model`: close() it, drop it, or call `LiteRtDestroyModel`.
     After a failure it is NULL.
+    Must not be None: `environment`, `model`.
 
     From litert/c/litert_model.h.
     """
     return calls["LiteRtCreateModelFromFd"](environment, fd, offset, size, model)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("model", nullable=False),
+    ffi.Use("metadata_key", nullable=False),
+    ffi.Use("metadata_buffer", direction="out", nullable=False, extent="one"),
+    ffi.Use("*metadata_buffer", extent=ffi.Count("metadata_buffer_size"), view_of="model"),
+    ffi.Use("metadata_buffer_size", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetModelMetadata(
     model: ffi.Ptr[api.LiteRtModelT],
     metadata_key: ffi.String,
@@ -642,6 +869,11 @@ def LiteRtGetModelMetadata(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetModelMetadata(LiteRtModel model, const char* metadata_key, const void** metadata_buffer, size_t* metadata_buffer_size)``
+
+    What C stores in `metadata_buffer` has `metadata_buffer_size` elements.
+    What C stores in `metadata_buffer` lives inside `model`, and is closed with it.
+    C writes to `metadata_buffer_size`.
+    Must not be None: `model`, `metadata_key`, `metadata_buffer`, `metadata_buffer_size`.
 
     From litert/c/litert_model.h.
     """
@@ -653,7 +885,12 @@ def LiteRtGetModelMetadata(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("model", nullable=False),
+    ffi.Use("metadata_key", nullable=False),
+    ffi.Use("metadata_buffer", nullable=False, extent=ffi.Count("metadata_buffer_size")),
+    success=(0,),
+)
 def LiteRtAddModelMetadata(
     model: ffi.Ptr[api.LiteRtModelT],
     metadata_key: ffi.String,
@@ -662,6 +899,9 @@ def LiteRtAddModelMetadata(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtAddModelMetadata(LiteRtModel model, const char* metadata_key, const void* metadata_buffer, size_t metadata_buffer_size)``
+
+    `metadata_buffer` must have `metadata_buffer_size` elements.
+    Must not be None: `model`, `metadata_key`, `metadata_buffer`.
 
     From litert/c/litert_model.h.
     """
@@ -673,7 +913,11 @@ def LiteRtAddModelMetadata(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("model", nullable=False),
+    ffi.Use("main_subgraph_index", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetMainModelSubgraphIndex(
     model: ffi.Ptr[api.LiteRtModelT],
     main_subgraph_index: ffi.Ptr[ffi.c_size_t],
@@ -681,12 +925,19 @@ def LiteRtGetMainModelSubgraphIndex(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetMainModelSubgraphIndex(LiteRtModel model, LiteRtParamIndex* main_subgraph_index)``
 
+    C writes to `main_subgraph_index`.
+    Must not be None: `model`, `main_subgraph_index`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetMainModelSubgraphIndex"](model, main_subgraph_index)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("model", nullable=False),
+    ffi.Use("num_subgraphs", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetNumModelSubgraphs(
     model: ffi.Ptr[api.LiteRtModelT],
     num_subgraphs: ffi.Ptr[ffi.c_size_t],
@@ -694,13 +945,17 @@ def LiteRtGetNumModelSubgraphs(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetNumModelSubgraphs(LiteRtModel model, LiteRtParamIndex* num_subgraphs)``
 
+    C writes to `num_subgraphs`.
+    Must not be None: `model`, `num_subgraphs`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetNumModelSubgraphs"](model, num_subgraphs)
 
 
 @package.declare(
-    ffi.Use("subgraph", direction="out", extent="one"),
+    ffi.Use("model", nullable=False),
+    ffi.Use("subgraph", direction="out", nullable=False, extent="one"),
     ffi.Use("*subgraph", view_of="model"),
     success=(0,),
 )
@@ -713,13 +968,18 @@ def LiteRtGetModelSubgraph(
     """``LiteRtStatus LiteRtGetModelSubgraph(LiteRtModel model, LiteRtParamIndex subgraph_index, LiteRtSubgraph* subgraph)``
 
     What C stores in `subgraph` lives inside `model`, and is closed with it.
+    Must not be None: `model`, `subgraph`.
 
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetModelSubgraph"](model, subgraph_index, subgraph)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("model", nullable=False),
+    ffi.Use("num_signatures", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetNumModelSignatures(
     model: ffi.Ptr[api.LiteRtModelT],
     num_signatures: ffi.Ptr[ffi.c_size_t],
@@ -727,13 +987,17 @@ def LiteRtGetNumModelSignatures(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetNumModelSignatures(LiteRtModel model, LiteRtParamIndex* num_signatures)``
 
+    C writes to `num_signatures`.
+    Must not be None: `model`, `num_signatures`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetNumModelSignatures"](model, num_signatures)
 
 
 @package.declare(
-    ffi.Use("signature", direction="out", extent="one"),
+    ffi.Use("model", nullable=False),
+    ffi.Use("signature", direction="out", nullable=False, extent="one"),
     ffi.Use("*signature", view_of="model"),
     success=(0,),
 )
@@ -746,13 +1010,14 @@ def LiteRtGetModelSignature(
     """``LiteRtStatus LiteRtGetModelSignature(LiteRtModel model, LiteRtParamIndex signature_index, LiteRtSignature* signature)``
 
     What C stores in `signature` lives inside `model`, and is closed with it.
+    Must not be None: `model`, `signature`.
 
     From litert/c/litert_model.h.
     """
     return calls["LiteRtGetModelSignature"](model, signature_index, signature)
 
 
-@package.declare(ffi.Use("model", freed=True))
+@package.declare(ffi.Use("model", nullable=True, freed=True))
 def LiteRtDestroyModel(
     model: ffi.Ptr[api.LiteRtModelT],
     /,
@@ -760,13 +1025,18 @@ def LiteRtDestroyModel(
     """``void LiteRtDestroyModel(LiteRtModel model)``
 
     Frees `model`, once nothing borrows it.
+    May be None: `model`.
 
     From litert/c/litert_model.h.
     """
     return calls["LiteRtDestroyModel"](model)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op_list", nullable=False),
+    ffi.Use("op", nullable=False),
+    success=(0,),
+)
 def LiteRtPushOp(
     op_list: ffi.Ptr[api.LiteRtOpListT],
     op: ffi.Ptr[api.LiteRtOpT],
@@ -775,24 +1045,44 @@ def LiteRtPushOp(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtPushOp(LiteRtOpList op_list, LiteRtOp op, LiteRtParamIndex partition_index)``
 
+    Must not be None: `op_list`, `op`.
+
     From litert/c/litert_model.h.
     """
     return calls["LiteRtPushOp"](op_list, op, partition_index)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("model", nullable=False, freed_if="destroy_model"),
+    ffi.Use("buf", direction="out", nullable=False, extent="one"),
+    ffi.Use("*buf", extent=ffi.Count("size"), frees_with="free"),
+    ffi.Use("size", direction="out", nullable=False, extent="one"),
+    ffi.Use("offset", direction="out", nullable=False, extent="one"),
+    ffi.Use("signatures", direction="in", nullable=False, extent=ffi.Count("num_signatures")),
+    ffi.Use("*signatures", nullable=True, extent="text"),
+    success=(0,),
+)
 def LiteRtSerializeModelWithSignatures(
     model: ffi.Ptr[api.LiteRtModelT],
     buf: ffi.Ptr[ffi.Ptr[ffi.c_uint8]],
     size: ffi.Ptr[ffi.c_size_t],
     offset: ffi.Ptr[ffi.c_size_t],
     destroy_model: ffi.c_bool,
-    signatures: ffi.Ptr[ffi.Ptr[ffi.c_char]],
+    signatures: ffi.ConstPtr[ffi.String],
     num_signatures: ffi.c_size_t,
     options: api.LiteRtModelSerializationOptions,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtSerializeModelWithSignatures(LiteRtModel model, uint8_t** buf, size_t* size, size_t* offset, bool destroy_model, char** signatures, LiteRtParamIndex num_signatures, LiteRtModelSerializationOptions options)``
+
+    With `destroy_model`, C frees `model`, which nothing may borrow then.
+    What C stores in `buf` has `size` elements.
+    You own what C stores in `buf`: close() it, drop it, or call `Pointer.free`.
+    After a failure it is NULL.
+    C writes to `size`.
+    C writes to `offset`.
+    `signatures` must have `num_signatures` elements.
+    Must not be None: `model`, `buf`, `size`, `offset`, `signatures`.
 
     From litert/c/litert_model.h.
     """
@@ -808,7 +1098,14 @@ def LiteRtSerializeModelWithSignatures(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("model", nullable=False, freed_if="destroy_model"),
+    ffi.Use("buf", direction="out", nullable=False, extent="one"),
+    ffi.Use("*buf", extent=ffi.Count("size"), frees_with="free"),
+    ffi.Use("size", direction="out", nullable=False, extent="one"),
+    ffi.Use("offset", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtSerializeModel(
     model: ffi.Ptr[api.LiteRtModelT],
     buf: ffi.Ptr[ffi.Ptr[ffi.c_uint8]],
@@ -819,6 +1116,14 @@ def LiteRtSerializeModel(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtSerializeModel(LiteRtModel model, uint8_t** buf, size_t* size, size_t* offset, bool destroy_model, LiteRtModelSerializationOptions options)``
+
+    With `destroy_model`, C frees `model`, which nothing may borrow then.
+    What C stores in `buf` has `size` elements.
+    You own what C stores in `buf`: close() it, drop it, or call `Pointer.free`.
+    After a failure it is NULL.
+    C writes to `size`.
+    C writes to `offset`.
+    Must not be None: `model`, `buf`, `size`, `offset`.
 
     From litert/c/litert_model.h.
     """
@@ -833,8 +1138,9 @@ def LiteRtSerializeModel(
 
 
 @package.declare(
-    ffi.Use("environment", kept_by=("*model",)),
-    ffi.Use("model", direction="out", extent="one"),
+    ffi.Use("environment", nullable=False, kept_by=("*model",)),
+    ffi.Use("allocation", nullable=False, taken=True, even_on_failure=True),
+    ffi.Use("model", direction="out", nullable=False, extent="one"),
     ffi.Use("*model", frees_with="LiteRtDestroyModel"),
     success=(0,),
 )
@@ -847,8 +1153,10 @@ def LiteRtCreateModelFromAllocation(
     """``LiteRtStatus LiteRtCreateModelFromAllocation(LiteRtEnvironment environment, LiteRtAllocation allocation, LiteRtModel* model)``
 
     `environment` stays alive as long as what C stores in `model`.
+    C takes `allocation` over, so it is closed.
     You own what C stores in `model`: close() it, drop it, or call `LiteRtDestroyModel`.
     After a failure it is NULL.
+    Must not be None: `environment`, `allocation`, `model`.
 
     From litert/c/litert_model.h.
     """

@@ -26,256 +26,256 @@ LiteRtAllocation = LiteRtAllocationT
 LiteRtAllocationConst = LiteRtAllocationT
 
 def LiteRtGetTensorName(
-    tensor: LiteRtTensorT | hints.Address | None,
-    name: ffi.PointerPointer | hints.Memory | None,
+    tensor: LiteRtTensorT | hints.Address,
+    name: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorIndex(
-    tensor: LiteRtTensorT | hints.Address | None,
-    tensor_index: ffi.IntPointer | hints.Memory | None,
+    tensor: LiteRtTensorT | hints.Address,
+    tensor_index: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorTypeId(
-    tensor: LiteRtTensorT | hints.Address | None,
-    type_id: ffi.IntPointer | hints.Memory | None,
+    tensor: LiteRtTensorT | hints.Address,
+    type_id: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetUnrankedTensorType(
-    tensor: LiteRtTensorT | hints.Address | None,
-    unranked_tensor_type: LiteRtUnrankedTensorType | hints.Address | None,
+    tensor: LiteRtTensorT | hints.Address,
+    unranked_tensor_type: LiteRtUnrankedTensorType | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetRankedTensorType(
-    tensor: LiteRtTensorT | hints.Address | None,
-    ranked_tensor_type: LiteRtRankedTensorType | hints.Address | None,
+    tensor: LiteRtTensorT | hints.Address,
+    ranked_tensor_type: LiteRtRankedTensorType | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumTensorUses(
-    tensor: LiteRtTensorT | hints.Address | None,
-    num_uses: ffi.SizeTPointer | hints.Memory | None,
+    tensor: LiteRtTensorT | hints.Address,
+    num_uses: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorUse(
-    tensor: LiteRtTensorT | hints.Address | None,
+    tensor: LiteRtTensorT | hints.Address,
     use_index: int,
-    user: ffi.PointerPointer | hints.Memory | LiteRtOpT | None,
-    user_arg_index: ffi.SizeTPointer | hints.Memory | None,
+    user: ffi.PointerPointer | hints.Memory | LiteRtOpT,
+    user_arg_index: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorDefiningOp(
-    tensor: LiteRtTensorT | hints.Address | None,
-    has_defining_op: ffi.BoolPointer | hints.Memory | None,
-    defining_op: LiteRtTensorDefiningOp | hints.Address | None,
+    tensor: LiteRtTensorT | hints.Address,
+    has_defining_op: ffi.BoolPointer | hints.Memory,
+    defining_op: LiteRtTensorDefiningOp | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorWeights(
-    tensor: LiteRtTensorT | hints.Address | None,
-    weights: ffi.PointerPointer | hints.Memory | LiteRtWeightsT | None,
+    tensor: LiteRtTensorT | hints.Address,
+    weights: ffi.PointerPointer | hints.Memory | LiteRtWeightsT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetWeightsBytes(
-    weights: LiteRtWeightsT | hints.Address | None,
-    addr: ffi.PointerPointer | hints.Memory | None,
-    size: ffi.SizeTPointer | hints.Memory | None,
+    weights: LiteRtWeightsT | hints.Address,
+    addr: ffi.PointerPointer | hints.Memory,
+    size: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetWeightsBufferId(
-    weights: LiteRtWeightsT | hints.Address | None,
-    buffer_id: ffi.IntPointer | hints.Memory | None,
+    weights: LiteRtWeightsT | hints.Address,
+    buffer_id: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetOpCode(
-    op: LiteRtOpT | hints.Address | None,
-    code: ffi.IntPointer | hints.Memory | None,
+    op: LiteRtOpT | hints.Address,
+    code: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCustomCode(
-    op: LiteRtOpT | hints.Address | None,
-    code: ffi.PointerPointer | hints.Memory | None,
+    op: LiteRtOpT | hints.Address,
+    code: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCustomOptions(
-    op: LiteRtOpT | hints.Address | None,
-    custom_options: ffi.PointerPointer | hints.Memory | None,
-    size: ffi.IntPointer | hints.Memory | None,
+    op: LiteRtOpT | hints.Address,
+    custom_options: ffi.PointerPointer | hints.Memory,
+    size: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumOpInputs(
-    op: LiteRtOpT | hints.Address | None,
-    num_inputs: ffi.SizeTPointer | hints.Memory | None,
+    op: LiteRtOpT | hints.Address,
+    num_inputs: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetOpInput(
-    op: LiteRtOpT | hints.Address | None,
+    op: LiteRtOpT | hints.Address,
     input_index: int,
-    input: ffi.PointerPointer | hints.Memory | LiteRtTensorT | None,
+    input: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumOpOutputs(
-    op: LiteRtOpT | hints.Address | None,
-    num_outputs: ffi.SizeTPointer | hints.Memory | None,
+    op: LiteRtOpT | hints.Address,
+    num_outputs: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetOpOutput(
-    op: LiteRtOpT | hints.Address | None,
+    op: LiteRtOpT | hints.Address,
     output_index: int,
-    output: ffi.PointerPointer | hints.Memory | LiteRtTensorT | None,
+    output: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSubgraphName(
-    subgraph: LiteRtSubgraphT | hints.Address | None,
-    name: ffi.PointerPointer | hints.Memory | None,
+    subgraph: LiteRtSubgraphT | hints.Address,
+    name: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumSubgraphInputs(
-    subgraph: LiteRtSubgraphT | hints.Address | None,
-    num_inputs: ffi.SizeTPointer | hints.Memory | None,
+    subgraph: LiteRtSubgraphT | hints.Address,
+    num_inputs: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSubgraphInput(
-    subgraph: LiteRtSubgraphT | hints.Address | None,
+    subgraph: LiteRtSubgraphT | hints.Address,
     input_index: int,
-    input: ffi.PointerPointer | hints.Memory | LiteRtTensorT | None,
+    input: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumSubgraphOutputs(
-    subgraph: LiteRtSubgraphT | hints.Address | None,
-    num_outputs: ffi.SizeTPointer | hints.Memory | None,
+    subgraph: LiteRtSubgraphT | hints.Address,
+    num_outputs: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSubgraphOutput(
-    subgraph: LiteRtSubgraphT | hints.Address | None,
+    subgraph: LiteRtSubgraphT | hints.Address,
     output_index: int,
-    output: ffi.PointerPointer | hints.Memory | LiteRtTensorT | None,
+    output: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumSubgraphOps(
-    subgraph: LiteRtSubgraphT | hints.Address | None,
-    num_ops: ffi.SizeTPointer | hints.Memory | None,
+    subgraph: LiteRtSubgraphT | hints.Address,
+    num_ops: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSubgraphOp(
-    subgraph: LiteRtSubgraphT | hints.Address | None,
+    subgraph: LiteRtSubgraphT | hints.Address,
     op_index: int,
-    op: ffi.PointerPointer | hints.Memory | LiteRtOpT | None,
+    op: ffi.PointerPointer | hints.Memory | LiteRtOpT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureKey(
-    signature: LiteRtSignatureT | hints.Address | None,
-    signature_key: ffi.PointerPointer | hints.Memory | None,
+    signature: LiteRtSignatureT | hints.Address,
+    signature_key: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureSubgraph(
-    signature: LiteRtSignatureT | hints.Address | None,
-    subgraph: ffi.PointerPointer | hints.Memory | LiteRtSubgraphT | None,
+    signature: LiteRtSignatureT | hints.Address,
+    subgraph: ffi.PointerPointer | hints.Memory | LiteRtSubgraphT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumSignatureInputs(
-    signature: LiteRtSignatureT | hints.Address | None,
-    num_inputs: ffi.SizeTPointer | hints.Memory | None,
+    signature: LiteRtSignatureT | hints.Address,
+    num_inputs: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureInputName(
-    signature: LiteRtSignatureT | hints.Address | None,
+    signature: LiteRtSignatureT | hints.Address,
     input_idx: int,
-    input_name: ffi.PointerPointer | hints.Memory | None,
+    input_name: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureInputTensor(
-    signature: LiteRtSignatureT | hints.Address | None,
-    input_name: hints.Text | None,
-    tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT | None,
+    signature: LiteRtSignatureT | hints.Address,
+    input_name: hints.Text,
+    tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureInputTensorByIndex(
-    signature: LiteRtSignatureT | hints.Address | None,
+    signature: LiteRtSignatureT | hints.Address,
     input_idx: int,
-    tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT | None,
+    tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumSignatureOutputs(
-    signature: LiteRtSignatureT | hints.Address | None,
-    num_outputs: ffi.SizeTPointer | hints.Memory | None,
+    signature: LiteRtSignatureT | hints.Address,
+    num_outputs: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureOutputName(
-    signature: LiteRtSignatureT | hints.Address | None,
+    signature: LiteRtSignatureT | hints.Address,
     output_idx: int,
-    output_name: ffi.PointerPointer | hints.Memory | None,
+    output_name: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureOutputTensor(
-    signature: LiteRtSignatureT | hints.Address | None,
-    output_name: hints.Text | None,
-    tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT | None,
+    signature: LiteRtSignatureT | hints.Address,
+    output_name: hints.Text,
+    tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureOutputTensorByIndex(
-    signature: LiteRtSignatureT | hints.Address | None,
+    signature: LiteRtSignatureT | hints.Address,
     output_idx: int,
-    tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT | None,
+    tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateModelFromFile(
-    environment: LiteRtEnvironmentT | hints.Address | None,
-    filename: hints.Text | None,
-    model: ffi.PointerPointer | hints.Memory | LiteRtModelT | None,
+    environment: LiteRtEnvironmentT | hints.Address,
+    filename: hints.Text,
+    model: ffi.PointerPointer | hints.Memory | LiteRtModelT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateModelFromBuffer(
-    environment: LiteRtEnvironmentT | hints.Address | None,
+    environment: LiteRtEnvironmentT | hints.Address,
     buffer_addr: hints.AnyPointer | None,
     buffer_size: int,
-    model: ffi.PointerPointer | hints.Memory | LiteRtModelT | None,
+    model: ffi.PointerPointer | hints.Memory | LiteRtModelT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateModelFromFd(
-    environment: LiteRtEnvironmentT | hints.Address | None,
+    environment: LiteRtEnvironmentT | hints.Address,
     fd: int,
     offset: int,
     size: int,
-    model: ffi.PointerPointer | hints.Memory | LiteRtModelT | None,
+    model: ffi.PointerPointer | hints.Memory | LiteRtModelT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetModelMetadata(
-    model: LiteRtModelT | hints.Address | None,
-    metadata_key: hints.Text | None,
-    metadata_buffer: ffi.PointerPointer | hints.Memory | None,
-    metadata_buffer_size: ffi.SizeTPointer | hints.Memory | None,
+    model: LiteRtModelT | hints.Address,
+    metadata_key: hints.Text,
+    metadata_buffer: ffi.PointerPointer | hints.Memory,
+    metadata_buffer_size: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtAddModelMetadata(
-    model: LiteRtModelT | hints.Address | None,
-    metadata_key: hints.Text | None,
+    model: LiteRtModelT | hints.Address,
+    metadata_key: hints.Text,
     metadata_buffer: hints.AnyPointer | None,
     metadata_buffer_size: int,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetMainModelSubgraphIndex(
-    model: LiteRtModelT | hints.Address | None,
-    main_subgraph_index: ffi.SizeTPointer | hints.Memory | None,
+    model: LiteRtModelT | hints.Address,
+    main_subgraph_index: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumModelSubgraphs(
-    model: LiteRtModelT | hints.Address | None,
-    num_subgraphs: ffi.SizeTPointer | hints.Memory | None,
+    model: LiteRtModelT | hints.Address,
+    num_subgraphs: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetModelSubgraph(
-    model: LiteRtModelT | hints.Address | None,
+    model: LiteRtModelT | hints.Address,
     subgraph_index: int,
-    subgraph: ffi.PointerPointer | hints.Memory | LiteRtSubgraphT | None,
+    subgraph: ffi.PointerPointer | hints.Memory | LiteRtSubgraphT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumModelSignatures(
-    model: LiteRtModelT | hints.Address | None,
-    num_signatures: ffi.SizeTPointer | hints.Memory | None,
+    model: LiteRtModelT | hints.Address,
+    num_signatures: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetModelSignature(
-    model: LiteRtModelT | hints.Address | None,
+    model: LiteRtModelT | hints.Address,
     signature_index: int,
-    signature: ffi.PointerPointer | hints.Memory | LiteRtSignatureT | None,
+    signature: ffi.PointerPointer | hints.Memory | LiteRtSignatureT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyModel(
@@ -283,34 +283,34 @@ def LiteRtDestroyModel(
     /,
 ) -> None: ...
 def LiteRtPushOp(
-    op_list: LiteRtOpListT | hints.Address | None,
-    op: LiteRtOpT | hints.Address | None,
+    op_list: LiteRtOpListT | hints.Address,
+    op: LiteRtOpT | hints.Address,
     partition_index: int,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtSerializeModelWithSignatures(
-    model: LiteRtModelT | hints.Address | None,
-    buf: ffi.PointerPointer | hints.Memory | None,
-    size: ffi.SizeTPointer | hints.Memory | None,
-    offset: ffi.SizeTPointer | hints.Memory | None,
+    model: LiteRtModelT | hints.Address,
+    buf: ffi.PointerPointer | hints.Memory,
+    size: ffi.SizeTPointer | hints.Memory,
+    offset: ffi.SizeTPointer | hints.Memory,
     destroy_model: bool,
-    signatures: ffi.PointerPointer | hints.Memory | None,
+    signatures: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any] | None,
     num_signatures: int,
     options: LiteRtModelSerializationOptions,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtSerializeModel(
-    model: LiteRtModelT | hints.Address | None,
-    buf: ffi.PointerPointer | hints.Memory | None,
-    size: ffi.SizeTPointer | hints.Memory | None,
-    offset: ffi.SizeTPointer | hints.Memory | None,
+    model: LiteRtModelT | hints.Address,
+    buf: ffi.PointerPointer | hints.Memory,
+    size: ffi.SizeTPointer | hints.Memory,
+    offset: ffi.SizeTPointer | hints.Memory,
     destroy_model: bool,
     options: LiteRtModelSerializationOptions,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateModelFromAllocation(
-    environment: LiteRtEnvironmentT | hints.Address | None,
-    allocation: LiteRtAllocationT | hints.Address | None,
-    model: ffi.PointerPointer | hints.Memory | LiteRtModelT | None,
+    environment: LiteRtEnvironmentT | hints.Address,
+    allocation: LiteRtAllocationT | hints.Address,
+    model: ffi.PointerPointer | hints.Memory | LiteRtModelT,
     /,
 ) -> LiteRtStatus: ...

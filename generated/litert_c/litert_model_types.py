@@ -157,8 +157,18 @@ class LiteRtQuantizationPerChannel(ffi.Struct):
             doc="int32_t quantized_dimension",
         ),
         ffi.Field("num_channels", ffi.c_uint64, doc="uint64_t num_channels"),
-        ffi.Field("scales", ffi.Ptr[ffi.c_float], doc="float* scales"),
-        ffi.Field("zero_points", ffi.Ptr[ffi.c_int64], doc="int64_t* zero_points"),
+        ffi.Field(
+            "scales",
+            ffi.Ptr[ffi.c_float],
+            length="num_channels",
+            doc="float* scales",
+        ),
+        ffi.Field(
+            "zero_points",
+            ffi.Ptr[ffi.c_int64],
+            length="num_channels",
+            doc="int64_t* zero_points",
+        ),
     )
 
 
@@ -226,7 +236,11 @@ class LiteRtModelSerializationOptions(ffi.Struct):
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("q_type_id", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetQuantizationTypeId(
     tensor: ffi.Ptr[api.LiteRtTensorT],
     q_type_id: ffi.Ptr[api.LiteRtQuantizationTypeId],
@@ -234,12 +248,19 @@ def LiteRtGetQuantizationTypeId(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetQuantizationTypeId(LiteRtTensor tensor, LiteRtQuantizationTypeId* q_type_id)``
 
+    C writes to `q_type_id`.
+    Must not be None: `tensor`, `q_type_id`.
+
     From litert/c/litert_model_types.h.
     """
     return calls["LiteRtGetQuantizationTypeId"](tensor, q_type_id)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("per_tensor_quantization", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetPerTensorQuantization(
     tensor: ffi.Ptr[api.LiteRtTensorT],
     per_tensor_quantization: ffi.Ptr[api.LiteRtQuantizationPerTensor],
@@ -247,12 +268,19 @@ def LiteRtGetPerTensorQuantization(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetPerTensorQuantization(LiteRtTensor tensor, LiteRtQuantizationPerTensor* per_tensor_quantization)``
 
+    C writes to `per_tensor_quantization`.
+    Must not be None: `tensor`, `per_tensor_quantization`.
+
     From litert/c/litert_model_types.h.
     """
     return calls["LiteRtGetPerTensorQuantization"](tensor, per_tensor_quantization)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("per_channel_quantization", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetPerChannelQuantization(
     tensor: ffi.Ptr[api.LiteRtTensorT],
     per_channel_quantization: ffi.Ptr[api.LiteRtQuantizationPerChannel],
@@ -260,18 +288,28 @@ def LiteRtGetPerChannelQuantization(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetPerChannelQuantization(LiteRtTensor tensor, LiteRtQuantizationPerChannel* per_channel_quantization)``
 
+    C writes to `per_channel_quantization`.
+    Must not be None: `tensor`, `per_channel_quantization`.
+
     From litert/c/litert_model_types.h.
     """
     return calls["LiteRtGetPerChannelQuantization"](tensor, per_channel_quantization)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("block_wise_quantization", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetBlockWiseQuantization(
     tensor: ffi.Ptr[api.LiteRtTensorT],
     block_wise_quantization: ffi.Ptr[api.LiteRtQuantizationBlockWise],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetBlockWiseQuantization(LiteRtTensor tensor, LiteRtQuantizationBlockWise* block_wise_quantization)``
+
+    C writes to `block_wise_quantization`.
+    Must not be None: `tensor`, `block_wise_quantization`.
 
     From litert/c/litert_model_types.h.
     """

@@ -157,22 +157,22 @@ class LiteRtModelSerializationOptions(ffi.Struct):
     ) -> None: ...
 
 def LiteRtGetQuantizationTypeId(
-    tensor: LiteRtTensorT | hints.Address | None,
-    q_type_id: ffi.IntPointer | hints.Memory | None,
+    tensor: LiteRtTensorT | hints.Address,
+    q_type_id: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetPerTensorQuantization(
-    tensor: LiteRtTensorT | hints.Address | None,
-    per_tensor_quantization: LiteRtQuantizationPerTensor | hints.Address | None,
+    tensor: LiteRtTensorT | hints.Address,
+    per_tensor_quantization: LiteRtQuantizationPerTensor | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetPerChannelQuantization(
-    tensor: LiteRtTensorT | hints.Address | None,
-    per_channel_quantization: LiteRtQuantizationPerChannel | hints.Address | None,
+    tensor: LiteRtTensorT | hints.Address,
+    per_channel_quantization: LiteRtQuantizationPerChannel | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetBlockWiseQuantization(
-    tensor: LiteRtTensorT | hints.Address | None,
-    block_wise_quantization: LiteRtQuantizationBlockWise | hints.Address | None,
+    tensor: LiteRtTensorT | hints.Address,
+    block_wise_quantization: LiteRtQuantizationBlockWise | hints.Address,
     /,
 ) -> LiteRtStatus: ...

@@ -6,7 +6,11 @@ from ._bindings import api, calls, ffi, package
 __getattr__ = package.resolve
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetAddFusedActivationOption(
     op: ffi.Ptr[api.LiteRtOpT],
     fused_activation: ffi.Ptr[ffi.c_uint32],
@@ -14,26 +18,40 @@ def LiteRtGetAddFusedActivationOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetAddFusedActivationOption(LiteRtOp op, uint32_t* fused_activation)``
 
+    C writes to `fused_activation`.
+    Must not be None: `op`, `fused_activation`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetAddFusedActivationOption"](op, fused_activation)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildAddOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    fused_activation: ffi.Ptr[ffi.c_uint32],
+    fused_activation: ffi.ConstPtr[ffi.c_uint32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildAddOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* fused_activation)``
+
+    Must not be None: `builder`, `op`, `fused_activation`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildAddOpOption"](builder, op, fused_activation)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("adj_x", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetBatchMatmulAdjXOption(
     op: ffi.Ptr[api.LiteRtOpT],
     adj_x: ffi.Ptr[ffi.c_bool],
@@ -41,12 +59,19 @@ def LiteRtGetBatchMatmulAdjXOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetBatchMatmulAdjXOption(LiteRtOp op, bool* adj_x)``
 
+    C writes to `adj_x`.
+    Must not be None: `op`, `adj_x`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetBatchMatmulAdjXOption"](op, adj_x)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("adj_y", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetBatchMatmulAdjYOption(
     op: ffi.Ptr[api.LiteRtOpT],
     adj_y: ffi.Ptr[ffi.c_bool],
@@ -54,18 +79,28 @@ def LiteRtGetBatchMatmulAdjYOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetBatchMatmulAdjYOption(LiteRtOp op, bool* adj_y)``
 
+    C writes to `adj_y`.
+    Must not be None: `op`, `adj_y`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetBatchMatmulAdjYOption"](op, adj_y)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("asymmetric_quantize_input", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetBatchMatmulAsymmetricQuantizeInputOption(
     op: ffi.Ptr[api.LiteRtOpT],
     asymmetric_quantize_input: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetBatchMatmulAsymmetricQuantizeInputOption(LiteRtOp op, bool* asymmetric_quantize_input)``
+
+    C writes to `asymmetric_quantize_input`.
+    Must not be None: `op`, `asymmetric_quantize_input`.
 
     From litert/c/litert_op_options.h.
     """
@@ -75,16 +110,25 @@ def LiteRtGetBatchMatmulAsymmetricQuantizeInputOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("adj_x", direction="in", nullable=False, extent="one"),
+    ffi.Use("adj_y", direction="in", nullable=False, extent="one"),
+    ffi.Use("asymmetric_quantize_input", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildBatchMatmulOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    adj_x: ffi.Ptr[ffi.c_bool],
-    adj_y: ffi.Ptr[ffi.c_bool],
-    asymmetric_quantize_input: ffi.Ptr[ffi.c_bool],
+    adj_x: ffi.ConstPtr[ffi.c_bool],
+    adj_y: ffi.ConstPtr[ffi.c_bool],
+    asymmetric_quantize_input: ffi.ConstPtr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildBatchMatmulOpOption(LiteRtBuilder builder, LiteRtOp op, bool* adj_x, bool* adj_y, bool* asymmetric_quantize_input)``
+
+    Must not be None: `builder`, `op`, `adj_x`, `adj_y`, `asymmetric_quantize_input`.
 
     From litert/c/litert_op_options.h.
     """
@@ -97,7 +141,11 @@ def LiteRtBuilderBuildBatchMatmulOpOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetConcatenationFusedActivationOption(
     op: ffi.Ptr[api.LiteRtOpT],
     fused_activation: ffi.Ptr[ffi.c_uint32],
@@ -105,12 +153,19 @@ def LiteRtGetConcatenationFusedActivationOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetConcatenationFusedActivationOption(LiteRtOp op, uint32_t* fused_activation)``
 
+    C writes to `fused_activation`.
+    Must not be None: `op`, `fused_activation`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetConcatenationFusedActivationOption"](op, fused_activation)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("axis", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetConcatenationAxisOption(
     op: ffi.Ptr[api.LiteRtOpT],
     axis: ffi.Ptr[ffi.c_int32],
@@ -118,20 +173,31 @@ def LiteRtGetConcatenationAxisOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetConcatenationAxisOption(LiteRtOp op, int32_t* axis)``
 
+    C writes to `axis`.
+    Must not be None: `op`, `axis`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetConcatenationAxisOption"](op, axis)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation", direction="in", nullable=False, extent="one"),
+    ffi.Use("axis", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildConcatenationOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    fused_activation: ffi.Ptr[ffi.c_uint32],
-    axis: ffi.Ptr[ffi.c_int32],
+    fused_activation: ffi.ConstPtr[ffi.c_uint32],
+    axis: ffi.ConstPtr[ffi.c_int32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildConcatenationOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* fused_activation, int32_t* axis)``
+
+    Must not be None: `builder`, `op`, `fused_activation`, `axis`.
 
     From litert/c/litert_op_options.h.
     """
@@ -143,7 +209,11 @@ def LiteRtBuilderBuildConcatenationOpOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetDivFusedActivationOption(
     op: ffi.Ptr[api.LiteRtOpT],
     fused_activation: ffi.Ptr[ffi.c_uint32],
@@ -151,26 +221,40 @@ def LiteRtGetDivFusedActivationOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetDivFusedActivationOption(LiteRtOp op, uint32_t* fused_activation)``
 
+    C writes to `fused_activation`.
+    Must not be None: `op`, `fused_activation`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetDivFusedActivationOption"](op, fused_activation)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildDivOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    fused_activation: ffi.Ptr[ffi.c_uint32],
+    fused_activation: ffi.ConstPtr[ffi.c_uint32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildDivOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* fused_activation)``
+
+    Must not be None: `builder`, `op`, `fused_activation`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildDivOpOption"](builder, op, fused_activation)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetFullyConnectedFusedActivationOption(
     op: ffi.Ptr[api.LiteRtOpT],
     fused_activation: ffi.Ptr[ffi.c_uint32],
@@ -178,12 +262,19 @@ def LiteRtGetFullyConnectedFusedActivationOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetFullyConnectedFusedActivationOption(LiteRtOp op, uint32_t* fused_activation)``
 
+    C writes to `fused_activation`.
+    Must not be None: `op`, `fused_activation`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetFullyConnectedFusedActivationOption"](op, fused_activation)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("weights_format", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetFullyConnectedWeightsFormatOption(
     op: ffi.Ptr[api.LiteRtOpT],
     weights_format: ffi.Ptr[ffi.c_uint32],
@@ -191,12 +282,19 @@ def LiteRtGetFullyConnectedWeightsFormatOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetFullyConnectedWeightsFormatOption(LiteRtOp op, uint32_t* weights_format)``
 
+    C writes to `weights_format`.
+    Must not be None: `op`, `weights_format`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetFullyConnectedWeightsFormatOption"](op, weights_format)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("keep_num_dims", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetFullyConnectedKeepNumDimsOption(
     op: ffi.Ptr[api.LiteRtOpT],
     keep_num_dims: ffi.Ptr[ffi.c_bool],
@@ -204,18 +302,28 @@ def LiteRtGetFullyConnectedKeepNumDimsOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetFullyConnectedKeepNumDimsOption(LiteRtOp op, bool* keep_num_dims)``
 
+    C writes to `keep_num_dims`.
+    Must not be None: `op`, `keep_num_dims`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetFullyConnectedKeepNumDimsOption"](op, keep_num_dims)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("quantized_bias_type", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtFullyConnectedGetQuantizedBiasTypeOption(
     op: ffi.Ptr[api.LiteRtOpT],
     quantized_bias_type: ffi.Ptr[ffi.c_uint32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtFullyConnectedGetQuantizedBiasTypeOption(LiteRtOp op, uint32_t* quantized_bias_type)``
+
+    C writes to `quantized_bias_type`.
+    Must not be None: `op`, `quantized_bias_type`.
 
     From litert/c/litert_op_options.h.
     """
@@ -225,13 +333,20 @@ def LiteRtFullyConnectedGetQuantizedBiasTypeOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("asymmetric_quantize_input", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetFullyConnectedAsymmetricQuantizeInputOption(
     op: ffi.Ptr[api.LiteRtOpT],
     asymmetric_quantize_input: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetFullyConnectedAsymmetricQuantizeInputOption(LiteRtOp op, bool* asymmetric_quantize_input)``
+
+    C writes to `asymmetric_quantize_input`.
+    Must not be None: `op`, `asymmetric_quantize_input`.
 
     From litert/c/litert_op_options.h.
     """
@@ -241,18 +356,29 @@ def LiteRtGetFullyConnectedAsymmetricQuantizeInputOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation", direction="in", nullable=False, extent="one"),
+    ffi.Use("weights_format", direction="in", nullable=False, extent="one"),
+    ffi.Use("keep_num_dims", direction="in", nullable=False, extent="one"),
+    ffi.Use("quantized_bias_type", direction="in", nullable=False, extent="one"),
+    ffi.Use("asymmetric_quantize_input", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildFullyConnectedOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    fused_activation: ffi.Ptr[ffi.c_uint32],
-    weights_format: ffi.Ptr[ffi.c_uint32],
-    keep_num_dims: ffi.Ptr[ffi.c_bool],
-    quantized_bias_type: ffi.Ptr[ffi.c_uint32],
-    asymmetric_quantize_input: ffi.Ptr[ffi.c_bool],
+    fused_activation: ffi.ConstPtr[ffi.c_uint32],
+    weights_format: ffi.ConstPtr[ffi.c_uint32],
+    keep_num_dims: ffi.ConstPtr[ffi.c_bool],
+    quantized_bias_type: ffi.ConstPtr[ffi.c_uint32],
+    asymmetric_quantize_input: ffi.ConstPtr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildFullyConnectedOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* fused_activation, uint32_t* weights_format, bool* keep_num_dims, uint32_t* quantized_bias_type, bool* asymmetric_quantize_input)``
+
+    Must not be None: `builder`, `op`, `fused_activation`, `weights_format`, `keep_num_dims`, `quantized_bias_type`, `asymmetric_quantize_input`.
 
     From litert/c/litert_op_options.h.
     """
@@ -267,7 +393,11 @@ def LiteRtBuilderBuildFullyConnectedOpOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetMulFusedActivationOption(
     op: ffi.Ptr[api.LiteRtOpT],
     fused_activation: ffi.Ptr[ffi.c_uint32],
@@ -275,26 +405,40 @@ def LiteRtGetMulFusedActivationOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetMulFusedActivationOption(LiteRtOp op, uint32_t* fused_activation)``
 
+    C writes to `fused_activation`.
+    Must not be None: `op`, `fused_activation`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetMulFusedActivationOption"](op, fused_activation)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildMulOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    fused_activation: ffi.Ptr[ffi.c_uint32],
+    fused_activation: ffi.ConstPtr[ffi.c_uint32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildMulOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* fused_activation)``
+
+    Must not be None: `builder`, `op`, `fused_activation`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildMulOpOption"](builder, op, fused_activation)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("beta", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetSoftmaxBetaOption(
     op: ffi.Ptr[api.LiteRtOpT],
     beta: ffi.Ptr[ffi.c_float],
@@ -302,26 +446,40 @@ def LiteRtGetSoftmaxBetaOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetSoftmaxBetaOption(LiteRtOp op, float* beta)``
 
+    C writes to `beta`.
+    Must not be None: `op`, `beta`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetSoftmaxBetaOption"](op, beta)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("beta", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildSoftmaxOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    beta: ffi.Ptr[ffi.c_float],
+    beta: ffi.ConstPtr[ffi.c_float],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildSoftmaxOpOption(LiteRtBuilder builder, LiteRtOp op, float* beta)``
+
+    Must not be None: `builder`, `op`, `beta`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildSoftmaxOpOption"](builder, op, beta)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("begin_mask", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetStridedSliceBeginMaskOption(
     op: ffi.Ptr[api.LiteRtOpT],
     begin_mask: ffi.Ptr[ffi.c_int32],
@@ -329,12 +487,19 @@ def LiteRtGetStridedSliceBeginMaskOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetStridedSliceBeginMaskOption(LiteRtOp op, int32_t* begin_mask)``
 
+    C writes to `begin_mask`.
+    Must not be None: `op`, `begin_mask`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetStridedSliceBeginMaskOption"](op, begin_mask)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("end_mask", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetStridedSliceEndMaskOption(
     op: ffi.Ptr[api.LiteRtOpT],
     end_mask: ffi.Ptr[ffi.c_int32],
@@ -342,12 +507,19 @@ def LiteRtGetStridedSliceEndMaskOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetStridedSliceEndMaskOption(LiteRtOp op, int32_t* end_mask)``
 
+    C writes to `end_mask`.
+    Must not be None: `op`, `end_mask`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetStridedSliceEndMaskOption"](op, end_mask)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("ellipsis_mask", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetStridedSliceEllipsisMaskOption(
     op: ffi.Ptr[api.LiteRtOpT],
     ellipsis_mask: ffi.Ptr[ffi.c_int32],
@@ -355,12 +527,19 @@ def LiteRtGetStridedSliceEllipsisMaskOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetStridedSliceEllipsisMaskOption(LiteRtOp op, int32_t* ellipsis_mask)``
 
+    C writes to `ellipsis_mask`.
+    Must not be None: `op`, `ellipsis_mask`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetStridedSliceEllipsisMaskOption"](op, ellipsis_mask)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("new_axis_mask", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetStridedSliceNewAxisMaskOption(
     op: ffi.Ptr[api.LiteRtOpT],
     new_axis_mask: ffi.Ptr[ffi.c_int32],
@@ -368,12 +547,19 @@ def LiteRtGetStridedSliceNewAxisMaskOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetStridedSliceNewAxisMaskOption(LiteRtOp op, int32_t* new_axis_mask)``
 
+    C writes to `new_axis_mask`.
+    Must not be None: `op`, `new_axis_mask`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetStridedSliceNewAxisMaskOption"](op, new_axis_mask)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("shrink_axis_mask", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetStridedSliceShrinkAxisMaskOption(
     op: ffi.Ptr[api.LiteRtOpT],
     shrink_axis_mask: ffi.Ptr[ffi.c_int32],
@@ -381,12 +567,19 @@ def LiteRtGetStridedSliceShrinkAxisMaskOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetStridedSliceShrinkAxisMaskOption(LiteRtOp op, int32_t* shrink_axis_mask)``
 
+    C writes to `shrink_axis_mask`.
+    Must not be None: `op`, `shrink_axis_mask`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetStridedSliceShrinkAxisMaskOption"](op, shrink_axis_mask)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("offset", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetStridedSliceOffsetOption(
     op: ffi.Ptr[api.LiteRtOpT],
     offset: ffi.Ptr[ffi.c_bool],
@@ -394,24 +587,39 @@ def LiteRtGetStridedSliceOffsetOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetStridedSliceOffsetOption(LiteRtOp op, bool* offset)``
 
+    C writes to `offset`.
+    Must not be None: `op`, `offset`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetStridedSliceOffsetOption"](op, offset)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("begin_mask", direction="in", nullable=False, extent="one"),
+    ffi.Use("end_mask", direction="in", nullable=False, extent="one"),
+    ffi.Use("ellipsis_mask", direction="in", nullable=False, extent="one"),
+    ffi.Use("new_axis_mask", direction="in", nullable=False, extent="one"),
+    ffi.Use("shrink_axis_mask", direction="in", nullable=False, extent="one"),
+    ffi.Use("offset", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildStridedSliceOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    begin_mask: ffi.Ptr[ffi.c_int32],
-    end_mask: ffi.Ptr[ffi.c_int32],
-    ellipsis_mask: ffi.Ptr[ffi.c_int32],
-    new_axis_mask: ffi.Ptr[ffi.c_int32],
-    shrink_axis_mask: ffi.Ptr[ffi.c_int32],
-    offset: ffi.Ptr[ffi.c_bool],
+    begin_mask: ffi.ConstPtr[ffi.c_int32],
+    end_mask: ffi.ConstPtr[ffi.c_int32],
+    ellipsis_mask: ffi.ConstPtr[ffi.c_int32],
+    new_axis_mask: ffi.ConstPtr[ffi.c_int32],
+    shrink_axis_mask: ffi.ConstPtr[ffi.c_int32],
+    offset: ffi.ConstPtr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildStridedSliceOpOption(LiteRtBuilder builder, LiteRtOp op, int32_t* begin_mask, int32_t* end_mask, int32_t* ellipsis_mask, int32_t* new_axis_mask, int32_t* shrink_axis_mask, bool* offset)``
+
+    Must not be None: `builder`, `op`, `begin_mask`, `end_mask`, `ellipsis_mask`, `new_axis_mask`, `shrink_axis_mask`, `offset`.
 
     From litert/c/litert_op_options.h.
     """
@@ -427,7 +635,11 @@ def LiteRtBuilderBuildStridedSliceOpOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetSubFusedActivationOption(
     op: ffi.Ptr[api.LiteRtOpT],
     fused_activation: ffi.Ptr[ffi.c_uint32],
@@ -435,26 +647,42 @@ def LiteRtGetSubFusedActivationOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetSubFusedActivationOption(LiteRtOp op, uint32_t* fused_activation)``
 
+    C writes to `fused_activation`.
+    Must not be None: `op`, `fused_activation`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetSubFusedActivationOption"](op, fused_activation)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildSubOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    fused_activation: ffi.Ptr[ffi.c_uint32],
+    fused_activation: ffi.ConstPtr[ffi.c_uint32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildSubOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* fused_activation)``
+
+    Must not be None: `builder`, `op`, `fused_activation`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildSubOpOption"](builder, op, fused_activation)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("new_shape", direction="out", nullable=False, extent="one"),
+    ffi.Use("*new_shape", extent=ffi.Count("new_shape_size"), view_of="op"),
+    ffi.Use("new_shape_size", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetReshapeNewShapeOption(
     op: ffi.Ptr[api.LiteRtOpT],
     new_shape: ffi.Ptr[ffi.ConstPtr[ffi.c_int32]],
@@ -463,20 +691,33 @@ def LiteRtGetReshapeNewShapeOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetReshapeNewShapeOption(LiteRtOp op, const int32_t** new_shape, int32_t* new_shape_size)``
 
+    What C stores in `new_shape` has `new_shape_size` elements.
+    What C stores in `new_shape` lives inside `op`, and is closed with it.
+    C writes to `new_shape_size`.
+    Must not be None: `op`, `new_shape`, `new_shape_size`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetReshapeNewShapeOption"](op, new_shape, new_shape_size)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("new_shape", direction="in", nullable=False, extent=ffi.Count("new_shape_size")),
+    success=(0,),
+)
 def LiteRtBuilderBuildReshapeOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    new_shape: ffi.Ptr[ffi.c_int32],
+    new_shape: ffi.ConstPtr[ffi.c_int32],
     new_shape_size: ffi.c_int32,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildReshapeOpOption(LiteRtBuilder builder, LiteRtOp op, int32_t* new_shape, int32_t new_shape_size)``
+
+    `new_shape` must have `new_shape_size` elements.
+    Must not be None: `builder`, `op`, `new_shape`.
 
     From litert/c/litert_op_options.h.
     """
@@ -488,7 +729,11 @@ def LiteRtBuilderBuildReshapeOpOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("keepdims", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetSumKeepDimsOption(
     op: ffi.Ptr[api.LiteRtOpT],
     keepdims: ffi.Ptr[ffi.c_bool],
@@ -496,26 +741,40 @@ def LiteRtGetSumKeepDimsOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetSumKeepDimsOption(LiteRtOp op, bool* keepdims)``
 
+    C writes to `keepdims`.
+    Must not be None: `op`, `keepdims`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetSumKeepDimsOption"](op, keepdims)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("keepdims", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildSumOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    keepdims: ffi.Ptr[ffi.c_bool],
+    keepdims: ffi.ConstPtr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildSumOpOption(LiteRtBuilder builder, LiteRtOp op, bool* keepdims)``
+
+    Must not be None: `builder`, `op`, `keepdims`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildSumOpOption"](builder, op, keepdims)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("keepdims", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetReduceMaxKeepDimsOption(
     op: ffi.Ptr[api.LiteRtOpT],
     keepdims: ffi.Ptr[ffi.c_bool],
@@ -523,26 +782,40 @@ def LiteRtGetReduceMaxKeepDimsOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetReduceMaxKeepDimsOption(LiteRtOp op, bool* keepdims)``
 
+    C writes to `keepdims`.
+    Must not be None: `op`, `keepdims`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetReduceMaxKeepDimsOption"](op, keepdims)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("keepdims", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildReduceMaxOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    keepdims: ffi.Ptr[ffi.c_bool],
+    keepdims: ffi.ConstPtr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildReduceMaxOpOption(LiteRtBuilder builder, LiteRtOp op, bool* keepdims)``
+
+    Must not be None: `builder`, `op`, `keepdims`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildReduceMaxOpOption"](builder, op, keepdims)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("keepdims", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetReduceMinKeepDimsOption(
     op: ffi.Ptr[api.LiteRtOpT],
     keepdims: ffi.Ptr[ffi.c_bool],
@@ -550,26 +823,40 @@ def LiteRtGetReduceMinKeepDimsOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetReduceMinKeepDimsOption(LiteRtOp op, bool* keepdims)``
 
+    C writes to `keepdims`.
+    Must not be None: `op`, `keepdims`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetReduceMinKeepDimsOption"](op, keepdims)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("keepdims", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildReduceMinOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    keepdims: ffi.Ptr[ffi.c_bool],
+    keepdims: ffi.ConstPtr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildReduceMinOpOption(LiteRtBuilder builder, LiteRtOp op, bool* keepdims)``
+
+    Must not be None: `builder`, `op`, `keepdims`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildReduceMinOpOption"](builder, op, keepdims)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("keepdims", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetReduceAnyKeepDimsOption(
     op: ffi.Ptr[api.LiteRtOpT],
     keepdims: ffi.Ptr[ffi.c_bool],
@@ -577,26 +864,40 @@ def LiteRtGetReduceAnyKeepDimsOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetReduceAnyKeepDimsOption(LiteRtOp op, bool* keepdims)``
 
+    C writes to `keepdims`.
+    Must not be None: `op`, `keepdims`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetReduceAnyKeepDimsOption"](op, keepdims)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("keepdims", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildReduceAnyOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    keepdims: ffi.Ptr[ffi.c_bool],
+    keepdims: ffi.ConstPtr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildReduceAnyOpOption(LiteRtBuilder builder, LiteRtOp op, bool* keepdims)``
+
+    Must not be None: `builder`, `op`, `keepdims`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildReduceAnyOpOption"](builder, op, keepdims)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("keepdims", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetReduceAllKeepDimsOption(
     op: ffi.Ptr[api.LiteRtOpT],
     keepdims: ffi.Ptr[ffi.c_bool],
@@ -604,26 +905,40 @@ def LiteRtGetReduceAllKeepDimsOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetReduceAllKeepDimsOption(LiteRtOp op, bool* keepdims)``
 
+    C writes to `keepdims`.
+    Must not be None: `op`, `keepdims`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetReduceAllKeepDimsOption"](op, keepdims)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("keepdims", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildReduceAllOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    keepdims: ffi.Ptr[ffi.c_bool],
+    keepdims: ffi.ConstPtr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildReduceAllOpOption(LiteRtBuilder builder, LiteRtOp op, bool* keepdims)``
+
+    Must not be None: `builder`, `op`, `keepdims`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildReduceAllOpOption"](builder, op, keepdims)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("axis", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetPackAxisOption(
     op: ffi.Ptr[api.LiteRtOpT],
     axis: ffi.Ptr[ffi.c_int32],
@@ -631,12 +946,19 @@ def LiteRtGetPackAxisOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetPackAxisOption(LiteRtOp op, int32_t* axis)``
 
+    C writes to `axis`.
+    Must not be None: `op`, `axis`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetPackAxisOption"](op, axis)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("values_count", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetPackValuesCountOption(
     op: ffi.Ptr[api.LiteRtOpT],
     values_count: ffi.Ptr[ffi.c_int32],
@@ -644,27 +966,42 @@ def LiteRtGetPackValuesCountOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetPackValuesCountOption(LiteRtOp op, int32_t* values_count)``
 
+    C writes to `values_count`.
+    Must not be None: `op`, `values_count`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetPackValuesCountOption"](op, values_count)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("axis", direction="in", nullable=False, extent="one"),
+    ffi.Use("values_count", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildPackOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    axis: ffi.Ptr[ffi.c_int32],
-    values_count: ffi.Ptr[ffi.c_int32],
+    axis: ffi.ConstPtr[ffi.c_int32],
+    values_count: ffi.ConstPtr[ffi.c_int32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildPackOpOption(LiteRtBuilder builder, LiteRtOp op, int32_t* axis, int32_t* values_count)``
+
+    Must not be None: `builder`, `op`, `axis`, `values_count`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildPackOpOption"](builder, op, axis, values_count)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("axis", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetOneHotAxisOption(
     op: ffi.Ptr[api.LiteRtOpT],
     axis: ffi.Ptr[ffi.c_int32],
@@ -672,12 +1009,19 @@ def LiteRtGetOneHotAxisOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetOneHotAxisOption(LiteRtOp op, int32_t* axis)``
 
+    C writes to `axis`.
+    Must not be None: `op`, `axis`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetOneHotAxisOption"](op, axis)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("axis", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetUnpackAxisOption(
     op: ffi.Ptr[api.LiteRtOpT],
     axis: ffi.Ptr[ffi.c_int32],
@@ -685,12 +1029,19 @@ def LiteRtGetUnpackAxisOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetUnpackAxisOption(LiteRtOp op, int32_t* axis)``
 
+    C writes to `axis`.
+    Must not be None: `op`, `axis`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetUnpackAxisOption"](op, axis)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("num", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetUnpackNumOption(
     op: ffi.Ptr[api.LiteRtOpT],
     num: ffi.Ptr[ffi.c_int32],
@@ -698,27 +1049,42 @@ def LiteRtGetUnpackNumOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetUnpackNumOption(LiteRtOp op, int32_t* num)``
 
+    C writes to `num`.
+    Must not be None: `op`, `num`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetUnpackNumOption"](op, num)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("axis", direction="in", nullable=False, extent="one"),
+    ffi.Use("num", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildUnpackOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    axis: ffi.Ptr[ffi.c_int32],
-    num: ffi.Ptr[ffi.c_int32],
+    axis: ffi.ConstPtr[ffi.c_int32],
+    num: ffi.ConstPtr[ffi.c_int32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildUnpackOpOption(LiteRtBuilder builder, LiteRtOp op, int32_t* axis, int32_t* num)``
+
+    Must not be None: `builder`, `op`, `axis`, `num`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildUnpackOpOption"](builder, op, axis, num)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("axis", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetGatherAxisOption(
     op: ffi.Ptr[api.LiteRtOpT],
     axis: ffi.Ptr[ffi.c_int32],
@@ -726,12 +1092,19 @@ def LiteRtGetGatherAxisOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetGatherAxisOption(LiteRtOp op, int32_t* axis)``
 
+    C writes to `axis`.
+    Must not be None: `op`, `axis`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetGatherAxisOption"](op, axis)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("batch_dims", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetGatherBatchDimsOption(
     op: ffi.Ptr[api.LiteRtOpT],
     batch_dims: ffi.Ptr[ffi.c_int32],
@@ -739,27 +1112,42 @@ def LiteRtGetGatherBatchDimsOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetGatherBatchDimsOption(LiteRtOp op, int32_t* batch_dims)``
 
+    C writes to `batch_dims`.
+    Must not be None: `op`, `batch_dims`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetGatherBatchDimsOption"](op, batch_dims)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("axis", direction="in", nullable=False, extent="one"),
+    ffi.Use("batch_dims", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildGatherOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    axis: ffi.Ptr[ffi.c_int32],
-    batch_dims: ffi.Ptr[ffi.c_int32],
+    axis: ffi.ConstPtr[ffi.c_int32],
+    batch_dims: ffi.ConstPtr[ffi.c_int32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildGatherOpOption(LiteRtBuilder builder, LiteRtOp op, int32_t* axis, int32_t* batch_dims)``
+
+    Must not be None: `builder`, `op`, `axis`, `batch_dims`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildGatherOpOption"](builder, op, axis, batch_dims)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("keepdims", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetMeanKeepDimsOption(
     op: ffi.Ptr[api.LiteRtOpT],
     keepdims: ffi.Ptr[ffi.c_bool],
@@ -767,26 +1155,40 @@ def LiteRtGetMeanKeepDimsOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetMeanKeepDimsOption(LiteRtOp op, bool* keepdims)``
 
+    C writes to `keepdims`.
+    Must not be None: `op`, `keepdims`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetMeanKeepDimsOption"](op, keepdims)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("keepdims", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildMeanOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    keepdims: ffi.Ptr[ffi.c_bool],
+    keepdims: ffi.ConstPtr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildMeanOpOption(LiteRtBuilder builder, LiteRtOp op, bool* keepdims)``
+
+    Must not be None: `builder`, `op`, `keepdims`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildMeanOpOption"](builder, op, keepdims)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("num_splits", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetSplitNumSplitsOption(
     op: ffi.Ptr[api.LiteRtOpT],
     num_splits: ffi.Ptr[ffi.c_int32],
@@ -794,26 +1196,40 @@ def LiteRtGetSplitNumSplitsOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetSplitNumSplitsOption(LiteRtOp op, int32_t* num_splits)``
 
+    C writes to `num_splits`.
+    Must not be None: `op`, `num_splits`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetSplitNumSplitsOption"](op, num_splits)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("num_splits", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildSplitOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    num_splits: ffi.Ptr[ffi.c_int32],
+    num_splits: ffi.ConstPtr[ffi.c_int32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildSplitOpOption(LiteRtBuilder builder, LiteRtOp op, int32_t* num_splits)``
+
+    Must not be None: `builder`, `op`, `num_splits`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildSplitOpOption"](builder, op, num_splits)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("num_splits", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetSplitVNumSplitsOption(
     op: ffi.Ptr[api.LiteRtOpT],
     num_splits: ffi.Ptr[ffi.c_int32],
@@ -821,12 +1237,20 @@ def LiteRtGetSplitVNumSplitsOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetSplitVNumSplitsOption(LiteRtOp op, int32_t* num_splits)``
 
+    C writes to `num_splits`.
+    Must not be None: `op`, `num_splits`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetSplitVNumSplitsOption"](op, num_splits)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("name", direction="out", nullable=False, extent="one"),
+    ffi.Use("*name", view_of="op"),
+    success=(0,),
+)
 def LiteRtGetSHLOCompositeOpName(
     op: ffi.Ptr[api.LiteRtOpT],
     name: ffi.Ptr[ffi.String],
@@ -834,18 +1258,28 @@ def LiteRtGetSHLOCompositeOpName(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetSHLOCompositeOpName(LiteRtOp op, const char** name)``
 
+    What C stores in `name` lives inside `op`, and is closed with it.
+    Must not be None: `op`, `name`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetSHLOCompositeOpName"](op, name)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("decomposition_subgraph_index", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetSHLOCompositeOpDecompositionSubgraphIndex(
     op: ffi.Ptr[api.LiteRtOpT],
     decomposition_subgraph_index: ffi.Ptr[ffi.c_int32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetSHLOCompositeOpDecompositionSubgraphIndex(LiteRtOp op, int32_t* decomposition_subgraph_index)``
+
+    C writes to `decomposition_subgraph_index`.
+    Must not be None: `op`, `decomposition_subgraph_index`.
 
     From litert/c/litert_op_options.h.
     """
@@ -855,7 +1289,13 @@ def LiteRtGetSHLOCompositeOpDecompositionSubgraphIndex(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("attributes", direction="out", nullable=False, extent="one"),
+    ffi.Use("*attributes", extent=ffi.Count("attributes_size"), view_of="op"),
+    ffi.Use("attributes_size", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetSHLOCompositeOpAttributes(
     op: ffi.Ptr[api.LiteRtOpT],
     attributes: ffi.Ptr[ffi.ConstPtr[ffi.c_uint8]],
@@ -864,12 +1304,21 @@ def LiteRtGetSHLOCompositeOpAttributes(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetSHLOCompositeOpAttributes(LiteRtOp op, const uint8_t** attributes, int32_t* attributes_size)``
 
+    What C stores in `attributes` has `attributes_size` elements.
+    What C stores in `attributes` lives inside `op`, and is closed with it.
+    C writes to `attributes_size`.
+    Must not be None: `op`, `attributes`, `attributes_size`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetSHLOCompositeOpAttributes"](op, attributes, attributes_size)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("version", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetSHLOCompositeOpVersion(
     op: ffi.Ptr[api.LiteRtOpT],
     version: ffi.Ptr[ffi.c_int32],
@@ -877,12 +1326,19 @@ def LiteRtGetSHLOCompositeOpVersion(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetSHLOCompositeOpVersion(LiteRtOp op, int32_t* version)``
 
+    C writes to `version`.
+    Must not be None: `op`, `version`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetSHLOCompositeOpVersion"](op, version)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("padding", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetConv2dPaddingOption(
     op: ffi.Ptr[api.LiteRtOpT],
     padding: ffi.Ptr[ffi.c_uint32],
@@ -890,12 +1346,19 @@ def LiteRtGetConv2dPaddingOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetConv2dPaddingOption(LiteRtOp op, uint32_t* padding)``
 
+    C writes to `padding`.
+    Must not be None: `op`, `padding`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetConv2dPaddingOption"](op, padding)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("stride_w", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetConv2dStrideWOption(
     op: ffi.Ptr[api.LiteRtOpT],
     stride_w: ffi.Ptr[ffi.c_int32],
@@ -903,12 +1366,19 @@ def LiteRtGetConv2dStrideWOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetConv2dStrideWOption(LiteRtOp op, int32_t* stride_w)``
 
+    C writes to `stride_w`.
+    Must not be None: `op`, `stride_w`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetConv2dStrideWOption"](op, stride_w)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("stride_h", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetConv2dStrideHOption(
     op: ffi.Ptr[api.LiteRtOpT],
     stride_h: ffi.Ptr[ffi.c_int32],
@@ -916,12 +1386,19 @@ def LiteRtGetConv2dStrideHOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetConv2dStrideHOption(LiteRtOp op, int32_t* stride_h)``
 
+    C writes to `stride_h`.
+    Must not be None: `op`, `stride_h`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetConv2dStrideHOption"](op, stride_h)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation_function", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetConv2dFusedActivationOption(
     op: ffi.Ptr[api.LiteRtOpT],
     fused_activation_function: ffi.Ptr[ffi.c_uint32],
@@ -929,12 +1406,19 @@ def LiteRtGetConv2dFusedActivationOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetConv2dFusedActivationOption(LiteRtOp op, uint32_t* fused_activation_function)``
 
+    C writes to `fused_activation_function`.
+    Must not be None: `op`, `fused_activation_function`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetConv2dFusedActivationOption"](op, fused_activation_function)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("dilation_w_factor", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetConv2dDilationWOption(
     op: ffi.Ptr[api.LiteRtOpT],
     dilation_w_factor: ffi.Ptr[ffi.c_int32],
@@ -942,12 +1426,19 @@ def LiteRtGetConv2dDilationWOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetConv2dDilationWOption(LiteRtOp op, int32_t* dilation_w_factor)``
 
+    C writes to `dilation_w_factor`.
+    Must not be None: `op`, `dilation_w_factor`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetConv2dDilationWOption"](op, dilation_w_factor)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("dilation_h_factor", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetConv2dDilationHOption(
     op: ffi.Ptr[api.LiteRtOpT],
     dilation_h_factor: ffi.Ptr[ffi.c_int32],
@@ -955,24 +1446,39 @@ def LiteRtGetConv2dDilationHOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetConv2dDilationHOption(LiteRtOp op, int32_t* dilation_h_factor)``
 
+    C writes to `dilation_h_factor`.
+    Must not be None: `op`, `dilation_h_factor`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetConv2dDilationHOption"](op, dilation_h_factor)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("padding", direction="in", nullable=False, extent="one"),
+    ffi.Use("stride_w", direction="in", nullable=False, extent="one"),
+    ffi.Use("stride_h", direction="in", nullable=False, extent="one"),
+    ffi.Use("dilation_w_factor", direction="in", nullable=False, extent="one"),
+    ffi.Use("dilation_h_factor", direction="in", nullable=False, extent="one"),
+    ffi.Use("fused_activation_function", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildConv2dOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    padding: ffi.Ptr[ffi.c_uint32],
-    stride_w: ffi.Ptr[ffi.c_int32],
-    stride_h: ffi.Ptr[ffi.c_int32],
-    dilation_w_factor: ffi.Ptr[ffi.c_int32],
-    dilation_h_factor: ffi.Ptr[ffi.c_int32],
-    fused_activation_function: ffi.Ptr[ffi.c_uint32],
+    padding: ffi.ConstPtr[ffi.c_uint32],
+    stride_w: ffi.ConstPtr[ffi.c_int32],
+    stride_h: ffi.ConstPtr[ffi.c_int32],
+    dilation_w_factor: ffi.ConstPtr[ffi.c_int32],
+    dilation_h_factor: ffi.ConstPtr[ffi.c_int32],
+    fused_activation_function: ffi.ConstPtr[ffi.c_uint32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildConv2dOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* padding, int32_t* stride_w, int32_t* stride_h, int32_t* dilation_w_factor, int32_t* dilation_h_factor, uint32_t* fused_activation_function)``
+
+    Must not be None: `builder`, `op`, `padding`, `stride_w`, `stride_h`, `dilation_w_factor`, `dilation_h_factor`, `fused_activation_function`.
 
     From litert/c/litert_op_options.h.
     """
@@ -988,7 +1494,11 @@ def LiteRtBuilderBuildConv2dOpOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("padding", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetConv3dPaddingOption(
     op: ffi.Ptr[api.LiteRtOpT],
     padding: ffi.Ptr[ffi.c_uint32],
@@ -996,12 +1506,19 @@ def LiteRtGetConv3dPaddingOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetConv3dPaddingOption(LiteRtOp op, uint32_t* padding)``
 
+    C writes to `padding`.
+    Must not be None: `op`, `padding`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetConv3dPaddingOption"](op, padding)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("stride_d", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetConv3dStrideDOption(
     op: ffi.Ptr[api.LiteRtOpT],
     stride_d: ffi.Ptr[ffi.c_int32],
@@ -1009,12 +1526,19 @@ def LiteRtGetConv3dStrideDOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetConv3dStrideDOption(LiteRtOp op, int32_t* stride_d)``
 
+    C writes to `stride_d`.
+    Must not be None: `op`, `stride_d`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetConv3dStrideDOption"](op, stride_d)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("stride_w", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetConv3dStrideWOption(
     op: ffi.Ptr[api.LiteRtOpT],
     stride_w: ffi.Ptr[ffi.c_int32],
@@ -1022,12 +1546,19 @@ def LiteRtGetConv3dStrideWOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetConv3dStrideWOption(LiteRtOp op, int32_t* stride_w)``
 
+    C writes to `stride_w`.
+    Must not be None: `op`, `stride_w`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetConv3dStrideWOption"](op, stride_w)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("stride_h", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetConv3dStrideHOption(
     op: ffi.Ptr[api.LiteRtOpT],
     stride_h: ffi.Ptr[ffi.c_int32],
@@ -1035,12 +1566,19 @@ def LiteRtGetConv3dStrideHOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetConv3dStrideHOption(LiteRtOp op, int32_t* stride_h)``
 
+    C writes to `stride_h`.
+    Must not be None: `op`, `stride_h`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetConv3dStrideHOption"](op, stride_h)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation_function", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetConv3dFusedActivationOption(
     op: ffi.Ptr[api.LiteRtOpT],
     fused_activation_function: ffi.Ptr[ffi.c_uint32],
@@ -1048,12 +1586,19 @@ def LiteRtGetConv3dFusedActivationOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetConv3dFusedActivationOption(LiteRtOp op, uint32_t* fused_activation_function)``
 
+    C writes to `fused_activation_function`.
+    Must not be None: `op`, `fused_activation_function`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetConv3dFusedActivationOption"](op, fused_activation_function)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("dilation_d_factor", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetConv3dDilationDOption(
     op: ffi.Ptr[api.LiteRtOpT],
     dilation_d_factor: ffi.Ptr[ffi.c_int32],
@@ -1061,12 +1606,19 @@ def LiteRtGetConv3dDilationDOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetConv3dDilationDOption(LiteRtOp op, int32_t* dilation_d_factor)``
 
+    C writes to `dilation_d_factor`.
+    Must not be None: `op`, `dilation_d_factor`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetConv3dDilationDOption"](op, dilation_d_factor)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("dilation_w_factor", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetConv3dDilationWOption(
     op: ffi.Ptr[api.LiteRtOpT],
     dilation_w_factor: ffi.Ptr[ffi.c_int32],
@@ -1074,12 +1626,19 @@ def LiteRtGetConv3dDilationWOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetConv3dDilationWOption(LiteRtOp op, int32_t* dilation_w_factor)``
 
+    C writes to `dilation_w_factor`.
+    Must not be None: `op`, `dilation_w_factor`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetConv3dDilationWOption"](op, dilation_w_factor)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("dilation_h_factor", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetConv3dDilationHOption(
     op: ffi.Ptr[api.LiteRtOpT],
     dilation_h_factor: ffi.Ptr[ffi.c_int32],
@@ -1087,26 +1646,43 @@ def LiteRtGetConv3dDilationHOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetConv3dDilationHOption(LiteRtOp op, int32_t* dilation_h_factor)``
 
+    C writes to `dilation_h_factor`.
+    Must not be None: `op`, `dilation_h_factor`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetConv3dDilationHOption"](op, dilation_h_factor)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("padding", direction="in", nullable=False, extent="one"),
+    ffi.Use("stride_w", direction="in", nullable=False, extent="one"),
+    ffi.Use("stride_h", direction="in", nullable=False, extent="one"),
+    ffi.Use("stride_d", direction="in", nullable=False, extent="one"),
+    ffi.Use("dilation_w_factor", direction="in", nullable=False, extent="one"),
+    ffi.Use("dilation_h_factor", direction="in", nullable=False, extent="one"),
+    ffi.Use("dilation_d_factor", direction="in", nullable=False, extent="one"),
+    ffi.Use("fused_activation_function", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildConv3dOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    padding: ffi.Ptr[ffi.c_uint32],
-    stride_w: ffi.Ptr[ffi.c_int32],
-    stride_h: ffi.Ptr[ffi.c_int32],
-    stride_d: ffi.Ptr[ffi.c_int32],
-    dilation_w_factor: ffi.Ptr[ffi.c_int32],
-    dilation_h_factor: ffi.Ptr[ffi.c_int32],
-    dilation_d_factor: ffi.Ptr[ffi.c_int32],
-    fused_activation_function: ffi.Ptr[ffi.c_uint32],
+    padding: ffi.ConstPtr[ffi.c_uint32],
+    stride_w: ffi.ConstPtr[ffi.c_int32],
+    stride_h: ffi.ConstPtr[ffi.c_int32],
+    stride_d: ffi.ConstPtr[ffi.c_int32],
+    dilation_w_factor: ffi.ConstPtr[ffi.c_int32],
+    dilation_h_factor: ffi.ConstPtr[ffi.c_int32],
+    dilation_d_factor: ffi.ConstPtr[ffi.c_int32],
+    fused_activation_function: ffi.ConstPtr[ffi.c_uint32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildConv3dOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* padding, int32_t* stride_w, int32_t* stride_h, int32_t* stride_d, int32_t* dilation_w_factor, int32_t* dilation_h_factor, int32_t* dilation_d_factor, uint32_t* fused_activation_function)``
+
+    Must not be None: `builder`, `op`, `padding`, `stride_w`, `stride_h`, `stride_d`, `dilation_w_factor`, `dilation_h_factor`, `dilation_d_factor`, `fused_activation_function`.
 
     From litert/c/litert_op_options.h.
     """
@@ -1124,7 +1700,11 @@ def LiteRtBuilderBuildConv3dOpOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("padding", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetDepthwiseConv2dPaddingOption(
     op: ffi.Ptr[api.LiteRtOpT],
     padding: ffi.Ptr[ffi.c_uint32],
@@ -1132,12 +1712,19 @@ def LiteRtGetDepthwiseConv2dPaddingOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetDepthwiseConv2dPaddingOption(LiteRtOp op, uint32_t* padding)``
 
+    C writes to `padding`.
+    Must not be None: `op`, `padding`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetDepthwiseConv2dPaddingOption"](op, padding)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("stride_w", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetDepthwiseConv2dStrideWOption(
     op: ffi.Ptr[api.LiteRtOpT],
     stride_w: ffi.Ptr[ffi.c_int32],
@@ -1145,12 +1732,19 @@ def LiteRtGetDepthwiseConv2dStrideWOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetDepthwiseConv2dStrideWOption(LiteRtOp op, int32_t* stride_w)``
 
+    C writes to `stride_w`.
+    Must not be None: `op`, `stride_w`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetDepthwiseConv2dStrideWOption"](op, stride_w)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("stride_h", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetDepthwiseConv2dStrideHOption(
     op: ffi.Ptr[api.LiteRtOpT],
     stride_h: ffi.Ptr[ffi.c_int32],
@@ -1158,12 +1752,19 @@ def LiteRtGetDepthwiseConv2dStrideHOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetDepthwiseConv2dStrideHOption(LiteRtOp op, int32_t* stride_h)``
 
+    C writes to `stride_h`.
+    Must not be None: `op`, `stride_h`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetDepthwiseConv2dStrideHOption"](op, stride_h)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("depth_multiplier", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetDepthwiseConv2dDepthMultiplierOption(
     op: ffi.Ptr[api.LiteRtOpT],
     depth_multiplier: ffi.Ptr[ffi.c_int32],
@@ -1171,18 +1772,28 @@ def LiteRtGetDepthwiseConv2dDepthMultiplierOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetDepthwiseConv2dDepthMultiplierOption(LiteRtOp op, int32_t* depth_multiplier)``
 
+    C writes to `depth_multiplier`.
+    Must not be None: `op`, `depth_multiplier`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetDepthwiseConv2dDepthMultiplierOption"](op, depth_multiplier)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation_function", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetDepthwiseConv2dFusedActivationOption(
     op: ffi.Ptr[api.LiteRtOpT],
     fused_activation_function: ffi.Ptr[ffi.c_uint32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetDepthwiseConv2dFusedActivationOption(LiteRtOp op, uint32_t* fused_activation_function)``
+
+    C writes to `fused_activation_function`.
+    Must not be None: `op`, `fused_activation_function`.
 
     From litert/c/litert_op_options.h.
     """
@@ -1192,7 +1803,11 @@ def LiteRtGetDepthwiseConv2dFusedActivationOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("dilation_w_factor", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetDepthwiseConv2dDilationWOption(
     op: ffi.Ptr[api.LiteRtOpT],
     dilation_w_factor: ffi.Ptr[ffi.c_int32],
@@ -1200,12 +1815,19 @@ def LiteRtGetDepthwiseConv2dDilationWOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetDepthwiseConv2dDilationWOption(LiteRtOp op, int32_t* dilation_w_factor)``
 
+    C writes to `dilation_w_factor`.
+    Must not be None: `op`, `dilation_w_factor`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetDepthwiseConv2dDilationWOption"](op, dilation_w_factor)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("dilation_h_factor", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetDepthwiseConv2dDilationHOption(
     op: ffi.Ptr[api.LiteRtOpT],
     dilation_h_factor: ffi.Ptr[ffi.c_int32],
@@ -1213,25 +1835,41 @@ def LiteRtGetDepthwiseConv2dDilationHOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetDepthwiseConv2dDilationHOption(LiteRtOp op, int32_t* dilation_h_factor)``
 
+    C writes to `dilation_h_factor`.
+    Must not be None: `op`, `dilation_h_factor`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetDepthwiseConv2dDilationHOption"](op, dilation_h_factor)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("padding", direction="in", nullable=False, extent="one"),
+    ffi.Use("stride_w", direction="in", nullable=False, extent="one"),
+    ffi.Use("stride_h", direction="in", nullable=False, extent="one"),
+    ffi.Use("depth_multiplier", direction="in", nullable=False, extent="one"),
+    ffi.Use("fused_activation_function", direction="in", nullable=False, extent="one"),
+    ffi.Use("dilation_w_factor", direction="in", nullable=False, extent="one"),
+    ffi.Use("dilation_h_factor", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildDepthwiseConv2dOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    padding: ffi.Ptr[ffi.c_uint32],
-    stride_w: ffi.Ptr[ffi.c_int32],
-    stride_h: ffi.Ptr[ffi.c_int32],
-    depth_multiplier: ffi.Ptr[ffi.c_int32],
-    fused_activation_function: ffi.Ptr[ffi.c_uint32],
-    dilation_w_factor: ffi.Ptr[ffi.c_int32],
-    dilation_h_factor: ffi.Ptr[ffi.c_int32],
+    padding: ffi.ConstPtr[ffi.c_uint32],
+    stride_w: ffi.ConstPtr[ffi.c_int32],
+    stride_h: ffi.ConstPtr[ffi.c_int32],
+    depth_multiplier: ffi.ConstPtr[ffi.c_int32],
+    fused_activation_function: ffi.ConstPtr[ffi.c_uint32],
+    dilation_w_factor: ffi.ConstPtr[ffi.c_int32],
+    dilation_h_factor: ffi.ConstPtr[ffi.c_int32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildDepthwiseConv2dOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* padding, int32_t* stride_w, int32_t* stride_h, int32_t* depth_multiplier, uint32_t* fused_activation_function, int32_t* dilation_w_factor, int32_t* dilation_h_factor)``
+
+    Must not be None: `builder`, `op`, `padding`, `stride_w`, `stride_h`, `depth_multiplier`, `fused_activation_function`, `dilation_w_factor`, `dilation_h_factor`.
 
     From litert/c/litert_op_options.h.
     """
@@ -1248,7 +1886,11 @@ def LiteRtBuilderBuildDepthwiseConv2dOpOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("padding", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTransposeConvPaddingOption(
     op: ffi.Ptr[api.LiteRtOpT],
     padding: ffi.Ptr[ffi.c_uint32],
@@ -1256,12 +1898,19 @@ def LiteRtGetTransposeConvPaddingOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTransposeConvPaddingOption(LiteRtOp op, uint32_t* padding)``
 
+    C writes to `padding`.
+    Must not be None: `op`, `padding`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetTransposeConvPaddingOption"](op, padding)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("stride_w", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTransposeConvStrideWOption(
     op: ffi.Ptr[api.LiteRtOpT],
     stride_w: ffi.Ptr[ffi.c_int32],
@@ -1269,12 +1918,19 @@ def LiteRtGetTransposeConvStrideWOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTransposeConvStrideWOption(LiteRtOp op, int32_t* stride_w)``
 
+    C writes to `stride_w`.
+    Must not be None: `op`, `stride_w`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetTransposeConvStrideWOption"](op, stride_w)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("stride_h", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTransposeConvStrideHOption(
     op: ffi.Ptr[api.LiteRtOpT],
     stride_h: ffi.Ptr[ffi.c_int32],
@@ -1282,18 +1938,28 @@ def LiteRtGetTransposeConvStrideHOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTransposeConvStrideHOption(LiteRtOp op, int32_t* stride_h)``
 
+    C writes to `stride_h`.
+    Must not be None: `op`, `stride_h`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetTransposeConvStrideHOption"](op, stride_h)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation_function", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTransposeConvFusedActivationOption(
     op: ffi.Ptr[api.LiteRtOpT],
     fused_activation_function: ffi.Ptr[ffi.c_uint32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTransposeConvFusedActivationOption(LiteRtOp op, uint32_t* fused_activation_function)``
+
+    C writes to `fused_activation_function`.
+    Must not be None: `op`, `fused_activation_function`.
 
     From litert/c/litert_op_options.h.
     """
@@ -1303,17 +1969,27 @@ def LiteRtGetTransposeConvFusedActivationOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("padding", direction="in", nullable=False, extent="one"),
+    ffi.Use("stride_w", direction="in", nullable=False, extent="one"),
+    ffi.Use("stride_h", direction="in", nullable=False, extent="one"),
+    ffi.Use("fused_activation_function", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildTransposeConvOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    padding: ffi.Ptr[ffi.c_uint32],
-    stride_w: ffi.Ptr[ffi.c_int32],
-    stride_h: ffi.Ptr[ffi.c_int32],
-    fused_activation_function: ffi.Ptr[ffi.c_uint32],
+    padding: ffi.ConstPtr[ffi.c_uint32],
+    stride_w: ffi.ConstPtr[ffi.c_int32],
+    stride_h: ffi.ConstPtr[ffi.c_int32],
+    fused_activation_function: ffi.ConstPtr[ffi.c_uint32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildTransposeConvOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* padding, int32_t* stride_w, int32_t* stride_h, uint32_t* fused_activation_function)``
+
+    Must not be None: `builder`, `op`, `padding`, `stride_w`, `stride_h`, `fused_activation_function`.
 
     From litert/c/litert_op_options.h.
     """
@@ -1327,7 +2003,11 @@ def LiteRtBuilderBuildTransposeConvOpOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("padding", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetAveragePool2dPaddingOption(
     op: ffi.Ptr[api.LiteRtOpT],
     padding: ffi.Ptr[ffi.c_uint32],
@@ -1335,12 +2015,19 @@ def LiteRtGetAveragePool2dPaddingOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetAveragePool2dPaddingOption(LiteRtOp op, uint32_t* padding)``
 
+    C writes to `padding`.
+    Must not be None: `op`, `padding`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetAveragePool2dPaddingOption"](op, padding)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("stride_w", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetAveragePool2dStrideWOption(
     op: ffi.Ptr[api.LiteRtOpT],
     stride_w: ffi.Ptr[ffi.c_int32],
@@ -1348,12 +2035,19 @@ def LiteRtGetAveragePool2dStrideWOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetAveragePool2dStrideWOption(LiteRtOp op, int32_t* stride_w)``
 
+    C writes to `stride_w`.
+    Must not be None: `op`, `stride_w`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetAveragePool2dStrideWOption"](op, stride_w)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("stride_h", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetAveragePool2dStrideHOption(
     op: ffi.Ptr[api.LiteRtOpT],
     stride_h: ffi.Ptr[ffi.c_int32],
@@ -1361,12 +2055,19 @@ def LiteRtGetAveragePool2dStrideHOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetAveragePool2dStrideHOption(LiteRtOp op, int32_t* stride_h)``
 
+    C writes to `stride_h`.
+    Must not be None: `op`, `stride_h`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetAveragePool2dStrideHOption"](op, stride_h)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("filter_width", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetAveragePool2dFilterWidthOption(
     op: ffi.Ptr[api.LiteRtOpT],
     filter_width: ffi.Ptr[ffi.c_int32],
@@ -1374,12 +2075,19 @@ def LiteRtGetAveragePool2dFilterWidthOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetAveragePool2dFilterWidthOption(LiteRtOp op, int32_t* filter_width)``
 
+    C writes to `filter_width`.
+    Must not be None: `op`, `filter_width`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetAveragePool2dFilterWidthOption"](op, filter_width)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("filter_height", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetAveragePool2dFilterHeightOption(
     op: ffi.Ptr[api.LiteRtOpT],
     filter_height: ffi.Ptr[ffi.c_int32],
@@ -1387,18 +2095,28 @@ def LiteRtGetAveragePool2dFilterHeightOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetAveragePool2dFilterHeightOption(LiteRtOp op, int32_t* filter_height)``
 
+    C writes to `filter_height`.
+    Must not be None: `op`, `filter_height`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetAveragePool2dFilterHeightOption"](op, filter_height)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation_function", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetAveragePool2dFusedActivationOption(
     op: ffi.Ptr[api.LiteRtOpT],
     fused_activation_function: ffi.Ptr[ffi.c_uint32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetAveragePool2dFusedActivationOption(LiteRtOp op, uint32_t* fused_activation_function)``
+
+    C writes to `fused_activation_function`.
+    Must not be None: `op`, `fused_activation_function`.
 
     From litert/c/litert_op_options.h.
     """
@@ -1408,19 +2126,31 @@ def LiteRtGetAveragePool2dFusedActivationOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("padding", direction="in", nullable=False, extent="one"),
+    ffi.Use("stride_w", direction="in", nullable=False, extent="one"),
+    ffi.Use("stride_h", direction="in", nullable=False, extent="one"),
+    ffi.Use("filter_width", direction="in", nullable=False, extent="one"),
+    ffi.Use("filter_height", direction="in", nullable=False, extent="one"),
+    ffi.Use("fused_activation_function", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildAveragePool2dOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    padding: ffi.Ptr[ffi.c_uint32],
-    stride_w: ffi.Ptr[ffi.c_int32],
-    stride_h: ffi.Ptr[ffi.c_int32],
-    filter_width: ffi.Ptr[ffi.c_int32],
-    filter_height: ffi.Ptr[ffi.c_int32],
-    fused_activation_function: ffi.Ptr[ffi.c_uint32],
+    padding: ffi.ConstPtr[ffi.c_uint32],
+    stride_w: ffi.ConstPtr[ffi.c_int32],
+    stride_h: ffi.ConstPtr[ffi.c_int32],
+    filter_width: ffi.ConstPtr[ffi.c_int32],
+    filter_height: ffi.ConstPtr[ffi.c_int32],
+    fused_activation_function: ffi.ConstPtr[ffi.c_uint32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildAveragePool2dOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* padding, int32_t* stride_w, int32_t* stride_h, int32_t* filter_width, int32_t* filter_height, uint32_t* fused_activation_function)``
+
+    Must not be None: `builder`, `op`, `padding`, `stride_w`, `stride_h`, `filter_width`, `filter_height`, `fused_activation_function`.
 
     From litert/c/litert_op_options.h.
     """
@@ -1436,7 +2166,11 @@ def LiteRtBuilderBuildAveragePool2dOpOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("padding", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetMaxPool2dPaddingOption(
     op: ffi.Ptr[api.LiteRtOpT],
     padding: ffi.Ptr[ffi.c_uint32],
@@ -1444,12 +2178,19 @@ def LiteRtGetMaxPool2dPaddingOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetMaxPool2dPaddingOption(LiteRtOp op, uint32_t* padding)``
 
+    C writes to `padding`.
+    Must not be None: `op`, `padding`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetMaxPool2dPaddingOption"](op, padding)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("stride_w", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetMaxPool2dStrideWOption(
     op: ffi.Ptr[api.LiteRtOpT],
     stride_w: ffi.Ptr[ffi.c_int32],
@@ -1457,12 +2198,19 @@ def LiteRtGetMaxPool2dStrideWOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetMaxPool2dStrideWOption(LiteRtOp op, int32_t* stride_w)``
 
+    C writes to `stride_w`.
+    Must not be None: `op`, `stride_w`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetMaxPool2dStrideWOption"](op, stride_w)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("stride_h", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetMaxPool2dStrideHOption(
     op: ffi.Ptr[api.LiteRtOpT],
     stride_h: ffi.Ptr[ffi.c_int32],
@@ -1470,12 +2218,19 @@ def LiteRtGetMaxPool2dStrideHOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetMaxPool2dStrideHOption(LiteRtOp op, int32_t* stride_h)``
 
+    C writes to `stride_h`.
+    Must not be None: `op`, `stride_h`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetMaxPool2dStrideHOption"](op, stride_h)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("filter_width", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetMaxPool2dFilterWidthOption(
     op: ffi.Ptr[api.LiteRtOpT],
     filter_width: ffi.Ptr[ffi.c_int32],
@@ -1483,12 +2238,19 @@ def LiteRtGetMaxPool2dFilterWidthOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetMaxPool2dFilterWidthOption(LiteRtOp op, int32_t* filter_width)``
 
+    C writes to `filter_width`.
+    Must not be None: `op`, `filter_width`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetMaxPool2dFilterWidthOption"](op, filter_width)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("filter_height", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetMaxPool2dFilterHeightOption(
     op: ffi.Ptr[api.LiteRtOpT],
     filter_height: ffi.Ptr[ffi.c_int32],
@@ -1496,18 +2258,28 @@ def LiteRtGetMaxPool2dFilterHeightOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetMaxPool2dFilterHeightOption(LiteRtOp op, int32_t* filter_height)``
 
+    C writes to `filter_height`.
+    Must not be None: `op`, `filter_height`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetMaxPool2dFilterHeightOption"](op, filter_height)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation_function", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetMaxPool2dFusedActivationOption(
     op: ffi.Ptr[api.LiteRtOpT],
     fused_activation_function: ffi.Ptr[ffi.c_uint32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetMaxPool2dFusedActivationOption(LiteRtOp op, uint32_t* fused_activation_function)``
+
+    C writes to `fused_activation_function`.
+    Must not be None: `op`, `fused_activation_function`.
 
     From litert/c/litert_op_options.h.
     """
@@ -1517,19 +2289,31 @@ def LiteRtGetMaxPool2dFusedActivationOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("padding", direction="in", nullable=False, extent="one"),
+    ffi.Use("stride_w", direction="in", nullable=False, extent="one"),
+    ffi.Use("stride_h", direction="in", nullable=False, extent="one"),
+    ffi.Use("filter_width", direction="in", nullable=False, extent="one"),
+    ffi.Use("filter_height", direction="in", nullable=False, extent="one"),
+    ffi.Use("fused_activation_function", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildMaxPool2dOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    padding: ffi.Ptr[ffi.c_uint32],
-    stride_w: ffi.Ptr[ffi.c_int32],
-    stride_h: ffi.Ptr[ffi.c_int32],
-    filter_width: ffi.Ptr[ffi.c_int32],
-    filter_height: ffi.Ptr[ffi.c_int32],
-    fused_activation_function: ffi.Ptr[ffi.c_uint32],
+    padding: ffi.ConstPtr[ffi.c_uint32],
+    stride_w: ffi.ConstPtr[ffi.c_int32],
+    stride_h: ffi.ConstPtr[ffi.c_int32],
+    filter_width: ffi.ConstPtr[ffi.c_int32],
+    filter_height: ffi.ConstPtr[ffi.c_int32],
+    fused_activation_function: ffi.ConstPtr[ffi.c_uint32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildMaxPool2dOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* padding, int32_t* stride_w, int32_t* stride_h, int32_t* filter_width, int32_t* filter_height, uint32_t* fused_activation_function)``
+
+    Must not be None: `builder`, `op`, `padding`, `stride_w`, `stride_h`, `filter_width`, `filter_height`, `fused_activation_function`.
 
     From litert/c/litert_op_options.h.
     """
@@ -1545,7 +2329,11 @@ def LiteRtBuilderBuildMaxPool2dOpOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("padding", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetL2Pool2dPaddingOption(
     op: ffi.Ptr[api.LiteRtOpT],
     padding: ffi.Ptr[ffi.c_uint32],
@@ -1553,12 +2341,19 @@ def LiteRtGetL2Pool2dPaddingOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetL2Pool2dPaddingOption(LiteRtOp op, uint32_t* padding)``
 
+    C writes to `padding`.
+    Must not be None: `op`, `padding`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetL2Pool2dPaddingOption"](op, padding)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("stride_w", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetL2Pool2dStrideWOption(
     op: ffi.Ptr[api.LiteRtOpT],
     stride_w: ffi.Ptr[ffi.c_int32],
@@ -1566,12 +2361,19 @@ def LiteRtGetL2Pool2dStrideWOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetL2Pool2dStrideWOption(LiteRtOp op, int32_t* stride_w)``
 
+    C writes to `stride_w`.
+    Must not be None: `op`, `stride_w`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetL2Pool2dStrideWOption"](op, stride_w)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("stride_h", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetL2Pool2dStrideHOption(
     op: ffi.Ptr[api.LiteRtOpT],
     stride_h: ffi.Ptr[ffi.c_int32],
@@ -1579,12 +2381,19 @@ def LiteRtGetL2Pool2dStrideHOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetL2Pool2dStrideHOption(LiteRtOp op, int32_t* stride_h)``
 
+    C writes to `stride_h`.
+    Must not be None: `op`, `stride_h`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetL2Pool2dStrideHOption"](op, stride_h)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("filter_width", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetL2Pool2dFilterWidthOption(
     op: ffi.Ptr[api.LiteRtOpT],
     filter_width: ffi.Ptr[ffi.c_int32],
@@ -1592,12 +2401,19 @@ def LiteRtGetL2Pool2dFilterWidthOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetL2Pool2dFilterWidthOption(LiteRtOp op, int32_t* filter_width)``
 
+    C writes to `filter_width`.
+    Must not be None: `op`, `filter_width`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetL2Pool2dFilterWidthOption"](op, filter_width)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("filter_height", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetL2Pool2dFilterHeightOption(
     op: ffi.Ptr[api.LiteRtOpT],
     filter_height: ffi.Ptr[ffi.c_int32],
@@ -1605,18 +2421,28 @@ def LiteRtGetL2Pool2dFilterHeightOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetL2Pool2dFilterHeightOption(LiteRtOp op, int32_t* filter_height)``
 
+    C writes to `filter_height`.
+    Must not be None: `op`, `filter_height`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetL2Pool2dFilterHeightOption"](op, filter_height)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("fused_activation_function", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetL2Pool2dFusedActivationOption(
     op: ffi.Ptr[api.LiteRtOpT],
     fused_activation_function: ffi.Ptr[ffi.c_uint32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetL2Pool2dFusedActivationOption(LiteRtOp op, uint32_t* fused_activation_function)``
+
+    C writes to `fused_activation_function`.
+    Must not be None: `op`, `fused_activation_function`.
 
     From litert/c/litert_op_options.h.
     """
@@ -1626,19 +2452,31 @@ def LiteRtGetL2Pool2dFusedActivationOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("padding", direction="in", nullable=False, extent="one"),
+    ffi.Use("stride_w", direction="in", nullable=False, extent="one"),
+    ffi.Use("stride_h", direction="in", nullable=False, extent="one"),
+    ffi.Use("filter_width", direction="in", nullable=False, extent="one"),
+    ffi.Use("filter_height", direction="in", nullable=False, extent="one"),
+    ffi.Use("fused_activation_function", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildL2Pool2dOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    padding: ffi.Ptr[ffi.c_uint32],
-    stride_w: ffi.Ptr[ffi.c_int32],
-    stride_h: ffi.Ptr[ffi.c_int32],
-    filter_width: ffi.Ptr[ffi.c_int32],
-    filter_height: ffi.Ptr[ffi.c_int32],
-    fused_activation_function: ffi.Ptr[ffi.c_uint32],
+    padding: ffi.ConstPtr[ffi.c_uint32],
+    stride_w: ffi.ConstPtr[ffi.c_int32],
+    stride_h: ffi.ConstPtr[ffi.c_int32],
+    filter_width: ffi.ConstPtr[ffi.c_int32],
+    filter_height: ffi.ConstPtr[ffi.c_int32],
+    fused_activation_function: ffi.ConstPtr[ffi.c_uint32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildL2Pool2dOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* padding, int32_t* stride_w, int32_t* stride_h, int32_t* filter_width, int32_t* filter_height, uint32_t* fused_activation_function)``
+
+    Must not be None: `builder`, `op`, `padding`, `stride_w`, `stride_h`, `filter_width`, `filter_height`, `fused_activation_function`.
 
     From litert/c/litert_op_options.h.
     """
@@ -1654,7 +2492,11 @@ def LiteRtBuilderBuildL2Pool2dOpOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("align_corners", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetResizeBilinearAlignCornersOption(
     op: ffi.Ptr[api.LiteRtOpT],
     align_corners: ffi.Ptr[ffi.c_bool],
@@ -1662,18 +2504,28 @@ def LiteRtGetResizeBilinearAlignCornersOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetResizeBilinearAlignCornersOption(LiteRtOp op, bool* align_corners)``
 
+    C writes to `align_corners`.
+    Must not be None: `op`, `align_corners`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetResizeBilinearAlignCornersOption"](op, align_corners)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("half_pixel_centers", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetResizeBilinearHalfPixelCenterOption(
     op: ffi.Ptr[api.LiteRtOpT],
     half_pixel_centers: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetResizeBilinearHalfPixelCenterOption(LiteRtOp op, bool* half_pixel_centers)``
+
+    C writes to `half_pixel_centers`.
+    Must not be None: `op`, `half_pixel_centers`.
 
     From litert/c/litert_op_options.h.
     """
@@ -1683,15 +2535,23 @@ def LiteRtGetResizeBilinearHalfPixelCenterOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("align_corners", direction="in", nullable=False, extent="one"),
+    ffi.Use("half_pixel_centers", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildResizeBilinearOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    align_corners: ffi.Ptr[ffi.c_bool],
-    half_pixel_centers: ffi.Ptr[ffi.c_bool],
+    align_corners: ffi.ConstPtr[ffi.c_bool],
+    half_pixel_centers: ffi.ConstPtr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildResizeBilinearOpOption(LiteRtBuilder builder, LiteRtOp op, bool* align_corners, bool* half_pixel_centers)``
+
+    Must not be None: `builder`, `op`, `align_corners`, `half_pixel_centers`.
 
     From litert/c/litert_op_options.h.
     """
@@ -1703,7 +2563,11 @@ def LiteRtBuilderBuildResizeBilinearOpOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("alpha", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetLeakyReluAlphaOption(
     op: ffi.Ptr[api.LiteRtOpT],
     alpha: ffi.Ptr[ffi.c_float],
@@ -1711,26 +2575,40 @@ def LiteRtGetLeakyReluAlphaOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetLeakyReluAlphaOption(LiteRtOp op, float* alpha)``
 
+    C writes to `alpha`.
+    Must not be None: `op`, `alpha`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetLeakyReluAlphaOption"](op, alpha)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("alpha", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildLeakyReluOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    alpha: ffi.Ptr[ffi.c_float],
+    alpha: ffi.ConstPtr[ffi.c_float],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildLeakyReluOpOption(LiteRtBuilder builder, LiteRtOp op, float* alpha)``
+
+    Must not be None: `builder`, `op`, `alpha`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildLeakyReluOpOption"](builder, op, alpha)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("block_size", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetDepthToSpaceBlockSizeOption(
     op: ffi.Ptr[api.LiteRtOpT],
     block_size: ffi.Ptr[ffi.c_int32],
@@ -1738,26 +2616,40 @@ def LiteRtGetDepthToSpaceBlockSizeOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetDepthToSpaceBlockSizeOption(LiteRtOp op, int32_t* block_size)``
 
+    C writes to `block_size`.
+    Must not be None: `op`, `block_size`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetDepthToSpaceBlockSizeOption"](op, block_size)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("block_size", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildDepthToSpaceOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    block_size: ffi.Ptr[ffi.c_int32],
+    block_size: ffi.ConstPtr[ffi.c_int32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildDepthToSpaceOpOption(LiteRtBuilder builder, LiteRtOp op, int32_t* block_size)``
+
+    Must not be None: `builder`, `op`, `block_size`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildDepthToSpaceOpOption"](builder, op, block_size)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("block_size", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetSpaceToDepthBlockSizeOption(
     op: ffi.Ptr[api.LiteRtOpT],
     block_size: ffi.Ptr[ffi.c_int32],
@@ -1765,26 +2657,40 @@ def LiteRtGetSpaceToDepthBlockSizeOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetSpaceToDepthBlockSizeOption(LiteRtOp op, int32_t* block_size)``
 
+    C writes to `block_size`.
+    Must not be None: `op`, `block_size`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetSpaceToDepthBlockSizeOption"](op, block_size)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("block_size", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildSpaceToDepthOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    block_size: ffi.Ptr[ffi.c_int32],
+    block_size: ffi.ConstPtr[ffi.c_int32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildSpaceToDepthOpOption(LiteRtBuilder builder, LiteRtOp op, int32_t* block_size)``
+
+    Must not be None: `builder`, `op`, `block_size`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildSpaceToDepthOpOption"](builder, op, block_size)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("align_corners", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetResizeNearestNeighborAlignCornersOption(
     op: ffi.Ptr[api.LiteRtOpT],
     align_corners: ffi.Ptr[ffi.c_bool],
@@ -1792,18 +2698,28 @@ def LiteRtGetResizeNearestNeighborAlignCornersOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetResizeNearestNeighborAlignCornersOption(LiteRtOp op, bool* align_corners)``
 
+    C writes to `align_corners`.
+    Must not be None: `op`, `align_corners`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetResizeNearestNeighborAlignCornersOption"](op, align_corners)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("half_pixel_centers", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetResizeNearestNeighborHalfPixelCenterOption(
     op: ffi.Ptr[api.LiteRtOpT],
     half_pixel_centers: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetResizeNearestNeighborHalfPixelCenterOption(LiteRtOp op, bool* half_pixel_centers)``
+
+    C writes to `half_pixel_centers`.
+    Must not be None: `op`, `half_pixel_centers`.
 
     From litert/c/litert_op_options.h.
     """
@@ -1813,15 +2729,23 @@ def LiteRtGetResizeNearestNeighborHalfPixelCenterOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("align_corners", direction="in", nullable=False, extent="one"),
+    ffi.Use("half_pixel_centers", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildResizeNearestNeighborOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    align_corners: ffi.Ptr[ffi.c_bool],
-    half_pixel_centers: ffi.Ptr[ffi.c_bool],
+    align_corners: ffi.ConstPtr[ffi.c_bool],
+    half_pixel_centers: ffi.ConstPtr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildResizeNearestNeighborOpOption(LiteRtBuilder builder, LiteRtOp op, bool* align_corners, bool* half_pixel_centers)``
+
+    Must not be None: `builder`, `op`, `align_corners`, `half_pixel_centers`.
 
     From litert/c/litert_op_options.h.
     """
@@ -1833,7 +2757,11 @@ def LiteRtBuilderBuildResizeNearestNeighborOpOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("exclusive", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetCumsumExclusiveOption(
     op: ffi.Ptr[api.LiteRtOpT],
     exclusive: ffi.Ptr[ffi.c_bool],
@@ -1841,12 +2769,19 @@ def LiteRtGetCumsumExclusiveOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetCumsumExclusiveOption(LiteRtOp op, bool* exclusive)``
 
+    C writes to `exclusive`.
+    Must not be None: `op`, `exclusive`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetCumsumExclusiveOption"](op, exclusive)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("reverse", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetCumsumReverseOption(
     op: ffi.Ptr[api.LiteRtOpT],
     reverse: ffi.Ptr[ffi.c_bool],
@@ -1854,27 +2789,42 @@ def LiteRtGetCumsumReverseOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetCumsumReverseOption(LiteRtOp op, bool* reverse)``
 
+    C writes to `reverse`.
+    Must not be None: `op`, `reverse`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetCumsumReverseOption"](op, reverse)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("exclusive", direction="in", nullable=False, extent="one"),
+    ffi.Use("reverse", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildCumsumOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    exclusive: ffi.Ptr[ffi.c_bool],
-    reverse: ffi.Ptr[ffi.c_bool],
+    exclusive: ffi.ConstPtr[ffi.c_bool],
+    reverse: ffi.ConstPtr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildCumsumOpOption(LiteRtBuilder builder, LiteRtOp op, bool* exclusive, bool* reverse)``
+
+    Must not be None: `builder`, `op`, `exclusive`, `reverse`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildCumsumOpOption"](builder, op, exclusive, reverse)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("approximate", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetGeluApproximateOption(
     op: ffi.Ptr[api.LiteRtOpT],
     approximate: ffi.Ptr[ffi.c_bool],
@@ -1882,26 +2832,40 @@ def LiteRtGetGeluApproximateOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetGeluApproximateOption(LiteRtOp op, bool* approximate)``
 
+    C writes to `approximate`.
+    Must not be None: `op`, `approximate`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetGeluApproximateOption"](op, approximate)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("approximate", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildGeluOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    approximate: ffi.Ptr[ffi.c_bool],
+    approximate: ffi.ConstPtr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildGeluOpOption(LiteRtBuilder builder, LiteRtOp op, bool* approximate)``
+
+    Must not be None: `builder`, `op`, `approximate`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildGeluOpOption"](builder, op, approximate)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("mode", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetMirrorPadModeOption(
     op: ffi.Ptr[api.LiteRtOpT],
     mode: ffi.Ptr[ffi.c_uint32],
@@ -1909,26 +2873,42 @@ def LiteRtGetMirrorPadModeOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetMirrorPadModeOption(LiteRtOp op, uint32_t* mode)``
 
+    C writes to `mode`.
+    Must not be None: `op`, `mode`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetMirrorPadModeOption"](op, mode)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("mode", direction="in", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtBuilderBuildMirrorPadOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
-    mode: ffi.Ptr[ffi.c_uint32],
+    mode: ffi.ConstPtr[ffi.c_uint32],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildMirrorPadOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* mode)``
+
+    Must not be None: `builder`, `op`, `mode`.
 
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtBuilderBuildMirrorPadOpOption"](builder, op, mode)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("op", nullable=False),
+    ffi.Use("squeeze_dims", direction="out", nullable=False, extent="one"),
+    ffi.Use("*squeeze_dims", extent=ffi.Count("num_squeeze_dims"), view_of="op"),
+    ffi.Use("num_squeeze_dims", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetSqueezeDimsOption(
     op: ffi.Ptr[api.LiteRtOpT],
     squeeze_dims: ffi.Ptr[ffi.ConstPtr[ffi.c_int32]],
@@ -1937,12 +2917,22 @@ def LiteRtGetSqueezeDimsOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetSqueezeDimsOption(LiteRtOp op, const int32_t** squeeze_dims, int32_t* num_squeeze_dims)``
 
+    What C stores in `squeeze_dims` has `num_squeeze_dims` elements.
+    What C stores in `squeeze_dims` lives inside `op`, and is closed with it.
+    C writes to `num_squeeze_dims`.
+    Must not be None: `op`, `squeeze_dims`, `num_squeeze_dims`.
+
     From litert/c/litert_op_options.h.
     """
     return calls["LiteRtGetSqueezeDimsOption"](op, squeeze_dims, num_squeeze_dims)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("op", nullable=False),
+    ffi.Use("squeeze_dims", nullable=False, extent=ffi.Count("num_squeeze_dims")),
+    success=(0,),
+)
 def LiteRtBuilderBuildSqueezeOpOption(
     builder: ffi.Ptr[api.LiteRtBuilderT],
     op: ffi.Ptr[api.LiteRtOpT],
@@ -1951,6 +2941,9 @@ def LiteRtBuilderBuildSqueezeOpOption(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildSqueezeOpOption(LiteRtBuilder builder, LiteRtOp op, const int32_t* squeeze_dims, int32_t num_squeeze_dims)``
+
+    `squeeze_dims` must have `num_squeeze_dims` elements.
+    Must not be None: `builder`, `op`, `squeeze_dims`.
 
     From litert/c/litert_op_options.h.
     """

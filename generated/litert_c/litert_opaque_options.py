@@ -9,10 +9,12 @@ __getattr__ = package.resolve
 class Payload_destructor_Pointer(ffi.FunctionPointer):
     """``void (*payload_destructor)(void* payload_data)``
 
+    Must not be None: `payload_data`.
+
     From litert/c/litert_opaque_options.h.
     """
 
-    @package.callback()
+    @package.callback(ffi.Use("payload_data", nullable=False, extent="opaque"))
     def call(
         self,
         payload_data: ffi.Ptr[ffi.void],
@@ -23,10 +25,12 @@ class Payload_destructor_Pointer(ffi.FunctionPointer):
 class LiteRtOpaqueOptionsHashFunc(ffi.FunctionPointer):
     """``uint64_t (*LiteRtOpaqueOptionsHashFunc)(const void* payload_data)``
 
+    Must not be None: `payload_data`.
+
     From litert/c/litert_opaque_options.h.
     """
 
-    @package.callback()
+    @package.callback(ffi.Use("payload_data", nullable=False, extent="opaque"))
     def call(
         self,
         payload_data: ffi.ConstPtr[ffi.void],
@@ -35,15 +39,16 @@ class LiteRtOpaqueOptionsHashFunc(ffi.FunctionPointer):
 
 
 @package.declare(
-    ffi.Use("payload_data", kept_by=("*options",)),
-    ffi.Use("payload_destructor", kept_by=("*options",)),
-    ffi.Use("options", direction="out", extent="one"),
+    ffi.Use("payload_identifier", nullable=False),
+    ffi.Use("payload_data", direction="in", nullable=False, extent="opaque", kept_by=("*options",)),
+    ffi.Use("payload_destructor", nullable=False, kept_by=("*options",)),
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
     ffi.Use("*options", frees_with="LiteRtDestroyOpaqueOptions"),
     success=(0,),
 )
 def LiteRtCreateOpaqueOptions(
     payload_identifier: ffi.String,
-    payload_data: ffi.Ptr[ffi.void],
+    payload_data: ffi.ConstPtr[ffi.void],
     payload_destructor: ffi.Ptr[api.Payload_destructor_Pointer],
     options: ffi.Ptr[ffi.Ptr[api.LiteRtOpaqueOptionsT]],
     /,
@@ -54,6 +59,7 @@ def LiteRtCreateOpaqueOptions(
     `payload_destructor` stays alive as long as what C stores in `options`.
     You own what C stores in `options`: close() it, drop it, or call `LiteRtDestroyOpaqueOptions`.
     After a failure it is NULL.
+    Must not be None: `payload_identifier`, `payload_data`, `payload_destructor`, `options`.
 
     From litert/c/litert_opaque_options.h.
     """
@@ -65,7 +71,7 @@ def LiteRtCreateOpaqueOptions(
     )
 
 
-@package.declare(ffi.Use("options", freed=True))
+@package.declare(ffi.Use("options", nullable=True, freed=True))
 def LiteRtDestroyOpaqueOptions(
     options: ffi.Ptr[api.LiteRtOpaqueOptionsT],
     /,
@@ -73,13 +79,19 @@ def LiteRtDestroyOpaqueOptions(
     """``void LiteRtDestroyOpaqueOptions(LiteRtOpaqueOptions options)``
 
     Frees `options`, once nothing borrows it.
+    May be None: `options`.
 
     From litert/c/litert_opaque_options.h.
     """
     return calls["LiteRtDestroyOpaqueOptions"](options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("payload_identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("*payload_identifier", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LiteRtGetOpaqueOptionsIdentifier(
     options: ffi.Ptr[api.LiteRtOpaqueOptionsT],
     payload_identifier: ffi.Ptr[ffi.String],
@@ -87,12 +99,21 @@ def LiteRtGetOpaqueOptionsIdentifier(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetOpaqueOptionsIdentifier(LiteRtOpaqueOptions options, const char** payload_identifier)``
 
+    What C stores in `payload_identifier` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `payload_identifier`.
+
     From litert/c/litert_opaque_options.h.
     """
     return calls["LiteRtGetOpaqueOptionsIdentifier"](options, payload_identifier)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("payload_data", direction="out", nullable=False, extent="one"),
+    ffi.Use("*payload_data", extent="opaque", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LiteRtGetOpaqueOptionsData(
     options: ffi.Ptr[api.LiteRtOpaqueOptionsT],
     payload_data: ffi.Ptr[ffi.Ptr[ffi.void]],
@@ -100,12 +121,22 @@ def LiteRtGetOpaqueOptionsData(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetOpaqueOptionsData(LiteRtOpaqueOptions options, void** payload_data)``
 
+    What C stores in `payload_data` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `payload_data`.
+
     From litert/c/litert_opaque_options.h.
     """
     return calls["LiteRtGetOpaqueOptionsData"](options, payload_data)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("payload_identifier", nullable=False),
+    ffi.Use("payload_data", direction="out", nullable=False, extent="one"),
+    ffi.Use("*payload_data", extent="opaque", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LiteRtFindOpaqueOptionsData(
     options: ffi.Ptr[api.LiteRtOpaqueOptionsT],
     payload_identifier: ffi.String,
@@ -113,6 +144,10 @@ def LiteRtFindOpaqueOptionsData(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtFindOpaqueOptionsData(LiteRtOpaqueOptions options, const char* payload_identifier, void** payload_data)``
+
+    What C stores in `payload_data` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `payload_identifier`, `payload_data`.
 
     From litert/c/litert_opaque_options.h.
     """
@@ -124,7 +159,8 @@ def LiteRtFindOpaqueOptionsData(
 
 
 @package.declare(
-    ffi.Use("options", direction="out", extent="one"),
+    ffi.Use("options", direction="both", nullable=False, extent="one"),
+    ffi.Use("*options", nullable=False, view_of="options", fleeting=True),
     success=(0,),
 )
 def LiteRtGetNextOpaqueOptions(
@@ -133,7 +169,9 @@ def LiteRtGetNextOpaqueOptions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetNextOpaqueOptions(LiteRtOpaqueOptions* options)``
 
-    C writes to `options`.
+    What C stores in `options` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`.
 
     From litert/c/litert_opaque_options.h.
     """
@@ -141,7 +179,9 @@ def LiteRtGetNextOpaqueOptions(
 
 
 @package.declare(
-    ffi.Use("options", direction="out", extent="one"),
+    ffi.Use("options", direction="both", nullable=False, extent="one"),
+    ffi.Use("*options", frees_with="LiteRtDestroyOpaqueOptions"),
+    ffi.Use("appended_options", nullable=False, taken=True, copied_by=("options", "*options")),
     success=(0,),
 )
 def LiteRtAppendOpaqueOptions(
@@ -151,7 +191,12 @@ def LiteRtAppendOpaqueOptions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtAppendOpaqueOptions(LiteRtOpaqueOptions* options, LiteRtOpaqueOptions appended_options)``
 
-    C writes to `options`.
+    You own what C stores in `options`: close() it, drop it, or call `LiteRtDestroyOpaqueOptions`.
+    After a failure it is NULL.
+    On success, C takes `appended_options` over, so it is closed.
+    What `appended_options` borrows stays alive as long as `options`.
+    What `appended_options` borrows stays alive as long as what C stores in `options`.
+    Must not be None: `options`, `appended_options`.
 
     From litert/c/litert_opaque_options.h.
     """
@@ -159,7 +204,8 @@ def LiteRtAppendOpaqueOptions(
 
 
 @package.declare(
-    ffi.Use("options", direction="out", extent="one"),
+    ffi.Use("options", direction="both", nullable=False, extent="one", changed=True),
+    ffi.Use("*options", nullable=False, frees_with="LiteRtDestroyOpaqueOptions", taken=True),
     success=(0,),
 )
 def LiteRtPopOpaqueOptions(
@@ -168,14 +214,22 @@ def LiteRtPopOpaqueOptions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtPopOpaqueOptions(LiteRtOpaqueOptions* options)``
 
-    C writes to `options`.
+    Changes `options`, which closes the views that last only until then.
+    You own what C stores in `options`: close() it, drop it, or call `LiteRtDestroyOpaqueOptions`.
+    After a failure it is NULL.
+    If C replaces the pointer in `options`, it frees the earlier one.
+    Must not be None: `options`.
 
     From litert/c/litert_opaque_options.h.
     """
     return calls["LiteRtPopOpaqueOptions"](options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("payload_hash_func", nullable=True, kept_by=("options",)),
+    success=(0,),
+)
 def LiteRtSetOpaqueOptionsHash(
     options: ffi.Ptr[api.LiteRtOpaqueOptionsT],
     payload_hash_func: ffi.Ptr[api.LiteRtOpaqueOptionsHashFunc],
@@ -183,18 +237,29 @@ def LiteRtSetOpaqueOptionsHash(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtSetOpaqueOptionsHash(LiteRtOpaqueOptions options, LiteRtOpaqueOptionsHashFunc payload_hash_func)``
 
+    `payload_hash_func` stays alive as long as `options`.
+    May be None: `payload_hash_func`.
+    Must not be None: `options`.
+
     From litert/c/litert_opaque_options.h.
     """
     return calls["LiteRtSetOpaqueOptionsHash"](options, payload_hash_func)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("hash", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetOpaqueOptionsHash(
     options: ffi.Ptr[api.LiteRtOpaqueOptionsT],
     hash: ffi.Ptr[ffi.c_uint64],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetOpaqueOptionsHash(LiteRtOpaqueOptions options, uint64_t* hash)``
+
+    C writes to `hash`.
+    Must not be None: `options`, `hash`.
 
     From litert/c/litert_opaque_options.h.
     """

@@ -10,26 +10,26 @@ from . import LiteRtOpaqueOptionsT
 from . import LiteRtStatus
 
 class Payload_destructor_Pointer(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer], hints.Any] = ..., /) -> None: ...
     def call(
         self,
-        payload_data: ffi.VoidPointer | hints.MaybeNone,
+        payload_data: ffi.VoidPointer,
         /,
     ) -> None: ...
 
 class LiteRtOpaqueOptionsHashFunc(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer], int] = ..., /) -> None: ...
     def call(
         self,
-        payload_data: ffi.VoidPointer | hints.MaybeNone,
+        payload_data: ffi.VoidPointer,
         /,
     ) -> int: ...
 
 def LiteRtCreateOpaqueOptions(
-    payload_identifier: hints.Text | None,
-    payload_data: hints.AnyPointer | None,
-    payload_destructor: Payload_destructor_Pointer | hints.Callable[..., hints.Any] | hints.Address | None,
-    options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT | None,
+    payload_identifier: hints.Text,
+    payload_data: hints.AnyPointer,
+    payload_destructor: Payload_destructor_Pointer | hints.Callable[..., hints.Any] | hints.Address,
+    options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyOpaqueOptions(
@@ -37,41 +37,41 @@ def LiteRtDestroyOpaqueOptions(
     /,
 ) -> None: ...
 def LiteRtGetOpaqueOptionsIdentifier(
-    options: LiteRtOpaqueOptionsT | hints.Address | None,
-    payload_identifier: ffi.PointerPointer | hints.Memory | None,
+    options: LiteRtOpaqueOptionsT | hints.Address,
+    payload_identifier: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetOpaqueOptionsData(
-    options: LiteRtOpaqueOptionsT | hints.Address | None,
-    payload_data: ffi.PointerPointer | hints.Memory | None,
+    options: LiteRtOpaqueOptionsT | hints.Address,
+    payload_data: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtFindOpaqueOptionsData(
-    options: LiteRtOpaqueOptionsT | hints.Address | None,
-    payload_identifier: hints.Text | None,
-    payload_data: ffi.PointerPointer | hints.Memory | None,
+    options: LiteRtOpaqueOptionsT | hints.Address,
+    payload_identifier: hints.Text,
+    payload_data: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNextOpaqueOptions(
-    options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT | None,
+    options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtAppendOpaqueOptions(
-    options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT | None,
-    appended_options: LiteRtOpaqueOptionsT | hints.Address | None,
+    options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT,
+    appended_options: LiteRtOpaqueOptionsT | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtPopOpaqueOptions(
-    options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT | None,
+    options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtSetOpaqueOptionsHash(
-    options: LiteRtOpaqueOptionsT | hints.Address | None,
+    options: LiteRtOpaqueOptionsT | hints.Address,
     payload_hash_func: LiteRtOpaqueOptionsHashFunc | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetOpaqueOptionsHash(
-    options: LiteRtOpaqueOptionsT | hints.Address | None,
-    hash: ffi.LongPointer | hints.Memory | None,
+    options: LiteRtOpaqueOptionsT | hints.Address,
+    hash: ffi.LongPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...

@@ -7,7 +7,7 @@ __getattr__ = package.resolve
 
 
 @package.declare(
-    ffi.Use("options", direction="out", extent="one"),
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
     ffi.Use("*options", frees_with="LiteRtDestroyOptions"),
     success=(0,),
 )
@@ -19,13 +19,14 @@ def LiteRtCreateOptions(
 
     You own what C stores in `options`: close() it, drop it, or call `LiteRtDestroyOptions`.
     After a failure it is NULL.
+    Must not be None: `options`.
 
     From litert/c/litert_options.h.
     """
     return calls["LiteRtCreateOptions"](options)
 
 
-@package.declare(ffi.Use("options", freed=True))
+@package.declare(ffi.Use("options", nullable=True, freed=True))
 def LiteRtDestroyOptions(
     options: ffi.Ptr[api.LiteRtOptionsT],
     /,
@@ -33,19 +34,22 @@ def LiteRtDestroyOptions(
     """``void LiteRtDestroyOptions(LiteRtOptions options)``
 
     Frees `options`, once nothing borrows it.
+    May be None: `options`.
 
     From litert/c/litert_options.h.
     """
     return calls["LiteRtDestroyOptions"](options)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LiteRtSetOptionsHardwareAccelerators(
     options: ffi.Ptr[api.LiteRtOptionsT],
     hardware_accelerators: ffi.c_int,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtSetOptionsHardwareAccelerators(LiteRtOptions options, LiteRtHwAcceleratorSet hardware_accelerators)``
+
+    Must not be None: `options`.
 
     From litert/c/litert_options.h.
     """
@@ -55,13 +59,20 @@ def LiteRtSetOptionsHardwareAccelerators(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("hardware_accelerators", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetOptionsHardwareAccelerators(
     options: ffi.Ptr[api.LiteRtOptionsT],
     hardware_accelerators: ffi.Ptr[ffi.c_int],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetOptionsHardwareAccelerators(LiteRtOptions options, LiteRtHwAcceleratorSet* hardware_accelerators)``
+
+    C writes to `hardware_accelerators`.
+    Must not be None: `options`, `hardware_accelerators`.
 
     From litert/c/litert_options.h.
     """
@@ -72,7 +83,8 @@ def LiteRtGetOptionsHardwareAccelerators(
 
 
 @package.declare(
-    ffi.Use("opaque_options", taken=True, copied_by=("options",)),
+    ffi.Use("options", nullable=False),
+    ffi.Use("opaque_options", nullable=False, taken=True, copied_by=("options",)),
     success=(0,),
 )
 def LiteRtAddOpaqueOptions(
@@ -84,6 +96,7 @@ def LiteRtAddOpaqueOptions(
 
     On success, C takes `opaque_options` over, so it is closed.
     What `opaque_options` borrows stays alive as long as `options`.
+    Must not be None: `options`, `opaque_options`.
 
     From litert/c/litert_options.h.
     """
@@ -91,7 +104,9 @@ def LiteRtAddOpaqueOptions(
 
 
 @package.declare(
-    ffi.Use("opaque_options", direction="out", extent="one"),
+    ffi.Use("options", nullable=False),
+    ffi.Use("opaque_options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*opaque_options", view_of="options"),
     success=(0,),
 )
 def LiteRtGetOpaqueOptions(
@@ -101,7 +116,8 @@ def LiteRtGetOpaqueOptions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetOpaqueOptions(LiteRtOptions options, LiteRtOpaqueOptions* opaque_options)``
 
-    C writes to `opaque_options`.
+    What C stores in `opaque_options` lives inside `options`, and is closed with it.
+    Must not be None: `options`, `opaque_options`.
 
     From litert/c/litert_options.h.
     """
@@ -109,8 +125,10 @@ def LiteRtGetOpaqueOptions(
 
 
 @package.declare(
-    ffi.Use("custom_op_kernel", copied_by=("options",)),
-    ffi.Use("custom_op_kernel_user_data", kept_by=("options",)),
+    ffi.Use("options", nullable=False),
+    ffi.Use("custom_op_name", nullable=False),
+    ffi.Use("custom_op_kernel", nullable=False, extent="one", copied_by=("options",), needs_callbacks=True),
+    ffi.Use("custom_op_kernel_user_data", nullable=True, extent="opaque", kept_by=("options",)),
     success=(0,),
 )
 def LiteRtAddCustomOpKernelOption(
@@ -124,7 +142,10 @@ def LiteRtAddCustomOpKernelOption(
     """``LiteRtStatus LiteRtAddCustomOpKernelOption(LiteRtOptions options, const char* custom_op_name, int custom_op_version, const LiteRtCustomOpKernel* custom_op_kernel, void* custom_op_kernel_user_data)``
 
     What `custom_op_kernel` borrows stays alive as long as `options`.
+    Every callback in `custom_op_kernel` must be set.
     `custom_op_kernel_user_data` stays alive as long as `options`.
+    May be None: `custom_op_kernel_user_data`.
+    Must not be None: `options`, `custom_op_name`, `custom_op_kernel`.
 
     From litert/c/litert_options.h.
     """
@@ -137,7 +158,13 @@ def LiteRtAddCustomOpKernelOption(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("signature_name", nullable=False),
+    ffi.Use("tensor_name", nullable=False),
+    ffi.Use("data", direction="both", nullable=False, extent=ffi.Count("size_bytes"), kept_by=("options",)),
+    success=(0,),
+)
 def LiteRtAddExternalTensorBinding(
     options: ffi.Ptr[api.LiteRtOptionsT],
     signature_name: ffi.String,
@@ -147,6 +174,11 @@ def LiteRtAddExternalTensorBinding(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtAddExternalTensorBinding(LiteRtOptions options, const char* signature_name, const char* tensor_name, void* data, int size_bytes)``
+
+    C reads and updates `data`.
+    `data` must have `size_bytes` elements.
+    `data` stays alive as long as `options`.
+    Must not be None: `options`, `signature_name`, `tensor_name`, `data`.
 
     From litert/c/litert_options.h.
     """

@@ -12,7 +12,7 @@ from . import LiteRtOptionsT
 from . import LiteRtStatus
 
 def LiteRtCreateOptions(
-    options: ffi.PointerPointer | hints.Memory | LiteRtOptionsT | None,
+    options: ffi.PointerPointer | hints.Memory | LiteRtOptionsT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyOptions(
@@ -20,37 +20,37 @@ def LiteRtDestroyOptions(
     /,
 ) -> None: ...
 def LiteRtSetOptionsHardwareAccelerators(
-    options: LiteRtOptionsT | hints.Address | None,
+    options: LiteRtOptionsT | hints.Address,
     hardware_accelerators: int,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetOptionsHardwareAccelerators(
-    options: LiteRtOptionsT | hints.Address | None,
-    hardware_accelerators: ffi.IntPointer | hints.Memory | None,
+    options: LiteRtOptionsT | hints.Address,
+    hardware_accelerators: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtAddOpaqueOptions(
-    options: LiteRtOptionsT | hints.Address | None,
-    opaque_options: LiteRtOpaqueOptionsT | hints.Address | None,
+    options: LiteRtOptionsT | hints.Address,
+    opaque_options: LiteRtOpaqueOptionsT | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetOpaqueOptions(
-    options: LiteRtOptionsT | hints.Address | None,
-    opaque_options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT | None,
+    options: LiteRtOptionsT | hints.Address,
+    opaque_options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtAddCustomOpKernelOption(
-    options: LiteRtOptionsT | hints.Address | None,
-    custom_op_name: hints.Text | None,
+    options: LiteRtOptionsT | hints.Address,
+    custom_op_name: hints.Text,
     custom_op_version: int,
-    custom_op_kernel: LiteRtCustomOpKernel | hints.Address | None,
+    custom_op_kernel: LiteRtCustomOpKernel | hints.Address,
     custom_op_kernel_user_data: hints.AnyPointer | None,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtAddExternalTensorBinding(
-    options: LiteRtOptionsT | hints.Address | None,
-    signature_name: hints.Text | None,
-    tensor_name: hints.Text | None,
+    options: LiteRtOptionsT | hints.Address,
+    signature_name: hints.Text,
+    tensor_name: hints.Text,
     data: hints.AnyPointer | None,
     size_bytes: int,
     /,

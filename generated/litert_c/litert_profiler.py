@@ -7,7 +7,8 @@ __getattr__ = package.resolve
 
 
 @package.declare(
-    ffi.Use("profiler", direction="out", extent="one"),
+    ffi.Use("profiler", direction="out", nullable=False, extent="one"),
+    ffi.Use("*profiler", frees_with="LiteRtDestroyProfiler"),
     success=(0,),
 )
 def LiteRtCreateProfiler(
@@ -17,62 +18,73 @@ def LiteRtCreateProfiler(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateProfiler(int size, LiteRtProfiler* profiler)``
 
-    C writes to `profiler`.
+    You own what C stores in `profiler`: close() it, drop it, or call `LiteRtDestroyProfiler`.
+    After a failure it is NULL.
+    Must not be None: `profiler`.
 
     From litert/c/litert_profiler.h.
     """
     return calls["LiteRtCreateProfiler"](size, profiler)
 
 
-@package.declare()
+@package.declare(ffi.Use("profiler", nullable=False, freed=True))
 def LiteRtDestroyProfiler(
     profiler: ffi.Ptr[api.LiteRtProfilerT],
     /,
 ) -> ffi.void:
     """``void LiteRtDestroyProfiler(LiteRtProfiler profiler)``
 
+    Frees `profiler`, once nothing borrows it.
+    Must not be None: `profiler`.
+
     From litert/c/litert_profiler.h.
     """
     return calls["LiteRtDestroyProfiler"](profiler)
 
 
-@package.declare()
+@package.declare(ffi.Use("profiler", nullable=False), success=(0,))
 def LiteRtStartProfiler(
     profiler: ffi.Ptr[api.LiteRtProfilerT],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtStartProfiler(LiteRtProfiler profiler)``
 
+    Must not be None: `profiler`.
+
     From litert/c/litert_profiler.h.
     """
     return calls["LiteRtStartProfiler"](profiler)
 
 
-@package.declare()
+@package.declare(ffi.Use("profiler", nullable=False), success=(0,))
 def LiteRtStopProfiler(
     profiler: ffi.Ptr[api.LiteRtProfilerT],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtStopProfiler(LiteRtProfiler profiler)``
 
+    Must not be None: `profiler`.
+
     From litert/c/litert_profiler.h.
     """
     return calls["LiteRtStopProfiler"](profiler)
 
 
-@package.declare()
+@package.declare(ffi.Use("profiler", nullable=False), success=(0,))
 def LiteRtResetProfiler(
     profiler: ffi.Ptr[api.LiteRtProfilerT],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtResetProfiler(LiteRtProfiler profiler)``
 
+    Must not be None: `profiler`.
+
     From litert/c/litert_profiler.h.
     """
     return calls["LiteRtResetProfiler"](profiler)
 
 
-@package.declare()
+@package.declare(ffi.Use("profiler", nullable=False), success=(0,))
 def LiteRtSetProfilerCurrentEventSource(
     profiler: ffi.Ptr[api.LiteRtProfilerT],
     event_source: api.ProfiledEventSource,
@@ -80,12 +92,18 @@ def LiteRtSetProfilerCurrentEventSource(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtSetProfilerCurrentEventSource(LiteRtProfiler profiler, ProfiledEventSource event_source)``
 
+    Must not be None: `profiler`.
+
     From litert/c/litert_profiler.h.
     """
     return calls["LiteRtSetProfilerCurrentEventSource"](profiler, event_source)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("profiler", nullable=False),
+    ffi.Use("num_events", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetNumProfilerEvents(
     profiler: ffi.Ptr[api.LiteRtProfilerT],
     num_events: ffi.Ptr[ffi.c_int],
@@ -93,12 +111,19 @@ def LiteRtGetNumProfilerEvents(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetNumProfilerEvents(LiteRtProfiler profiler, int* num_events)``
 
+    C writes to `num_events`.
+    Must not be None: `profiler`, `num_events`.
+
     From litert/c/litert_profiler.h.
     """
     return calls["LiteRtGetNumProfilerEvents"](profiler, num_events)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("profiler", nullable=False),
+    ffi.Use("events", direction="out", nullable=False, extent=ffi.Count("num_events")),
+    success=(0,),
+)
 def LiteRtGetProfilerEvents(
     profiler: ffi.Ptr[api.LiteRtProfilerT],
     num_events: ffi.c_int,
@@ -107,14 +132,20 @@ def LiteRtGetProfilerEvents(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetProfilerEvents(LiteRtProfiler profiler, int num_events, ProfiledEventData* events)``
 
+    C writes to `events`.
+    `events` must have `num_events` elements.
+    Must not be None: `profiler`, `events`.
+
     From litert/c/litert_profiler.h.
     """
     return calls["LiteRtGetProfilerEvents"](profiler, num_events, events)
 
 
 @package.declare(
-    ffi.Use("summary", direction="out"),
-    ffi.Use("*summary", frees_with="free"),
+    ffi.Use("profiler", nullable=False),
+    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("summary", direction="out", nullable=False, extent="one"),
+    ffi.Use("*summary", extent="text", frees_with="free"),
     success=(0,),
 )
 def LiteRtGetProfileSummary(
@@ -127,6 +158,7 @@ def LiteRtGetProfileSummary(
 
     You own what C stores in `summary`: close() it, drop it, or call `Pointer.free`.
     After a failure it is NULL.
+    Must not be None: `profiler`, `compiled_model`, `summary`.
 
     From litert/c/litert_profiler.h.
     """

@@ -13,44 +13,44 @@ from . import ProfiledEventData
 
 def LiteRtCreateProfiler(
     size: int,
-    profiler: ffi.PointerPointer | hints.Memory | LiteRtProfilerT | None,
+    profiler: ffi.PointerPointer | hints.Memory | LiteRtProfilerT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyProfiler(
-    profiler: LiteRtProfilerT | hints.Address | None,
+    profiler: LiteRtProfilerT | hints.Address,
     /,
 ) -> None: ...
 def LiteRtStartProfiler(
-    profiler: LiteRtProfilerT | hints.Address | None,
+    profiler: LiteRtProfilerT | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtStopProfiler(
-    profiler: LiteRtProfilerT | hints.Address | None,
+    profiler: LiteRtProfilerT | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtResetProfiler(
-    profiler: LiteRtProfilerT | hints.Address | None,
+    profiler: LiteRtProfilerT | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtSetProfilerCurrentEventSource(
-    profiler: LiteRtProfilerT | hints.Address | None,
+    profiler: LiteRtProfilerT | hints.Address,
     event_source: int,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumProfilerEvents(
-    profiler: LiteRtProfilerT | hints.Address | None,
-    num_events: ffi.IntPointer | hints.Memory | None,
+    profiler: LiteRtProfilerT | hints.Address,
+    num_events: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetProfilerEvents(
-    profiler: LiteRtProfilerT | hints.Address | None,
+    profiler: LiteRtProfilerT | hints.Address,
     num_events: int,
     events: ProfiledEventData | hints.Address | None,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetProfileSummary(
-    profiler: LiteRtProfilerT | hints.Address | None,
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
-    summary: ffi.PointerPointer | hints.Memory | None,
+    profiler: LiteRtProfilerT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Address,
+    summary: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...

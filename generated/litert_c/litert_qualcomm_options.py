@@ -224,31 +224,49 @@ def LrtQualcommOptionsGetIdentifier() -> ffi.String:
     return calls["LrtQualcommOptionsGetIdentifier"]()
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*options", frees_with="LrtDestroyQualcommOptions"),
+    success=(0,),
+)
 def LrtCreateQualcommOptions(
     options: ffi.Ptr[ffi.Ptr[api.LrtQualcommOptionsT]],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtCreateQualcommOptions(LrtQualcommOptions* options)``
 
+    You own what C stores in `options`: close() it, drop it, or call `LrtDestroyQualcommOptions`.
+    After a failure it is NULL.
+    Must not be None: `options`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtCreateQualcommOptions"](options)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=True, freed=True))
 def LrtDestroyQualcommOptions(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     /,
 ) -> ffi.void:
     """``void LrtDestroyQualcommOptions(LrtQualcommOptions options)``
 
+    Frees `options`, once nothing borrows it.
+    May be None: `options`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtDestroyQualcommOptions"](options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("*payload", extent="opaque"),
+    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetOpaqueQualcommOptionsData(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     identifier: ffi.Ptr[ffi.String],
@@ -257,6 +275,11 @@ def LrtGetOpaqueQualcommOptionsData(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetOpaqueQualcommOptionsData(LrtQualcommOptions options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
+
+    Nobody frees what C stores in `identifier`.
+    Nobody frees what C stores in `payload`.
+    Nobody frees what C stores in `payload_deleter`.
+    Must not be None: `options`, `identifier`, `payload`, `payload_deleter`.
 
     From litert/c/options/litert_qualcomm_options.h.
     """
@@ -268,7 +291,7 @@ def LrtGetOpaqueQualcommOptionsData(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetLogLevel(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     log_level: api.LrtQualcommOptionsLogLevel,
@@ -276,12 +299,19 @@ def LrtQualcommOptionsSetLogLevel(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetLogLevel(LrtQualcommOptions options, LrtQualcommOptionsLogLevel log_level)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetLogLevel"](options, log_level)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("log_level", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetLogLevel(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     log_level: ffi.Ptr[api.LrtQualcommOptionsLogLevel],
@@ -289,12 +319,15 @@ def LrtQualcommOptionsGetLogLevel(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetLogLevel(LrtQualcommOptions options, LrtQualcommOptionsLogLevel* log_level)``
 
+    C writes to `log_level`.
+    Must not be None: `options`, `log_level`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetLogLevel"](options, log_level)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetProfiling(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     profiling: api.LrtQualcommOptionsProfiling,
@@ -302,12 +335,19 @@ def LrtQualcommOptionsSetProfiling(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetProfiling(LrtQualcommOptions options, LrtQualcommOptionsProfiling profiling)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetProfiling"](options, profiling)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("profiling", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetProfiling(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     profiling: ffi.Ptr[api.LrtQualcommOptionsProfiling],
@@ -315,12 +355,15 @@ def LrtQualcommOptionsGetProfiling(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetProfiling(LrtQualcommOptions options, LrtQualcommOptionsProfiling* profiling)``
 
+    C writes to `profiling`.
+    Must not be None: `options`, `profiling`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetProfiling"](options, profiling)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetUseHtpPreference(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_htp_preference: ffi.c_bool,
@@ -328,12 +371,19 @@ def LrtQualcommOptionsSetUseHtpPreference(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetUseHtpPreference(LrtQualcommOptions options, bool use_htp_preference)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetUseHtpPreference"](options, use_htp_preference)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("use_htp_preference", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetUseHtpPreference(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_htp_preference: ffi.Ptr[ffi.c_bool],
@@ -341,18 +391,24 @@ def LrtQualcommOptionsGetUseHtpPreference(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetUseHtpPreference(LrtQualcommOptions options, bool* use_htp_preference)``
 
+    C writes to `use_htp_preference`.
+    Must not be None: `options`, `use_htp_preference`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetUseHtpPreference"](options, use_htp_preference)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetUseQint16AsQuint16(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_qint16_as_quint16: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetUseQint16AsQuint16(LrtQualcommOptions options, bool use_qint16_as_quint16)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
     """
@@ -362,13 +418,20 @@ def LrtQualcommOptionsSetUseQint16AsQuint16(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("use_qint16_as_quint16", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetUseQint16AsQuint16(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_qint16_as_quint16: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetUseQint16AsQuint16(LrtQualcommOptions options, bool* use_qint16_as_quint16)``
+
+    C writes to `use_qint16_as_quint16`.
+    Must not be None: `options`, `use_qint16_as_quint16`.
 
     From litert/c/options/litert_qualcomm_options.h.
     """
@@ -378,13 +441,16 @@ def LrtQualcommOptionsGetUseQint16AsQuint16(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetUseInt64BiasAsInt32(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_int64_bias_as_int32: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetUseInt64BiasAsInt32(LrtQualcommOptions options, bool use_int64_bias_as_int32)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
     """
@@ -394,13 +460,20 @@ def LrtQualcommOptionsSetUseInt64BiasAsInt32(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("use_int64_bias_as_int32", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetUseInt64BiasAsInt32(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_int64_bias_as_int32: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetUseInt64BiasAsInt32(LrtQualcommOptions options, bool* use_int64_bias_as_int32)``
+
+    C writes to `use_int64_bias_as_int32`.
+    Must not be None: `options`, `use_int64_bias_as_int32`.
 
     From litert/c/options/litert_qualcomm_options.h.
     """
@@ -410,13 +483,16 @@ def LrtQualcommOptionsGetUseInt64BiasAsInt32(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetEnableWeightSharing(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     enable_weight_sharing: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetEnableWeightSharing(LrtQualcommOptions options, bool enable_weight_sharing)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
     """
@@ -426,13 +502,20 @@ def LrtQualcommOptionsSetEnableWeightSharing(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("enable_weight_sharing", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetEnableWeightSharing(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     enable_weight_sharing: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetEnableWeightSharing(LrtQualcommOptions options, bool* enable_weight_sharing)``
+
+    C writes to `enable_weight_sharing`.
+    Must not be None: `options`, `enable_weight_sharing`.
 
     From litert/c/options/litert_qualcomm_options.h.
     """
@@ -442,7 +525,7 @@ def LrtQualcommOptionsGetEnableWeightSharing(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetEnableJustInTime(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     enable_just_in_time: ffi.c_bool,
@@ -450,12 +533,19 @@ def LrtQualcommOptionsSetEnableJustInTime(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetEnableJustInTime(LrtQualcommOptions options, bool enable_just_in_time)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetEnableJustInTime"](options, enable_just_in_time)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("enable_just_in_time", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetEnableJustInTime(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     enable_just_in_time: ffi.Ptr[ffi.c_bool],
@@ -463,12 +553,19 @@ def LrtQualcommOptionsGetEnableJustInTime(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetEnableJustInTime(LrtQualcommOptions options, bool* enable_just_in_time)``
 
+    C writes to `enable_just_in_time`.
+    Must not be None: `options`, `enable_just_in_time`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetEnableJustInTime"](options, enable_just_in_time)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("ids", nullable=False, extent=ffi.Count("number_of_ids")),
+    success=(0,),
+)
 def LrtQualcommOptionsSetDumpTensorIds(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     ids: ffi.ConstPtr[ffi.c_int32],
@@ -477,12 +574,22 @@ def LrtQualcommOptionsSetDumpTensorIds(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetDumpTensorIds(LrtQualcommOptions options, const int32_t* ids, size_t number_of_ids)``
 
+    Changes `options`, which closes the views that last only until then.
+    `ids` must have `number_of_ids` elements.
+    Must not be None: `options`, `ids`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetDumpTensorIds"](options, ids, number_of_ids)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("ids", direction="out", nullable=False, extent="one"),
+    ffi.Use("*ids", extent=ffi.Count("number_of_ids"), view_of="options", fleeting=True),
+    ffi.Use("number_of_ids", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetDumpTensorIds(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     ids: ffi.Ptr[ffi.ConstPtr[ffi.c_int32]],
@@ -491,12 +598,18 @@ def LrtQualcommOptionsGetDumpTensorIds(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetDumpTensorIds(LrtQualcommOptions options, const int32_t** ids, size_t* number_of_ids)``
 
+    What C stores in `ids` has `number_of_ids` elements.
+    What C stores in `ids` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    C writes to `number_of_ids`.
+    Must not be None: `options`, `ids`, `number_of_ids`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetDumpTensorIds"](options, ids, number_of_ids)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetUseConvHMX(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_conv_hmx: ffi.c_bool,
@@ -504,12 +617,19 @@ def LrtQualcommOptionsSetUseConvHMX(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetUseConvHMX(LrtQualcommOptions options, bool use_conv_hmx)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetUseConvHMX"](options, use_conv_hmx)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("use_conv_hmx", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetUseConvHMX(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_conv_hmx: ffi.Ptr[ffi.c_bool],
@@ -517,12 +637,15 @@ def LrtQualcommOptionsGetUseConvHMX(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetUseConvHMX(LrtQualcommOptions options, bool* use_conv_hmx)``
 
+    C writes to `use_conv_hmx`.
+    Must not be None: `options`, `use_conv_hmx`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetUseConvHMX"](options, use_conv_hmx)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetUseFoldReLU(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_fold_relu: ffi.c_bool,
@@ -530,12 +653,19 @@ def LrtQualcommOptionsSetUseFoldReLU(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetUseFoldReLU(LrtQualcommOptions options, bool use_fold_relu)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetUseFoldReLU"](options, use_fold_relu)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("use_fold_relu", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetUseFoldReLU(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_fold_relu: ffi.Ptr[ffi.c_bool],
@@ -543,12 +673,15 @@ def LrtQualcommOptionsGetUseFoldReLU(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetUseFoldReLU(LrtQualcommOptions options, bool* use_fold_relu)``
 
+    C writes to `use_fold_relu`.
+    Must not be None: `options`, `use_fold_relu`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetUseFoldReLU"](options, use_fold_relu)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetGraphIOTensorMemType(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     mem_type: api.LrtQualcommOptionsGraphIOTensorMemType,
@@ -556,12 +689,19 @@ def LrtQualcommOptionsSetGraphIOTensorMemType(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetGraphIOTensorMemType(LrtQualcommOptions options, LrtQualcommOptionsGraphIOTensorMemType mem_type)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetGraphIOTensorMemType"](options, mem_type)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("mem_type", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetGraphIOTensorMemType(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     mem_type: ffi.Ptr[api.LrtQualcommOptionsGraphIOTensorMemType],
@@ -569,12 +709,15 @@ def LrtQualcommOptionsGetGraphIOTensorMemType(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetGraphIOTensorMemType(LrtQualcommOptions options, LrtQualcommOptionsGraphIOTensorMemType* mem_type)``
 
+    C writes to `mem_type`.
+    Must not be None: `options`, `mem_type`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetGraphIOTensorMemType"](options, mem_type)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetHtpPPoint(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     htp_p_point: ffi.c_int32,
@@ -582,12 +725,19 @@ def LrtQualcommOptionsSetHtpPPoint(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetHtpPPoint(LrtQualcommOptions options, int32_t htp_p_point)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetHtpPPoint"](options, htp_p_point)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("htp_p_point", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetHtpPPoint(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     htp_p_point: ffi.Ptr[ffi.c_int32],
@@ -595,18 +745,24 @@ def LrtQualcommOptionsGetHtpPPoint(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetHtpPPoint(LrtQualcommOptions options, int32_t* htp_p_point)``
 
+    C writes to `htp_p_point`.
+    Must not be None: `options`, `htp_p_point`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetHtpPPoint"](options, htp_p_point)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetHtpPerformanceMode(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     htp_performance_mode: api.LrtQualcommOptionsHtpPerformanceMode,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetHtpPerformanceMode(LrtQualcommOptions options, LrtQualcommOptionsHtpPerformanceMode htp_performance_mode)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
     """
@@ -616,13 +772,20 @@ def LrtQualcommOptionsSetHtpPerformanceMode(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("htp_performance_mode", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetHtpPerformanceMode(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     htp_performance_mode: ffi.Ptr[api.LrtQualcommOptionsHtpPerformanceMode],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetHtpPerformanceMode(LrtQualcommOptions options, LrtQualcommOptionsHtpPerformanceMode* htp_performance_mode)``
+
+    C writes to `htp_performance_mode`.
+    Must not be None: `options`, `htp_performance_mode`.
 
     From litert/c/options/litert_qualcomm_options.h.
     """
@@ -632,13 +795,16 @@ def LrtQualcommOptionsGetHtpPerformanceMode(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetDspPerformanceMode(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     dsp_performance_mode: api.LrtQualcommOptionsDspPerformanceMode,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetDspPerformanceMode(LrtQualcommOptions options, LrtQualcommOptionsDspPerformanceMode dsp_performance_mode)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
     """
@@ -648,13 +814,20 @@ def LrtQualcommOptionsSetDspPerformanceMode(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("dsp_performance_mode", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetDspPerformanceMode(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     dsp_performance_mode: ffi.Ptr[api.LrtQualcommOptionsDspPerformanceMode],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetDspPerformanceMode(LrtQualcommOptions options, LrtQualcommOptionsDspPerformanceMode* dsp_performance_mode)``
+
+    C writes to `dsp_performance_mode`.
+    Must not be None: `options`, `dsp_performance_mode`.
 
     From litert/c/options/litert_qualcomm_options.h.
     """
@@ -664,7 +837,7 @@ def LrtQualcommOptionsGetDspPerformanceMode(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetHtpPerfCtrlMode(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     htp_perf_ctrl_mode: api.LrtQualcommOptionsHtpPerfCtrlMode,
@@ -672,12 +845,19 @@ def LrtQualcommOptionsSetHtpPerfCtrlMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetHtpPerfCtrlMode(LrtQualcommOptions options, LrtQualcommOptionsHtpPerfCtrlMode htp_perf_ctrl_mode)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetHtpPerfCtrlMode"](options, htp_perf_ctrl_mode)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("htp_perf_ctrl_mode", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetHtpPerfCtrlMode(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     htp_perf_ctrl_mode: ffi.Ptr[api.LrtQualcommOptionsHtpPerfCtrlMode],
@@ -685,12 +865,15 @@ def LrtQualcommOptionsGetHtpPerfCtrlMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetHtpPerfCtrlMode(LrtQualcommOptions options, LrtQualcommOptionsHtpPerfCtrlMode* htp_perf_ctrl_mode)``
 
+    C writes to `htp_perf_ctrl_mode`.
+    Must not be None: `options`, `htp_perf_ctrl_mode`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetHtpPerfCtrlMode"](options, htp_perf_ctrl_mode)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetDspPerfCtrlMode(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     dsp_perf_ctrl_mode: api.LrtQualcommOptionsDspPerfCtrlMode,
@@ -698,12 +881,19 @@ def LrtQualcommOptionsSetDspPerfCtrlMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetDspPerfCtrlMode(LrtQualcommOptions options, LrtQualcommOptionsDspPerfCtrlMode dsp_perf_ctrl_mode)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetDspPerfCtrlMode"](options, dsp_perf_ctrl_mode)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("dsp_perf_ctrl_mode", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetDspPerfCtrlMode(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     dsp_perf_ctrl_mode: ffi.Ptr[api.LrtQualcommOptionsDspPerfCtrlMode],
@@ -711,12 +901,19 @@ def LrtQualcommOptionsGetDspPerfCtrlMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetDspPerfCtrlMode(LrtQualcommOptions options, LrtQualcommOptionsDspPerfCtrlMode* dsp_perf_ctrl_mode)``
 
+    C writes to `dsp_perf_ctrl_mode`.
+    Must not be None: `options`, `dsp_perf_ctrl_mode`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetDspPerfCtrlMode"](options, dsp_perf_ctrl_mode)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("ir_json_dir", nullable=False),
+    success=(0,),
+)
 def LrtQualcommOptionsSetIrJsonDir(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     ir_json_dir: ffi.String,
@@ -724,12 +921,20 @@ def LrtQualcommOptionsSetIrJsonDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetIrJsonDir(LrtQualcommOptions options, const char* ir_json_dir)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`, `ir_json_dir`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetIrJsonDir"](options, ir_json_dir)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("ir_json_dir", direction="out", nullable=False, extent="one"),
+    ffi.Use("*ir_json_dir", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LrtQualcommOptionsGetIrJsonDir(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     ir_json_dir: ffi.Ptr[ffi.String],
@@ -737,12 +942,20 @@ def LrtQualcommOptionsGetIrJsonDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetIrJsonDir(LrtQualcommOptions options, const char** ir_json_dir)``
 
+    What C stores in `ir_json_dir` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `ir_json_dir`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetIrJsonDir"](options, ir_json_dir)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("dlc_dir", nullable=False),
+    success=(0,),
+)
 def LrtQualcommOptionsSetDlcDir(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     dlc_dir: ffi.String,
@@ -750,12 +963,20 @@ def LrtQualcommOptionsSetDlcDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetDlcDir(LrtQualcommOptions options, const char* dlc_dir)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`, `dlc_dir`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetDlcDir"](options, dlc_dir)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("dlc_dir", direction="out", nullable=False, extent="one"),
+    ffi.Use("*dlc_dir", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LrtQualcommOptionsGetDlcDir(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     dlc_dir: ffi.Ptr[ffi.String],
@@ -763,12 +984,16 @@ def LrtQualcommOptionsGetDlcDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetDlcDir(LrtQualcommOptions options, const char** dlc_dir)``
 
+    What C stores in `dlc_dir` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `dlc_dir`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetDlcDir"](options, dlc_dir)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetVtcmSize(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     vtcm_size: ffi.c_uint32,
@@ -776,12 +1001,19 @@ def LrtQualcommOptionsSetVtcmSize(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetVtcmSize(LrtQualcommOptions options, uint32_t vtcm_size)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetVtcmSize"](options, vtcm_size)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("vtcm_size", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetVtcmSize(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     vtcm_size: ffi.Ptr[ffi.c_uint32],
@@ -789,12 +1021,15 @@ def LrtQualcommOptionsGetVtcmSize(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetVtcmSize(LrtQualcommOptions options, uint32_t* vtcm_size)``
 
+    C writes to `vtcm_size`.
+    Must not be None: `options`, `vtcm_size`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetVtcmSize"](options, vtcm_size)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetNumHvxThreads(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     num_hvx_threads: ffi.c_uint32,
@@ -802,12 +1037,19 @@ def LrtQualcommOptionsSetNumHvxThreads(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetNumHvxThreads(LrtQualcommOptions options, uint32_t num_hvx_threads)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetNumHvxThreads"](options, num_hvx_threads)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("num_hvx_threads", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetNumHvxThreads(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     num_hvx_threads: ffi.Ptr[ffi.c_uint32],
@@ -815,12 +1057,15 @@ def LrtQualcommOptionsGetNumHvxThreads(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetNumHvxThreads(LrtQualcommOptions options, uint32_t* num_hvx_threads)``
 
+    C writes to `num_hvx_threads`.
+    Must not be None: `options`, `num_hvx_threads`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetNumHvxThreads"](options, num_hvx_threads)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetOptimizationLevel(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     optimization_level: api.LrtQualcommOptionsOptimizationLevel,
@@ -828,12 +1073,19 @@ def LrtQualcommOptionsSetOptimizationLevel(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetOptimizationLevel(LrtQualcommOptions options, LrtQualcommOptionsOptimizationLevel optimization_level)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetOptimizationLevel"](options, optimization_level)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("optimization_level", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetOptimizationLevel(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     optimization_level: ffi.Ptr[api.LrtQualcommOptionsOptimizationLevel],
@@ -841,12 +1093,15 @@ def LrtQualcommOptionsGetOptimizationLevel(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetOptimizationLevel(LrtQualcommOptions options, LrtQualcommOptionsOptimizationLevel* optimization_level)``
 
+    C writes to `optimization_level`.
+    Must not be None: `options`, `optimization_level`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetOptimizationLevel"](options, optimization_level)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetGraphPriority(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     graph_priority: api.LrtQualcommOptionsGraphPriority,
@@ -854,12 +1109,19 @@ def LrtQualcommOptionsSetGraphPriority(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetGraphPriority(LrtQualcommOptions options, LrtQualcommOptionsGraphPriority graph_priority)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetGraphPriority"](options, graph_priority)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("graph_priority", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetGraphPriority(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     graph_priority: ffi.Ptr[api.LrtQualcommOptionsGraphPriority],
@@ -867,12 +1129,15 @@ def LrtQualcommOptionsGetGraphPriority(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetGraphPriority(LrtQualcommOptions options, LrtQualcommOptionsGraphPriority* graph_priority)``
 
+    C writes to `graph_priority`.
+    Must not be None: `options`, `graph_priority`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetGraphPriority"](options, graph_priority)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtQualcommOptionsSetBackend(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     qnn_backend: api.LrtQualcommOptionsBackend,
@@ -880,12 +1145,19 @@ def LrtQualcommOptionsSetBackend(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetBackend(LrtQualcommOptions options, LrtQualcommOptionsBackend qnn_backend)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetBackend"](options, qnn_backend)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("qnn_backend", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtQualcommOptionsGetBackend(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     qnn_backend: ffi.Ptr[api.LrtQualcommOptionsBackend],
@@ -893,12 +1165,19 @@ def LrtQualcommOptionsGetBackend(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetBackend(LrtQualcommOptions options, LrtQualcommOptionsBackend* qnn_backend)``
 
+    C writes to `qnn_backend`.
+    Must not be None: `options`, `qnn_backend`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetBackend"](options, qnn_backend)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("saver_output_dir", nullable=False),
+    success=(0,),
+)
 def LrtQualcommOptionsSetSaverOutputDir(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     saver_output_dir: ffi.String,
@@ -906,12 +1185,20 @@ def LrtQualcommOptionsSetSaverOutputDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetSaverOutputDir(LrtQualcommOptions options, const char* saver_output_dir)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`, `saver_output_dir`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetSaverOutputDir"](options, saver_output_dir)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("saver_output_dir", direction="out", nullable=False, extent="one"),
+    ffi.Use("*saver_output_dir", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LrtQualcommOptionsGetSaverOutputDir(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     saver_output_dir: ffi.Ptr[ffi.String],
@@ -919,12 +1206,20 @@ def LrtQualcommOptionsGetSaverOutputDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetSaverOutputDir(LrtQualcommOptions options, const char** saver_output_dir)``
 
+    What C stores in `saver_output_dir` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `saver_output_dir`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetSaverOutputDir"](options, saver_output_dir)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("schematic_dir", nullable=False),
+    success=(0,),
+)
 def LrtQualcommOptionsSetSchematicDir(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     schematic_dir: ffi.String,
@@ -932,12 +1227,20 @@ def LrtQualcommOptionsSetSchematicDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetSchematicDir(LrtQualcommOptions options, const char* schematic_dir)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`, `schematic_dir`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsSetSchematicDir"](options, schematic_dir)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("schematic_dir", direction="out", nullable=False, extent="one"),
+    ffi.Use("*schematic_dir", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LrtQualcommOptionsGetSchematicDir(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     schematic_dir: ffi.Ptr[ffi.String],
@@ -945,12 +1248,24 @@ def LrtQualcommOptionsGetSchematicDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetSchematicDir(LrtQualcommOptions options, const char** schematic_dir)``
 
+    What C stores in `schematic_dir` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `schematic_dir`.
+
     From litert/c/options/litert_qualcomm_options.h.
     """
     return calls["LrtQualcommOptionsGetSchematicDir"](options, schematic_dir)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("name", nullable=False),
+    ffi.Use("interface_provider", nullable=False),
+    ffi.Use("compile_package_path", nullable=False),
+    ffi.Use("dispatch_package_path", nullable=False),
+    ffi.Use("target", nullable=False),
+    success=(0,),
+)
 def LrtQualcommOptionsSetCustomOpPackage(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     name: ffi.String,
@@ -961,6 +1276,9 @@ def LrtQualcommOptionsSetCustomOpPackage(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetCustomOpPackage(LrtQualcommOptions options, const char* name, const char* interface_provider, const char* compile_package_path, const char* dispatch_package_path, const char* target)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`, `name`, `interface_provider`, `compile_package_path`, `dispatch_package_path`, `target`.
 
     From litert/c/options/litert_qualcomm_options.h.
     """
@@ -974,7 +1292,20 @@ def LrtQualcommOptionsSetCustomOpPackage(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("name", direction="out", nullable=False, extent="one"),
+    ffi.Use("*name", view_of="options", fleeting=True),
+    ffi.Use("interface_provider", direction="out", nullable=False, extent="one"),
+    ffi.Use("*interface_provider", view_of="options", fleeting=True),
+    ffi.Use("compile_package_path", direction="out", nullable=False, extent="one"),
+    ffi.Use("*compile_package_path", view_of="options", fleeting=True),
+    ffi.Use("dispatch_package_path", direction="out", nullable=False, extent="one"),
+    ffi.Use("*dispatch_package_path", view_of="options", fleeting=True),
+    ffi.Use("target", direction="out", nullable=False, extent="one"),
+    ffi.Use("*target", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LrtQualcommOptionsGetCustomOpPackage(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     name: ffi.Ptr[ffi.String],
@@ -985,6 +1316,18 @@ def LrtQualcommOptionsGetCustomOpPackage(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsGetCustomOpPackage(LrtQualcommOptions options, const char** name, const char** interface_provider, const char** compile_package_path, const char** dispatch_package_path, const char** target)``
+
+    What C stores in `name` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    What C stores in `interface_provider` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    What C stores in `compile_package_path` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    What C stores in `dispatch_package_path` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    What C stores in `target` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `name`, `interface_provider`, `compile_package_path`, `dispatch_package_path`, `target`.
 
     From litert/c/options/litert_qualcomm_options.h.
     """

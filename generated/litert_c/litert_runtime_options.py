@@ -13,31 +13,49 @@ class LrtRuntimeOptions(ffi.Opaque):
     """
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*options", frees_with="LrtDestroyRuntimeOptions"),
+    success=(0,),
+)
 def LrtCreateRuntimeOptions(
     options: ffi.Ptr[ffi.Ptr[api.LrtRuntimeOptions]],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtCreateRuntimeOptions(LrtRuntimeOptions** options)``
 
+    You own what C stores in `options`: close() it, drop it, or call `LrtDestroyRuntimeOptions`.
+    After a failure it is NULL.
+    Must not be None: `options`.
+
     From litert/c/options/litert_runtime_options.h.
     """
     return calls["LrtCreateRuntimeOptions"](options)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=True, freed=True))
 def LrtDestroyRuntimeOptions(
     options: ffi.Ptr[api.LrtRuntimeOptions],
     /,
 ) -> ffi.void:
     """``void LrtDestroyRuntimeOptions(LrtRuntimeOptions* options)``
 
+    Frees `options`, once nothing borrows it.
+    May be None: `options`.
+
     From litert/c/options/litert_runtime_options.h.
     """
     return calls["LrtDestroyRuntimeOptions"](options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("*payload", extent="opaque"),
+    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetOpaqueRuntimeOptionsData(
     options: ffi.ConstPtr[api.LrtRuntimeOptions],
     identifier: ffi.Ptr[ffi.String],
@@ -46,6 +64,11 @@ def LrtGetOpaqueRuntimeOptionsData(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetOpaqueRuntimeOptionsData(const LrtRuntimeOptions* options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
+
+    Nobody frees what C stores in `identifier`.
+    Nobody frees what C stores in `payload`.
+    Nobody frees what C stores in `payload_deleter`.
+    Must not be None: `options`, `identifier`, `payload`, `payload_deleter`.
 
     From litert/c/options/litert_runtime_options.h.
     """
@@ -66,7 +89,7 @@ def LrtGetRuntimeOptionsIdentifier() -> ffi.String:
     return calls["LrtGetRuntimeOptionsIdentifier"]()
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetRuntimeOptionsEnableProfiling(
     options: ffi.Ptr[api.LrtRuntimeOptions],
     enable_profiling: ffi.c_bool,
@@ -74,12 +97,19 @@ def LrtSetRuntimeOptionsEnableProfiling(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetRuntimeOptionsEnableProfiling(LrtRuntimeOptions* options, bool enable_profiling)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_runtime_options.h.
     """
     return calls["LrtSetRuntimeOptionsEnableProfiling"](options, enable_profiling)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("enable_profiling", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetRuntimeOptionsEnableProfiling(
     options: ffi.ConstPtr[api.LrtRuntimeOptions],
     enable_profiling: ffi.Ptr[ffi.c_bool],
@@ -87,12 +117,15 @@ def LrtGetRuntimeOptionsEnableProfiling(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetRuntimeOptionsEnableProfiling(const LrtRuntimeOptions* options, bool* enable_profiling)``
 
+    C writes to `enable_profiling`.
+    Must not be None: `options`, `enable_profiling`.
+
     From litert/c/options/litert_runtime_options.h.
     """
     return calls["LrtGetRuntimeOptionsEnableProfiling"](options, enable_profiling)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetRuntimeOptionsErrorReporterMode(
     options: ffi.Ptr[api.LrtRuntimeOptions],
     error_reporter_mode: api.LiteRtErrorReporterMode,
@@ -100,12 +133,19 @@ def LrtSetRuntimeOptionsErrorReporterMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetRuntimeOptionsErrorReporterMode(LrtRuntimeOptions* options, LiteRtErrorReporterMode error_reporter_mode)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_runtime_options.h.
     """
     return calls["LrtSetRuntimeOptionsErrorReporterMode"](options, error_reporter_mode)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("error_reporter_mode", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetRuntimeOptionsErrorReporterMode(
     options: ffi.ConstPtr[api.LrtRuntimeOptions],
     error_reporter_mode: ffi.Ptr[api.LiteRtErrorReporterMode],
@@ -113,18 +153,24 @@ def LrtGetRuntimeOptionsErrorReporterMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetRuntimeOptionsErrorReporterMode(const LrtRuntimeOptions* options, LiteRtErrorReporterMode* error_reporter_mode)``
 
+    C writes to `error_reporter_mode`.
+    Must not be None: `options`, `error_reporter_mode`.
+
     From litert/c/options/litert_runtime_options.h.
     """
     return calls["LrtGetRuntimeOptionsErrorReporterMode"](options, error_reporter_mode)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetRuntimeOptionsCompressQuantizationZeroPoints(
     options: ffi.Ptr[api.LrtRuntimeOptions],
     compress_zero_points: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetRuntimeOptionsCompressQuantizationZeroPoints(LrtRuntimeOptions* options, bool compress_zero_points)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_runtime_options.h.
     """
@@ -134,13 +180,20 @@ def LrtSetRuntimeOptionsCompressQuantizationZeroPoints(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("compress_zero_points", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetRuntimeOptionsCompressQuantizationZeroPoints(
     options: ffi.ConstPtr[api.LrtRuntimeOptions],
     compress_zero_points: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetRuntimeOptionsCompressQuantizationZeroPoints(const LrtRuntimeOptions* options, bool* compress_zero_points)``
+
+    C writes to `compress_zero_points`.
+    Must not be None: `options`, `compress_zero_points`.
 
     From litert/c/options/litert_runtime_options.h.
     """
@@ -150,13 +203,16 @@ def LrtGetRuntimeOptionsCompressQuantizationZeroPoints(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetRuntimeOptionsDisableDelegateClustering(
     options: ffi.Ptr[api.LrtRuntimeOptions],
     disable_delegate_clustering: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetRuntimeOptionsDisableDelegateClustering(LrtRuntimeOptions* options, bool disable_delegate_clustering)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_runtime_options.h.
     """
@@ -166,13 +222,20 @@ def LrtSetRuntimeOptionsDisableDelegateClustering(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("disable_delegate_clustering", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetRuntimeOptionsDisableDelegateClustering(
     options: ffi.ConstPtr[api.LrtRuntimeOptions],
     disable_delegate_clustering: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetRuntimeOptionsDisableDelegateClustering(const LrtRuntimeOptions* options, bool* disable_delegate_clustering)``
+
+    C writes to `disable_delegate_clustering`.
+    Must not be None: `options`, `disable_delegate_clustering`.
 
     From litert/c/options/litert_runtime_options.h.
     """

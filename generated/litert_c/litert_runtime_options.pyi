@@ -11,7 +11,7 @@ from . import LiteRtStatus
 class LrtRuntimeOptions(ffi.Opaque): ...
 
 def LrtCreateRuntimeOptions(
-    options: ffi.PointerPointer | hints.Memory | LrtRuntimeOptions | None,
+    options: ffi.PointerPointer | hints.Memory | LrtRuntimeOptions,
     /,
 ) -> LiteRtStatus: ...
 def LrtDestroyRuntimeOptions(
@@ -19,50 +19,50 @@ def LrtDestroyRuntimeOptions(
     /,
 ) -> None: ...
 def LrtGetOpaqueRuntimeOptionsData(
-    options: LrtRuntimeOptions | hints.Address | None,
-    identifier: ffi.PointerPointer | hints.Memory | None,
-    payload: ffi.PointerPointer | hints.Memory | None,
-    payload_deleter: ffi.PointerPointer | hints.Memory | None,
+    options: LrtRuntimeOptions | hints.Address,
+    identifier: ffi.PointerPointer | hints.Memory,
+    payload: ffi.PointerPointer | hints.Memory,
+    payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetRuntimeOptionsIdentifier() -> bytes | hints.MaybeNone: ...
 def LrtSetRuntimeOptionsEnableProfiling(
-    options: LrtRuntimeOptions | hints.Address | None,
+    options: LrtRuntimeOptions | hints.Address,
     enable_profiling: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetRuntimeOptionsEnableProfiling(
-    options: LrtRuntimeOptions | hints.Address | None,
-    enable_profiling: ffi.BoolPointer | hints.Memory | None,
+    options: LrtRuntimeOptions | hints.Address,
+    enable_profiling: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetRuntimeOptionsErrorReporterMode(
-    options: LrtRuntimeOptions | hints.Address | None,
+    options: LrtRuntimeOptions | hints.Address,
     error_reporter_mode: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetRuntimeOptionsErrorReporterMode(
-    options: LrtRuntimeOptions | hints.Address | None,
-    error_reporter_mode: ffi.IntPointer | hints.Memory | None,
+    options: LrtRuntimeOptions | hints.Address,
+    error_reporter_mode: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetRuntimeOptionsCompressQuantizationZeroPoints(
-    options: LrtRuntimeOptions | hints.Address | None,
+    options: LrtRuntimeOptions | hints.Address,
     compress_zero_points: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetRuntimeOptionsCompressQuantizationZeroPoints(
-    options: LrtRuntimeOptions | hints.Address | None,
-    compress_zero_points: ffi.BoolPointer | hints.Memory | None,
+    options: LrtRuntimeOptions | hints.Address,
+    compress_zero_points: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetRuntimeOptionsDisableDelegateClustering(
-    options: LrtRuntimeOptions | hints.Address | None,
+    options: LrtRuntimeOptions | hints.Address,
     disable_delegate_clustering: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetRuntimeOptionsDisableDelegateClustering(
-    options: LrtRuntimeOptions | hints.Address | None,
-    disable_delegate_clustering: ffi.BoolPointer | hints.Memory | None,
+    options: LrtRuntimeOptions | hints.Address,
+    disable_delegate_clustering: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...

@@ -26,31 +26,49 @@ def LrtSamsungOptionsGetIdentifier() -> ffi.String:
     return calls["LrtSamsungOptionsGetIdentifier"]()
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*options", frees_with="LrtDestroySamsungOptions"),
+    success=(0,),
+)
 def LrtCreateSamsungOptions(
     options: ffi.Ptr[ffi.Ptr[api.LrtSamsungOptionsT]],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtCreateSamsungOptions(LrtSamsungOptions* options)``
 
+    You own what C stores in `options`: close() it, drop it, or call `LrtDestroySamsungOptions`.
+    After a failure it is NULL.
+    Must not be None: `options`.
+
     From litert/c/options/litert_samsung_options.h.
     """
     return calls["LrtCreateSamsungOptions"](options)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=True, freed=True))
 def LrtDestroySamsungOptions(
     options: ffi.Ptr[api.LrtSamsungOptionsT],
     /,
 ) -> ffi.void:
     """``void LrtDestroySamsungOptions(LrtSamsungOptions options)``
 
+    Frees `options`, once nothing borrows it.
+    May be None: `options`.
+
     From litert/c/options/litert_samsung_options.h.
     """
     return calls["LrtDestroySamsungOptions"](options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("*payload", extent="opaque"),
+    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetOpaqueSamsungOptionsData(
     options: ffi.Ptr[api.LrtSamsungOptionsT],
     identifier: ffi.Ptr[ffi.String],
@@ -59,6 +77,11 @@ def LrtGetOpaqueSamsungOptionsData(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetOpaqueSamsungOptionsData(LrtSamsungOptions options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
+
+    Nobody frees what C stores in `identifier`.
+    Nobody frees what C stores in `payload`.
+    Nobody frees what C stores in `payload_deleter`.
+    Must not be None: `options`, `identifier`, `payload`, `payload_deleter`.
 
     From litert/c/options/litert_samsung_options.h.
     """
@@ -70,13 +93,16 @@ def LrtGetOpaqueSamsungOptionsData(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSamsungOptionsSetEnableLargeModelSupport(
     options: ffi.Ptr[api.LrtSamsungOptionsT],
     enable_large_model_support: ffi.c_bool,
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSamsungOptionsSetEnableLargeModelSupport(LrtSamsungOptions options, bool enable_large_model_support)``
+
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
 
     From litert/c/options/litert_samsung_options.h.
     """
@@ -86,13 +112,20 @@ def LrtSamsungOptionsSetEnableLargeModelSupport(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("enable_large_model_support", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtSamsungOptionsGetEnableLargeModelSupport(
     options: ffi.Ptr[api.LrtSamsungOptionsT],
     enable_large_model_support: ffi.Ptr[ffi.c_bool],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSamsungOptionsGetEnableLargeModelSupport(LrtSamsungOptions options, bool* enable_large_model_support)``
+
+    C writes to `enable_large_model_support`.
+    Must not be None: `options`, `enable_large_model_support`.
 
     From litert/c/options/litert_samsung_options.h.
     """
@@ -102,7 +135,11 @@ def LrtSamsungOptionsGetEnableLargeModelSupport(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("soc_model", nullable=False),
+    success=(0,),
+)
 def LrtSamsungOptionsSetSocModel(
     options: ffi.Ptr[api.LrtSamsungOptionsT],
     soc_model: ffi.String,
@@ -110,18 +147,30 @@ def LrtSamsungOptionsSetSocModel(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSamsungOptionsSetSocModel(LrtSamsungOptions options, const char* soc_model)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`, `soc_model`.
+
     From litert/c/options/litert_samsung_options.h.
     """
     return calls["LrtSamsungOptionsSetSocModel"](options, soc_model)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("soc_model", direction="out", nullable=False, extent="one"),
+    ffi.Use("*soc_model", view_of="options", fleeting=True),
+    success=(0,),
+)
 def LrtSamsungOptionsGetSocModel(
     options: ffi.Ptr[api.LrtSamsungOptionsT],
     soc_model: ffi.Ptr[ffi.String],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSamsungOptionsGetSocModel(LrtSamsungOptions options, const char** soc_model)``
+
+    What C stores in `soc_model` lives inside `options`, and is closed with it.
+    A call that changes `options` closes it too.
+    Must not be None: `options`, `soc_model`.
 
     From litert/c/options/litert_samsung_options.h.
     """

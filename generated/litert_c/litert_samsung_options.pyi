@@ -15,7 +15,7 @@ LrtSamsungOptionsConst = LrtSamsungOptionsT
 
 def LrtSamsungOptionsGetIdentifier() -> bytes | hints.MaybeNone: ...
 def LrtCreateSamsungOptions(
-    options: ffi.PointerPointer | hints.Memory | LrtSamsungOptionsT | None,
+    options: ffi.PointerPointer | hints.Memory | LrtSamsungOptionsT,
     /,
 ) -> LiteRtStatus: ...
 def LrtDestroySamsungOptions(
@@ -23,29 +23,29 @@ def LrtDestroySamsungOptions(
     /,
 ) -> None: ...
 def LrtGetOpaqueSamsungOptionsData(
-    options: LrtSamsungOptionsT | hints.Address | None,
-    identifier: ffi.PointerPointer | hints.Memory | None,
-    payload: ffi.PointerPointer | hints.Memory | None,
-    payload_deleter: ffi.PointerPointer | hints.Memory | None,
+    options: LrtSamsungOptionsT | hints.Address,
+    identifier: ffi.PointerPointer | hints.Memory,
+    payload: ffi.PointerPointer | hints.Memory,
+    payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSamsungOptionsSetEnableLargeModelSupport(
-    options: LrtSamsungOptionsT | hints.Address | None,
+    options: LrtSamsungOptionsT | hints.Address,
     enable_large_model_support: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSamsungOptionsGetEnableLargeModelSupport(
-    options: LrtSamsungOptionsT | hints.Address | None,
-    enable_large_model_support: ffi.BoolPointer | hints.Memory | None,
+    options: LrtSamsungOptionsT | hints.Address,
+    enable_large_model_support: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSamsungOptionsSetSocModel(
-    options: LrtSamsungOptionsT | hints.Address | None,
-    soc_model: hints.Text | None,
+    options: LrtSamsungOptionsT | hints.Address,
+    soc_model: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LrtSamsungOptionsGetSocModel(
-    options: LrtSamsungOptionsT | hints.Address | None,
-    soc_model: ffi.PointerPointer | hints.Memory | None,
+    options: LrtSamsungOptionsT | hints.Address,
+    soc_model: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...

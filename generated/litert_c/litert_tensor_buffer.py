@@ -7,8 +7,10 @@ __getattr__ = package.resolve
 
 
 @package.declare(
-    ffi.Use("host_buffer_addr", kept_by=("*buffer",)),
-    ffi.Use("buffer", direction="out", extent="one"),
+    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("host_buffer_addr", direction="both", nullable=False, extent=ffi.Count("host_buffer_size"), kept_by=("*buffer",)),
+    ffi.Use("deallocator", nullable=True),
+    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
     ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
     success=(0,),
 )
@@ -22,9 +24,14 @@ def LiteRtCreateTensorBufferFromHostMemory(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateTensorBufferFromHostMemory(const LiteRtRankedTensorType* tensor_type, void* host_buffer_addr, size_t host_buffer_size, LiteRtHostMemoryDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
+    C reads and updates `host_buffer_addr`.
+    `host_buffer_addr` must have `host_buffer_size` elements.
     `host_buffer_addr` stays alive as long as what C stores in `buffer`.
+    Nobody frees `deallocator`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    May be None: `deallocator`.
+    Must not be None: `tensor_type`, `host_buffer_addr`, `buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -37,7 +44,12 @@ def LiteRtCreateTensorBufferFromHostMemory(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("host_memory_addr", direction="out", nullable=False, extent="one"),
+    ffi.Use("*host_memory_addr", extent=ffi.Count(("tensor_buffer",), function="LiteRtGetTensorBufferSize"), view_of="tensor_buffer"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferHostMemory(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     host_memory_addr: ffi.Ptr[ffi.Ptr[ffi.void]],
@@ -45,14 +57,21 @@ def LiteRtGetTensorBufferHostMemory(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferHostMemory(LiteRtTensorBuffer tensor_buffer, void** host_memory_addr)``
 
+    What C stores in `host_memory_addr` has `LiteRtGetTensorBufferSize(tensor_buffer)` elements.
+    What C stores in `host_memory_addr` lives inside `tensor_buffer`, and is closed with it.
+    Must not be None: `tensor_buffer`, `host_memory_addr`.
+
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtGetTensorBufferHostMemory"](tensor_buffer, host_memory_addr)
 
 
 @package.declare(
-    ffi.Use("env", kept_by=("*buffer",)),
-    ffi.Use("buffer", direction="out", extent="one"),
+    ffi.Use("env", nullable=False, kept_by=("*buffer",)),
+    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("ahwb", nullable=False),
+    ffi.Use("deallocator", nullable=True),
+    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
     ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
     success=(0,),
 )
@@ -68,8 +87,11 @@ def LiteRtCreateTensorBufferFromAhwb(
     """``LiteRtStatus LiteRtCreateTensorBufferFromAhwb(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, AHardwareBuffer* ahwb, size_t ahwb_offset, LiteRtAhwbDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
     `env` stays alive as long as what C stores in `buffer`.
+    Nobody frees `deallocator`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    May be None: `deallocator`.
+    Must not be None: `env`, `tensor_type`, `ahwb`, `buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -83,7 +105,12 @@ def LiteRtCreateTensorBufferFromAhwb(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("ahwb", direction="out", nullable=False, extent="one"),
+    ffi.Use("*ahwb", view_of="tensor_buffer"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferAhwb(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     ahwb: ffi.Ptr[ffi.Ptr[api.AHardwareBuffer]],
@@ -91,14 +118,19 @@ def LiteRtGetTensorBufferAhwb(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferAhwb(LiteRtTensorBuffer tensor_buffer, AHardwareBuffer** ahwb)``
 
+    What C stores in `ahwb` lives inside `tensor_buffer`, and is closed with it.
+    Must not be None: `tensor_buffer`, `ahwb`.
+
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtGetTensorBufferAhwb"](tensor_buffer, ahwb)
 
 
 @package.declare(
-    ffi.Use("ion_buffer_addr", kept_by=("*buffer",)),
-    ffi.Use("buffer", direction="out", extent="one"),
+    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("ion_buffer_addr", direction="both", nullable=False, extent=ffi.Count("ion_buffer_size"), kept_by=("*buffer",)),
+    ffi.Use("deallocator", nullable=True),
+    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
     ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
     success=(0,),
 )
@@ -114,9 +146,14 @@ def LiteRtCreateTensorBufferFromIonBuffer(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateTensorBufferFromIonBuffer(const LiteRtRankedTensorType* tensor_type, void* ion_buffer_addr, int ion_buffer_fd, size_t ion_buffer_size, size_t ion_buffer_offset, LiteRtIonDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
+    C reads and updates `ion_buffer_addr`.
+    `ion_buffer_addr` must have `ion_buffer_size` elements.
     `ion_buffer_addr` stays alive as long as what C stores in `buffer`.
+    Nobody frees `deallocator`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    May be None: `deallocator`.
+    Must not be None: `tensor_type`, `ion_buffer_addr`, `buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -131,7 +168,13 @@ def LiteRtCreateTensorBufferFromIonBuffer(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("buffer", nullable=False),
+    ffi.Use("ion_buffer_addr", direction="out", nullable=False, extent="one"),
+    ffi.Use("*ion_buffer_addr", extent="opaque", view_of="buffer"),
+    ffi.Use("ion_buffer_fd", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferIonBuffer(
     buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     ion_buffer_addr: ffi.Ptr[ffi.Ptr[ffi.void]],
@@ -139,6 +182,10 @@ def LiteRtGetTensorBufferIonBuffer(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferIonBuffer(LiteRtTensorBuffer buffer, void** ion_buffer_addr, int* ion_buffer_fd)``
+
+    What C stores in `ion_buffer_addr` lives inside `buffer`, and is closed with it.
+    C writes to `ion_buffer_fd`.
+    Must not be None: `buffer`, `ion_buffer_addr`, `ion_buffer_fd`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -150,8 +197,10 @@ def LiteRtGetTensorBufferIonBuffer(
 
 
 @package.declare(
-    ffi.Use("dmabuf_buffer_addr", kept_by=("*buffer",)),
-    ffi.Use("buffer", direction="out", extent="one"),
+    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("dmabuf_buffer_addr", direction="both", nullable=False, extent=ffi.Count("dmabuf_buffer_size"), kept_by=("*buffer",)),
+    ffi.Use("deallocator", nullable=True),
+    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
     ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
     success=(0,),
 )
@@ -167,9 +216,14 @@ def LiteRtCreateTensorBufferFromDmaBufBuffer(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateTensorBufferFromDmaBufBuffer(const LiteRtRankedTensorType* tensor_type, void* dmabuf_buffer_addr, int dmabuf_buffer_fd, size_t dmabuf_buffer_size, size_t dmabuf_buffer_offset, LiteRtDmaBufDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
+    C reads and updates `dmabuf_buffer_addr`.
+    `dmabuf_buffer_addr` must have `dmabuf_buffer_size` elements.
     `dmabuf_buffer_addr` stays alive as long as what C stores in `buffer`.
+    Nobody frees `deallocator`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    May be None: `deallocator`.
+    Must not be None: `tensor_type`, `dmabuf_buffer_addr`, `buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -184,7 +238,13 @@ def LiteRtCreateTensorBufferFromDmaBufBuffer(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("dmabuf_buffer_addr", direction="out", nullable=False, extent="one"),
+    ffi.Use("*dmabuf_buffer_addr", extent="opaque", view_of="tensor_buffer"),
+    ffi.Use("dmabuf_buffer_fd", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferDmaBufBuffer(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     dmabuf_buffer_addr: ffi.Ptr[ffi.Ptr[ffi.void]],
@@ -192,6 +252,10 @@ def LiteRtGetTensorBufferDmaBufBuffer(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferDmaBufBuffer(LiteRtTensorBuffer tensor_buffer, void** dmabuf_buffer_addr, int* dmabuf_buffer_fd)``
+
+    What C stores in `dmabuf_buffer_addr` lives inside `tensor_buffer`, and is closed with it.
+    C writes to `dmabuf_buffer_fd`.
+    Must not be None: `tensor_buffer`, `dmabuf_buffer_addr`, `dmabuf_buffer_fd`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -203,8 +267,10 @@ def LiteRtGetTensorBufferDmaBufBuffer(
 
 
 @package.declare(
-    ffi.Use("fastrpc_buffer_addr", kept_by=("*tensor_buffer",)),
-    ffi.Use("tensor_buffer", direction="out", extent="one"),
+    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("fastrpc_buffer_addr", direction="both", nullable=False, extent=ffi.Count("fastrpc_buffer_size"), kept_by=("*tensor_buffer",)),
+    ffi.Use("deallocator", nullable=True),
+    ffi.Use("tensor_buffer", direction="out", nullable=False, extent="one"),
     ffi.Use("*tensor_buffer", frees_with="LiteRtDestroyTensorBuffer"),
     success=(0,),
 )
@@ -220,9 +286,14 @@ def LiteRtCreateTensorBufferFromFastRpcBuffer(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateTensorBufferFromFastRpcBuffer(const LiteRtRankedTensorType* tensor_type, void* fastrpc_buffer_addr, int fastrpc_buffer_fd, size_t fastrpc_buffer_size, size_t fastrpc_buffer_offset, LiteRtFastRpcDeallocator deallocator, LiteRtTensorBuffer* tensor_buffer)``
 
+    C reads and updates `fastrpc_buffer_addr`.
+    `fastrpc_buffer_addr` must have `fastrpc_buffer_size` elements.
     `fastrpc_buffer_addr` stays alive as long as what C stores in `tensor_buffer`.
+    Nobody frees `deallocator`.
     You own what C stores in `tensor_buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    May be None: `deallocator`.
+    Must not be None: `tensor_type`, `fastrpc_buffer_addr`, `tensor_buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -237,7 +308,13 @@ def LiteRtCreateTensorBufferFromFastRpcBuffer(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("fastrpc_buffer_addr", direction="out", nullable=False, extent="one"),
+    ffi.Use("*fastrpc_buffer_addr", extent="opaque", view_of="tensor_buffer"),
+    ffi.Use("fastrpc_buffer_fd", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferFastRpcBuffer(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     fastrpc_buffer_addr: ffi.Ptr[ffi.Ptr[ffi.void]],
@@ -245,6 +322,10 @@ def LiteRtGetTensorBufferFastRpcBuffer(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferFastRpcBuffer(LiteRtTensorBuffer tensor_buffer, void** fastrpc_buffer_addr, int* fastrpc_buffer_fd)``
+
+    What C stores in `fastrpc_buffer_addr` lives inside `tensor_buffer`, and is closed with it.
+    C writes to `fastrpc_buffer_fd`.
+    Must not be None: `tensor_buffer`, `fastrpc_buffer_addr`, `fastrpc_buffer_fd`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -256,8 +337,11 @@ def LiteRtGetTensorBufferFastRpcBuffer(
 
 
 @package.declare(
-    ffi.Use("env", kept_by=("*buffer",)),
-    ffi.Use("buffer", direction="out", extent="one"),
+    ffi.Use("env", nullable=False, kept_by=("*buffer",)),
+    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("cl_mem_addr", nullable=False),
+    ffi.Use("deallocator", nullable=True),
+    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
     ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
     success=(0,),
 )
@@ -274,8 +358,11 @@ def LiteRtCreateTensorBufferFromOpenClMemory(
     """``LiteRtStatus LiteRtCreateTensorBufferFromOpenClMemory(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, LiteRtTensorBufferType buffer_type, LiteRtClMem cl_mem_addr, size_t opencl_buffer_size, LiteRtOpenClDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
     `env` stays alive as long as what C stores in `buffer`.
+    Nobody frees `deallocator`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    May be None: `deallocator`.
+    Must not be None: `env`, `tensor_type`, `cl_mem_addr`, `buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -290,7 +377,12 @@ def LiteRtCreateTensorBufferFromOpenClMemory(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("cl_mem_addr", direction="out", nullable=False, extent="one"),
+    ffi.Use("*cl_mem_addr", view_of="tensor_buffer"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferOpenClMemory(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     cl_mem_addr: ffi.Ptr[ffi.Ptr[api("_cl_mem")]],
@@ -298,18 +390,29 @@ def LiteRtGetTensorBufferOpenClMemory(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferOpenClMemory(LiteRtTensorBuffer tensor_buffer, LiteRtClMem* cl_mem_addr)``
 
+    What C stores in `cl_mem_addr` lives inside `tensor_buffer`, and is closed with it.
+    Must not be None: `tensor_buffer`, `cl_mem_addr`.
+
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtGetTensorBufferOpenClMemory"](tensor_buffer, cl_mem_addr)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("hw_memory_handle", direction="out", nullable=False, extent="one"),
+    ffi.Use("*hw_memory_handle", extent="opaque", view_of="tensor_buffer"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferCustomTensorBufferHandle(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     hw_memory_handle: ffi.Ptr[ffi.Ptr[ffi.void]],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferCustomTensorBufferHandle(LiteRtTensorBuffer tensor_buffer, HwMemoryHandle* hw_memory_handle)``
+
+    What C stores in `hw_memory_handle` lives inside `tensor_buffer`, and is closed with it.
+    Must not be None: `tensor_buffer`, `hw_memory_handle`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -320,8 +423,10 @@ def LiteRtGetTensorBufferCustomTensorBufferHandle(
 
 
 @package.declare(
-    ffi.Use("env", kept_by=("*buffer",)),
-    ffi.Use("buffer", direction="out", extent="one"),
+    ffi.Use("env", nullable=False, kept_by=("*buffer",)),
+    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("deallocator", nullable=True),
+    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
     ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
     success=(0,),
 )
@@ -339,8 +444,11 @@ def LiteRtCreateTensorBufferFromGlBuffer(
     """``LiteRtStatus LiteRtCreateTensorBufferFromGlBuffer(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, LiteRtGLenum target, LiteRtGLuint id, size_t size_bytes, size_t offset, LiteRtGlBufferDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
     `env` stays alive as long as what C stores in `buffer`.
+    Nobody frees `deallocator`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    May be None: `deallocator`.
+    Must not be None: `env`, `tensor_type`, `buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -356,7 +464,14 @@ def LiteRtCreateTensorBufferFromGlBuffer(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("target", direction="out", nullable=False, extent="one"),
+    ffi.Use("id", direction="out", nullable=False, extent="one"),
+    ffi.Use("size_bytes", direction="out", nullable=False, extent="one"),
+    ffi.Use("offset", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferGlBuffer(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     target: ffi.Ptr[ffi.c_uint32],
@@ -366,6 +481,12 @@ def LiteRtGetTensorBufferGlBuffer(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferGlBuffer(LiteRtTensorBuffer tensor_buffer, LiteRtGLenum* target, LiteRtGLuint* id, size_t* size_bytes, size_t* offset)``
+
+    C writes to `target`.
+    C writes to `id`.
+    C writes to `size_bytes`.
+    C writes to `offset`.
+    Must not be None: `tensor_buffer`, `target`, `id`, `size_bytes`, `offset`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -379,8 +500,10 @@ def LiteRtGetTensorBufferGlBuffer(
 
 
 @package.declare(
-    ffi.Use("env", kept_by=("*buffer",)),
-    ffi.Use("buffer", direction="out", extent="one"),
+    ffi.Use("env", nullable=False, kept_by=("*buffer",)),
+    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("deallocator", nullable=True),
+    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
     ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
     success=(0,),
 )
@@ -399,8 +522,11 @@ def LiteRtCreateTensorBufferFromGlTexture(
     """``LiteRtStatus LiteRtCreateTensorBufferFromGlTexture(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, LiteRtGLenum target, LiteRtGLuint id, LiteRtGLenum format, size_t size_bytes, LiteRtGLint layer, LiteRtGlTextureDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
     `env` stays alive as long as what C stores in `buffer`.
+    Nobody frees `deallocator`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    May be None: `deallocator`.
+    Must not be None: `env`, `tensor_type`, `buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -417,7 +543,15 @@ def LiteRtCreateTensorBufferFromGlTexture(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("target", direction="out", nullable=False, extent="one"),
+    ffi.Use("id", direction="out", nullable=False, extent="one"),
+    ffi.Use("format", direction="out", nullable=False, extent="one"),
+    ffi.Use("size_bytes", direction="out", nullable=False, extent="one"),
+    ffi.Use("layer", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferGlTexture(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     target: ffi.Ptr[ffi.c_uint32],
@@ -428,6 +562,13 @@ def LiteRtGetTensorBufferGlTexture(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferGlTexture(LiteRtTensorBuffer tensor_buffer, LiteRtGLenum* target, LiteRtGLuint* id, LiteRtGLenum* format, size_t* size_bytes, LiteRtGLint* layer)``
+
+    C writes to `target`.
+    C writes to `id`.
+    C writes to `format`.
+    C writes to `size_bytes`.
+    C writes to `layer`.
+    Must not be None: `tensor_buffer`, `target`, `id`, `format`, `size_bytes`, `layer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -442,8 +583,11 @@ def LiteRtGetTensorBufferGlTexture(
 
 
 @package.declare(
-    ffi.Use("env", kept_by=("*tensor_buffer",)),
-    ffi.Use("tensor_buffer", direction="out", extent="one"),
+    ffi.Use("env", nullable=False, kept_by=("*tensor_buffer",)),
+    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("wgpu_buffer", nullable=False),
+    ffi.Use("deallocator", nullable=True),
+    ffi.Use("tensor_buffer", direction="out", nullable=False, extent="one"),
     ffi.Use("*tensor_buffer", frees_with="LiteRtDestroyTensorBuffer"),
     success=(0,),
 )
@@ -460,8 +604,11 @@ def LiteRtCreateTensorBufferFromWebGpuBuffer(
     """``LiteRtStatus LiteRtCreateTensorBufferFromWebGpuBuffer(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, LiteRtTensorBufferType buffer_type, LiteRtWGPUBuffer wgpu_buffer, size_t wgpu_buffer_size, LiteRtWebGpuBufferDeallocator deallocator, LiteRtTensorBuffer* tensor_buffer)``
 
     `env` stays alive as long as what C stores in `tensor_buffer`.
+    Nobody frees `deallocator`.
     You own what C stores in `tensor_buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    May be None: `deallocator`.
+    Must not be None: `env`, `tensor_type`, `wgpu_buffer`, `tensor_buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -477,9 +624,11 @@ def LiteRtCreateTensorBufferFromWebGpuBuffer(
 
 
 @package.declare(
-    ffi.Use("env", kept_by=("*tensor_buffer",)),
-    ffi.Use("webgpu_texture", kept_by=("*tensor_buffer",)),
-    ffi.Use("tensor_buffer", direction="out", extent="one"),
+    ffi.Use("env", nullable=False, kept_by=("*tensor_buffer",)),
+    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("webgpu_texture", nullable=False, extent="opaque", kept_by=("*tensor_buffer",)),
+    ffi.Use("deallocator", nullable=True),
+    ffi.Use("tensor_buffer", direction="out", nullable=False, extent="one"),
     ffi.Use("*tensor_buffer", frees_with="LiteRtDestroyTensorBuffer"),
     success=(0,),
 )
@@ -496,8 +645,11 @@ def LiteRtCreateTensorBufferFromWebGpuTexture(
 
     `env` stays alive as long as what C stores in `tensor_buffer`.
     `webgpu_texture` stays alive as long as what C stores in `tensor_buffer`.
+    Nobody frees `deallocator`.
     You own what C stores in `tensor_buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    May be None: `deallocator`.
+    Must not be None: `env`, `tensor_type`, `webgpu_texture`, `tensor_buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -511,7 +663,12 @@ def LiteRtCreateTensorBufferFromWebGpuTexture(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("hw_memory_handle", direction="out", nullable=False, extent="one"),
+    ffi.Use("*hw_memory_handle", extent="opaque", view_of="tensor_buffer"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferWebGpuBuffer(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     hw_memory_handle: ffi.Ptr[ffi.Ptr[ffi.void]],
@@ -519,15 +676,20 @@ def LiteRtGetTensorBufferWebGpuBuffer(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferWebGpuBuffer(LiteRtTensorBuffer tensor_buffer, HwMemoryHandle* hw_memory_handle)``
 
+    What C stores in `hw_memory_handle` lives inside `tensor_buffer`, and is closed with it.
+    Must not be None: `tensor_buffer`, `hw_memory_handle`.
+
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtGetTensorBufferWebGpuBuffer"](tensor_buffer, hw_memory_handle)
 
 
 @package.declare(
-    ffi.Use("env", kept_by=("*tensor_buffer",)),
-    ffi.Use("metal_buffer", kept_by=("*tensor_buffer",)),
-    ffi.Use("tensor_buffer", direction="out", extent="one"),
+    ffi.Use("env", nullable=False, kept_by=("*tensor_buffer",)),
+    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("metal_buffer", nullable=False, extent="opaque", kept_by=("*tensor_buffer",)),
+    ffi.Use("deallocator", nullable=True),
+    ffi.Use("tensor_buffer", direction="out", nullable=False, extent="one"),
     ffi.Use("*tensor_buffer", frees_with="LiteRtDestroyTensorBuffer"),
     success=(0,),
 )
@@ -545,8 +707,11 @@ def LiteRtCreateTensorBufferFromMetalMemory(
 
     `env` stays alive as long as what C stores in `tensor_buffer`.
     `metal_buffer` stays alive as long as what C stores in `tensor_buffer`.
+    Nobody frees `deallocator`.
     You own what C stores in `tensor_buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    May be None: `deallocator`.
+    Must not be None: `env`, `tensor_type`, `metal_buffer`, `tensor_buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -561,7 +726,12 @@ def LiteRtCreateTensorBufferFromMetalMemory(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("hw_memory_handle", direction="out", nullable=False, extent="one"),
+    ffi.Use("*hw_memory_handle", extent="opaque", view_of="tensor_buffer"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferMetalMemory(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     hw_memory_handle: ffi.Ptr[ffi.Ptr[ffi.void]],
@@ -569,12 +739,20 @@ def LiteRtGetTensorBufferMetalMemory(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferMetalMemory(LiteRtTensorBuffer tensor_buffer, HwMemoryHandle* hw_memory_handle)``
 
+    What C stores in `hw_memory_handle` lives inside `tensor_buffer`, and is closed with it.
+    Must not be None: `tensor_buffer`, `hw_memory_handle`.
+
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtGetTensorBufferMetalMemory"](tensor_buffer, hw_memory_handle)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("hw_memory_handle", direction="out", nullable=False, extent="one"),
+    ffi.Use("*hw_memory_handle", extent="opaque", view_of="tensor_buffer"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferVulkanMemory(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     hw_memory_handle: ffi.Ptr[ffi.Ptr[ffi.void]],
@@ -582,14 +760,18 @@ def LiteRtGetTensorBufferVulkanMemory(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferVulkanMemory(LiteRtTensorBuffer tensor_buffer, HwMemoryHandle* hw_memory_handle)``
 
+    What C stores in `hw_memory_handle` lives inside `tensor_buffer`, and is closed with it.
+    Must not be None: `tensor_buffer`, `hw_memory_handle`.
+
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtGetTensorBufferVulkanMemory"](tensor_buffer, hw_memory_handle)
 
 
 @package.declare(
-    ffi.Use("env", kept_by=("*buffer",)),
-    ffi.Use("buffer", direction="out", extent="one"),
+    ffi.Use("env", nullable=False, kept_by=("*buffer",)),
+    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
     ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
     success=(0,),
 )
@@ -606,6 +788,7 @@ def LiteRtCreateManagedTensorBuffer(
     `env` stays alive as long as what C stores in `buffer`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    Must not be None: `env`, `tensor_type`, `buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -619,8 +802,10 @@ def LiteRtCreateManagedTensorBuffer(
 
 
 @package.declare(
-    ffi.Use("env", kept_by=("*buffer",)),
-    ffi.Use("buffer", direction="out", extent="one"),
+    ffi.Use("env", nullable=False, kept_by=("*buffer",)),
+    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("requirements", nullable=False),
+    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
     ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
     success=(0,),
 )
@@ -636,6 +821,7 @@ def LiteRtCreateManagedTensorBufferFromRequirements(
     `env` stays alive as long as what C stores in `buffer`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    Must not be None: `env`, `tensor_type`, `requirements`, `buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -647,19 +833,29 @@ def LiteRtCreateManagedTensorBufferFromRequirements(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False, retained=True),
+    success=(0,),
+)
 def LiteRtDuplicateTensorBuffer(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtDuplicateTensorBuffer(LiteRtTensorBuffer tensor_buffer)``
 
+    `tensor_buffer` gains a reference, which one more call of its deleter gives back.
+    Must not be None: `tensor_buffer`.
+
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtDuplicateTensorBuffer"](tensor_buffer)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("buffer_type", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferType(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     buffer_type: ffi.Ptr[api.LiteRtTensorBufferType],
@@ -667,12 +863,19 @@ def LiteRtGetTensorBufferType(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferType(LiteRtTensorBuffer tensor_buffer, LiteRtTensorBufferType* buffer_type)``
 
+    C writes to `buffer_type`.
+    Must not be None: `tensor_buffer`, `buffer_type`.
+
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtGetTensorBufferType"](tensor_buffer, buffer_type)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("tensor_type", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferTensorType(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     tensor_type: ffi.Ptr[api.LiteRtRankedTensorType],
@@ -680,12 +883,19 @@ def LiteRtGetTensorBufferTensorType(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferTensorType(LiteRtTensorBuffer tensor_buffer, LiteRtRankedTensorType* tensor_type)``
 
+    C writes to `tensor_type`.
+    Must not be None: `tensor_buffer`, `tensor_type`.
+
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtGetTensorBufferTensorType"](tensor_buffer, tensor_type)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("size", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferSize(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     size: ffi.Ptr[ffi.c_size_t],
@@ -693,12 +903,19 @@ def LiteRtGetTensorBufferSize(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferSize(LiteRtTensorBuffer tensor_buffer, size_t* size)``
 
+    C writes to `size`.
+    Must not be None: `tensor_buffer`, `size`.
+
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtGetTensorBufferSize"](tensor_buffer, size)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("size", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferPackedSize(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     size: ffi.Ptr[ffi.c_size_t],
@@ -706,12 +923,19 @@ def LiteRtGetTensorBufferPackedSize(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferPackedSize(LiteRtTensorBuffer tensor_buffer, size_t* size)``
 
+    C writes to `size`.
+    Must not be None: `tensor_buffer`, `size`.
+
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtGetTensorBufferPackedSize"](tensor_buffer, size)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("offset", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferOffset(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     offset: ffi.Ptr[ffi.c_size_t],
@@ -719,12 +943,19 @@ def LiteRtGetTensorBufferOffset(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferOffset(LiteRtTensorBuffer tensor_buffer, size_t* offset)``
 
+    C writes to `offset`.
+    Must not be None: `tensor_buffer`, `offset`.
+
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtGetTensorBufferOffset"](tensor_buffer, offset)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("has_event", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtHasTensorBufferEvent(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     has_event: ffi.Ptr[ffi.c_bool],
@@ -732,12 +963,20 @@ def LiteRtHasTensorBufferEvent(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtHasTensorBufferEvent(LiteRtTensorBuffer tensor_buffer, bool* has_event)``
 
+    C writes to `has_event`.
+    Must not be None: `tensor_buffer`, `has_event`.
+
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtHasTensorBufferEvent"](tensor_buffer, has_event)
 
 
-@package.declare(ffi.Use("event", direction="out", extent="one"), success=(0,))
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("event", direction="out", nullable=False, extent="one"),
+    ffi.Use("*event", view_of="tensor_buffer", fleeting=True),
+    success=(0,),
+)
 def LiteRtGetTensorBufferEvent(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     event: ffi.Ptr[ffi.Ptr[api.LiteRtEventT]],
@@ -745,14 +984,20 @@ def LiteRtGetTensorBufferEvent(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferEvent(LiteRtTensorBuffer tensor_buffer, LiteRtEvent* event)``
 
-    C writes to `event`.
+    What C stores in `event` lives inside `tensor_buffer`, and is closed with it.
+    A call that changes `tensor_buffer` closes it too.
+    Must not be None: `tensor_buffer`, `event`.
 
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtGetTensorBufferEvent"](tensor_buffer, event)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False, changed=True),
+    ffi.Use("event", nullable=False, taken=True, copied_by=("tensor_buffer",)),
+    success=(0,),
+)
 def LiteRtSetTensorBufferEvent(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     event: ffi.Ptr[api.LiteRtEventT],
@@ -760,17 +1005,28 @@ def LiteRtSetTensorBufferEvent(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtSetTensorBufferEvent(LiteRtTensorBuffer tensor_buffer, LiteRtEvent event)``
 
+    Changes `tensor_buffer`, which closes the views that last only until then.
+    On success, C takes `event` over, so it is closed.
+    What `event` borrows stays alive as long as `tensor_buffer`.
+    Must not be None: `tensor_buffer`, `event`.
+
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtSetTensorBufferEvent"](tensor_buffer, event)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor_buffer", nullable=False, changed=True),
+    success=(0,),
+)
 def LiteRtClearTensorBufferEvent(
     tensor_buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtClearTensorBufferEvent(LiteRtTensorBuffer tensor_buffer)``
+
+    Changes `tensor_buffer`, which closes the views that last only until then.
+    Must not be None: `tensor_buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -778,8 +1034,9 @@ def LiteRtClearTensorBufferEvent(
 
 
 @package.declare(
-    ffi.Use("host_mem_addr", direction="out"),
-    ffi.Use("*host_mem_addr", view_of="tensor_buffer"),
+    ffi.Use("tensor_buffer", nullable=False),
+    ffi.Use("host_mem_addr", direction="out", nullable=False, extent="one"),
+    ffi.Use("*host_mem_addr", extent=ffi.Count(("tensor_buffer",), function="LiteRtGetTensorBufferSize"), view_of="tensor_buffer"),
     success=(0,),
 )
 def LiteRtLockTensorBuffer(
@@ -790,38 +1047,44 @@ def LiteRtLockTensorBuffer(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtLockTensorBuffer(LiteRtTensorBuffer tensor_buffer, void** host_mem_addr, LiteRtTensorBufferLockMode lock_mode)``
 
+    What C stores in `host_mem_addr` has `LiteRtGetTensorBufferSize(tensor_buffer)` elements.
     What C stores in `host_mem_addr` lives inside `tensor_buffer`, and is closed with it.
+    Must not be None: `tensor_buffer`, `host_mem_addr`.
 
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtLockTensorBuffer"](tensor_buffer, host_mem_addr, lock_mode)
 
 
-@package.declare()
+@package.declare(ffi.Use("buffer", nullable=False), success=(0,))
 def LiteRtUnlockTensorBuffer(
     buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtUnlockTensorBuffer(LiteRtTensorBuffer buffer)``
 
+    Must not be None: `buffer`.
+
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtUnlockTensorBuffer"](buffer)
 
 
-@package.declare()
+@package.declare(ffi.Use("buffer", nullable=False), success=(0,))
 def LiteRtClearTensorBuffer(
     buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtClearTensorBuffer(LiteRtTensorBuffer buffer)``
 
+    Must not be None: `buffer`.
+
     From litert/c/litert_tensor_buffer.h.
     """
     return calls["LiteRtClearTensorBuffer"](buffer)
 
 
-@package.declare(ffi.Use("buffer", freed=True))
+@package.declare(ffi.Use("buffer", nullable=True, freed=True))
 def LiteRtDestroyTensorBuffer(
     buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     /,
@@ -829,6 +1092,7 @@ def LiteRtDestroyTensorBuffer(
     """``void LiteRtDestroyTensorBuffer(LiteRtTensorBuffer buffer)``
 
     Frees `buffer`, once nothing borrows it.
+    May be None: `buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """

@@ -28,259 +28,259 @@ from . import LiteRtWebGpuTextureDeallocator
 from . import _cl_mem
 
 def LiteRtCreateTensorBufferFromHostMemory(
-    tensor_type: LiteRtRankedTensorType | hints.Address | None,
+    tensor_type: LiteRtRankedTensorType | hints.Address,
     host_buffer_addr: hints.AnyPointer | None,
     host_buffer_size: int,
     deallocator: LiteRtHostMemoryDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | None,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferHostMemory(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    host_memory_addr: ffi.PointerPointer | hints.Memory | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    host_memory_addr: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromAhwb(
-    env: LiteRtEnvironmentT | hints.Address | None,
-    tensor_type: LiteRtRankedTensorType | hints.Address | None,
-    ahwb: AHardwareBuffer | hints.Address | None,
+    env: LiteRtEnvironmentT | hints.Address,
+    tensor_type: LiteRtRankedTensorType | hints.Address,
+    ahwb: AHardwareBuffer | hints.Address,
     ahwb_offset: int,
     deallocator: LiteRtAhwbDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | None,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferAhwb(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    ahwb: ffi.PointerPointer | hints.Memory | AHardwareBuffer | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    ahwb: ffi.PointerPointer | hints.Memory | AHardwareBuffer,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromIonBuffer(
-    tensor_type: LiteRtRankedTensorType | hints.Address | None,
+    tensor_type: LiteRtRankedTensorType | hints.Address,
     ion_buffer_addr: hints.AnyPointer | None,
     ion_buffer_fd: int,
     ion_buffer_size: int,
     ion_buffer_offset: int,
     deallocator: LiteRtIonDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | None,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferIonBuffer(
-    buffer: LiteRtTensorBufferT | hints.Address | None,
-    ion_buffer_addr: ffi.PointerPointer | hints.Memory | None,
-    ion_buffer_fd: ffi.IntPointer | hints.Memory | None,
+    buffer: LiteRtTensorBufferT | hints.Address,
+    ion_buffer_addr: ffi.PointerPointer | hints.Memory,
+    ion_buffer_fd: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromDmaBufBuffer(
-    tensor_type: LiteRtRankedTensorType | hints.Address | None,
+    tensor_type: LiteRtRankedTensorType | hints.Address,
     dmabuf_buffer_addr: hints.AnyPointer | None,
     dmabuf_buffer_fd: int,
     dmabuf_buffer_size: int,
     dmabuf_buffer_offset: int,
     deallocator: LiteRtDmaBufDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | None,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferDmaBufBuffer(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    dmabuf_buffer_addr: ffi.PointerPointer | hints.Memory | None,
-    dmabuf_buffer_fd: ffi.IntPointer | hints.Memory | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    dmabuf_buffer_addr: ffi.PointerPointer | hints.Memory,
+    dmabuf_buffer_fd: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromFastRpcBuffer(
-    tensor_type: LiteRtRankedTensorType | hints.Address | None,
+    tensor_type: LiteRtRankedTensorType | hints.Address,
     fastrpc_buffer_addr: hints.AnyPointer | None,
     fastrpc_buffer_fd: int,
     fastrpc_buffer_size: int,
     fastrpc_buffer_offset: int,
     deallocator: LiteRtFastRpcDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    tensor_buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | None,
+    tensor_buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferFastRpcBuffer(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    fastrpc_buffer_addr: ffi.PointerPointer | hints.Memory | None,
-    fastrpc_buffer_fd: ffi.IntPointer | hints.Memory | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    fastrpc_buffer_addr: ffi.PointerPointer | hints.Memory,
+    fastrpc_buffer_fd: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromOpenClMemory(
-    env: LiteRtEnvironmentT | hints.Address | None,
-    tensor_type: LiteRtRankedTensorType | hints.Address | None,
+    env: LiteRtEnvironmentT | hints.Address,
+    tensor_type: LiteRtRankedTensorType | hints.Address,
     buffer_type: int,
-    cl_mem_addr: _cl_mem | hints.Address | None,
+    cl_mem_addr: _cl_mem | hints.Address,
     opencl_buffer_size: int,
     deallocator: LiteRtOpenClDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | None,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferOpenClMemory(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    cl_mem_addr: ffi.PointerPointer | hints.Memory | _cl_mem | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    cl_mem_addr: ffi.PointerPointer | hints.Memory | _cl_mem,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferCustomTensorBufferHandle(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    hw_memory_handle: ffi.PointerPointer | hints.Memory | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    hw_memory_handle: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromGlBuffer(
-    env: LiteRtEnvironmentT | hints.Address | None,
-    tensor_type: LiteRtRankedTensorType | hints.Address | None,
+    env: LiteRtEnvironmentT | hints.Address,
+    tensor_type: LiteRtRankedTensorType | hints.Address,
     target: int,
     id: int,
     size_bytes: int,
     offset: int,
     deallocator: LiteRtGlBufferDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | None,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferGlBuffer(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    target: ffi.IntPointer | hints.Memory | None,
-    id: ffi.IntPointer | hints.Memory | None,
-    size_bytes: ffi.SizeTPointer | hints.Memory | None,
-    offset: ffi.SizeTPointer | hints.Memory | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    target: ffi.IntPointer | hints.Memory,
+    id: ffi.IntPointer | hints.Memory,
+    size_bytes: ffi.SizeTPointer | hints.Memory,
+    offset: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromGlTexture(
-    env: LiteRtEnvironmentT | hints.Address | None,
-    tensor_type: LiteRtRankedTensorType | hints.Address | None,
+    env: LiteRtEnvironmentT | hints.Address,
+    tensor_type: LiteRtRankedTensorType | hints.Address,
     target: int,
     id: int,
     format: int,
     size_bytes: int,
     layer: int,
     deallocator: LiteRtGlTextureDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | None,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferGlTexture(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    target: ffi.IntPointer | hints.Memory | None,
-    id: ffi.IntPointer | hints.Memory | None,
-    format: ffi.IntPointer | hints.Memory | None,
-    size_bytes: ffi.SizeTPointer | hints.Memory | None,
-    layer: ffi.IntPointer | hints.Memory | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    target: ffi.IntPointer | hints.Memory,
+    id: ffi.IntPointer | hints.Memory,
+    format: ffi.IntPointer | hints.Memory,
+    size_bytes: ffi.SizeTPointer | hints.Memory,
+    layer: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromWebGpuBuffer(
-    env: LiteRtEnvironmentT | hints.Address | None,
-    tensor_type: LiteRtRankedTensorType | hints.Address | None,
+    env: LiteRtEnvironmentT | hints.Address,
+    tensor_type: LiteRtRankedTensorType | hints.Address,
     buffer_type: int,
-    wgpu_buffer: LiteRtWGPUBufferImpl | hints.Address | None,
+    wgpu_buffer: LiteRtWGPUBufferImpl | hints.Address,
     wgpu_buffer_size: int,
     deallocator: LiteRtWebGpuBufferDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    tensor_buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | None,
+    tensor_buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromWebGpuTexture(
-    env: LiteRtEnvironmentT | hints.Address | None,
-    tensor_type: LiteRtRankedTensorType | hints.Address | None,
-    webgpu_texture: hints.AnyPointer | None,
+    env: LiteRtEnvironmentT | hints.Address,
+    tensor_type: LiteRtRankedTensorType | hints.Address,
+    webgpu_texture: hints.AnyPointer,
     webgpu_texture_size: int,
     deallocator: LiteRtWebGpuTextureDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    tensor_buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | None,
+    tensor_buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferWebGpuBuffer(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    hw_memory_handle: ffi.PointerPointer | hints.Memory | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    hw_memory_handle: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromMetalMemory(
-    env: LiteRtEnvironmentT | hints.Address | None,
-    tensor_type: LiteRtRankedTensorType | hints.Address | None,
+    env: LiteRtEnvironmentT | hints.Address,
+    tensor_type: LiteRtRankedTensorType | hints.Address,
     buffer_type: int,
-    metal_buffer: hints.AnyPointer | None,
+    metal_buffer: hints.AnyPointer,
     metal_buffer_size: int,
     deallocator: LiteRtMetalDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    tensor_buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | None,
+    tensor_buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferMetalMemory(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    hw_memory_handle: ffi.PointerPointer | hints.Memory | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    hw_memory_handle: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferVulkanMemory(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    hw_memory_handle: ffi.PointerPointer | hints.Memory | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    hw_memory_handle: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateManagedTensorBuffer(
-    env: LiteRtEnvironmentT | hints.Address | None,
+    env: LiteRtEnvironmentT | hints.Address,
     buffer_type: int,
-    tensor_type: LiteRtRankedTensorType | hints.Address | None,
+    tensor_type: LiteRtRankedTensorType | hints.Address,
     buffer_size: int,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | None,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateManagedTensorBufferFromRequirements(
-    env: LiteRtEnvironmentT | hints.Address | None,
-    tensor_type: LiteRtRankedTensorType | hints.Address | None,
-    requirements: LiteRtTensorBufferRequirementsT | hints.Address | None,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | None,
+    env: LiteRtEnvironmentT | hints.Address,
+    tensor_type: LiteRtRankedTensorType | hints.Address,
+    requirements: LiteRtTensorBufferRequirementsT | hints.Address,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDuplicateTensorBuffer(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferType(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    buffer_type: ffi.IntPointer | hints.Memory | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    buffer_type: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferTensorType(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    tensor_type: LiteRtRankedTensorType | hints.Address | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_type: LiteRtRankedTensorType | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferSize(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    size: ffi.SizeTPointer | hints.Memory | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    size: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferPackedSize(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    size: ffi.SizeTPointer | hints.Memory | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    size: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferOffset(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    offset: ffi.SizeTPointer | hints.Memory | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    offset: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtHasTensorBufferEvent(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    has_event: ffi.BoolPointer | hints.Memory | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    has_event: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferEvent(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    event: ffi.PointerPointer | hints.Memory | LiteRtEventT | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    event: ffi.PointerPointer | hints.Memory | LiteRtEventT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtSetTensorBufferEvent(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    event: LiteRtEventT | hints.Address | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    event: LiteRtEventT | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtClearTensorBufferEvent(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtLockTensorBuffer(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address | None,
-    host_mem_addr: ffi.PointerPointer | hints.Memory | None,
+    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    host_mem_addr: ffi.PointerPointer | hints.Memory,
     lock_mode: int,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtUnlockTensorBuffer(
-    buffer: LiteRtTensorBufferT | hints.Address | None,
+    buffer: LiteRtTensorBufferT | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtClearTensorBuffer(
-    buffer: LiteRtTensorBufferT | hints.Address | None,
+    buffer: LiteRtTensorBufferT | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyTensorBuffer(

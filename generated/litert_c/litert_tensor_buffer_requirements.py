@@ -7,7 +7,10 @@ __getattr__ = package.resolve
 
 
 @package.declare(
-    ffi.Use("requirements", direction="out", extent="one"),
+    ffi.Use("supported_tensor_buffer_types", nullable=False, extent=ffi.Count("num_supported_tensor_buffer_types")),
+    ffi.Use("strides", nullable=False, extent=ffi.Count("num_strides")),
+    ffi.Use("requirements", direction="out", nullable=False, extent="one"),
+    ffi.Use("*requirements", frees_with="LiteRtDestroyTensorBufferRequirements"),
     success=(0,),
 )
 def LiteRtCreateTensorBufferRequirements(
@@ -21,7 +24,11 @@ def LiteRtCreateTensorBufferRequirements(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateTensorBufferRequirements(int num_supported_tensor_buffer_types, const LiteRtTensorBufferType* supported_tensor_buffer_types, size_t buffer_size, int num_strides, const uint32_t* strides, LiteRtTensorBufferRequirements* requirements)``
 
-    C writes to `requirements`.
+    `supported_tensor_buffer_types` must have `num_supported_tensor_buffer_types` elements.
+    `strides` must have `num_strides` elements.
+    You own what C stores in `requirements`: close() it, drop it, or call `LiteRtDestroyTensorBufferRequirements`.
+    After a failure it is NULL.
+    Must not be None: `supported_tensor_buffer_types`, `strides`, `requirements`.
 
     From litert/c/litert_tensor_buffer_requirements.h.
     """
@@ -36,7 +43,10 @@ def LiteRtCreateTensorBufferRequirements(
 
 
 @package.declare(
-    ffi.Use("requirements", direction="out", extent="one"),
+    ffi.Use("supported_tensor_buffer_types", nullable=False, extent=ffi.Count("num_supported_tensor_buffer_types")),
+    ffi.Use("strides", nullable=False, extent=ffi.Count("num_strides")),
+    ffi.Use("requirements", direction="out", nullable=False, extent="one"),
+    ffi.Use("*requirements", frees_with="LiteRtDestroyTensorBufferRequirements"),
     success=(0,),
 )
 def LiteRtCreateTensorBufferRequirementsWithAlignment(
@@ -51,7 +61,11 @@ def LiteRtCreateTensorBufferRequirementsWithAlignment(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateTensorBufferRequirementsWithAlignment(int num_supported_tensor_buffer_types, const LiteRtTensorBufferType* supported_tensor_buffer_types, size_t buffer_size, int num_strides, const uint32_t* strides, size_t alignment, LiteRtTensorBufferRequirements* requirements)``
 
-    C writes to `requirements`.
+    `supported_tensor_buffer_types` must have `num_supported_tensor_buffer_types` elements.
+    `strides` must have `num_strides` elements.
+    You own what C stores in `requirements`: close() it, drop it, or call `LiteRtDestroyTensorBufferRequirements`.
+    After a failure it is NULL.
+    Must not be None: `supported_tensor_buffer_types`, `strides`, `requirements`.
 
     From litert/c/litert_tensor_buffer_requirements.h.
     """
@@ -66,13 +80,20 @@ def LiteRtCreateTensorBufferRequirementsWithAlignment(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("requirements", nullable=False),
+    ffi.Use("num_types", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetNumTensorBufferRequirementsSupportedBufferTypes(
     requirements: ffi.Ptr[api.LiteRtTensorBufferRequirementsT],
     num_types: ffi.Ptr[ffi.c_int],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetNumTensorBufferRequirementsSupportedBufferTypes(LiteRtTensorBufferRequirements requirements, int* num_types)``
+
+    C writes to `num_types`.
+    Must not be None: `requirements`, `num_types`.
 
     From litert/c/litert_tensor_buffer_requirements.h.
     """
@@ -82,7 +103,11 @@ def LiteRtGetNumTensorBufferRequirementsSupportedBufferTypes(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("requirements", nullable=False),
+    ffi.Use("type", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferRequirementsSupportedTensorBufferType(
     requirements: ffi.Ptr[api.LiteRtTensorBufferRequirementsT],
     type_index: ffi.c_int,
@@ -90,6 +115,9 @@ def LiteRtGetTensorBufferRequirementsSupportedTensorBufferType(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferRequirementsSupportedTensorBufferType(LiteRtTensorBufferRequirements requirements, int type_index, LiteRtTensorBufferType* type)``
+
+    C writes to `type`.
+    Must not be None: `requirements`, `type`.
 
     From litert/c/litert_tensor_buffer_requirements.h.
     """
@@ -100,13 +128,20 @@ def LiteRtGetTensorBufferRequirementsSupportedTensorBufferType(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("requirements", nullable=False),
+    ffi.Use("buffer_size", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferRequirementsBufferSize(
     requirements: ffi.Ptr[api.LiteRtTensorBufferRequirementsT],
     buffer_size: ffi.Ptr[ffi.c_size_t],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferRequirementsBufferSize(LiteRtTensorBufferRequirements requirements, size_t* buffer_size)``
+
+    C writes to `buffer_size`.
+    Must not be None: `requirements`, `buffer_size`.
 
     From litert/c/litert_tensor_buffer_requirements.h.
     """
@@ -116,7 +151,13 @@ def LiteRtGetTensorBufferRequirementsBufferSize(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("requirements", nullable=False),
+    ffi.Use("num_strides", direction="out", nullable=False, extent="one"),
+    ffi.Use("strides", direction="out", nullable=False, extent="one"),
+    ffi.Use("*strides", extent=ffi.Count("num_strides"), view_of="requirements"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferRequirementsStrides(
     requirements: ffi.Ptr[api.LiteRtTensorBufferRequirementsT],
     num_strides: ffi.Ptr[ffi.c_int],
@@ -124,6 +165,11 @@ def LiteRtGetTensorBufferRequirementsStrides(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferRequirementsStrides(LiteRtTensorBufferRequirements requirements, int* num_strides, const uint32_t** strides)``
+
+    C writes to `num_strides`.
+    What C stores in `strides` has `num_strides` elements.
+    What C stores in `strides` lives inside `requirements`, and is closed with it.
+    Must not be None: `requirements`, `num_strides`, `strides`.
 
     From litert/c/litert_tensor_buffer_requirements.h.
     """
@@ -134,7 +180,11 @@ def LiteRtGetTensorBufferRequirementsStrides(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("requirements", nullable=False),
+    ffi.Use("alignment", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LiteRtGetTensorBufferRequirementsAlignment(
     requirements: ffi.Ptr[api.LiteRtTensorBufferRequirementsT],
     alignment: ffi.Ptr[ffi.c_size_t],
@@ -142,13 +192,19 @@ def LiteRtGetTensorBufferRequirementsAlignment(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetTensorBufferRequirementsAlignment(LiteRtTensorBufferRequirements requirements, size_t* alignment)``
 
+    C writes to `alignment`.
+    Must not be None: `requirements`, `alignment`.
+
     From litert/c/litert_tensor_buffer_requirements.h.
     """
     return calls["LiteRtGetTensorBufferRequirementsAlignment"](requirements, alignment)
 
 
 @package.declare(
-    ffi.Use("joined_requirements", direction="out", extent="one"),
+    ffi.Use("src_requirements_1", nullable=False),
+    ffi.Use("src_requirements_2", nullable=False),
+    ffi.Use("joined_requirements", direction="out", nullable=False, extent="one"),
+    ffi.Use("*joined_requirements", frees_with="LiteRtDestroyTensorBufferRequirements"),
     success=(0,),
 )
 def LiteRtJoinTensorBufferRequirements(
@@ -159,7 +215,9 @@ def LiteRtJoinTensorBufferRequirements(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtJoinTensorBufferRequirements(LiteRtTensorBufferRequirements src_requirements_1, LiteRtTensorBufferRequirements src_requirements_2, LiteRtTensorBufferRequirements* joined_requirements)``
 
-    C writes to `joined_requirements`.
+    You own what C stores in `joined_requirements`: close() it, drop it, or call `LiteRtDestroyTensorBufferRequirements`.
+    After a failure it is NULL.
+    Must not be None: `src_requirements_1`, `src_requirements_2`, `joined_requirements`.
 
     From litert/c/litert_tensor_buffer_requirements.h.
     """
@@ -170,12 +228,15 @@ def LiteRtJoinTensorBufferRequirements(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("requirements", nullable=True, freed=True))
 def LiteRtDestroyTensorBufferRequirements(
     requirements: ffi.Ptr[api.LiteRtTensorBufferRequirementsT],
     /,
 ) -> ffi.void:
     """``void LiteRtDestroyTensorBufferRequirements(LiteRtTensorBufferRequirements requirements)``
+
+    Frees `requirements`, once nothing borrows it.
+    May be None: `requirements`.
 
     From litert/c/litert_tensor_buffer_requirements.h.
     """

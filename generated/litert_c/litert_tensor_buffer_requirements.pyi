@@ -15,7 +15,7 @@ def LiteRtCreateTensorBufferRequirements(
     buffer_size: int,
     num_strides: int,
     strides: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
-    requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT | None,
+    requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferRequirementsWithAlignment(
@@ -25,40 +25,40 @@ def LiteRtCreateTensorBufferRequirementsWithAlignment(
     num_strides: int,
     strides: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
     alignment: int,
-    requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT | None,
+    requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumTensorBufferRequirementsSupportedBufferTypes(
-    requirements: LiteRtTensorBufferRequirementsT | hints.Address | None,
-    num_types: ffi.IntPointer | hints.Memory | None,
+    requirements: LiteRtTensorBufferRequirementsT | hints.Address,
+    num_types: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferRequirementsSupportedTensorBufferType(
-    requirements: LiteRtTensorBufferRequirementsT | hints.Address | None,
+    requirements: LiteRtTensorBufferRequirementsT | hints.Address,
     type_index: int,
-    type: ffi.IntPointer | hints.Memory | None,
+    type: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferRequirementsBufferSize(
-    requirements: LiteRtTensorBufferRequirementsT | hints.Address | None,
-    buffer_size: ffi.SizeTPointer | hints.Memory | None,
+    requirements: LiteRtTensorBufferRequirementsT | hints.Address,
+    buffer_size: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferRequirementsStrides(
-    requirements: LiteRtTensorBufferRequirementsT | hints.Address | None,
-    num_strides: ffi.IntPointer | hints.Memory | None,
-    strides: ffi.PointerPointer | hints.Memory | None,
+    requirements: LiteRtTensorBufferRequirementsT | hints.Address,
+    num_strides: ffi.IntPointer | hints.Memory,
+    strides: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferRequirementsAlignment(
-    requirements: LiteRtTensorBufferRequirementsT | hints.Address | None,
-    alignment: ffi.SizeTPointer | hints.Memory | None,
+    requirements: LiteRtTensorBufferRequirementsT | hints.Address,
+    alignment: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtJoinTensorBufferRequirements(
-    src_requirements_1: LiteRtTensorBufferRequirementsT | hints.Address | None,
-    src_requirements_2: LiteRtTensorBufferRequirementsT | hints.Address | None,
-    joined_requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT | None,
+    src_requirements_1: LiteRtTensorBufferRequirementsT | hints.Address,
+    src_requirements_2: LiteRtTensorBufferRequirementsT | hints.Address,
+    joined_requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyTensorBufferRequirements(

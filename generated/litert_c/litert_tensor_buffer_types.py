@@ -103,10 +103,12 @@ class AHardwareBuffer(ffi.Opaque):
 class LiteRtHostMemoryDeallocator(ffi.FunctionPointer):
     """``void (*LiteRtHostMemoryDeallocator)(void* addr)``
 
+    Must not be None: `addr`.
+
     From litert/c/litert_tensor_buffer_types.h.
     """
 
-    @package.callback()
+    @package.callback(ffi.Use("addr", nullable=False, extent="opaque"))
     def call(
         self,
         addr: ffi.Ptr[ffi.void],
@@ -117,10 +119,12 @@ class LiteRtHostMemoryDeallocator(ffi.FunctionPointer):
 class LiteRtAhwbDeallocator(ffi.FunctionPointer):
     """``void (*LiteRtAhwbDeallocator)(AHardwareBuffer* ahwb)``
 
+    Must not be None: `ahwb`.
+
     From litert/c/litert_tensor_buffer_types.h.
     """
 
-    @package.callback()
+    @package.callback(ffi.Use("ahwb", nullable=False))
     def call(
         self,
         ahwb: ffi.Ptr[api.AHardwareBuffer],
@@ -131,10 +135,12 @@ class LiteRtAhwbDeallocator(ffi.FunctionPointer):
 class LiteRtIonDeallocator(ffi.FunctionPointer):
     """``void (*LiteRtIonDeallocator)(void* ion_buffer_addr)``
 
+    Must not be None: `ion_buffer_addr`.
+
     From litert/c/litert_tensor_buffer_types.h.
     """
 
-    @package.callback()
+    @package.callback(ffi.Use("ion_buffer_addr", nullable=False, extent="opaque"))
     def call(
         self,
         ion_buffer_addr: ffi.Ptr[ffi.void],
@@ -145,10 +151,14 @@ class LiteRtIonDeallocator(ffi.FunctionPointer):
 class LiteRtDmaBufDeallocator(ffi.FunctionPointer):
     """``void (*LiteRtDmaBufDeallocator)(void* dmabuf_buffer_addr)``
 
+    Must not be None: `dmabuf_buffer_addr`.
+
     From litert/c/litert_tensor_buffer_types.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("dmabuf_buffer_addr", nullable=False, extent="opaque"),
+    )
     def call(
         self,
         dmabuf_buffer_addr: ffi.Ptr[ffi.void],
@@ -159,10 +169,14 @@ class LiteRtDmaBufDeallocator(ffi.FunctionPointer):
 class LiteRtFastRpcDeallocator(ffi.FunctionPointer):
     """``void (*LiteRtFastRpcDeallocator)(void* fastrpc_buffer_addr)``
 
+    Must not be None: `fastrpc_buffer_addr`.
+
     From litert/c/litert_tensor_buffer_types.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("fastrpc_buffer_addr", nullable=False, extent="opaque"),
+    )
     def call(
         self,
         fastrpc_buffer_addr: ffi.Ptr[ffi.void],
@@ -173,10 +187,14 @@ class LiteRtFastRpcDeallocator(ffi.FunctionPointer):
 class LiteRtOpenClDeallocator(ffi.FunctionPointer):
     """``void (*LiteRtOpenClDeallocator)(void* opencl_buffer_addr)``
 
+    Must not be None: `opencl_buffer_addr`.
+
     From litert/c/litert_tensor_buffer_types.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("opencl_buffer_addr", nullable=False, extent="opaque"),
+    )
     def call(
         self,
         opencl_buffer_addr: ffi.Ptr[ffi.void],
@@ -187,10 +205,12 @@ class LiteRtOpenClDeallocator(ffi.FunctionPointer):
 class LiteRtGlBufferDeallocator(ffi.FunctionPointer):
     """``void (*LiteRtGlBufferDeallocator)(void* gl_buffer_addr)``
 
+    Must not be None: `gl_buffer_addr`.
+
     From litert/c/litert_tensor_buffer_types.h.
     """
 
-    @package.callback()
+    @package.callback(ffi.Use("gl_buffer_addr", nullable=False, extent="opaque"))
     def call(
         self,
         gl_buffer_addr: ffi.Ptr[ffi.void],
@@ -201,10 +221,12 @@ class LiteRtGlBufferDeallocator(ffi.FunctionPointer):
 class LiteRtGlTextureDeallocator(ffi.FunctionPointer):
     """``void (*LiteRtGlTextureDeallocator)(void* gl_texture_addr)``
 
+    Must not be None: `gl_texture_addr`.
+
     From litert/c/litert_tensor_buffer_types.h.
     """
 
-    @package.callback()
+    @package.callback(ffi.Use("gl_texture_addr", nullable=False, extent="opaque"))
     def call(
         self,
         gl_texture_addr: ffi.Ptr[ffi.void],
@@ -215,10 +237,14 @@ class LiteRtGlTextureDeallocator(ffi.FunctionPointer):
 class LiteRtWebGpuBufferDeallocator(ffi.FunctionPointer):
     """``void (*LiteRtWebGpuBufferDeallocator)(void* webgpu_buffer_addr)``
 
+    Must not be None: `webgpu_buffer_addr`.
+
     From litert/c/litert_tensor_buffer_types.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("webgpu_buffer_addr", nullable=False, extent="opaque"),
+    )
     def call(
         self,
         webgpu_buffer_addr: ffi.Ptr[ffi.void],
@@ -229,10 +255,14 @@ class LiteRtWebGpuBufferDeallocator(ffi.FunctionPointer):
 class LiteRtWebGpuTextureDeallocator(ffi.FunctionPointer):
     """``void (*LiteRtWebGpuTextureDeallocator)(void* webgpu_texture_addr)``
 
+    Must not be None: `webgpu_texture_addr`.
+
     From litert/c/litert_tensor_buffer_types.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("webgpu_texture_addr", nullable=False, extent="opaque"),
+    )
     def call(
         self,
         webgpu_texture_addr: ffi.Ptr[ffi.void],
@@ -243,10 +273,12 @@ class LiteRtWebGpuTextureDeallocator(ffi.FunctionPointer):
 class LiteRtMetalDeallocator(ffi.FunctionPointer):
     """``void (*LiteRtMetalDeallocator)(void* metal_buffer_addr)``
 
+    Must not be None: `metal_buffer_addr`.
+
     From litert/c/litert_tensor_buffer_types.h.
     """
 
-    @package.callback()
+    @package.callback(ffi.Use("metal_buffer_addr", nullable=False, extent="opaque"))
     def call(
         self,
         metal_buffer_addr: ffi.Ptr[ffi.void],
@@ -257,10 +289,14 @@ class LiteRtMetalDeallocator(ffi.FunctionPointer):
 class LiteRtVulkanMemoryDeallocator(ffi.FunctionPointer):
     """``void (*LiteRtVulkanMemoryDeallocator)(void* vulkan_memory_addr)``
 
+    Must not be None: `vulkan_memory_addr`.
+
     From litert/c/litert_tensor_buffer_types.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("vulkan_memory_addr", nullable=False, extent="opaque"),
+    )
     def call(
         self,
         vulkan_memory_addr: ffi.Ptr[ffi.void],

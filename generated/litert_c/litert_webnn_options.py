@@ -59,31 +59,49 @@ class LrtWebNnOptions(ffi.Opaque):
     """
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*options", frees_with="LrtDestroyWebNnOptions"),
+    success=(0,),
+)
 def LrtCreateWebNnOptions(
     options: ffi.Ptr[ffi.Ptr[api.LrtWebNnOptions]],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtCreateWebNnOptions(LrtWebNnOptions** options)``
 
+    You own what C stores in `options`: close() it, drop it, or call `LrtDestroyWebNnOptions`.
+    After a failure it is NULL.
+    Must not be None: `options`.
+
     From litert/c/options/litert_webnn_options.h.
     """
     return calls["LrtCreateWebNnOptions"](options)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=True, freed=True))
 def LrtDestroyWebNnOptions(
     options: ffi.Ptr[api.LrtWebNnOptions],
     /,
 ) -> ffi.void:
     """``void LrtDestroyWebNnOptions(LrtWebNnOptions* options)``
 
+    Frees `options`, once nothing borrows it.
+    May be None: `options`.
+
     From litert/c/options/litert_webnn_options.h.
     """
     return calls["LrtDestroyWebNnOptions"](options)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("*payload", extent="opaque"),
+    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetOpaqueWebNnOptionsData(
     options: ffi.ConstPtr[api.LrtWebNnOptions],
     identifier: ffi.Ptr[ffi.String],
@@ -92,6 +110,11 @@ def LrtGetOpaqueWebNnOptionsData(
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetOpaqueWebNnOptionsData(const LrtWebNnOptions* options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
+
+    Nobody frees what C stores in `identifier`.
+    Nobody frees what C stores in `payload`.
+    Nobody frees what C stores in `payload_deleter`.
+    Must not be None: `options`, `identifier`, `payload`, `payload_deleter`.
 
     From litert/c/options/litert_webnn_options.h.
     """
@@ -103,7 +126,12 @@ def LrtGetOpaqueWebNnOptionsData(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("toml_string", nullable=False),
+    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("*options", frees_with="LrtDestroyWebNnOptions"),
+    success=(0,),
+)
 def LrtCreateWebNnOptionsFromToml(
     toml_string: ffi.String,
     options: ffi.Ptr[ffi.Ptr[api.LrtWebNnOptions]],
@@ -111,12 +139,16 @@ def LrtCreateWebNnOptionsFromToml(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtCreateWebNnOptionsFromToml(const char* toml_string, LrtWebNnOptions** options)``
 
+    You own what C stores in `options`: close() it, drop it, or call `LrtDestroyWebNnOptions`.
+    After a failure it is NULL.
+    Must not be None: `toml_string`, `options`.
+
     From litert/c/options/litert_webnn_options.h.
     """
     return calls["LrtCreateWebNnOptionsFromToml"](toml_string, options)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetWebNnOptionsDevicePreference(
     options: ffi.Ptr[api.LrtWebNnOptions],
     device_type: api.LiteRtWebNnDeviceType,
@@ -124,12 +156,19 @@ def LrtSetWebNnOptionsDevicePreference(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetWebNnOptionsDevicePreference(LrtWebNnOptions* options, LiteRtWebNnDeviceType device_type)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_webnn_options.h.
     """
     return calls["LrtSetWebNnOptionsDevicePreference"](options, device_type)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("device_type", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetWebNnOptionsDevicePreference(
     options: ffi.ConstPtr[api.LrtWebNnOptions],
     device_type: ffi.Ptr[api.LiteRtWebNnDeviceType],
@@ -137,12 +176,15 @@ def LrtGetWebNnOptionsDevicePreference(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetWebNnOptionsDevicePreference(const LrtWebNnOptions* options, LiteRtWebNnDeviceType* device_type)``
 
+    C writes to `device_type`.
+    Must not be None: `options`, `device_type`.
+
     From litert/c/options/litert_webnn_options.h.
     """
     return calls["LrtGetWebNnOptionsDevicePreference"](options, device_type)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetWebNnOptionsPowerPreference(
     options: ffi.Ptr[api.LrtWebNnOptions],
     power_preference: api.LiteRtWebNnPowerPreference,
@@ -150,12 +192,19 @@ def LrtSetWebNnOptionsPowerPreference(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetWebNnOptionsPowerPreference(LrtWebNnOptions* options, LiteRtWebNnPowerPreference power_preference)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_webnn_options.h.
     """
     return calls["LrtSetWebNnOptionsPowerPreference"](options, power_preference)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("power_preference", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetWebNnOptionsPowerPreference(
     options: ffi.ConstPtr[api.LrtWebNnOptions],
     power_preference: ffi.Ptr[api.LiteRtWebNnPowerPreference],
@@ -163,12 +212,15 @@ def LrtGetWebNnOptionsPowerPreference(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetWebNnOptionsPowerPreference(const LrtWebNnOptions* options, LiteRtWebNnPowerPreference* power_preference)``
 
+    C writes to `power_preference`.
+    Must not be None: `options`, `power_preference`.
+
     From litert/c/options/litert_webnn_options.h.
     """
     return calls["LrtGetWebNnOptionsPowerPreference"](options, power_preference)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
 def LrtSetWebNnOptionsPrecision(
     options: ffi.Ptr[api.LrtWebNnOptions],
     precision: api.LiteRtWebNnPrecision,
@@ -176,18 +228,28 @@ def LrtSetWebNnOptionsPrecision(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetWebNnOptionsPrecision(LrtWebNnOptions* options, LiteRtWebNnPrecision precision)``
 
+    Changes `options`, which closes the views that last only until then.
+    Must not be None: `options`.
+
     From litert/c/options/litert_webnn_options.h.
     """
     return calls["LrtSetWebNnOptionsPrecision"](options, precision)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("precision", direction="out", nullable=False, extent="one"),
+    success=(0,),
+)
 def LrtGetWebNnOptionsPrecision(
     options: ffi.ConstPtr[api.LrtWebNnOptions],
     precision: ffi.Ptr[api.LiteRtWebNnPrecision],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGetWebNnOptionsPrecision(const LrtWebNnOptions* options, LiteRtWebNnPrecision* precision)``
+
+    C writes to `precision`.
+    Must not be None: `options`, `precision`.
 
     From litert/c/options/litert_webnn_options.h.
     """

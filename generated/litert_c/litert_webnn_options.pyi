@@ -38,7 +38,7 @@ kLiteRtWebNnPrecisionFp16 = LiteRtWebNnPrecision.kLiteRtWebNnPrecisionFp16
 class LrtWebNnOptions(ffi.Opaque): ...
 
 def LrtCreateWebNnOptions(
-    options: ffi.PointerPointer | hints.Memory | LrtWebNnOptions | None,
+    options: ffi.PointerPointer | hints.Memory | LrtWebNnOptions,
     /,
 ) -> LiteRtStatus: ...
 def LrtDestroyWebNnOptions(
@@ -46,44 +46,44 @@ def LrtDestroyWebNnOptions(
     /,
 ) -> None: ...
 def LrtGetOpaqueWebNnOptionsData(
-    options: LrtWebNnOptions | hints.Address | None,
-    identifier: ffi.PointerPointer | hints.Memory | None,
-    payload: ffi.PointerPointer | hints.Memory | None,
-    payload_deleter: ffi.PointerPointer | hints.Memory | None,
+    options: LrtWebNnOptions | hints.Address,
+    identifier: ffi.PointerPointer | hints.Memory,
+    payload: ffi.PointerPointer | hints.Memory,
+    payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtCreateWebNnOptionsFromToml(
-    toml_string: hints.Text | None,
-    options: ffi.PointerPointer | hints.Memory | LrtWebNnOptions | None,
+    toml_string: hints.Text,
+    options: ffi.PointerPointer | hints.Memory | LrtWebNnOptions,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetWebNnOptionsDevicePreference(
-    options: LrtWebNnOptions | hints.Address | None,
+    options: LrtWebNnOptions | hints.Address,
     device_type: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetWebNnOptionsDevicePreference(
-    options: LrtWebNnOptions | hints.Address | None,
-    device_type: ffi.IntPointer | hints.Memory | None,
+    options: LrtWebNnOptions | hints.Address,
+    device_type: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetWebNnOptionsPowerPreference(
-    options: LrtWebNnOptions | hints.Address | None,
+    options: LrtWebNnOptions | hints.Address,
     power_preference: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetWebNnOptionsPowerPreference(
-    options: LrtWebNnOptions | hints.Address | None,
-    power_preference: ffi.IntPointer | hints.Memory | None,
+    options: LrtWebNnOptions | hints.Address,
+    power_preference: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetWebNnOptionsPrecision(
-    options: LrtWebNnOptions | hints.Address | None,
+    options: LrtWebNnOptions | hints.Address,
     precision: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetWebNnOptionsPrecision(
-    options: LrtWebNnOptions | hints.Address | None,
-    precision: ffi.IntPointer | hints.Memory | None,
+    options: LrtWebNnOptions | hints.Address,
+    precision: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...

@@ -77,4 +77,22 @@ StoreStatus StoreDescribe(StoreTable table, const char *prefix, char **text) {
 StoreStatus StoreVisit(StoreTable table, StoreStatus (*visit)(const int *, size_t)) {
     return visit(table->cells, table->count);
 }
+StoreStatus StoreDump(StoreTable table, bool destroy, int *first) {
+    *first = table->cells[0];
+    if (destroy) StoreDestroyTable(table);
+    return STORE_OK;
+}
+StoreStatus StoreSetCells(StoreTable table, const int *cells, size_t count) {
+    table->cells = cells;
+    table->count = count;
+    return STORE_OK;
+}
+StoreStatus StoreDropIfEmpty(StoreTable *table) {
+    if (!(*table)->count) StoreDestroyTable(*table), *table = 0;
+    return STORE_OK;
+}
+void StoreOnExit(void (*hook)(void)) {  /* with NULL, calls the earlier one */
+    static void (*kept)(void);
+    if (hook) kept = hook; else kept();
+}
 size_t StoreCellBytes(StoreTable table) { return table->count * sizeof(int); }

@@ -29,4 +29,8 @@ StoreStatus StoreFill(const StoreShape *shape, int *cells);
 StoreStatus StoreSum(size_t count, StoreTable *tables, int *sum);
 StoreStatus StoreDescribe(StoreTable table, const char *prefix, char **text);
 StoreStatus StoreVisit(StoreTable table, StoreStatus (*visit)(const int *cells, size_t count));
+StoreStatus StoreDump(StoreTable table, bool destroy, int *first);
+StoreStatus StoreSetCells(StoreTable table, const int *cells, size_t count);
+StoreStatus StoreDropIfEmpty(StoreTable *table);
+void StoreOnExit(void (*hook)(void));
 size_t StoreCellBytes(StoreTable table);

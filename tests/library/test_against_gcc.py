@@ -11,7 +11,7 @@ from tflite_bindgen.model.targets import host_name
 from tflite_bindgen.releases.catalog import Catalog
 from toolkit import bind, c_prints, fetched, generate
 
-PRESETS = [None]  # None is the default one
+PRESETS = [None, "litert"]  # None is the default one
 
 
 def catalog_of(preset):

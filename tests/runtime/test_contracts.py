@@ -7,6 +7,7 @@ import weakref
 import numpy as np
 import pytest
 
+from tflite_ffi import ClosedError
 from toolkit import DATA, folder_of, gcc, generate, report_of
 
 
@@ -196,3 +197,52 @@ def test_a_callbacks_pointer_knows_its_length(m):
     assert seen == [1, 2]
     with pytest.raises(IndexError):
         m.StoreVisit(table, lambda cells, count: cells[count])
+
+
+def test_a_flag_decides_whether_c_frees_an_argument(m):
+    table, first = table_of(m, [5]), ctypes.c_int()
+    m.StoreDump(table, False, first)
+    assert (bool(table), m.store_live) == (True, 2)
+    m.StoreRetainTable(table)
+    with pytest.raises(RuntimeError, match="destroy=False"):
+        m.StoreDump(table, True, first)
+    m.StoreDestroyTable(table)
+    m.StoreDump(table, True, first)
+    assert (first.value, bool(table), m.store_live) == (5, False, 0)
+
+
+def test_a_change_or_closing_ends_the_fleeting_views_alone(m):
+    table, row, stored, count = (
+        table_of(m, [1]),
+        m.StoreRow(),
+        m.PointerPointer(1),
+        ctypes.c_size_t(),
+    )
+    m.StoreGetRow(table, 0, row)
+    for end in (lambda: m.StoreSetCells(table, [1, 2], 2), table.close):
+        assert row
+        m.StoreGetCells(table, stored, count)
+        cells = m.IntPointer(stored[0])
+        assert cells[0] == 1
+        end()
+        with pytest.raises(ClosedError):
+            cells[0]
+    assert m.store_live == 0
+
+
+def test_c_frees_the_handle_that_it_replaces(m):
+    full, empty = table_of(m, [1]), table_of(m, [])
+    m.StoreDropIfEmpty(full), m.StoreDropIfEmpty(empty)
+    assert (bool(full), bool(empty), m.store_live) == (True, False, 2)
+    with pytest.raises(ValueError, match="must not be NULL"):
+        m.StoreDropIfEmpty(empty)
+    with pytest.raises(TypeError, match="the handle itself"):
+        m.StoreDropIfEmpty(m.PointerPointer([full]))
+
+
+def test_a_static_callback_lives_for_good(m):
+    seen = []
+    m.StoreOnExit(lambda: seen.append(1))
+    gc.collect()
+    m.StoreOnExit(None)
+    assert seen == [1]

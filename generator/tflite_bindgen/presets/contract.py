@@ -46,10 +46,14 @@ class Use:
     # Who frees a pointer that C gives.
     frees_with: str | None = None
     view_of: str | None = None
+    fleeting: bool = False
+    """The view ends when a call changes what it lives in."""
     static: bool = False
     # Who frees a pointer that C gets.
     freed: bool = False
     """The function is its deleter."""
+    freed_if: str | None = None
+    """The parameter that tells C to free it during the call."""
     taken: bool = False
     retained: bool = False
     even_on_failure: bool = False
@@ -59,6 +63,7 @@ class Use:
     copied_by: tuple[str, ...] = ()
     during_call: bool = False
 
+    changed: bool = False
     needs: str | None = None
     needs_callbacks: bool = False
 
@@ -68,7 +73,7 @@ class Use:
 
     @property
     def has_lifetime(self) -> bool:
-        return bool(self.kept_by or self.copied_by or self.taken or self.during_call)
+        return bool(self.kept_by or self.copied_by or self.taken or self.during_call or self.static)
 
 
 @dataclass(frozen=True)

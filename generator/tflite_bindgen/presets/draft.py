@@ -10,7 +10,12 @@ from .contract import C_FREE, RESULT, Contract, Count, Use
 from .statements import DIRECTIONS, EXTENTS, MisfitError, Statement
 from .type_facts import TypeFacts, choose
 
-_FLAGS = {"takes": "taken", "retains": "retained", "needs_callbacks": "needs_callbacks"}
+_FLAGS = {
+    "takes": "taken",
+    "retains": "retained",
+    "changes": "changed",
+    "needs_callbacks": "needs_callbacks",
+}
 _NO_OWNER: dict[str, Any] = {"frees_with": None, "view_of": None, "static": False}
 
 
@@ -73,6 +78,21 @@ class Draft:
             self._state_owner(key, value if key == "static" else inner or RESULT, value)
         elif key in ("keeps", "copies"):
             self._state_borrowing(key, str(inner), value)
+        elif key == "fleeting":
+            name = self._given(value)
+            if not self[name].view_of:
+                raise MisfitError(f"{value} is not a view")
+            self.say(name, fleeting=True)
+        elif key == "frees_if":
+            flag = choose(value, self.parameters)
+            if not self._facts.is_status(self.parameters[flag]):
+                raise MisfitError(f"{flag} is not a flag")
+            self.say(self._argument(str(inner)), freed_if=flag)
+        elif key == "takes" and value.startswith("*"):
+            name = self._pointer(value)
+            if self[name[1:]].direction != "both":
+                raise MisfitError(f"{name[1:]} is not in_out")
+            self.say(name, taken=True)
         elif key in _FLAGS:
             name = self._argument(value)
             if key == "needs_callbacks" and not self._facts.record_behind(self.pointers[name]):
@@ -124,9 +144,20 @@ class Draft:
         is_record = by_value and self._facts.record_behind(self.parameters[name])
         return name if is_record else self._pointer(name)
 
+    def _given(self, names: str) -> str:
+        name = self._pointer(names)
+        return name if name == RESULT else self._pointer(f"*{name.lstrip('*')}")
+
     def _state_owner(self, key: str, names: str, value: str) -> None:
         name = self._pointer(names)
-        given = name if name == RESULT else self._pointer(f"*{name.lstrip('*')}")
+        if (
+            key == "static"
+            and name in self.parameters
+            and self._facts.is_callback(self.pointers[name])
+        ):
+            self.say(name, static=True)
+            return
+        given = self._given(names)
         if key == "frees_with":
             self.set_deleter(given, value)
         else:

@@ -26,7 +26,7 @@ _SCHEMA = {
         "optional": _NAMES,
         "version_header": str,
         "package": str,
-        "prefix": str,
+        "prefix": (str, [str]),
     },
     "errors": {ANY_KEY: (int, str)},
     "rename": _NAME_BY_NAME,

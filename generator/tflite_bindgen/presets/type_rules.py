@@ -54,6 +54,11 @@ class TypeRules:
         for name, statement in self._open(draft, "extent"):
             with self._ledger.trying(statement, site):
                 draft.set_extent(name, checked_extent(statement.value))
+        for name in draft.pointers:
+            parent = draft[name].view_of
+            for statement in self.said(draft.pointers[parent], "fleeting")[:1] if parent else ():
+                draft.say(name, fleeting=statement.value or draft[name].fleeting)
+                self._ledger.applied.add(statement)
         statuses = [] if draft.success else self.said(draft.subject.result, "success")
         for statement in reversed(statuses):
             if statement.entry == statuses[0].entry:

@@ -71,9 +71,10 @@ def check_library(path: Path | None, release: Release, catalog: Catalog) -> Fit:
     path, version = _load(catalog.preset.source["package"], path)
     exports = exported_symbols(path)
     prefix = catalog.preset.source.get("prefix", "")
-    prefixed = {name for name in exports if name.startswith(prefix)}
+    prefixes = (prefix,) if isinstance(prefix, str) else tuple(prefix)
+    prefixed = {name for name in exports if name.startswith(prefixes)}
     if not prefixed:
-        raise BindgenError(f"{path}: it exports no {prefix}* function")
+        raise BindgenError(f"{path}: it exports no {'* or '.join(prefixes)}* function")
     releases = catalog.all()
     symbols = {each.name: _symbols(each) for each in releases}
     # A symbol proves nothing about its signature, so the version rules out newer releases first.

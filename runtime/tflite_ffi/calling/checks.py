@@ -26,7 +26,7 @@ def checks_of(signature: Signature, functions: Functions) -> Iterator[Check]:
     for use in map(contract.__getitem__, signature.names):
         if isinstance(use.extent, Count):
             yield _extent(use, use.extent, signature, functions)
-        if use.direction == "in" and contract[f"*{use.name}"].nullable is False:
+        if use.direction in ("in", "both") and contract[f"*{use.name}"].nullable is False:
             yield _elements(use, signature, functions)
         if use.needs:
             yield _needs(use.name, use.needs, signature, functions)

@@ -42,6 +42,9 @@ class Use(NamedTuple):
     during_call: bool = False
     needs: str | None = None
     needs_callbacks: bool = False
+    fleeting: bool = False
+    changed: bool = False
+    freed_if: str | None = None
 
     @property
     def has_lifetime(self) -> bool:

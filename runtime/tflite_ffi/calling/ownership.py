@@ -17,6 +17,7 @@ from .arguments import HandleSlot, handle_class
 from .contract import RESULT, Count, Use
 from .counts import reader
 from .deleting import refuse_to_free, retire
+from .leases import end_lease, lasting, lease_on
 from .signature import Functions, Signature
 
 _POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
@@ -32,7 +33,10 @@ class Ownership:
         self._place = {name: place for place, name in enumerate(signature.names)}
         uses = contract.uses.values()
         self._lent = [use for use in uses if use.kept_by or use.copied_by]
-        self._taken = [use for use in uses if use.taken]
+        self._taken = [use for use in uses if use.taken and use.name in self._place]
+        self._swapped = [use.name[1:] for use in uses if use.taken and use.name[0] == "*"]
+        self._freed = [use for use in uses if use.freed_if]
+        self._changed = [use.name for use in uses if use.changed]
         self._retained = [use for use in uses if use.retained]
         holders = dict.fromkeys(each for use in uses for each in use.kept_by + use.copied_by)
         self._holders = [name for name in holders if name in self._place]
@@ -47,7 +51,14 @@ class Ownership:
             for use in uses
             if isinstance(use.extent, Count)
         }
-        self.has_before = bool(self._holders or self._taken or self._outs)
+        self.has_before = bool(
+            self._holders
+            or self._taken
+            or self._outs
+            or self._swapped
+            or self._freed
+            or self._changed
+        )
         self.has_after = bool(self.has_before or self._retained or self._says_of_given(RESULT))
 
     def _says_of_given(self, name: str) -> bool:
@@ -63,22 +74,32 @@ class Ownership:
         )
 
     def before(self, values: Sequence[Any], arguments: Sequence[Any]) -> None:
-        for use in self._taken:
+        for use in self._taken + self._freed_now(values) if self._freed else self._taken:
             place = self._place[use.name]
             owner = arguments[place].owner
             if owner is not None and owner.storage is not None:
                 raise TypeError(f"{self._signature.name}() frees {use.name}, so C must allocate it")
             refuse_to_free(values[place], self._signature)
+            if use.freed_if and owner and (owner.borrowers or owner.retained or owner.calls > 1):
+                raise RuntimeError(
+                    f"{self._signature.name}() cannot free {use.name} while another object or "
+                    f"call uses it; close that first, or pass {use.freed_if}=False"
+                )
+        for name in self._swapped:
+            # Only a handle tells afterwards whose pointer C replaced.
+            argument = arguments[self._place[name]]
+            if not isinstance(argument, HandleSlot):
+                raise TypeError(
+                    f"{self._signature.name}() may free {name}, so pass the handle itself"
+                )
+            refuse_to_free(argument.handle, self._signature)
         for name in self._outs:
             # What C then leaves alone must not be taken for something that it gave.
             if self._contract[name].direction == "out":
                 for slot in self._slots(name, values, arguments):
                     ctypes.memset(slot, 0, _POINTER_SIZE)
         for name in self._holders:
-            holder, kept = (
-                arguments[self._place[name]].owner or FOREVER,
-                self._kept(name, arguments),
-            )
+            holder, kept = self._holder(name, arguments), self._kept(name, arguments)
             if self._contract.replaces:
                 key = self._key(name, values, arguments)
                 holder.hold(key, [*holder.held.get(key, ()), *kept])
@@ -92,8 +113,21 @@ class Ownership:
         # Nothing, or a status of 0, means success where the contract does not say what does.
         if self._contract.replaces and (succeeded if success else not raw):
             for name in self._holders:
-                holder = arguments[self._place[name]].owner or FOREVER
+                holder = self._holder(name, arguments)
                 holder.hold(self._key(name, values, arguments), self._kept(name, arguments))
+        for name in self._changed:
+            if owner := self._owner(name, arguments):
+                end_lease(owner, f"went away in {self._signature.name}()")
+        for name in self._swapped:
+            argument = arguments[self._place[name]]
+            if argument.owner and argument.owner.address != argument.slot.value:
+                self._forget(argument.owner)
+        for use in self._freed_now(values) if self._freed else ():
+            # A status does not tell whether C got that far, and a leak beats a double free.
+            place = self._place[use.name]
+            if owner := HANDLES.get(arguments[place].value):
+                self._forget(owner)
+            retire(values[place], f"was freed by {self._signature.name}()")
         for name in self._outs:
             self._receive(name, succeeded, values, arguments)
         result = self._result(raw, values, arguments)
@@ -104,6 +138,31 @@ class Ownership:
             if owner := HANDLES.get(arguments[self._place[use.name]].value):
                 owner.retained += 1
         return result
+
+    def _freed_now(self, values: Sequence[Any]) -> list[Use]:
+        return [use for use in self._freed if values[self._place[str(use.freed_if)]]]
+
+    def _forget(self, owner: Owner) -> None:
+        owner.disown()
+        owner.close(f"was freed by {self._signature.name}()")
+
+    def _owner(self, name: str, arguments: Sequence[Any]) -> Owner | None:
+        """Return the owner of an argument; for a handle that C updates, that of the handle."""
+        argument = arguments[self._place[name]]
+        owner: Owner | None = argument.owner
+        if self._contract[name].direction == "both" and name in self._outs and argument.value:
+            return HANDLES.get(ctypes.c_void_p.from_address(argument.value).value or 0) or owner
+        return owner
+
+    def _holder(self, name: str, arguments: Sequence[Any]) -> Owner:
+        argument = arguments[self._place[name]]
+        if (
+            isinstance(argument, HandleSlot)
+            and not argument.slot.value
+            and self._says_of_given(f"*{name}")
+        ):
+            return Owner()  # what C stores in an empty handle does the borrowing
+        return lasting(self._owner(name, arguments) or FOREVER)
 
     def _result(self, raw: Any, values: Sequence[Any], arguments: Sequence[Any]) -> Any:
         kind = self._signature.result
@@ -183,7 +242,9 @@ class Ownership:
             return Given(address, owner, size, True)
         parent = arguments[self._place[use.view_of]].owner if use.view_of else None
         for each in kept:
-            (parent or FOREVER).hold(each, [each])
+            lasting(parent or FOREVER).hold(each, [each])
+        if parent and use.fleeting:
+            parent = lease_on(parent)
         return Given(address, parent, size, False)
 
     def _kept(self, holder: str, arguments: Sequence[Any]) -> list[Owner]:

@@ -42,6 +42,7 @@ def renamed(contract: Contract, names: Mapping[str, str], functions: Mapping[str
             extent=count(each.extent) if isinstance(each.extent, Count) else each.extent,
             frees_with=functions.get(each.frees_with or "", each.frees_with),
             view_of=each.view_of and pointer(each.view_of),
+            freed_if=each.freed_if and names[each.freed_if],
             kept_by=tuple(map(pointer, each.kept_by)),
             copied_by=tuple(map(pointer, each.copied_by)),
             needs=each.needs and functions[each.needs],

@@ -50,11 +50,19 @@ def _of_pointer(use: Use, contract: Contract) -> Iterator[str]:
             )
     if use.view_of:
         yield f"{it} lives inside `{use.view_of}`, and is closed with it."
+    if use.fleeting:
+        yield f"A call that changes `{use.view_of}` closes it too."
+    if use.changed:
+        yield f"Changes {it}, which closes the views that last only until then."
+    if use.freed_if:
+        yield f"With `{use.freed_if}`, C frees {it}, which nothing may borrow then."
     if use.static:
         yield f"Nobody frees {it}."
     if use.freed:
         yield f"Frees {it}, once nothing borrows it."
-    if use.taken:
+    if use.taken and use.name[0] == "*":
+        yield f"If C replaces the pointer in `{use.name[1:]}`, it frees the earlier one."
+    elif use.taken:
         when = "On success, " * bool(contract.success and not use.even_on_failure)
         yield f"{when}C takes {it} over, so it is closed."
     if use.retained:

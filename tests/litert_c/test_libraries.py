@@ -1,0 +1,86 @@
+"""litert_c on each real library, in processes of their own."""
+
+import re
+
+import numpy as np
+import pytest
+
+from toolkit import LITERT_LIBRARIES, ROOT, bindgen, google, litert_library, model, python
+
+CLAIMS = re.findall(
+    r"^def check_(\w+)", (ROOT / "tests/litert_claims.py").read_text(), re.MULTILINE
+)
+# Google's wheels do not export what these need.
+ONLY_IN_LITERT_LM = ("a_builders_payload_goes_to_opaque_options",)
+FACES = "face_detection_short_range"
+
+
+@pytest.mark.parametrize(
+    ("library", "claim"),
+    [
+        (library, claim)
+        for library in LITERT_LIBRARIES
+        for claim in CLAIMS
+        if library == "litert-lm-api" or claim not in ONLY_IN_LITERT_LM
+    ],
+)
+def test_claim(library, claim):
+    program = f"import litert_claims; litert_claims.check_{claim}(); print('held')"
+    # glibc then spoils what is freed, so that a late use shows.
+    settings = {"LITERT_C_LIBRARY": litert_library(library), "MALLOC_PERTURB_": 165}
+    assert python(program, ROOT / "tests", MODEL=model(FACES), **settings) == "held\n"
+
+
+@pytest.mark.parametrize("library", LITERT_LIBRARIES)
+def test_the_example_gives_googles_results(library, tmp_path):
+    program = f"""
+        import numpy, run_compiled_model
+        numpy.savez({str(tmp_path / "ours")!r}, **dict(run_compiled_model.run({str(model(FACES))!r})))
+    """
+    python(program, LITERT_C_LIBRARY=litert_library(library))
+    ours, interpreter = np.load(tmp_path / "ours.npz"), google().Interpreter(str(model(FACES)))
+    interpreter.allocate_tensors()
+    (image,) = interpreter.get_input_details()
+    ramp = np.linspace(0, 1, image["shape"].prod(), dtype=np.float32)
+    interpreter.set_tensor(image["index"], ramp.reshape(image["shape"]))
+    interpreter.invoke()
+    for each in interpreter.get_output_details():
+        # Releases of XNNPACK may round differently.
+        np.testing.assert_allclose(
+            ours[each["name"]], interpreter.get_tensor(each["index"]), atol=1e-3
+        )
+
+
+@pytest.mark.parametrize(
+    ("hidden", "found"), [("nothing", "ai-edge-litert"), ("ai_edge_litert", "litert-lm-api")]
+)
+def test_the_library_is_found_with_no_warning_and_no_import_of_its_package(hidden, found):
+    program = f"""
+        import sys, warnings
+        warnings.simplefilter("error")
+        sys.modules[{hidden!r}] = None
+        import litert_c
+        print(litert_c.load().path)
+        assert not sys.modules.get("ai_edge_litert") and "litert_lm" not in sys.modules
+    """
+    assert python(program, LITERT_C_LIBRARY="").strip() == str(litert_library(found))
+
+
+def test_a_missing_library_says_how_to_get_one():
+    program = """
+        import litert_c
+        try:
+            litert_c.load()
+        except OSError as error:
+            print(error)
+    """
+    assert 'pip install ".[litert]"' in python(program, LITERT_C_LIBRARY="/no/such.so")
+
+
+@pytest.mark.parametrize("library", LITERT_LIBRARIES)
+def test_check_library_names_the_release_that_fits(library):
+    release = "litert-2.1.6" if library.endswith("2.1.6") else "litert-2.2.0"
+    done = bindgen(
+        "check-library", "--preset=litert", "--release", release, litert_library(library)
+    )
+    assert done.status == 0, done.out

@@ -1,0 +1,341 @@
+"""What the litert preset claims, as programs that a wrong claim would crash.
+
+tests/litert_c/test_libraries.py runs each `check_*` in a process of its own, on each library.
+"""
+
+import contextlib
+import ctypes
+import gc
+import itertools
+import os
+import weakref
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import litert_c as lrt
+from run_compiled_model import buffers, check, cpu_options, floats, get, quiet_environment
+from tflite_ffi import ClosedError, MissingSymbolError
+
+OK = lrt.kLiteRtStatusOk
+MODEL = Path(os.environ["MODEL"])
+
+
+class Session:
+    def __init__(self, data=None):
+        self.env, self.options = quiet_environment(), cpu_options()
+        data = MODEL.read_bytes() if data is None else data
+        self.model = get(
+            lrt.LiteRtModel, lrt.LiteRtCreateModelFromBuffer, self.env, data, len(data)
+        )
+        self.compiled = get(
+            lrt.LiteRtCompiledModel,
+            lrt.LiteRtCreateCompiledModel,
+            self.env,
+            self.model,
+            self.options,
+        )
+        self.signature = get(lrt.LiteRtSignature, lrt.LiteRtGetModelSignature, self.model, 0)
+        self.inputs, self.outputs = self.buffers("Input"), self.buffers("Output")
+        floats(self.inputs[0])[:] = 0.5
+
+    def buffers(self, side):
+        names = (
+            f"NumSignature{side}s",
+            f"Signature{side}TensorByIndex",
+            f"CompiledModel{side}BufferRequirements",
+        )
+        functions = [getattr(lrt, f"LiteRtGet{name}") for name in names]
+        return list(buffers(self.env, self.compiled, self.signature, *functions))
+
+    def run(self):
+        check(
+            lrt.LiteRtRunCompiledModel(
+                self.compiled, 0, 1, self.inputs, len(self.outputs), self.outputs
+            )
+        )
+        return floats(self.outputs[0]).copy()
+
+
+def vector(count):
+    layout = lrt.LiteRtLayout(rank=1)
+    layout.dimensions[0] = count
+    return lrt.LiteRtRankedTensorType(element_type=lrt.kLiteRtElementTypeFloat32, layout=layout)
+
+
+def aligned(count):
+    memory = np.zeros(count + 16, np.float32)
+    return memory, memory[-memory.ctypes.data % 64 // 4 :][:count]
+
+
+def node(name, freed):
+    create = lrt.LiteRtCreateOpaqueOptions
+    return get(lrt.LiteRtOpaqueOptions, create, name, b"a = 1", lambda _: freed.append(name))
+
+
+def check_any_order_of_closing_and_closing_twice():
+    expected = Session().run()
+    destroy = {
+        "env": lrt.LiteRtDestroyEnvironment,
+        "model": lrt.LiteRtDestroyModel,
+        "options": lrt.LiteRtDestroyOptions,
+        "compiled": lrt.LiteRtDestroyCompiledModel,
+    }
+    for order in itertools.permutations(destroy):
+        session = Session()
+        for name in order:
+            for _ in range(2):
+                destroy[name](getattr(session, name))
+            if session.compiled:
+                assert (session.run() == expected).all()
+        with pytest.raises(ClosedError):
+            session.run()
+        with pytest.raises(ClosedError):
+            lrt.LiteRtGetNumSignatureInputs(session.signature, ctypes.c_size_t())
+
+
+def check_a_model_keeps_its_bytes():
+    data = np.fromfile(MODEL, np.uint8)
+    alive, session = weakref.ref(data), Session(data)
+    del data
+    session.model.close()
+    assert alive() is not None
+    session.compiled.close()
+    assert alive() is None
+
+
+def check_a_failure_owns_nothing():
+    env, model = quiet_environment(), lrt.LiteRtModel()
+    before = lrt.Pointer.totalCount()
+    assert lrt.LiteRtCreateModelFromFile(env, "no such file", model) != OK
+    assert lrt.LiteRtCreateModelFromBuffer(env, bytes(64), 64, model) != OK
+    assert (bool(model), lrt.Pointer.totalCount()) == (False, before)
+    with pytest.raises(ValueError, match="buffer_size asks for"):
+        lrt.LiteRtCreateModelFromBuffer(env, bytes(64), 1 << 30, model)
+
+
+def check_no_deleter_crashes_on_null():
+    with pytest.raises(ValueError, match="NULL"):
+        lrt.LiteRtDestroyProfiler(None)
+    for name in dir(lrt):
+        if name.startswith(("LiteRtDestroy", "LrtDestroy")) and name != "LiteRtDestroyProfiler":
+            with contextlib.suppress(MissingSymbolError):
+                assert getattr(lrt, name)(None) is None
+
+
+def check_a_part_is_not_freed_and_goes_with_its_whole():
+    session, name = Session(), lrt.PointerPointer(1)
+    needs = get(
+        lrt.LiteRtTensorBufferRequirements,
+        lrt.LiteRtGetCompiledModelInputBufferRequirements,
+        session.compiled,
+        0,
+        0,
+    )
+    with pytest.raises(TypeError, match="part of another"):
+        lrt.LiteRtDestroyTensorBufferRequirements(needs)
+    check(
+        lrt.LiteRtCompiledModelResizeInputTensorNonStrict(
+            session.compiled, 0, 0, [2, 128, 128, 3], 4
+        )
+    )
+    with pytest.raises(ClosedError, match="Resize"):
+        lrt.LiteRtGetTensorBufferRequirementsBufferSize(needs, ctypes.c_size_t())
+    check(lrt.LiteRtGetSignatureInputName(session.signature, 0, name))
+    assert name.getString() == "input"
+    session.model.close()
+    with pytest.raises(ClosedError):
+        name.getString()
+
+
+def check_host_memory_lives_until_the_last_reference():
+    (whole, memory), freed = aligned(16), []
+    create = lrt.LiteRtCreateTensorBufferFromHostMemory
+    buffer = get(lrt.LiteRtTensorBuffer, create, vector(16), memory, 64, lambda _: freed.append(1))
+    alive = weakref.ref(whole)
+    del whole, memory
+    check(lrt.LiteRtDuplicateTensorBuffer(buffer))
+    lrt.LiteRtDestroyTensorBuffer(buffer)
+    floats(buffer)[:] = 3
+    assert (alive().sum(), freed) == (48, [])
+    lrt.LiteRtDestroyTensorBuffer(buffer)
+    assert (alive(), freed) == (None, [1])
+
+
+def check_locked_memory_knows_its_size():
+    create, stored = lrt.LiteRtCreateManagedTensorBuffer, lrt.PointerPointer(1)
+    buffer = get(
+        lrt.LiteRtTensorBuffer,
+        create,
+        quiet_environment(),
+        lrt.kLiteRtTensorBufferTypeHostMemory,
+        vector(4),
+        16,
+    )
+    check(lrt.LiteRtLockTensorBuffer(buffer, stored, lrt.kLiteRtTensorBufferLockModeRead))
+    with pytest.raises(IndexError):
+        lrt.FloatPointer(stored[0])[4]
+
+
+def check_no_kind_of_buffer_crashes():
+    env, create = quiet_environment(), lrt.LiteRtCreateManagedTensorBuffer
+    made = [
+        kind
+        for kind in lrt.LiteRtTensorBufferType
+        if create(env, kind, vector(4), 16, lrt.LiteRtTensorBuffer()) == OK
+    ]
+    assert lrt.kLiteRtTensorBufferTypeHostMemory in made
+
+
+def check_a_list_of_opaque_options_frees_each_node_once():
+    freed, head = [], lrt.LiteRtOpaqueOptions()
+    for name in "abc":
+        check(lrt.LiteRtAppendOpaqueOptions(head, node(name, freed)))
+    gc.collect()
+    check(lrt.LiteRtPopOpaqueOptions(head))
+    assert freed == ["c"]
+    options = cpu_options()
+    check(lrt.LiteRtAddOpaqueOptions(options, head))
+    head.close()
+    cursor = get(lrt.LiteRtOpaqueOptions, lrt.LiteRtGetOpaqueOptions, options)
+    check(lrt.LiteRtGetNextOpaqueOptions(cursor))
+    with pytest.raises(TypeError, match="part of another"):
+        lrt.LiteRtPopOpaqueOptions(cursor)
+    options.close()
+    assert (freed, bool(cursor)) == (["c", "a", "b"], False)
+
+    only = node("d", freed)
+    check(lrt.LiteRtPopOpaqueOptions(only))
+    with pytest.raises(ValueError, match="NULL"):
+        lrt.LiteRtPopOpaqueOptions(only)
+    only.close()
+    assert freed[3:] == ["d"]
+
+
+def check_a_buffer_takes_its_event():
+    session, (reading, _) = Session(), os.pipe()
+    event = get(lrt.LiteRtEvent, lrt.LiteRtCreateEventFromSyncFenceFd, session.env, reading, False)
+    check(lrt.LiteRtSetTensorBufferEvent(session.inputs[0], event))
+    lent = get(lrt.LiteRtEvent, lrt.LiteRtGetTensorBufferEvent, session.inputs[0])
+    assert (bool(event), bool(lent)) == (False, True)
+    check(lrt.LiteRtClearTensorBufferEvent(session.inputs[0]))
+    assert not lent
+
+
+def check_a_compiled_model_keeps_its_cancellation_function():
+    session = Session()
+    check(lrt.LiteRtSetCompiledModelCancellationFunction(session.compiled, None, lambda _: True))
+    gc.collect()
+    with pytest.raises(RuntimeError, match="RuntimeFailure"):
+        session.run()
+
+
+def check_serializing_frees_the_model_only_when_told():
+    session, stored = Session(), lrt.PointerPointer(1)
+    size, offset, expected = ctypes.c_size_t(), ctypes.c_size_t(), session.run()
+
+    def serialize(destroy):
+        options = lrt.LiteRtModelSerializationOptions(bytecode_alignment=1)
+        return lrt.LiteRtSerializeModel(session.model, stored, size, offset, destroy, options)
+
+    with pytest.raises(RuntimeError, match="destroy_model=False"):
+        serialize(True)
+    session.compiled.close()
+    check(serialize(True))
+    assert not session.model
+    assert (Session(bytes(stored[0])[offset.value :]).run() == expected).all()
+
+
+def check_a_builders_payload_goes_to_opaque_options():
+    builder = get(lrt.LrtCpuOptions, lrt.LrtCreateCpuOptions)
+    name, payload, deleter, path = (lrt.PointerPointer(1) for _ in range(4))
+    check(lrt.LrtSetCpuOptionsXnnPackWeightCachePath(builder, "first"))
+    check(lrt.LrtGetCpuOptionsXnnPackWeightCachePath(builder, path))
+    assert path.getString() == "first"
+    check(lrt.LrtSetCpuOptionsXnnPackWeightCachePath(builder, "second" * 9))
+    with pytest.raises(ClosedError):
+        path.getString()
+    check(lrt.LrtGetOpaqueCpuOptionsData(builder, name, payload, deleter))
+    builder.close()
+    assert b"second" in ctypes.string_at(payload[0].address())
+    get(
+        lrt.LiteRtOpaqueOptions,
+        lrt.LiteRtCreateOpaqueOptions,
+        name.getString(),
+        payload[0],
+        lrt.Payload_destructor_Pointer(deleter[0]),
+    ).close()
+
+
+def check_the_library_refuses_a_bad_index():
+    session, size = Session(), ctypes.c_size_t
+    model, compiled, signature = session.model, session.compiled, session.signature
+    graph = get(lrt.LiteRtSubgraph, lrt.LiteRtGetModelSubgraph, model, 0)
+    op = get(lrt.LiteRtOp, lrt.LiteRtGetSubgraphOp, graph, 0)
+    tensor = get(lrt.LiteRtTensor, lrt.LiteRtGetOpInput, op, 0)
+    needs = get(
+        lrt.LiteRtTensorBufferRequirements,
+        lrt.LiteRtGetCompiledModelInputBufferRequirements,
+        compiled,
+        0,
+        0,
+    )
+    out, layouts, far = lrt.PointerPointer(1), lrt.LiteRtLayout.array(2), 1 << 29
+    calls = [
+        ("GetModelSubgraph", model, far, out),
+        ("GetModelSignature", model, far, out),
+        ("GetSubgraphOp", graph, far, out),
+        ("GetTensorUse", tensor, far, out, size()),
+        ("GetTensorBufferRequirementsSupportedTensorBufferType", needs, far, ctypes.c_uint()),
+        ("GetTensorBufferRequirementsSupportedTensorBufferType", needs, -1, ctypes.c_uint()),
+        ("GetCompiledModelOutputTensorLayouts", compiled, far, 2, layouts, False),
+        ("GetCompiledModelOutputTensorLayouts", compiled, 0, 1, layouts, False),
+        ("RunCompiledModel", compiled, far, 1, session.inputs, 2, session.outputs),
+        ("RunCompiledModel", compiled, 0, 1, session.inputs, 1, session.outputs),
+        ("RunCompiledModel", compiled, 0, 2, session.outputs, 2, session.outputs),
+        ("CompiledModelSetDispatchAnnotation", compiled, far, "a", "b"),
+        ("CompiledModelGetDispatchAnnotation", compiled, far, "a", out),
+        ("CompiledModelRemoveDispatchAnnotation", compiled, far, "a"),
+    ]
+    for side in ("Input", "Output"):
+        calls += [(f"GetSubgraph{side}", graph, far, out), (f"GetOp{side}", op, far, out)]
+        calls += [
+            (f"GetSignature{side}{e}", signature, far, out) for e in ("Name", "TensorByIndex")
+        ]
+    for pair in ((far, 0), (0, far)):
+        calls += [
+            ("GetCompiledModelInputBufferRequirements", compiled, *pair, out),
+            ("GetCompiledModelOutputBufferRequirements", compiled, *pair, out),
+            ("GetCompiledModelInputTensorLayout", compiled, *pair, layouts),
+            ("CompiledModelResizeInputTensor", compiled, *pair, [1], 1),
+            ("CompiledModelResizeInputTensorNonStrict", compiled, *pair, [1], 1),
+        ]
+    for name, *arguments in calls:
+        if lrt.load().exports(f"LiteRt{name}"):
+            assert getattr(lrt, f"LiteRt{name}")(*arguments) != OK, name
+
+
+def check_thousands_of_cycles_leave_memory_flat():
+    def resident_after(cycles):
+        for _ in range(cycles):
+            env, options = quiet_environment(), cpu_options()
+            check(lrt.LiteRtAddOpaqueOptions(options, node("a", [])))
+            model = get(lrt.LiteRtModel, lrt.LiteRtCreateModelFromFile, env, MODEL)
+            get(lrt.LiteRtSignature, lrt.LiteRtGetModelSignature, model, 0)
+            get(
+                lrt.LiteRtTensorBuffer,
+                lrt.LiteRtCreateManagedTensorBuffer,
+                env,
+                lrt.kLiteRtTensorBufferTypeHostMemory,
+                vector(4096),
+                16384,
+            )
+        for _ in range(cycles // 50):
+            Session().run()
+        gc.collect()
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+    before, count = resident_after(300), lrt.Pointer.totalCount()
+    assert resident_after(2000) - before < 3 << 20
+    assert lrt.Pointer.totalCount() == count
