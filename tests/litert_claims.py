@@ -3,7 +3,6 @@
 tests/litert_c/test_libraries.py runs each `check_*` in a process of its own, on each library.
 """
 
-import contextlib
 import ctypes
 import gc
 import itertools
@@ -16,15 +15,15 @@ import pytest
 
 import litert_c as lrt
 from run_compiled_model import buffers, check, cpu_options, floats, get, quiet_environment
-from tflite_ffi import ClosedError, MissingSymbolError
+from tflite_ffi import ClosedError
 
 OK = lrt.kLiteRtStatusOk
 MODEL = Path(os.environ["MODEL"])
 
 
 class Session:
-    def __init__(self, data=None):
-        self.env, self.options = quiet_environment(), cpu_options()
+    def __init__(self, data=None, options=None):
+        self.env, self.options = quiet_environment(), options or cpu_options()
         data = MODEL.read_bytes() if data is None else data
         self.model = get(
             lrt.LiteRtModel, lrt.LiteRtCreateModelFromBuffer, self.env, data, len(data)
@@ -74,6 +73,32 @@ def node(name, freed):
     return get(lrt.LiteRtOpaqueOptions, create, name, b"a = 1", lambda _: freed.append(name))
 
 
+def run_twice():
+    """Run a model of one custom operator, after dropping all that refers to its callbacks."""
+
+    def layouts(_, count, inputs, room, outputs):
+        outputs[0] = inputs[0]
+        return OK
+
+    def run(_, count, inputs, room, outputs):
+        with pytest.raises(IndexError):
+            inputs[count]
+        floats(outputs[0])[:] = 2 * floats(inputs[0])
+        return OK
+
+    options, add = cpu_options(), lrt.LiteRtAddCustomOpKernelOption
+    kernel = lrt.LiteRtCustomOpKernel(Init=lambda *_: OK, GetOutputLayouts=layouts, Run=run)
+    with pytest.raises(ValueError, match="Destroy"):
+        add(options, "Twice", 1, kernel, None)
+    kernel.Destroy = lambda _: OK
+    check(add(options, "Twice", 1, kernel, None))
+    session = Session(options=options)
+    options.close()
+    del kernel, layouts, run
+    gc.collect()
+    return session.run()
+
+
 def check_any_order_of_closing_and_closing_twice():
     expected = Session().run()
     destroy = {
@@ -116,12 +141,12 @@ def check_a_failure_owns_nothing():
 
 
 def check_no_deleter_crashes_on_null():
-    with pytest.raises(ValueError, match="NULL"):
-        lrt.LiteRtDestroyProfiler(None)
     for name in dir(lrt):
-        if name.startswith(("LiteRtDestroy", "LrtDestroy")) and name != "LiteRtDestroyProfiler":
-            with contextlib.suppress(MissingSymbolError):
-                assert getattr(lrt, name)(None) is None
+        if name in ("LiteRtDestroyProfiler", "LiteRtDestroyTensorBuffer"):
+            with pytest.raises(ValueError, match="NULL"):
+                getattr(lrt, name)(None)
+        elif name.startswith(("LiteRtDestroy", "LrtDestroy")) and lrt.load().exports(name):
+            assert getattr(lrt, name)(None) is None
 
 
 def check_a_part_is_not_freed_and_goes_with_its_whole():

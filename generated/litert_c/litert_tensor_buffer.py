@@ -1084,7 +1084,7 @@ def LiteRtClearTensorBuffer(
     return calls["LiteRtClearTensorBuffer"](buffer)
 
 
-@package.declare(ffi.Use("buffer", nullable=True, freed=True))
+@package.declare(ffi.Use("buffer", nullable=False, freed=True))
 def LiteRtDestroyTensorBuffer(
     buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     /,
@@ -1092,7 +1092,7 @@ def LiteRtDestroyTensorBuffer(
     """``void LiteRtDestroyTensorBuffer(LiteRtTensorBuffer buffer)``
 
     Frees `buffer`, once nothing borrows it.
-    May be None: `buffer`.
+    Must not be None: `buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """

@@ -284,6 +284,6 @@ def LiteRtClearTensorBuffer(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyTensorBuffer(
-    buffer: LiteRtTensorBufferT | hints.Address | None,
+    buffer: LiteRtTensorBufferT | hints.Address,
     /,
 ) -> None: ...

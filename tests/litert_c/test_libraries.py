@@ -1,5 +1,6 @@
 """litert_c on each real library, in processes of their own."""
 
+import importlib
 import re
 
 import numpy as np
@@ -32,10 +33,20 @@ def test_claim(library, claim):
 
 
 @pytest.mark.parametrize("library", LITERT_LIBRARIES)
+def test_a_custom_operator_lives_as_long_as_its_compiled_model(library, tmp_path):
+    google()
+    (tmp_path / "model").write_bytes(importlib.import_module("tiny_models").one_operator("Twice"))
+    program = "import litert_claims; print(litert_claims.run_twice())"
+    settings = {"LITERT_C_LIBRARY": litert_library(library), "MODEL": tmp_path / "model"}
+    assert python(program, ROOT / "tests", **settings) == "[1. 1. 1. 1.]\n"
+
+
+@pytest.mark.parametrize("library", LITERT_LIBRARIES)
 def test_the_example_gives_googles_results(library, tmp_path):
+    saved, path = str(tmp_path / "ours"), str(model(FACES))
     program = f"""
         import numpy, run_compiled_model
-        numpy.savez({str(tmp_path / "ours")!r}, **dict(run_compiled_model.run({str(model(FACES))!r})))
+        numpy.savez({saved!r}, **dict(run_compiled_model.run({path!r})))
     """
     python(program, LITERT_C_LIBRARY=litert_library(library))
     ours, interpreter = np.load(tmp_path / "ours.npz"), google().Interpreter(str(model(FACES)))

@@ -2,6 +2,7 @@
 
 import operator
 import os
+import re
 import sys
 
 import pytest
@@ -54,8 +55,7 @@ def test_each_target_has_its_own_branch_of_the_headers():
         and each.value
     }
     assert len(recording) == 5
-    assert "linux-x86_64" in with_fences
-    assert "windows-x86_64" not in with_fences
+    assert with_fences == {"linux-x86_64", "linux-arm64", "linux-armv7"}
 
 
 def test_the_diff_finds_the_parameter_that_a_function_gained():
@@ -65,8 +65,8 @@ def test_the_diff_finds_the_parameter_that_a_function_gained():
 
 def test_the_reference_has_the_contracts(tmp_path):
     assert bindgen("reference", "--preset=litert", "-o", tmp_path / "site").status == 0
-    pages = "".join(each.read_text(encoding="utf-8") for each in tmp_path.rglob("*.html"))
-    assert "gains a reference" in pages
+    page = (tmp_path / "site" / "LiteRtDuplicateTensorBuffer.html").read_text(encoding="utf-8")
+    assert "gains a reference" in re.sub(r"<.*?>", "", page)
 
 
 def test_mypy_accepts_right_calls_and_refuses_wrong_ones(tmp_path):
