@@ -119,6 +119,10 @@ def test_each_type(models, name):
 def test_strings(models):
     texts = np.array([b"a", b"", b"x" * 5000], object), np.array(["é", "b", "c"])
     interpreter = Interpreter(model_content=models.passthrough("STRING", (3,)))
+    if "2.1.6" in str(litert_c.load().path):
+        with pytest.raises(UnsupportedError, match="string tensor"):
+            interpreter(texts[0])
+        return
     assert interpreter(texts[0]).tolist() == texts[0].tolist()
     assert interpreter(texts[1]).tolist() == ["é".encode(), b"b", b"c"]
 
@@ -223,6 +227,21 @@ def test_resource_variables_keep_their_values(tiny):
             yield interpreter.get_signature_runner("load")(x_key=np.float32(x))
 
     both(script, builder.build())
+
+
+def test_a_loop_whose_body_is_a_custom_operator(tiny):
+    builder = tiny.ModelBuilder()
+    x, y = builder.tensor("x", [1]), builder.tensor("y", [1])
+    builder.operator("WHILE", [x], [y], "WhileOptions", condSubgraphIndex=1, bodySubgraphIndex=2)
+    builder.subgraph([x], [y])
+    x, goes_on = builder.tensor("x", [1]), builder.tensor("goes_on", [1], "BOOL")
+    builder.operator("LESS", [x, builder.tensor("end", [1], data=np.float32(99).tobytes())], [1])
+    builder.subgraph([x], [goes_on])
+    x, y = builder.tensor("x", [1]), builder.tensor("y", [1])
+    builder.operator("Twice", [x], [y])
+    content = builder.subgraph([x], [y]).build()
+    interpreter = Interpreter(model_content=content, custom_ops={"Twice": lambda x: 2 * x})
+    assert [interpreter([each]).item() for each in (1, 3, 100)] == [128, 192, 100]
 
 
 def test_a_failed_run_does_not_break_it(tiny):
@@ -331,8 +350,9 @@ def test_the_last_reference_frees_it(tiny):
 
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
-def test_it_works_from_any_thread_after_an_interrupt(models):
-    interpreter = Interpreter(model_content=models.chain("NEG"))
+@pytest.mark.parametrize("name", ["NEG", "Minus"])
+def test_it_works_from_any_thread_after_an_interrupt(models, name):
+    interpreter = Interpreter(model_content=models.chain(name), custom_ops={"Minus": np.negative})
     values = [np.full((rows, 4), rows, np.float32) for rows in (1, 1, 2, 3)]
     before, interrupts = signal.signal(signal.SIGALRM, signal.default_int_handler), 0
     try:

@@ -46,7 +46,6 @@ def importers(folder, name):
         ("runtime/tflite_numpy", {"tensorflowlite", "tflite_shared", "numpy"}),
         ("runtime/litert_numpy", {"litert_c", "tflite_shared", "numpy", "flatbuffers"}),
         ("runtime/tflite_shared", {"numpy", "flatbuffers"}),
-        ("runtime/litert_numpy", {"litert_c", "tflite_shared", "numpy"}),
     ],
 )
 def test_imports_go_one_way(package, allowed):

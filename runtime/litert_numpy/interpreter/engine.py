@@ -154,8 +154,9 @@ def _wrap(memory: Array, element_type: int, shape: Shape) -> lrt.LiteRtTensorBuf
     ranked.layout.dimensions = shape
     create = lrt.LiteRtCreateTensorBufferFromHostMemory
     if status := create(ranked, memory, memory.size, None, native):
-        if not all(shape):
-            raise UnsupportedError(f"{lrt.load().path} takes no empty tensor; use tflite_numpy")
+        if not all(shape) or element_type == _ELEMENT_TYPES["string"]:
+            what = "string" if all(shape) else "empty"
+            raise UnsupportedError(f"{lrt.load().path} takes no {what} tensor; use tflite_numpy")
         raise Failure(describe(status, f"creating a buffer of shape {shape}"))
     return native
 

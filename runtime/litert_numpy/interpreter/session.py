@@ -81,11 +81,17 @@ class Session:
                 return self._bind(self._engine, number, shapes)
             except Failure:
                 # A GPU's shapes are fixed, and the library resizes to no empty shape.
-                if self._has_run and self._has_resources:
+                if self._holds_state():
                     raise
         return self._bind(self._compile(number, shapes), number, shapes)
 
+    def _holds_state(self) -> bool:
+        """Whether compiling again would lose the values of resource variables."""
+        return self._has_run and self._has_resources
+
     def _compile(self, number: int, shapes: dict[int, Shape]) -> Engine:
+        self._engine = None  # first, as the two would share their operators
+        self._bindings.clear()
         content = edited(
             self._file, self.graphs, self._good_shapes | {number: shapes}, self._with_reader
         )
@@ -99,14 +105,17 @@ class Session:
         engine = Engine(
             readers.source, [self._operators, readers], self.settings, self._environment
         )
-        self._bindings.clear()
         self._engine, self._has_run = engine, False
         return engine
 
     def _bind(self, engine: Engine, number: int, shapes: dict[int, Shape]) -> Engine:
         graph, signature = self.graphs[number], list(self._good_shapes).index(number)
         has_reader = number in self._with_reader
-        found = engine.allocate(signature, list(shapes.values()), has_reader or len(graph.computed))
+        # The library takes no notice of an operator that raises now, so that must end its use.
+        self._engine = engine if self._holds_state() else None
+        count = 1 if has_reader else len(graph.computed)
+        found = engine.allocate(signature, list(shapes.values()), count)
+        self._engine = engine
         inputs = [(graph.tensors[i], graph.make_room(i, shape)) for i, shape in shapes.items()]
         outputs = [
             (graph.tensors[i], graph.make_room(i, graph.shapes[i] if has_reader else found[place]))
@@ -128,7 +137,7 @@ class Session:
             has_text = any(graph.tensors[i].element.name == "string" for i in graph.computed)
             if has_text or number in self._with_reader:
                 raise
-            if self._has_run and self._has_resources:
+            if self._holds_state():
                 raise Failure(
                     f"{failure}. If an output's shape depends on the data, use tflite_numpy: "
                     "compiling again would lose this model's state"
