@@ -8,7 +8,7 @@ import numpy as np
 
 from tflite_shared.arrays import Array, Shape
 
-from .model_file import Tensor
+from .model_file import Tensor, reading
 from .tables import Table
 
 Details = dict[str, Any]
@@ -16,6 +16,7 @@ _BLOCKWISE = 2
 _INDEX_TYPES = {1: np.int32, 2: np.uint16, 3: np.uint8}
 
 
+@reading()
 def details(tensors: list[Tensor], index: int, shape: Shape) -> Details:
     tensor = tensors[index]
     parameters = _quantization(tensors, tensor.table.table("quantization", "Quantization"))

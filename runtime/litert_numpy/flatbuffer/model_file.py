@@ -82,7 +82,7 @@ class Subgraph:
 
     @functools.cached_property
     def tensors(self) -> list[Tensor]:
-        with _reading():
+        with reading():
             return [Tensor(each, self._buffers) for each in self.table.tables("tensors", "Tensor")]
 
 
@@ -93,7 +93,8 @@ class Signature(NamedTuple):
 
 
 @contextlib.contextmanager
-def _reading() -> Iterator[None]:
+def reading() -> Iterator[None]:
+    """Gives whatever a damaged file leads to one clear error."""
     try:
         yield
     except UnsupportedError:
@@ -107,7 +108,7 @@ class ModelFile:
         self.data = data = np.frombuffer(content, np.uint8)
         if data[4:8].tobytes() != b"TFL3":
             raise ValueError(f"these {data.size} bytes are not a TfLite model")
-        with _reading():
+        with reading():
             self._root = root = Table(data, int(data[:4].view(np.uint32)[0]), "Model")
             self.buffers = root.tables("buffers", "Buffer")
             self.codes = root.tables("operator_codes", "OperatorCode")

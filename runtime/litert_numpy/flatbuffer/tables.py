@@ -119,32 +119,36 @@ def prefix(root: New) -> bytes:
 
     builder = flatbuffers.Builder()
 
-    def write(value: Any) -> Any:
-        if isinstance(value, Table | _Old):
-            return -value.position  # the builder counts backward from its own end
-        if isinstance(value, str):
-            return builder.CreateString(value)
-        if isinstance(value, bytes):
-            return builder.CreateByteVector(value)
-        if isinstance(value, np.ndarray):
-            return builder.CreateNumpyVector(value.astype(np.int32))
-        if isinstance(value, list):
-            items = [write(each) for each in value]
-            builder.StartVector(4, len(items), 4)
-            for each in reversed(items):
-                builder.PrependUOffsetTRelative(each)
-            return builder.EndVector()
-        if not isinstance(value, New):
-            return value
-        known, fields = _FIELDS[value.kind], {name: write(v) for name, v in value.fields.items()}
-        builder.StartObject(len(known))
-        for name, each in fields.items():
-            slot, code = known[name]
-            getattr(builder, f"Prepend{_PREPEND.get(code, 'UOffsetTRelative')}")(each)
-            builder.Slot(slot)
-        return builder.EndObject()
-
-    start = write(root)
+    start = _write(builder, root)
     builder.Prep(ALIGNMENT, 8)  # so that the weights stay aligned
     builder.Finish(start, file_identifier=b"TFL3")
     return bytes(builder.Output())
+
+
+def _write(builder: Any, value: Any) -> Any:
+    if isinstance(value, Table | _Old):
+        return -value.position  # the builder counts backward from its own end
+    if isinstance(value, str):
+        return builder.CreateString(value)
+    if isinstance(value, bytes):
+        return builder.CreateByteVector(value)
+    if isinstance(value, np.ndarray):
+        return builder.CreateNumpyVector(value.astype(np.int32))
+    if isinstance(value, list):
+        items = [_write(builder, each) for each in value]
+        builder.StartVector(4, len(items), 4)
+        for each in reversed(items):
+            builder.PrependUOffsetTRelative(each)
+        return builder.EndVector()
+    if not isinstance(value, New):
+        return value
+    known, fields = (
+        _FIELDS[value.kind],
+        {name: _write(builder, v) for name, v in value.fields.items()},
+    )
+    builder.StartObject(len(known))
+    for name, each in fields.items():
+        slot, code = known[name]
+        getattr(builder, f"Prepend{_PREPEND.get(code, 'UOffsetTRelative')}")(each)
+        builder.Slot(slot)
+    return builder.EndObject()
