@@ -206,3 +206,42 @@ def test_with_no_accelerator_library_the_error_says_where_it_looked(tmp_path):
             CompiledModel.from_file(FACE, GPU, elsewhere)
     """
     on_gpu(code)
+
+
+def test_the_classic_interface():
+    on_gpu("""
+        cpu, gpu = Interpreter(FACE), Interpreter(FACE, hardware_accel=GPU, profile=True)
+        assert gpu.acceleration.used == GPU
+        for _ in range(2):
+            image = random.random((1, 128, 128, 3), np.float32)
+            gpu.set_tensor(0, image)
+            gpu.invoke()
+            boxes = gpu.get_tensor(gpu.get_output_details()[0]["index"])
+            assert distance(boxes, cpu(image)[0]) < 0.05
+        assert gpu.profile.events
+
+        resized = Interpreter(model_content=feature_models.chain("ABS"), hardware_accel=GPU)
+        for rows in (1, 3, 2):
+            assert resized(np.tile(x, (rows, 1))).tolist() == [[1, 2, 3, 4]] * rows
+            assert resized.acceleration.used == GPU
+
+        several = Interpreter(model_content=feature_models.two_signatures(), hardware_accel=GPU)
+        for key, wanted in (("plus", 4 * x), ("minus", -2 * x)):
+            got = several.get_signature_runner(key)(a_key=x, b_key=3 * x)
+            assert got["out_key"].tolist() == wanted.tolist()
+    """)
+
+
+def test_a_custom_operator_beside_the_gpu():
+    on_gpu("""
+        content = feature_models.chain("ABS", "Twice", "NEG")
+        given = {"hardware_accel": GPU | CPU, "custom_ops": {"Twice": lambda x: 2 * x}}
+        with pytest.warns(FallbackWarning):
+            runners = [
+                Interpreter(model_content=content, **given),
+                CompiledModel.from_buffer(content, **given),
+            ]
+        for runner in runners:
+            for scale in (1, 2):
+                assert (runner(scale * x[None]) == -2 * scale * abs(x)).all()
+    """)

@@ -20,13 +20,15 @@ def library(name):
 
 
 @pytest.mark.parametrize("name", ["2.1.6", "2.2.0", "litert-lm"])
-def test_the_compiled_model_on(name):
+@pytest.mark.parametrize("tests", ["compiled_model", "interpreter", "operators", "profile"])
+def test_on_another_library(name, tests):
+    file = f"test_{tests}.py"
     # Loaded first, because importing Google's package makes its library's symbols global.
     code = f"""
         import sys, litert_c, pytest
         print(litert_c.load({str(library(name))!r}).path)
         sys.stdout = sys.stderr
-        sys.exit(pytest.main(["-q", {str(Path(__file__).with_name("test_compiled_model.py"))!r}]))
+        sys.exit(pytest.main(["-q", {str(Path(__file__).with_name(file))!r}]))
     """
     folders = [ROOT / each for each in ("generator", "generated", "runtime")]
     assert name in python(code, *folders)
