@@ -12,6 +12,10 @@ class MissingSymbolError(AttributeError, NotImplementedError):
     """The loaded library does not export a function or variable."""
 
 
+class IncompatibleLibraryError(AttributeError, NotImplementedError):
+    """The bindings do not know how the loaded library declares something, or it differs."""
+
+
 class SkippedError(AttributeError, NotImplementedError):
     """The generator refused to bind a declaration."""
 

@@ -4,12 +4,14 @@ from .calling.callbacks import FunctionPointer
 from .calling.contract import Bound, Count, Use
 from .errors import (
     ClosedError,
+    IncompatibleLibraryError,
     LayoutError,
     LibraryNotFoundError,
     LibraryVersionWarning,
     MissingSymbolError,
     SkippedError,
 )
+from .loading.fit import Release, Releases
 from .loading.library import Library, Loaded
 from .loading.package import Package
 from .memory.arrays import (
@@ -37,6 +39,7 @@ from .target import TARGET
 from .types.derived import Array, ConstPtr, PointerPointer, Ptr, String
 from .types.fields import Field
 from .types.layout import Layout
+from .types.record_kind import RecordVariant
 from .types.records import Opaque, Record, Struct, Union
 from .types.scalars import (
     IntEnum,
@@ -87,6 +90,7 @@ __all__ = [
     "Field",
     "FloatPointer",
     "FunctionPointer",
+    "IncompatibleLibraryError",
     "IntEnum",
     "IntPointer",
     "Layout",
@@ -104,6 +108,9 @@ __all__ = [
     "PointerScope",
     "Ptr",
     "Record",
+    "RecordVariant",
+    "Release",
+    "Releases",
     "SBytePointer",
     "ShortPointer",
     "SizeTPointer",

@@ -57,7 +57,7 @@ def render_package(package: view.Package) -> dict[str, str]:
 
     files = {name: file(name) for name in ("__init__.py", "__init__.pyi", "REPORT.md")}
     files["py.typed"] = f"# {MARKER}\n"
-    for name in ("bindings", "layouts", "names"):
+    for name in ("bindings", "layouts", "names", *["releases"] * bool(package.tables)):
         files[f"{package.support[name]}.py"] = file(f"{name}.py")
     for module in package.modules:
         for suffix in ("py", "pyi"):

@@ -18,7 +18,13 @@ _SCHEMA = {
     "defines": _NAMES,
     "includes": _NAMES,
     "stand_ins": str,
-    "library": {"names": _NAMES, "in_packages": _NAMES, "hint": str, "version_function": str},
+    "library": {
+        "names": _NAMES,
+        "in_packages": _NAMES,
+        "hint": str,
+        "version_function": str,
+        "abi_version_function": str,
+    },
     "source": {
         "roots": _NAME_BY_NAME,
         "headers": _NAMES,
@@ -27,6 +33,16 @@ _SCHEMA = {
         "version_header": str,
         "package": str,
         "prefix": (str, [str]),
+    },
+    "evidence": {
+        ANY_KEY: {
+            "base": str,
+            "versions": _NAMES,
+            "exports": _NAMES,
+            "like": {ANY_KEY: _NAMES},
+            "without": {ANY_KEY: _NAMES},
+            "symbols": _NAME_BY_NAME,
+        }
     },
     "errors": {ANY_KEY: (int, str)},
     "rename": _NAME_BY_NAME,
@@ -46,6 +62,7 @@ class Preset:
     """The folder of our own headers, for those that upstream's build would make."""
     library: dict[str, Any] = field(default_factory=dict)
     source: dict[str, Any] = field(default_factory=dict)
+    evidence: dict[str, dict[str, Any]] = field(default_factory=dict)
     errors: dict[str, int | str] = field(default_factory=dict)
     rename: dict[str, str] = field(default_factory=dict)
     records: dict[str, dict[str, Any]] = field(default_factory=dict)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .. import frontends
@@ -10,8 +11,11 @@ from ..emit.generation import Generated, generate
 from ..emit.lowering import Options
 from ..model import api_json, ir
 from ..model.targets import TARGETS
+from ..presets.evidence import recording_from
 from ..presets.preset import Preset
 from ..support import paths
+from ..support.errors import BindgenError
+from ..surface.lineage import Known
 from .catalog import Release
 from .tree import facts_only, request_for
 
@@ -27,9 +31,39 @@ def generate_release(
     preset: Preset,
     options: Options,
 ) -> Generated:
-    versions = {each.name: each.pin.library_versions for each in releases}
-    library = {**options.library, "release": release.name, "releases": versions}
-    return generate(recording, preset, options._replace(origin=release.name, library=library))
+    known = list(_known(release, recording, releases, preset))
+    return generate(recording, preset, options._replace(origin=release.name, known=known))
+
+
+def _known(
+    shown: Release, recording: ir.Recording, releases: Sequence[Release], preset: Preset
+) -> Iterator[Known]:
+    """Yield the releases up to the shown one, each followed by the evidence that starts from it."""
+    by_name = {each.name: each for each in releases}
+
+    @functools.cache
+    def recorded(name: str) -> ir.Recording:
+        if name not in by_name:
+            raise BindgenError(f"no release {name} is recorded")
+        return recording if name == shown.name else by_name[name].recording()
+
+    for name, evidence in preset.evidence.items():
+        if name not in by_name and len(evidence.get("versions", "..")) != 2:
+            raise BindgenError(
+                f'the preset\'s [evidence."{name}"]: versions needs the oldest and the newest'
+            )
+        recording_from(name, {"base": evidence.get("base", name)}, recorded)  # fails if unknown
+    for release in releases[: list(by_name).index(shown.name) + 1]:
+        name = release.name
+        versions = release.pin.library_versions if "version_function" in preset.library else None
+        amended = recording_from(name, preset.evidence.get(name, {}), recorded)
+        yield Known(name, versions, amended, recorded(name))
+        for library, evidence in preset.evidence.items():
+            if evidence.get("base") == name and library not in by_name:
+                made = recording_from(library, evidence, recorded)
+                yield Known(
+                    library, evidence.get("versions"), made, None, evidence.get("exports", ())
+                )
 
 
 def parse_fetched(release: Release, preset: Preset, frontend: str = "clang") -> ir.Recording:

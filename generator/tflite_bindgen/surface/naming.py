@@ -15,6 +15,7 @@ RUNTIME_CLASSES = (
     "DoublePointer",
     "FloatPointer",
     "FunctionPointer",
+    "IncompatibleLibraryError",
     "IntPointer",
     "LibraryNotFoundError",
     "LibraryVersionWarning",

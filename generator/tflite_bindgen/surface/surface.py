@@ -25,6 +25,10 @@ def surfaces_of(recording: ir.Recording, preset: Preset) -> dict[str, Surface]:
     return surfaces
 
 
+def _constants(api: ir.Api) -> list[ir.Constant]:
+    return [each for each in api.declarations if isinstance(each, ir.Constant)]
+
+
 class Surface:
     def __init__(self, api: ir.Api, preset: Preset, named_like: Surface | None = None) -> None:
         self.api, self.preset, self._like = api, preset, named_like
@@ -38,6 +42,9 @@ class Surface:
 
     @functools.cached_property
     def contracts(self) -> Contracts:
+        if self._like and _constants(self._like.api) == _constants(self.api):
+            return self._like.contracts
+
         def subject(sites: Sequence[str], signature: ir.Signature, is_callback: bool) -> Subject:
             parameters = dict(list(parts_of(signature))[1:])
             return Subject(tuple(sites), parameters, signature.result, is_callback)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import ctypes
 import functools
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from ..errors import IncompatibleLibraryError
 from ..memory.kind import FUNCTION, Kind
 from ..memory.owner import Owner
 from ..memory.pointer import Pointer, cast, void
@@ -39,7 +41,9 @@ class FunctionKind(Kind):
 
     def __init__(self, signature: Signature, functions: Functions, error: Any) -> None:
         self.signature, self._functions, self._error = signature, functions, error
+        self.declared = signature
         self._pinned: dict[Any, FunctionPointer] = {}
+        self._built: weakref.WeakSet[Owner] = weakref.WeakSet()
 
     @property
     def name(self) -> str:  # type: ignore[override]
@@ -47,7 +51,24 @@ class FunctionKind(Kind):
 
     @functools.cached_property
     def invoke(self) -> Callable[..., Any]:
+        if self.refusal:
+            raise IncompatibleLibraryError(self.refusal)
         return compile_call(self.signature, self._functions, None)  # type: ignore[no-any-return]
+
+    def adopt(self, variants: Sequence[Any], refusal: Callable[..., str]) -> None:
+        """Take the signature that the loaded library has, if that is certain."""
+        # Where it is absent, so is all that could hand a callback to C.
+        known, before = [each for each in variants if each is not None], self.signature
+        self.refusal = refusal(self.name) if len(known) > 1 else None
+        self.signature = known[0]._kind_.declared if len(known) == 1 else self.declared
+        self.forget_compiled()
+        if self.refusal or self.signature is not before:
+            self._pinned.clear()
+            for owner in self._built:
+                owner.closed = owner.closed or "was built for another library's signature"
+
+    def forget_compiled(self) -> None:
+        vars(self).pop("invoke", None)
 
     def pointer(self, view: View) -> FunctionPointer:
         return self.cls._over_(view)
@@ -73,6 +94,8 @@ class FunctionKind(Kind):
     def implement(self, function: Callable[..., Any]) -> Owner:
         """Make machine code that calls a Python function."""
         signature = self.signature
+        if self.refusal:
+            raise IncompatibleLibraryError(self.refusal)
         if isinstance(signature.result, RecordKind):
             raise TypeError(
                 f"{self.name}: ctypes cannot return {signature.result.name} by value from Python"
@@ -83,7 +106,9 @@ class FunctionKind(Kind):
         error = None if signature.result is void else self._error
         run, send = _runner(signature, self._functions, function), _sender(signature)
         thunk = prototype(functools.partial(entrance, lambda raw: send(run(raw)), error))
-        return Owner(Code(thunk), ctypes.c_void_p.from_buffer(thunk).value or 0)
+        owner = Owner(Code(thunk), ctypes.c_void_p.from_buffer(thunk).value or 0)
+        self._built.add(owner)
+        return owner
 
 
 def _is_python_function(value: Any) -> bool:

@@ -167,7 +167,7 @@ def _usual_class(kind: Any) -> type | None:
 def _value(kind: Kind, name: str, index: int, namespace: dict[str, Any]) -> str:
     """Return an expression for an argument that is not a pointer."""
     slow, usual = f"_convert{index}({name})", f"_usual{index}"
-    if isinstance(kind, EnumKind) and kind.size == 4:
+    if isinstance(kind, EnumKind) and kind.size == 4 and not kind.changed:
         namespace[usual] = kind.cls
         return f"{name} if _type({name}) is {usual} else {slow}"
     namespace[usual] = kind.storage

@@ -9,40 +9,96 @@ from typing import Any, NamedTuple
 from ..calling.calls import compile_call
 from ..calling.deleting import delete
 from ..calling.signature import Signature
-from ..memory.kind import kind_of
+from ..errors import IncompatibleLibraryError, MissingSymbolError
+from ..memory.kind import Kind, kind_of
 from ..memory.pointer import VoidPointer
 from ..types.derived import ArrayKind, String
+from ..types.record_kind import RecordKind
 from ..types.scalars import c_char
+from .adapting import Variants
 from .library import Loaded
 
 
 class Function(NamedTuple):
     symbol: str
     signature: Signature
+    varies: bool
+    """Whether nothing has checked the number of arguments yet."""
 
 
 class LibraryFunctions:
-    """Compiles each function for one library, when it is first asked for."""
+    """Compiles each function for one library, when it is first asked for.
 
-    def __init__(self, library: Loaded, declared: Callable[[str], Function]) -> None:
-        self.library, self._declared = library, declared
+    `declared` gives a function as a module of variants has it or, for None, as it is shown.
+    """
+
+    def __init__(
+        self,
+        library: Loaded,
+        variants: Variants | None,
+        declared: Callable[[str | None, str], Function | None],
+    ) -> None:
+        self.library, self.variants, self._declared = library, variants, declared
         self._bare = functools.cache(self._compile)
+        self.supports = functools.cache(self._supports)
+
+    def _function(self, name: str) -> Function:
+        """Return the library's own declaration."""
+        shown = self._declared(None, name)
+        if shown is None:
+            raise MissingSymbolError(f"{name} is not a function on this target")
+        name = shown.signature.name  # for an alias
+        if self.variants is None:
+            return shown
+        if not self.variants.is_known(name):
+            self.library.address(shown.symbol)  # that it is missing is the plainer cause
+        return self._declared(self.variants.module_of(name), name) or shown
+
+    def _supports(self, name: str) -> bool:
+        if self._declared(None, name) is None:
+            return self.variants.supports(name) if self.variants else self.library.exports(name)
+        try:
+            return self.library.exports(self._function(name).symbol)
+        except (MissingSymbolError, IncompatibleLibraryError):
+            return False
 
     def signature(self, name: str) -> Signature:
-        return self._declared(name).signature
+        return self._function(name).signature
 
     def checked(self, name: str) -> Callable[..., Any]:
-        signature, bare = self.signature(name), self._bare(name)
+        signature, function = self.signature(name), self._bare(name)
         if signature.names and signature.contract[signature.names[0]].freed:
-            return functools.partial(delete, signature, self.deleter(name))
-        return bare
+            function = functools.partial(delete, signature, self.deleter(name))
+        shown = self._declared(None, name)
+        if not (self.variants and shown and shown.varies) or signature.variadic:
+            return function
+        way_out = f"Call it as {signature.name}({', '.join(signature.names)})"
+        refusal = self.variants.refusal(f"This call of {name}", "its parameters differ", way_out)
+        is_shown = len(signature.names) == len(shown.signature.names)
+
+        def call(*arguments: Any) -> Any:
+            if len(arguments) != len(signature.names):
+                raise IncompatibleLibraryError(refusal)
+            return function(*arguments)
+
+        return function if is_shown else call
 
     def deleter(self, name: str) -> Callable[[int], Any]:
         return lambda address: self._bare(name)(VoidPointer(address))
 
     def _compile(self, name: str) -> Callable[..., Any]:
-        symbol, signature = self._declared(name)
+        symbol, signature, _ = self._function(name)
         return compile_call(signature, self, self.library.address(symbol))  # type: ignore[no-any-return]
+
+
+def records_of(signature: Signature) -> set[str]:
+    """Return the names of the records that a call can reach."""
+    seen, waiting = set[Kind](), [signature.result, *signature.parameters]
+    while waiting:
+        if (kind := waiting.pop()) not in seen:
+            seen.add(kind)
+            waiting += kind.parts()
+    return {kind.name for kind in seen if isinstance(kind, RecordKind)}
 
 
 class Variable:

@@ -1,4 +1,4 @@
-"""Finds and loads a shared library, and holds its version against the bindings'."""
+"""Finds and loads a shared library."""
 
 from __future__ import annotations
 
@@ -7,45 +7,43 @@ import importlib.util
 import os
 import re
 import sys
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from ..errors import LibraryNotFoundError, LibraryVersionWarning, MissingSymbolError
+from ..errors import LibraryNotFoundError, MissingSymbolError
+from .fit import Fit
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _FILE_NAME = {"win32": "{}.dll", "darwin": "lib{}.dylib"}.get(sys.platform, "lib{}.so")
 
 
-def _numbers(version: str) -> tuple[int, ...]:
-    return tuple(int(number) for number in re.findall(r"\d+", version)[:2])
-
-
 class Library:
-    """Where to look for a library, and which versions of it fit.
+    """Where to look for a library, and how to ask for its version.
 
-    `names` are library names or paths, `in_packages` files inside installed Python packages,
-    and `releases` gives the oldest and newest library version that each release fits.
+    `names` are library names or paths, and `in_packages` files inside installed Python packages.
+    Only packages of interface 1 give `release`, which they were generated for, and `releases`.
     """
 
     def __init__(
         self,
-        variable: str,
-        *,
+        *variables: str,
         names: Sequence[str] = (),
         in_packages: Sequence[str] = (),
         hint: str = "",
         version_function: str | None = None,
+        abi_version_function: str | None = None,
         release: str | None = None,
         releases: Mapping[str, tuple[str, str]] | None = None,
     ) -> None:
-        self.variable, self._names, self._in_packages = variable, names, in_packages
+        self._variables, self._names, self._in_packages = variables, names, in_packages
         self._hint, self._version_function = hint, version_function
-        self.release, self._releases = release, releases or {}
+        self._abi_version_function = abi_version_function
+        self.release, self.releases = release, releases or {}
 
     def open(self, package: str, path: str | os.PathLike[str] | None = None) -> Loaded:
         """Load `path`, else what the environment variable names, else the first that loads."""
-        chosen = os.fspath(path) if path is not None else os.environ.get(self.variable)
+        variable = next(filter(os.environ.get, self._variables), self._variables[0])
+        chosen = os.fspath(path) if path is not None else os.environ.get(variable)
         failures: dict[str, str] = {}
         for candidate in _files(chosen) if chosen else self._candidates():
             try:
@@ -53,17 +51,27 @@ class Library:
             except OSError as error:
                 failures[candidate] = str(error).removeprefix(f"{candidate}: ")
             else:
-                if self._version_function and loaded.exports(self._version_function):
-                    read = ctypes.CFUNCTYPE(ctypes.c_char_p)(loaded.address(self._version_function))
-                    loaded.version = (read() or b"").decode(errors="replace")
+                loaded.version = self._version_of(loaded)
                 return loaded
-        source = f" that {self.variable} names" if chosen and path is None else ""
+        source = f" that {variable} names" if chosen and path is None else ""
         lines = [f"{package} cannot load the shared library{source}."]
         lines += [f"  tried {candidate}: {reason}" for candidate, reason in failures.items()]
-        lines += [f"Set {self.variable} to the library's path, or call {package}.load(path)."]
+        lines += [f"Set {variable} to the library's path, or call {package}.load(path)."]
         failure = LibraryNotFoundError("\n".join([*lines, self._hint]).strip())
         failure.failures = failures
         raise failure
+
+    def _version_of(self, loaded: Loaded) -> str | None:
+        text = ctypes.c_char_p()
+        if self._version_function and loaded.exports(self._version_function):
+            text.value = (
+                ctypes.CFUNCTYPE(ctypes.c_char_p)(loaded.address(self._version_function))() or b""
+            )
+        elif self._abi_version_function and loaded.exports(self._abi_version_function):
+            ctypes.CFUNCTYPE(ctypes.c_int)(loaded.address(self._abi_version_function))(
+                ctypes.byref(text)
+            )
+        return None if text.value is None else text.value.decode(errors="replace")
 
     def _candidates(self) -> Iterator[str]:
         for relative in self._in_packages:
@@ -74,25 +82,6 @@ class Library:
                     yield path
         for name in self._names:
             yield from _files(name)
-
-    def warn_unless_fitting(self, package: str, loaded: Loaded, stacklevel: int) -> None:
-        version = _numbers(loaded.version or "")
-        if not version or self.release is None or self.release not in self._releases:
-            return
-        oldest, newest = self._releases[self.release]
-        fitting = [
-            name for name, (first, _) in self._releases.items() if _numbers(first) <= version
-        ]
-        better = fitting[-1] if fitting else next(iter(self._releases))
-        if version < _numbers(oldest) or (version > _numbers(newest) and better != self.release):
-            advice = f"Generate bindings for it: tflite-bindgen generate --release {better} -o DIR"
-            warnings.warn(
-                f"{loaded.path} is version {loaded.version}, but {package} was generated for "
-                f"{self.release}, which fits {oldest} to {newest}. Signatures and layouts may "
-                f"differ. {advice if better != self.release else 'No recorded release fits it.'}",
-                LibraryVersionWarning,
-                stacklevel=stacklevel,
-            )
 
 
 def _files(name: str) -> Iterator[str]:
@@ -113,6 +102,10 @@ class Loaded:
     def __init__(self, handle: ctypes.CDLL, path: str) -> None:
         self._handle, self.path = handle, path
         self.version: str | None = None
+        self.fit: Fit | None = None
+        """Which of the package's releases it is of, if the package has any."""
+        self.supports: Callable[[str], bool] = self.exports
+        """Whether a function, a `Record.field` or an enumerator can be used with this library."""
 
     def exports(self, symbol: str) -> bool:
         try:
@@ -124,8 +117,11 @@ class Loaded:
         try:
             return ctypes.c_void_p.from_buffer(self._handle[symbol]).value or 0
         except AttributeError:
-            version = f" (version {self.version})" if self.version else ""
-            raise MissingSymbolError(f"{self.path}{version} does not export {symbol}") from None
+            raise MissingSymbolError(f"{self.description} does not export {symbol}") from None
+
+    @property
+    def description(self) -> str:
+        return f"{self.path} (version {self.version})" if self.version else self.path
 
     def bind(self, function: _F) -> _F:
         """Return a function of a generated package as this library implements it: a plug-in's."""

@@ -7,6 +7,8 @@ import functools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from ..errors import IncompatibleLibraryError
+
 if TYPE_CHECKING:
     from .owner import Owner
     from .view import View
@@ -24,6 +26,10 @@ class Kind:
     """The ctypes type with this type's size and alignment."""
     item: Item | None = None
     """None where any memory will do."""
+    doubt: str | None = None
+    """Why the size in the loaded library is not known, though a value fits in `size`."""
+    refusal: str | None = None
+    """Why no value can be made for the loaded library."""
 
     @functools.cached_property
     def size(self) -> int:
@@ -37,6 +43,10 @@ class Kind:
     def wire(self) -> Any:
         """The ctypes type that carries a value through a call."""
         return self.storage
+
+    def require_size(self) -> None:
+        if self.doubt:
+            raise IncompatibleLibraryError(self.doubt)
 
     def accepts(self, item: Item) -> bool:
         """Whether a pointer to this type may point at such memory."""

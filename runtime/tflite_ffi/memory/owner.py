@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple
 
-from ..errors import ClosedError
+from ..errors import ClosedError, IncompatibleLibraryError
 
 # Reentrant, because the collector can run a finalizer while the lock is held.
 _lock = threading.RLock()
@@ -179,6 +179,19 @@ class Owner:
         elif self.held:
             borrowed, self.held = self.borrowed(), {}
             _give_back(borrowed)
+
+
+class Unfit(Owner):
+    """Stands in for the owner of something that was built for another library's declaration."""
+
+    __slots__ = ()
+
+    def __init__(self, refusal: str) -> None:
+        super().__init__()
+        self.closed = refusal
+
+    def check(self, what: str) -> None:
+        raise IncompatibleLibraryError(self.closed)
 
 
 def _give_back(borrowed: Iterable[Owner]) -> None:

@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
 
+from ..errors import IncompatibleLibraryError
 from . import scope
 from .heap import Heap
 from .kind import Kind
@@ -57,6 +58,8 @@ class _Bound:
             raise IndexError(f"{self._name} {value} is out of range; the end is {ceiling}")
         if not view.element.size:
             raise TypeError(f"{view.element.name} has no size")
+        if value and self._name == "position":
+            view.element.require_size()
         setattr(view, self._name, value)
         if self._name == "capacity":
             view.limit = value
@@ -349,6 +352,10 @@ def new_array(cls: type[_P], count: int, alignment: int = 1, extra: int = 0) -> 
     count, element = operator.index(count), cls._element_
     if not element.size and not hasattr(cls, "_recorded_"):
         raise TypeError(f"the size of {element.name} is unknown, so only C can allocate one")
+    if element.refusal:
+        raise IncompatibleLibraryError(element.refusal)
+    if count > 1:
+        element.require_size()
     if count < 0:
         raise ValueError(f"cannot allocate {count} elements")
     if alignment > 0 and not alignment & (alignment - 1):

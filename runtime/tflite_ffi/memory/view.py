@@ -59,6 +59,8 @@ class View:
             raise ValueError(f"this {self.element.name} pointer is NULL")
         if write and self.readonly:
             raise TypeError("this pointer views read-only memory")
+        if index:
+            self.element.require_size()
         first = self.position + index
         if first < 0 or (self.limit is not None and first + count > self.limit):
             wanted = f"element {first}" if count == 1 else f"elements {first} to {first + count}"

@@ -181,6 +181,10 @@ class ArrayKind(Kind):
     def item(self) -> Item | None:  # type: ignore[override]
         return self.element.item
 
+    @property
+    def size(self) -> int:
+        return self.element.size * (self.length or 0)
+
     @functools.cached_property
     def alignment(self) -> int:
         return self.element.alignment

@@ -7,7 +7,7 @@ import operator
 from collections.abc import Iterator
 from typing import Any
 
-from ..errors import SkippedError
+from ..errors import IncompatibleLibraryError, SkippedError
 from ..memory.kind import Kind, kind_of
 from ..memory.view import View, view_of
 from .by_value import PADDING, UNSIGNED
@@ -156,3 +156,22 @@ class Field:
 
     def __repr__(self) -> str:
         return f"<field {self.name} at offset {self.offset}>"
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Equal for the fields of two releases that can stand for each other."""
+        type_ = None if self.spelling is None or self.bits else self.kind.name.replace("const ", "")
+        return self.name, self.offset, self.shift, self.bits, type_
+
+
+class MissingField:
+    """Stands for a field that the loaded library may not have."""
+
+    def __init__(self, refusal: str) -> None:
+        self.refusal = refusal
+
+    def __get__(self, record: Any, cls: type | None = None) -> Any:
+        raise IncompatibleLibraryError(self.refusal)
+
+    def __set__(self, record: Any, value: Any) -> None:
+        raise IncompatibleLibraryError(self.refusal)

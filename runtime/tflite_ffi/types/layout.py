@@ -36,10 +36,15 @@ def lay_out(cls: Any, members: Sequence[Field], layout: Layout) -> None:
         _place_by_hand(cls, members, layout)
     if ctypes.sizeof(cls) != layout.size:
         _mismatch(cls, "size", ctypes.sizeof(cls), layout.size)
+    install(cls, members, natural=layout.natural)
+
+
+def install(cls: Any, members: Sequence[Field], natural: bool = False) -> None:
+    """Give a class an attribute for each field. With `natural`, it has ctypes' own until now."""
+    descriptors = cls._kind_.descriptors = {}
     for member in members:
         if member.name and member.has_shortcut:
-            native = vars(cls)[member.name] if layout.natural else _descriptor_at(member)
-            cls._kind_.descriptors[member.name] = native
+            descriptors[member.name] = vars(cls)[member.name] if natural else _descriptor_at(member)
             setattr(cls, member.name, member.shortcut())
         elif member.name:
             setattr(cls, member.name, member)

@@ -4,15 +4,26 @@ from __future__ import annotations
 
 import ctypes
 import functools
-from collections.abc import Callable, Iterator
+import weakref
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ..memory.kind import Item, Kind, reaches_callback
-from ..memory.owner import Owner, allocate, copy_memory
+from ..memory.owner import Owner, Unfit, allocate, copy_memory
 from ..memory.view import View, view_of
 from . import by_value
-from .fields import Field
-from .layout import Layout
+from .fields import Field, MissingField
+from .layout import Layout, install
+
+_LARGEST_IN_REGISTERS = 32
+_DERIVED = ("wire", "memory_at", "holds_callbacks")
+
+
+class RecordVariant:
+    """The base of a record's declaration in an earlier release. It has no instances."""
+
+    _members_: tuple[Field, ...] = ()
+    _recorded_: Layout | None = None
 
 
 class RecordKind(Kind):
@@ -24,10 +35,17 @@ class RecordKind(Kind):
         self.fields = {member.name: member for member in members if member.name}
         self.descriptors: dict[str, Any] = {}
         """ctypes' own descriptor of each field that has a shortcut."""
+        self.varies = bool(vars(cls).get("_varies_"))
+        """Whether some release declares it otherwise."""
+        self._built: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+        self._smallest, self._earlier = self.size, (self.members, self.size)
         self.at_address = functools.partial(type(cls).from_address, cls)
 
     @functools.cached_property
     def wire(self) -> Any:
+        # A large result goes through the caller's memory, where there is room for any variant.
+        if self._smallest <= _LARGEST_IN_REGISTERS or self.refusal:
+            self.require_size()
         return by_value.carrier(self)
 
     @functools.cached_property
@@ -47,8 +65,64 @@ class RecordKind(Kind):
         record._view_ = view
         if view.owner is not None and self.members:
             view.owner.watch(record)
+        if self.varies and view.owner is not None and view.owner.storage is not None:
+            self._built[id(record)] = record
         record._moved_()
         return record
+
+    def adopt(self, variants: Sequence[Any], refusal: Callable[..., str]) -> None:
+        """Take the layout that the loaded library has one of; None is a release without it.
+
+        Of several, only what all have alike can be used.
+        """
+        cls, self._earlier = self.storage, (self.members, self.size)
+        if self.is_opaque:
+            return
+        shapes = [_shape_of(each) for each in variants]
+        members = max(shapes, key=lambda each: each[1])[0]
+        identities = [{member.identity for member in each} for each, _ in shapes]
+        self.members = tuple(e for e in members if all(e.identity in ones for ones in identities))
+        sizes = [size for _, size in shapes]
+        self.size, self._smallest = max(sizes) or cls._recorded_.size, min(sizes)
+        # A record that only grew at its end is safe to allocate, with room for the largest.
+        only_grew = all(sizes) and all(each <= {e.identity for e in members} for each in identities)
+        is_exact = only_grew and len(set(sizes)) == 1
+        self.doubt = None if is_exact else refusal(f"The size of {self.name}")
+        self.refusal = None if only_grew else refusal(self.name)
+        names = {each.name for each in (*cls._members_, *self._earlier[0], *members) if each.name}
+        self.fields = {member.name: member for member in self.members if member.name}
+        for name in names - self.fields.keys():
+            setattr(cls, name, MissingField(refusal(f"{self.name}.{name}")))
+        for variant in filter(None, variants):
+            for name, nested in list(vars(variant).items()):
+                if isinstance(nested, type) and name not in vars(cls):
+                    setattr(cls, name, nested)
+        install(cls, self.members)
+        for name in _DERIVED:
+            vars(self).pop(name, None)
+
+    def review_instances(self, refusal: Callable[..., str]) -> None:
+        """Once all records have their layouts, bar what Python built in one that does not fit."""
+        for record in list(self._built.values()):
+            view, size = view_of(record), self._earlier[1]
+            if view.owner and not view.owner.closed:
+                count = view.capacity or 0
+                fits = all(self._reads_alike(view.address + place * size) for place in range(count))
+                if not fits or (count > 1 and size != self.size):
+                    cause = "this one was built before that was loaded, in another layout"
+                    view.owner = Unfit(refusal(self.name, cause, "Build it again, or call load() first"))
+            record._moved_()
+
+    def _reads_alike(self, address: int) -> bool:
+        """Whether the library reads a value of the earlier layout as it was meant."""
+        (members, size), now = self._earlier, {member.identity for member in self.members}
+        if self.refusal or not now <= {member.identity for member in members}:
+            return False
+        end = max((member.offset + member.size for member in self.members), default=0)
+        inner = [e for e in self.members if e.spelling is not None and isinstance(e.kind, RecordKind)]
+        return not any(ctypes.string_at(address, size)[end:]) and all(
+            each.kind._reads_alike(address + each.offset) for each in inner  # type: ignore[attr-defined]
+        )
 
     @functools.cached_property
     def memory_at(self) -> Callable[[int], Any]:
@@ -71,6 +145,7 @@ class RecordKind(Kind):
         copy_memory(address, owner, *self._source(value), self.size)
 
     def to_c(self, value: Any) -> Any:
+        self.require_size()
         carried = self.wire()
         address, carried.owner = self._source(value)
         ctypes.memmove(ctypes.byref(carried), address, self.size)
@@ -91,3 +166,12 @@ class RecordKind(Kind):
 
     def parts(self) -> list[Kind]:
         return [member.kind for member in self.members if member.spelling is not None]
+
+
+def _shape_of(variant: Any) -> tuple[Sequence[Field], int]:
+    """Return the members and size of a record's class or variant; none if it has no layout."""
+    if variant is None or variant._recorded_ is None:
+        return (), 0
+    for member, offset in zip(variant._members_, variant._recorded_.offsets, strict=True):
+        member.place(offset)
+    return variant._members_, variant._recorded_.size

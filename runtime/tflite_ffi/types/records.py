@@ -6,11 +6,12 @@ import ctypes
 import operator
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from ..errors import IncompatibleLibraryError
 from ..memory.owner import Owner
 from ..memory.pointer import Indexable, Pointer, cast, new_array
 from ..memory.view import View, view_of
 from .derived import ArrayKind
-from .fields import Field
+from .fields import Field, MissingField
 from .layout import Layout, lay_out
 from .record_kind import RecordKind
 from .scalars import Scalar
@@ -99,6 +100,11 @@ class Record(Indexable):
 
     def _first_view_(self) -> View:
         address = ctypes.addressof(self)  # type: ignore[arg-type]
+        if self._kind_.size != ctypes.sizeof(self):  # type: ignore[arg-type]
+            raise IncompatibleLibraryError(
+                f"ctypes made this {self._kind_.name} in the newest release's size, which is not "
+                f"the loaded library's; use {self._kind_.name}() or .array(n)"
+            )
         return View(address, self._kind_, 1, Owner(self, address))
 
     def _moved_(self) -> None:
@@ -112,11 +118,16 @@ class Record(Indexable):
     def sizeof(cls) -> int:
         if cls._kind_.is_opaque:
             raise TypeError(f"{cls.__name__} is opaque: its size is unknown")
+        cls._kind_.require_size()
         return cls._kind_.size
 
     @classmethod
     def offsetof(cls, field: str) -> int:
         found = cls._kind_.fields.get(field)
+        if found is None and isinstance(
+            missing := vars(cls._kind_.storage).get(field), MissingField
+        ):
+            missing.__get__(None)
         return found.offset if found else super().offsetof(field)
 
     def __getitem__(self, index: int) -> Self:

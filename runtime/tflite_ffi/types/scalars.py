@@ -6,9 +6,10 @@ import ctypes
 import enum
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from ..errors import IncompatibleLibraryError
 from ..memory import arrays
 from ..memory.kind import Item, Kind
 from ..memory.owner import Owner
@@ -89,6 +90,23 @@ class EnumKind(Integer):
         super().__init__(cls.__name__, base.storage, base.pointer_class, "integer")
         self.cls = cls
         self.members: dict[int, int] = {int(member): member for member in cls.__members__.values()}
+        self.changed: dict[str, int | str] = {}
+        """The loaded library's value for each member that differs, or why it has none."""
+
+    def adopt(self, values: Mapping[str, int | str]) -> None:
+        members = self.cls.__members__
+        self.changed = {name: each for name, each in values.items() if members[name] != each}
+        self.members.clear()  # in place, since the readers of fields have it
+        self.members |= {
+            int(each): each for each in members.values() if each.name not in self.changed
+        }
+
+    def check(self, value: Any) -> int:
+        if self.changed and isinstance(value, self.cls):
+            value = self.changed.get(value.name, value)
+            if isinstance(value, str):
+                raise IncompatibleLibraryError(value)
+        return super().check(value)
 
     def from_c(self, raw: int) -> int:
         return self.members.get(raw, raw)

@@ -11,6 +11,7 @@ from ...model import ir
 from ...presets.ledger import Unapplied, unapplied
 from ...presets.preset import Preset
 from ...surface.identifiers import Namespace
+from ...surface.lineage import Known
 from ...surface.naming import RUNTIME_CLASSES
 from ...surface.surface import Surface, surfaces_of
 from . import view
@@ -19,6 +20,7 @@ from .declarations import SECTIONS, Lowered, names_in
 from .module_names import module_names
 from .modules import Merged, build_module, homes, merge, openings
 from .python_text import docstring, keywords, literal
+from .releases import Releases
 
 RUNTIME = "tflite_ffi"
 INTERFACE = 2
@@ -36,6 +38,8 @@ class Options(NamedTuple):
     library: Mapping[str, Any] = {}
     """Arguments of the runtime's `Library`, over those of the preset."""
     standalone: bool = False
+    known: Sequence[Known] = ()
+    """For a release: it, those before it, and the libraries that the preset has evidence for."""
 
 
 def lower(
@@ -43,10 +47,15 @@ def lower(
 ) -> tuple[view.Package, list[Unapplied]]:
     """Return the view model, and the preset's statements that fell short."""
     surfaces = surfaces_of(recording, preset)
-    top = Namespace(name for each in surfaces.values() for name in each.names.top.taken)
+    releases = Releases(options.known, surfaces, preset) if options.known else None
+    every = [surfaces, *(releases.surfaces if releases else ())]
+    top = Namespace(name for one in every for each in one.values() for name in each.names.top.taken)
     exports = tuple((top.claim(name), name) for name in RUNTIME_CLASSES)
     load = top.claim("load")
-    support = {name: top.claim(f"_{name}") for name in ("bindings", "layouts", "names", RUNTIME)}
+    support = {
+        name: top.claim(f"_{name}")
+        for name in ("bindings", "layouts", "names", "releases", RUNTIME)
+    }
     module_of = module_names(
         (each for api in recording.values() for each in api.headers), top.taken
     )
@@ -54,8 +63,11 @@ def lower(
     external = top.claim("external_types")
     helpers = _helpers(top, recording)
 
-    contexts = {target: Context(surface, helpers) for target, surface in surfaces.items()}
-    lowered = {target: Lowered(context) for target, context in contexts.items()}
+    lineages = releases.lineages if releases else {}
+    lowered = {
+        target: Lowered(Context(surface, helpers, lineages.get(target)))
+        for target, surface in surfaces.items()
+    }
     merged = merge(lowered)
     home = homes(merged, lambda header: module_of.get(header, external))
     runtime = f".{support[RUNTIME]}" if options.standalone else RUNTIME
@@ -63,6 +75,11 @@ def lower(
         build_module(name, headers, contents, len(recording), helpers, runtime)
         for name, (headers, contents) in sorted(_by_module(module_of, merged, home).items())
     ]
+    if releases:
+        releases.lower(top, helpers, runtime)
+        modules += releases.modules
+        for target, each in lowered.items():
+            each.layouts |= releases.layouts[target]
     names = {
         name: home[each.first.item.name]
         for each in merged
@@ -73,7 +90,9 @@ def lower(
         name: why for each in reversed(lowered.values()) for name, why in each.skipped_names.items()
     }
     skips = _skips(lowered)
-    variable = re.sub(r"\W", "_", options.name).upper() + "_LIBRARY"
+    # A release's package, whatever it is called, also heeds the variable of the checked-in one.
+    packages = [options.name, *[preset.source.get("package", options.name)] * bool(releases)]
+    variables = dict.fromkeys(re.sub(r"\W", "_", each).upper() + "_LIBRARY" for each in packages)
     writable = any(each.has_writable_variables for each in lowered.values())
     short = unapplied([each.contracts.ledger for each in surfaces.values()])
     package = view.Package(
@@ -90,7 +109,7 @@ def lower(
         load=load,
         targets=tuple(recording),
         layouts=_layouts(lowered, helpers.ffi),
-        library=(literal(variable), *keywords({**preset.library, **options.library})),
+        library=(*map(literal, variables), *keywords({**preset.library, **options.library})),
         skipped=tuple(
             sorted((name, text) for name, (function, text) in skipped.items() if not function)
         ),
@@ -102,6 +121,9 @@ def lower(
         imports_eagerly=writable or options.standalone,
         counts=_counts(merged, len(skips)),
         skips=skips,
+        tables=releases.tables(helpers.ffi) if releases else (),
+        earlier=tuple(sorted(releases.names.items())) if releases else (),
+        changing=releases.changing() if releases else (),
         gaps=_gaps(surfaces.values()),
         misfits=tuple(str(each) for each in short if each.misfits),
         interface=None if options.standalone else INTERFACE,

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from ...model import ir
 from ...model.c_text import heading
+from ...surface.lineage import Lineage
 from ...surface.surface import Surface
 from . import view
 from .ctypes_spelling import CtypesSpelling
@@ -13,7 +16,17 @@ from .python_text import docstring
 
 
 class Context:
-    def __init__(self, surface: Surface, helpers: view.Helpers) -> None:
+    """For an earlier release, `module` is where it goes, and `variants` has its variants' names."""
+
+    def __init__(
+        self,
+        surface: Surface,
+        helpers: view.Helpers,
+        lineage: Lineage | None = None,
+        module: str = "",
+        variants: Container[str] = (),
+    ) -> None:
+        self.lineage, self.module, self.variants = lineage, module, variants
         self.surface, self.index, self.names = surface, surface.index, surface.names
         self.helpers, self.contracts = helpers, surface.contracts
         self.code, self.stub = Mentions(helpers), Mentions(helpers)
@@ -21,6 +34,12 @@ class Context:
             CtypesSpelling(surface, self.code),
             HintSpelling(surface, self.stub),
         )
+
+    def newest_name(self, name: str) -> str:
+        return self.lineage.renamed.get(name, name) if self.lineage else name
+
+    def layout_key(self, name: str) -> str:
+        return f"{self.module}.{name}" if self.module else name
 
     def runtime_class(self, name: str) -> str:
         """Spell a class of the runtime for the module and its stub alike."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ...model import ir
@@ -45,7 +45,10 @@ class Entry(NamedTuple):
 
 
 class Lowered:
-    def __init__(self, context: Context) -> None:
+    """`is_wanted` spares the work for the records, functions and callbacks that are not."""
+
+    def __init__(self, context: Context, is_wanted: Callable[[str], bool] = bool) -> None:
+        self._is_wanted = is_wanted
         self._context, self._surface, self._names = context, context.surface, context.names
         self.entries: list[Entry] = []
         self.layouts: dict[str, str] = {}
@@ -62,6 +65,8 @@ class Lowered:
         for declaration in self._surface.api.declarations:
             self._lower(declaration)
         for callback in self._nested.get(None, ()):
+            if not is_wanted(callback.name):
+                continue
             aliases = tuple(
                 context.alias(each, callback.name) for each in self._aliases.get(callback.name, ())
             )
@@ -99,7 +104,9 @@ class Lowered:
         return tuple(self._context.alias(alias, name) for alias in self._aliases.get(name, ()))
 
     def _lower(self, declaration: ir.Declaration) -> None:
-        if declaration.name in self._done:
+        is_costly = isinstance(declaration, ir.Function | ir.Record)
+        name = self._names.of.get(declaration.name, declaration.name)
+        if declaration.name in self._done or (is_costly and not self._is_wanted(name)):
             return
         self._done.add(declaration.name)
         context, header = self._context, declaration.header
@@ -120,10 +127,7 @@ class Lowered:
         elif isinstance(declaration, ir.Variable):
             self._variable(self._names.of[declaration.name], declaration)
         elif isinstance(declaration, ir.Alias):
-            name, target = (
-                self._names.of[declaration.name],
-                context.index.declared[declaration.target],
-            )
+            target = context.index.declared[declaration.target]
             if isinstance(target, ir.Variable):
                 self._variable(name, target)
             else:
@@ -166,7 +170,7 @@ class Lowered:
         )
         self._add("records" if record.layout else "opaque types", record.header, item, tuple(needs))
         if record.layout:
-            self.layouts[name] = layout_of(self._context, record)
+            self.layouts[self._context.layout_key(name)] = layout_of(self._context, record)
 
     def _enum(self, enum: ir.Enum) -> None:
         visible = [member for member in enum.members if member.name in self._names.enumerators]

@@ -54,14 +54,22 @@ def lower_record(
         members.append(call(f"{ffi}.Field", arguments + keywords(options), 8))
     nested = tuple(lower_callback(context, callback) for callback in callbacks)
     context.hints.hidden = ()
+    base = "Opaque" if record.layout is None else "Union" if record.union else "Struct"
+    newest, settings = context.newest_name(name), []
+    if contract.accepts:
+        settings.append(f"_accepts_ = {literal(contract.accepts)}")
+    if name in context.variants:
+        base, aliases = "RecordVariant", ()
+    elif context.lineage and newest in context.lineage.patterns:
+        settings.append("_varies_ = True")
+    if record.layout:
+        settings.append(f"_recorded_ = {context.code.layouts}[{literal(context.layout_key(name))}]")
     return view.Record(
-        name,
-        context.runtime_class(
-            "Opaque" if record.layout is None else "Union" if record.union else "Struct"
-        ),
+        newest,
+        context.runtime_class(base),
         context.docstring(record),
-        literal(contract.accepts) if contract.accepts else "",
-        f"{context.code.layouts}[{literal(name)}]" if record.layout else "",
+        tuple(settings),
+        record.layout is not None,
         tuple(members),
         tuple(fields),
         Namespace(attributes.values()).claim("self"),
@@ -77,6 +85,6 @@ def layout_of(context: Context, record: ir.Record) -> str:
         for field, offset in context.index.members(record)
     ]
     arguments = [literal(each) for each in (record.layout.size, record.layout.alignment, offsets)]
-    arguments += ["natural=False"] * (not context.index.is_natural(record))
+    arguments += ["natural=False"] * (bool(context.module) or not context.index.is_natural(record))
     arguments += ["realigned=True"] * record.layout.realigned
     return f"{context.helpers.ffi}.Layout({', '.join(arguments)})"

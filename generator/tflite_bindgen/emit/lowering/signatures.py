@@ -20,9 +20,12 @@ _AMBIGUOUS = ("l", "I", "O")  # linters refuse these
 
 
 def lower_function(context: Context, function: ir.Function) -> view.Function:
-    name, symbol = context.names.of[function.name], function.symbol or function.name
-    options = {"symbol": symbol} if symbol != name else {}
-    lowered, contract = _lower(context, function.type, name, options, is_callback=False)
+    site, symbol = context.names.of[function.name], function.symbol or function.name
+    name = context.newest_name(site)
+    options: dict[str, object] = {"symbol": symbol} if symbol != name else {}
+    if context.lineage and name in context.lineage.other_arity:
+        options["varies"] = True
+    lowered, contract = _lower(context, function.type, site, options, is_callback=False)
     passed = [each.name for each in lowered.parameters] + list(
         lowered.markers[bool(lowered.parameters) :]
     )
@@ -56,7 +59,7 @@ def _lower(
     context: Context,
     signature: ir.Signature,
     site: str,
-    options: Mapping[str, str],
+    options: Mapping[str, object],
     is_callback: bool,
 ) -> tuple[view.Function, Contract]:
     """Return the contract too, with Python's names."""

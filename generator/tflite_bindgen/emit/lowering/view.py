@@ -80,9 +80,9 @@ class Record(NamedTuple):
     name: str
     base: str
     doc: str
-    accepts: str
-    recorded: str
-    """The expression for its layout; empty for an opaque record."""
+    settings: tuple[str, ...]
+    """The assignments that come before its members."""
+    has_body: bool
     members: tuple[str, ...]
     fields: tuple[Field, ...]
     self_name: str
@@ -122,6 +122,17 @@ class Module(NamedTuple):
     has_layouts: bool
     stub_imports: tuple[tuple[str, ...], ...]
     blocks: tuple[Block, ...]
+    is_hidden: bool = False
+    """Whether its stub is empty."""
+
+
+class Table(NamedTuple):
+    """An argument of the runtime's `Releases`."""
+
+    name: str
+    brackets: str
+    branches: tuple[tuple[str, tuple[str, ...]], ...]
+    """The `if` line and the rows, for each group of targets."""
 
 
 class Layouts(NamedTuple):
@@ -165,6 +176,11 @@ class Package(NamedTuple):
     imports_eagerly: bool
     counts: tuple[tuple[str, int], ...]
     skips: tuple[Skip, ...]
+    tables: tuple[Table, ...]
+    """How the releases differ; none for a package that is not of a release."""
+    earlier: tuple[tuple[str, str], ...]
+    """Each name that only earlier releases have, with its module."""
+    changing: tuple[str, ...]
     gaps: tuple[Gap, ...]
     misfits: tuple[str, ...]
     """The preset's statements that cannot hold for a declaration that they name."""

@@ -1,0 +1,141 @@
+"""Lowers what lets one package fit the library of any release that it knows."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from ...presets.preset import Preset
+from ...surface.identifiers import Namespace
+from ...surface.lineage import Known, Lineage, letter_of, marks
+from ...surface.surface import Surface, surfaces_of
+from . import view
+from .context import Context
+from .declarations import Lowered, names_in
+from .modules import build_module, merge, openings
+from .python_text import docstring, keywords, literal
+
+
+class Releases:
+    """`shown` has the surfaces of the release that the stubs show."""
+
+    def __init__(
+        self, known: Sequence[Known], shown: Mapping[str, Surface], preset: Preset
+    ) -> None:
+        self._known, self._shown = known, shown
+        self.surfaces = [surfaces_of(each.recording, preset) for each in known]
+        self.lineages = {
+            target: Lineage(surface, [each.get(target) for each in self.surfaces])
+            for target, surface in shown.items()
+        }
+        self.modules: list[view.Module] = []
+        self.names: dict[str, str] = {}
+        """The module of each name that only earlier releases have."""
+        self.layouts: dict[str, dict[str, str]] = {target: {} for target in shown}
+        self._letters: dict[str, str] = {}
+
+    def lower(self, top: Namespace, helpers: view.Helpers, runtime: str) -> None:
+        """Make a module for each release that has variants, or names that no later one has."""
+        taken = {name for each in self._shown.values() for name in each.names.top.taken}
+        for place, release in reversed(list(enumerate(self._known))):
+            module = top.claim("_" + re.sub(r"\W", "_", release.name))
+            lowered = {
+                target: self._lower(place, target, module, taken, helpers)
+                for target in self._shown
+                if target in self.surfaces[place]
+            }
+            if not (merged := merge(lowered)):
+                continue
+            built = build_module(module, [], merged, len(self._shown), helpers, runtime)
+            doc = docstring(
+                f"What {release.name} declares and later releases do not, or not alike."
+            )
+            self.modules.append(built._replace(doc=doc, is_hidden=True))
+            self._letters[letter_of(place)] = module
+            new = {name for each in merged for item in each.variants for name in names_in(item)}
+            self.names |= dict.fromkeys(sorted(new - taken), module)
+            taken |= new
+
+    def _lower(
+        self, place: int, target: str, module: str, taken: set[str], helpers: view.Helpers
+    ) -> Lowered:
+        lineage = self.lineages[target]
+        variants = lineage.variants[place]
+
+        def is_wanted(name: str) -> bool:
+            return name in variants or name not in taken
+
+        context = Context(self.surfaces[place][target], helpers, lineage, module, variants)
+        lowered = Lowered(context, is_wanted)
+        newest = set(map(context.newest_name, variants))
+        lowered.entries = [
+            each
+            for each in lowered.entries
+            if (each.item.name in newest or is_wanted(each.item.name)) and each.section not in ("variables", "function aliases")
+        ]
+        self.layouts[target] |= lowered.layouts
+        return lowered
+
+    def changing(self) -> tuple[str, ...]:
+        return tuple(sorted({name for each in self.lineages.values() for name in each.constants()}))
+
+    def tables(self, ffi: str) -> tuple[view.Table, ...]:
+        def table(
+            name: str, rows_for: Callable[[str], list[str]], brackets: str = "{}"
+        ) -> view.Table:
+            groups: dict[tuple[str, ...], list[str]] = {}
+            for target in self._shown:
+                groups.setdefault(tuple(rows_for(target)), []).append(target)
+            lines = openings(groups.values(), len(self._shown), ffi)
+            return view.Table(name, brackets, tuple(zip(lines, groups, strict=True)))
+
+        def release(each: Known) -> str:
+            evidence: dict[str, Any] = {} if each.recorded else {"evidence": each.exports}
+            arguments = [literal(each.name), literal(each.versions), *keywords(evidence)]
+            return f"{ffi}.Release({', '.join(arguments)})"
+
+        def marks_for(target: str) -> list[str]:
+            apis = [(each.recorded or {}).get(target) for each in self._known]
+            return [
+                _nested("()", [_words(constant), _nested("{}", _by_pattern(patterns))])
+                for constant, patterns in marks(apis)
+            ]
+
+        def enumerators(target: str) -> list[str]:
+            found = self.lineages[target].enumerators().items()
+            return [f"{literal(enum)}: {_nested('{}', _pairs(rows))}" for enum, rows in found]
+
+        return (
+            table("known", lambda target: list(map(release, self._known)), "()"),
+            table("marks", marks_for, "()"),
+            table("modules", lambda target: _pairs(dict(sorted(self._letters.items())))),
+            table("variants", lambda target: _by_pattern(self.lineages[target].patterns)),
+            table("enumerators", enumerators),
+            table("constants", lambda target: _pairs(self.lineages[target].constants())),
+        )
+
+
+def _pairs(rows: Mapping[str, Any]) -> list[str]:
+    return [f"{literal(key)}: {literal(value)}" for key, value in rows.items()]
+
+
+def _by_pattern(patterns: Mapping[str, str]) -> list[str]:
+    names: dict[str, list[str]] = {}
+    for name, pattern in patterns.items():
+        names.setdefault(pattern, []).append(name)
+    return [f"{literal(pattern)}: {_words(each)}" for pattern, each in sorted(names.items())]
+
+
+def _words(names: Sequence[str]) -> str:
+    """Return one string of names, over as many lines as it takes."""
+    lines = textwrap.wrap(" ".join(names), 80, break_long_words=False)
+    if len(lines) < 2:
+        return literal("".join(lines))
+    return "(\n" + "".join(f"    {literal(line + ' ')}\n" for line in lines) + ")"
+
+
+def _nested(brackets: str, rows: Sequence[str]) -> str:
+    body = textwrap.indent("".join(f"{row},\n" for row in rows), "    ")
+    return f"{brackets[0]}\n{body}{brackets[1]}"

@@ -1,0 +1,101 @@
+"""Makes the API of a library that has no recorded headers, from what the preset knows of it."""
+
+from __future__ import annotations
+
+import fnmatch
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from ..model import ir
+from ..model.type_index import TypeIndex, natural_layout
+from ..support.errors import BindgenError
+
+
+def recording_from(
+    name: str, evidence: Mapping[str, Any], recorded: Callable[[str], ir.Recording]
+) -> ir.Recording:
+    """Start from the release `base`, and follow `like`, `without` and `symbols` in turn."""
+    try:
+        base = recorded(evidence.get("base", name))
+        return {target: _api(api, evidence, recorded) for target, api in base.items()}
+    except BindgenError as error:
+        raise BindgenError(f'the preset\'s [evidence."{name}"]: {error}') from None
+
+
+def _api(
+    base: ir.Api, evidence: Mapping[str, Any], recorded: Callable[[str], ir.Recording]
+) -> ir.Api:
+    declared = {each.name: each for each in base.declarations}
+    for release, patterns in evidence.get("like", {}).items():
+        source = {each.name: each for each in recorded(release)[base.target].declarations}
+        for pattern in patterns:
+            for name in _matching(source, pattern, release):
+                _borrow(source, name, declared)
+    for wanted, parts in evidence.get("without", {}).items():
+        for name in _matching(declared, wanted, "the library"):
+            if not isinstance(declared[name], ir.Typedef) or not parts:
+                _remove(declared, name, parts, base.target)
+    for name, symbol in evidence.get("symbols", {}).items():
+        if not isinstance(function := declared.get(name), ir.Function):
+            raise BindgenError(f"the library has no function {name}")
+        declared[name] = replace(function, symbol=symbol)
+    return replace(base, declarations=tuple(declared.values()))
+
+
+def _matching(declared: Mapping[str, ir.Declaration], pattern: str, where: str) -> list[str]:
+    found = [name for name in declared if fnmatch.fnmatchcase(ir.bare_name(name), pattern)]
+    if not found:
+        raise BindgenError(f"{where} has no {pattern}")
+    return found
+
+
+def _borrow(
+    source: Mapping[str, ir.Declaration], name: str, declared: dict[str, ir.Declaration]
+) -> None:
+    """Take over a declaration, with the types that it needs and that are not declared yet."""
+    waiting = [name]
+    while waiting:
+        declaration = source[waiting.pop()]
+        declared[declaration.name] = declaration
+        needed = (
+            [declaration.target]
+            if isinstance(declaration, ir.Alias)
+            else ir.names_used(declaration)
+        )
+        waiting += [each for each in needed if each not in declared]
+
+
+def _remove(declared: dict[str, ir.Declaration], name: str, parts: list[str], target: str) -> None:
+    """Remove some parameters, fields or enumerators; with none named, a function or constant."""
+
+    def kept(members: tuple[Any, ...]) -> tuple[Any, ...]:
+        if unknown := [e for e in parts if not fnmatch.filter([m.name or "" for m in members], e)]:
+            raise BindgenError(f"{name} has no {unknown[0]}")
+        return tuple(
+            m for m in members if not any(fnmatch.fnmatchcase(m.name or "", e) for e in parts)
+        )
+
+    found, index = declared[name], TypeIndex(target, declared.values())
+    if not parts and isinstance(found, ir.Function | ir.Constant | ir.Variable | ir.Alias):
+        del declared[name]
+    elif isinstance(found, ir.Function):
+        declared[name] = replace(
+            found, type=replace(found.type, parameters=kept(found.type.parameters))
+        )
+    elif isinstance(found, ir.Enum) and parts:
+        declared[name] = replace(found, members=kept(found.members))
+    elif isinstance(found, ir.Record) and parts and index.is_natural(found):
+        holders = [
+            e
+            for e in declared.values()
+            for t in ir.types_of(e)
+            if isinstance(e, ir.Record) and index.held_by_value(t) is found
+        ]
+        if holders:
+            raise BindgenError(f"{name} cannot be changed, since {holders[0].name} holds one")
+        fields = kept(found.fields)
+        shapes = [shape for each in fields if (shape := index.shape(each.type))]
+        declared[name] = replace(found, fields=fields, layout=natural_layout(shapes, found.union))
+    else:
+        raise BindgenError(f"`without` cannot change {name} like that")
