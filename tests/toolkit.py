@@ -60,7 +60,12 @@ def run(*command, env=None, **options):
 
 def python(code, *path, **environment):
     """Run code in a process of its own, where a crash is a failed test; return what it prints."""
-    search = os.pathsep.join(map(str, [*path, ROOT / "examples", ROOT / "generator", ROOT / "generated", ROOT / "runtime"]))
+    search = os.pathsep.join(
+        map(
+            str,
+            [*path, ROOT / "examples", ROOT / "generator", ROOT / "generated", ROOT / "runtime"],
+        )
+    )
     done = run(
         sys.executable,
         "-Xfaulthandler",

@@ -4,7 +4,7 @@
 
 import tflite_ffi as ffi
 
-from ._names import MODULES, SKIPPED, SKIPPED_FUNCTIONS
+from ._names import EARLIER, MODULES, SKIPPED, SKIPPED_FUNCTIONS
 
 package = ffi.Package(
     __name__.rpartition(".")[0],
@@ -14,12 +14,14 @@ package = ffi.Package(
         in_packages=("ai_edge_litert/libLiteRt.so", "ai_edge_litert/libLiteRt.dylib", "ai_edge_litert/libLiteRt.dll", "litert_lm/liblitert-lm.so", "litert_lm/liblitert-lm.dylib", "litert_lm/litert-lm.dll"),
         names=("LiteRt", "libLiteRt.dll"),
         hint="To get one, run pip install \".[litert]\" in a clone of tflite-bindgen, or pip install ai-edge-litert.",
-        release="litert-2.2.0",
-        releases={"litert-2.1.5": ("2.1.5", "2.1.5"), "litert-2.1.6": ("2.1.6", "2.1.6"), "litert-2.2.0": ("2.2.0", "2.2.0")},
+        abi_version_function="LiteRtGetRuntimeAbiVersion",
     ),
     modules=MODULES,
     skipped=SKIPPED,
     skipped_functions=SKIPPED_FUNCTIONS,
+    releases="_releases",
+    earlier=EARLIER,
+    changing=(),
 )
 api = package.api
 calls = package.calls
@@ -33,6 +35,7 @@ ClosedError = ffi.ClosedError
 DoublePointer = ffi.DoublePointer
 FloatPointer = ffi.FloatPointer
 FunctionPointer = ffi.FunctionPointer
+IncompatibleLibraryError = ffi.IncompatibleLibraryError
 IntPointer = ffi.IntPointer
 LibraryNotFoundError = ffi.LibraryNotFoundError
 LibraryVersionWarning = ffi.LibraryVersionWarning

@@ -81,4 +81,6 @@ else:
         "LiteRtTensorUserOp": ffi.Layout(16, 8, (0, 8)),
         "LiteRtUnrankedTensorType": ffi.Layout(4, 4, (0,)),
         "ProfiledEventData": ffi.Layout(104, 8, (0, 8, 16, 24, 32, 56, 80, 88, 96)),
+        "_litert_2_1_6.LiteRtLayout": ffi.Layout(72, 4, (0, 32, 8, 40), natural=False),
+        "_litert_2_1_6.LiteRtRankedTensorType": ffi.Layout(76, 4, (0, 4), natural=False),
     }

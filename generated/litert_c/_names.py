@@ -11,6 +11,7 @@ MODULES: dict[str, str] = {
     "DoublePointer": "_bindings",
     "FloatPointer": "_bindings",
     "FunctionPointer": "_bindings",
+    "IncompatibleLibraryError": "_bindings",
     "IntPointer": "_bindings",
     "LibraryNotFoundError": "_bindings",
     "LibraryVersionWarning": "_bindings",
@@ -1370,4 +1371,15 @@ SKIPPED_FUNCTIONS: dict[str, str] = {
     "LiteRtHasOpenGlSupport": "litert/c/litert_platform_support.h:32: only declared inline, so it has no symbol (unless a file given as --library exports one)",
     "LiteRtHasSyncFenceSupport": "litert/c/litert_platform_support.h:72: only declared inline, so it has no symbol (unless a file given as --library exports one)",
     "LiteRtIsSameUnrankedTensorType": "litert/c/litert_model_types.h:99: only declared inline, so it has no symbol (unless a file given as --library exports one)",
+}
+
+EARLIER: dict[str, str] = {
+    "LiteRtIntelOpenVinoDeviceType": "_litert_2_1_5",
+    "LiteRtSetEnvironmentOptionsValue": "_litert_2_1_5",
+    "LrtIntelOpenVinoOptionsGetDeviceType": "_litert_2_1_5",
+    "LrtIntelOpenVinoOptionsSetDeviceType": "_litert_2_1_5",
+    "kLiteRtIntelOpenVinoDeviceTypeAUTO": "_litert_2_1_5",
+    "kLiteRtIntelOpenVinoDeviceTypeCPU": "_litert_2_1_5",
+    "kLiteRtIntelOpenVinoDeviceTypeGPU": "_litert_2_1_5",
+    "kLiteRtIntelOpenVinoDeviceTypeNPU": "_litert_2_1_5",
 }

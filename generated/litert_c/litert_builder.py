@@ -36,6 +36,7 @@ class LiteRtPatternFn(ffi.FunctionPointer):
     ffi.Use("new_tensor", direction="out", nullable=False, extent="one"),
     ffi.Use("*new_tensor", view_of="builder"),
     success=(0,),
+    varies=True,
 )
 def LiteRtBuilderBuildTensor(
     builder: ffi.Ptr[api.LiteRtBuilderT],

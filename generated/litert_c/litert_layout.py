@@ -10,24 +10,45 @@ __getattr__ = package.resolve
 LITERT_TENSOR_MAX_RANK = 8
 
 
-class LiteRtLayout(ffi.Struct):
-    """``typedef struct {...} LiteRtLayout``
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
+    class LiteRtLayout(ffi.Struct):
+        """``typedef struct {...} LiteRtLayout``
 
-    From litert/c/litert_layout.h.
-    """
+        From litert/c/litert_layout.h.
+        """
 
-    _recorded_ = LAYOUTS["LiteRtLayout"]
-    _members_ = (
-        ffi.Field("rank", ffi.c_uint, bits=7, doc="unsigned int rank : 7"),
-        ffi.Field(
-            "has_strides",
-            ffi.c_uint,
-            bits=1,
-            doc="unsigned int has_strides : 1",
-        ),
-        ffi.Field("dimensions", ffi.Array[ffi.c_int32, 8], doc="int32_t dimensions[8]"),
-        ffi.Field("strides", ffi.Array[ffi.c_uint32, 8], doc="uint32_t strides[8]"),
-    )
+        _recorded_ = LAYOUTS["LiteRtLayout"]
+        _members_ = (
+            ffi.Field("rank", ffi.c_uint, bits=7, doc="unsigned int rank : 7"),
+            ffi.Field(
+                "has_strides",
+                ffi.c_uint,
+                bits=1,
+                doc="unsigned int has_strides : 1",
+            ),
+            ffi.Field("dimensions", ffi.Array[ffi.c_int32, 8], doc="int32_t dimensions[8]"),
+            ffi.Field("strides", ffi.Array[ffi.c_uint32, 8], doc="uint32_t strides[8]"),
+        )
+else:
+    class LiteRtLayout(ffi.Struct):
+        """``typedef struct {...} LiteRtLayout``
+
+        From litert/c/litert_layout.h.
+        """
+
+        _varies_ = True
+        _recorded_ = LAYOUTS["LiteRtLayout"]
+        _members_ = (
+            ffi.Field("rank", ffi.c_uint, bits=7, doc="unsigned int rank : 7"),
+            ffi.Field(
+                "has_strides",
+                ffi.c_uint,
+                bits=1,
+                doc="unsigned int has_strides : 1",
+            ),
+            ffi.Field("dimensions", ffi.Array[ffi.c_int32, 8], doc="int32_t dimensions[8]"),
+            ffi.Field("strides", ffi.Array[ffi.c_uint32, 8], doc="uint32_t strides[8]"),
+        )
 
 
 @package.declare(

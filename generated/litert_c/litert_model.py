@@ -775,6 +775,7 @@ def LiteRtGetSignatureOutputTensorByIndex(
     ffi.Use("model", direction="out", nullable=False, extent="one"),
     ffi.Use("*model", frees_with="LiteRtDestroyModel"),
     success=(0,),
+    varies=True,
 )
 def LiteRtCreateModelFromFile(
     environment: ffi.Ptr[api.LiteRtEnvironmentT],
@@ -800,6 +801,7 @@ def LiteRtCreateModelFromFile(
     ffi.Use("model", direction="out", nullable=False, extent="one"),
     ffi.Use("*model", frees_with="LiteRtDestroyModel"),
     success=(0,),
+    varies=True,
 )
 def LiteRtCreateModelFromBuffer(
     environment: ffi.Ptr[api.LiteRtEnvironmentT],

@@ -113,21 +113,39 @@ class LiteRtUnrankedTensorType(ffi.Struct):
     )
 
 
-class LiteRtRankedTensorType(ffi.Struct):
-    """``typedef struct {...} LiteRtRankedTensorType``
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
+    class LiteRtRankedTensorType(ffi.Struct):
+        """``typedef struct {...} LiteRtRankedTensorType``
 
-    From litert/c/litert_model_types.h.
-    """
+        From litert/c/litert_model_types.h.
+        """
 
-    _recorded_ = LAYOUTS["LiteRtRankedTensorType"]
-    _members_ = (
-        ffi.Field(
-            "element_type",
-            api.LiteRtElementType,
-            doc="LiteRtElementType element_type",
-        ),
-        ffi.Field("layout", api.LiteRtLayout, doc="LiteRtLayout layout"),
-    )
+        _recorded_ = LAYOUTS["LiteRtRankedTensorType"]
+        _members_ = (
+            ffi.Field(
+                "element_type",
+                api.LiteRtElementType,
+                doc="LiteRtElementType element_type",
+            ),
+            ffi.Field("layout", api.LiteRtLayout, doc="LiteRtLayout layout"),
+        )
+else:
+    class LiteRtRankedTensorType(ffi.Struct):
+        """``typedef struct {...} LiteRtRankedTensorType``
+
+        From litert/c/litert_model_types.h.
+        """
+
+        _varies_ = True
+        _recorded_ = LAYOUTS["LiteRtRankedTensorType"]
+        _members_ = (
+            ffi.Field(
+                "element_type",
+                api.LiteRtElementType,
+                doc="LiteRtElementType element_type",
+            ),
+            ffi.Field("layout", api.LiteRtLayout, doc="LiteRtLayout layout"),
+        )
 
 
 class LiteRtQuantizationPerTensor(ffi.Struct):
@@ -178,6 +196,7 @@ class LiteRtQuantizationBlockWise(ffi.Struct):
     From litert/c/litert_model_types.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["LiteRtQuantizationBlockWise"]
     _members_ = (
         ffi.Field("scales", ffi.Ptr[api.LiteRtTensorT], doc="LiteRtTensor scales"),

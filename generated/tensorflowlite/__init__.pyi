@@ -9,6 +9,7 @@ from ._bindings import ClosedError as ClosedError
 from ._bindings import DoublePointer as DoublePointer
 from ._bindings import FloatPointer as FloatPointer
 from ._bindings import FunctionPointer as FunctionPointer
+from ._bindings import IncompatibleLibraryError as IncompatibleLibraryError
 from ._bindings import IntPointer as IntPointer
 from ._bindings import LibraryNotFoundError as LibraryNotFoundError
 from ._bindings import LibraryVersionWarning as LibraryVersionWarning

@@ -4,7 +4,7 @@
 
 import tflite_ffi as ffi
 
-from ._names import MODULES, SKIPPED, SKIPPED_FUNCTIONS
+from ._names import EARLIER, MODULES, SKIPPED, SKIPPED_FUNCTIONS
 
 package = ffi.Package(
     __name__.rpartition(".")[0],
@@ -15,12 +15,13 @@ package = ffi.Package(
         names=("tensorflowlite_c",),
         hint="To get one, run pip install \".[runtime]\" in a clone of tflite-bindgen, or pip install litert-lm-api==0.18.1.",
         version_function="TfLiteVersion",
-        release="litert-2.2.0",
-        releases={"tf-2.9": ("2.9.0", "2.9.0"), "tf-2.14.1": ("2.14.1", "2.14.1"), "litert-2.0.3": ("2.19.0", "2.19.0"), "litert-2.1.0": ("2.19.0", "2.19.0"), "litert-2.1.6": ("2.19.0", "2.19.0"), "litert-2.2.0": ("2.19.0", "2.23.0")},
     ),
     modules=MODULES,
     skipped=SKIPPED,
     skipped_functions=SKIPPED_FUNCTIONS,
+    releases="_releases",
+    earlier=EARLIER,
+    changing=("kTfLiteMaxExternalContexts",),
 )
 api = package.api
 calls = package.calls
@@ -34,6 +35,7 @@ ClosedError = ffi.ClosedError
 DoublePointer = ffi.DoublePointer
 FloatPointer = ffi.FloatPointer
 FunctionPointer = ffi.FunctionPointer
+IncompatibleLibraryError = ffi.IncompatibleLibraryError
 IntPointer = ffi.IntPointer
 LibraryNotFoundError = ffi.LibraryNotFoundError
 LibraryVersionWarning = ffi.LibraryVersionWarning

@@ -117,6 +117,17 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "macos-arm64"):
         "TfLiteVarHandleParams": ffi.Layout(16, 8, (0, 8)),
         "TfLiteWhileParams": ffi.Layout(8, 4, (0, 4)),
         "TfLiteXNNPackDelegateOptions": ffi.Layout(64, 8, (0, 4, 8, 16, 24, 32, 40, 48, 56)),
+        "_litert_2_1_0.TfLiteXNNPackDelegateOptions": ffi.Layout(56, 8, (0, 4, 8, 16, 24, 32, 40, 48), natural=False),
+        "_tf_2_17_1.TfLiteConvParams": ffi.Layout(24, 4, (0, 4, 8, 12, 16, 20), natural=False),
+        "_tf_2_17_1.TfLiteFullyConnectedParams": ffi.Layout(12, 4, (0, 4, 8, 9), natural=False),
+        "_tf_2_17_1.TfLitePtrUnion": ffi.Layout(8, 8, (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0), natural=False),
+        "_tf_2_17_1.TfLiteTransposeConvParams": ffi.Layout(16, 4, (0, 4, 8, 12), natural=False),
+        "_tf_2_17_1.TfLiteXNNPackDelegateOptions": ffi.Layout(32, 8, (0, 4, 8, 16, 24), natural=False),
+        "_tf_2_9.TfLiteContext": ffi.Layout(184, 8, (0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128, 136, 144, 152, 160, 168, 176), natural=False),
+        "_tf_2_9.TfLiteDelegate": ffi.Layout(48, 8, (0, 8, 16, 24, 32, 40), natural=False),
+        "_tf_2_9.TfLitePtrUnion": ffi.Layout(8, 8, (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0), natural=False),
+        "_tf_2_9.TfLiteRegistration": ffi.Layout(64, 8, (0, 8, 16, 24, 32, 40, 48, 56), natural=False),
+        "_tf_2_9.TfLiteXNNPackDelegateOptions": ffi.Layout(16, 8, (0, 4, 8), natural=False),
     }
 elif ffi.TARGET == "linux-armv7":
     LAYOUTS = {
@@ -231,6 +242,17 @@ elif ffi.TARGET == "linux-armv7":
         "TfLiteVarHandleParams": ffi.Layout(8, 4, (0, 4)),
         "TfLiteWhileParams": ffi.Layout(8, 4, (0, 4)),
         "TfLiteXNNPackDelegateOptions": ffi.Layout(36, 4, (0, 4, 8, 12, 16, 20, 24, 28, 32)),
+        "_litert_2_1_0.TfLiteXNNPackDelegateOptions": ffi.Layout(32, 4, (0, 4, 8, 12, 16, 20, 24, 28), natural=False),
+        "_tf_2_17_1.TfLiteConvParams": ffi.Layout(24, 4, (0, 4, 8, 12, 16, 20), natural=False),
+        "_tf_2_17_1.TfLiteFullyConnectedParams": ffi.Layout(12, 4, (0, 4, 8, 9), natural=False),
+        "_tf_2_17_1.TfLitePtrUnion": ffi.Layout(4, 4, (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0), natural=False),
+        "_tf_2_17_1.TfLiteTransposeConvParams": ffi.Layout(16, 4, (0, 4, 8, 12), natural=False),
+        "_tf_2_17_1.TfLiteXNNPackDelegateOptions": ffi.Layout(20, 4, (0, 4, 8, 12, 16), natural=False),
+        "_tf_2_9.TfLiteContext": ffi.Layout(92, 4, (0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60, 64, 68, 72, 76, 80, 84, 88), natural=False),
+        "_tf_2_9.TfLiteDelegate": ffi.Layout(32, 8, (0, 4, 8, 12, 16, 24), natural=False),
+        "_tf_2_9.TfLitePtrUnion": ffi.Layout(4, 4, (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0), natural=False),
+        "_tf_2_9.TfLiteRegistration": ffi.Layout(32, 4, (0, 4, 8, 12, 16, 20, 24, 28), natural=False),
+        "_tf_2_9.TfLiteXNNPackDelegateOptions": ffi.Layout(12, 4, (0, 4, 8), natural=False),
     }
 else:
     LAYOUTS = {
@@ -345,4 +367,16 @@ else:
         "TfLiteVarHandleParams": ffi.Layout(16, 8, (0, 8)),
         "TfLiteWhileParams": ffi.Layout(8, 4, (0, 4)),
         "TfLiteXNNPackDelegateOptions": ffi.Layout(64, 8, (0, 4, 8, 16, 24, 32, 40, 48, 56)),
+        "_litert_2_1_0.TfLiteContext": ffi.Layout(200, 8, (0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128, 136, 144, 152, 160, 168, 176, 184, 192), natural=False),
+        "_litert_2_1_0.TfLiteXNNPackDelegateOptions": ffi.Layout(56, 8, (0, 4, 8, 16, 24, 32, 40, 48), natural=False),
+        "_tf_2_17_1.TfLiteConvParams": ffi.Layout(24, 4, (0, 4, 8, 12, 16, 20), natural=False),
+        "_tf_2_17_1.TfLiteFullyConnectedParams": ffi.Layout(12, 4, (0, 4, 8, 9), natural=False),
+        "_tf_2_17_1.TfLitePtrUnion": ffi.Layout(8, 8, (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0), natural=False),
+        "_tf_2_17_1.TfLiteTransposeConvParams": ffi.Layout(16, 4, (0, 4, 8, 12), natural=False),
+        "_tf_2_17_1.TfLiteXNNPackDelegateOptions": ffi.Layout(32, 8, (0, 4, 8, 16, 24), natural=False),
+        "_tf_2_9.TfLiteContext": ffi.Layout(184, 8, (0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128, 136, 144, 152, 160, 168, 176), natural=False),
+        "_tf_2_9.TfLiteDelegate": ffi.Layout(48, 8, (0, 8, 16, 24, 32, 40), natural=False),
+        "_tf_2_9.TfLitePtrUnion": ffi.Layout(8, 8, (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0), natural=False),
+        "_tf_2_9.TfLiteRegistration": ffi.Layout(64, 8, (0, 8, 16, 24, 32, 40, 48, 56), natural=False),
+        "_tf_2_9.TfLiteXNNPackDelegateOptions": ffi.Layout(16, 8, (0, 4, 8), natural=False),
     }

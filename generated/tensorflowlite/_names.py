@@ -11,6 +11,7 @@ MODULES: dict[str, str] = {
     "DoublePointer": "_bindings",
     "FloatPointer": "_bindings",
     "FunctionPointer": "_bindings",
+    "IncompatibleLibraryError": "_bindings",
     "IntPointer": "_bindings",
     "LibraryNotFoundError": "_bindings",
     "LibraryVersionWarning": "_bindings",
@@ -952,4 +953,10 @@ SKIPPED: dict[str, str] = {
 }
 
 SKIPPED_FUNCTIONS: dict[str, str] = {
+}
+
+EARLIER: dict[str, str] = {
+    "TfLiteInterpreterOptionsAddRegistrationExternal": "_tf_2_17_1",
+    "TfLiteRegistrationExternalSetAsyncKernel": "_tf_2_17_1",
+    "TfLiteRegistrationExternalSetInplaceOperator": "_tf_2_17_1",
 }

@@ -179,6 +179,7 @@ class EmptyStructPlaceholder(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["EmptyStructPlaceholder"]
     _members_ = (
         ffi.Field("dummy", ffi.c_char, doc="char dummy"),
@@ -191,6 +192,7 @@ class TfLitePaddingValues(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLitePaddingValues"]
     _members_ = (
         ffi.Field("width", ffi.c_int, doc="int width"),
@@ -206,6 +208,7 @@ class TfLiteMirrorPaddingParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteMirrorPaddingParams"]
     _members_ = (
         ffi.Field(
@@ -222,6 +225,7 @@ class TfLiteConvParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteConvParams"]
     _members_ = (
         ffi.Field("padding", api.TfLitePadding, doc="TfLitePadding padding"),
@@ -252,6 +256,7 @@ class TfLiteConv3DParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteConv3DParams"]
     _members_ = (
         ffi.Field("padding", api.TfLitePadding, doc="TfLitePadding padding"),
@@ -282,6 +287,7 @@ class TfLitePoolParams_computed(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLitePoolParams_computed"]
     _members_ = (
         ffi.Field(
@@ -298,6 +304,7 @@ class TfLitePoolParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLitePoolParams"]
     _members_ = (
         ffi.Field("padding", api.TfLitePadding, doc="TfLitePadding padding"),
@@ -324,6 +331,7 @@ class TfLiteDepthwiseConvParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteDepthwiseConvParams"]
     _members_ = (
         ffi.Field("padding", api.TfLitePadding, doc="TfLitePadding padding"),
@@ -350,6 +358,7 @@ class TfLiteSVDFParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSVDFParams"]
     _members_ = (
         ffi.Field("rank", ffi.c_int, doc="int rank"),
@@ -372,6 +381,7 @@ class TfLiteRNNParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteRNNParams"]
     _members_ = (
         ffi.Field(
@@ -393,6 +403,7 @@ class TfLiteSequenceRNNParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSequenceRNNParams"]
     _members_ = (
         ffi.Field("time_major", ffi.c_bool, doc="bool time_major"),
@@ -415,6 +426,7 @@ class TfLiteBidirectionalSequenceRNNParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteBidirectionalSequenceRNNParams"]
     _members_ = (
         ffi.Field("time_major", ffi.c_bool, doc="bool time_major"),
@@ -438,6 +450,7 @@ class TfLiteFullyConnectedParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteFullyConnectedParams"]
     _members_ = (
         ffi.Field(
@@ -470,6 +483,7 @@ class TfLiteLSHProjectionParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteLSHProjectionParams"]
     _members_ = (
         ffi.Field(
@@ -486,6 +500,7 @@ class TfLiteSoftmaxParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSoftmaxParams"]
     _members_ = (
         ffi.Field("beta", ffi.c_float, doc="float beta"),
@@ -498,6 +513,7 @@ class TfLiteConcatenationParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteConcatenationParams"]
     _members_ = (
         ffi.Field("axis", ffi.c_int, doc="int axis"),
@@ -515,6 +531,7 @@ class TfLiteAddParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteAddParams"]
     _members_ = (
         ffi.Field(
@@ -532,6 +549,7 @@ class TfLiteSpaceToBatchNDParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSpaceToBatchNDParams"]
     _members_ = (
         ffi.Field(
@@ -548,6 +566,7 @@ class TfLiteBatchToSpaceNDParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteBatchToSpaceNDParams"]
     _members_ = (
         ffi.Field(
@@ -564,6 +583,7 @@ class TfLiteBatchMatMulParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteBatchMatMulParams"]
     _members_ = (
         ffi.Field("adj_x", ffi.c_bool, doc="bool adj_x"),
@@ -582,6 +602,7 @@ class TfLiteMulParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteMulParams"]
     _members_ = (
         ffi.Field(
@@ -598,6 +619,7 @@ class TfLiteSubParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSubParams"]
     _members_ = (
         ffi.Field(
@@ -615,6 +637,7 @@ class TfLiteDivParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteDivParams"]
     _members_ = (
         ffi.Field(
@@ -631,6 +654,7 @@ class TfLiteL2NormParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteL2NormParams"]
     _members_ = (
         ffi.Field(
@@ -647,6 +671,7 @@ class TfLiteLocalResponseNormParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteLocalResponseNormParams"]
     _members_ = (
         ffi.Field("radius", ffi.c_int, doc="int radius"),
@@ -662,6 +687,7 @@ class TfLiteLSTMParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteLSTMParams"]
     _members_ = (
         ffi.Field(
@@ -690,6 +716,7 @@ class TfLiteUnidirectionalSequenceLSTMParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteUnidirectionalSequenceLSTMParams"]
     _members_ = (
         ffi.Field(
@@ -719,6 +746,7 @@ class TfLiteBidirectionalSequenceLSTMParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteBidirectionalSequenceLSTMParams"]
     _members_ = (
         ffi.Field(
@@ -744,6 +772,7 @@ class TfLiteResizeBilinearParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteResizeBilinearParams"]
     _members_ = (
         ffi.Field("align_corners", ffi.c_bool, doc="bool align_corners"),
@@ -757,6 +786,7 @@ class TfLiteResizeNearestNeighborParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteResizeNearestNeighborParams"]
     _members_ = (
         ffi.Field("align_corners", ffi.c_bool, doc="bool align_corners"),
@@ -770,6 +800,7 @@ class TfLitePadParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLitePadParams"]
     _members_ = (
         ffi.Field(
@@ -786,6 +817,7 @@ class TfLitePadV2Params(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLitePadV2Params"]
     _members_ = (
         ffi.Field(
@@ -802,6 +834,7 @@ class TfLiteReshapeParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteReshapeParams"]
     _members_ = (
         ffi.Field("shape", ffi.Array[ffi.c_int32, 8], doc="int32_t shape[8]"),
@@ -815,6 +848,7 @@ class TfLiteSkipGramParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSkipGramParams"]
     _members_ = (
         ffi.Field("ngram_size", ffi.c_int, doc="int ngram_size"),
@@ -829,6 +863,7 @@ class TfLiteSpaceToDepthParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSpaceToDepthParams"]
     _members_ = (
         ffi.Field("block_size", ffi.c_int, doc="int block_size"),
@@ -841,6 +876,7 @@ class TfLiteDepthToSpaceParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteDepthToSpaceParams"]
     _members_ = (
         ffi.Field("block_size", ffi.c_int, doc="int block_size"),
@@ -853,6 +889,7 @@ class TfLiteCastParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteCastParams"]
     _members_ = (
         ffi.Field("in_data_type", api.TfLiteType, doc="TfLiteType in_data_type"),
@@ -866,6 +903,7 @@ class TfLiteEmbeddingLookupSparseParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteEmbeddingLookupSparseParams"]
     _members_ = (
         ffi.Field(
@@ -882,6 +920,7 @@ class TfLiteGatherParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteGatherParams"]
     _members_ = (
         ffi.Field("axis", ffi.c_int, doc="int axis"),
@@ -895,6 +934,7 @@ class TfLiteTransposeParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteTransposeParams"]
     _members_ = (
         ffi.Field(
@@ -911,6 +951,7 @@ class TfLiteReducerParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteReducerParams"]
     _members_ = (
         ffi.Field("keep_dims", ffi.c_bool, doc="bool keep_dims"),
@@ -923,6 +964,7 @@ class TfLiteSplitParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSplitParams"]
     _members_ = (
         ffi.Field("num_splits", ffi.c_int, doc="int num_splits"),
@@ -935,6 +977,7 @@ class TfLiteSplitVParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSplitVParams"]
     _members_ = (
         ffi.Field("num_splits", ffi.c_int, doc="int num_splits"),
@@ -947,6 +990,7 @@ class TfLiteSqueezeParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSqueezeParams"]
     _members_ = (
         ffi.Field(
@@ -964,6 +1008,7 @@ class TfLiteStridedSliceParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteStridedSliceParams"]
     _members_ = (
         ffi.Field("begin_mask", ffi.c_int, doc="int begin_mask"),
@@ -981,6 +1026,7 @@ class TfLiteArgMaxParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteArgMaxParams"]
     _members_ = (
         ffi.Field("output_type", api.TfLiteType, doc="TfLiteType output_type"),
@@ -993,6 +1039,7 @@ class TfLiteArgMinParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteArgMinParams"]
     _members_ = (
         ffi.Field("output_type", api.TfLiteType, doc="TfLiteType output_type"),
@@ -1005,6 +1052,7 @@ class TfLiteTransposeConvParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteTransposeConvParams"]
     _members_ = (
         ffi.Field("padding", api.TfLitePadding, doc="TfLitePadding padding"),
@@ -1029,6 +1077,7 @@ class TfLiteSparseToDenseParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSparseToDenseParams"]
     _members_ = (
         ffi.Field("validate_indices", ffi.c_bool, doc="bool validate_indices"),
@@ -1041,6 +1090,7 @@ class TfLiteShapeParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteShapeParams"]
     _members_ = (
         ffi.Field("out_type", api.TfLiteType, doc="TfLiteType out_type"),
@@ -1053,6 +1103,7 @@ class TfLiteRankParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteRankParams"]
     _members_ = (
         ffi.Field(
@@ -1069,6 +1120,7 @@ class TfLiteFakeQuantParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteFakeQuantParams"]
     _members_ = (
         ffi.Field("min", ffi.c_float, doc="float min"),
@@ -1084,6 +1136,7 @@ class TfLitePackParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLitePackParams"]
     _members_ = (
         ffi.Field("values_count", ffi.c_int, doc="int values_count"),
@@ -1097,6 +1150,7 @@ class TfLiteOneHotParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteOneHotParams"]
     _members_ = (
         ffi.Field("axis", ffi.c_int, doc="int axis"),
@@ -1109,6 +1163,7 @@ class TfLiteUnpackParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteUnpackParams"]
     _members_ = (
         ffi.Field("num", ffi.c_int, doc="int num"),
@@ -1122,6 +1177,7 @@ class TfLiteLeakyReluParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteLeakyReluParams"]
     _members_ = (
         ffi.Field("alpha", ffi.c_float, doc="float alpha"),
@@ -1134,6 +1190,7 @@ class TfLiteUniqueParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteUniqueParams"]
     _members_ = (
         ffi.Field("index_out_type", api.TfLiteType, doc="TfLiteType index_out_type"),
@@ -1146,6 +1203,7 @@ class TfLiteReverseSequenceParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteReverseSequenceParams"]
     _members_ = (
         ffi.Field("seq_dim", ffi.c_int, doc="int seq_dim"),
@@ -1159,6 +1217,7 @@ class TfLiteMatrixDiagParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteMatrixDiagParams"]
     _members_ = (
         ffi.Field(
@@ -1175,6 +1234,7 @@ class TfLiteMatrixSetDiagParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteMatrixSetDiagParams"]
     _members_ = (
         ffi.Field(
@@ -1191,6 +1251,7 @@ class TfLiteIfParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteIfParams"]
     _members_ = (
         ffi.Field("then_subgraph_index", ffi.c_int, doc="int then_subgraph_index"),
@@ -1204,6 +1265,7 @@ class TfLiteWhileParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteWhileParams"]
     _members_ = (
         ffi.Field("cond_subgraph_index", ffi.c_int, doc="int cond_subgraph_index"),
@@ -1217,6 +1279,7 @@ class TfLiteCumsumParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteCumsumParams"]
     _members_ = (
         ffi.Field("exclusive", ffi.c_bool, doc="bool exclusive"),
@@ -1230,6 +1293,7 @@ class TfLiteCallOnceParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteCallOnceParams"]
     _members_ = (
         ffi.Field("init_subgraph_index", ffi.c_int, doc="int init_subgraph_index"),
@@ -1242,6 +1306,7 @@ class TfLiteHashtableParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteHashtableParams"]
     _members_ = (
         ffi.Field("table_id", ffi.c_int, doc="int table_id"),
@@ -1256,6 +1321,7 @@ class TfLiteVarHandleParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteVarHandleParams"]
     _members_ = (
         ffi.Field("container", ffi.String, doc="const char* container"),
@@ -1269,6 +1335,7 @@ class TfLiteRandomParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteRandomParams"]
     _members_ = (
         ffi.Field("seed", ffi.c_int, doc="int seed"),
@@ -1282,6 +1349,7 @@ class TfLiteBucketizeParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteBucketizeParams"]
     _members_ = (
         ffi.Field("num_boundaries", ffi.c_int, doc="int num_boundaries"),
@@ -1299,6 +1367,7 @@ class TfLiteGeluParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteGeluParams"]
     _members_ = (
         ffi.Field("approximate", ffi.c_bool, doc="bool approximate"),
@@ -1311,6 +1380,7 @@ class TfLiteStablehloConcatenateParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteStablehloConcatenateParams"]
     _members_ = (
         ffi.Field("dimension", ffi.c_int64, doc="int64_t dimension"),
@@ -1323,6 +1393,7 @@ class TfLiteStablehloScatterParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteStablehloScatterParams"]
     _members_ = (
         ffi.Field("indices_are_sorted", ffi.c_bool, doc="bool indices_are_sorted"),
@@ -1372,6 +1443,7 @@ class TfLiteStablehloRngBitGeneratorParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteStablehloRngBitGeneratorParams"]
     _members_ = (
         ffi.Field(
@@ -1388,6 +1460,7 @@ class TfLiteStablehloGatherParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteStablehloGatherParams"]
     _members_ = (
         ffi.Field(
@@ -1429,6 +1502,7 @@ class TfLiteStablehloReduceWindowParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteStablehloReduceWindowParams"]
     _members_ = (
         ffi.Field(
@@ -1462,6 +1536,7 @@ class TfLiteReduceWindowParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteReduceWindowParams"]
     _members_ = (
         ffi.Field(
@@ -1478,6 +1553,7 @@ class TfLiteStablehloPadParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteStablehloPadParams"]
     _members_ = (
         ffi.Field(
@@ -1504,6 +1580,7 @@ class TfLiteStablehloCompositeParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteStablehloCompositeParams"]
     _members_ = (
         ffi.Field("name", ffi.String, doc="const char* name"),
@@ -1524,6 +1601,7 @@ class TfLiteStablehloCaseParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteStablehloCaseParams"]
     _members_ = (
         ffi.Field(

@@ -371,6 +371,7 @@ class TfLiteBFloat16(ffi.Struct):
     From tflite/core/c/common.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteBFloat16"]
     _members_ = (
         ffi.Field("data", ffi.c_uint16, doc="uint16_t data"),
@@ -426,6 +427,7 @@ class TfLiteBlockwiseQuantization(ffi.Struct):
     From tflite/core/c/common.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteBlockwiseQuantization"]
     _members_ = (
         ffi.Field("scale", ffi.c_int32, doc="int32_t scale"),
@@ -445,6 +447,7 @@ class TfLiteMultiAxisQuantization(ffi.Struct):
     From tflite/core/c/common.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteMultiAxisQuantization"]
     _members_ = (
         ffi.Field("scales", ffi.c_int32, doc="int32_t scales"),
@@ -464,6 +467,7 @@ class TfLitePtrUnion(ffi.Union):
     From tflite/core/c/common.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLitePtrUnion"]
     _members_ = (
         ffi.Field("i32", ffi.Ptr[ffi.c_int32], doc="int32_t* i32"),
@@ -605,6 +609,7 @@ class TfLiteAllocator(ffi.Struct):
             /,
         ) -> ffi.void: ...
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteAllocator"]
     _members_ = (
         ffi.Field("data", ffi.Ptr[ffi.void], doc="void* data"),
@@ -777,6 +782,7 @@ class TfLiteOpaqueDelegateParams(ffi.Struct):
     From tflite/core/c/common.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteOpaqueDelegateParams"]
     _members_ = (
         ffi.Field(
@@ -1102,6 +1108,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 /,
             ) -> api.TfLiteStatus: ...
 
+        _varies_ = True
         _recorded_ = LAYOUTS["TfLiteContext"]
         _members_ = (
             ffi.Field("tensors_size", ffi.c_size_t, doc="size_t tensors_size"),
@@ -1544,6 +1551,7 @@ else:
                 /,
             ) -> ffi.void: ...
 
+        _varies_ = True
         _recorded_ = LAYOUTS["TfLiteContext"]
         _members_ = (
             ffi.Field("tensors_size", ffi.c_size_t, doc="size_t tensors_size"),
@@ -1766,6 +1774,7 @@ class TfLiteRegistration(ffi.Struct):
             /,
         ) -> ffi.Ptr[api.TfLiteAsyncKernel]: ...
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteRegistration"]
     _members_ = (
         ffi.Field(
@@ -1903,6 +1912,7 @@ class TfLiteRegistration_V3(ffi.Struct):
             /,
         ) -> ffi.Ptr[api.TfLiteAsyncKernel]: ...
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteRegistration_V3"]
     _members_ = (
         ffi.Field(
@@ -2025,6 +2035,7 @@ class TfLiteRegistration_V2(ffi.Struct):
             /,
         ) -> ffi.String: ...
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteRegistration_V2"]
     _members_ = (
         ffi.Field(
@@ -2142,6 +2153,7 @@ class TfLiteRegistration_V1(ffi.Struct):
             /,
         ) -> ffi.String: ...
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteRegistration_V1"]
     _members_ = (
         ffi.Field(
@@ -2243,6 +2255,7 @@ class TfLiteDelegate(ffi.Struct):
         ) -> ffi.void: ...
 
     _accepts_ = ("TfLiteOpaqueDelegateStruct",)
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteDelegate"]
     _members_ = (
         ffi.Field("data_", ffi.Ptr[ffi.void], doc="void* data_"),
@@ -2346,6 +2359,7 @@ class TfLiteOpaqueDelegateBuilder(ffi.Struct):
             /,
         ) -> ffi.void: ...
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteOpaqueDelegateBuilder"]
     _members_ = (
         ffi.Field("data", ffi.Ptr[ffi.void], doc="void* data"),

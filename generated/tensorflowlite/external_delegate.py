@@ -38,6 +38,7 @@ class TfLiteExternalDelegateOptions(ffi.Struct):
             /,
         ) -> api.TfLiteStatus: ...
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteExternalDelegateOptions"]
     _members_ = (
         ffi.Field("lib_path", ffi.String, doc="const char* lib_path"),

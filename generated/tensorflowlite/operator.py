@@ -187,6 +187,7 @@ class Async_kernel_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPoin
     ffi.Use("custom_name", kept_by=("return",)),
     ffi.Use("user_data", kept_by=("return",)),
     ffi.Use("return", frees_with="TfLiteOperatorDelete"),
+    varies=True,
 )
 def TfLiteOperatorCreate(
     builtin_code: api.TfLiteBuiltinOperator,

@@ -107,6 +107,7 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
             /,
         ) -> ffi.void: ...
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteTelemetryProfilerStruct"]
     _members_ = (
         ffi.Field("data", ffi.Ptr[ffi.void], doc="void* data"),

@@ -41,6 +41,7 @@ class TfLiteTelemetrySettings(ffi.Struct):
     From tflite/profiling/telemetry/c/telemetry_setting.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteTelemetrySettings"]
     _members_ = (
         ffi.Field("source", ffi.c_uint32, doc="uint32_t source"),

@@ -33,6 +33,7 @@ class TfLiteXNNPackDelegateOptions(ffi.Struct):
     From tflite/delegates/xnnpack/xnnpack_delegate.h.
     """
 
+    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteXNNPackDelegateOptions"]
     _members_ = (
         ffi.Field("num_threads", ffi.c_int32, doc="int32_t num_threads"),

@@ -55,15 +55,24 @@ def _known(
         recording_from(name, {"base": evidence.get("base", name)}, recorded)  # fails if unknown
     for release in releases[: list(by_name).index(shown.name) + 1]:
         name = release.name
-        versions = release.pin.library_versions if "version_function" in preset.library else None
         amended = recording_from(name, preset.evidence.get(name, {}), recorded)
-        yield Known(name, versions, amended, recorded(name))
+        yield Known(name, _versions(release, recorded(name), preset), amended, recorded(name))
         for library, evidence in preset.evidence.items():
             if evidence.get("base") == name and library not in by_name:
                 made = recording_from(library, evidence, recorded)
                 yield Known(
                     library, evidence.get("versions"), made, None, evidence.get("exports", ())
                 )
+
+
+def _versions(release: Release, recording: ir.Recording, preset: Preset) -> list[str] | None:
+    """Return the range of versions that a release's libraries report, if that is known."""
+    if "version_function" in preset.library:
+        return release.pin.library_versions
+    function = preset.library.get("abi_version_function")
+    declared = {each.name for api in recording.values() for each in api.declarations}
+    # A library that reports a version is newer than a release that has no function for it.
+    return ["0", "0"] if function and function not in declared else None
 
 
 def parse_fetched(release: Release, preset: Preset, frontend: str = "clang") -> ir.Recording:

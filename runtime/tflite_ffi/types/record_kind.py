@@ -110,7 +110,9 @@ class RecordKind(Kind):
                 fits = all(self._reads_alike(view.address + place * size) for place in range(count))
                 if not fits or (count > 1 and size != self.size):
                     cause = "this one was built before that was loaded, in another layout"
-                    view.owner = Unfit(refusal(self.name, cause, "Build it again, or call load() first"))
+                    view.owner = Unfit(
+                        refusal(self.name, cause, "Build it again, or call load() first")
+                    )
             record._moved_()
 
     def _reads_alike(self, address: int) -> bool:
@@ -119,9 +121,10 @@ class RecordKind(Kind):
         if self.refusal or not now <= {member.identity for member in members}:
             return False
         end = max((member.offset + member.size for member in self.members), default=0)
-        inner = [e for e in self.members if e.spelling is not None and isinstance(e.kind, RecordKind)]
         return not any(ctypes.string_at(address, size)[end:]) and all(
-            each.kind._reads_alike(address + each.offset) for each in inner  # type: ignore[attr-defined]
+            each.kind._reads_alike(address + each.offset)
+            for each in self.members
+            if each.spelling is not None and isinstance(each.kind, RecordKind)
         )
 
     @functools.cached_property

@@ -73,7 +73,8 @@ class Releases:
         lowered.entries = [
             each
             for each in lowered.entries
-            if (each.item.name in newest or is_wanted(each.item.name)) and each.section not in ("variables", "function aliases")
+            if (each.item.name in newest or is_wanted(each.item.name))
+            and each.section not in ("variables", "function aliases")
         ]
         self.layouts[target] |= lowered.layouts
         return lowered
