@@ -45,14 +45,22 @@ print(*(each.message for each in caught), sep="\\n", end="")
 """
 
 
-def test_an_older_library_gets_one_warning_that_names_its_release():
-    (warning,) = python(WARNINGS, TENSORFLOWLITE_LIBRARY=old_library()).splitlines()
-    assert "version 2.9.0" in warning
-    assert "--release tf-2.9" in warning
+@pytest.fixture
+def future_library(tmp_path):
+    source = 'char *TfLiteVersion() { return "99.0.0"; } char *TfLiteTypeGetName() { return ""; }'
+    (tmp_path / "future.c").write_text(source)
+    gcc("-shared", "-fPIC", tmp_path / "future.c", "-o", tmp_path / "future.so")
+    return tmp_path / "future.so"
 
 
-def test_a_library_that_fits_gets_none():
-    assert python(WARNINGS) == ""
+def test_a_library_newer_than_all_gets_one_warning_that_says_what_is_assumed(future_library):
+    (warning,) = python(WARNINGS, TENSORFLOWLITE_LIBRARY=future_library).splitlines()
+    assert "(version 99.0.0) is newer than " in warning
+    assert "assume" in warning
+
+
+def test_a_library_that_is_known_gets_none():
+    assert python(WARNINGS) == python(WARNINGS, TENSORFLOWLITE_LIBRARY=old_library()) == ""
 
 
 def test_a_runtime_that_is_too_old_is_named_at_import(tmp_path):
@@ -63,8 +71,8 @@ def test_a_runtime_that_is_too_old_is_named_at_import(tmp_path):
     assert f"{tmp_path}/tflite_ffi.py is too old" in message
 
 
-def test_the_warning_points_at_the_users_line():
+def test_the_warning_points_at_the_users_line(future_library):
     for use in ("t.TfLiteVersion()", "t.load()"):
         code = WARNINGS.replace("t.TfLiteVersion(), t.TfLiteTypeGetName(1), t.load()", use)
         code = code.replace("each.message", "(each.filename, each.lineno)")
-        assert python(code, TENSORFLOWLITE_LIBRARY=old_library()) == "('<string>', 5)"
+        assert python(code, TENSORFLOWLITE_LIBRARY=future_library) == "('<string>', 5)"

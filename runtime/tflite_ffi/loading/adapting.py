@@ -53,11 +53,16 @@ class Variants:
         letters = self._letters.get(name, SHOWN)
         return len(letters) == 1 and ABSENT not in letters
 
+    def modules_of(self, name: str) -> list[str | None]:
+        """Return the module of each declaration that the library may have."""
+        letters = self._letters.get(name, SHOWN)
+        return [self._releases.modules.get(each) for each in letters if each != ABSENT]
+
     def module_of(self, name: str) -> str | None:
         """Return the module with the library's declaration; None if the package shows that."""
         if not self.is_known(name):
             raise IncompatibleLibraryError(self.refusal(name))
-        return self._releases.modules.get(self._letters.get(name, SHOWN)[0])
+        return self.modules_of(name)[0]
 
     def refusal(self, name: str, cause: str = "", way_out: str = "") -> str:
         """Say that a declaration cannot be used, why, and what can be done."""

@@ -50,7 +50,8 @@ class LibraryFunctions:
         name = shown.signature.name  # for an alias
         if self.variants is None:
             return shown
-        if not self.variants.is_known(name):
+        others = [self._declared(each, name) or shown for each in self.variants.modules_of(name)]
+        if not any(self.library.exports(each.symbol) for each in [*others, shown]):
             self.library.address(shown.symbol)  # that it is missing is the plainer cause
         return self._declared(self.variants.module_of(name), name) or shown
 

@@ -1,0 +1,146 @@
+"""The library that a package's calls go to."""
+
+from __future__ import annotations
+
+import functools
+import os
+import threading
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ..calling.signature import Signature
+from ..errors import IncompatibleLibraryError, LibraryVersionWarning
+from .adapting import Variants
+from .declarations import Declarations
+from .fit import Release, Releases
+from .functions import LibraryFunctions, records_of
+from .library import Library, Loaded
+
+
+class InUse:
+    def __init__(self, declarations: Declarations, library: Library, releases: str | None) -> None:
+        self._declarations, self._library, self._releases_module = declarations, library, releases
+        self._name = declarations.package
+        self.calls: dict[str, Callable[..., Any]] = {}
+        """What the body of each generated function calls. Its first call binds it."""
+        self._current: LibraryFunctions | None = None
+        self._lock = threading.RLock()
+
+    def open(self, path: str | os.PathLike[str] | None) -> LibraryFunctions:
+        return self._functions_in(self._library.open(self._name, path))
+
+    def use(self, path: str | os.PathLike[str] | None = None, *, callers: int) -> LibraryFunctions:
+        """`callers` is how many of our functions stand between this one and the user's code."""
+        with self._lock:
+            if path is not None or self._current is None:
+                before, now = self._current, self.open(path)
+                if now.variants:
+                    now.variants.adapt(before.variants if before else None)
+                self._current = now
+                for name in list(self.calls):
+                    self.unbind(name)
+                for callback in self._declarations.callbacks:
+                    callback.forget_compiled()
+                is_new = before is None or before.library.path != now.library.path
+                if is_new and (assumption := self._assumption(now.library)):
+                    warnings.warn(assumption, LibraryVersionWarning, stacklevel=callers + 2)
+            return self._current
+
+    @functools.cached_property
+    def releases(self) -> Releases | None:
+        if self._releases_module:
+            found: Releases = self._declarations.module(self._releases_module).RELEASES
+            return found
+        known = [Release(*each) for each in self._library.releases.items()]
+        return Releases(known) if self._library.release else None
+
+    def variants_for(
+        self, version: str | None, exports: Callable[[str], bool], library: str
+    ) -> Variants | None:
+        """Return how a library declares each name. It need not be one that can be loaded here."""
+        if self.releases is None:
+            return None
+        return Variants(
+            self.releases,
+            self.releases.fit(version, exports),
+            library,
+            self._declarations.definition,
+        )
+
+    def _functions_in(self, library: Loaded) -> LibraryFunctions:
+        variants = self.variants_for(library.version, library.exports, library.description)
+        functions = LibraryFunctions(library, variants, self._declarations.function)
+        library.fit, library.supports = variants.fit if variants else None, functions.supports
+        return functions
+
+    def _assumption(self, library: Loaded) -> str | None:
+        """Return what the bindings take on trust about a library, if anything."""
+        fit, only = library.fit, self._library.release
+        if fit and only and library.version and only not in fit.releases:
+            return (
+                f"{library.description} is {fit}, but {self._name} was generated for {only}. "
+                "Signatures and layouts may differ. Generate it again, and it will fit."
+            )
+        if fit is None or only or fit.relation not in ("older", "newer"):
+            return None
+        end, same = (
+            ("newest", "it declares") if fit.relation == "newer" else ("oldest", "all share")
+        )
+        return (
+            f"{library.description} is {fit}, the {end} that {self._name} knows. "
+            f"The bindings assume that the signatures, layouts and values which {same} hold for "
+            "this library too. To be sure, record its headers with `tflite-bindgen upgrade`."
+        )
+
+    def unbind(self, name: str) -> None:
+        self.calls[name] = functools.partial(self._first_call, name)
+
+    def _first_call(self, name: str, /, *arguments: Any) -> Any:
+        with self._lock:
+            function = self.calls[name] = self.use(callers=2).checked(name)
+        return function(*arguments)
+
+    def bound_in(self, name: str, library: Loaded) -> Callable[..., Any]:
+        if library.version is None:  # a plug-in, which is built for the library that is in use
+            return LibraryFunctions(library, None, self._declarations.function).checked(name)
+        functions, in_use = self._functions_in(library), self.use(callers=2)
+        if functions.variants and in_use.variants:
+            signature = functions.signature(name)
+            for record in records_of(signature):
+                if functions.variants.differs_from(in_use.variants, record):
+                    cause = f"its {record} is not that of {in_use.library.description}"
+                    raise IncompatibleLibraryError(
+                        functions.variants.refusal(name, cause, "Use load(path)")
+                    )
+        return functions.checked(name)
+
+    def library_of(self, variable: str) -> Loaded:
+        in_use = self.use(callers=3)
+        if in_use.variants and in_use.library.exports(
+            self._declarations.variables[variable].symbol
+        ):
+            in_use.variants.module_of(variable)
+        return in_use.library
+
+    def changing_value(self, name: str, defined: Mapping[str, Any]) -> Any:
+        """Return the loaded library's value of a constant or, until one is loaded, the newest."""
+        assert self.releases is not None
+        values, variants = self.releases.constants[name], self._current and self._current.variants
+        value = (
+            variants.value(name, values)
+            if variants
+            else next(e for e in values[::-1] if e is not None)
+        )
+        return defined[name] if defined.get(name) == value else value
+
+    # A callback's contract may name functions too: those of the library that is in use by then.
+
+    def signature(self, name: str) -> Signature:
+        return self.use(callers=1).signature(name)
+
+    def checked(self, name: str) -> Callable[..., Any]:
+        return self.use(callers=1).checked(name)
+
+    def deleter(self, name: str) -> Callable[[int], Any]:
+        return self.use(callers=1).deleter(name)
