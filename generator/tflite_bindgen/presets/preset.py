@@ -24,6 +24,7 @@ _SCHEMA = {
         "hint": str,
         "clashes_on": str,
         "version_function": str,
+        "abi_version_function": str,
     },
     "source": {
         "roots": _NAME_BY_NAME,
@@ -33,6 +34,16 @@ _SCHEMA = {
         "version_header": str,
         "package": str,
         "prefix": (str, [str]),
+    },
+    "evidence": {
+        ANY_KEY: {
+            "base": str,
+            "versions": _NAMES,
+            "exports": _NAMES,
+            "like": {ANY_KEY: _NAMES},
+            "without": {ANY_KEY: _NAMES},
+            "symbols": _NAME_BY_NAME,
+        }
     },
     "errors": {ANY_KEY: (int, str)},
     "rename": _NAME_BY_NAME,
@@ -52,6 +63,7 @@ class Preset:
     """The folder of our own headers, for those that upstream's build would make."""
     library: dict[str, Any] = field(default_factory=dict)
     source: dict[str, Any] = field(default_factory=dict)
+    evidence: dict[str, dict[str, Any]] = field(default_factory=dict)
     errors: dict[str, int | str] = field(default_factory=dict)
     rename: dict[str, str] = field(default_factory=dict)
     records: dict[str, dict[str, Any]] = field(default_factory=dict)
