@@ -41,7 +41,7 @@ class Breakage:
 
     def __init__(self, changes: Sequence[Change], old: Surface, new: Surface) -> None:
         self.old, self.paths = old, _paths(old)
-        self.modules = set(module_names(old.api.headers, old.names.top.taken).values())
+        self.modules = set(module_names(old.api.headers, old.names.top.taken, old.preset).values())
         self.names: dict[str, tuple[str, str]] = {}
         self.fields: dict[tuple[str, str], Change] = {}
         self.reordered = {each.symbol: each for each in changes if each.kind in _REORDERING}
@@ -52,7 +52,9 @@ class Breakage:
             if isinstance(each, ir.Record) and each.name in old.names.of
         }
         gone = self.paths.keys() - _paths(new).keys()
-        gone |= self.modules - set(module_names(new.api.headers, new.names.top.taken).values())
+        gone |= self.modules - set(
+            module_names(new.api.headers, new.names.top.taken, new.preset).values()
+        )
         self.names = dict.fromkeys(gone, ("name-gone", "the new package has no such name"))
         for change in (each for each in changes if each.python == BREAK):
             if change.symbol in self.records and (change.members or change.symbol in self.opaque):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import fnmatch
 import os
+import posixpath
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -47,6 +49,7 @@ _SCHEMA = {
     },
     "errors": {ANY_KEY: (int, str)},
     "rename": _NAME_BY_NAME,
+    "modules": _NAME_BY_NAME,
     "records": {ANY_KEY: statements.OF_RECORDS},
     "functions": {ANY_KEY: statements.OF_FUNCTIONS},
     "types": {ANY_KEY: statements.OF_TYPES},
@@ -66,6 +69,7 @@ class Preset:
     evidence: dict[str, dict[str, Any]] = field(default_factory=dict)
     errors: dict[str, int | str] = field(default_factory=dict)
     rename: dict[str, str] = field(default_factory=dict)
+    modules: dict[str, str] = field(default_factory=dict)
     records: dict[str, dict[str, Any]] = field(default_factory=dict)
     functions: dict[str, dict[str, Any]] = field(default_factory=dict)
     types: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -75,6 +79,11 @@ class Preset:
         """By family of releases, the folder of a source tree that has the headers."""
         roots = self.source.get("roots") or {"": "."}
         return {family: Path(root).as_posix() for family, root in roots.items()}
+
+    def stem_of(self, header: str) -> str:
+        """Return what a header's module is named after, unless two headers have the same."""
+        chosen = (name for each, name in self.modules.items() if fnmatch.fnmatchcase(header, each))
+        return next(chosen, None) or posixpath.splitext(posixpath.basename(header))[0]
 
     @classmethod
     def load(cls, path: Path) -> Preset:

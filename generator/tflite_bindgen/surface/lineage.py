@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import posixpath
 import string
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..model import ir
+from ..presets.preset import Preset
 from .identifiers import class_body_identifier
 from .identity import identities, renames
 from .surface import Surface
@@ -114,20 +114,20 @@ def _arity(declaration: object) -> int | None:
     return len(declaration.type.parameters) if isinstance(declaration, ir.Function) else None
 
 
-def marks(apis: Sequence[ir.Api | None]) -> list[tuple[list[str], dict[str, str]]]:
+def marks(apis: Sequence[ir.Api | None], preset: Preset) -> list[tuple[list[str], dict[str, str]]]:
     """Return what tells the libraries of releases apart, for each header whose functions change.
 
     That is the functions that it always has, and a pattern for each of the others.
     """
     homes = [
         {
-            each.symbol or each.name: posixpath.basename(each.header)
+            each.symbol or each.name: preset.stem_of(each.header)
             for each in (api.declarations if api else ())
             if isinstance(each, ir.Function)
         }
         for api in apis
     ]
-    headers = [{posixpath.basename(e.path) for e in api.headers} if api else set() for api in apis]
+    headers = [{preset.stem_of(e.path) for e in api.headers} if api else set() for api in apis]
     by_header: dict[str, tuple[list[str], dict[str, str]]] = {}
     for symbol, header in sorted({k: v for each in homes for k, v in each.items()}.items()):
         pattern = "".join(

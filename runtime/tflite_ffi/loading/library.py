@@ -69,6 +69,7 @@ class Library:
         if deep and self._clashes_on and hasattr(ctypes.CDLL(None), self._clashes_on):
             return deep
         return ctypes.DEFAULT_MODE
+
     def _version_of(self, loaded: Loaded) -> str | None:
         text = ctypes.c_char_p()
         if self._version_function and loaded.exports(self._version_function):

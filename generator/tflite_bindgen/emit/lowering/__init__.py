@@ -57,7 +57,7 @@ def lower(
         for name in ("bindings", "layouts", "names", "releases", RUNTIME)
     }
     module_of = module_names(
-        (each for api in recording.values() for each in api.headers), top.taken
+        (each for api in recording.values() for each in api.headers), top.taken, preset
     )
     top.taken.update(module_of.values())
     external = top.claim("external_types")

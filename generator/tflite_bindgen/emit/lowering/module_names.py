@@ -7,10 +7,13 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 from ...model import ir
+from ...presets.preset import Preset
 from ...surface.identifiers import Namespace, identifier
 
 
-def module_names(headers: Iterable[ir.Header], taken: Collection[str]) -> dict[str, str]:
+def module_names(
+    headers: Iterable[ir.Header], taken: Collection[str], preset: Preset
+) -> dict[str, str]:
     """Return each header's module. A shim shares that of the same-named header it includes."""
     leader: dict[str, str] = {}
 
@@ -28,7 +31,7 @@ def module_names(headers: Iterable[ir.Header], taken: Collection[str]) -> dict[s
                 )
                 leader[longer] = shorter
     parts = {
-        path: [part for part in posixpath.splitext(path)[0].split("/") if part != ".."]
+        path: [*(part for part in path.split("/")[:-1] if part != ".."), preset.stem_of(path)]
         for path in sorted({lead(path) for path in leader})
     }
     depths = dict.fromkeys(parts, 1)

@@ -24,7 +24,7 @@ class Releases:
     def __init__(
         self, known: Sequence[Known], shown: Mapping[str, Surface], preset: Preset
     ) -> None:
-        self._known, self._shown = known, shown
+        self._known, self._shown, self._preset = known, shown, preset
         self.surfaces = [surfaces_of(each.recording, preset) for each in known]
         self.lineages = {
             target: Lineage(surface, [each.get(target) for each in self.surfaces])
@@ -101,7 +101,7 @@ class Releases:
             apis = [(each.recorded or {}).get(target) for each in self._known]
             return [
                 _nested("()", [_words(constant), _nested("{}", _by_pattern(patterns))])
-                for constant, patterns in marks(apis)
+                for constant, patterns in marks(apis, self._preset)
             ]
 
         def enumerators(target: str) -> list[str]:
