@@ -207,8 +207,9 @@ def _add_check_library(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--release",
         metavar="NAME",
-        help="the bindings to hold it against; default: the checked-in ones",
+        help="exit 1 unless the library is of this release",
     )
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
 
 
 def _add_reference(parser: argparse.ArgumentParser) -> None:
@@ -245,7 +246,7 @@ _COMMANDS: dict[str, tuple[str, str, Any]] = {
     "diff": ("diff", "Say what changed between two APIs, and what that breaks.", _add_diff),
     "check-library": (
         "releases",
-        "Say whether a shared library fits the bindings.",
+        "List what works, is adapted and is refused with a shared library.",
         _add_check_library,
     ),
     "reference": ("reference", "Write a browsable reference as a static site.", _add_reference),

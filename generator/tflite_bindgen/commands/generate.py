@@ -103,8 +103,11 @@ def generate(arguments: Namespace) -> int:
             "a release is generated from its record"
         )
     folder, generated = (_from_headers if arguments.headers else _from_release)(arguments)
-    if arguments.config:
-        _report_unapplied(arguments.config, generated)
+    if generated.refused:
+        file = arguments.config or layout.preset_file(arguments.preset or layout.default_preset())
+        raise BindgenError("\n".join(f"{file}: {each}" for each in generated.refused))
+    for each in generated.unapplied if arguments.config else ():
+        notify(f"{arguments.config}: {each}")
     if arguments.check:
         drift = output.drift(folder, generated.files)
         print("\n".join(drift) or f"{folder} is up to date")
@@ -114,13 +117,6 @@ def generate(arguments: Namespace) -> int:
         notify(f"{stray}: left alone, since tflite-bindgen did not write it")
     print(f"{folder}: {generated.summary}")
     return DONE
-
-
-def _report_unapplied(file: Path, generated: Generated) -> None:
-    if generated.refused:
-        raise BindgenError("\n".join(f"{file}: {each}" for each in generated.refused))
-    for each in generated.unapplied:
-        notify(f"{file}: {each}")
 
 
 def _package_name(folder: Path) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from argparse import Namespace
 
 from ..emit import output
@@ -121,32 +120,18 @@ def upgrade(arguments: Namespace) -> int:
     output.apply(prepared.changes)
     for entry in prepared.unapplied:
         notify(f"in {wanted.name}, the preset's entry {entry}")
+    for remark in prepared.remarks:
+        notify(remark)
     notify(f"recorded {wanted.name}; the checked-in package is {prepared.checked_in}")
     print(text, end="")
     return DONE
 
 
 def check_library(arguments: Namespace) -> int:
-    from ..releases.library_fit import check_library
+    import json
 
-    catalog = Catalog(arguments.preset)
-    fit = check_library(arguments.path, catalog.get(arguments.release), catalog)
-    print(f"library: {fit.path}")
-    print(f"version: {fit.version or 'unknown, since it does not load here or reports none'}")
-    print(
-        f"bindings: {fit.release.name}, which fits {' to '.join(fit.release.pin.library_versions)}"
-    )
-    lists = {
-        f"of {fit.bound} bound functions it lacks": fit.lacking,
-        "exports that are not bound": fit.unbound,
-    }
-    for title, names in lists.items():
-        print(f"{title}: {len(names)}")
-        print(textwrap.indent("".join(f"{name}\n" for name in names), "  "), end="")
-    print(f"best fit: {fit.best.name}")
-    if not fit.fits:
-        print(
-            "generate bindings for it with: "
-            f"tflite-bindgen generate{catalog.option} --release {fit.best.name} -o DIR"
-        )
-    return DONE if fit.fits else FINDING
+    from ..releases.library_fit import as_text, check_library
+
+    document = check_library(arguments.path, arguments.release, Catalog(arguments.preset))
+    print(json.dumps(document, indent=2) if arguments.format == "json" else as_text(document))
+    return DONE if document["fits"] else FINDING

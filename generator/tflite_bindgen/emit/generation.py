@@ -22,7 +22,7 @@ class Generated(NamedTuple):
 
 
 def generate(recording: ir.Recording, preset: Preset, options: Options) -> Generated:
-    package, unapplied = lower(recording, preset, options)
+    package, unapplied, nowhere = lower(recording, preset, options)
     files = render_package(package)
     if options.standalone:
         for source in sorted(paths.RUNTIME.rglob("*.py")):
@@ -30,7 +30,7 @@ def generate(recording: ir.Recording, preset: Preset, options: Options) -> Gener
             name = source.relative_to(paths.RUNTIME).as_posix()
             files[f"{package.support[RUNTIME]}/{name}"] = f"# {MARKER}\n{text}"
     summary = ", ".join(f"{count} {what}" for what, count in package.counts if count)
-    # A preset for releases may speak of what only another release has.
-    is_strict = preset.format > 1 and not preset.source
-    refused = [each for each in unapplied if is_strict and not each.applies_elsewhere]
+    # A preset for releases may speak of what only a release that this package lacks has.
+    is_strict = preset.format > 1 and (options.is_newest or not preset.source)
+    refused = nowhere if is_strict else []
     return Generated(files, summary or "nothing to bind", unapplied, refused)

@@ -12,6 +12,10 @@ from ..model.type_index import TypeIndex, natural_layout
 from ..support.errors import BindgenError
 
 
+def releases_needed(name: str, evidence: Mapping[str, Any]) -> list[str]:
+    return [evidence.get("base", name), *evidence.get("like", {})]
+
+
 def recording_from(
     name: str, evidence: Mapping[str, Any], recorded: Callable[[str], ir.Recording]
 ) -> ir.Recording:

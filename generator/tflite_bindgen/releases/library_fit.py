@@ -1,100 +1,147 @@
-"""Holds a shared library against the recorded releases."""
+"""Asks a generated package how it fits a shared library. The package alone decides that."""
 
 from __future__ import annotations
 
 import json
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-from ..model import ir
-from ..model.targets import host_name
 from ..support.errors import BindgenError
-from .catalog import Catalog, Release, numbers
+from .catalog import Catalog, Release
 from .exports import exported_symbols
 
+FORMAT = 1
+
 # The package finds and loads the library, in a process that a bad library may crash.
-_PROBE = """
-import importlib, json, os, sys
+_LOAD = """
 try:
-    loaded = importlib.import_module(sys.argv[1]).load(*sys.argv[2:])
+    loaded = package.load(asked, use=False)
 except OSError as error:
     sys.exit(str(error))
 path = loaded.path
 if not os.path.isfile(path) and sys.platform == "linux":
     mapped = [line.split(None, 5)[-1].strip() for line in open("/proc/self/maps")]
     path = next((each for each in mapped if os.path.basename(each).startswith(path)), path)
-print(json.dumps([path, loaded.version]))
+answer = [path, loaded.version]
+"""
+_REPORT = """
+from tflite_ffi.loading.report import report
+answer = report(package.load.__self__.in_use, asked[0], set(asked[1]))
+"""
+_CHILD = """
+import importlib, json, os, sys
+sys.path.insert(0, sys.argv[2])
+package, asked = importlib.import_module(sys.argv[1]), json.load(sys.stdin)
+{}
+print("\\n" + json.dumps(answer))
 """
 
 
-class Fit(NamedTuple):
-    path: Path
-    version: str | None
-    release: Release
-    bound: int
-    lacking: list[str]
-    unbound: list[str]
-    best: Release
-
-    @property
-    def fits(self) -> bool:
-        return self.best.name == self.release.name and len(self.lacking) < self.bound
-
-
-def _symbols(release: Release) -> set[str]:
-    recording = release.recording()
-    api = recording.get(host_name()) or next(iter(recording.values()))
-    return {each.symbol or each.name for each in api.declarations if isinstance(each, ir.Function)}
-
-
-def _load(package: str, path: Path | None) -> tuple[Path, str | None]:
-    command = [
-        sys.executable,
-        "-Wignore",
-        "-c",
-        _PROBE,
-        package,
-        *([str(path.absolute())] if path else []),
-    ]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    if done.returncode == 0:
-        found, version = json.loads(done.stdout.splitlines()[-1])
-        return path or Path(found), version
-    if path is None:
-        raise BindgenError(done.stderr.strip() or "loading the library crashed")
-    return path, None
-
-
-def check_library(path: Path | None, release: Release, catalog: Catalog) -> Fit:
-    path, version = _load(catalog.preset.source["package"], path)
-    exports = exported_symbols(path)
-    prefix = catalog.preset.source.get("prefix", "")
-    prefixes = (prefix,) if isinstance(prefix, str) else tuple(prefix)
-    prefixed = {name for name in exports if name.startswith(prefixes)}
-    if not prefixed:
-        raise BindgenError(f"{path}: it exports no {'* or '.join(prefixes)}* function")
-    releases = catalog.all()
-    symbols = {each.name: _symbols(each) for each in releases}
-    # A symbol proves nothing about its signature, so the version rules out newer releases first.
-    old_enough = [
-        each
-        for each in releases
-        if not version or numbers(each.pin.library_versions[0])[:2] <= numbers(version)[:2]
-    ]
-
-    def misfit(each: Release) -> tuple[int, int]:
-        # Builds leave out whole headers, so what one lacks only counts when nothing else is known.
-        unbound = len(prefixed - symbols[each.name])
-        lacking = 0 if version else len(symbols[each.name] - exports)
-        if "version_function" in catalog.preset.library:
-            return unbound + lacking, 0
-        # With no version to rule it out, the oldest release would win by declaring the least.
-        return unbound, lacking
-
-    best = min(reversed(old_enough or releases[:1]), key=misfit)
-    bound = symbols[release.name]
-    return Fit(
-        path, version, release, len(bound), sorted(bound - exports), sorted(prefixed - bound), best
+def _ask(code: str, package: str, folder: str, asked: object) -> Any:
+    done = subprocess.run(
+        [sys.executable, "-c", _CHILD.format(code), package, folder],
+        input=json.dumps(asked),
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
     )
+    if done.returncode:
+        raise BindgenError(done.stderr.strip() or "loading the library crashed")
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def _generate(release: Release, catalog: Catalog, folder: Path) -> None:
+    from ..emit import output
+    from ..emit.lowering import Options
+    from .package import generate_release
+
+    options = Options(folder.name, "")
+    made = generate_release(release, release.recording(), catalog.all(), catalog.preset, options)
+    output.apply(output.plan(folder, made.files))
+
+
+def check_library(path: Path | None, wanted: str | None, catalog: Catalog) -> dict[str, Any]:
+    """Return the document that `--format json` prints."""
+    source, release, bindings = catalog.preset.source, catalog.get(wanted), catalog.get()
+    package, order = source["package"], [each.name for each in catalog.all()]
+    prefix = source.get("prefix", "")
+    prefixes = (prefix,) if isinstance(prefix, str) else tuple(prefix)
+    with tempfile.TemporaryDirectory() as folder:
+        if order.index(release.name) > order.index(bindings.name):
+            bindings = release  # the checked-in package does not know a later release
+            _generate(release, catalog, Path(folder, package))
+        try:
+            found, version = _ask(_LOAD, package, folder, path and str(path.absolute()))
+            path, loads = path or Path(found), True
+        except BindgenError:
+            if path is None:
+                raise
+            version, loads = None, False
+        exports = exported_symbols(path)
+        prefixed = {name for name in exports if name.startswith(prefixes)}
+        if not prefixed:
+            raise BindgenError(f"{path}: it exports no {'* or '.join(prefixes)}* function")
+        told = _ask(_REPORT, package, folder, [version, sorted(exports)])
+
+    # A library that the preset has evidence for goes with the release that this starts from.
+    recorded = [
+        name if name in order else catalog.preset.evidence[name]["base"]
+        for name in told["releases"]
+    ]
+    relation = told["relation"]
+    refused = sum(
+        each["status"] == "refused" and each["kind"] in ("function", "variable")
+        for each in told["declarations"]
+    )
+    findings = []
+    if refused:
+        findings.append(f"{refused} of its exports cannot be used")
+    if relation in ("older", "newer"):
+        findings.append(f"it is {told['fit']}, so the fit is only assumed")
+    if wanted and not (relation == "exact" and wanted in recorded):
+        findings.append(f"it is not of {wanted}")
+    return {
+        "format": FORMAT,
+        "library": str(path),
+        "loads": loads,
+        "version": version,
+        "bindings": bindings.name,
+        "fit": {"relation": relation, "releases": told["releases"], "text": told["fit"]},
+        "best_fit": recorded[-1 if relation in ("exact", "newer") else 0],
+        "fits": not findings,
+        "findings": findings,
+        "declarations": told["declarations"],
+        "unbound": sorted(prefixed.difference(told["bound"])),
+    }
+
+
+def as_text(document: dict[str, Any]) -> str:
+    why = "it reports none" if document["loads"] else "it does not load here; only exports count"
+    lines = [
+        f"library: {document['library']}",
+        f"version: {document['version'] or f'unknown, since {why}'}",
+        f"bindings: {document['bindings']}",
+        f"fit: {document['fit']['text']}",
+    ]
+    titles = {
+        "works": "works as shown",
+        "adapted": "adapted",
+        "refused": "refused",
+        "absent": "not in the library",
+    }
+    for status, title in titles.items():
+        entries = [each for each in document["declarations"] if each["status"] == status]
+        lines.append(f"{title}: {len(entries)}")
+        lines += [
+            f"  {each['kind']} {each['name']}: {each['reason']}".removesuffix(": ")
+            for each in entries
+        ]
+    lines.append(f"exports that are not bound: {len(document['unbound'])}")
+    lines += [f"  {name}" for name in document["unbound"]]
+    lines.append(f"best fit: {document['best_fit']}")
+    lines.append(f"verdict: {'; '.join(document['findings']) or 'the bindings fit'}")
+    return "\n".join(lines)

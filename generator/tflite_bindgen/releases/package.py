@@ -11,7 +11,7 @@ from ..emit.generation import Generated, generate
 from ..emit.lowering import Options
 from ..model import api_json, ir
 from ..model.targets import TARGETS
-from ..presets.evidence import recording_from
+from ..presets.evidence import recording_from, releases_needed
 from ..presets.preset import Preset
 from ..support import paths
 from ..support.errors import BindgenError
@@ -32,7 +32,9 @@ def generate_release(
     options: Options,
 ) -> Generated:
     known = list(_known(release, recording, releases, preset))
-    return generate(recording, preset, options._replace(origin=release.name, known=known))
+    is_newest = release.name == releases[-1].name
+    options = options._replace(origin=release.name, known=known, is_newest=is_newest)
+    return generate(recording, preset, options)
 
 
 def _known(
@@ -43,8 +45,6 @@ def _known(
 
     @functools.cache
     def recorded(name: str) -> ir.Recording:
-        if name not in by_name:
-            raise BindgenError(f"no release {name} is recorded")
         return recording if name == shown.name else by_name[name].recording()
 
     for name, evidence in preset.evidence.items():
@@ -52,11 +52,16 @@ def _known(
             raise BindgenError(
                 f'the preset\'s [evidence."{name}"]: versions needs the oldest and the newest'
             )
-        recording_from(name, {"base": evidence.get("base", name)}, recorded)  # fails if unknown
+        if lacking := [each for each in releases_needed(name, evidence) if each not in by_name]:
+            raise BindgenError(
+                f'the preset\'s [evidence."{name}"]: no release {lacking[0]} is recorded'
+            )
     for release in releases[: list(by_name).index(shown.name) + 1]:
         name = release.name
         amended = recording_from(name, preset.evidence.get(name, {}), recorded)
-        yield Known(name, _versions(release, recorded(name), preset), amended, recorded(name))
+        yield Known(
+            name, reported_versions(release, recorded(name), preset), amended, recorded(name)
+        )
         for library, evidence in preset.evidence.items():
             if evidence.get("base") == name and library not in by_name:
                 made = recording_from(library, evidence, recorded)
@@ -65,7 +70,9 @@ def _known(
                 )
 
 
-def _versions(release: Release, recording: ir.Recording, preset: Preset) -> list[str] | None:
+def reported_versions(
+    release: Release, recording: ir.Recording, preset: Preset
+) -> list[str] | None:
     """Return the range of versions that a release's libraries report, if that is known."""
     if "version_function" in preset.library:
         return release.pin.library_versions

@@ -5,19 +5,21 @@ from __future__ import annotations
 import re
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from ..emit import output
 from ..emit.lowering import Options
 from ..model import api_json, ir
+from ..presets.evidence import releases_needed
 from ..presets.ledger import Unapplied
 from ..presets.preset import Preset
 from ..presets.statements import Statement
 from ..support import paths
 from ..support.errors import BindgenError, UnreachableError
 from ..surface.surface import Surface
-from . import layout, sources, tree
+from . import layout, sources, telling, tree
 from .catalog import Catalog, Release, in_order
 from .fetch import sha256
 from .package import checked_in_folder, generate_release
@@ -43,6 +45,7 @@ class Prepared(NamedTuple):
     checked_in: str
     unapplied: list[Unapplied]
     changes: output.Changes
+    remarks: list[str]
 
 
 def prepare(wanted: Wanted, catalog: Catalog, notify: Callable[[str], None]) -> Prepared:
@@ -67,19 +70,47 @@ def prepare(wanted: Wanted, catalog: Catalog, notify: Callable[[str], None]) -> 
 
     package = checked_in_folder(catalog.preset)
     options = Options(package.name, "")
-    generated = generate_release(release, recording, releases, catalog.preset, options)
+    preset, remarks = _with_usable_evidence(catalog.preset, names)
+    generated = generate_release(release, recording, releases, preset, options)
     unapplied = _newly_unapplied(generated.unapplied, previous, recorded, catalog.preset)
     if not check_in:
-        # The checked-in package lists every release, to advise on a library that does not fit.
+        # The checked-in package fits the libraries of all releases before its own.
         kept = catalog.get()
-        generated = generate_release(kept, kept.recording(), releases, catalog.preset, options)
+        generated = generate_release(kept, kept.recording(), releases, preset, options)
     checked_in = release.name if check_in else str(current)
+    known = releases[: names.index(checked_in) + 1]
+    if release in known:
+        others = [each for each in known if each is not release]
+        remarks += telling.explain(release, recording, others, preset)
+    else:
+        remarks.append(f"the package does not know {release.name} until that is checked in")
+    if check_in and previous and previous.name != release.name:
+        remarks += [
+            f'[evidence."{name}"] still starts from {previous.name}; '
+            f"if that library has {release.name}'s declarations, change its base"
+            for name, evidence in preset.evidence.items()
+            if evidence.get("base") == previous.name
+        ]
     changes = output.plan(package, generated.files)
     changes[release.folder / layout.PIN] = release.pin.dumps().encode()
     changes[release.folder / "api.json"] = api_json.dumps(recording).encode()
     changes[catalog.current_file] = f"{checked_in}\n".encode()
     changes |= {release.include_dir / name: content for name, content in headers.items()}
-    return Prepared(release, recording, previous, checked_in, unapplied, changes)
+    return Prepared(release, recording, previous, checked_in, unapplied, changes, remarks)
+
+
+def _with_usable_evidence(preset: Preset, recorded: list[str]) -> tuple[Preset, list[str]]:
+    """Set aside the evidence that needs a release yet to come, so that each can be recorded."""
+    usable, remarks = {}, []
+    for name, evidence in preset.evidence.items():
+        if lacking := [each for each in releases_needed(name, evidence) if each not in recorded]:
+            remarks.append(
+                f'warning: [evidence."{name}"] is left out, and generate will fail, '
+                f"until {' and '.join(lacking)} is recorded"
+            )
+        else:
+            usable[name] = evidence
+    return replace(preset, evidence=usable), remarks
 
 
 def _check_destination(name: str, catalog: Catalog) -> None:
@@ -154,7 +185,14 @@ def _read(
         versions = same.library_versions
     note, libraries = wanted.note or (same.note if same else ""), same.libraries if same else {}
     pin = Pin(wanted.kind, pinned, entries, hashes, versions, note, libraries)
-    return catalog.release(wanted.name, pin), tree.facts_only(recording), used
+    release, recording = catalog.release(wanted.name, pin), tree.facts_only(recording)
+    others = [each for each in catalog.all() if each.name != wanted.name]
+    place = in_order([*others, release], preset).index(release)
+    if place and not (same or wanted.library_versions):
+        versions = telling.inherited_versions(versions[0], recording, others[place - 1], preset)
+    if earlier and not wanted.library_versions and earlier.files == hashes:
+        versions = earlier.library_versions  # the same headers, from another source
+    return replace(release, pin=replace(pin, library_versions=versions)), recording, used
 
 
 def _public(url: str) -> str:

@@ -20,7 +20,7 @@ class Variants:
     def __init__(
         self, releases: Releases, fit: Fit, library: str, define: Callable[[str | None, str], Any]
     ) -> None:
-        self._releases, self.fit, self._library, self._define = releases, fit, library, define
+        self.releases, self.fit, self._library, self._define = releases, fit, library, define
         self._letters: dict[str, Sequence[str]] = {}
         for pattern, names in releases.variants.items():
             letters = list(dict.fromkeys(pattern[place] for place in fit.candidates))
@@ -37,13 +37,13 @@ class Variants:
             variants = self._variants_of(record)
             members = [getattr(each, "_members_", ()) for each in variants]
             return all(any(member.name == field for member in each) for each in members)
-        for enumerators in self._releases.enumerators.values():
+        for enumerators in self.releases.enumerators.values():
             if name in enumerators:
                 return not isinstance(self._value_or_refusal(name, enumerators[name]), str)
         return self.is_known(name) and self._define(None, name) is not None
 
     def _variants_of(self, name: str) -> list[Any]:
-        modules = self._releases.modules
+        modules = self.releases.modules
         letters = self._letters.get(name, SHOWN)
         return [
             None if each == ABSENT else self._define(modules.get(each), name) for each in letters
@@ -56,7 +56,7 @@ class Variants:
     def modules_of(self, name: str) -> list[str | None]:
         """Return the module of each declaration that the library may have."""
         letters = self._letters.get(name, SHOWN)
-        return [self._releases.modules.get(each) for each in letters if each != ABSENT]
+        return [self.releases.modules.get(each) for each in letters if each != ABSENT]
 
     def module_of(self, name: str) -> str | None:
         """Return the module with the library's declaration; None if the package shows that."""
@@ -96,9 +96,9 @@ class Variants:
         for kind in kinds.values():
             if isinstance(kind, RecordKind):
                 kind.review_instances(self.refusal)
-        for enum, members in self._releases.enumerators.items():
+        for enum, members in self.releases.enumerators.items():
             values = {name: self._value_or_refusal(name, each) for name, each in members.items()}
-            if earlier or self.fit.candidates != (len(self._releases.known) - 1,):
+            if earlier or self.fit.candidates != (len(self.releases.known) - 1,):
                 self._define(None, enum)._kind_.adopt(values)
 
     def _value_or_refusal(self, name: str, values: Sequence[int | None]) -> int | str:

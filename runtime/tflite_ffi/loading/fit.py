@@ -78,7 +78,8 @@ class Releases(NamedTuple):
             return self._of(sorted(exact), "exact")
         if not older_than:
             return self._of(everything[-1:], "newer")
-        if not newer_than:
+        orders = {_compare(version, each.versions) for each in self.known}
+        if not newer_than or orders == {-1}:
             return self._of(everything, "older")
         first, last = max(newer_than), min(older_than)
         if last <= first:
@@ -86,6 +87,8 @@ class Releases(NamedTuple):
         # A version that several releases report says nothing of its place among them.
         while first and first not in by_exports and self._has_stale_version(first):
             first -= 1
+        if orders == {1}:  # a later release may have dropped what makes it look older
+            return self._of(everything[first:], "newer")
         return self._of(range(first, last + 1), "between")
 
     def _of(self, places: Sequence[int], relation: str) -> Fit:

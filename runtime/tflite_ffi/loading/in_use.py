@@ -20,7 +20,7 @@ from .library import Library, Loaded
 
 class InUse:
     def __init__(self, declarations: Declarations, library: Library, releases: str | None) -> None:
-        self._declarations, self._library, self._releases_module = declarations, library, releases
+        self.declarations, self._library, self._releases_module = declarations, library, releases
         self._name = declarations.package
         self.calls: dict[str, Callable[..., Any]] = {}
         """What the body of each generated function calls. Its first call binds it."""
@@ -40,7 +40,7 @@ class InUse:
                 self._current = now
                 for name in list(self.calls):
                     self.unbind(name)
-                for callback in self._declarations.callbacks:
+                for callback in self.declarations.callbacks:
                     callback.forget_compiled()
                 is_new = before is None or before.library.path != now.library.path
                 if is_new and (assumption := self._assumption(now.library)):
@@ -50,7 +50,7 @@ class InUse:
     @functools.cached_property
     def releases(self) -> Releases | None:
         if self._releases_module:
-            found: Releases = self._declarations.module(self._releases_module).RELEASES
+            found: Releases = self.declarations.module(self._releases_module).RELEASES
             return found
         known = [Release(*each) for each in self._library.releases.items()]
         return Releases(known) if self._library.release else None
@@ -65,12 +65,12 @@ class InUse:
             self.releases,
             self.releases.fit(version, exports),
             library,
-            self._declarations.definition,
+            self.declarations.definition,
         )
 
     def _functions_in(self, library: Loaded) -> LibraryFunctions:
         variants = self.variants_for(library.version, library.exports, library.description)
-        functions = LibraryFunctions(library, variants, self._declarations.function)
+        functions = LibraryFunctions(library, variants, self.declarations.function)
         library.fit, library.supports = variants.fit if variants else None, functions.supports
         return functions
 
@@ -103,7 +103,7 @@ class InUse:
 
     def bound_in(self, name: str, library: Loaded) -> Callable[..., Any]:
         if library.version is None:  # a plug-in, which is built for the library that is in use
-            return LibraryFunctions(library, None, self._declarations.function).checked(name)
+            return LibraryFunctions(library, None, self.declarations.function).checked(name)
         functions, in_use = self._functions_in(library), self.use(callers=2)
         if functions.variants and in_use.variants:
             signature = functions.signature(name)
@@ -117,9 +117,7 @@ class InUse:
 
     def library_of(self, variable: str) -> Loaded:
         in_use = self.use(callers=3)
-        if in_use.variants and in_use.library.exports(
-            self._declarations.variables[variable].symbol
-        ):
+        if in_use.variants and in_use.library.exports(self.declarations.variables[variable].symbol):
             in_use.variants.module_of(variable)
         return in_use.library
 

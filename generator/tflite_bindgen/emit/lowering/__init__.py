@@ -40,12 +40,14 @@ class Options(NamedTuple):
     standalone: bool = False
     known: Sequence[Known] = ()
     """For a release: it, those before it, and the libraries that the preset has evidence for."""
+    is_newest: bool = False
+    """Whether `known` has all of the preset's releases."""
 
 
 def lower(
     recording: ir.Recording, preset: Preset, options: Options
-) -> tuple[view.Package, list[Unapplied]]:
-    """Return the view model, and the preset's statements that fell short."""
+) -> tuple[view.Package, list[Unapplied], list[Unapplied]]:
+    """Return the view model, the statements that fell short, and those that hold in no release."""
     surfaces = surfaces_of(recording, preset)
     releases = Releases(options.known, surfaces, preset) if options.known else None
     every = [surfaces, *(releases.surfaces if releases else ())]
@@ -95,6 +97,8 @@ def lower(
     variables = dict.fromkeys(re.sub(r"\W", "_", each).upper() + "_LIBRARY" for each in packages)
     writable = any(each.has_writable_variables for each in lowered.values())
     short = unapplied([each.contracts.ledger for each in surfaces.values()])
+    ledgers = (each.contracts.ledger for one in every for each in one.values())
+    nowhere = [each for each in unapplied(list(ledgers)) if not each.applies_elsewhere]
     package = view.Package(
         origin=options.origin,
         doc=docstring(f"ctypes bindings for {options.origin}.", _USAGE.format(load=load)),
@@ -128,7 +132,7 @@ def lower(
         misfits=tuple(str(each) for each in short if each.misfits),
         interface=None if options.standalone else INTERFACE,
     )
-    return package, short
+    return package, short, nowhere
 
 
 def _gaps(surfaces: Iterable[Surface]) -> tuple[view.Gap, ...]:
