@@ -1,5 +1,8 @@
+import json
+
 import pytest
 
+from tflite_bindgen.model.targets import host_name
 from tflite_bindgen.releases import sources
 from tflite_bindgen.releases.catalog import Catalog
 from tflite_bindgen.releases.exports import exported_symbols
@@ -7,37 +10,49 @@ from tflite_bindgen.support.errors import UnreachableError
 from toolkit import bindgen, gcc, need, old_library, run
 
 
+def checked(*arguments):
+    """Return the exit status, the JSON document, and its declarations by name."""
+    done = bindgen("check-library", "--format=json", *arguments)
+    document = json.loads(done.out)
+    listed = {each["name"]: (each["status"], each["reason"]) for each in document["declarations"]}
+    return done.status, document, listed
+
+
 def test_the_default_library_fits():
-    done = bindgen("check-library")
+    done = bindgen("check-library", "--release", "litert-2.2.0")
     assert done.status == 0
     assert all(
         part in done.out
-        for part in ("version: 2.23.0", "  TfLiteAsyncKernelCreate\n", "best fit: litert-2.2.0")
+        for part in ("version: 2.23.0\n", "TfLiteAsyncKernelCreate: not exported", "best fit: ")
     )
 
 
-def test_the_old_library_fits_the_old_release():
-    done = bindgen("check-library", old_library())
-    assert done.status == 1
-    assert all(
-        part in done.out
-        for part in ("version: 2.9.0", "  TfLiteOperatorCreate\n", "best fit: tf-2.9\n")
-    )
-    own = bindgen("check-library", old_library(), "--release", "tf-2.9")
-    assert own.status == 0
-    assert "  TfLiteXNNPackDelegateCreate\n" in own.out.partition("not bound")[2]
+def test_the_old_library_is_adapted_to():
+    status, document, listed = checked(old_library())
+    assert (status, document["format"], document["version"]) == (0, 1, "2.9.0")
+    assert document["best_fit"] == "tf-2.9"
+    assert listed["TfLiteInterpreterInvoke"] == ("works", "")
+    assert listed["TfLiteOperatorCreate"] == ("absent", "not exported")
+    assert listed["TfLiteTensorRealloc"][1].startswith("called as void (")
+    assert listed["TfLiteXNNPackDelegateOptions.flags"] == ("adapted", "unsigned int at offset 4")
+    assert listed["kTfLiteMaxExternalContexts"] == ("adapted", "4 (shown: 5)")
+    assert checked(old_library(), "--release", "tf-2.9")[0] == 0
+    status, document, _ = checked(old_library(), "--release", "tf-2.14.1")
+    assert (status, document["findings"]) == (1, ["it is not of tf-2.14.1"])
 
 
-def test_a_version_outweighs_a_symbol(tmp_path):
+@pytest.mark.parametrize(
+    ("version", "verdict"), [("2.16.1", "1 of its exports cannot be used"), ("99.0", "assumed")]
+)
+def test_a_refused_export_or_an_assumed_fit_is_a_finding(tmp_path, version, verdict):
     (tmp_path / "lib.c").write_text(
-        'char *TfLiteVersion() { return "2.17.1"; } void TfLiteOperatorCreate() {} '
-        "void TfLiteNovel() {}"
+        f'char *TfLiteVersion() {{ return "{version}"; }} void TfLiteNovel() {{}} '
+        "void TfLiteXNNPackDelegateOptionsDefault() {}"
     )
     gcc("-shared", "-fPIC", tmp_path / "lib.c", "-o", tmp_path / "lib.so")
-    assert (
-        "not bound: 1\n  TfLiteNovel\nbest fit: tf-2.14.1\n"
-        in bindgen("check-library", tmp_path / "lib.so").out
-    )
+    done = bindgen("check-library", tmp_path / "lib.so")
+    assert (done.status, done.out.endswith(f"{verdict}\n")) == (1, True)
+    assert "not bound: 1\n  TfLiteNovel\nbest fit: " in done.out
 
 
 def test_exports_are_those_that_nm_lists():
@@ -57,7 +72,8 @@ def test_libraries_of_other_targets_are_read_without_loading(tmp_path):
         (tmp_path / target).write_bytes(package.member(library["path"]))
         out = bindgen("check-library", tmp_path / target).out
         assert "best fit: tf-2.9\n" in out
-        assert "  TfLiteInterpreterInvoke\n" not in out
+        assert "  function TfLiteInterpreterInvoke\n" in out
+        assert ("version: unknown, since it does not load" in out) == (target != host_name())
 
 
 @pytest.mark.parametrize("content", [None, b"", b"text", b"\x7fELF\2\1\1"])

@@ -83,7 +83,7 @@ def test_a_third_preset_is_a_new_folder(checkout, upstream, tmp_path):
     write(tmp_path, {"demo.c": "_Bool demo_even(short n) { return n % 2 == 0; } demo_one() {}"})
     gcc("-std=gnu17", "-shared", "-fPIC", tmp_path / "demo.c", "-o", library)
     done = demo("check-library", library)
-    assert (done.status, "generate --preset demo --release demo-1.0" in done.out) == (1, True)
+    assert (done.status, "  function demo_new: not exported\n" in done.out) == (0, True)
     assert demo("check-library", "--release", "demo-1.0", DEMO_C_LIBRARY=library).status == 0
     code = "import demo_c as d; print(d.demo_even(4), d.DEMO_RANGE + 0)"
     path = (checkout.root / "generated", checkout.root / "runtime")

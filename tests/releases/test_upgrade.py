@@ -1,18 +1,24 @@
+import json
+import re
+import shutil
 import signal
 import subprocess
 
 import pytest
 
-from toolkit import fetched, snapshot
+from tflite_bindgen.releases.catalog import Catalog
+from toolkit import fetched, gcc, python, snapshot
+
+CURRENT = Catalog().current_name
 
 
 @pytest.mark.parametrize("root", ["tflite", "tensorflow/lite"])
 def test_one_command_pins_records_regenerates_and_prints_the_diff(checkout, upstream, root):
     done = checkout("upgrade", "next", "--git", upstream(root).as_uri(), "--ref", "v1")
     assert done.status == 0, done.err
-    assert done.out.startswith("## API changes from `litert-2.2.0` to `next`")
+    assert done.out.startswith(f"## API changes from `{CURRENT}` to `next`")
     assert "| `TfLiteInterpreterInvoke` | function-removed |" in done.out
-    assert "headers gone since litert-2.2.0: " in done.err
+    assert f"headers gone since {CURRENT}: " in done.err
     assert '[functions."TfLiteOperatorCreate"] frees_with' in done.err
     assert "TfLiteRegistrationExternalCreate" not in done.err
     recorded = snapshot(checkout.root / "headers" / "tflite" / "next")
@@ -32,7 +38,7 @@ def test_one_command_pins_records_regenerates_and_prints_the_diff(checkout, upst
 def test_an_older_release_is_recorded_but_not_checked_in(checkout):
     done = checkout("upgrade", "tf-2.9.1", "--from", fetched("tf-2.9").include_dir)
     assert done.out == "## API changes from `tf-2.9` to `tf-2.9.1`\n\nNo changes.\n"
-    assert "the checked-in package is litert-2.2.0" in done.err
+    assert f"the checked-in package is {CURRENT}" in done.err
     assert checkout("generate", "--check").status == 0
     assert (
         str(fetched("tf-2.9").include_dir)
@@ -80,3 +86,92 @@ sys.exit(main())
     assert (done.returncode, done.stderr.splitlines()[-1]) == (2, "tflite-bindgen: interrupted")
     assert snapshot(checkout.root) == before
     assert not (checkout.root / "headers" / "tflite" / "next").exists()
+
+
+# By preset: the header with a function that the default library exports, and one with a record.
+EDITED = {
+    "tflite": ("tflite/core/c/c_api.h", "TfLiteSchemaVersion", "tflite/core/c/common.h"),
+    "litert": ("litert/c/litert_options.h", "LiteRtCreateOptions", "litert/c/litert_layout.h"),
+}
+USES = {
+    "tflite": """
+        import tensorflowlite as t
+        assert t.TfLiteSchemaVersion() == 3 and t.TfLiteQuantizationParams.sizeof() == 8
+    """,
+    "litert": """
+        import litert_c as c
+        assert c.LiteRtCreateOptions(c.LiteRtOptions()) == 0 and c.LiteRtLayout.sizeof() == 68
+    """,
+}
+
+
+@pytest.mark.parametrize("preset", EDITED)
+@pytest.mark.parametrize(
+    ("change", "told"),
+    [
+        ("none", "nothing tells"),
+        ("add", "exports tell"),
+        ("drop", "exports tell"),
+        ("record", "warning: no export tells"),
+        ("signature", "warning: no export tells"),
+    ],
+)
+def test_the_default_library_works_after_an_upgrade(checkout, tmp_path, preset, change, told):
+    base, tree = fetched("litert-2.2.0", Catalog(preset)), tmp_path / "tree"
+    shutil.copytree(base.include_dir, tree)
+    header, function, layouts = EDITED[preset]
+    file, pattern, replacement = {
+        "none": (header, r"\Z", ""),
+        "add": (header, r"\Z", f"int {function}Anew(void);\n"),
+        "drop": (header, rf"(?m)^\w.* {function}\(.*;", ""),
+        "record": (layouts, r"} (TfLiteQuantizationParams|LiteRtLayout);", r"double more; \g<0>"),
+        "signature": (header, rf"{function}\(.*\);", f"{function}(double a, int b);"),
+    }[change]
+    if (preset, change) == ("tflite", "record"):
+        file = next(e for e in tree.rglob("*.h") if re.search(pattern, e.read_text("utf-8")))
+    text, count = re.subn(pattern, replacement, (tree / file).read_text("utf-8"))
+    assert count == 1
+    (tree / file).write_text(text, "utf-8")
+
+    done = checkout("upgrade", "--preset", preset, "litert-99.0", "--from", tree)
+    assert done.status == 0, done.err
+    assert f"{told} a library of litert-99.0 from one of litert-2.2.0" in done.err
+    assert "the checked-in package is litert-99.0" in done.err
+    path = (checkout.root / "generated", checkout.root / "runtime")
+    python(USES[preset], *path, PYTHONWARNINGS="error")
+    document = json.loads(checkout("check-library", "--preset", preset, "--format=json").out)
+    assert (document["bindings"], document["findings"]) == ("litert-99.0", [])
+    if (preset, change) == ("tflite", "none"):
+        assert document["fit"]["releases"][-1] == "litert-99.0"
+
+
+def test_evidence_may_come_before_its_releases_and_a_rule_must_hold_in_one(checkout, tmp_path):
+    preset, header = checkout.root / "headers/new/preset.toml", tmp_path / "new.h"
+    preset.parent.mkdir()
+    preset.write_text("""
+        format = 2
+        source = { package = "new_c", headers = ["new.h"] }
+        functions.make.frees_with = "drop"
+        evidence."1.0".like."2.0" = ["later"]
+    """)
+
+    def new(command, *arguments):
+        return checkout(command, "--preset=new", *arguments)
+
+    header.write_text("int *make(void); void drop(int *);")
+    assert "until 2.0 is recorded" in new("upgrade", "1.0", "--from", tmp_path).err
+    assert "no release 2.0 is recorded" in new("generate").err
+    header.write_text("int later(void);")
+    done = new("upgrade", "2.0", "--from", tmp_path, "--no-check-in")
+    assert "does not know 2.0 until" in done.err
+    assert new("generate", "--check").status == 0
+    (tmp_path / "new.c").write_text("int later(void) { return 2; }")
+    gcc("-shared", tmp_path / "new.c", "-o", tmp_path / "new.so")
+    assert "bindings: 2.0" in new("check-library", "--release=2.0", tmp_path / "new.so").out
+    assert new("upgrade", "2.0", "--from", tmp_path).status == new("generate").status == 0
+
+    preset.write_text(preset.read_text().replace("functions.make", "functions.maek"))
+    done = new("generate")
+    assert (done.status, f"{preset}: matches nothing" in done.err) == (2, True)
+    done = new("upgrade", "3.0", "--from", tmp_path)
+    assert (done.status, "maek" in done.err) == (0, True)

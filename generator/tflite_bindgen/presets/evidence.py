@@ -22,6 +22,8 @@ def recording_from(
     """Start from the release `base`, and follow `like`, `without` and `symbols` in turn."""
     try:
         base = recorded(evidence.get("base", name))
+        if evidence.keys().isdisjoint(("like", "without", "symbols")):
+            return base
         return {target: _api(api, evidence, recorded) for target, api in base.items()}
     except BindgenError as error:
         raise BindgenError(f'the preset\'s [evidence."{name}"]: {error}') from None

@@ -41,12 +41,16 @@ class Lineage:
         self.variants: list[set[str]] = [set() for _ in surfaces]
         """For each release, its own names of what its module must hold a variant of."""
         self.other_arity: set[str] = set()
-        faces = identities(shown, self.renamed)
+        own = identities(shown, self.renamed)
+        faces = dict(own)
         letters: dict[tuple[str, Hashable], str] = {
             (name, e.facts): SHOWN for name, e in faces.items()
         }
         rows: list[dict[str, str]] = [{} for _ in surfaces]
         for place, surface in reversed(list(enumerate(surfaces))):
+            if surface is shown:
+                rows[place] = dict.fromkeys(own, SHOWN)
+                continue
             for name, identity in identities(surface, self.renamed).items() if surface else ():
                 if name not in faces and name not in shown.names.top.taken:
                     faces[name], letters[name, identity.facts] = identity, SHOWN

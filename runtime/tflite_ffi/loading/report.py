@@ -94,8 +94,9 @@ class _Listing:
         symbol, signature, _ = possible[0]
         for kind in (signature.result, *signature.parameters):
             if isinstance(kind, RecordKind) and kind.doubt:
-                return REFUSED, f"it passes {kind.name} by value, and its size is not certain"
-            if isinstance(kind, FunctionKind) and kind.refusal:
+                if kind in signature.parameters or not kind.is_returnable:
+                    return REFUSED, f"it passes {kind.name} by value, whose size is not certain"
+            elif isinstance(kind, FunctionKind) and kind.refusal:
                 return REFUSED, f"it passes {kind.name}, whose signature is not certain"
         ways = [f"bound to {symbol}"] * (symbol != shown.symbol)
         if modules[0] and (not ways or signature.names != shown.signature.names):

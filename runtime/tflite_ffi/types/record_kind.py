@@ -41,10 +41,14 @@ class RecordKind(Kind):
         self._smallest, self._earlier = self.size, (self.members, self.size)
         self.at_address = functools.partial(type(cls).from_address, cls)
 
+    @property
+    def is_returnable(self) -> bool:
+        """A large result goes through the caller's memory, where there is room for any variant."""
+        return not self.doubt or (self._smallest > _LARGEST_IN_REGISTERS and not self.refusal)
+
     @functools.cached_property
     def wire(self) -> Any:
-        # A large result goes through the caller's memory, where there is room for any variant.
-        if self._smallest <= _LARGEST_IN_REGISTERS or self.refusal:
+        if not self.is_returnable:
             self.require_size()
         return by_value.carrier(self)
 

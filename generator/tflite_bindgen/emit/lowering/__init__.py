@@ -97,8 +97,9 @@ def lower(
     variables = dict.fromkeys(re.sub(r"\W", "_", each).upper() + "_LIBRARY" for each in packages)
     writable = any(each.has_writable_variables for each in lowered.values())
     short = unapplied([each.contracts.ledger for each in surfaces.values()])
-    ledgers = (each.contracts.ledger for one in every for each in one.values())
-    nowhere = [each for each in unapplied(list(ledgers)) if not each.applies_elsewhere]
+    nowhere = [each for each in short if not each.applies_elsewhere]
+    for surface in (each for one in every for each in one.values()):
+        nowhere = [e for e in nowhere if e.statement not in surface.contracts.ledger.applied]
     package = view.Package(
         origin=options.origin,
         doc=docstring(f"ctypes bindings for {options.origin}.", _USAGE.format(load=load)),

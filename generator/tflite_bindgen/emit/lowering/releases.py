@@ -25,7 +25,11 @@ class Releases:
         self, known: Sequence[Known], shown: Mapping[str, Surface], preset: Preset
     ) -> None:
         self._known, self._shown, self._preset = known, shown, preset
-        self.surfaces = [surfaces_of(each.recording, preset) for each in known]
+        apis = {target: each.api for target, each in shown.items()}
+        self.surfaces = [
+            shown if each.recording == apis else surfaces_of(each.recording, preset)
+            for each in known
+        ]
         self.lineages = {
             target: Lineage(surface, [each.get(target) for each in self.surfaces])
             for target, surface in shown.items()
@@ -41,6 +45,12 @@ class Releases:
         taken = {name for each in self._shown.values() for name in each.names.top.taken}
         for place, release in reversed(list(enumerate(self._known))):
             module = top.claim("_" + re.sub(r"\W", "_", release.name))
+            if not any(
+                self.lineages[target].variants[place] or each.names.top.taken - taken
+                for target, each in self.surfaces[place].items()
+                if target in self._shown
+            ):
+                continue
             lowered = {
                 target: self._lower(place, target, module, taken, helpers)
                 for target in self._shown
