@@ -90,8 +90,7 @@ def test_a_missing_library_says_how_to_get_one():
 
 @pytest.mark.parametrize("library", LITERT_LIBRARIES)
 def test_check_library_names_the_release_that_fits(library):
-    release = "litert-2.1.6" if library.endswith("2.1.6") else "litert-2.2.0"
-    done = bindgen(
-        "check-library", "--preset=litert", "--release", release, litert_library(library)
-    )
+    # Only a library with a version in its name keeps its release when a later one is recorded.
+    release = ["--release", library.removeprefix("ai-edge-")] * library[-1].isdigit()
+    done = bindgen("check-library", "--preset=litert", *release, litert_library(library))
     assert done.status == 0, done.out

@@ -19,7 +19,7 @@ def checked(*arguments):
 
 
 def test_the_default_library_fits():
-    done = bindgen("check-library", "--release", "litert-2.2.0")
+    done = bindgen("check-library")
     assert done.status == 0
     assert all(
         part in done.out

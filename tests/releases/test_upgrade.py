@@ -119,6 +119,10 @@ USES = {
 def test_the_default_library_works_after_an_upgrade(checkout, tmp_path, preset, change, told):
     base, tree = fetched("litert-2.2.0", Catalog(preset)), tmp_path / "tree"
     shutil.copytree(base.include_dir, tree)
+    recorded, home = Catalog(preset).all(), checkout.root / "headers" / preset
+    for later in recorded[recorded.index(base) + 1 :]:
+        shutil.rmtree(home / later.name)
+    (home / "current.txt").write_text(base.name)
     header, function, layouts = EDITED[preset]
     file, pattern, replacement = {
         "none": (header, r"\Z", ""),
