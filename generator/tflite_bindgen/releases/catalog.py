@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..model import api_json, ir
@@ -25,13 +25,15 @@ class Release:
     pin: Pin
     folder: Path
     include_dir: Path
+    unsaved: ir.Recording | None = field(default=None, compare=False, repr=False)
+    """Its record, while an upgrade has not written that yet."""
 
     def library_path(self, target: str) -> Path | None:
         library = self.pin.libraries.get(target)
         return self.include_dir.with_name("lib") / Path(library["path"]).name if library else None
 
     def recording(self) -> ir.Recording:
-        return api_json.load(self.folder / "api.json")
+        return self.unsaved or api_json.load(self.folder / "api.json")
 
 
 def in_order(releases: Sequence[Release], preset: Preset) -> list[Release]:

@@ -192,7 +192,8 @@ def _read(
         versions = telling.inherited_versions(versions[0], recording, others[place - 1], preset)
     if earlier and not wanted.library_versions and earlier.files == hashes:
         versions = earlier.library_versions  # the same headers, from another source
-    return replace(release, pin=replace(pin, library_versions=versions)), recording, used
+    pin = replace(pin, library_versions=versions)
+    return replace(release, pin=pin, unsaved=recording), recording, used
 
 
 def _public(url: str) -> str:
