@@ -66,7 +66,7 @@ def recurrent():
     return model.subgraph([x], [y]).build()
 
 
-def quantized():
+def quantized(blockwise=True):
     model = ModelBuilder()
     x, y = model.tensor("x", [2, 3]), model.tensor("y", [2, 3])
     q = model.tensor("q", [2, 3], "INT8", quantization={"scale": [0.1], "zeroPoint": [-3]})
@@ -76,9 +76,9 @@ def quantized():
     blocks = schema.BlockwiseQuantizationT()
     blocks.scales, blocks.zeroPoints, blocks.blockSize = scales, -1, 32
     kind = schema.QuantizationDetails.BlockwiseQuantization
-    model.tensor(
-        "blocks", [2, 32], "INT4", bytes(range(32)), {"detailsType": kind, "details": blocks}
-    )
+    if blockwise:
+        details = {"detailsType": kind, "details": blocks}
+        model.tensor("blocks", [2, 32], "INT4", bytes(range(32)), details)
     model.operator("QUANTIZE", [x], [q])
     model.operator("DEQUANTIZE", [q], [y])
     return model.subgraph([x], [q, y]).build()

@@ -1026,7 +1026,8 @@ SKIPPED_FUNCTIONS: dict[str, str] = {
 }
 
 EARLIER: dict[str, str] = {
-    "TfLiteInterpreterOptionsAddRegistrationExternal": "_tf_2_17_1",
-    "TfLiteRegistrationExternalSetAsyncKernel": "_tf_2_17_1",
-    "TfLiteRegistrationExternalSetInplaceOperator": "_tf_2_17_1",
+    "TfLiteInterpreterOptionsAddRegistrationExternal": "_tf_2_14_1",
+    "TfLiteRegistrationExternalSetAsyncKernel": "_tf_2_14_1",
+    "TfLiteRegistrationExternalSetInplaceOperator": "_tf_2_14_1",
+    "struct_TfLiteRegistrationExternal": "_tf_2_17_1",
 }

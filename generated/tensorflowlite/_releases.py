@@ -6,6 +6,7 @@ import tflite_ffi as ffi
 
 KNOWN = (
     ffi.Release("tf-2.9", ("2.9.0", "2.9.0")),
+    ffi.Release("tf-2.9.1", ("2.9.1", "2.9.3"), evidence=("TfLiteXNNPackDelegateWeightsCacheCreate",)),
     ffi.Release("tf-2.14.1", ("2.14.1", "2.14.1")),
     ffi.Release("tf-2.17.1", ("2.17.0", "2.17.1"), evidence=("TfLiteOperatorCreateWithData",)),
     ffi.Release("litert-2.0.3", ("2.19.0", "2.19.0")),
@@ -26,7 +27,7 @@ MARKS = (
             "TfLiteAsyncKernelSetUnregisterBuffer TfLiteAsyncKernelSetWait "
         ),
         {
-            "?-?++++": "TfLiteAsyncKernelSetGetBufferAttributes TfLiteAsyncKernelSetSetBufferAttributes",
+            "??-?++++": "TfLiteAsyncKernelSetGetBufferAttributes TfLiteAsyncKernelSetSetBufferAttributes",
         },
     ),
     (
@@ -44,7 +45,7 @@ MARKS = (
             "TfLiteAttributeMapSetStringBufferAttr TfLiteAttributeMapSetStringSyncAttr "
         ),
         {
-            "?-?++++": (
+            "??-?++++": (
                 "TfLiteAttributeMapGetBoolAttr TfLiteAttributeMapGetBoolBufferAttr "
                 "TfLiteAttributeMapGetCustomBoolAttr TfLiteAttributeMapSetBoolAttr "
                 "TfLiteAttributeMapSetBoolBufferAttr TfLiteAttributeMapSetCustomBoolAttr "
@@ -66,7 +67,7 @@ MARKS = (
             "TfLiteVersion "
         ),
         {
-            "-+?++++": (
+            "-?+?++++": (
                 "TfLiteInterpreterCancel TfLiteInterpreterGetSignatureCount "
                 "TfLiteInterpreterGetSignatureKey TfLiteInterpreterGetSignatureRunner "
                 "TfLiteInterpreterGetTensor TfLiteInterpreterInputTensorIndices "
@@ -79,8 +80,8 @@ MARKS = (
                 "TfLiteSignatureRunnerGetOutputName TfLiteSignatureRunnerGetOutputTensor "
                 "TfLiteSignatureRunnerInvoke TfLiteSignatureRunnerResizeInputTensor "
             ),
-            "-+?----": "TfLiteInterpreterOptionsAddRegistrationExternal",
-            "--?++++": "TfLiteExtensionApisVersion TfLiteInterpreterOptionsAddOperator",
+            "-?+?----": "TfLiteInterpreterOptionsAddRegistrationExternal",
+            "-?-?++++": "TfLiteExtensionApisVersion TfLiteInterpreterOptionsAddOperator",
         },
     ),
     (
@@ -99,7 +100,7 @@ MARKS = (
             "TfLiteSignatureRunnerCancel "
         ),
         {
-            "?-?++++": (
+            "??-?++++": (
                 "TfLiteInterpreterEnsureTensorDataIsReadable TfLiteInterpreterGetBufferHandle "
                 "TfLiteInterpreterGetVariableTensor TfLiteInterpreterGetVariableTensorCount "
                 "TfLiteInterpreterSetBufferHandle TfLiteInterpreterSetCustomAllocationForTensor "
@@ -133,7 +134,7 @@ MARKS = (
             "TfLiteOpaqueTensorWriteStrings "
         ),
         {
-            "?-?++++": (
+            "??-?++++": (
                 "TfLiteOpaqueContextAddTensor TfLiteOpaqueContextGetExternalContext "
                 "TfLiteOpaqueContextGetMetadata TfLiteOpaqueContextGetSizeOfType "
                 "TfLiteOpaqueNodeGetInputTensorIndex TfLiteOpaqueNodeGetOutputTensorIndex "
@@ -159,17 +160,17 @@ MARKS = (
             "TfLiteTensorReset TfLiteTypeGetName "
         ),
         {
-            "-+?++++": (
+            "-?+?++++": (
                 "TfLiteFloatArrayCopy TfLiteOpaqueDelegateCreate TfLiteOpaqueDelegateDelete "
                 "TfLiteOpaqueDelegateGetData TfLiteTensorResizeMaybeCopy "
             ),
-            "--?++++": (
+            "-?-?++++": (
                 "TfLiteKernelInitFailed TfLiteTensorClone TfLiteTensorGetAllocationStrategy "
                 "TfLiteTensorGetBufferAddressStability TfLiteTensorGetDataKnownStep "
                 "TfLiteTensorGetDataStability TfLiteTensorGetDimsSignature "
                 "TfLiteTensorGetShapeKnownStep "
             ),
-            "--?---+": (
+            "-?-?---+": (
                 "TfLiteTensorDataFreeWithAllocator TfLiteTensorReallocWithAllocator "
                 "TfLiteTensorResizeMaybeCopyWithAllocator "
             ),
@@ -179,18 +180,19 @@ MARKS = (
 
 MODULES = {
     "a": "_tf_2_9",
-    "b": "_tf_2_14_1",
-    "c": "_tf_2_17_1",
-    "e": "_litert_2_1_0",
+    "b": "_tf_2_9_1",
+    "c": "_tf_2_14_1",
+    "d": "_tf_2_17_1",
+    "f": "_litert_2_1_0",
 }
 
 if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
     VARIANTS = {
-        "------=": (
+        "-------=": (
             "TfLiteAllocator TfLiteMultiAxisQuantization TfLiteTensorDataFreeWithAllocator "
             "TfLiteTensorReallocWithAllocator TfLiteTensorResizeMaybeCopyWithAllocator "
         ),
-        "---====": (
+        "----====": (
             "Accuracy_validator_func_Pointer_BytePointer_int "
             "Error_reporter_func_Pointer_BytePointer_Pointer "
             "Get_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttributeMap "
@@ -199,17 +201,13 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             "TfLiteAsyncKernelSetSetBufferAttributes TfLiteAttributeMapGetBoolAttr "
             "TfLiteAttributeMapGetBoolBufferAttr TfLiteAttributeMapGetCustomBoolAttr "
             "TfLiteAttributeMapSetBoolAttr TfLiteAttributeMapSetBoolBufferAttr "
-            "TfLiteAttributeMapSetCustomBoolAttr TfLiteBFloat16 "
+            "TfLiteAttributeMapSetCustomBoolAttr "
             "TfLiteBlockingValidatorRunnerTriggerValidation TfLiteBlockwiseQuantization "
             "TfLiteCoreMlDelegateCreate TfLiteCoreMlDelegateDelete "
             "TfLiteCoreMlDelegateOptions TfLiteDelegatePlugin TfLiteDelegatePluginCreateFunc "
             "TfLiteDelegatePluginDestroyFunc TfLiteDelegatePluginGetDelegateErrnoFunc "
-            "TfLiteExtensionApisVersion TfLiteGpuDelegateOptionsV2 "
-            "TfLiteGpuDelegateOptionsV2Default TfLiteGpuDelegatePluginCApi "
-            "TfLiteGpuDelegateV2Create TfLiteGpuDelegateV2Delete "
-            "TfLiteInterpreterEnsureTensorDataIsReadable TfLiteInterpreterGetBufferHandle "
-            "TfLiteInterpreterGetVariableTensor TfLiteInterpreterGetVariableTensorCount "
-            "TfLiteInterpreterSetBufferHandle TfLiteInterpreterSetCustomAllocationForTensor "
+            "TfLiteGpuDelegateOptionsV2 TfLiteGpuDelegateOptionsV2Default "
+            "TfLiteGpuDelegatePluginCApi TfLiteGpuDelegateV2Create TfLiteGpuDelegateV2Delete "
             "TfLiteKernelInitFailed "
             "TfLiteMiniBenchmarkCustomValidationInfoSetAccuracyValidator "
             "TfLiteMiniBenchmarkCustomValidationInfoSetBuffer "
@@ -219,60 +217,57 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             "TfLiteMiniBenchmarkSettingsCustomValidationInfo TfLiteMiniBenchmarkSettingsFree "
             "TfLiteMiniBenchmarkSettingsSetErrorReporter "
             "TfLiteMiniBenchmarkSettingsSetFlatBufferData "
-            "TfLiteMiniBenchmarkSettingsSetGpuPluginHandle TfLiteNnapiDelegateCreate "
-            "TfLiteNnapiDelegateDelete TfLiteNnapiDelegateOptions "
-            "TfLiteNnapiDelegateOptionsDefault TfLiteNnapiDelegatePluginCApi "
-            "TfLiteOpaqueContextAddTensor TfLiteOpaqueContextGetExternalContext "
-            "TfLiteOpaqueContextGetMetadata TfLiteOpaqueContextGetSizeOfType "
+            "TfLiteMiniBenchmarkSettingsSetGpuPluginHandle TfLiteNnapiDelegatePluginCApi "
+            "TfLiteOpaqueContextGetExternalContext TfLiteOpaqueContextGetMetadata "
             "TfLiteOpaqueDelegatePlugin TfLiteOpaqueDelegatePluginCreateFunc "
             "TfLiteOpaqueDelegatePluginDestroyFunc "
             "TfLiteOpaqueDelegatePluginGetDelegateErrnoFunc "
-            "TfLiteOpaqueNodeGetInputTensorIndex TfLiteOpaqueNodeGetOutputTensorIndex "
-            "TfLiteOpaqueNodeSetTemporaries TfLiteOpaqueTensorBuilderCreate "
-            "TfLiteOpaqueTensorBuilderDelete TfLiteOpaqueTensorBuilderSetAllocationType "
-            "TfLiteOpaqueTensorBuilderSetData TfLiteOpaqueTensorBuilderSetQuantization "
-            "TfLiteOpaqueTensorBuilderSetQuantizationParams TfLiteOpaqueTensorBuilderSetType "
-            "TfLiteOpaqueTensorGetAllocationStrategy "
-            "TfLiteOpaqueTensorGetBufferAddressStability TfLiteOpaqueTensorGetDataKnownStep "
-            "TfLiteOpaqueTensorGetDataStability TfLiteOpaqueTensorGetShapeKnownStep "
-            "TfLiteOpaqueTensorSetAllocationTypeToDynamic "
-            "TfLiteOpaqueTensorSetNonCpuAllocation TfLiteReduceWindowParams "
-            "TfLiteStableDelegate TfLiteStablehloCaseParams TfLiteStablehloCompositeParams "
-            "TfLiteStablehloConcatenateParams TfLiteStablehloGatherParams "
-            "TfLiteStablehloPadParams TfLiteStablehloReduceWindowParams "
-            "TfLiteStablehloRngBitGeneratorParams TfLiteStablehloScatterParams "
-            "TfLiteTensorClone TfLiteTensorGetAllocationStrategy "
-            "TfLiteTensorGetBufferAddressStability TfLiteTensorGetDataKnownStep "
-            "TfLiteTensorGetDataStability TfLiteTensorGetDimsSignature "
-            "TfLiteTensorGetShapeKnownStep TfLiteXnnpackDelegatePluginCApi "
+            "TfLiteOpaqueTensorSetNonCpuAllocation TfLiteStableDelegate "
+            "TfLiteStablehloCaseParams TfLiteTensorClone TfLiteTensorGetDimsSignature "
+            "TfLiteXNNPackDelegateCanUseInMemoryWeightCacheProvider "
+            "TfLiteXNNPackDelegateInMemoryFilePath TfLiteXnnpackDelegatePluginCApi "
         ),
-        "--=====": (
+        "---=====": (
             "Async_kernel_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode "
             "Free_Pointer_TfLiteOpaqueContext_Pointer "
             "Init_Pointer_TfLiteOpaqueContext_BytePointer_long "
             "Invoke_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode "
-            "Prepare_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode "
-            "TfLiteInterpreterOptionsAddOperator TfLiteOperatorGetUserData "
+            "Prepare_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode TfLiteBFloat16 "
+            "TfLiteExtensionApisVersion TfLiteInterpreterEnsureTensorDataIsReadable "
+            "TfLiteInterpreterGetBufferHandle TfLiteInterpreterGetVariableTensor "
+            "TfLiteInterpreterGetVariableTensorCount TfLiteInterpreterOptionsAddOperator "
+            "TfLiteInterpreterSetBufferHandle TfLiteInterpreterSetCustomAllocationForTensor "
+            "TfLiteNnapiDelegateCreate TfLiteNnapiDelegateDelete TfLiteNnapiDelegateOptions "
+            "TfLiteNnapiDelegateOptionsDefault TfLiteOpaqueContextAddTensor "
+            "TfLiteOpaqueContextGetSizeOfType TfLiteOpaqueNodeGetInputTensorIndex "
+            "TfLiteOpaqueNodeGetOutputTensorIndex TfLiteOpaqueNodeSetTemporaries "
+            "TfLiteOpaqueTensorBuilderCreate TfLiteOpaqueTensorBuilderDelete "
+            "TfLiteOpaqueTensorBuilderSetAllocationType TfLiteOpaqueTensorBuilderSetData "
+            "TfLiteOpaqueTensorBuilderSetQuantization "
+            "TfLiteOpaqueTensorBuilderSetQuantizationParams TfLiteOpaqueTensorBuilderSetType "
+            "TfLiteOpaqueTensorGetAllocationStrategy "
+            "TfLiteOpaqueTensorGetBufferAddressStability TfLiteOpaqueTensorGetDataKnownStep "
+            "TfLiteOpaqueTensorGetDataStability TfLiteOpaqueTensorGetShapeKnownStep "
+            "TfLiteOpaqueTensorSetAllocationTypeToDynamic TfLiteOperatorGetUserData "
             "TfLiteOperatorSetAsyncKernel TfLiteOperatorSetAsyncKernelWithData "
             "TfLiteOperatorSetFreeWithData TfLiteOperatorSetInitWithData "
             "TfLiteOperatorSetInplaceOperator TfLiteOperatorSetInvokeWithData "
-            "TfLiteOperatorSetPrepareWithData "
-            "TfLiteXNNPackDelegateCanUseInMemoryWeightCacheProvider "
-            "TfLiteXNNPackDelegateCreateWithThreadpool TfLiteXNNPackDelegateGetFlags "
-            "TfLiteXNNPackDelegateGetOptions TfLiteXNNPackDelegateInMemoryFilePath "
-            "TfLiteXNNPackDelegateWeightsCacheCreate "
-            "TfLiteXNNPackDelegateWeightsCacheCreateWithSize "
-            "TfLiteXNNPackDelegateWeightsCacheDelete "
-            "TfLiteXNNPackDelegateWeightsCacheFinalizeHard "
-            "TfLiteXNNPackDelegateWeightsCacheFinalizeSoft "
+            "TfLiteOperatorSetPrepareWithData TfLiteReduceWindowParams "
+            "TfLiteStablehloCompositeParams TfLiteStablehloConcatenateParams "
+            "TfLiteStablehloGatherParams TfLiteStablehloPadParams "
+            "TfLiteStablehloReduceWindowParams TfLiteStablehloRngBitGeneratorParams "
+            "TfLiteStablehloScatterParams TfLiteTensorGetAllocationStrategy "
+            "TfLiteTensorGetBufferAddressStability TfLiteTensorGetDataKnownStep "
+            "TfLiteTensorGetDataStability TfLiteTensorGetShapeKnownStep "
+            "TfLiteXNNPackDelegateGetOptions "
         ),
-        "-==----": (
+        "--=-----": (
             "TfLiteInterpreterOptionsAddRegistrationExternal "
             "TfLiteRegistrationExternalSetAsyncKernel "
             "TfLiteRegistrationExternalSetInplaceOperator "
         ),
-        "-======": (
-            "Async_kernel_TfLiteOpaqueContext_TfLiteOpaqueNode EmptyStructPlaceholder "
+        "--======": (
+            "Async_kernel_TfLiteOpaqueContext_TfLiteOpaqueNode "
             "Eval_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_TfLiteExecutionTask "
             "Find_builtin_op_external_Pointer_int_int Find_builtin_op_v1_Pointer_int_int "
             "Find_builtin_op_v2_Pointer_int_int Find_builtin_op_v3_Pointer_int_int "
@@ -292,9 +287,8 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             "Set_attributes_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_TfLiteAttributeMap "
             "Supported_buffer_types_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer "
             "Supported_synchronizations_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer "
-            "TfLiteAddParams TfLiteArgMaxParams TfLiteArgMinParams TfLiteAsyncKernelCreate "
-            "TfLiteAsyncKernelDelete TfLiteAsyncKernelGetKernelData TfLiteAsyncKernelSetEval "
-            "TfLiteAsyncKernelSetFinish TfLiteAsyncKernelSetPrepare "
+            "TfLiteAsyncKernelCreate TfLiteAsyncKernelDelete TfLiteAsyncKernelGetKernelData "
+            "TfLiteAsyncKernelSetEval TfLiteAsyncKernelSetFinish TfLiteAsyncKernelSetPrepare "
             "TfLiteAsyncKernelSetReconcileRestrictions TfLiteAsyncKernelSetRegisterBuffer "
             "TfLiteAsyncKernelSetRegisterBufferSlice TfLiteAsyncKernelSetSetAttributes "
             "TfLiteAsyncKernelSetSupportedBufferTypes "
@@ -330,12 +324,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             "TfLiteAttributeMapSetSizeTBufferAttr TfLiteAttributeMapSetStringAttr "
             "TfLiteAttributeMapSetStringBufferAttr TfLiteAttributeMapSetStringSyncAttr "
             "TfLiteBackendBufferCreate TfLiteBackendBufferDelete TfLiteBackendBufferGetPtr "
-            "TfLiteBackendBufferSetPtr TfLiteBatchMatMulParams TfLiteBatchToSpaceNDParams "
-            "TfLiteBidirectionalSequenceLSTMParams TfLiteBidirectionalSequenceRNNParams "
-            "TfLiteBucketizeParams TfLiteCallOnceParams TfLiteCastParams "
-            "TfLiteConcatenationParams TfLiteConv3DParams TfLiteCumsumParams "
-            "TfLiteDepthToSpaceParams TfLiteDepthwiseConvParams TfLiteDivParams "
-            "TfLiteEmbeddingLookupSparseParams TfLiteExecutionTaskGetBufferByIndex "
+            "TfLiteBackendBufferSetPtr TfLiteExecutionTaskGetBufferByIndex "
             "TfLiteExecutionTaskGetBufferByName TfLiteExecutionTaskGetDelegateExecutionData "
             "TfLiteExecutionTaskGetStatus TfLiteExecutionTaskGetSyncByIndex "
             "TfLiteExecutionTaskGetSyncByName TfLiteExecutionTaskSetBuffer "
@@ -344,8 +333,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             "TfLiteExecutionTaskSetSyncByIndex TfLiteExternalDelegateCreate "
             "TfLiteExternalDelegateDelete TfLiteExternalDelegateOptions "
             "TfLiteExternalDelegateOptionsDefault TfLiteExternalDelegateOptionsInsert "
-            "TfLiteFakeQuantParams TfLiteFloatArrayCopy TfLiteGatherParams TfLiteGeluParams "
-            "TfLiteHashtableParams TfLiteIfParams TfLiteInterpreterCancel "
+            "TfLiteFloatArrayCopy TfLiteInterpreterCancel "
             "TfLiteInterpreterGetAsyncSignatureRunner TfLiteInterpreterGetSignatureCount "
             "TfLiteInterpreterGetSignatureKey TfLiteInterpreterGetSignatureRunner "
             "TfLiteInterpreterGetTensor TfLiteInterpreterInputTensorIndices "
@@ -355,14 +343,10 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             "TfLiteInterpreterOptionsSetOpResolverV1 TfLiteInterpreterOptionsSetOpResolverV2 "
             "TfLiteInterpreterOptionsSetOpResolverV3 "
             "TfLiteInterpreterOptionsSetTelemetryProfiler "
-            "TfLiteInterpreterOutputTensorIndices TfLiteL2NormParams "
-            "TfLiteLSHProjectionParams TfLiteLSTMParams TfLiteLeakyReluParams "
-            "TfLiteLocalResponseNormParams TfLiteMatrixDiagParams TfLiteMatrixSetDiagParams "
-            "TfLiteMirrorPaddingParams TfLiteModelCreateFromFileWithErrorReporter "
-            "TfLiteModelCreateWithErrorReporter TfLiteMulParams TfLiteOneHotParams "
-            "TfLiteOpaqueContextAcquireSubgraphContext TfLiteOpaqueContextGetExecutionPlan "
-            "TfLiteOpaqueContextGetInputs TfLiteOpaqueContextGetName "
-            "TfLiteOpaqueContextGetNodeAndRegistration "
+            "TfLiteInterpreterOutputTensorIndices TfLiteModelCreateFromFileWithErrorReporter "
+            "TfLiteModelCreateWithErrorReporter TfLiteOpaqueContextAcquireSubgraphContext "
+            "TfLiteOpaqueContextGetExecutionPlan TfLiteOpaqueContextGetInputs "
+            "TfLiteOpaqueContextGetName TfLiteOpaqueContextGetNodeAndRegistration "
             "TfLiteOpaqueContextGetNodeInitDataMmapInfo TfLiteOpaqueContextGetNumNodes "
             "TfLiteOpaqueContextGetNumTensors TfLiteOpaqueContextGetOpaqueTensor "
             "TfLiteOpaqueContextGetOutputs TfLiteOpaqueContextGetVariables "
@@ -385,21 +369,13 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             "TfLiteOpaqueTensorGetString TfLiteOpaqueTensorGetStringCount "
             "TfLiteOpaqueTensorIsVariable TfLiteOpaqueTensorName TfLiteOpaqueTensorNumDims "
             "TfLiteOpaqueTensorType TfLiteOpaqueTensorWriteString "
-            "TfLiteOpaqueTensorWriteStrings TfLitePackParams TfLitePadParams "
-            "TfLitePadV2Params TfLitePaddingValues TfLitePoolParams TfLitePoolParams_computed "
-            "TfLiteRNNParams TfLiteRandomParams TfLiteRankParams TfLiteReducerParams "
-            "TfLiteRegistration_V1 TfLiteRegistration_V2 TfLiteRegistration_V3 "
-            "TfLiteReshapeParams TfLiteResizeBilinearParams TfLiteResizeNearestNeighborParams "
-            "TfLiteReverseSequenceParams TfLiteSVDFParams TfLiteSchemaVersion "
-            "TfLiteSequenceRNNParams TfLiteShapeParams TfLiteSignatureRunnerAllocateTensors "
+            "TfLiteOpaqueTensorWriteStrings TfLiteRegistration_V1 TfLiteRegistration_V2 "
+            "TfLiteRegistration_V3 TfLiteSchemaVersion TfLiteSignatureRunnerAllocateTensors "
             "TfLiteSignatureRunnerCancel TfLiteSignatureRunnerDelete "
             "TfLiteSignatureRunnerGetInputCount TfLiteSignatureRunnerGetInputName "
             "TfLiteSignatureRunnerGetInputTensor TfLiteSignatureRunnerGetOutputCount "
             "TfLiteSignatureRunnerGetOutputName TfLiteSignatureRunnerGetOutputTensor "
             "TfLiteSignatureRunnerInvoke TfLiteSignatureRunnerResizeInputTensor "
-            "TfLiteSkipGramParams TfLiteSoftmaxParams TfLiteSpaceToBatchNDParams "
-            "TfLiteSpaceToDepthParams TfLiteSparseToDenseParams TfLiteSplitParams "
-            "TfLiteSplitVParams TfLiteSqueezeParams TfLiteStridedSliceParams TfLiteSubParams "
             "TfLiteSynchronizationCreate TfLiteSynchronizationDelete "
             "TfLiteSynchronizationGetPtr TfLiteSynchronizationSetPtr "
             "TfLiteTelemetryConversionMetadataGetModelOptimizationModes "
@@ -411,38 +387,39 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             "TfLiteTelemetryInterpreterSettingsGetSubgraphInfo TfLiteTelemetryProfilerStruct "
             "TfLiteTelemetrySettings TfLiteTelemetrySubgraphInfoGetNumQuantizations "
             "TfLiteTelemetrySubgraphInfoGetQuantizations TfLiteTensorResizeMaybeCopy "
-            "TfLiteTransposeParams TfLiteUnidirectionalSequenceLSTMParams TfLiteUniqueParams "
-            "TfLiteUnpackParams TfLiteVarHandleParams TfLiteWhileParams "
+            "TfLiteXNNPackDelegateCreateWithThreadpool TfLiteXNNPackDelegateGetFlags "
+            "TfLiteXNNPackDelegateWeightsCacheCreateWithSize "
+            "TfLiteXNNPackDelegateWeightsCacheFinalizeHard "
+            "TfLiteXNNPackDelegateWeightsCacheFinalizeSoft "
             "Unregister_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int "
             "Wait_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask "
             "kTfLiteSyncTypeNoSyncObj tflite_plugin_create_delegate "
             "tflite_plugin_destroy_delegate "
         ),
-        "-b=====": (
+        "--c=====": (
             "TfLiteOperatorDelete TfLiteOperatorGetBuiltInCode TfLiteOperatorGetCustomName "
             "TfLiteOperatorGetVersion TfLiteOperatorSetFree TfLiteOperatorSetInit "
             "TfLiteOperatorSetInvoke TfLiteOperatorSetPrepare "
         ),
-        "-bc====": "TfLiteOperatorCreate",
-        "-cc====": "TfLiteConvParams TfLiteFullyConnectedParams TfLiteTransposeConvParams",
-        "=-=====": (
-            "TfLiteXNNPackDelegateCreate TfLiteXNNPackDelegateDelete "
-            "TfLiteXNNPackDelegateGetThreadPool TfLiteXNNPackDelegateOptionsDefault "
-        ),
-        "a-cee==": "TfLiteXNNPackDelegateOptions",
-        "a======": (
+        "--cd====": "TfLiteOperatorCreate",
+        "-=======": "TfLiteXNNPackDelegateWeightsCacheCreate",
+        "-b======": "TfLiteXNNPackDelegateWeightsCacheDelete",
+        "abcdff==": "TfLiteXNNPackDelegateOptions",
+        "bb======": (
             "TfLiteContext TfLiteDelegate TfLiteInterpreterOptionsAddDelegate "
-            "TfLiteRegistration TfLiteTensorRealloc "
+            "TfLiteRegistration TfLiteStridedSliceParams TfLiteTensorRealloc "
+            "TfLiteUnidirectionalSequenceLSTMParams "
         ),
-        "acc====": "TfLitePtrUnion",
+        "bbc=====": "TfLitePtrUnion TfLiteTransposeConvParams",
+        "ccc=====": "TfLiteConvParams TfLiteFullyConnectedParams",
     }
 else:
     VARIANTS = {
-        "------=": (
+        "-------=": (
             "TfLiteAllocator TfLiteMultiAxisQuantization TfLiteTensorDataFreeWithAllocator "
             "TfLiteTensorReallocWithAllocator TfLiteTensorResizeMaybeCopyWithAllocator "
         ),
-        "---====": (
+        "----====": (
             "Accuracy_validator_func_Pointer_BytePointer_int "
             "Error_reporter_func_Pointer_BytePointer_Pointer "
             "Get_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttributeMap "
@@ -451,17 +428,13 @@ else:
             "TfLiteAsyncKernelSetSetBufferAttributes TfLiteAttributeMapGetBoolAttr "
             "TfLiteAttributeMapGetBoolBufferAttr TfLiteAttributeMapGetCustomBoolAttr "
             "TfLiteAttributeMapSetBoolAttr TfLiteAttributeMapSetBoolBufferAttr "
-            "TfLiteAttributeMapSetCustomBoolAttr TfLiteBFloat16 "
+            "TfLiteAttributeMapSetCustomBoolAttr "
             "TfLiteBlockingValidatorRunnerTriggerValidation TfLiteBlockwiseQuantization "
             "TfLiteCoreMlDelegateCreate TfLiteCoreMlDelegateDelete "
             "TfLiteCoreMlDelegateOptions TfLiteDelegatePlugin TfLiteDelegatePluginCreateFunc "
             "TfLiteDelegatePluginDestroyFunc TfLiteDelegatePluginGetDelegateErrnoFunc "
-            "TfLiteExtensionApisVersion TfLiteGpuDelegateOptionsV2 "
-            "TfLiteGpuDelegateOptionsV2Default TfLiteGpuDelegatePluginCApi "
-            "TfLiteGpuDelegateV2Create TfLiteGpuDelegateV2Delete "
-            "TfLiteInterpreterEnsureTensorDataIsReadable TfLiteInterpreterGetBufferHandle "
-            "TfLiteInterpreterGetVariableTensor TfLiteInterpreterGetVariableTensorCount "
-            "TfLiteInterpreterSetBufferHandle TfLiteInterpreterSetCustomAllocationForTensor "
+            "TfLiteGpuDelegateOptionsV2 TfLiteGpuDelegateOptionsV2Default "
+            "TfLiteGpuDelegatePluginCApi TfLiteGpuDelegateV2Create TfLiteGpuDelegateV2Delete "
             "TfLiteKernelInitFailed "
             "TfLiteMiniBenchmarkCustomValidationInfoSetAccuracyValidator "
             "TfLiteMiniBenchmarkCustomValidationInfoSetBuffer "
@@ -471,60 +444,57 @@ else:
             "TfLiteMiniBenchmarkSettingsCustomValidationInfo TfLiteMiniBenchmarkSettingsFree "
             "TfLiteMiniBenchmarkSettingsSetErrorReporter "
             "TfLiteMiniBenchmarkSettingsSetFlatBufferData "
-            "TfLiteMiniBenchmarkSettingsSetGpuPluginHandle TfLiteNnapiDelegateCreate "
-            "TfLiteNnapiDelegateDelete TfLiteNnapiDelegateOptions "
-            "TfLiteNnapiDelegateOptionsDefault TfLiteNnapiDelegatePluginCApi "
-            "TfLiteOpaqueContextAddTensor TfLiteOpaqueContextGetExternalContext "
-            "TfLiteOpaqueContextGetMetadata TfLiteOpaqueContextGetSizeOfType "
+            "TfLiteMiniBenchmarkSettingsSetGpuPluginHandle TfLiteNnapiDelegatePluginCApi "
+            "TfLiteOpaqueContextGetExternalContext TfLiteOpaqueContextGetMetadata "
             "TfLiteOpaqueDelegatePlugin TfLiteOpaqueDelegatePluginCreateFunc "
             "TfLiteOpaqueDelegatePluginDestroyFunc "
             "TfLiteOpaqueDelegatePluginGetDelegateErrnoFunc "
-            "TfLiteOpaqueNodeGetInputTensorIndex TfLiteOpaqueNodeGetOutputTensorIndex "
-            "TfLiteOpaqueNodeSetTemporaries TfLiteOpaqueTensorBuilderCreate "
-            "TfLiteOpaqueTensorBuilderDelete TfLiteOpaqueTensorBuilderSetAllocationType "
-            "TfLiteOpaqueTensorBuilderSetData TfLiteOpaqueTensorBuilderSetQuantization "
-            "TfLiteOpaqueTensorBuilderSetQuantizationParams TfLiteOpaqueTensorBuilderSetType "
-            "TfLiteOpaqueTensorGetAllocationStrategy "
-            "TfLiteOpaqueTensorGetBufferAddressStability TfLiteOpaqueTensorGetDataKnownStep "
-            "TfLiteOpaqueTensorGetDataStability TfLiteOpaqueTensorGetShapeKnownStep "
-            "TfLiteOpaqueTensorSetAllocationTypeToDynamic "
-            "TfLiteOpaqueTensorSetNonCpuAllocation TfLiteReduceWindowParams "
-            "TfLiteStableDelegate TfLiteStablehloCaseParams TfLiteStablehloCompositeParams "
-            "TfLiteStablehloConcatenateParams TfLiteStablehloGatherParams "
-            "TfLiteStablehloPadParams TfLiteStablehloReduceWindowParams "
-            "TfLiteStablehloRngBitGeneratorParams TfLiteStablehloScatterParams "
-            "TfLiteTensorClone TfLiteTensorGetAllocationStrategy "
-            "TfLiteTensorGetBufferAddressStability TfLiteTensorGetDataKnownStep "
-            "TfLiteTensorGetDataStability TfLiteTensorGetDimsSignature "
-            "TfLiteTensorGetShapeKnownStep TfLiteXnnpackDelegatePluginCApi "
+            "TfLiteOpaqueTensorSetNonCpuAllocation TfLiteStableDelegate "
+            "TfLiteStablehloCaseParams TfLiteTensorClone TfLiteTensorGetDimsSignature "
+            "TfLiteXNNPackDelegateCanUseInMemoryWeightCacheProvider "
+            "TfLiteXNNPackDelegateInMemoryFilePath TfLiteXnnpackDelegatePluginCApi "
         ),
-        "--=====": (
+        "---=====": (
             "Async_kernel_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode "
             "Free_Pointer_TfLiteOpaqueContext_Pointer "
             "Init_Pointer_TfLiteOpaqueContext_BytePointer_long "
             "Invoke_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode "
-            "Prepare_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode "
-            "TfLiteInterpreterOptionsAddOperator TfLiteOperatorGetUserData "
+            "Prepare_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode TfLiteBFloat16 "
+            "TfLiteExtensionApisVersion TfLiteInterpreterEnsureTensorDataIsReadable "
+            "TfLiteInterpreterGetBufferHandle TfLiteInterpreterGetVariableTensor "
+            "TfLiteInterpreterGetVariableTensorCount TfLiteInterpreterOptionsAddOperator "
+            "TfLiteInterpreterSetBufferHandle TfLiteInterpreterSetCustomAllocationForTensor "
+            "TfLiteNnapiDelegateCreate TfLiteNnapiDelegateDelete TfLiteNnapiDelegateOptions "
+            "TfLiteNnapiDelegateOptionsDefault TfLiteOpaqueContextAddTensor "
+            "TfLiteOpaqueContextGetSizeOfType TfLiteOpaqueNodeGetInputTensorIndex "
+            "TfLiteOpaqueNodeGetOutputTensorIndex TfLiteOpaqueNodeSetTemporaries "
+            "TfLiteOpaqueTensorBuilderCreate TfLiteOpaqueTensorBuilderDelete "
+            "TfLiteOpaqueTensorBuilderSetAllocationType TfLiteOpaqueTensorBuilderSetData "
+            "TfLiteOpaqueTensorBuilderSetQuantization "
+            "TfLiteOpaqueTensorBuilderSetQuantizationParams TfLiteOpaqueTensorBuilderSetType "
+            "TfLiteOpaqueTensorGetAllocationStrategy "
+            "TfLiteOpaqueTensorGetBufferAddressStability TfLiteOpaqueTensorGetDataKnownStep "
+            "TfLiteOpaqueTensorGetDataStability TfLiteOpaqueTensorGetShapeKnownStep "
+            "TfLiteOpaqueTensorSetAllocationTypeToDynamic TfLiteOperatorGetUserData "
             "TfLiteOperatorSetAsyncKernel TfLiteOperatorSetAsyncKernelWithData "
             "TfLiteOperatorSetFreeWithData TfLiteOperatorSetInitWithData "
             "TfLiteOperatorSetInplaceOperator TfLiteOperatorSetInvokeWithData "
-            "TfLiteOperatorSetPrepareWithData "
-            "TfLiteXNNPackDelegateCanUseInMemoryWeightCacheProvider "
-            "TfLiteXNNPackDelegateCreateWithThreadpool TfLiteXNNPackDelegateGetFlags "
-            "TfLiteXNNPackDelegateGetOptions TfLiteXNNPackDelegateInMemoryFilePath "
-            "TfLiteXNNPackDelegateWeightsCacheCreate "
-            "TfLiteXNNPackDelegateWeightsCacheCreateWithSize "
-            "TfLiteXNNPackDelegateWeightsCacheDelete "
-            "TfLiteXNNPackDelegateWeightsCacheFinalizeHard "
-            "TfLiteXNNPackDelegateWeightsCacheFinalizeSoft "
+            "TfLiteOperatorSetPrepareWithData TfLiteReduceWindowParams "
+            "TfLiteStablehloCompositeParams TfLiteStablehloConcatenateParams "
+            "TfLiteStablehloGatherParams TfLiteStablehloPadParams "
+            "TfLiteStablehloReduceWindowParams TfLiteStablehloRngBitGeneratorParams "
+            "TfLiteStablehloScatterParams TfLiteTensorGetAllocationStrategy "
+            "TfLiteTensorGetBufferAddressStability TfLiteTensorGetDataKnownStep "
+            "TfLiteTensorGetDataStability TfLiteTensorGetShapeKnownStep "
+            "TfLiteXNNPackDelegateGetOptions "
         ),
-        "-==----": (
+        "--=-----": (
             "TfLiteInterpreterOptionsAddRegistrationExternal "
             "TfLiteRegistrationExternalSetAsyncKernel "
             "TfLiteRegistrationExternalSetInplaceOperator "
         ),
-        "-======": (
-            "Async_kernel_TfLiteOpaqueContext_TfLiteOpaqueNode EmptyStructPlaceholder "
+        "--======": (
+            "Async_kernel_TfLiteOpaqueContext_TfLiteOpaqueNode "
             "Eval_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_TfLiteExecutionTask "
             "Find_builtin_op_external_Pointer_int_int Find_builtin_op_v1_Pointer_int_int "
             "Find_builtin_op_v2_Pointer_int_int Find_builtin_op_v3_Pointer_int_int "
@@ -544,9 +514,8 @@ else:
             "Set_attributes_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_TfLiteAttributeMap "
             "Supported_buffer_types_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer "
             "Supported_synchronizations_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer "
-            "TfLiteAddParams TfLiteArgMaxParams TfLiteArgMinParams TfLiteAsyncKernelCreate "
-            "TfLiteAsyncKernelDelete TfLiteAsyncKernelGetKernelData TfLiteAsyncKernelSetEval "
-            "TfLiteAsyncKernelSetFinish TfLiteAsyncKernelSetPrepare "
+            "TfLiteAsyncKernelCreate TfLiteAsyncKernelDelete TfLiteAsyncKernelGetKernelData "
+            "TfLiteAsyncKernelSetEval TfLiteAsyncKernelSetFinish TfLiteAsyncKernelSetPrepare "
             "TfLiteAsyncKernelSetReconcileRestrictions TfLiteAsyncKernelSetRegisterBuffer "
             "TfLiteAsyncKernelSetRegisterBufferSlice TfLiteAsyncKernelSetSetAttributes "
             "TfLiteAsyncKernelSetSupportedBufferTypes "
@@ -582,12 +551,7 @@ else:
             "TfLiteAttributeMapSetSizeTBufferAttr TfLiteAttributeMapSetStringAttr "
             "TfLiteAttributeMapSetStringBufferAttr TfLiteAttributeMapSetStringSyncAttr "
             "TfLiteBackendBufferCreate TfLiteBackendBufferDelete TfLiteBackendBufferGetPtr "
-            "TfLiteBackendBufferSetPtr TfLiteBatchMatMulParams TfLiteBatchToSpaceNDParams "
-            "TfLiteBidirectionalSequenceLSTMParams TfLiteBidirectionalSequenceRNNParams "
-            "TfLiteBucketizeParams TfLiteCallOnceParams TfLiteCastParams "
-            "TfLiteConcatenationParams TfLiteConv3DParams TfLiteCumsumParams "
-            "TfLiteDepthToSpaceParams TfLiteDepthwiseConvParams TfLiteDivParams "
-            "TfLiteEmbeddingLookupSparseParams TfLiteExecutionTaskGetBufferByIndex "
+            "TfLiteBackendBufferSetPtr TfLiteExecutionTaskGetBufferByIndex "
             "TfLiteExecutionTaskGetBufferByName TfLiteExecutionTaskGetDelegateExecutionData "
             "TfLiteExecutionTaskGetStatus TfLiteExecutionTaskGetSyncByIndex "
             "TfLiteExecutionTaskGetSyncByName TfLiteExecutionTaskSetBuffer "
@@ -596,8 +560,7 @@ else:
             "TfLiteExecutionTaskSetSyncByIndex TfLiteExternalDelegateCreate "
             "TfLiteExternalDelegateDelete TfLiteExternalDelegateOptions "
             "TfLiteExternalDelegateOptionsDefault TfLiteExternalDelegateOptionsInsert "
-            "TfLiteFakeQuantParams TfLiteFloatArrayCopy TfLiteGatherParams TfLiteGeluParams "
-            "TfLiteHashtableParams TfLiteIfParams TfLiteInterpreterCancel "
+            "TfLiteFloatArrayCopy TfLiteInterpreterCancel "
             "TfLiteInterpreterGetAsyncSignatureRunner TfLiteInterpreterGetSignatureCount "
             "TfLiteInterpreterGetSignatureKey TfLiteInterpreterGetSignatureRunner "
             "TfLiteInterpreterGetTensor TfLiteInterpreterInputTensorIndices "
@@ -607,14 +570,10 @@ else:
             "TfLiteInterpreterOptionsSetOpResolverV1 TfLiteInterpreterOptionsSetOpResolverV2 "
             "TfLiteInterpreterOptionsSetOpResolverV3 "
             "TfLiteInterpreterOptionsSetTelemetryProfiler "
-            "TfLiteInterpreterOutputTensorIndices TfLiteL2NormParams "
-            "TfLiteLSHProjectionParams TfLiteLSTMParams TfLiteLeakyReluParams "
-            "TfLiteLocalResponseNormParams TfLiteMatrixDiagParams TfLiteMatrixSetDiagParams "
-            "TfLiteMirrorPaddingParams TfLiteModelCreateFromFileWithErrorReporter "
-            "TfLiteModelCreateWithErrorReporter TfLiteMulParams TfLiteOneHotParams "
-            "TfLiteOpaqueContextAcquireSubgraphContext TfLiteOpaqueContextGetExecutionPlan "
-            "TfLiteOpaqueContextGetInputs TfLiteOpaqueContextGetName "
-            "TfLiteOpaqueContextGetNodeAndRegistration "
+            "TfLiteInterpreterOutputTensorIndices TfLiteModelCreateFromFileWithErrorReporter "
+            "TfLiteModelCreateWithErrorReporter TfLiteOpaqueContextAcquireSubgraphContext "
+            "TfLiteOpaqueContextGetExecutionPlan TfLiteOpaqueContextGetInputs "
+            "TfLiteOpaqueContextGetName TfLiteOpaqueContextGetNodeAndRegistration "
             "TfLiteOpaqueContextGetNodeInitDataMmapInfo TfLiteOpaqueContextGetNumNodes "
             "TfLiteOpaqueContextGetNumTensors TfLiteOpaqueContextGetOpaqueTensor "
             "TfLiteOpaqueContextGetOutputs TfLiteOpaqueContextGetVariables "
@@ -637,21 +596,13 @@ else:
             "TfLiteOpaqueTensorGetString TfLiteOpaqueTensorGetStringCount "
             "TfLiteOpaqueTensorIsVariable TfLiteOpaqueTensorName TfLiteOpaqueTensorNumDims "
             "TfLiteOpaqueTensorType TfLiteOpaqueTensorWriteString "
-            "TfLiteOpaqueTensorWriteStrings TfLitePackParams TfLitePadParams "
-            "TfLitePadV2Params TfLitePaddingValues TfLitePoolParams TfLitePoolParams_computed "
-            "TfLiteRNNParams TfLiteRandomParams TfLiteRankParams TfLiteReducerParams "
-            "TfLiteRegistration_V1 TfLiteRegistration_V2 TfLiteRegistration_V3 "
-            "TfLiteReshapeParams TfLiteResizeBilinearParams TfLiteResizeNearestNeighborParams "
-            "TfLiteReverseSequenceParams TfLiteSVDFParams TfLiteSchemaVersion "
-            "TfLiteSequenceRNNParams TfLiteShapeParams TfLiteSignatureRunnerAllocateTensors "
+            "TfLiteOpaqueTensorWriteStrings TfLiteRegistration_V1 TfLiteRegistration_V2 "
+            "TfLiteRegistration_V3 TfLiteSchemaVersion TfLiteSignatureRunnerAllocateTensors "
             "TfLiteSignatureRunnerCancel TfLiteSignatureRunnerDelete "
             "TfLiteSignatureRunnerGetInputCount TfLiteSignatureRunnerGetInputName "
             "TfLiteSignatureRunnerGetInputTensor TfLiteSignatureRunnerGetOutputCount "
             "TfLiteSignatureRunnerGetOutputName TfLiteSignatureRunnerGetOutputTensor "
             "TfLiteSignatureRunnerInvoke TfLiteSignatureRunnerResizeInputTensor "
-            "TfLiteSkipGramParams TfLiteSoftmaxParams TfLiteSpaceToBatchNDParams "
-            "TfLiteSpaceToDepthParams TfLiteSparseToDenseParams TfLiteSplitParams "
-            "TfLiteSplitVParams TfLiteSqueezeParams TfLiteStridedSliceParams TfLiteSubParams "
             "TfLiteSynchronizationCreate TfLiteSynchronizationDelete "
             "TfLiteSynchronizationGetPtr TfLiteSynchronizationSetPtr "
             "TfLiteTelemetryConversionMetadataGetModelOptimizationModes "
@@ -663,123 +614,133 @@ else:
             "TfLiteTelemetryInterpreterSettingsGetSubgraphInfo TfLiteTelemetryProfilerStruct "
             "TfLiteTelemetrySettings TfLiteTelemetrySubgraphInfoGetNumQuantizations "
             "TfLiteTelemetrySubgraphInfoGetQuantizations TfLiteTensorResizeMaybeCopy "
-            "TfLiteTransposeParams TfLiteUnidirectionalSequenceLSTMParams TfLiteUniqueParams "
-            "TfLiteUnpackParams TfLiteVarHandleParams TfLiteWhileParams "
+            "TfLiteXNNPackDelegateCreateWithThreadpool TfLiteXNNPackDelegateGetFlags "
+            "TfLiteXNNPackDelegateWeightsCacheCreateWithSize "
+            "TfLiteXNNPackDelegateWeightsCacheFinalizeHard "
+            "TfLiteXNNPackDelegateWeightsCacheFinalizeSoft "
             "Unregister_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int "
             "Wait_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask "
             "kTfLiteSyncTypeNoSyncObj tflite_plugin_create_delegate "
             "tflite_plugin_destroy_delegate "
         ),
-        "-b=====": (
+        "--c=====": (
             "TfLiteOperatorDelete TfLiteOperatorGetBuiltInCode TfLiteOperatorGetCustomName "
             "TfLiteOperatorGetVersion TfLiteOperatorSetFree TfLiteOperatorSetInit "
             "TfLiteOperatorSetInvoke TfLiteOperatorSetPrepare "
         ),
-        "-bc====": "TfLiteOperatorCreate",
-        "-cc====": "TfLiteConvParams TfLiteFullyConnectedParams TfLiteTransposeConvParams",
-        "=-=====": (
-            "TfLiteXNNPackDelegateCreate TfLiteXNNPackDelegateDelete "
-            "TfLiteXNNPackDelegateGetThreadPool TfLiteXNNPackDelegateOptionsDefault "
-        ),
-        "a-cee==": "TfLiteXNNPackDelegateOptions",
-        "a======": (
+        "--cd====": "TfLiteOperatorCreate",
+        "-=======": "TfLiteXNNPackDelegateWeightsCacheCreate",
+        "-b======": "TfLiteXNNPackDelegateWeightsCacheDelete",
+        "abcdff==": "TfLiteXNNPackDelegateOptions",
+        "bb======": (
             "TfLiteDelegate TfLiteInterpreterOptionsAddDelegate TfLiteRegistration "
-            "TfLiteTensorRealloc "
+            "TfLiteStridedSliceParams TfLiteTensorRealloc "
+            "TfLiteUnidirectionalSequenceLSTMParams "
         ),
-        "acc====": "TfLitePtrUnion",
-        "aeeee==": "TfLiteContext",
+        "bbc=====": "TfLitePtrUnion TfLiteTransposeConvParams",
+        "bbffff==": "TfLiteContext",
+        "ccc=====": "TfLiteConvParams TfLiteFullyConnectedParams",
     }
 
 ENUMERATORS = {
     "TfLiteBuiltinOperator": {
-        "kTfLiteBuiltinStablehloLogistic": (None, None, None, 162, 162, 162, 162),
-        "kTfLiteBuiltinStablehloAdd": (None, None, None, 163, 163, 163, 163),
-        "kTfLiteBuiltinStablehloDivide": (None, None, None, 164, 164, 164, 164),
-        "kTfLiteBuiltinStablehloMultiply": (None, None, None, 165, 165, 165, 165),
-        "kTfLiteBuiltinStablehloMaximum": (None, None, None, 166, 166, 166, 166),
-        "kTfLiteBuiltinStablehloReshape": (None, None, None, 167, 167, 167, 167),
-        "kTfLiteBuiltinStablehloClamp": (None, None, None, 168, 168, 168, 168),
-        "kTfLiteBuiltinStablehloConcatenate": (None, None, None, 169, 169, 169, 169),
-        "kTfLiteBuiltinStablehloBroadcastInDim": (None, None, None, 170, 170, 170, 170),
-        "kTfLiteBuiltinStablehloConvolution": (None, None, None, 171, 171, 171, 171),
-        "kTfLiteBuiltinStablehloSlice": (None, None, None, 172, 172, 172, 172),
-        "kTfLiteBuiltinStablehloCustomCall": (None, None, None, 173, 173, 173, 173),
-        "kTfLiteBuiltinStablehloReduce": (None, None, None, 174, 174, 174, 174),
-        "kTfLiteBuiltinStablehloAbs": (None, None, None, 175, 175, 175, 175),
-        "kTfLiteBuiltinStablehloAnd": (None, None, None, 176, 176, 176, 176),
-        "kTfLiteBuiltinStablehloCosine": (None, None, None, 177, 177, 177, 177),
-        "kTfLiteBuiltinStablehloExponential": (None, None, None, 178, 178, 178, 178),
-        "kTfLiteBuiltinStablehloFloor": (None, None, None, 179, 179, 179, 179),
-        "kTfLiteBuiltinStablehloLog": (None, None, None, 180, 180, 180, 180),
-        "kTfLiteBuiltinStablehloMinimum": (None, None, None, 181, 181, 181, 181),
-        "kTfLiteBuiltinStablehloNegate": (None, None, None, 182, 182, 182, 182),
-        "kTfLiteBuiltinStablehloOr": (None, None, None, 183, 183, 183, 183),
-        "kTfLiteBuiltinStablehloPower": (None, None, None, 184, 184, 184, 184),
-        "kTfLiteBuiltinStablehloRemainder": (None, None, None, 185, 185, 185, 185),
-        "kTfLiteBuiltinStablehloRsqrt": (None, None, None, 186, 186, 186, 186),
-        "kTfLiteBuiltinStablehloSelect": (None, None, None, 187, 187, 187, 187),
-        "kTfLiteBuiltinStablehloSubtract": (None, None, None, 188, 188, 188, 188),
-        "kTfLiteBuiltinStablehloTanh": (None, None, None, 189, 189, 189, 189),
-        "kTfLiteBuiltinStablehloScatter": (None, None, None, 190, 190, 190, 190),
-        "kTfLiteBuiltinStablehloCompare": (None, None, None, 191, 191, 191, 191),
-        "kTfLiteBuiltinStablehloConvert": (None, None, None, 192, 192, 192, 192),
-        "kTfLiteBuiltinStablehloDynamicSlice": (None, None, None, 193, 193, 193, 193),
-        "kTfLiteBuiltinStablehloDynamicUpdateSlice": (None, None, None, 194, 194, 194, 194),
-        "kTfLiteBuiltinStablehloPad": (None, None, None, 195, 195, 195, 195),
-        "kTfLiteBuiltinStablehloIota": (None, None, None, 196, 196, 196, 196),
-        "kTfLiteBuiltinStablehloDotGeneral": (None, None, None, 197, 197, 197, 197),
-        "kTfLiteBuiltinStablehloReduceWindow": (None, None, None, 198, 198, 198, 198),
-        "kTfLiteBuiltinStablehloSort": (None, None, None, 199, 199, 199, 199),
-        "kTfLiteBuiltinStablehloWhile": (None, None, None, 200, 200, 200, 200),
-        "kTfLiteBuiltinStablehloGather": (None, None, None, 201, 201, 201, 201),
-        "kTfLiteBuiltinStablehloTranspose": (None, None, None, 202, 202, 202, 202),
-        "kTfLiteBuiltinDilate": (None, None, None, 203, 203, 203, 203),
-        "kTfLiteBuiltinStablehloRngBitGenerator": (None, None, None, 204, 204, 204, 204),
-        "kTfLiteBuiltinReduceWindow": (None, None, None, 205, 205, 205, 205),
-        "kTfLiteBuiltinStablehloComposite": (None, None, None, 206, 206, 206, 206),
-        "kTfLiteBuiltinStablehloShiftLeft": (None, None, None, 207, 207, 207, 207),
-        "kTfLiteBuiltinStablehloCbrt": (None, None, None, 208, 208, 208, 208),
-        "kTfLiteBuiltinStablehloCase": (None, None, None, 209, 209, 209, 209),
+        "kTfLiteBuiltinRelu0To1": (None, None, 152, 152, 152, 152, 152, 152),
+        "kTfLiteBuiltinUnsortedSegmentProd": (None, None, 153, 153, 153, 153, 153, 153),
+        "kTfLiteBuiltinUnsortedSegmentMax": (None, None, 154, 154, 154, 154, 154, 154),
+        "kTfLiteBuiltinUnsortedSegmentSum": (None, None, 155, 155, 155, 155, 155, 155),
+        "kTfLiteBuiltinAtan2": (None, None, 156, 156, 156, 156, 156, 156),
+        "kTfLiteBuiltinUnsortedSegmentMin": (None, None, 157, 157, 157, 157, 157, 157),
+        "kTfLiteBuiltinSign": (None, None, 158, 158, 158, 158, 158, 158),
+        "kTfLiteBuiltinBitcast": (None, None, 159, 159, 159, 159, 159, 159),
+        "kTfLiteBuiltinBitwiseXor": (None, None, 160, 160, 160, 160, 160, 160),
+        "kTfLiteBuiltinRightShift": (None, None, 161, 161, 161, 161, 161, 161),
+        "kTfLiteBuiltinStablehloLogistic": (None, None, None, 162, 162, 162, 162, 162),
+        "kTfLiteBuiltinStablehloAdd": (None, None, None, 163, 163, 163, 163, 163),
+        "kTfLiteBuiltinStablehloDivide": (None, None, None, 164, 164, 164, 164, 164),
+        "kTfLiteBuiltinStablehloMultiply": (None, None, None, 165, 165, 165, 165, 165),
+        "kTfLiteBuiltinStablehloMaximum": (None, None, None, 166, 166, 166, 166, 166),
+        "kTfLiteBuiltinStablehloReshape": (None, None, None, 167, 167, 167, 167, 167),
+        "kTfLiteBuiltinStablehloClamp": (None, None, None, 168, 168, 168, 168, 168),
+        "kTfLiteBuiltinStablehloConcatenate": (None, None, None, 169, 169, 169, 169, 169),
+        "kTfLiteBuiltinStablehloBroadcastInDim": (None, None, None, 170, 170, 170, 170, 170),
+        "kTfLiteBuiltinStablehloConvolution": (None, None, None, 171, 171, 171, 171, 171),
+        "kTfLiteBuiltinStablehloSlice": (None, None, None, 172, 172, 172, 172, 172),
+        "kTfLiteBuiltinStablehloCustomCall": (None, None, None, 173, 173, 173, 173, 173),
+        "kTfLiteBuiltinStablehloReduce": (None, None, None, 174, 174, 174, 174, 174),
+        "kTfLiteBuiltinStablehloAbs": (None, None, None, 175, 175, 175, 175, 175),
+        "kTfLiteBuiltinStablehloAnd": (None, None, None, 176, 176, 176, 176, 176),
+        "kTfLiteBuiltinStablehloCosine": (None, None, None, 177, 177, 177, 177, 177),
+        "kTfLiteBuiltinStablehloExponential": (None, None, None, 178, 178, 178, 178, 178),
+        "kTfLiteBuiltinStablehloFloor": (None, None, None, 179, 179, 179, 179, 179),
+        "kTfLiteBuiltinStablehloLog": (None, None, None, 180, 180, 180, 180, 180),
+        "kTfLiteBuiltinStablehloMinimum": (None, None, None, 181, 181, 181, 181, 181),
+        "kTfLiteBuiltinStablehloNegate": (None, None, None, 182, 182, 182, 182, 182),
+        "kTfLiteBuiltinStablehloOr": (None, None, None, 183, 183, 183, 183, 183),
+        "kTfLiteBuiltinStablehloPower": (None, None, None, 184, 184, 184, 184, 184),
+        "kTfLiteBuiltinStablehloRemainder": (None, None, None, 185, 185, 185, 185, 185),
+        "kTfLiteBuiltinStablehloRsqrt": (None, None, None, 186, 186, 186, 186, 186),
+        "kTfLiteBuiltinStablehloSelect": (None, None, None, 187, 187, 187, 187, 187),
+        "kTfLiteBuiltinStablehloSubtract": (None, None, None, 188, 188, 188, 188, 188),
+        "kTfLiteBuiltinStablehloTanh": (None, None, None, 189, 189, 189, 189, 189),
+        "kTfLiteBuiltinStablehloScatter": (None, None, None, 190, 190, 190, 190, 190),
+        "kTfLiteBuiltinStablehloCompare": (None, None, None, 191, 191, 191, 191, 191),
+        "kTfLiteBuiltinStablehloConvert": (None, None, None, 192, 192, 192, 192, 192),
+        "kTfLiteBuiltinStablehloDynamicSlice": (None, None, None, 193, 193, 193, 193, 193),
+        "kTfLiteBuiltinStablehloDynamicUpdateSlice": (None, None, None, 194, 194, 194, 194, 194),
+        "kTfLiteBuiltinStablehloPad": (None, None, None, 195, 195, 195, 195, 195),
+        "kTfLiteBuiltinStablehloIota": (None, None, None, 196, 196, 196, 196, 196),
+        "kTfLiteBuiltinStablehloDotGeneral": (None, None, None, 197, 197, 197, 197, 197),
+        "kTfLiteBuiltinStablehloReduceWindow": (None, None, None, 198, 198, 198, 198, 198),
+        "kTfLiteBuiltinStablehloSort": (None, None, None, 199, 199, 199, 199, 199),
+        "kTfLiteBuiltinStablehloWhile": (None, None, None, 200, 200, 200, 200, 200),
+        "kTfLiteBuiltinStablehloGather": (None, None, None, 201, 201, 201, 201, 201),
+        "kTfLiteBuiltinStablehloTranspose": (None, None, None, 202, 202, 202, 202, 202),
+        "kTfLiteBuiltinDilate": (None, None, None, 203, 203, 203, 203, 203),
+        "kTfLiteBuiltinStablehloRngBitGenerator": (None, None, None, 204, 204, 204, 204, 204),
+        "kTfLiteBuiltinReduceWindow": (None, None, None, 205, 205, 205, 205, 205),
+        "kTfLiteBuiltinStablehloComposite": (None, None, None, 206, 206, 206, 206, 206),
+        "kTfLiteBuiltinStablehloShiftLeft": (None, None, None, None, 207, 207, 207, 207),
+        "kTfLiteBuiltinStablehloCbrt": (None, None, None, None, 208, 208, 208, 208),
+        "kTfLiteBuiltinStablehloCase": (None, None, None, None, 209, 209, 209, 209),
     },
     "TfLiteType": {
-        "kTfLiteUInt16": (None, 17, 17, 17, 17, 17, 17),
-        "kTfLiteInt4": (None, 18, 18, 18, 18, 18, 18),
-        "kTfLiteBFloat16": (None, None, None, 19, 19, 19, 19),
-        "kTfLiteInt2": (None, None, None, None, 20, 20, 20),
-        "kTfLiteUInt4": (None, None, None, None, None, 21, 21),
-        "kTfLiteFloat8E4M3FN": (None, None, None, None, None, 22, 22),
-        "kTfLiteFloat8E5M2": (None, None, None, None, None, 23, 23),
+        "kTfLiteInt4": (None, None, 18, 18, 18, 18, 18, 18),
+        "kTfLiteBFloat16": (None, None, None, 19, 19, 19, 19, 19),
+        "kTfLiteInt2": (None, None, None, None, None, 20, 20, 20),
+        "kTfLiteUInt4": (None, None, None, None, None, None, 21, 21),
+        "kTfLiteFloat8E4M3FN": (None, None, None, None, None, None, 22, 22),
+        "kTfLiteFloat8E5M2": (None, None, None, None, None, None, 23, 23),
     },
     "TfLiteStatus": {
-        "kTfLiteCancelled": (None, 8, 8, 8, 8, 8, 8),
-        "kTfLiteOutputShapeNotKnown": (None, None, None, 9, 9, 9, 9),
+        "kTfLiteCancelled": (None, None, 8, 8, 8, 8, 8, 8),
+        "kTfLiteOutputShapeNotKnown": (None, None, None, None, 9, 9, 9, 9),
     },
     "TfLiteExternalContextType": {
-        "kTfLiteLiteRtBufferContext": (None, None, None, 4, 4, 4, 4),
-        "kTfLiteMaxExternalContexts": (4, 4, 4, 5, 5, 5, 5),
+        "kTfLiteLiteRtBufferContext": (None, None, None, None, 4, 4, 4, 4),
+        "kTfLiteMaxExternalContexts": (4, 4, 4, 4, 5, 5, 5, 5),
     },
     "TfLiteQuantizationType": {
-        "kTfLiteBlockwiseQuantization": (None, None, None, 2, 2, 2, 2),
-        "kTfLiteMultiAxisQuantization": (None, None, None, None, None, None, 3),
+        "kTfLiteBlockwiseQuantization": (None, None, None, None, 2, 2, 2, 2),
+        "kTfLiteMultiAxisQuantization": (None, None, None, None, None, None, None, 3),
     },
     "TfLiteAllocationType": {
-        "kTfLiteVariantObject": (None, 7, 7, 7, 7, 7, 7),
-        "kTfLiteNonCpu": (None, None, None, 8, 8, 8, 8),
+        "kTfLiteVariantObject": (None, None, 7, 7, 7, 7, 7, 7),
+        "kTfLiteNonCpu": (None, None, None, None, 8, 8, 8, 8),
     },
     "TfLiteDelegateFlags": {
-        "kTfLiteDelegateFlagsPerOperatorProfiling": (None, 4, 4, 4, 4, 4, 4),
-        "kTfLiteDelegateFlagsHintFullyDelegatedToSingleDelegate": (None, None, None, None, 8, 8, 8),
+        "kTfLiteDelegateFlagsPerOperatorProfiling": (None, None, 4, 4, 4, 4, 4, 4),
+        "kTfLiteDelegateFlagsHintFullyDelegatedToSingleDelegate": (None, None, None, None, None, 8, 8, 8),
     },
     "TfLiteBufferAttrKey": {
-        "kTfLiteBufferAttrKeyCurrentHostCoherencyState": (6, None, None, 6, 6, 6, 6),
-        "kTfLiteBufferAttrKeyPreferredHostCoherencyState": (7, None, None, 7, 7, 7, 7),
-        "kTfLiteBufferAttrKeyCurrentHostCacheState": (8, None, None, 8, 8, 8, 8),
-        "kTfLiteBufferAttrKeyPreferredHostCacheState": (9, None, None, 9, 9, 9, 9),
+        "kTfLiteBufferAttrKeyCurrentHostCoherencyState": (6, 6, None, None, 6, 6, 6, 6),
+        "kTfLiteBufferAttrKeyPreferredHostCoherencyState": (7, 7, None, None, 7, 7, 7, 7),
+        "kTfLiteBufferAttrKeyCurrentHostCacheState": (8, 8, None, None, 8, 8, 8, 8),
+        "kTfLiteBufferAttrKeyPreferredHostCacheState": (9, 9, None, None, 9, 9, 9, 9),
     },
 }
 
 CONSTANTS = {
-    "kTfLiteMaxExternalContexts": (4, 4, 4, 5, 5, 5, 5),
+    "kTfLiteMaxExternalContexts": (4, 4, 4, 4, 5, 5, 5, 5),
 }
 
 RELEASES = ffi.Releases(KNOWN, MARKS, MODULES, VARIANTS, ENUMERATORS, CONSTANTS)

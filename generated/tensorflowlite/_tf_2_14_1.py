@@ -2,8 +2,127 @@
 """What tf-2.14.1 declares and later releases do not, or not alike."""
 
 from ._bindings import api, calls, ffi, package
+from ._layouts import LAYOUTS
 
 __getattr__ = package.resolve
+
+
+class TfLitePtrUnion(ffi.RecordVariant):
+    """``union TfLitePtrUnion``
+
+    From tensorflow/lite/core/c/common.h.
+    """
+
+    _recorded_ = LAYOUTS["_tf_2_14_1.TfLitePtrUnion"]
+    _members_ = (
+        ffi.Field("i32", ffi.Ptr[ffi.c_int32], doc="int32_t* i32"),
+        ffi.Field("u32", ffi.Ptr[ffi.c_uint32], doc="uint32_t* u32"),
+        ffi.Field("i64", ffi.Ptr[ffi.c_int64], doc="int64_t* i64"),
+        ffi.Field("u64", ffi.Ptr[ffi.c_uint64], doc="uint64_t* u64"),
+        ffi.Field("f", ffi.Ptr[ffi.c_float], doc="float* f"),
+        ffi.Field("f16", ffi.Ptr[api.TfLiteFloat16], doc="TfLiteFloat16* f16"),
+        ffi.Field("f64", ffi.Ptr[ffi.c_double], doc="double* f64"),
+        ffi.Field("raw", ffi.Ptr[ffi.c_char], doc="char* raw"),
+        ffi.Field("raw_const", ffi.ConstPtr[ffi.c_char], doc="const char* raw_const"),
+        ffi.Field("uint8", ffi.Ptr[ffi.c_uint8], doc="uint8_t* uint8"),
+        ffi.Field("b", ffi.Ptr[ffi.c_bool], doc="bool* b"),
+        ffi.Field("i16", ffi.Ptr[ffi.c_int16], doc="int16_t* i16"),
+        ffi.Field("ui16", ffi.Ptr[ffi.c_uint16], doc="uint16_t* ui16"),
+        ffi.Field("c64", ffi.Ptr[api.TfLiteComplex64], doc="TfLiteComplex64* c64"),
+        ffi.Field("c128", ffi.Ptr[api.TfLiteComplex128], doc="TfLiteComplex128* c128"),
+        ffi.Field("int8", ffi.Ptr[ffi.c_int8], doc="int8_t* int8"),
+        ffi.Field("data", ffi.Ptr[ffi.void], doc="void* data"),
+    )
+
+
+class TfLiteConvParams(ffi.RecordVariant):
+    """``typedef struct {...} TfLiteConvParams``
+
+    From tensorflow/lite/core/c/builtin_op_data.h.
+    """
+
+    _recorded_ = LAYOUTS["_tf_2_14_1.TfLiteConvParams"]
+    _members_ = (
+        ffi.Field("padding", api.TfLitePadding, doc="TfLitePadding padding"),
+        ffi.Field("stride_width", ffi.c_int, doc="int stride_width"),
+        ffi.Field("stride_height", ffi.c_int, doc="int stride_height"),
+        ffi.Field(
+            "activation",
+            api.TfLiteFusedActivation,
+            doc="TfLiteFusedActivation activation",
+        ),
+        ffi.Field("dilation_width_factor", ffi.c_int, doc="int dilation_width_factor"),
+        ffi.Field(
+            "dilation_height_factor",
+            ffi.c_int,
+            doc="int dilation_height_factor",
+        ),
+    )
+
+
+class TfLiteFullyConnectedParams(ffi.RecordVariant):
+    """``typedef struct {...} TfLiteFullyConnectedParams``
+
+    From tensorflow/lite/core/c/builtin_op_data.h.
+    """
+
+    _recorded_ = LAYOUTS["_tf_2_14_1.TfLiteFullyConnectedParams"]
+    _members_ = (
+        ffi.Field(
+            "activation",
+            api.TfLiteFusedActivation,
+            doc="TfLiteFusedActivation activation",
+        ),
+        ffi.Field(
+            "weights_format",
+            api.TfLiteFullyConnectedWeightsFormat,
+            doc="TfLiteFullyConnectedWeightsFormat weights_format",
+        ),
+        ffi.Field("keep_num_dims", ffi.c_bool, doc="bool keep_num_dims"),
+        ffi.Field(
+            "asymmetric_quantize_inputs",
+            ffi.c_bool,
+            doc="bool asymmetric_quantize_inputs",
+        ),
+    )
+
+
+class TfLiteTransposeConvParams(ffi.RecordVariant):
+    """``typedef struct {...} TfLiteTransposeConvParams``
+
+    From tensorflow/lite/core/c/builtin_op_data.h.
+    """
+
+    _recorded_ = LAYOUTS["_tf_2_14_1.TfLiteTransposeConvParams"]
+    _members_ = (
+        ffi.Field("padding", api.TfLitePadding, doc="TfLitePadding padding"),
+        ffi.Field("stride_width", ffi.c_int, doc="int stride_width"),
+        ffi.Field("stride_height", ffi.c_int, doc="int stride_height"),
+        ffi.Field(
+            "activation",
+            api.TfLiteFusedActivation,
+            doc="TfLiteFusedActivation activation",
+        ),
+    )
+
+
+class TfLiteXNNPackDelegateOptions(ffi.RecordVariant):
+    """``typedef struct {...} TfLiteXNNPackDelegateOptions``
+
+    From tflite/delegates/xnnpack/xnnpack_delegate.h.
+    """
+
+    _recorded_ = LAYOUTS["_tf_2_14_1.TfLiteXNNPackDelegateOptions"]
+    _members_ = (
+        ffi.Field("num_threads", ffi.c_int32, doc="int32_t num_threads"),
+        ffi.Field("flags", ffi.c_uint32, doc="uint32_t flags"),
+        ffi.Field(
+            "weights_cache",
+            ffi.Ptr[api.TfLiteXNNPackDelegateWeightsCache],
+            doc="struct TfLiteXNNPackDelegateWeightsCache* weights_cache",
+        ),
+        ffi.Field("handle_variable_ops", ffi.c_bool, doc="bool handle_variable_ops"),
+    )
 
 
 @package.declare(
@@ -159,3 +278,59 @@ def TfLiteOperatorSetInvoke(
     From tensorflow/lite/core/c/registration_external.h.
     """
     return calls["TfLiteOperatorSetInvoke"](registration, invoke)
+
+
+@package.declare(
+    ffi.Use("async_kernel", kept_by=("registration",)),
+    replaces=True,
+)
+def TfLiteRegistrationExternalSetAsyncKernel(
+    registration: ffi.Ptr[api.TfLiteRegistrationExternal],
+    async_kernel: ffi.Ptr[api.Async_kernel_TfLiteOpaqueContext_TfLiteOpaqueNode],
+    /,
+) -> ffi.void:
+    """``void TfLiteRegistrationExternalSetAsyncKernel(TfLiteRegistrationExternal* registration, struct TfLiteAsyncKernel* (*async_kernel)(TfLiteOpaqueContext* context, TfLiteOpaqueNode* node))``
+
+    `async_kernel` stays alive as long as `registration`.
+    What an earlier call kept is let go.
+
+    From tensorflow/lite/core/c/registration_external.h.
+    """
+    return calls["TfLiteRegistrationExternalSetAsyncKernel"](
+        registration,
+        async_kernel,
+    )
+
+
+@package.declare()
+def TfLiteRegistrationExternalSetInplaceOperator(
+    registration: ffi.Ptr[api.TfLiteRegistrationExternal],
+    inplace_operator: ffi.c_uint64,
+    /,
+) -> ffi.void:
+    """``void TfLiteRegistrationExternalSetInplaceOperator(TfLiteRegistrationExternal* registration, uint64_t inplace_operator)``
+
+    From tensorflow/lite/core/c/registration_external.h.
+    """
+    return calls["TfLiteRegistrationExternalSetInplaceOperator"](
+        registration,
+        inplace_operator,
+    )
+
+
+@package.declare(ffi.Use("registration", kept_by=("options",)))
+def TfLiteInterpreterOptionsAddRegistrationExternal(
+    options: ffi.Ptr[api.TfLiteInterpreterOptions],
+    registration: ffi.Ptr[api.TfLiteRegistrationExternal],
+    /,
+) -> ffi.void:
+    """``void TfLiteInterpreterOptionsAddRegistrationExternal(TfLiteInterpreterOptions* options, TfLiteRegistrationExternal* registration)``
+
+    `registration` stays alive as long as `options`.
+
+    From tensorflow/lite/core/c/c_api.h.
+    """
+    return calls["TfLiteInterpreterOptionsAddRegistrationExternal"](
+        options,
+        registration,
+    )

@@ -179,7 +179,6 @@ class EmptyStructPlaceholder(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["EmptyStructPlaceholder"]
     _members_ = (
         ffi.Field("dummy", ffi.c_char, doc="char dummy"),
@@ -192,7 +191,6 @@ class TfLitePaddingValues(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLitePaddingValues"]
     _members_ = (
         ffi.Field("width", ffi.c_int, doc="int width"),
@@ -208,7 +206,6 @@ class TfLiteMirrorPaddingParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteMirrorPaddingParams"]
     _members_ = (
         ffi.Field(
@@ -256,7 +253,6 @@ class TfLiteConv3DParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteConv3DParams"]
     _members_ = (
         ffi.Field("padding", api.TfLitePadding, doc="TfLitePadding padding"),
@@ -287,7 +283,6 @@ class TfLitePoolParams_computed(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLitePoolParams_computed"]
     _members_ = (
         ffi.Field(
@@ -304,7 +299,6 @@ class TfLitePoolParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLitePoolParams"]
     _members_ = (
         ffi.Field("padding", api.TfLitePadding, doc="TfLitePadding padding"),
@@ -331,7 +325,6 @@ class TfLiteDepthwiseConvParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteDepthwiseConvParams"]
     _members_ = (
         ffi.Field("padding", api.TfLitePadding, doc="TfLitePadding padding"),
@@ -358,7 +351,6 @@ class TfLiteSVDFParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSVDFParams"]
     _members_ = (
         ffi.Field("rank", ffi.c_int, doc="int rank"),
@@ -381,7 +373,6 @@ class TfLiteRNNParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteRNNParams"]
     _members_ = (
         ffi.Field(
@@ -403,7 +394,6 @@ class TfLiteSequenceRNNParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSequenceRNNParams"]
     _members_ = (
         ffi.Field("time_major", ffi.c_bool, doc="bool time_major"),
@@ -426,7 +416,6 @@ class TfLiteBidirectionalSequenceRNNParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteBidirectionalSequenceRNNParams"]
     _members_ = (
         ffi.Field("time_major", ffi.c_bool, doc="bool time_major"),
@@ -483,7 +472,6 @@ class TfLiteLSHProjectionParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteLSHProjectionParams"]
     _members_ = (
         ffi.Field(
@@ -500,7 +488,6 @@ class TfLiteSoftmaxParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSoftmaxParams"]
     _members_ = (
         ffi.Field("beta", ffi.c_float, doc="float beta"),
@@ -513,7 +500,6 @@ class TfLiteConcatenationParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteConcatenationParams"]
     _members_ = (
         ffi.Field("axis", ffi.c_int, doc="int axis"),
@@ -531,7 +517,6 @@ class TfLiteAddParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteAddParams"]
     _members_ = (
         ffi.Field(
@@ -549,7 +534,6 @@ class TfLiteSpaceToBatchNDParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSpaceToBatchNDParams"]
     _members_ = (
         ffi.Field(
@@ -566,7 +550,6 @@ class TfLiteBatchToSpaceNDParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteBatchToSpaceNDParams"]
     _members_ = (
         ffi.Field(
@@ -583,7 +566,6 @@ class TfLiteBatchMatMulParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteBatchMatMulParams"]
     _members_ = (
         ffi.Field("adj_x", ffi.c_bool, doc="bool adj_x"),
@@ -602,7 +584,6 @@ class TfLiteMulParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteMulParams"]
     _members_ = (
         ffi.Field(
@@ -619,7 +600,6 @@ class TfLiteSubParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSubParams"]
     _members_ = (
         ffi.Field(
@@ -637,7 +617,6 @@ class TfLiteDivParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteDivParams"]
     _members_ = (
         ffi.Field(
@@ -654,7 +633,6 @@ class TfLiteL2NormParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteL2NormParams"]
     _members_ = (
         ffi.Field(
@@ -671,7 +649,6 @@ class TfLiteLocalResponseNormParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteLocalResponseNormParams"]
     _members_ = (
         ffi.Field("radius", ffi.c_int, doc="int radius"),
@@ -687,7 +664,6 @@ class TfLiteLSTMParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteLSTMParams"]
     _members_ = (
         ffi.Field(
@@ -746,7 +722,6 @@ class TfLiteBidirectionalSequenceLSTMParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteBidirectionalSequenceLSTMParams"]
     _members_ = (
         ffi.Field(
@@ -772,7 +747,6 @@ class TfLiteResizeBilinearParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteResizeBilinearParams"]
     _members_ = (
         ffi.Field("align_corners", ffi.c_bool, doc="bool align_corners"),
@@ -786,7 +760,6 @@ class TfLiteResizeNearestNeighborParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteResizeNearestNeighborParams"]
     _members_ = (
         ffi.Field("align_corners", ffi.c_bool, doc="bool align_corners"),
@@ -800,7 +773,6 @@ class TfLitePadParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLitePadParams"]
     _members_ = (
         ffi.Field(
@@ -817,7 +789,6 @@ class TfLitePadV2Params(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLitePadV2Params"]
     _members_ = (
         ffi.Field(
@@ -834,7 +805,6 @@ class TfLiteReshapeParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteReshapeParams"]
     _members_ = (
         ffi.Field("shape", ffi.Array[ffi.c_int32, 8], doc="int32_t shape[8]"),
@@ -848,7 +818,6 @@ class TfLiteSkipGramParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSkipGramParams"]
     _members_ = (
         ffi.Field("ngram_size", ffi.c_int, doc="int ngram_size"),
@@ -863,7 +832,6 @@ class TfLiteSpaceToDepthParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSpaceToDepthParams"]
     _members_ = (
         ffi.Field("block_size", ffi.c_int, doc="int block_size"),
@@ -876,7 +844,6 @@ class TfLiteDepthToSpaceParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteDepthToSpaceParams"]
     _members_ = (
         ffi.Field("block_size", ffi.c_int, doc="int block_size"),
@@ -889,7 +856,6 @@ class TfLiteCastParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteCastParams"]
     _members_ = (
         ffi.Field("in_data_type", api.TfLiteType, doc="TfLiteType in_data_type"),
@@ -903,7 +869,6 @@ class TfLiteEmbeddingLookupSparseParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteEmbeddingLookupSparseParams"]
     _members_ = (
         ffi.Field(
@@ -920,7 +885,6 @@ class TfLiteGatherParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteGatherParams"]
     _members_ = (
         ffi.Field("axis", ffi.c_int, doc="int axis"),
@@ -934,7 +898,6 @@ class TfLiteTransposeParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteTransposeParams"]
     _members_ = (
         ffi.Field(
@@ -951,7 +914,6 @@ class TfLiteReducerParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteReducerParams"]
     _members_ = (
         ffi.Field("keep_dims", ffi.c_bool, doc="bool keep_dims"),
@@ -964,7 +926,6 @@ class TfLiteSplitParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSplitParams"]
     _members_ = (
         ffi.Field("num_splits", ffi.c_int, doc="int num_splits"),
@@ -977,7 +938,6 @@ class TfLiteSplitVParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSplitVParams"]
     _members_ = (
         ffi.Field("num_splits", ffi.c_int, doc="int num_splits"),
@@ -990,7 +950,6 @@ class TfLiteSqueezeParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSqueezeParams"]
     _members_ = (
         ffi.Field(
@@ -1026,7 +985,6 @@ class TfLiteArgMaxParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteArgMaxParams"]
     _members_ = (
         ffi.Field("output_type", api.TfLiteType, doc="TfLiteType output_type"),
@@ -1039,7 +997,6 @@ class TfLiteArgMinParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteArgMinParams"]
     _members_ = (
         ffi.Field("output_type", api.TfLiteType, doc="TfLiteType output_type"),
@@ -1077,7 +1034,6 @@ class TfLiteSparseToDenseParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteSparseToDenseParams"]
     _members_ = (
         ffi.Field("validate_indices", ffi.c_bool, doc="bool validate_indices"),
@@ -1090,7 +1046,6 @@ class TfLiteShapeParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteShapeParams"]
     _members_ = (
         ffi.Field("out_type", api.TfLiteType, doc="TfLiteType out_type"),
@@ -1103,7 +1058,6 @@ class TfLiteRankParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteRankParams"]
     _members_ = (
         ffi.Field(
@@ -1120,7 +1074,6 @@ class TfLiteFakeQuantParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteFakeQuantParams"]
     _members_ = (
         ffi.Field("min", ffi.c_float, doc="float min"),
@@ -1136,7 +1089,6 @@ class TfLitePackParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLitePackParams"]
     _members_ = (
         ffi.Field("values_count", ffi.c_int, doc="int values_count"),
@@ -1150,7 +1102,6 @@ class TfLiteOneHotParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteOneHotParams"]
     _members_ = (
         ffi.Field("axis", ffi.c_int, doc="int axis"),
@@ -1163,7 +1114,6 @@ class TfLiteUnpackParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteUnpackParams"]
     _members_ = (
         ffi.Field("num", ffi.c_int, doc="int num"),
@@ -1177,7 +1127,6 @@ class TfLiteLeakyReluParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteLeakyReluParams"]
     _members_ = (
         ffi.Field("alpha", ffi.c_float, doc="float alpha"),
@@ -1190,7 +1139,6 @@ class TfLiteUniqueParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteUniqueParams"]
     _members_ = (
         ffi.Field("index_out_type", api.TfLiteType, doc="TfLiteType index_out_type"),
@@ -1203,7 +1151,6 @@ class TfLiteReverseSequenceParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteReverseSequenceParams"]
     _members_ = (
         ffi.Field("seq_dim", ffi.c_int, doc="int seq_dim"),
@@ -1217,7 +1164,6 @@ class TfLiteMatrixDiagParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteMatrixDiagParams"]
     _members_ = (
         ffi.Field(
@@ -1234,7 +1180,6 @@ class TfLiteMatrixSetDiagParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteMatrixSetDiagParams"]
     _members_ = (
         ffi.Field(
@@ -1251,7 +1196,6 @@ class TfLiteIfParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteIfParams"]
     _members_ = (
         ffi.Field("then_subgraph_index", ffi.c_int, doc="int then_subgraph_index"),
@@ -1265,7 +1209,6 @@ class TfLiteWhileParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteWhileParams"]
     _members_ = (
         ffi.Field("cond_subgraph_index", ffi.c_int, doc="int cond_subgraph_index"),
@@ -1279,7 +1222,6 @@ class TfLiteCumsumParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteCumsumParams"]
     _members_ = (
         ffi.Field("exclusive", ffi.c_bool, doc="bool exclusive"),
@@ -1293,7 +1235,6 @@ class TfLiteCallOnceParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteCallOnceParams"]
     _members_ = (
         ffi.Field("init_subgraph_index", ffi.c_int, doc="int init_subgraph_index"),
@@ -1306,7 +1247,6 @@ class TfLiteHashtableParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteHashtableParams"]
     _members_ = (
         ffi.Field("table_id", ffi.c_int, doc="int table_id"),
@@ -1321,7 +1261,6 @@ class TfLiteVarHandleParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteVarHandleParams"]
     _members_ = (
         ffi.Field("container", ffi.String, doc="const char* container"),
@@ -1335,7 +1274,6 @@ class TfLiteRandomParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteRandomParams"]
     _members_ = (
         ffi.Field("seed", ffi.c_int, doc="int seed"),
@@ -1349,7 +1287,6 @@ class TfLiteBucketizeParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteBucketizeParams"]
     _members_ = (
         ffi.Field("num_boundaries", ffi.c_int, doc="int num_boundaries"),
@@ -1367,7 +1304,6 @@ class TfLiteGeluParams(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
-    _varies_ = True
     _recorded_ = LAYOUTS["TfLiteGeluParams"]
     _members_ = (
         ffi.Field("approximate", ffi.c_bool, doc="bool approximate"),

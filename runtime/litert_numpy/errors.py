@@ -31,5 +31,6 @@ def check(status: int, step: str) -> None:
 
 def require(symbol: str, feature: str) -> None:
     library = lrt.load()
-    if not library.exports(symbol):
-        raise UnsupportedError(f"{library.path} does not offer {feature}: it lacks {symbol}")
+    if not library.supports(symbol):
+        cause = "the bindings do not know its" if library.exports(symbol) else "it lacks"
+        raise UnsupportedError(f"{library.description} does not offer {feature}: {cause} {symbol}")

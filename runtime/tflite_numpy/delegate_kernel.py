@@ -14,11 +14,13 @@ from tflite_shared import operators
 from . import kernels, tensors
 from .delegates import Delegate, Node
 from .details import Details
+from .errors import require
 from .session import Session
 
 
 def native_delegate(delegate: Delegate, session: Session) -> tfl.TfLiteDelegate:
     """Return the C side of a delegate, for one interpreter."""
+    require("TfLiteRegistration", "delegates in Python")  # it is passed by value
     buffers, owner = _Buffers(delegate), weakref.ref(session)
     chosen: dict[tuple[int, int], Node] = {}
 

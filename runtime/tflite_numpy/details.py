@@ -9,6 +9,7 @@ import numpy as np
 import tensorflowlite as tfl
 from tflite_shared.arrays import Array
 
+from .errors import supports
 from .tensors import dtype_of, memory_of, name_of, shape_of
 
 Details = dict[str, Any]
@@ -40,13 +41,18 @@ def details(context: tfl.TfLiteContext, index: int) -> Details:
     }
 
 
+def _is_blockwise(quantization: tfl.TfLiteQuantization) -> bool:
+    name = "kTfLiteBlockwiseQuantization"
+    return supports(name) and quantization.type == getattr(tfl, name)
+
+
 def _quantization(context: tfl.TfLiteContext, quantization: tfl.TfLiteQuantization) -> Details:
     scales, zero_points, dimension, block_size = _copy(None, np.float32), _copy(None), 0, 0
     if quantization.type == tfl.kTfLiteAffineQuantization:
         affine = tfl.TfLiteAffineQuantization.cast(quantization.params)
         scales, zero_points = _copy(affine.scale, np.float32), _copy(affine.zero_point)
         dimension = affine.quantized_dimension
-    elif quantization.type == tfl.kTfLiteBlockwiseQuantization:
+    elif quantization.params and _is_blockwise(quantization):
         # Here the scales and zero points are other tensors.
         blocks = tfl.TfLiteBlockwiseQuantization.cast(quantization.params)
         scales = memory_of(context.tensors[blocks.scale]).view(np.float16).copy()

@@ -21,6 +21,7 @@ class Graph:
     def __init__(self, session: Session, context: tfl.TfLiteContext) -> None:
         self.session, self.context = session, context
         self.was_allocated = False
+        self._resized: set[int] = set()
 
     def tensor(self, index: int) -> tfl.TfLiteTensor:
         count = self.context.tensors_size
@@ -91,17 +92,29 @@ class RunnableGraph(Graph):
             )
         if shape != tensors.shape_of(tensor):
             self.is_allocated = False
+            self._resized.add(index)
             self.session.check(self._resize(index, shape), "resize_tensor_input")
 
     def allocate(self) -> None:
         if self.is_allocated:
             return
+        self._check_memory()
         if self.was_allocated:
             # The runtime leaves the tensors that it skips pointing into an arena that has moved.
             table = self._table()
             table["data"][table["allocation_type"] == tfl.kTfLiteArenaRw] = 0
         self.session.apply_default_delegate()
         self._allocate()
+
+    def _check_memory(self) -> None:
+        """Ask for the inputs' memory first: older libraries crash where they cannot get it."""
+        size = sum(self.tensor(index).bytes for index in self._resized)
+        try:
+            np.empty(size, np.uint8)
+        except (MemoryError, ValueError):
+            raise RuntimeError(
+                f"allocate_tensors failed: there is no memory for inputs of {size} bytes"
+            ) from None
 
     def _allocated(self, status: int) -> None:
         self.session.check(status, "allocate_tensors")

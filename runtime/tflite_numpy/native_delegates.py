@@ -3,41 +3,46 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Mapping
 from typing import Any
 
 import tensorflowlite as tfl
 
-from .errors import require
+from .errors import require, supports
 
-_LATEST_FEATURES = (
-    tfl.TFLITE_XNNPACK_DELEGATE_FLAG_ENABLE_LATEST_OPERATORS
-    | tfl.TFLITE_XNNPACK_DELEGATE_FLAG_ENABLE_SUBGRAPH_RESHAPING
-    | tfl.TFLITE_XNNPACK_DELEGATE_FLAG_VARIABLE_OPERATORS
-)
-
-
-def _version() -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", tfl.load().version or "")[:2]))
+_FLAG = "TFLITE_XNNPACK_DELEGATE_FLAG_"
+_LATEST_FEATURES = ("ENABLE_LATEST_OPERATORS", "ENABLE_SUBGRAPH_RESHAPING", "VARIABLE_OPERATORS")
 
 
 def xnnpack(threads: int, latest_features: bool) -> tfl.TfLiteDelegate | None:
     """Return None if the library was built without it."""
     if not tfl.load().exports("TfLiteXNNPackDelegateCreate"):
         return None
-    # Early libraries return their few options in registers, where these bindings do not look.
-    is_early = _version() < (2, 14)
-    options = (
-        tfl.TfLiteXNNPackDelegateOptions()
-        if is_early
-        else tfl.TfLiteXNNPackDelegateOptionsDefault()
-    )
+    require("TfLiteXNNPackDelegateCreate", "XNNPACK (pass xnnpack=False)")
+    if threads <= 1 and not latest_features:
+        return tfl.TfLiteXNNPackDelegateCreate(None)  # the defaults, whatever their layout
+    options = _default_options()
     options.num_threads = threads if threads > 1 else 0
     if latest_features:
-        require("TfLiteXNNPackDelegateGetFlags", "experimental_default_delegate_latest_features")
-        options.flags |= _LATEST_FEATURES
+        flags = [_FLAG + name for name in _LATEST_FEATURES]
+        for name in ("TfLiteXNNPackDelegateGetFlags", "TfLiteXNNPackDelegateOptions.flags", *flags):
+            require(name, "experimental_default_delegate_latest_features")
+        options.flags |= sum(getattr(tfl, name) for name in flags)
     return tfl.TfLiteXNNPackDelegateCreate(options)
+
+
+def _default_options() -> tfl.TfLiteXNNPackDelegateOptions:
+    if supports("TfLiteXNNPackDelegateOptions"):
+        return tfl.TfLiteXNNPackDelegateOptionsDefault()
+    # Between two releases their size is unknown, so they cannot be returned by value.
+    plain = tfl.TfLiteXNNPackDelegateCreate(None)
+    if supports("TfLiteXNNPackDelegateGetOptions"):
+        return tfl.TfLiteXNNPackDelegateOptions.cast(tfl.TfLiteXNNPackDelegateGetOptions(plain))
+    require("TfLiteXNNPackDelegateOptions.flags", "XNNPACK with threads (pass xnnpack=False)")
+    options = tfl.TfLiteXNNPackDelegateOptions()
+    if supports("TfLiteXNNPackDelegateGetFlags"):
+        options.flags = tfl.TfLiteXNNPackDelegateGetFlags(plain)
+    return options
 
 
 def load_delegate(

@@ -14,6 +14,7 @@ import tensorflowlite as tfl
 from tflite_shared.arrays import ALIGNMENT, Array, Shape, address_of, aligned_zeros
 
 from . import tensors
+from .errors import supports
 from .session import Session
 
 _MOVABLE = (tfl.kTfLiteArenaRw, tfl.kTfLiteArenaRwPersistent)
@@ -75,7 +76,7 @@ class Placement:
     def _place(self, index: int, array: Array) -> None:
         tensor = self._context.tensors[index]
         home = self._placed[index].home if index in self._placed else tensor.allocation_type
-        if tfl.load().exports("TfLiteInterpreterSetCustomAllocationForTensor"):
+        if supports("TfLiteInterpreterSetCustomAllocationForTensor"):
             allocation = tfl.TfLiteCustomAllocation(data=address_of(array), bytes=array.nbytes)
             status = tfl.TfLiteInterpreterSetCustomAllocationForTensor(
                 self._session.handle, index, allocation, 0

@@ -9,7 +9,7 @@ from typing import Any
 
 import tensorflowlite as tfl
 
-from .errors import CancelledError, require
+from .errors import CancelledError, require, supports
 from .profile import Recorder
 
 ModelPath = str | os.PathLike[str]
@@ -34,7 +34,7 @@ class Messages:
 def _open_model(path: ModelPath | None, content: Any, messages: Messages) -> tfl.TfLiteModel:
     if (path is None) == (content is None):
         raise ValueError("give either model_path or model_content")
-    reports = tfl.load().exports("TfLiteModelCreateWithErrorReporter")
+    reports = supports("TfLiteModelCreateWithErrorReporter")
     model: tfl.TfLiteModel | None
     if path is None:
         # Bytes, so that nothing can change the model once the runtime has verified it.
@@ -78,7 +78,7 @@ class Session:
         self.runners: list[tfl.TfLiteSignatureRunner] = []
         self.delegates: list[tfl.TfLiteDelegate] = []
         tfl.TfLiteInterpreterOptionsSetErrorReporter(options, self.messages.report, None)
-        if tfl.load().exports("TfLiteInterpreterCancel"):
+        if supports("TfLiteInterpreterCancel"):
             tfl.TfLiteInterpreterOptionsEnableCancellation(options, True)
         with _open_model(path, content, self.messages) as model:
             self.handle: tfl.TfLiteInterpreter = tfl.TfLiteInterpreterCreate(model, options)
@@ -104,8 +104,9 @@ class Session:
 
     def check(self, status: int, step: str) -> None:
         if status:
-            error = CancelledError if status == tfl.kTfLiteCancelled else RuntimeError
-            raise error(self.messages.after(f"{step} failed ({getattr(status, 'name', status)})"))
+            name = getattr(status, "name", status)
+            error = CancelledError if name == "kTfLiteCancelled" else RuntimeError
+            raise error(self.messages.after(f"{step} failed ({name})"))
 
     def contexts(self) -> list[tfl.TfLiteContext]:
         """Return each subgraph's context, which the C API shows to delegates alone."""

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import tflite_numpy
-from toolkit import ROOT, gcc, google, model, old_library, python
+from libraries import has, unreadable_without, uses
+from toolkit import ROOT, gcc, google, model, python
 
 NUMBERS = [
     "bool",
@@ -78,7 +79,7 @@ def raised(action, *arguments, **options):
 def test_trained_models(name):
     def script(interpreter):
         yield interpreter.get_tensor_details()
-        yield interpreter.get_signature_list(), interpreter.num_subgraphs()
+        yield has("signatures") and interpreter.get_signature_list(), interpreter.num_subgraphs()
         try:
             interpreter.allocate_tensors()
         except RuntimeError as error:
@@ -120,23 +121,25 @@ def test_strings(models, value):
 def test_constants_and_types_that_numpy_lacks(models, kind, size):
     pytest.importorskip("ml_dtypes")
     content = models.constant(kind, [5], bytes([0x9E, 0x3F] * size)[:size])
-    both(lambda it: [it.get_tensor_details(), it.get_tensor(2).tobytes()], content)
+    with unreadable_without(kind):
+        both(lambda it: [it.get_tensor_details(), it.get_tensor(2).tobytes()], content)
 
 
 def test_packed_inputs_round_trip(models):
-    interpreter = tflite_numpy.Interpreter(model_content=models.passthrough("INT4", (5,)))
-    assert interpreter(np.int8([-8, 7, 0, -1, 3])).tolist() == [-8, 7, 0, -1, 3]
-    with pytest.raises(ValueError, match="4 bits"):
-        interpreter(np.int8([8, 0, 0, 0, 0]))
+    with unreadable_without("INT4"):
+        interpreter = tflite_numpy.Interpreter(model_content=models.passthrough("INT4", (5,)))
+        assert interpreter(np.int8([-8, 7, 0, -1, 3])).tolist() == [-8, 7, 0, -1, 3]
+        with pytest.raises(ValueError, match="4 bits"):
+            interpreter(np.int8([8, 0, 0, 0, 0]))
 
 
 def test_quantization(models):
-    both(run_on(np.float32([[0.5, -1, 3], [20, 0, 0.26]])), models.quantized())
+    both(run_on(np.float32([[0.5, -1, 3], [20, 0, 0.26]])), models.quantized(has("blockwise")))
 
 
 def test_resizing_and_dynamic_tensors(models):
     rows = [np.full((count, 4), -count, np.float32) for count in (1, 300, 2, 2)]
-    both(run_on(*rows), models.chain("ABS", "SQRT"))
+    both(run_on(*rows), models.chain("ABS", "SQRT"), tolerance=1e-6)  # XNNPACK's root has changed
     masks = [np.array(each, bool) for each in ([1, 0, 1, 1], [0] * 4, [1] * 900)]
     both(run_on(*masks), models.positives())
 
@@ -173,6 +176,7 @@ def test_variables(models, viewed):
 
 
 @pytest.mark.parametrize("order", [("plus", "minus"), ("minus", "plus")])
+@uses("signatures")
 def test_signatures(models, order):
     def script(interpreter):
         yield interpreter.get_signature_list(), interpreter.num_subgraphs()
@@ -240,6 +244,7 @@ def test_an_option_that_c_lacks_is_refused_by_name(tiny, option):
     assert name in (ROOT / "docs" / "numpy.md").read_text()
 
 
+@uses("profiles")
 def test_xnnpack_is_on_unless_turned_off(tiny):
     def is_delegated(**options):
         interpreter = tflite_numpy.Interpreter(model_content=tiny.add(), profile=True, **options)
@@ -297,30 +302,3 @@ def test_load_delegate(tiny, tmp_path):
     )
     assert ours == theirs[:7]
     assert ours[:4] == ["level=3", "prepared", "[2. 2. 2. 2.]", "destroyed"]
-
-
-def test_the_old_library_runs_models_and_says_what_it_lacks(models):
-    path = model("face_detection_short_range")
-    script = f"""
-        import warnings, numpy as np, pytest, feature_models, tiny_models
-        from ai_edge_litert.interpreter import Interpreter as Google
-        from tflite_numpy import Interpreter, UnsupportedError, custom_op
-        warnings.simplefilter("ignore")
-        image = np.random.default_rng(0).random((1, 128, 128, 3), np.float32)
-        google = Google({str(path)!r})
-        google.allocate_tensors(), google.set_tensor(0, image), google.invoke()
-        for xnnpack in (True, False):
-            ours = Interpreter({str(path)!r}, xnnpack=xnnpack)
-            for result, each in zip(ours(image), google.get_output_details()):
-                assert np.allclose(result, google.get_tensor(each["index"]), atol=1e-2)
-        resizable = Interpreter(model_content=feature_models.chain("ABS", "Twice"),
-                                custom_ops={{"Twice": lambda x: 2 * x}})
-        print([resizable(-np.ones((rows, 4), "f")).sum().item() for rows in (1, 99, 2)])
-        print(Interpreter(model_content=feature_models.passthrough("STRING", (2,)))(["a", "bc"]))
-        with_profile = lambda: Interpreter({str(path)!r}, profile=True)
-        for feature in (ours.cancel, ours.get_signature_list, with_profile):
-            assert "(version 2.9.0) is too old" in str(pytest.raises(UnsupportedError,
-                feature).value)
-    """
-    printed = python(script, ROOT / "tests", TENSORFLOWLITE_LIBRARY=old_library())
-    assert printed.splitlines() == ["[8.0, 792.0, 16.0]", "[b'a' b'bc']"]

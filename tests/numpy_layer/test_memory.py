@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from libraries import has, uses
 from tflite_numpy import ClosedError, Interpreter, aligned_zeros
 from toolkit import ROOT, google, model, python
 
@@ -103,7 +104,7 @@ def test_a_damaged_model_raises(tmp_path):
         print(pytest.raises(ValueError, Interpreter, file.parent).value)
     """)
     assert all("is not a whole TfLite model" in line for line in printed[:6])
-    assert "not a valid Flatbuffer" in printed[4]
+    assert ("not a valid Flatbuffer" in printed[4]) == has("model messages")
     assert "no such file" in printed[6]
 
 
@@ -137,6 +138,7 @@ def test_absurd_shapes_and_writes_raise():
     )
 
 
+@uses("signatures")
 def test_nothing_works_after_close(models):
     x = np.ones(2, "f")
     with Interpreter(model_content=models.two_signatures()) as it:

@@ -4,6 +4,7 @@ import json
 import numpy as np
 import pytest
 
+from libraries import uses
 from tflite_numpy import Interpreter, to_dense
 from toolkit import google, model
 
@@ -53,6 +54,7 @@ def test_metadata_that_does_not_add_up_is_refused(segments, indices):
         to_dense(np.ones(2), [4], {"traversal_order": [0], "dim_metadata": [level]})
 
 
+@uses("profiles")
 def test_the_profile_has_each_operator(models, tmp_path):
     content = models.chain("ABS", "Sin", "SQRT")
     interpreter = Interpreter(
@@ -72,6 +74,7 @@ def test_the_profile_has_each_operator(models, tmp_path):
     assert len(profile.table().splitlines()) == 1
 
 
+@uses("profiles")
 def test_the_profile_looks_inside_xnnpack():
     interpreter = Interpreter(model("face_detection_short_range"), profile=True)
     interpreter(np.zeros((1, 128, 128, 3), "f"))

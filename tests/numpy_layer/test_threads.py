@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from libraries import uses
 from tflite_numpy import CancelledError, ClosedError, Interpreter
 
 
@@ -20,8 +21,10 @@ def endless(tiny):
     return model.build()
 
 
+@uses("cancellation")
 def test_invoke_releases_the_gil_and_can_be_cancelled(tiny):
     interpreter = Interpreter(model_content=endless(tiny))
+    interpreter.cancel()  # a library that cannot must say so before the endless run starts
     with ThreadPoolExecutor() as pool:
         run = pool.submit(interpreter, [True])
         while not run.done():

@@ -13,11 +13,14 @@ from ..support.errors import BindgenError
 
 
 def recording_from(
-    name: str, evidence: Mapping[str, Any], recorded: Callable[[str], ir.Recording]
+    name: str,
+    evidence: Mapping[str, Any],
+    recorded: Callable[[str], ir.Recording],
+    amended_base: ir.Recording | None = None,
 ) -> ir.Recording:
     """Start from the release `base`, and follow `like`, `without` and `symbols` in turn."""
     try:
-        base = recorded(evidence.get("base", name))
+        base = amended_base or recorded(evidence.get("base", name))
         return {target: _api(api, evidence, recorded) for target, api in base.items()}
     except BindgenError as error:
         raise BindgenError(f'the preset\'s [evidence."{name}"]: {error}') from None
@@ -32,10 +35,15 @@ def _api(
         for pattern in patterns:
             for name in _matching(source, pattern, release):
                 _borrow(source, name, declared)
+    before = set(declared)
     for wanted, parts in evidence.get("without", {}).items():
         for name in _matching(declared, wanted, "the library"):
             if not isinstance(declared[name], ir.Typedef) or not parts:
                 _remove(declared, name, parts, base.target)
+    removed = before - set(declared)
+    for each in declared.values():
+        if missing := [name for name in ir.names_used(each) if name in removed]:
+            raise BindgenError(f"{missing[0]} cannot be removed, since {each.name} uses it")
     for name, symbol in evidence.get("symbols", {}).items():
         if not isinstance(function := declared.get(name), ir.Function):
             raise BindgenError(f"the library has no function {name}")
@@ -44,7 +52,14 @@ def _api(
 
 
 def _matching(declared: Mapping[str, ir.Declaration], pattern: str, where: str) -> list[str]:
-    found = [name for name in declared if fnmatch.fnmatchcase(ir.bare_name(name), pattern)]
+    """A pattern that ends in .h stands for all that those headers declare."""
+    found = [
+        name
+        for name, each in declared.items()
+        if fnmatch.fnmatchcase(
+            each.header if pattern.endswith(".h") else ir.bare_name(name), pattern
+        )
+    ]
     if not found:
         raise BindgenError(f"{where} has no {pattern}")
     return found
@@ -67,7 +82,7 @@ def _borrow(
 
 
 def _remove(declared: dict[str, ir.Declaration], name: str, parts: list[str], target: str) -> None:
-    """Remove some parameters, fields or enumerators; with none named, a function or constant."""
+    """Remove some parameters, fields or enumerators; with none named, the whole declaration."""
 
     def kept(members: tuple[Any, ...]) -> tuple[Any, ...]:
         if unknown := [e for e in parts if not fnmatch.filter([m.name or "" for m in members], e)]:
@@ -77,15 +92,15 @@ def _remove(declared: dict[str, ir.Declaration], name: str, parts: list[str], ta
         )
 
     found, index = declared[name], TypeIndex(target, declared.values())
-    if not parts and isinstance(found, ir.Function | ir.Constant | ir.Variable | ir.Alias):
+    if not parts:
         del declared[name]
     elif isinstance(found, ir.Function):
         declared[name] = replace(
             found, type=replace(found.type, parameters=kept(found.type.parameters))
         )
-    elif isinstance(found, ir.Enum) and parts:
+    elif isinstance(found, ir.Enum):
         declared[name] = replace(found, members=kept(found.members))
-    elif isinstance(found, ir.Record) and parts and index.is_natural(found):
+    elif isinstance(found, ir.Record) and index.is_natural(found):
         holders = [
             e
             for e in declared.values()

@@ -59,7 +59,7 @@ def _known(
         yield Known(name, _versions(release, recorded(name), preset), amended, recorded(name))
         for library, evidence in preset.evidence.items():
             if evidence.get("base") == name and library not in by_name:
-                made = recording_from(library, evidence, recorded)
+                made = recording_from(library, evidence, recorded, amended)
                 yield Known(
                     library, evidence.get("versions"), made, None, evidence.get("exports", ())
                 )
