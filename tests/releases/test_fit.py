@@ -194,6 +194,7 @@ def test_a_record_built_before_the_library_was_known_is_refused_unless_it_fits(o
 def test_between_two_releases_only_what_both_have_alike_is_used(on):
     code = """
         print(g.load().fit, g.first_item().id, g.id_of(item(id=4)), g.number_of(g.GREEN))
+        assert g.load().supports("options.threads") and not g.load().supports("options.flags")
         for use in (g.defaults, options, g.gone, lambda: scale(2), lambda: g.COLOURS, item.sizeof,
                     lambda: g.number_of(COLOURS), lambda: g.run_hook(print), lambda: item().weight,
                     lambda: item.array(2), lambda: g.double_it(1)):

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..calling.callbacks import FunctionKind
 from ..errors import IncompatibleLibraryError
-from ..types.record_kind import RecordKind
+from ..types.record_kind import RecordKind, shape_of
 from .fit import ABSENT, Fit, Releases
 
 SHOWN = "="
@@ -34,9 +34,11 @@ class Variants:
         """Whether the library has a record, a `Record.field` or an enumerator as Python sees it."""
         record, _, field = name.partition(".")
         if field:
-            variants = self._variants_of(record)
-            members = [getattr(each, "_members_", ()) for each in variants]
-            return all(any(member.name == field for member in each) for each in members)
+            found = {
+                next((e.identity for e in shape_of(variant)[0] if e.name == field), None)
+                for variant in self._variants_of(record)
+            }
+            return len(found) == 1 and None not in found
         for enumerators in self._releases.enumerators.values():
             if name in enumerators:
                 return not isinstance(self._value_or_refusal(name, enumerators[name]), str)

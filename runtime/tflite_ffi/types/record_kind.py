@@ -78,7 +78,7 @@ class RecordKind(Kind):
         cls, self._earlier = self.storage, (self.members, self.size)
         if self.is_opaque:
             return
-        shapes = [_shape_of(each) for each in variants]
+        shapes = [shape_of(each) for each in variants]
         members = max(shapes, key=lambda each: each[1])[0]
         identities = [{member.identity for member in each} for each, _ in shapes]
         self.members = tuple(e for e in members if all(e.identity in ones for ones in identities))
@@ -171,9 +171,9 @@ class RecordKind(Kind):
         return [member.kind for member in self.members if member.spelling is not None]
 
 
-def _shape_of(variant: Any) -> tuple[Sequence[Field], int]:
+def shape_of(variant: Any) -> tuple[Sequence[Field], int]:
     """Return the members and size of a record's class or variant; none if it has no layout."""
-    if variant is None or variant._recorded_ is None:
+    if getattr(variant, "_recorded_", None) is None:
         return (), 0
     for member, offset in zip(variant._members_, variant._recorded_.offsets, strict=True):
         member.place(offset)
