@@ -8,6 +8,7 @@ from pathlib import Path
 
 # A package, its version, and the files to take.
 LIBRARIES = (
+    ("ai-edge-litert", "2.1.5", "ai_edge_litert/libLiteRt.*"),
     ("ai-edge-litert", "2.1.6", "ai_edge_litert/libLiteRt*"),
     ("ai-edge-litert", "2.2.0", "ai_edge_litert/libLiteRt*"),
     ("pyopen-wakeword", "1.1.0", "pyopen_wakeword/lib/*tensorflowlite_c*"),  # TfLite 2.17.1

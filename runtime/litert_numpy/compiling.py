@@ -17,7 +17,7 @@ from tflite_shared.errors import UnsupportedError
 
 from . import messages
 from .environment import ERRORS, Environment, set_log_severity
-from .errors import ArgumentError, check, describe
+from .errors import ArgumentError, check, describe, loading_a_model
 from .hardware_accelerator import HardwareAccelerator
 from .options import Options
 from .storage import DEVICE_LOCK
@@ -179,10 +179,12 @@ class Compiler:
         set_log_severity(ERRORS if loud else self._environment._severity)
         model, handle = lrt.LiteRtModelT(), lrt.LiteRtCompiledModelT()
         if isinstance(source, bytes):
-            status = lrt.LiteRtCreateModelFromBuffer(environment, source, len(source), model)
+            with loading_a_model():
+                status = lrt.LiteRtCreateModelFromBuffer(environment, source, len(source), model)
             name = f"buffer: its {len(source)} bytes cannot be read as a model."
         elif os.path.isfile(source):
-            status = lrt.LiteRtCreateModelFromFile(environment, os.fsencode(source), model)
+            with loading_a_model():
+                status = lrt.LiteRtCreateModelFromFile(environment, os.fsencode(source), model)
             name = f"file: {source!r} ({os.path.getsize(source)} bytes) cannot be read as a model."
         else:
             raise ArgumentError(f"Failed to load model from file: there is no file {source!r}")

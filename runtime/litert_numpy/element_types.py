@@ -16,6 +16,12 @@ from tflite_shared.errors import UnsupportedError
 
 from .errors import ArgumentError
 
+if not hasattr(lrt, "kLiteRtElementTypeUInt4"):
+    raise ImportError(
+        f"litert_numpy needs a litert_c of litert-2.1.6 or later, and {lrt.__file__} is older. "
+        "Generate it without --release: that package fits the older libraries too"
+    )
+
 _NAMES: dict[int, str] = {
     lrt.kLiteRtElementTypeBool: "bool",
     lrt.kLiteRtElementTypeInt8: "int8",

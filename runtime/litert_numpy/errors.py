@@ -1,5 +1,8 @@
 """The exceptions and warnings of this package."""
 
+import contextlib
+from collections.abc import Iterator
+
 import litert_c as lrt
 from tflite_shared.errors import UnsupportedError
 
@@ -27,6 +30,19 @@ def describe(status: int, step: str, message: str = "") -> str:
 def check(status: int, step: str) -> None:
     if status:
         raise RuntimeError(describe(status, step))
+
+
+@contextlib.contextmanager
+def loading_a_model() -> Iterator[None]:
+    """Before LiteRT 2.1.6, a model was loaded without an environment."""
+    try:
+        yield
+    except lrt.IncompatibleLibraryError as error:
+        library = lrt.load()
+        raise UnsupportedError(
+            f"litert_numpy cannot load a model with {library.description}, which is {library.fit}; "
+            "it needs the library of LiteRT 2.1.6 or later"
+        ) from error
 
 
 def require(symbol: str, feature: str) -> None:

@@ -20,7 +20,7 @@ from .. import messages, native_options
 from ..compiling import CPU, Compiler, is_fully_accelerated
 from ..element_types import check_rank, shape_of
 from ..environment import Environment
-from ..errors import FallbackWarning, describe
+from ..errors import FallbackWarning, describe, loading_a_model
 from ..flatbuffer.model_file import Tensor
 from ..operators import Operators
 from ..options import CpuKernelMode, CpuOptions, HardwareAccelerator, Options
@@ -54,7 +54,8 @@ class Settings(NamedTuple):
 
 def verify(content: bytes, environment: Environment) -> None:
     model, native = lrt.LiteRtModelT(), environment._native(CPU)
-    status = lrt.LiteRtCreateModelFromBuffer(native, content, len(content), model)
+    with loading_a_model():
+        status = lrt.LiteRtCreateModelFromBuffer(native, content, len(content), model)
     if status == lrt.kLiteRtStatusErrorUnsupported:
         raise UnsupportedError(
             "LiteRT loads no model with variable, variant or intermediate tensors, such as a "
