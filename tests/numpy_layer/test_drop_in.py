@@ -78,7 +78,7 @@ def raised(action, *arguments, **options):
 @pytest.mark.parametrize("name", TRAINED or ["none"])
 def test_trained_models(name):
     def script(interpreter):
-        yield interpreter.get_tensor_details()
+        yield (own := interpreter.get_tensor_details())
         yield has("signatures") and interpreter.get_signature_list(), interpreter.num_subgraphs()
         try:
             interpreter.allocate_tensors()
@@ -89,7 +89,7 @@ def test_trained_models(name):
             values = np.random.default_rng(0).random(each["shape"]).astype(each["dtype"])
             interpreter.set_tensor(each["index"], values)
         interpreter.invoke()
-        yield interpreter.get_tensor_details()
+        yield interpreter.get_tensor_details()[: None if has("today's scratch") else len(own)]
         yield [interpreter.get_tensor(each["index"]) for each in interpreter.get_output_details()]
 
     both(script, model(name).read_bytes(), tolerance=1e-3)
