@@ -13,7 +13,7 @@ OLD = ("2.9.0", "2.17.1")
 # Written out, so that a feature which the bindings wrongly refuse fails a test.
 _LACKING = {
     "2.9.0": {"signatures", "profiles", "cancellation", "model messages", "today's scratch"}
-    | {"INT4", "BFLOAT16", "UINT4", "INT2", "blockwise"},
+    | {"INT4", "BFLOAT16", "UINT4", "INT2", "blockwise", "XNNPACK's custom operators"},
     "2.17.1": {"UINT4", "INT2", "blockwise"},
 }
 

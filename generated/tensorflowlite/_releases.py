@@ -6,7 +6,7 @@ import tflite_ffi as ffi
 
 KNOWN = (
     ffi.Release("tf-2.9", ("2.9.0", "2.9.0")),
-    ffi.Release("tf-2.9.1", ("2.9.1", "2.9.3"), evidence=("TfLiteXNNPackDelegateWeightsCacheCreate",)),
+    ffi.Release("tf-2.9-final", ("2.9.1", "2.9.3"), evidence=("TfLiteXNNPackDelegateWeightsCacheCreate",)),
     ffi.Release("tf-2.14.1", ("2.14.1", "2.14.1")),
     ffi.Release("tf-2.17.1", ("2.17.0", "2.17.1"), evidence=("TfLiteOperatorCreateWithData",)),
     ffi.Release("litert-2.0.3", ("2.19.0", "2.19.0")),
@@ -180,7 +180,7 @@ MARKS = (
 
 MODULES = {
     "a": "_tf_2_9",
-    "b": "_tf_2_9_1",
+    "b": "_tf_2_9_final",
     "c": "_tf_2_14_1",
     "d": "_tf_2_17_1",
     "f": "_litert_2_1_0",

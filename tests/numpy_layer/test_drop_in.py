@@ -92,7 +92,11 @@ def test_trained_models(name):
         yield interpreter.get_tensor_details()[: None if has("today's scratch") else len(own)]
         yield [interpreter.get_tensor(each["index"]) for each in interpreter.get_output_details()]
 
-    both(script, model(name).read_bytes(), tolerance=1e-3)
+    if name.startswith("selfie") and not has("XNNPACK's custom operators"):
+        with pytest.raises(RuntimeError, match="unresolved custom op: Convolution2DTransposeBias"):
+            tflite_numpy.Interpreter(model(name)).allocate_tensors()
+    else:
+        both(script, model(name).read_bytes(), tolerance=1e-3)
 
 
 @pytest.mark.parametrize("name", NUMBERS)
