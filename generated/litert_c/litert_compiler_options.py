@@ -81,9 +81,11 @@ def LrtDestroyCompilerOptions(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("*identifier", static=True),
     ffi.Use("payload", direction="out", nullable=False, extent="one"),
-    ffi.Use("*payload", extent="opaque"),
+    ffi.Use("*payload", extent="opaque", static=True),
     ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    ffi.Use("*payload_deleter", static=True),
     success=(0,),
 )
 def LrtGetOpaqueCompilerOptionsData(

@@ -122,7 +122,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 "configs",
                 ffi.Array[api.LiteRtMagicNumberConfig, None],
                 length="num_configs",
-                doc="LiteRtMagicNumberConfig configs[]",
+                doc="LiteRtMagicNumberConfig configs[]\n\nIt has `num_configs` elements.",
             ),
         )
 else:
@@ -139,7 +139,7 @@ else:
                 "configs",
                 ffi.Array[api.LiteRtMagicNumberConfig, 1],
                 length="num_configs",
-                doc="LiteRtMagicNumberConfig configs[1]",
+                doc="LiteRtMagicNumberConfig configs[1]\n\nIt has `num_configs` elements.",
             ),
         )
 
@@ -172,7 +172,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 "verifications",
                 ffi.Array[api.LiteRtMagicNumberVerification, None],
                 length="num_verifications",
-                doc="LiteRtMagicNumberVerification verifications[]",
+                doc="LiteRtMagicNumberVerification verifications[]\n\nIt has `num_verifications` elements.",
             ),
         )
 else:
@@ -189,7 +189,7 @@ else:
                 "verifications",
                 ffi.Array[api.LiteRtMagicNumberVerification, 1],
                 length="num_verifications",
-                doc="LiteRtMagicNumberVerification verifications[1]",
+                doc="LiteRtMagicNumberVerification verifications[1]\n\nIt has `num_verifications` elements.",
             ),
         )
 

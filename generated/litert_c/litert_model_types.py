@@ -179,13 +179,13 @@ class LiteRtQuantizationPerChannel(ffi.Struct):
             "scales",
             ffi.Ptr[ffi.c_float],
             length="num_channels",
-            doc="float* scales",
+            doc="float* scales\n\nIt has `num_channels` elements.",
         ),
         ffi.Field(
             "zero_points",
             ffi.Ptr[ffi.c_int64],
             length="num_channels",
-            doc="int64_t* zero_points",
+            doc="int64_t* zero_points\n\nIt has `num_channels` elements.",
         ),
     )
 

@@ -64,9 +64,11 @@ def LrtDestroySamsungOptions(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("*identifier", static=True),
     ffi.Use("payload", direction="out", nullable=False, extent="one"),
-    ffi.Use("*payload", extent="opaque"),
+    ffi.Use("*payload", extent="opaque", static=True),
     ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    ffi.Use("*payload_deleter", static=True),
     success=(0,),
 )
 def LrtGetOpaqueSamsungOptionsData(

@@ -318,7 +318,7 @@ if ffi.TARGET == "windows-x86_64":
                 "tensors",
                 ffi.Ptr[api.TfLiteTensor],
                 length="tensors_size",
-                doc="TfLiteTensor* tensors",
+                doc="TfLiteTensor* tensors\n\nIt has `tensors_size` elements.",
             ),
             ffi.Field("impl_", ffi.Ptr[ffi.void], doc="void* impl_"),
             ffi.Field(

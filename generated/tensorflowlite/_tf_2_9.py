@@ -315,7 +315,7 @@ class TfLiteContext(ffi.RecordVariant):
             "tensors",
             ffi.Ptr[api.TfLiteTensor],
             length="tensors_size",
-            doc="TfLiteTensor* tensors",
+            doc="TfLiteTensor* tensors\n\nIt has `tensors_size` elements.",
         ),
         ffi.Field("impl_", ffi.Ptr[ffi.void], doc="void* impl_"),
         ffi.Field(

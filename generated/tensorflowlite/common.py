@@ -275,7 +275,12 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         _recorded_ = LAYOUTS["TfLiteIntArray"]
         _members_ = (
             ffi.Field("size", ffi.c_int, doc="int size"),
-            ffi.Field("data", ffi.Array[ffi.c_int, None], length="size", doc="int data[]"),
+            ffi.Field(
+                "data",
+                ffi.Array[ffi.c_int, None],
+                length="size",
+                doc="int data[]\n\nIt has `size` elements.",
+            ),
         )
 else:
     class TfLiteIntArray(ffi.Struct):
@@ -287,7 +292,12 @@ else:
         _recorded_ = LAYOUTS["TfLiteIntArray"]
         _members_ = (
             ffi.Field("size", ffi.c_int, doc="int size"),
-            ffi.Field("data", ffi.Array[ffi.c_int, 1], length="size", doc="int data[1]"),
+            ffi.Field(
+                "data",
+                ffi.Array[ffi.c_int, 1],
+                length="size",
+                doc="int data[1]\n\nIt has `size` elements.",
+            ),
         )
 
 
@@ -305,7 +315,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 "data",
                 ffi.Array[ffi.c_float, None],
                 length="size",
-                doc="float data[]",
+                doc="float data[]\n\nIt has `size` elements.",
             ),
         )
 else:
@@ -322,7 +332,7 @@ else:
                 "data",
                 ffi.Array[ffi.c_float, 1],
                 length="size",
-                doc="float data[1]",
+                doc="float data[1]\n\nIt has `size` elements.",
             ),
         )
 
@@ -536,7 +546,7 @@ class TfLiteSparsity(ffi.Struct):
             "dim_metadata",
             ffi.Ptr[api.TfLiteDimensionMetadata],
             length="dim_metadata_size",
-            doc="TfLiteDimensionMetadata* dim_metadata",
+            doc="TfLiteDimensionMetadata* dim_metadata\n\nIt has `dim_metadata_size` elements.",
         ),
         ffi.Field("dim_metadata_size", ffi.c_int, doc="int dim_metadata_size"),
     )
@@ -711,7 +721,7 @@ class TfLiteNode(ffi.Struct):
             "custom_initial_data",
             ffi.ConstPtr[ffi.void],
             length="custom_initial_data_size",
-            doc="const void* custom_initial_data",
+            doc="const void* custom_initial_data\n\nIt has `custom_initial_data_size` elements.",
         ),
         ffi.Field(
             "custom_initial_data_size",
@@ -1121,7 +1131,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 "tensors",
                 ffi.Ptr[api.TfLiteTensor],
                 length="tensors_size",
-                doc="TfLiteTensor* tensors",
+                doc="TfLiteTensor* tensors\n\nIt has `tensors_size` elements.",
             ),
             ffi.Field("impl_", ffi.Ptr[ffi.void], doc="void* impl_"),
             ffi.Field(
@@ -1564,7 +1574,7 @@ else:
                 "tensors",
                 ffi.Ptr[api.TfLiteTensor],
                 length="tensors_size",
-                doc="TfLiteTensor* tensors",
+                doc="TfLiteTensor* tensors\n\nIt has `tensors_size` elements.",
             ),
             ffi.Field("impl_", ffi.Ptr[ffi.void], doc="void* impl_"),
             ffi.Field(

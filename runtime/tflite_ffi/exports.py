@@ -1,7 +1,7 @@
 """Every public name of the runtime."""
 
 from .calling.callbacks import FunctionPointer
-from .calling.contract import Bound, Count, Use
+from .calling.contract import Bound, Condition, Count, Use
 from .errors import (
     ClosedError,
     IncompatibleLibraryError,
@@ -84,6 +84,7 @@ __all__ = [
     "CLongPointer",
     "CharPointer",
     "ClosedError",
+    "Condition",
     "ConstPtr",
     "Count",
     "DoublePointer",

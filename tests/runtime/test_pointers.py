@@ -309,3 +309,25 @@ def test_what_they_refuse(m):
                 function(value)
     with pytest.raises(OverflowError):
         m.narrow(256)
+
+
+def test_bytes_of_more_than_two_gibibytes():
+    code = """
+        import mmap, tensorflowlite as t
+        memory = mmap.mmap(-1, 2**31 + 2)
+        memory[-1] = 7
+        copied = bytes(t.BytePointer.cast(memory))
+        print(len(copied) - 2**31, copied[-1])
+    """
+    assert python(code) == "2 7\n"
+
+
+def test_records_that_stand_for_each_other_are_equal_at_one_address():
+    opaque = tfl.TfLiteOpaqueDelegateStruct.cast(4096)
+    assert tfl.TfLiteTensor(delegate=opaque).delegate == opaque == tfl.TfLiteDelegate.cast(4096)
+    assert opaque != tfl.TfLiteModel.cast(4096)
+
+
+def test_a_refusal_says_what_to_pass():
+    with pytest.raises(TypeError, match=r"PointerPointer\(1\), and read its get\(TfLiteIntArray\)"):
+        tfl.TfLiteOpaqueContextGetExecutionPlan(tfl.TfLiteOpaqueContext(64), tfl.TfLiteIntArray())

@@ -14,16 +14,25 @@ class Count:
     """A number that is known at the call.
 
     `of` is the number, a parameter (followed through `fields`), or the arguments of `function`.
+    `record` is the class to see the parameter as. With `among`, it is whether the number is one.
     """
 
     of: int | str | tuple[str, ...]
     fields: tuple[str, ...] = ()
     function: str | None = None
+    record: str | None = None
+    among: tuple[int, ...] = ()
+    among_names: tuple[str, ...] = ()
 
     def __str__(self) -> str:
+        tail = f" to be {' or '.join(self.among_names)}" * bool(self.among)
         if isinstance(self.of, tuple):
-            return f"{self.function}({', '.join(self.of)})"
-        return ".".join([str(self.of), *self.fields])
+            return f"{self.function}({', '.join(self.of)}){tail}"
+        return ".".join([str(self.of), *self.fields]) + tail
+
+    @property
+    def as_condition(self) -> str:
+        return str(self) if self.among else f"{self} not to be 0 or NULL"
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,11 @@ class Use:
     """The parameter that tells C to free it during the call."""
     taken: bool = False
     retained: bool = False
+    adopted: bool = False
+    """C frees it later, and the caller may use it until then."""
+    freed_fields: tuple[str, ...] = ()
+    only_if: Count | None = None
+    """What the three above depend on."""
     even_on_failure: bool = False
 
     # How long C borrows it.
@@ -66,6 +80,7 @@ class Use:
     changed: bool = False
     needs: str | None = None
     needs_callbacks: bool = False
+    is_format: bool = False
 
     @property
     def has_owner(self) -> bool:
@@ -83,11 +98,13 @@ class Contract:
     uses: tuple[Use, ...] = ()
     bounds: tuple[tuple[str, Count], ...] = ()
     """Each integer parameter that must be at least 0, with the count that it must stay below."""
+    conditions: tuple[tuple[str, Count], ...] = ()
+    """Each parameter that is valid only if a count is not 0."""
     success: tuple[int, ...] = ()
     """The results that mean success; with none, a call cannot fail."""
     replaces: bool | str = False
-    error: int | None = None
-    """What C gets from a callback that raises."""
+    error: int | str | None = None
+    """What C gets from a callback that raises, or the function that returns that."""
     accepts: tuple[str, ...] = ()
     """The classes that may stand where a pointer to this record is asked for."""
     gaps: tuple[tuple[str, str], ...] = field(default=(), compare=False)

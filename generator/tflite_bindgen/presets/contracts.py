@@ -5,15 +5,14 @@ from __future__ import annotations
 import fnmatch
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 
 from ..model import ir
-from .contract import Contract, Count, Use
 from .draft import Draft, Subject
 from .ledger import Ledger
 from .preset import Preset
-from .statements import DIRECTIONS, MisfitError, Statement, checked_extent, statements_of
-from .type_facts import TypeFacts, choose
+from .records import record_contract
+from .statements import DIRECTIONS, Statement, statements_of
+from .type_facts import TypeFacts
 from .type_rules import TypeRules
 
 # A statement may rely on those of an earlier round.
@@ -21,7 +20,7 @@ _DIRECTIONS, _OWNERS, _THE_REST, _REFINEMENTS = range(4)
 _ROUNDS = {
     **dict.fromkeys(DIRECTIONS, _DIRECTIONS),
     **dict.fromkeys(("frees_with", "view_of", "static", "text"), _OWNERS),
-    **dict.fromkeys(("replaces", "even_on_failure"), _REFINEMENTS),
+    **dict.fromkeys(("replaces", "even_on_failure", "only_if"), _REFINEMENTS),
 }
 
 
@@ -70,7 +69,14 @@ class Contracts:
         """Of each function, and of the callback at each site."""
         self.ledger.applied.update(each for each in renames if each.entry in self.at)
         self.of_record = {
-            name: self._record(name, records, [e for e in of_records if e.entry == name])
+            name: record_contract(
+                name,
+                records,
+                [e for e in of_records if e.entry == name],
+                self._types,
+                facts,
+                self.ledger,
+            )
             for name in records
         }
 
@@ -106,49 +112,6 @@ class Contracts:
                 draft.error = self._facts.number(statement.value)
             if draft.error is not None:
                 return
-
-    def _record(
-        self, name: str, records: Mapping[str, ir.Record], statements: list[Statement]
-    ) -> Contract:
-        facts = self._facts
-        fields = {
-            e.field.name: e.field.type for e in facts.index.members(records[name]) if e.field.name
-        }
-        uses, accepts = dict[str, Use](), []
-
-        def say(names: str, **answers: object) -> None:
-            if not facts.pointee(fields[field := choose(names, fields)]):
-                raise MisfitError(f"{field} is neither a pointer nor an array")
-            uses[field] = replace(uses.get(field, Use(field)), **answers)  # type: ignore[arg-type]
-
-        for statement in statements:
-            key, inner, value = statement[2:]
-            with self.ledger.trying(statement, name):
-                if key == "accepts":
-                    accepts.append(choose(value, records))
-                elif key == "binary":
-                    say(value, is_text=False)
-                elif key != "lengths":
-                    say(value, extent=key)
-                elif facts.is_integer(fields[length := choose(value, fields)]):
-                    say(str(inner), extent=Count(length))
-                else:
-                    raise MisfitError(f"{length} is not an integer")
-        gaps = []
-        for field, type_ in fields.items():
-            resolved, use = facts.index.resolve(type_), uses.get(field, Use(field))
-            is_flexible = isinstance(resolved, ir.Array) and not resolved.length
-            if use.extent or not (is_flexible or isinstance(resolved, ir.Pointer)):
-                continue
-            is_text = facts.is_text(type_) and use.is_text is None
-            if said := self._types.said(type_, "extent"):
-                with self.ledger.trying(said[0], name):
-                    say(field, extent=checked_extent(said[0].value))
-            elif is_flexible or not (
-                is_text or facts.is_callback(type_) or facts.record_behind(type_)
-            ):
-                gaps.append((field, "extent"))
-        return Contract(tuple(uses.values()), accepts=tuple(accepts), gaps=tuple(gaps))
 
 
 def _by_site(statements: Sequence[Statement], sites: Iterable[str]) -> dict[str, list[int]]:

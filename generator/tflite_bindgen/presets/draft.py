@@ -14,6 +14,7 @@ _FLAGS = {
     "takes": "taken",
     "retains": "retained",
     "changes": "changed",
+    "adopts": "adopted",
     "needs_callbacks": "needs_callbacks",
 }
 _NO_OWNER: dict[str, Any] = {"frees_with": None, "view_of": None, "static": False}
@@ -27,6 +28,7 @@ class Subject(NamedTuple):
     parameters: dict[str, ir.Type]
     result: ir.Type
     is_callback: bool
+    variadic: bool = False
 
 
 class Draft:
@@ -45,7 +47,8 @@ class Draft:
         self._uses: dict[str, Use] = {}
         self._bounds: dict[str, Count] = {}
         self.success: list[int] = []
-        self.error: int | None = None
+        self.error: int | str | None = None
+        self._conditions: list[tuple[str, Count]] = []
         self._replaces: bool | str = False
 
     def __getitem__(self, name: str) -> Use:
@@ -98,6 +101,8 @@ class Draft:
             if key == "needs_callbacks" and not self._facts.record_behind(self.pointers[name]):
                 raise MisfitError(f"{name} does not point to a record")
             self.say(name, **{_FLAGS[key]: True})
+        elif key in ("frees_fields", "only_if", "valid_if", "printf"):
+            self._state_demand(key, str(inner), value)
         elif key == "during_call":
             self.say(self._argument(value, by_value=True), during_call=True)
         elif key == "needs":
@@ -169,7 +174,7 @@ class Draft:
             self.set_direction(given[1:], "out")
 
     def _state_borrowing(self, key: str, holders: str, names: str) -> None:
-        name = self._argument(names, by_value=key == "copies")
+        name = self._argument(names, by_value=key == "copies" or self._strict)
         if holders == RESULT and self._facts.record_behind(self.subject.result):
             holder = RESULT
         else:
@@ -177,6 +182,25 @@ class Draft:
             if f"*{holder}" in self.pointers and self[holder].direction == "out":
                 holder = f"*{holder}"
         self.keep(holder, name, "kept_by" if key == "keeps" else "copied_by")
+
+    def _state_demand(self, key: str, names: str, value: str) -> None:
+        if key == "printf":
+            name = self._argument(value)
+            if not (self.subject.variadic and self._facts.is_text(self.pointers[name])):
+                raise MisfitError(f"{name} is not the format of a variadic function")
+            self.say(name, is_format=True)
+        elif key == "valid_if":
+            condition = self._facts.condition(value, self.parameters)
+            self._conditions.append((choose(names, self.parameters), condition))
+        elif key == "frees_fields":
+            name = self._argument(names, by_value=True)
+            field = choose(value, self._facts.fields_of(self.parameters[name]))
+            self.say(name, freed_fields=(*self[name].freed_fields, field))
+        else:
+            use = self[self._argument(names, by_value=True)]
+            if not (use.taken or use.adopted or use.freed_fields):
+                raise MisfitError(f"C frees nothing of {use.name}")
+            self.say(use.name, only_if=self._facts.condition(value, self.parameters))
 
     def _state_bound(self, names: str, count: int | str) -> None:
         name = choose(names, self.parameters)
@@ -190,7 +214,11 @@ class Draft:
         if key == "error":
             if not self.subject.is_callback:
                 raise MisfitError("only a callback has an error value")
-            self.error = self._facts.number(value)
+            if isinstance(value, str) and value.endswith("()"):
+                self._facts.count(value, {}, test=True)
+                self.error = value.removesuffix("()")
+            else:
+                self.error = self._facts.number(value)
         elif key == "success":
             if not self._facts.is_status(self.subject.result):
                 raise MisfitError("it returns no status")
@@ -220,6 +248,7 @@ class Draft:
         return Contract(
             tuple(self._uses[name] for name in order if name in self._uses),
             tuple(self._bounds.items()),
+            tuple(self._conditions),
             tuple(self.success),
             self._replaces,
             self.error,
@@ -233,7 +262,10 @@ class Draft:
         questions = {"extent": not (use.extent or is_whole)}
         if self.subject.is_callback:
             # C lends what it passes until the callback returns, and NULL reads as None.
-            return ["extent"] * (questions["extent"] and name != RESULT and name[0] != "*")
+            if name == RESULT:
+                is_said = use.has_owner or use.extent == "opaque" or is_text
+                return [] if is_said else ["lifetime"]
+            return ["extent"] * (questions["extent"] and name[0] != "*")
         if self.is_given(name):
             # Text that is returned is copied at once.
             questions["owner"] = not (use.has_owner or (is_text and name == RESULT))

@@ -16,9 +16,10 @@ OF_FUNCTIONS: dict[str, Any] = {
     **dict.fromkeys(["takes", "retains", "during_call", "even_on_failure"], _NAMES),
     **{key: {ANY_KEY: _VALUE} for key in ("sized", "sized_in_bytes", "index_below")},
     **dict.fromkeys(["frees_with", "view_of"], (str, _NAME_BY_NAME)),
-    **{key: {ANY_KEY: _NAMES} for key in ("keeps", "copies")},
-    **dict.fromkeys(["fleeting", "changes"], _NAMES),
-    "frees_if": _NAME_BY_NAME,
+    **{key: {ANY_KEY: _NAMES} for key in ("keeps", "copies", "frees_fields")},
+    **dict.fromkeys(["fleeting", "changes", "adopts"], _NAMES),
+    **dict.fromkeys(["frees_if", "only_if", "valid_if"], _NAME_BY_NAME),
+    "printf": str,
     "replaces": (bool, str),
     "success": (*_VALUE, [_VALUE]),
     "error": _VALUE,
@@ -39,8 +40,8 @@ OF_TYPES: dict[str, Any] = {
     "error": _VALUE,
 }
 OF_RECORDS: dict[str, Any] = {
-    **dict.fromkeys(["accepts", "binary", "one", "opaque"], _NAMES),
-    "lengths": _NAME_BY_NAME,
+    **dict.fromkeys(["accepts", "binary", "one", "opaque", "frees"], _NAMES),
+    **dict.fromkeys(["lengths", "sized_in_bytes", "only_if"], _NAME_BY_NAME),
 }
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..model import ir
@@ -113,37 +114,49 @@ class TypeFacts:
             raise MisfitError(f"{name} does not take just one pointer")
         return parameters[0].type
 
-    def count(self, said: int | str, parameters: Mapping[str, ir.Type]) -> Count:
-        """Read `4`, `n`, `p.size` or `f(p)`."""
+    def count(
+        self, said: int | str, parameters: Mapping[str, ir.Type], test: bool = False
+    ) -> Count:
+        """Read `4`, `n`, `p.size`, `(Record)p.size` or `f(p)`. A `test` may be of a pointer too."""
         if isinstance(said, int):
             return Count(said)
         if call := _CALL.fullmatch(said):
             names = [choose(each, parameters) for each in call[2].split(",") if each.strip()]
-            return self._asked(call[1], tuple(names))
-        first, *fields = said.split(".")
+            return self._asked(call[1], tuple(names), test)
+        seen_as, _, path = said.strip().removeprefix("(").rpartition(")")
+        first, *fields = path.split(".")
         name = choose(first, parameters)
-        type_ = parameters[name]
+        type_ = ir.Named(choose(seen_as, self.index.declared)) if seen_as else parameters[name]
         for field in fields:
-            record = self.record_behind(type_)
-            members = (
-                {e.field.name: e.field.type for e in self.index.members(record)} if record else {}
-            )
-            if field not in members:
+            type_ = self.fields_of(type_).get(field) or ir.Primitive("")
+            if type_ == ir.Primitive(""):
                 raise MisfitError(f"{said} leads to no field {field}")
-            type_ = members[field]
-        if not self.is_integer(type_ if fields else self.pointee(type_) or type_):
+        is_number = self.is_status if test else self.is_integer
+        if not (
+            is_number(type_ if fields else self.pointee(type_) or type_)
+            or (test and fields and self.pointee(type_))
+        ):
             raise MisfitError(f"{said} is not an integer")
-        return Count(name, tuple(fields))
+        return Count(name, tuple(fields), record=seen_as or None)
 
-    def _asked(self, function: str, names: tuple[str, ...]) -> Count:
+    def condition(self, said: str, parameters: Mapping[str, ir.Type]) -> Count:
+        """Read a count that must not be 0, or `count = A | B`."""
+        count, _, values = said.partition("=")
+        names = tuple(map(str.strip, values.split("|"))) if values else ()
+        among = tuple(self.number(int(each) if each.isdigit() else each) for each in names)
+        return replace(self.count(count.strip(), parameters, True), among=among, among_names=names)
+
+    def fields_of(self, type_: ir.Type) -> dict[str, ir.Type]:
+        record = self.record_behind(type_)
+        members = self.index.members(record) if record else ()
+        return {each.field.name: each.field.type for each in members if each.field.name}
+
+    def _asked(self, function: str, names: tuple[str, ...], test: bool) -> Count:
         signature = self.function(function)
         more = signature.parameters[len(names) :]
         answer = self.pointee(more[0].type) if more else signature.result
-        if (
-            len(more) > 1
-            or len(names) > len(signature.parameters)
-            or not (answer and self.is_status(answer))
-        ):
+        fits = len(more) <= 1 and len(names) <= len(signature.parameters)
+        if not (fits and answer and (self.is_status(answer) or (test and self.pointee(answer)))):
             raise MisfitError(f"{function} gives no integer for {len(names)} arguments")
         return Count(names, function=function)
 

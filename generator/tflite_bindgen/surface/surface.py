@@ -47,7 +47,9 @@ class Surface:
 
         def subject(sites: Sequence[str], signature: ir.Signature, is_callback: bool) -> Subject:
             parameters = dict(list(parts_of(signature))[1:])
-            return Subject(tuple(sites), parameters, signature.result, is_callback)
+            return Subject(
+                tuple(sites), parameters, signature.result, is_callback, signature.variadic
+            )
 
         names, declarations = self.names.of, self.api.declarations
         functions = [e for e in declarations if isinstance(e, ir.Function) and not self.refusal(e)]

@@ -11,7 +11,7 @@ from ..memory.owner import FOREVER, Owner
 from ..memory.view import Viewed, view_of
 from ..types.derived import Argument, PointerKind
 from ..types.record_kind import RecordKind
-from ..types.records import Opaque
+from ..types.records import Opaque, Record
 from .contract import Count, Use
 from .signature import Signature
 
@@ -60,8 +60,12 @@ def converter(signature: Signature, index: int) -> Callable[[Any], Any]:
             argument = kind.to_c(kind.target.pinned(value) if pin_function else value)
         except (TypeError, OverflowError) as error:
             raise type(error)(f"{place}: {error}") from None
+        if use.direction != "out" and isinstance(value, Record) and value._kind_.counted:
+            view = view_of(value)
+            if view.owner is not None and view.owner.storage is not None and view.remaining:
+                value._kind_.check_lengths(value)
         if is_pointer:
-            _refuse_if_empty(argument, value, use, place)
+            _refuse_if_empty(argument, value, use, place, kind)
             if isinstance(value, Viewed):
                 _remember(value, argument)
         if pin:
@@ -71,23 +75,29 @@ def converter(signature: Signature, index: int) -> Callable[[Any], Any]:
     return convert
 
 
-def _refuse_if_empty(argument: Argument, value: Any, use: Use, place: str) -> None:
+def _refuse_if_empty(
+    argument: Argument, value: Any, use: Use, place: str, kind: PointerKind
+) -> None:
     if argument.value:
         if argument.size == 0 and use.extent == "one":
             raise ValueError(f"{place}: it has no element, and C needs one")
     # NULL will do for no elements, so the count decides.
     elif use.nullable is False and not isinstance(use.extent, Count):
-        raise (TypeError if value is None else ValueError)(f"{place}: it must not be None or NULL")
+        error = TypeError if value is None else ValueError
+        raise error(f"{place}: it must not be None or NULL; pass {kind.advice()}")
 
 
 def _remember(pointer: Viewed, argument: Argument) -> None:
     """Leave the argument for the next call, if any parameter of its type would take it as is."""
     view, owner = view_of(pointer), argument.owner
     is_whole = argument.value and argument.size != 0 and not view.readonly and owner is view.owner
-    # Python may yet put a callback in its own memory, which the next call would have to pin.
+    # Python may yet put a callback or a count in its own memory, which the next call must see.
     is_pythons = owner is not None and owner.storage is not None
-    may_gain_callbacks = is_pythons and getattr(view.element, "holds_callbacks", False)
-    if is_whole and not may_gain_callbacks:
+    kind = view.element
+    may_change = (
+        is_pythons and isinstance(kind, RecordKind) and (kind.holds_callbacks or kind.counted)
+    )
+    if is_whole and not may_change:
         pointer._argument_ = argument
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import ctypes
 import functools
 import weakref
@@ -20,7 +21,7 @@ from ..types.scalars import Scalar
 from ..types.varargs import va_list
 from .arguments import Code
 from .calls import c_function, compile_call
-from .contract import Contract, Count
+from .contract import RESULT, Contract, Count
 from .counts import reader
 from .signature import Functions, Signature
 from .threads import entrance
@@ -55,6 +56,21 @@ class FunctionKind(Kind):
             raise IncompatibleLibraryError(self.refusal)
         return compile_call(self.signature, self._functions, None)  # type: ignore[no-any-return]
 
+    @functools.cached_property
+    def invoke_python(self) -> Callable[..., Any]:
+        lenient = copy.copy(self.signature)
+        lenient.contract = lenient.contract.without_demands()
+        return compile_call(lenient, self._functions, None)  # type: ignore[no-any-return]
+
+    def _failure(self) -> Any:
+        """Return what C gets from a callback that raises."""
+        if not isinstance(self._error, str):
+            return None if self.signature.result is void else self._error
+        try:
+            return int(self._functions.checked(self._error)() or 0)
+        except (OSError, NotImplementedError):  # then the library does not look for the value
+            return 0
+
     def adopt(self, variants: Sequence[Any], refusal: Callable[..., str]) -> None:
         """Take the signature that the loaded library has, if that is certain."""
         # Where it is absent, so is all that could hand a callback to C.
@@ -68,7 +84,8 @@ class FunctionKind(Kind):
                 owner.closed = owner.closed or "was built for another library's signature"
 
     def forget_compiled(self) -> None:
-        vars(self).pop("invoke", None)
+        for name in ("invoke", "invoke_python"):
+            vars(self).pop(name, None)
 
     def pointer(self, view: View) -> FunctionPointer:
         return self.cls._over_(view)
@@ -103,9 +120,8 @@ class FunctionKind(Kind):
         prototype = ctypes.CFUNCTYPE(
             signature.result.wire, *(kind.wire for kind in signature.parameters)
         )
-        error = None if signature.result is void else self._error
         run, send = _runner(signature, self._functions, function), _sender(signature)
-        thunk = prototype(functools.partial(entrance, lambda raw: send(run(raw)), error))
+        thunk = prototype(functools.partial(entrance, lambda raw: send(run(raw)), self._failure))
         owner = Owner(Code(thunk), ctypes.c_void_p.from_buffer(thunk).value or 0)
         self._built.add(owner)
         return owner
@@ -144,7 +160,8 @@ def _runner(
 def _sender(signature: Signature) -> Callable[[Any], Any]:
     """Return what converts a callback's results, and keeps what they point to."""
     kind, keeper = signature.result, Owner()
-    evicts = isinstance(kind, PointerKind) and kind.target is not void
+    is_brief = not signature.contract[RESULT].static
+    evicts = is_brief and isinstance(kind, PointerKind) and kind.target is not void
 
     def send_pointer(value: Any) -> int:
         assert isinstance(kind, PointerKind)
@@ -157,7 +174,7 @@ def _sender(signature: Signature) -> Callable[[Any], Any]:
             keeper.hold(source.owner if text is None else text, [source.owner])
             if evicts and len(keeper.held) > RESULTS_KEPT:
                 keeper.hold(next(iter(keeper.held)), ())
-            elif not evicts and len(keeper.held) % RESULTS_KEPT == 0:
+            elif is_brief and not evicts and len(keeper.held) % RESULTS_KEPT == 0:
                 # A `void*` is state that C keeps for long, so only what was closed may go.
                 for key in [key for key, owners in keeper.held.items() if owners[0].closed]:
                     keeper.hold(key, ())
@@ -182,7 +199,10 @@ def prototype(
 
     @functools.wraps(declaration)
     def call(self: FunctionPointer, /, *arguments: Any) -> Any:
-        return kind.invoke(c_function(kind.signature, view_of(self).at(0)), *arguments)
+        view = view_of(self)
+        is_python = view.owner is not None and isinstance(view.owner.storage, Code)
+        invoke = kind.invoke_python if is_python else kind.invoke
+        return invoke(c_function(kind.signature, view.at(0)), *arguments)
 
     call.kind = kind  # type: ignore[attr-defined]
     return call

@@ -22,6 +22,7 @@ from ..types.varargs import promote
 from .arguments import converter
 from .checks import checks_of
 from .contract import Count
+from .formats import check_format
 from .ownership import Ownership
 from .signature import Functions, Signature
 from .threads import calls_of_this_thread, threads
@@ -39,6 +40,7 @@ _SHARED = {
     "_threads": threads,
     "_calls_of_this_thread": calls_of_this_thread,
     "_promote": promote,
+    "_check_format": check_format,
     "_halves": by_value.halves,
 }
 # Python runs no signal handler and no other thread between these plain assignments.
@@ -99,6 +101,8 @@ def compile_call(signature: Signature, functions: Functions, address: int | None
             convert.append(f"_{index} = {_value(kind, name, index, namespace)}")
             passed.append(f"*_halves(_{index})" if index == split else f"_{index}")
     if signature.variadic:
+        for name in (each for each in names if signature.contract[each].is_format):
+            convert.append(f"_check_format(_name, {name}, _rest)")
         convert.append("_more = [_promote(_each) for _each in _rest]")
         passed.append("*_more")
 
@@ -107,8 +111,11 @@ def compile_call(signature: Signature, functions: Functions, address: int | None
     for number, (check, shortcut) in enumerate(checks):
         namespace[f"_check{number}"] = check
         call.append(f"{f'if not ({shortcut}): ' if shortcut else ''}_check{number}({state})")
-    call += [f"_ownership.before({state})"] * ownership.has_before
-    after, raw = f"_ownership.after(_raw, {state})", f"_c({', '.join(passed)})"
+    call += [f"_plan = _ownership.before({state})"] * ownership.has_before
+    after, raw = (
+        f"_ownership.after(_raw, {state}{', _plan' * ownership.has_before})",
+        f"_c({', '.join(passed)})",
+    )
     result = after if ownership.has_after else _result(signature.result, namespace)
     call += [f"return {raw}"] if result == "_raw" else [f"_raw = {raw}", f"return {result}"]
 

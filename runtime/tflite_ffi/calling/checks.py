@@ -8,7 +8,7 @@ from typing import Any
 
 from ..memory.kind import FUNCTION
 from ..types.scalars import Integer, c_char
-from .contract import Bound, Count, Use
+from .contract import Bound, Condition, Count, Use
 from .counts import reader
 from .signature import Functions, Signature
 
@@ -24,6 +24,8 @@ _Words = ctypes.c_size_t * _WORDS_SCANNED
 def checks_of(signature: Signature, functions: Functions) -> Iterator[tuple[Check, str]]:
     """Yield each check, with code for a quick test that spares it, if there is one."""
     contract = signature.contract
+    for condition in contract.conditions:
+        yield _condition(condition, signature, functions), ""
     for bound in contract.bounds:
         yield _index(bound, signature, functions), ""
     for use in map(contract.__getitem__, signature.names):
@@ -47,6 +49,20 @@ def _is_long_enough(use: Use, signature: Signature) -> str:
     is_number = isinstance(signature.parameters[signature.names.index(count)], Integer)
     test = f"_type({count}) is _int and 0 <= {count} * {unit} <= (_{place}.size or 0)"
     return test if is_number else ""
+
+
+def _condition(condition: Condition, signature: Signature, functions: Functions) -> Check:
+    holds = reader(condition.holds, signature, functions)
+    kind = signature.parameters[signature.names.index(condition.name)]
+    error = IndexError if type(kind) is Integer else ValueError
+
+    def check(values: Sequence[Any], arguments: Sequence[Any]) -> None:
+        if not holds(values, arguments):
+            raise error(
+                f"{signature.name}(): {condition.name} is not valid: it needs {condition.text}"
+            )
+
+    return check
 
 
 def _index(bound: Bound, signature: Signature, functions: Functions) -> Check:

@@ -12,12 +12,15 @@ class Count(NamedTuple):
     """A number that is known at the call.
 
     `Count(4)`; `Count("n")`, a parameter or what it points to; `Count("p", fields=("size",))`; or
-    `Count(("p",), function="f")`, which `f(p)` returns or stores in one more parameter.
+    `Count(("p",), function="f")`, which `f(p)` returns or stores in one more parameter. `record`
+    is the class to see `p` as. With `among`, it is 1 if the number is one of those, and else 0.
     """
 
     of: int | str | tuple[str, ...]
     fields: tuple[str, ...] = ()
     function: str | None = None
+    record: Any = None
+    among: tuple[int, ...] = ()
 
 
 class Use(NamedTuple):
@@ -45,10 +48,17 @@ class Use(NamedTuple):
     fleeting: bool = False
     changed: bool = False
     freed_if: str | None = None
+    adopted: bool = False
+    freed_fields: tuple[str, ...] = ()
+    only_if: Count | None = None
+    static: bool = False
+    is_format: bool = False
 
     @property
     def has_lifetime(self) -> bool:
-        return bool(self.kept_by or self.copied_by or self.taken or self.during_call)
+        return bool(
+            self.kept_by or self.copied_by or self.taken or self.during_call or self.adopted
+        )
 
 
 class Bound(NamedTuple):
@@ -58,15 +68,32 @@ class Bound(NamedTuple):
     below: Count
 
 
+class Condition(NamedTuple):
+    """A parameter is valid only if a count is not 0."""
+
+    name: str
+    holds: Count
+    text: str
+
+
 class Contract:
     """`success` has the results that mean it; with none, a call cannot fail."""
 
     def __init__(
-        self, *terms: Use | Bound, success: tuple[int, ...] = (), replaces: bool | str = False
+        self,
+        *terms: Use | Bound | Condition,
+        success: tuple[int, ...] = (),
+        replaces: bool | str = False,
     ) -> None:
         self.uses = {term.name: term for term in terms if isinstance(term, Use)}
         self.bounds = [term for term in terms if isinstance(term, Bound)]
+        self.conditions = [term for term in terms if isinstance(term, Condition)]
         self.success, self.replaces = success, replaces
+
+    def without_demands(self) -> Contract:
+        """Return the contract for a callee in Python, which no argument can crash."""
+        uses = (each._replace(nullable=None, is_format=False) for each in self.uses.values())
+        return Contract(*uses, success=self.success, replaces=self.replaces)
 
     def __getitem__(self, name: str) -> Use:
         return self.uses.get(name) or Use(name)

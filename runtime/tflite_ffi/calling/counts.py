@@ -6,6 +6,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..memory.kind import kind_of
 from ..types.derived import PointerKind
 from .contract import Count
 from .signature import Functions, Signature
@@ -15,6 +16,9 @@ Reader = Callable[[Sequence[Any], Sequence[Any]], int]
 
 
 def reader(count: Count, signature: Signature, functions: Functions) -> Reader:
+    if count.among:
+        read = reader(count._replace(among=()), signature, functions)
+        return lambda values, arguments: read(values, arguments) in count.among
     if isinstance(count.of, int):
         constant = count.of
         return lambda values, arguments: constant
@@ -24,7 +28,9 @@ def reader(count: Count, signature: Signature, functions: Functions) -> Reader:
         return lambda values, arguments: ask(*[values[place] for place in places])
     place = signature.names.index(count.of)
     kind = signature.parameters[place]
-    if not isinstance(kind, PointerKind) and not count.fields:
+    if isinstance(kind, PointerKind):
+        target = kind_of(count.record) if count.record else kind.target
+    elif not count.fields:
         # Through C's type, so that -1 for an unsigned count is as large here as it is there.
         return lambda values, arguments: kind.storage(_plain(arguments[place])).value
 
@@ -32,13 +38,17 @@ def reader(count: Count, signature: Signature, functions: Functions) -> Reader:
         value = values[place]
         if isinstance(kind, PointerKind):
             address = _plain(arguments[place])
-            value = kind.target.load(address, None) if address else None
-        return (
-            functools.reduce(lambda each, name: each and getattr(each, name), count.fields, value)
-            or 0
-        )
+            value = target.load(address, None) if address else None
+        for name in count.fields:
+            value = value and getattr(value, name)
+        return _number(value)
 
     return follow
+
+
+def _number(value: Any) -> int:
+    """A pointer counts as whether it is set."""
+    return value if isinstance(value, int) else value is not None
 
 
 def _plain(argument: Any) -> Any:
@@ -47,12 +57,13 @@ def _plain(argument: Any) -> Any:
 
 def _asker(name: str, given: int, functions: Functions) -> Callable[..., int]:
     """Return a function for a number that C returns, or stores in one more parameter."""
-    stored_in: Any = functions.signature(name).parameters[given:]
+    # Not before it is needed: a callback may be made while no library is loaded.
+    stored_in: Any = functools.cache(lambda: functions.signature(name).parameters[given:])
 
     def ask(*values: Any) -> int:
-        if not stored_in:
-            return int(functions.checked(name)(*values))
-        number = stored_in[0].target.storage()
+        if not stored_in():
+            return _number(functions.checked(name)(*values))
+        number = stored_in()[0].target.storage()
         functions.checked(name)(*values, number)
         return int(number.value)
 

@@ -12,7 +12,9 @@ from ..memory.owner import FOREVER, HANDLES, UNCLAIMED, Given, Owner
 from ..memory.scope import take_charge
 from ..memory.view import View, Viewed, view_of
 from ..types.derived import PointerKind, String
+from ..types.parts import require_from_c
 from ..types.record_kind import RecordKind
+from .adoption import Step, adoption
 from .arguments import HandleSlot, handle_class
 from .contract import RESULT, Count, Use
 from .counts import reader
@@ -22,6 +24,7 @@ from .signature import Functions, Signature
 
 _POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
 _C_FREE = "free"
+Plan = tuple[list[Use], list[Step]]
 
 
 class Ownership:
@@ -36,6 +39,10 @@ class Ownership:
         self._taken = [use for use in uses if use.taken and use.name in self._place]
         self._swapped = [use.name[1:] for use in uses if use.taken and use.name[0] == "*"]
         self._freed = [use for use in uses if use.freed_if]
+        self._adopted = [use for use in uses if use.adopted or use.freed_fields]
+        self._conditions = {
+            use.name: reader(use.only_if, signature, functions) for use in uses if use.only_if
+        }
         self._changed = [use.name for use in uses if use.changed]
         self._retained = [use for use in uses if use.retained]
         holders = dict.fromkeys(each for use in uses for each in use.kept_by + use.copied_by)
@@ -58,6 +65,7 @@ class Ownership:
             or self._swapped
             or self._freed
             or self._changed
+            or self._adopted
         )
         self.has_after = bool(self.has_before or self._retained or self._says_of_given(RESULT))
 
@@ -69,16 +77,20 @@ class Ownership:
     def needs_owner_of(self, name: str) -> bool:
         parents = [use.view_of for use in self._contract.uses.values()]
         return (
-            any(use.name == name for use in self._lent + self._taken)
+            any(use.name == name for use in self._lent + self._taken + self._adopted)
             or name in parents + self._holders
         )
 
-    def before(self, values: Sequence[Any], arguments: Sequence[Any]) -> None:
-        for use in self._taken + self._freed_now(values) if self._freed else self._taken:
+    def before(self, values: Sequence[Any], arguments: Sequence[Any]) -> Plan:
+        """Return what is settled now, since the call may change what it depends on."""
+        taken, steps = self._applying(self._taken, values, arguments), list[Step]()
+        for use in self._applying(self._adopted, values, arguments):
+            place = self._place[use.name]
+            steps += adoption(use, self._signature, values[place], arguments[place])
+        for use in taken + self._freed_now(values) if self._freed else taken:
             place = self._place[use.name]
             owner = arguments[place].owner
-            if owner is not None and owner.storage is not None:
-                raise TypeError(f"{self._signature.name}() frees {use.name}, so C must allocate it")
+            require_from_c(owner, f"{use.name} of {self._signature.name}()")
             refuse_to_free(values[place], self._signature)
             if use.freed_if and owner and (owner.borrowers or owner.retained or owner.calls > 1):
                 raise RuntimeError(
@@ -106,9 +118,23 @@ class Ownership:
             else:
                 for owner in kept:
                     holder.hold(owner, [owner])
+        return taken, steps
 
-    def after(self, raw: Any, values: Sequence[Any], arguments: Sequence[Any]) -> Any:
-        success = self._contract.success
+    def _applying(
+        self, uses: list[Use], values: Sequence[Any], arguments: Sequence[Any]
+    ) -> list[Use]:
+        if not self._conditions:
+            return uses
+        return [
+            use for use in uses if not use.only_if or self._conditions[use.name](values, arguments)
+        ]
+
+    def after(
+        self, raw: Any, values: Sequence[Any], arguments: Sequence[Any], plan: Plan = ([], [])
+    ) -> Any:
+        success, (taken, steps) = self._contract.success, plan
+        for step in steps:
+            step()
         succeeded = not success or raw in success
         # Nothing, or a status of 0, means success where the contract does not say what does.
         if self._contract.replaces and (succeeded if success else not raw):
@@ -131,7 +157,7 @@ class Ownership:
         for name in self._outs:
             self._receive(name, succeeded, values, arguments)
         result = self._result(raw, values, arguments)
-        for use in self._taken:
+        for use in taken:
             if succeeded or use.even_on_failure:
                 self._hand_over(use, values, arguments)
         for use in self._retained if succeeded else ():

@@ -35,7 +35,7 @@ def calls_of_this_thread() -> Calls:
     return calls
 
 
-def _run_callback(callback: Callable[[Any], Any], failure: Any, *raw: Any) -> Any:
+def _run_callback(callback: Callable[[Any], Any], failure: Callable[[], Any], *raw: Any) -> Any:
     calls = threads.calls
     in_call, error, entering = calls.in_call, calls.error, calls.entering and calls.entering - 1
     if error is KeyboardInterrupt and not entering:
@@ -53,7 +53,7 @@ def _run_callback(callback: Callable[[Any], Any], failure: Any, *raw: Any) -> An
             threading.excepthook(threading.ExceptHookArgs(details))
         elif error is None or not isinstance(raised, Exception):
             error = raised
-        return failure
+        return failure()
     finally:
         calls.in_call, calls.error, calls.entering = in_call, error, entering
         del error  # or it would be in a cycle with its own traceback

@@ -40,6 +40,7 @@ class LibraryFunctions:
     ) -> None:
         self.library, self.variants, self._declared = library, variants, declared
         self._bare = functools.cache(self._compile)
+        self.checked = functools.cache(self._checked)
         self.supports = functools.cache(self._supports)
 
     def _function(self, name: str) -> Function:
@@ -66,7 +67,7 @@ class LibraryFunctions:
     def signature(self, name: str) -> Signature:
         return self._function(name).signature
 
-    def checked(self, name: str) -> Callable[..., Any]:
+    def _checked(self, name: str) -> Callable[..., Any]:
         signature, function = self.signature(name), self._bare(name)
         if signature.names and signature.contract[signature.names[0]].freed:
             function = functools.partial(delete, signature, self.deleter(name))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..calling.callbacks import prototype
-from ..calling.contract import Bound, Contract, Use, from_first_interface
+from ..calling.contract import Bound, Condition, Contract, Use, from_first_interface
 from ..calling.signature import Signature, parameter_names
 from ..errors import LayoutError, SkippedError
 from ..target import TARGET
@@ -64,7 +64,11 @@ class Package:
         return (self.in_use.use(path, callers=1) if use else self.in_use.open(path)).library
 
     def declare(
-        self, *terms: Use | Bound, symbol: str | None = None, varies: bool = False, **contract: Any
+        self,
+        *terms: Use | Bound | Condition,
+        symbol: str | None = None,
+        varies: bool = False,
+        **contract: Any,
     ) -> Callable[[_Declaration], _Declaration]:
         """Decorate a C function, whose body goes through `calls`.
 
@@ -73,7 +77,7 @@ class Package:
         return lambda function: self._add(function, symbol, Contract(*terms, **contract), varies)
 
     def callback(
-        self, *terms: Use | Bound, error: Any = 0, **contract: Any
+        self, *terms: Use | Bound | Condition, error: Any = 0, **contract: Any
     ) -> Callable[[_Declaration], _Declaration]:
         """Decorate the `call` of a callback class. C gets `error` when the callback raises."""
         return lambda call: self._add_callback(call, error, Contract(*terms, **contract))

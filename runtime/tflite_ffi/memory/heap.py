@@ -32,6 +32,8 @@ def _untracked(pointer: Any) -> Source:
     source = locate(pointer)
     if source.address in HANDLES or (source.owner and source.owner.storage is not None):
         raise TypeError("this memory did not come from malloc; close() it instead")
+    if isinstance(pointer, Viewed) and view_of(pointer).inside:
+        raise TypeError("this memory is a part of another object, and goes when that does")
     return source
 
 

@@ -247,7 +247,7 @@ class Pointer(Viewed, Heap):
         return view_of(self).here()
 
     def __bytes__(self) -> bytes:
-        return ctypes.string_at(*view_of(self).span())
+        return bytes(Pointer.asByteBuffer(self))  # string_at would cut the size to an int
 
     def __len__(self) -> int:
         view = view_of(self)
@@ -259,8 +259,11 @@ class Pointer(Viewed, Heap):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Pointer):
             return NotImplemented
-        items = view_of(self).element.item, view_of(other).element.item
+        kinds: Any = view_of(self).element, view_of(other).element
+        items = kinds[0].item, kinds[1].item
         related = None in items or isinstance(self, type(other)) or items[0] == items[1]
+        if not related and all(isinstance(each, type) for each in items):
+            related = any(one.accepts(two.item) for one, two in (kinds, kinds[::-1]))
         return related and _place(self) == _place(other)
 
     def __hash__(self) -> int:

@@ -17,6 +17,7 @@ class View:
         "element",
         "inside",
         "limit",
+        "outer",
         "owner",
         "owns",
         "position",
@@ -40,6 +41,8 @@ class View:
         """Whether closing this pointer closes the owner."""
         self.inside = False
         """Whether a contract says that this is a part of its owner, which nothing else frees."""
+        self.outer: tuple[Any, Any] | None = None
+        """For a union inside a record that knows more of its pointers: that record and field."""
         self.readonly = readonly
 
     @property

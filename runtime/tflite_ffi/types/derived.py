@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from typing import Any, overload
 
 from ..memory.arrays import ArrayPointer, BytePointer, encode
-from ..memory.kind import Item, Kind, kind_of
+from ..memory.kind import FUNCTION, Item, Kind, kind_of
 from ..memory.owner import FOREVER, HANDLES, NOBODY, Given, Owner, allocate, copy_memory
-from ..memory.pointer import Pointer, cast, void
+from ..memory.pointer import Pointer, VoidPointer, cast, void
 from ..memory.sources import Source, describe, locate
 from ..memory.view import View, Viewed, view_of
 from .scalars import c_char
@@ -67,14 +67,38 @@ class PointerKind(Kind):
         try:
             source = locate(value)
         except TypeError as error:
-            raise TypeError(f"expected {self.name}, but {error}") from None
+            raise TypeError(f"expected {self.name}, but {error}; pass {self.advice()}") from None
         if source.item is not None and not target.accepts(source.item):
-            raise TypeError(f"expected {self.name}, not a pointer to {describe(source.item)}")
+            found = f"a pointer to {describe(source.item)}"
+            raise TypeError(f"expected {self.name}, not {found}; pass {self.advice()}")
         if source.readonly and not self.const:
-            raise TypeError(f"expected {self.name}, which C may write to, not a read-only buffer")
+            raise TypeError(
+                f"expected {self.name}, which C may write to, not a read-only buffer; "
+                "pass a writable copy"
+            )
         if source.size and source.size < target.size:
             raise TypeError(f"expected {self.name}, but there are only {source.size} bytes")
         return source
+
+    def advice(self) -> str:
+        """Say what a pointer of this type takes."""
+        target, listed = self.target, ", or a list" * self.const
+        if isinstance(target, PointerKind):
+            inner = target.target.storage
+            if hasattr(inner, "_opaque_"):
+                return f"a {inner.__name__} or a PointerPointer{listed}"
+            read = f"get({inner.__name__})" if hasattr(inner, "_kind_") else "[0]"
+            return (
+                f"a PointerPointer{listed}"
+                if self.const
+                else f"PointerPointer(1), and read its {read}"
+            )
+        if cls := getattr(target, "pointer_class", None):
+            text = ", or text" * (self.const and target is c_char)
+            return f"a {cls.__name__}, or an array of {target.name}{text or listed}"
+        if target.item == FUNCTION:
+            return f"a function or a {target.name}"
+        return "a pointer, a buffer or an address" if target is void else f"a {target.name}"
 
     def to_c(self, value: Any) -> Argument:
         source = self.locate(value)
@@ -112,7 +136,7 @@ class PointerKind(Kind):
                 if isinstance(pointer, Viewed) and getattr(held.storage, "readonly", False):
                     view_of(pointer).readonly = True
                 return pointer
-            if held.address == raw:
+            if held.address == raw and not (held.closed and held.free is None):
                 return self.from_c(raw, held, count)
         # What a C object points to is taken to go away with it.
         inherited = owner if owner is not None and owner.storage is None else None
@@ -145,7 +169,11 @@ class _String(PointerKind):
         source = super().locate(value)
         if source.size is None or isinstance(value, str | bytes | os.PathLike):
             return source
-        text = ctypes.string_at(source.address, source.size)
+        text = (
+            bytes(VoidPointer._over_(View(source.address, void, source.size)))
+            if source.size
+            else b""
+        )
         if b"\0" in text or isinstance(value, BytePointer) and _ends_in_nul(view_of(value)):
             return source
         # C would read past the end of a buffer that holds no NUL.

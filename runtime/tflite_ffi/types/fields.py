@@ -9,16 +9,20 @@ from typing import Any
 
 from ..errors import IncompatibleLibraryError, SkippedError
 from ..memory.kind import Kind, kind_of
-from ..memory.view import View, view_of
+from ..memory.owner import FOREVER, HANDLES, Owner
+from ..memory.view import View, Viewed, view_of
 from .by_value import PADDING, UNSIGNED
 from .derived import ArrayKind, PointerKind
+from .parts import leave_to_c, owner_at, require_from_c, slots_of
 from .scalars import EnumKind, Scalar
 
 
 class Field:
     """A member of a record, as `Record.name` shows it.
 
-    `length` names the field that counts the elements of an array or pointer. A field with no
+    `length` names the field that counts the elements of an array or pointer, or its bytes with
+    `in_bytes`. With `freed`, C frees what it points to: always, or if the field `freed[0]` has one
+    of the values `freed[1]`. Said of a union, these hold for its pointers. A field with no
     name is an unnamed bit-field, and one with no type was skipped, with `doc` as the reason.
     A bit-field is `direct` unless it is in a union or an anonymous member.
     """
@@ -36,8 +40,11 @@ class Field:
         bits: int | None = None,
         direct: bool = True,
         length: str | None = None,
+        in_bytes: bool = False,
+        freed: bool | tuple[str, tuple[int, ...]] = False,
         doc: str | None = None,
     ) -> None:
+        self.in_bytes, self.freed = in_bytes, freed
         self.name, self.spelling, self.bits, self.length = name, spelling, bits, length
         self._direct, self.__doc__ = direct, doc
 
@@ -66,9 +73,11 @@ class Field:
 
         def read_pointer(record: Any) -> Any:
             memory = record._memory_
-            if getattr(memory, name):
-                return kind.load(ctypes.addressof(memory) + offset, record._view_.owner)
-            return None
+            if not getattr(memory, name):
+                return None
+            view = record._view_
+            pointer = kind.load(ctypes.addressof(memory) + offset, view.owner)
+            return _bounded(pointer, *view.outer) if view.outer else pointer
 
         def write_number(record: Any, value: Any) -> None:
             if (memory := getattr(record, "_memory_", None)) is None:
@@ -112,9 +121,15 @@ class Field:
         address, kind = self._address(view, write=False), self.kind
         if self.bits is not None:
             return self._read_bits(address, self.bits)
-        if self.length is not None and isinstance(kind, PointerKind):
+        if self.length is not None and isinstance(kind, PointerKind) and not self.in_bytes:
             return kind.load(address, view.owner, count=max(getattr(record, self.length), 0))
-        return self._sized(record, view, address).load(address, view.owner, view.readonly)
+        value = self._sized(record, view, address).load(address, view.owner, view.readonly)
+        if isinstance(kind, PointerKind):
+            counter = view.outer or (record, self)
+            return _bounded(value, *counter)
+        if isinstance(value, ctypes.Union) and (self.length or self.freed):
+            view_of(value).outer = record, self
+        return value
 
     def __set__(self, record: Any, value: Any) -> None:
         view = view_of(record)
@@ -122,7 +137,69 @@ class Field:
         if self.bits is not None:
             self._write_bits(address, self.bits, value)
         else:
+            parts = self._parts_in(value, record, view)
             self._sized(record, view, address).store(address, value, view.owner)
+            for part in parts:
+                leave_to_c(part)
+                if isinstance(self.kind, PointerKind):
+                    (view.owner or FOREVER).hold(address, [part])  # to close it when C frees it
+
+    def is_freed_in(self, record: Any) -> bool:
+        if isinstance(self.freed, tuple):
+            return getattr(record, self.freed[0]) in self.freed[1]
+        return self.freed
+
+    def _parts_in(self, value: Any, record: Any, view: View) -> list[Owner | None]:
+        """Return the owners that C takes over with a value. A record of Python's only borrows."""
+        holder, field = view.outer or (record, self)
+        is_pythons = view.owner is not None and view.owner.storage is not None
+        if not field.freed or is_pythons or not field.is_freed_in(holder):
+            return []
+        if isinstance(self.kind, PointerKind):
+            owners = [self.kind.locate(value).owner]
+        elif isinstance(
+            value := self.kind.storage(*value) if isinstance(value, tuple) else value,
+            self.kind.storage,
+        ):
+            is_union = isinstance(value, ctypes.Union)
+            slots = [view_of(value).at(0)] if is_union else [slot for _, slot in slots_of(value)]
+            owners = [owner_at(value, slot) for slot in slots]
+        else:
+            return []  # storing it raises
+        for owner in owners:
+            require_from_c(owner, f"{holder._kind_.name}.{field.name}")
+        # A view into another C object has that object's owner.
+        return [
+            each
+            for each in owners
+            if each is not None
+            and HANDLES.get(each.address) is each
+            and self._points_at(value, each)
+        ]
+
+    def _points_at(self, value: Any, owner: Owner) -> bool:
+        return (
+            not isinstance(self.kind, PointerKind)
+            or self.kind.locate(value).address == owner.address
+        )
+
+    def check_length(self, record: Any) -> None:
+        """Raise if the count is more than there is room for, where Python knows the room."""
+        view, count = view_of(record), getattr(record, str(self.length))
+        start, kind = view.at(0) + self.offset, self.kind
+        if isinstance(kind, ArrayKind):
+            owner, unit = view.owner, kind.element.size
+        else:
+            owner, start = owner_at(record, start), ctypes.c_void_p.from_address(start).value or 0
+            unit = kind.target.size if isinstance(kind, PointerKind) and not self.in_bytes else 1
+        if owner is not None and owner.size is not None:
+            is_fixed = isinstance(kind, ArrayKind) and not self.is_flexible
+            room = (kind.size if is_fixed else owner.address + owner.size - start) // (unit or 1)
+            if not 0 <= count <= room:
+                name = view.element.name
+                raise ValueError(
+                    f"{name}.{self.length} is {count}, but {self.name} has room for {room}"
+                )
 
     def _address(self, view: View, write: bool) -> int:
         if self.spelling is None:
@@ -162,6 +239,16 @@ class Field:
         """Equal for the fields of two releases that can stand for each other."""
         type_ = None if self.spelling is None or self.bits else self.kind.name.replace("const ", "")
         return self.name, self.offset, self.shift, self.bits, type_
+
+
+def _bounded(pointer: Any, record: Any, field: Field) -> Any:
+    """Give a pointer of unknown length the size in bytes that a field of its record has."""
+    if field.in_bytes and isinstance(pointer, Viewed) and (view := view_of(pointer)).limit is None:
+        size, owner = getattr(record, str(field.length)), view_of(record).owner
+        # In a record that Python is still filling in, 0 means not set.
+        if size > 0 or owner is None or owner.storage is None:
+            view.limit = view.capacity = max(size, 0) // (view.element.size or 1)
+    return pointer
 
 
 class MissingField:

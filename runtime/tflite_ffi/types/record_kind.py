@@ -16,7 +16,7 @@ from .fields import Field, MissingField
 from .layout import Layout, install
 
 _LARGEST_IN_REGISTERS = 32
-_DERIVED = ("wire", "memory_at", "holds_callbacks")
+_DERIVED = ("wire", "memory_at", "holds_callbacks", "counted")
 
 
 class RecordVariant:
@@ -51,6 +51,21 @@ class RecordKind(Kind):
     @functools.cached_property
     def holds_callbacks(self) -> bool:
         return reaches_callback(self)
+
+    @functools.cached_property
+    def counted(self) -> list[tuple[tuple[str, ...], Field]]:
+        """Each field that another one counts, with the way to it through nested records."""
+        fields = [each for each in self.fields.values() if each.spelling is not None]
+        return [((), each) for each in fields if each.length] + [
+            ((str(each.name), *way), inner)
+            for each in fields
+            if isinstance(each.kind, RecordKind)
+            for way, inner in each.kind.counted
+        ]
+
+    def check_lengths(self, record: Any) -> None:
+        for way, field in self.counted:
+            field.check_length(functools.reduce(getattr, way, record))
 
     def accepts(self, item: Item) -> bool:
         if not isinstance(item, type):

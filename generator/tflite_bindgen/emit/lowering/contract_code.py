@@ -12,7 +12,7 @@ from .context import Context
 from .python_text import keywords, literal
 
 # The runtime learns these from the types, or has nothing to do about them.
-_NOT_FOR_THE_RUNTIME = ("name", "is_text", "static")
+_NOT_FOR_THE_RUNTIME = ("name", "is_text")
 _SILENT = Use("")
 
 
@@ -31,8 +31,12 @@ def renamed(contract: Contract, names: Mapping[str, str], functions: Mapping[str
             if isinstance(of, int)
             else tuple(map(pointer, of))
         )
-        return Count(
-            of, tuple(map(field_identifier, each.fields)), functions.get(each.function or "")
+        return dataclasses.replace(
+            each,
+            of=of,
+            fields=tuple(map(field_identifier, each.fields)),
+            function=functions.get(each.function or ""),
+            record=functions.get(each.record or ""),
         )
 
     def use(each: Use) -> Use:
@@ -43,6 +47,8 @@ def renamed(contract: Contract, names: Mapping[str, str], functions: Mapping[str
             frees_with=functions.get(each.frees_with or "", each.frees_with),
             view_of=each.view_of and pointer(each.view_of),
             freed_if=each.freed_if and names[each.freed_if],
+            only_if=each.only_if and count(each.only_if),
+            freed_fields=tuple(map(field_identifier, each.freed_fields)),
             kept_by=tuple(map(pointer, each.kept_by)),
             copied_by=tuple(map(pointer, each.copied_by)),
             needs=each.needs and functions[each.needs],
@@ -52,6 +58,8 @@ def renamed(contract: Contract, names: Mapping[str, str], functions: Mapping[str
         contract,
         uses=tuple(map(use, contract.uses)),
         bounds=tuple((names[name], count(below)) for name, below in contract.bounds),
+        conditions=tuple((names[name], count(each)) for name, each in contract.conditions),
+        error=functions[contract.error] if isinstance(contract.error, str) else contract.error,
         replaces=names[contract.replaces]
         if isinstance(contract.replaces, str)
         else contract.replaces,
@@ -62,8 +70,9 @@ def arguments_for(context: Context, contract: Contract) -> list[str]:
     def spell(value: Any) -> str:
         if not isinstance(value, Count):
             return literal(value)
-        more = {"fields": value.fields, "function": value.function}
+        more = {"fields": value.fields, "function": value.function, "among": value.among}
         parts = [literal(value.of), *keywords({key: each for key, each in more.items() if each})]
+        parts += [f"record={context.code.api}({literal(value.record)})"] if value.record else []
         return f"{context.code.ffi}.Count({', '.join(parts)})"
 
     terms = []
@@ -77,6 +86,9 @@ def arguments_for(context: Context, contract: Contract) -> list[str]:
             terms.append(f"{context.code.ffi}.Use({', '.join([literal(use.name), *answers])})")
     for name, below in contract.bounds:
         terms.append(f"{context.code.ffi}.Bound({literal(name)}, {spell(below)})")
+    for name, holds in contract.conditions:
+        parts = [literal(name), spell(holds), literal(holds.as_condition)]
+        terms.append(f"{context.code.ffi}.Condition({', '.join(parts)})")
     # Without terms, nothing depends on the outcome.
     success = contract.success if terms else ()
     options = {"success": success, "replaces": contract.replaces, "error": contract.error}

@@ -15,6 +15,8 @@ def sentences(contract: Contract) -> Iterator[str]:
         )
     for name, below in contract.bounds:
         yield f"`{name}` must be at least 0, and below `{below}`."
+    for name, holds in contract.conditions:
+        yield f"For `{name}` to be valid, it needs `{holds.as_condition}`."
     if contract.replaces:
         same = f" for the same `{contract.replaces}`" * isinstance(contract.replaces, str)
         yield f"What an earlier call kept{same} is let go."
@@ -23,6 +25,15 @@ def sentences(contract: Contract) -> Iterator[str]:
         yield f"May be None: {', '.join(optional)}."
     if required := [f"`{use.name}`" for use in parameters if use.nullable is False]:
         yield f"Must not be None: {', '.join(required)}."
+
+
+def of_field(use: Use) -> Iterator[str]:
+    if isinstance(use.extent, Count):
+        yield f"It has `{use.extent}` {'bytes' if use.in_bytes else 'elements'}."
+    if use.adopted:
+        yield "In a record that C owns, C frees what it points to, so that must come from C."
+    if use.only_if:
+        yield f"That needs `{use.only_if.as_condition}`."
 
 
 def _called(name: str, contract: Contract) -> str:
@@ -65,6 +76,15 @@ def _of_pointer(use: Use, contract: Contract) -> Iterator[str]:
     elif use.taken:
         when = "On success, " * bool(contract.success and not use.even_on_failure)
         yield f"{when}C takes {it} over, so it is closed."
+    if use.adopted:
+        yield f"C frees {it} later, so it must come from C."
+    if use.freed_fields:
+        fields = ", ".join(f"`{each}`" for each in use.freed_fields)
+        yield f"C frees what {it} has in {fields}, so that must come from C."
+    if use.only_if:
+        yield f"That needs `{use.only_if.as_condition}`."
+    if use.is_format:
+        yield f"{it} is a `printf` format for the further arguments."
     if use.retained:
         yield f"{it} gains a reference, which one more call of its deleter gives back."
     for holder in use.kept_by:

@@ -12,6 +12,7 @@ from ...surface.callback_classes import CallbackClass
 from ...surface.identifiers import Namespace
 from . import view
 from .context import Context
+from .contract_text import of_field
 from .python_text import call, keywords, literal
 from .signatures import lower_callback
 
@@ -44,8 +45,14 @@ def lower_record(
         binary = use.is_text is False
         if isinstance(use.extent, Count):
             options["length"] = attributes[str(use.extent.of)]
+            options |= {"in_bytes": True} if use.in_bytes else {}
+        if use.adopted:
+            only_if = use.only_if
+            options["freed"] = (attributes[str(only_if.of)], only_if.among) if only_if else True
         if attribute:
-            options["doc"] = "\n\n".join(filter(None, [field.comment, field_text(field)]))
+            options["doc"] = "\n\n".join(
+                filter(None, [field.comment, field_text(field), " ".join(of_field(use))])
+            )
             read = context.hints.read(field.type, site, binary=binary)
             written = context.hints.written(field.type, site)
             hint = read if read == written else f"{context.stub.hints}.Member[{read}, {written}]"
