@@ -1,5 +1,8 @@
 """The exceptions and warnings of this package."""
 
+import contextlib
+from collections.abc import Iterator
+
 import litert_c as lrt
 from tflite_shared.errors import UnsupportedError
 
@@ -29,7 +32,21 @@ def check(status: int, step: str) -> None:
         raise RuntimeError(describe(status, step))
 
 
+@contextlib.contextmanager
+def loading_a_model() -> Iterator[None]:
+    """Before LiteRT 2.1.6, a model was loaded without an environment."""
+    try:
+        yield
+    except lrt.IncompatibleLibraryError as error:
+        library = lrt.load()
+        raise UnsupportedError(
+            f"litert_numpy cannot load a model with {library.description}, which is {library.fit}; "
+            "it needs the library of LiteRT 2.1.6 or later"
+        ) from error
+
+
 def require(symbol: str, feature: str) -> None:
     library = lrt.load()
-    if not library.exports(symbol):
-        raise UnsupportedError(f"{library.path} does not offer {feature}: it lacks {symbol}")
+    if not library.supports(symbol):
+        cause = "the bindings do not know its" if library.exports(symbol) else "it lacks"
+        raise UnsupportedError(f"{library.description} does not offer {feature}: {cause} {symbol}")

@@ -64,7 +64,7 @@ def _known(
         )
         for library, evidence in preset.evidence.items():
             if evidence.get("base") == name and library not in by_name:
-                made = recording_from(library, evidence, recorded)
+                made = recording_from(library, evidence, recorded, amended)
                 yield Known(
                     library, evidence.get("versions"), made, None, evidence.get("exports", ())
                 )
