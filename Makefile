@@ -16,7 +16,7 @@ PYTHONS := 3.10 3.15
 NOT_OF_THE_RUNTIME := tests/diff tests/releases tests/project/test_install.py \
 	tests/generator/test_arm.py tests/generator/test_reference.py
 
-.PHONY: all verify test test-arm test-gpu test-pythons lint generate upgrade reference bench correctness clean help
+.PHONY: all verify test test-arm test-gpu test-pythons lint generate upgrade reference light bench correctness clean help
 
 all: verify generate $(MODELS)/fetched ## Set up, verify the pinned headers, regenerate, and run a model through both APIs
 	$(BIN)/python examples/run_model.py $(MODELS)/face_detection_short_range.tflite
@@ -57,6 +57,9 @@ upgrade: $(INSTALLED) ## Record a release: NAME=litert-2.3.0 REF=v2.3.0 [PRESET=
 
 reference: $(INSTALLED) ## Build the browsable reference in build/reference
 	$(call for_each_preset,reference -o build/reference/$$preset)
+
+light: $(INSTALLED) ## Build the bindings without the generator, as a wheel and an sdist in dist
+	$(BIN)/python -m build light --outdir dist
 
 bench: verify $(VENV)/peers $(MODELS)/fetched ## Measure speed and memory beside ctypesgen and ai-edge-litert
 	$(BIN)/python benchmarks/speed.py

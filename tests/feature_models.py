@@ -1,7 +1,6 @@
 """Small models that each use one feature of the runtime."""
 
 import numpy as np
-from ai_edge_litert import schema_py_generated as schema
 
 from tiny_models import ModelBuilder
 
@@ -73,27 +72,21 @@ def quantized():
     per_axis = {"scale": [0.5, 1, 2], "zeroPoint": [0, 0, 0], "quantizedDimension": 1}
     model.tensor("weights", [2, 3], "INT8", bytes(range(6)), per_axis)
     scales = model.tensor("scales", [2, 1], "FLOAT16", np.float16([0.5, 2]).tobytes())
-    blocks = schema.BlockwiseQuantizationT()
-    blocks.scales, blocks.zeroPoints, blocks.blockSize = scales, -1, 32
-    kind = schema.QuantizationDetails.BlockwiseQuantization
-    model.tensor(
-        "blocks", [2, 32], "INT4", bytes(range(32)), {"detailsType": kind, "details": blocks}
-    )
+    blocks = ("BlockwiseQuantization", {"scales": scales, "zeroPoints": -1, "blockSize": 32})
+    model.tensor("blocks", [2, 32], "INT4", bytes(range(32)), {"details": blocks})
     model.operator("QUANTIZE", [x], [q])
     model.operator("DEQUANTIZE", [q], [y])
     return model.subgraph([x], [q, y]).build()
 
 
 def _level(compressed, size, segments, indices):
-    level = schema.DimensionMetadataT()
     if not compressed:
-        level.denseSize = size
-        return level
-    level.format = schema.DimensionType.SPARSE_CSR
-    level.arraySegmentsType = level.arrayIndicesType = schema.SparseIndexVector.Int32Vector
-    level.arraySegments, level.arrayIndices = schema.Int32VectorT(), schema.Int32VectorT()
-    level.arraySegments.values, level.arrayIndices.values = segments, indices
-    return level
+        return {"denseSize": size}
+    return {
+        "format": 1,  # SPARSE_CSR
+        "arraySegments": ("Int32Vector", {"values": segments}),
+        "arrayIndices": ("Int32Vector", {"values": indices}),
+    }
 
 
 def densify(dense, order, compressed, blocks):
@@ -113,9 +106,7 @@ def densify(dense, order, compressed, blocks):
         indices = [index for each in kept for index in each]
         levels.append(_level(is_compressed, tree.shape[depth], segments, indices))
         rows = [row[index] for row, each in zip(rows, kept, strict=True) for index in each]
-    sparsity = schema.SparsityParametersT()
-    sparsity.traversalOrder, sparsity.dimMetadata = list(order), levels
-    sparsity.blockMap = list(blocks) or None
+    sparsity = {"traversalOrder": order, "dimMetadata": levels, "blockMap": list(blocks) or None}
     model = ModelBuilder()
     stored = model.tensor("stored", dense.shape, data=np.array(rows).tobytes(), sparsity=sparsity)
     whole = model.tensor("whole", dense.shape)

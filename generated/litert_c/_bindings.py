@@ -14,7 +14,7 @@ package = ffi.Package(
         in_packages=("ai_edge_litert/libLiteRt.so", "ai_edge_litert/libLiteRt.dylib", "ai_edge_litert/libLiteRt.dll", "litert_lm/liblitert-lm.so", "litert_lm/liblitert-lm.dylib", "litert_lm/litert-lm.dll"),
         clashes_on="LiteRtRunCompiledModel",
         names=("LiteRt", "libLiteRt.dll"),
-        hint="To get one, run pip install \".[litert]\" in a clone of tflite-bindgen, or pip install ai-edge-litert.",
+        hint="To get one, run pip install ai-edge-litert, as pip install \".[litert]\" does on a platform that it has a wheel for. Elsewhere, build libLiteRt from https://github.com/google-ai-edge/LiteRT.",
         abi_version_function="LiteRtGetRuntimeAbiVersion",
     ),
     modules=MODULES,

@@ -19,6 +19,7 @@ from . import __version__
 from .commands.console import FAILED, notify
 from .model.targets import TARGETS
 from .releases import layout
+from .support.dependencies import how_to_get
 from .support.errors import BindgenError
 
 _HELP: dict[str, Any] = {
@@ -297,6 +298,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         notify("tflite-bindgen: interrupted")
     except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and (advice := how_to_get(error.name)):
+            notify(f"tflite-bindgen: {advice}")
+            return FAILED
         # Python's own status for a crash is 1, which would read as a finding.
         if os.environ.get("TFLITE_BINDGEN_DEBUG"):
             raise

@@ -71,7 +71,6 @@ EXAMPLES = {
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example(name):
-    google()
     done = run(
         sys.executable,
         "-Xdev",

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from toolkit import google, python
+from toolkit import python
 
 PRELUDE = """
 import gc, numpy as np, pytest, tiny_models
@@ -29,7 +29,6 @@ def churn():
 
 
 def trap(code):
-    google()
     return python(PRELUDE + textwrap.dedent(code), PYTHONMALLOC="debug")
 
 
@@ -173,7 +172,6 @@ def test_views_after_deletion_raise_and_arrays_stay_valid():
 
 
 def test_ten_thousand_cycles_leave_memory_flat():
-    google()
     code = """
         import gc, custom_operator, tiny_models
         from tensorflowlite import Pointer

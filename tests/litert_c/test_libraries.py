@@ -34,7 +34,6 @@ def test_claim(library, claim):
 
 @pytest.mark.parametrize("library", LITERT_LIBRARIES)
 def test_a_custom_operator_lives_as_long_as_its_compiled_model(library, tmp_path):
-    google()
     (tmp_path / "model").write_bytes(importlib.import_module("tiny_models").one_operator("Twice"))
     program = "import litert_claims; print(litert_claims.run_twice())"
     settings = {"LITERT_C_LIBRARY": litert_library(library), "MODEL": tmp_path / "model"}

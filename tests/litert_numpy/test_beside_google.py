@@ -182,12 +182,9 @@ def test_a_signature_that_lists_its_tensors_in_another_order():
     b, a, wide, narrow = map(built.tensor, ["b", "a", "wide", "narrow"], [[1], [3], [3], [1]])
     built.operator("SUB", [a, b], [wide], "SubOptions")
     built.operator("NEG", [b], [narrow])
-    parsed = tiny_models.schema.ModelT.InitFromPackedBuf(
-        built.subgraph([b, a], [wide, narrow], "f").build()
-    )
-    parsed.signatureDefs[0].inputs.reverse()
-    parsed.signatureDefs[0].outputs.reverse()
-    built._model = parsed
+    (signature,) = built.subgraph([b, a], [wide, narrow], "f").model["signatureDefs"]
+    signature["inputs"].reverse()
+    signature["outputs"].reverse()
 
     def script(api):
         compiled = api.CompiledModel.from_buffer(built.build())

@@ -12,8 +12,10 @@ import weakref
 import numpy as np
 import pytest
 
+import feature_models
 import litert_c
 import litert_numpy
+import tiny_models
 from litert_numpy import (
     ArgumentError,
     CancelledError,
@@ -28,12 +30,7 @@ from litert_numpy import (
     UnsupportedError,
     aligned_zeros,
 )
-from toolkit import google, model
-
-google()
-
-import feature_models  # noqa: E402
-import tiny_models  # noqa: E402
+from toolkit import model
 
 CPU, NPU = HardwareAccelerator.CPU, HardwareAccelerator.NPU
 X = np.float32([1, -2, 3, -4])

@@ -22,7 +22,6 @@ TRAINED = sorted(path.stem for path in (ROOT / "build" / "models").glob("*.tflit
 
 @pytest.fixture
 def models():
-    google()  # its schema builds the models
     import feature_models
 
     return feature_models
@@ -30,7 +29,6 @@ def models():
 
 @pytest.fixture
 def tiny():
-    google()
     import tiny_models
 
     return tiny_models

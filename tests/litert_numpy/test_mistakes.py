@@ -4,9 +4,7 @@ import textwrap
 
 import pytest
 
-from toolkit import ROOT, google, model, python
-
-google()
+from toolkit import ROOT, model, python
 
 START = """
 import gc, os, signal, sys, threading

@@ -9,7 +9,6 @@ from flatbuffers import flexbuffers
 import litert_numpy
 import tflite_numpy
 from litert_numpy import UnsupportedError, custom_op
-from toolkit import google
 
 X = np.float32([1, 2, 3, 4])
 LOADERS = {
@@ -26,7 +25,6 @@ def load(request):
 
 @pytest.fixture
 def tiny():
-    google()  # its schema builds the models
     import tiny_models
 
     return tiny_models

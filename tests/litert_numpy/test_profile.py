@@ -6,7 +6,7 @@ import pytest
 import litert_numpy
 import tflite_numpy
 from litert_numpy import CompiledModel, Interpreter
-from toolkit import google, model
+from toolkit import model
 
 IMAGE = np.zeros((1, 128, 128, 3), np.float32)
 PLAIN = litert_numpy.OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
@@ -43,7 +43,6 @@ def test_a_table_and_a_trace_of_every_run(load, tmp_path):
 
 
 def test_a_custom_operator_has_its_own_name():
-    google()
     import tiny_models
 
     content = tiny_models.one_operator("Sin")

@@ -1,11 +1,8 @@
 import pytest
 
-from toolkit import google
-
 
 @pytest.fixture
 def models():
-    google()  # its schema builds the models
     import feature_models
 
     return feature_models
@@ -13,7 +10,6 @@ def models():
 
 @pytest.fixture
 def tiny():
-    google()
     import tiny_models
 
     return tiny_models

@@ -118,7 +118,7 @@ def test_strings(models, value):
     ("kind", "size"), [("INT4", 3), ("UINT4", 3), ("INT2", 2), ("BFLOAT16", 10), ("FLOAT64", 40)]
 )
 def test_constants_and_types_that_numpy_lacks(models, kind, size):
-    pytest.importorskip("ml_dtypes")
+    google()  # it brings ml_dtypes
     content = models.constant(kind, [5], bytes([0x9E, 0x3F] * size)[:size])
     both(lambda it: [it.get_tensor_details(), it.get_tensor(2).tobytes()], content)
 
@@ -274,6 +274,7 @@ PLUGIN = """
 
 
 def test_load_delegate(tiny, tmp_path):
+    google()
     (tmp_path / "plugin.c").write_text(PLUGIN)
     gcc("-shared", "-fPIC", tmp_path / "plugin.c", "-o", tmp_path / "plug in.so")
     script = f"""
@@ -300,6 +301,7 @@ def test_load_delegate(tiny, tmp_path):
 
 
 def test_the_old_library_runs_models_and_says_what_it_lacks(models):
+    google()
     path = model("face_detection_short_range")
     script = f"""
         import warnings, numpy as np, pytest, feature_models, tiny_models

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from tflite_numpy import ClosedError, Interpreter, aligned_zeros
-from toolkit import ROOT, google, model, python
+from toolkit import ROOT, model, python
 
 
 def isolated(code):
-    google()
     imports = (
         "import gc, numpy as np, pytest, feature_models, tiny_models; from tflite_numpy import *"
     )

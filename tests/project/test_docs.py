@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from toolkit import ROOT, bindgen, gcc, google, model, python
+from toolkit import ROOT, bindgen, gcc, model, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -37,8 +37,6 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
                 elif command.endswith("tflite-bindgen"):
                     done = bindgen(*arguments)
                     assert done.status == (arguments[0] == "diff"), done.err
-    if "tiny_models" in program:
-        google()
     assert python(program + "print('done')", tmp_path).endswith("done\n")
 
 

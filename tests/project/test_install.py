@@ -1,35 +1,110 @@
-"""A wheel built from the sdist, in a clean environment outside the checkout."""
+"""Both distributions, each in a clean environment outside the checkout."""
 
+import email
+import re
+import shutil
 import sys
 import tarfile
 import zipfile
 
-from toolkit import ROOT, fetched, model, run, snapshot
+import pytest
+import tomli
+from packaging.requirements import Requirement
+
+from tflite_bindgen import __version__
+from tflite_bindgen.support.dependencies import REQUIREMENTS
+from toolkit import ROOT, fetched, google, model, need, run, snapshot
+
+EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
+PACKAGES = {
+    *("tensorflowlite", "litert_c"),
+    *("tflite_ffi", "tflite_shared", "tflite_numpy", "litert_numpy"),
+}
+FACES = "face_detection_short_range"
 
 
-def test_a_wheel_does_everything_away_from_the_checkout(tmp_path):
-    def succeed(*command, **environment):
-        clean = {"PYTHONPATH": "", "TFLITE_BINDGEN_CACHE": "", "XDG_CACHE_HOME": tmp_path / "cache"}
-        done = run(*command, cwd=tmp_path, env=clean | environment)
+def project(folder):
+    return tomli.loads((folder / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+
+
+class Environment:
+    def __init__(self, folder):
+        self.folder, self.root = folder, folder / "clean env"
+        self.python, self.command = (self.root / "bin" / e for e in ("python", "tflite-bindgen"))
+        self.succeed(sys.executable, "-m", "venv", "--without-pip", self.root)
+
+    def run(self, *command, **variables):
+        ours = ("PYTHONPATH", "TFLITE_BINDGEN_CACHE", "TENSORFLOWLITE_LIBRARY", "LITERT_C_LIBRARY")
+        clean = dict.fromkeys(ours, "") | {"XDG_CACHE_HOME": self.folder / "cache"}
+        return run(*command, cwd=self.folder, env=clean | variables)
+
+    def succeed(self, *command, **variables):
+        done = self.run(*command, **variables)
         assert done.status == 0, done.out + done.err
         return done.out
 
-    succeed(sys.executable, "-m", "build", ROOT, "-o", "dist")
-    (wheel,), (sdist,) = (tmp_path.glob(f"dist/*.{each}") for each in ("whl", "tar.gz"))
-    with zipfile.ZipFile(wheel) as built, tarfile.open(sdist) as source:
-        names = [*built.namelist(), *source.getnames()]
-    assert not [each for each in names if "/include/" in each or each.endswith((".so", ".tflite"))]
+    def install(self, *arguments):
+        pip = (sys.executable, "-m", "pip", "--python", self.python)
+        self.succeed(*pip, "install", "--no-compile", *arguments)
 
-    succeed(sys.executable, "-m", "venv", "--without-pip", "clean env")
-    python, command = (tmp_path / "clean env/bin" / each for each in ("python", "tflite-bindgen"))
-    install = (sys.executable, "-m", "pip", "--python", python, "install", "--no-compile")
-    succeed(*install, "--no-deps", wheel)
+    def installed(self):
+        found = self.root.glob("lib/*/site-packages/*.dist-info")
+        return {each.name.partition("-")[0] for each in found}
+
+    def runs_the_manual_of(self, extra):
+        """Run each example, and each page's snippets, that this extra is for."""
+        (self.folder / "build").mkdir()
+        (self.folder / "build" / "models").symlink_to(model(FACES).parent)
+        examples = shutil.copytree(ROOT / "examples", self.folder / "examples")
+        is_litert = extra == "litert"
+        for example in EXAMPLES:
+            if ("import litert_" in example.read_text(encoding="utf-8")) == is_litert:
+                name = "face_detection_full_range_sparse" if "sparse" in example.name else FACES
+                printed = self.succeed(self.python, examples / example.name, model(name))
+                assert "(1, 896, 16)" in printed or not example.name.startswith("run_")
+        for page in ("litert", "litert-interpreter") if is_litert else ("numpy",):
+            text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
+            assert f'pip install ".[{extra}]"' in text
+            blocks = re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+            self.succeed(self.python, "-c", "".join(blocks), PYTHONPATH="examples")
+
+
+@pytest.fixture
+def clean(tmp_path):
+    return Environment(tmp_path)
+
+
+def build(source, folder):
+    """Return a wheel that is built from the sdist."""
+    done = run(sys.executable, "-m", "build", source, "-o", folder, env={"PYTHONPATH": ""})
+    assert done.status == 0, done.out + done.err
+    (wheel,), (sdist,) = (folder.glob(f"*.{each}") for each in ("whl", "tar.gz"))
+    with zipfile.ZipFile(wheel) as built, tarfile.open(sdist) as archive:
+        names = [*built.namelist(), *archive.getnames()]
+    unwanted = (".so", ".tflite", ".pyc")
+    assert not [each for each in names if "/include/" in each or each.endswith(unwanted)]
+    return wheel
+
+
+@pytest.fixture(scope="module")
+def full(tmp_path_factory):
+    return build(ROOT, tmp_path_factory.mktemp("full"))
+
+
+@pytest.fixture(scope="module")
+def light(tmp_path_factory):
+    return build(ROOT / "light", tmp_path_factory.mktemp("light"))
+
+
+def test_the_full_wheel_does_everything_away_from_the_checkout(clean, full, tmp_path):
+    succeed, python, command = clean.succeed, clean.python, clean.command
+    clean.install("--no-deps", full)
     assert (
         succeed(python, "-c", "import tensorflowlite as t; print(t.TfLiteIntArray(data=[7]).size)")
         == "1\n"
     )
 
-    succeed(*install, f"{wheel}[runtime]")
+    clean.install(f"{full}[runtime]")
     (tmp_path / "point.h").write_text("#include <stdint.h>\nstruct point { int32_t x, y; };")
     succeed(command, "generate", "point.h", "--standalone", "-o", "points")
     succeed(command, "generate", "--release", "tf-2.9", "-o", "old")
@@ -38,11 +113,116 @@ def test_a_wheel_does_everything_away_from_the_checkout(tmp_path):
     assert "TfLiteAllocator" in succeed(
         command, "diff", "litert-2.1.6", "litert-2.2.0", "--fail-on=never"
     )
-    example = ROOT / "examples" / "run_model.py"
-    assert "(1, 896, 16)" in succeed(python, example, model("face_detection_short_range"))
+    clean.runs_the_manual_of("runtime")
 
-    release, installed = fetched("tf-2.9"), snapshot(tmp_path / "clean env")
+    release, installed = fetched("tf-2.9"), snapshot(clean.root)
     succeed(command, "fetch", release.name)
     cached = tmp_path / "cache" / "tflite-bindgen" / release.name / "include"
     assert snapshot(cached) == snapshot(release.include_dir)
-    assert snapshot(tmp_path / "clean env") == installed
+    assert snapshot(clean.root) == installed
+
+
+def test_the_full_wheel_with_litert(clean, full):
+    google()
+    clean.install(f"{full}[litert]")
+    clean.runs_the_manual_of("litert")
+
+
+def test_the_generator_says_how_to_get_what_it_lacks(clean, full, tmp_path):
+    def complaint(*flags):
+        done = clean.run(clean.command, "generate", "a.h", "-o", "a", *flags)
+        assert (done.status, "internal error" in done.err) == (2, False), done.err
+        return done.err
+
+    (tmp_path / "a.h").write_text("int a(void);")
+    clean.install("--no-deps", full)
+    assert 'pip install "' in complaint()
+    clean.install(REQUIREMENTS["jinja2"], REQUIREMENTS["tomli"])
+    for targets in (["--target=linux-x86_64"], []):
+        assert f'pip install "{REQUIREMENTS["clang"]}"' in complaint(*targets)
+    assert 'pip install "pycparser' in complaint("--frontend=pycparser")
+    clean.install(REQUIREMENTS["clang"])
+    clean.succeed(clean.command, "generate", "a.h", "-o", "a")
+
+
+def test_the_light_wheel_is_the_full_ones_packages_and_no_more(light, full):
+    assert light.name == f"tflite_bindings-{__version__}-py3-none-any.whl"
+    assert light.stat().st_size < 2_000_000
+    ours, whole = (zipfile.ZipFile(each) for each in (light, full))
+    with ours, whole:
+        files = {each for each in ours.namelist() if ".dist-info/" not in each}
+        assert files == {each for each in whole.namelist() if each.split("/")[0] in PACKAGES}
+        info = f"tflite_bindings-{__version__}.dist-info"
+        for name in ("LICENSE", "NOTICE"):
+            assert ours.read(f"{info}/licenses/{name}") == (ROOT / name).read_bytes()
+        needs = email.message_from_bytes(ours.read(f"{info}/METADATA")).get_all("Requires-Dist")
+    assert all("extra ==" in each for each in needs)
+
+
+def test_with_no_library_the_first_call_says_where_to_get_one(clean, light):
+    clean.install(light)
+    assert clean.installed() == {"tflite_bindings"}
+    clean.succeed(clean.python, "-c", "import tensorflowlite, litert_c")
+    clean.install(f"{light}[numpy]")
+    assert clean.installed() == {"tflite_bindings", "numpy", "flatbuffers"}
+    for call, package in [
+        ("import tflite_numpy as m; m.Interpreter", "litert-lm-api"),
+        ("import litert_numpy as m; m.CompiledModel.from_file", "ai-edge-litert"),
+    ]:
+        done = clean.run(clean.python, "-c", f"{call}({str(model(FACES))!r})")
+        assert "LibraryNotFoundError" in done.err
+        assert f"pip install {package}" in done.err
+
+
+def test_the_light_install_from_a_git_url(clean, tmp_path):
+    repository = tmp_path / "repository"
+    for part in ("light", "generator", "generated", "runtime"):
+        shutil.copytree(ROOT / part, repository / part, ignore=shutil.ignore_patterns("__py*"))
+    git = (need("git"), "-C", repository, "-c", "user.name=a", "-c", "user.email=a@example.invalid")
+    for command in ("init -q", "add .", "commit -qm tree"):
+        clean.succeed(*git, *command.split())
+    clean.install(f"tflite-bindings[runtime] @ git+{repository.as_uri()}#subdirectory=light")
+    assert clean.installed() == {"tflite_bindings", "numpy", "flatbuffers", "litert_lm_api"}
+    clean.runs_the_manual_of("runtime")
+
+
+def test_the_light_install_from_its_folder(clean):
+    google()
+    clean.install(f"{ROOT / 'light'}[litert]")
+    assert not {"libclang", "jinja2", "pycparser"} & clean.installed()
+    clean.runs_the_manual_of("litert")
+
+
+def test_what_stands_twice_agrees():
+    whole, part = project(ROOT), project(ROOT / "light")
+    assert part["optional-dependencies"].items() <= whole["optional-dependencies"].items()
+    assert part["requires-python"] == whole["requires-python"]
+    assert {each.partition(";")[0] for each in whole["dependencies"]} <= {*REQUIREMENTS.values()}
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "python", "extras"),
+    [
+        ("linux", "x86_64", "3.10", "runtime litert"),
+        ("linux", "aarch64", "3.14", "runtime litert"),
+        ("linux", "x86_64", "3.15", "runtime"),
+        ("linux", "armv7l", "3.11", ""),
+        ("linux", "riscv64", "3.11", ""),
+        ("android", "aarch64", "3.13", "runtime"),
+        ("darwin", "arm64", "3.12", "runtime litert"),
+        ("darwin", "x86_64", "3.12", ""),
+        ("win32", "AMD64", "3.12", "runtime litert"),
+        ("win32", "ARM64", "3.10", ""),
+        ("win32", "ARM64", "3.11", "litert"),
+        ("freebsd14", "amd64", "3.11", ""),
+    ],
+)
+def test_an_extra_asks_for_a_library_only_where_it_has_a_wheel(system, machine, python, extras):
+    platform = {"sys_platform": system, "platform_machine": machine, "python_version": python}
+    with_library = {
+        extra
+        for extra, needs in project(ROOT / "light")["optional-dependencies"].items()
+        for each in map(Requirement, needs)
+        if each.marker and each.marker.evaluate(platform)
+    }
+    assert with_library == set(extras.split())

@@ -50,6 +50,29 @@ def test_a_bad_pin_writes_nothing(checkout, pinned, pattern, replacement, cause)
     assert cause in done.err
 
 
+@pytest.mark.parametrize("source", ["sha1", "sha256"])
+@pytest.mark.parametrize("default", ["sha1", "sha256"])
+@pytest.mark.parametrize("setting", ["variable", "configuration"])
+def test_any_hash_of_git_fetches_from_any_other(
+    checkout, upstream, monkeypatch, tmp_path, source, default, setting
+):
+    monkeypatch.setenv("GIT_DEFAULT_HASH", source)
+    url = upstream().as_uri()
+    monkeypatch.setenv("GIT_DEFAULT_HASH", default)
+    if setting == "configuration":  # which git reads from 2.47 on
+        monkeypatch.delenv("GIT_DEFAULT_HASH")
+        (tmp_path / "gitconfig").write_text(f"[init]\ndefaultObjectFormat = {default}\n")
+        monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    done = checkout("upgrade", "next", "--git", url, "--ref", "v1", "--no-check-in")
+    assert done.status < 2, done.err
+    folder = checkout.root / "headers/tflite/next"
+    commit = re.search(r'commit = "(\w+)"', (folder / "source.toml").read_text())[1]
+    assert len(commit) == {"sha1": 40, "sha256": 64}[source]
+    recorded = snapshot(folder)
+    shutil.rmtree(folder / "include")
+    assert (checkout("fetch", "next").status, snapshot(folder)) == (0, recorded)
+
+
 def test_verify_finds_a_record_that_differs_from_its_headers(checkout, pinned):
     (pinned / "api.json").write_text(
         (pinned / "api.json").read_text().replace("const char", "const int")

@@ -64,7 +64,7 @@ def _run(module: str, request: Request, target: str, sender: socket.socket) -> N
     try:
         answer = api = importlib.import_module(module).parse(request, TARGETS[target])
         validation.check(api)
-    except (BindgenError, OSError) as error:
+    except (BindgenError, OSError, ModuleNotFoundError) as error:
         answer = error
     except RecursionError:
         answer = BindgenError(f"{request.headers[0]}: {validation.TOO_DEEP}")

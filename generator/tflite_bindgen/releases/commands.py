@@ -7,7 +7,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..support.errors import UnreachableError
@@ -30,11 +30,13 @@ def run(
     seconds: float = TRANSFER_SECONDS,
     given: bytes = b"",
     cwd: Path | None = None,
+    variables: Mapping[str, str] | None = None,
 ) -> bytes:
     """Return a command's output. In a session of its own, it has no terminal to ask on."""
     environment = {
         key: value for key, value in os.environ.items() if key not in _INHERITED
     } | _QUIET
+    environment.update(variables or {})
     pipe = subprocess.PIPE
     try:
         process = subprocess.Popen(

@@ -16,6 +16,8 @@ from ..support.errors import BindgenError, UnreachableError
 from .commands import ANSWER_SECONDS, run
 from .pin import Pin
 
+_SHA256 = re.compile(r"[0-9a-f]{64}\b")
+
 
 def matches(path: str, pattern: str) -> bool:
     """Match as a shell does, where `*` stays inside one folder."""
@@ -50,9 +52,12 @@ class Git:
     def __init__(self, url: str, ref: str, scratch: Path) -> None:
         self._git = ["git", f"--git-dir={scratch / 'git'}", "-c", "http.lowSpeedLimit=1"]
         self._git += ["-c", f"http.lowSpeedTime={4 * ANSWER_SECONDS}", "-c", "gc.auto=0"]
-        run([*self._git, "init", "--quiet", "--bare", "--template="])
-        run([*self._git, "remote", "add", "--", "origin", url])
-        run([*self._git, "ls-remote", "origin", "HEAD"], seconds=ANSWER_SECONDS)
+        # A repository fetches only from one with the same hash, whatever git's default is here.
+        self._create(url, "sha1")
+        refs = run([*self._git, "ls-remote", "--", "origin", "HEAD", ref], seconds=ANSWER_SECONDS)
+        if _SHA256.match(refs.decode(errors="replace") or ref):
+            shutil.rmtree(scratch / "git")
+            self._create(url, "sha256")
         self._fetch = [*self._git, "fetch", "--quiet", "--no-tags", "--filter=blob:none"]
         run([*self._fetch, "--depth=1", "--", "origin", ref])
         self.commit = run([*self._git, "rev-parse", "FETCH_HEAD^{commit}"]).decode().strip()
@@ -61,6 +66,12 @@ class Git:
         self._blobs = {path: blob for blob, path in files}
         objects = run([*self._git, "rev-list", "--objects", "--missing=print", self.commit])
         self._absent = {blob.decode() for blob in re.findall(rb"^\?(\w+)", objects, re.MULTILINE)}
+
+    def _create(self, url: str, algorithm: str) -> None:
+        # Unlike --object-format, the variable means no error to a git that knows only SHA-1.
+        init = [*self._git, "init", "--quiet", "--bare", "--template="]
+        run(init, variables={"GIT_DEFAULT_HASH": algorithm})
+        run([*self._git, "remote", "add", "--", "origin", url])
 
     def glob(self, pattern: str) -> list[str]:
         return [path for path in self._blobs if matches(path, pattern)]
