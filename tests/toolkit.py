@@ -177,9 +177,10 @@ def google():
     """Return Google's interpreter module. One that is installed and fails to import is an error."""
     if importlib.util.find_spec("ai_edge_litert"):
         return importlib.import_module("ai_edge_litert.interpreter")
+    reason = "is not installed; run make test"
     if sys.version_info >= (3, 15):
-        pytest.skip("ai-edge-litert has no wheel for Python {}.{}".format(*sys.version_info))
-    pytest.skip("ai-edge-litert is not installed; run make test")
+        reason = "has no wheel for Python {}.{}".format(*sys.version_info)
+    pytest.skip(f"ai-edge-litert {reason}", allow_module_level=True)
 
 
 LITERT_LIBRARIES = (

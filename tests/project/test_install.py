@@ -181,7 +181,8 @@ def test_the_light_install_from_a_git_url(clean, tmp_path):
     git = (need("git"), "-C", repository, "-c", "user.name=a", "-c", "user.email=a@example.invalid")
     for command in ("init -q", "add .", "commit -qm tree"):
         clean.succeed(*git, *command.split())
-    clean.install(f"tflite-bindings[runtime] @ git+{repository.as_uri()}#subdirectory=light")
+    url = repository.as_uri().replace("file://", "file://localhost")  # an older pip wants a host
+    clean.install(f"tflite-bindings[runtime] @ git+{url}#subdirectory=light")
     assert clean.installed() == {"tflite_bindings", "numpy", "flatbuffers", "litert_lm_api"}
     clean.runs_the_manual_of("runtime")
 

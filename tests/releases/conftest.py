@@ -27,7 +27,7 @@ def checkout(tmp_path):
         shutil.copytree(
             ROOT / part,
             folder / part,
-            ignore=shutil.ignore_patterns("include", "lib", "litert-2.[01].*"),
+            ignore=shutil.ignore_patterns("include", "lib"),
         )
 
     class Checkout:

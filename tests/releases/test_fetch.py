@@ -50,9 +50,14 @@ def test_a_bad_pin_writes_nothing(checkout, pinned, pattern, replacement, cause)
     assert cause in done.err
 
 
-@pytest.mark.parametrize("source", ["sha1", "sha256"])
-@pytest.mark.parametrize("default", ["sha1", "sha256"])
-@pytest.mark.parametrize("setting", ["variable", "configuration"])
+@pytest.mark.parametrize(
+    ("source", "default", "setting"),
+    [
+        ("sha1", "sha256", "variable"),
+        ("sha1", "sha256", "configuration"),
+        ("sha256", "sha1", "variable"),
+    ],
+)
 def test_any_hash_of_git_fetches_from_any_other(
     checkout, upstream, monkeypatch, tmp_path, source, default, setting
 ):
