@@ -19,6 +19,7 @@ SCALARS = {
     "byte": number_types.Int8Flags,
     "int": number_types.Int32Flags,
     "uint": number_types.Uint32Flags,
+    "ulong": number_types.Uint64Flags,
     "float": number_types.Float32Flags,
 }
 ELEMENTS = {"[int]": "<i4", "[long]": "<i8", "[float]": "<f4"}
@@ -31,7 +32,7 @@ TABLES = {
     "Model": "version:uint operatorCodes:[OperatorCode] subgraphs:[SubGraph] description:string "
     "buffers:[Buffer] metadataBuffer:[int] metadata:[Metadata] signatureDefs:[SignatureDef]",
     "Metadata": "name:string buffer:uint",
-    "Buffer": "data:bytes",
+    "Buffer": "data:bytes offset:ulong size:ulong",
     "OperatorCode": "deprecatedBuiltinCode:byte customCode:string version:int builtinCode:int",
     "SubGraph": "tensors:[Tensor] inputs:[int] outputs:[int] operators:[Operator] name:string",
     "Operator": "opcodeIndex:uint inputs:[int] outputs:[int] builtinOptions:union "

@@ -267,7 +267,7 @@ def test_data_behind_the_tables_is_found(tiny):
     builder = tiny.ModelBuilder()
     x, y = builder.tensor("x", [2]), builder.tensor("y", [2])
     builder.operator("ADD", [x, builder.tensor("w", [2], data=bytes(8))], [y], "AddOptions")
-    vars(builder._model.buffers[1]).update(data=None, offset=1024, size=8)
+    builder.model["buffers"][1].update(data=None, offset=1024, size=8)
     content = builder.subgraph([x], [y]).build().ljust(1024, b"\0") + np.float32([5, 6]).tobytes()
     assert both(run_on(np.float32([1, 2])), content)[-1][0].tolist() == [6, 8]
 

@@ -15,6 +15,7 @@ SAMPLES = {
     "byte": 3,
     "int": -7,
     "uint": 9,
+    "ulong": 2**40,
     "float": 0.5,
     "string": "text",
     "bytes": b"a\0c",
@@ -39,7 +40,7 @@ def filled(table, unions):
             values[name] = (unions[table], filled(unions[table], unions))
         elif kind in SAMPLES:
             values[name] = (
-                SAMPLES[kind] + slot if kind in ("byte", "int", "uint") else SAMPLES[kind]
+                SAMPLES[kind] + slot if kind in ("byte", "int", "uint", "ulong") else SAMPLES[kind]
             )
         else:
             inner = filled(kind.strip("[]"), unions)
