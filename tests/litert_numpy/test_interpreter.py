@@ -350,6 +350,7 @@ def test_the_last_reference_frees_it(tiny):
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("name", ["NEG", "Minus"])
 def test_it_works_from_any_thread_after_an_interrupt(models, name):
+    google()  # on Python 3.15, with the library of litert-lm-api, this hangs; the cause is unknown
     interpreter = Interpreter(model_content=models.chain(name), custom_ops={"Minus": np.negative})
     values = [np.full((rows, 4), rows, np.float32) for rows in (1, 1, 2, 3)]
     before, interrupts = signal.signal(signal.SIGALRM, signal.default_int_handler), 0
