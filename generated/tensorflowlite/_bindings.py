@@ -13,7 +13,7 @@ package = ffi.Package(
         "TENSORFLOWLITE_LIBRARY",
         in_packages=("litert_lm/liblitert-lm.so", "litert_lm/liblitert-lm.dylib", "litert_lm/litert-lm.dll"),
         names=("tensorflowlite_c",),
-        hint="To get one, run pip install \".[runtime]\" in a clone of tflite-bindgen, or pip install litert-lm-api==0.18.1.",
+        hint="To get one, run pip install litert-lm-api==0.18.1, as pip install \".[runtime]\" does on a platform that it has a wheel for. Elsewhere, install your system's libtensorflowlite_c, or build it from https://github.com/google-ai-edge/LiteRT.",
         version_function="TfLiteVersion",
     ),
     modules=MODULES,

@@ -22,7 +22,6 @@ TRAINED = sorted(path.stem for path in (ROOT / "build" / "models").glob("*.tflit
 
 @pytest.fixture
 def models():
-    google()  # its schema builds the models
     import feature_models
 
     return feature_models
@@ -30,7 +29,6 @@ def models():
 
 @pytest.fixture
 def tiny():
-    google()
     import tiny_models
 
     return tiny_models
@@ -269,7 +267,7 @@ def test_data_behind_the_tables_is_found(tiny):
     builder = tiny.ModelBuilder()
     x, y = builder.tensor("x", [2]), builder.tensor("y", [2])
     builder.operator("ADD", [x, builder.tensor("w", [2], data=bytes(8))], [y], "AddOptions")
-    vars(builder._model.buffers[1]).update(data=None, offset=1024, size=8)
+    builder.model["buffers"][1].update(data=None, offset=1024, size=8)
     content = builder.subgraph([x], [y]).build().ljust(1024, b"\0") + np.float32([5, 6]).tobytes()
     assert both(run_on(np.float32([1, 2])), content)[-1][0].tolist() == [6, 8]
 
@@ -352,6 +350,7 @@ def test_the_last_reference_frees_it(tiny):
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("name", ["NEG", "Minus"])
 def test_it_works_from_any_thread_after_an_interrupt(models, name):
+    google()  # on Python 3.15, with the library of litert-lm-api, this hangs; the cause is unknown
     interpreter = Interpreter(model_content=models.chain(name), custom_ops={"Minus": np.negative})
     values = [np.full((rows, 4), rows, np.float32) for rows in (1, 1, 2, 3)]
     before, interrupts = signal.signal(signal.SIGALRM, signal.default_int_handler), 0
