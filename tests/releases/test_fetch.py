@@ -90,11 +90,7 @@ def test_verify_finds_a_record_that_differs_from_its_headers(checkout, pinned):
 def test_with_no_client_each_source_costs_one_plain_line(checkout):
     done = checkout("verify", "--allow-none", PATH="")
     assert done.status == 0
-    assert [line.partition(": cannot reach ")[0] for line in done.err.splitlines()] == [
-        "tf-2.9",
-        "tf-2.14.1",
-        "litert-2.2.0",
-    ]
+    assert [line.partition(": cannot reach ")[0] for line in done.err.splitlines()] == RELEASES
     assert checkout("verify", PATH="").status == checkout("fetch", PATH="").status == 2
     assert checkout("generate", "--release", "tf-2.9", PATH="").status == 0
 

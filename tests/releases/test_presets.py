@@ -123,8 +123,10 @@ def test_releases_of_one_name_do_not_share_a_cache(checkout, upstream, tmp_path)
 
 
 def test_a_copied_preset_cannot_overwrite_the_package_of_another(checkout, upstream):
-    (checkout.root / "headers/copy").mkdir()
-    shutil.copy(checkout.root / "headers/tflite/preset.toml", checkout.root / "headers/copy")
+    releases = shutil.ignore_patterns("*-[0-9]*", "current.txt")
+    shutil.copytree(
+        checkout.root / "headers/tflite", checkout.root / "headers/copy", ignore=releases
+    )
     done = checkout("upgrade", "--preset", "copy", "next", "--from", upstream())
     assert (done.status, "belongs to the preset tflite" in done.err) == (2, True)
 

@@ -86,8 +86,10 @@ def verify(arguments: Namespace) -> int:
 def upgrade(arguments: Namespace) -> int:
     from ..diff.compare import compare, shared_targets
     from ..diff.report import Report, as_markdown
+    from ..releases.drafts import drafts
     from ..releases.tree import preset_headers
     from ..releases.upgrade import Wanted, prepare
+    from ..surface.surface import Surface
 
     if bool(arguments.git) != bool(arguments.ref):
         raise BindgenError("--git URL and --ref TAG go together")
@@ -105,7 +107,7 @@ def upgrade(arguments: Namespace) -> int:
     )
     catalog = Catalog(arguments.preset)
     prepared = prepare(wanted, catalog, notify)
-    text = ""
+    text, old = "", {}
     if previous := prepared.previous:
         old, new = previous.recording(), prepared.recording
         changes = compare(old, new, catalog.preset)
@@ -117,7 +119,16 @@ def upgrade(arguments: Namespace) -> int:
         for word, headers in (("gone", before - after), ("new", after - before)):
             if headers:
                 notify(f"headers {word} since {previous.name}: {', '.join(sorted(headers))}")
+    target, api = next(iter(prepared.recording.items()))
+    earlier = Surface(old[target], catalog.preset) if target in old else None
+    needed = list(drafts(earlier, Surface(api, catalog.preset)))
     output.apply(prepared.changes)
+    if needed:
+        notify(
+            f"# Contracts to review: {len(needed)}. These are guesses from types and names. Read\n"
+            "# each in upstream's source, say what it keeps, and add it to the preset.\n\n"
+            + "\n".join(needed)
+        )
     for entry in prepared.unapplied:
         notify(f"in {wanted.name}, the preset's entry {entry}")
     for remark in prepared.remarks:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -59,12 +60,11 @@ def _api(
 
 def _matching(declared: Mapping[str, ir.Declaration], pattern: str, where: str) -> list[str]:
     """A pattern that ends in .h stands for all that those headers declare."""
+    matches, is_header = re.compile(fnmatch.translate(pattern)).match, pattern.endswith(".h")
     found = [
         name
         for name, each in declared.items()
-        if fnmatch.fnmatchcase(
-            each.header if pattern.endswith(".h") else ir.bare_name(name), pattern
-        )
+        if matches(each.header if is_header else name.rpartition(" ")[2])
     ]
     if not found:
         raise BindgenError(f"{where} has no {pattern}")

@@ -20,7 +20,7 @@ _DELETER = re.compile(r"delete|destroy|free|close|release", re.IGNORECASE)
 
 
 def drafts(old: Surface | None, new: Surface) -> Iterator[str]:
-    """Yield TOML for each declaration with an open question, or with pointers and a new signature."""
+    """Yield TOML for each declaration with an open question, or with pointers that changed."""
     facts, contracts = TypeFacts(new.index, lambda function: True), new.contracts
     known = old.index.declared if old else {}
     for each in new.api.declarations:
@@ -47,16 +47,17 @@ def _function(
     name: str, comment: str, signature: ir.Signature, contract: Contract, facts: TypeFacts
 ) -> str:
     types, said = dict(parts_of(signature)), dict[str, Any]()
-    for pointer, questions in contract.gaps:
-        type_ = types[pointer.lstrip("*")]
-        pointee = facts.index.resolve(facts.pointee(type_) or type_)
-        type_ = pointee if pointer[0] == "*" else type_
-        is_out = isinstance(pointee, ir.Pointer) and contract[pointer.lstrip("*")].direction is None
-        is_out = is_out and not facts.index.is_const(pointee)
-        if pointer[0] == "*" and is_out:
-            questions = "owner" + ", extent" * ("extent" in questions)
-        if "direction" in questions:
+    gaps = dict(contract.gaps)
+    for pointer, type_ in types.items():
+        if "direction" in gaps.get(pointer, ""):
             said.setdefault("out", []).append(pointer)
+            if facts.pointee(facts.pointee(type_) or type_):  # then C gives what is behind it
+                gaps[f"*{pointer}"] = "owner" + ", extent" * (
+                    "extent" in gaps.get(f"*{pointer}", "")
+                )
+    for pointer, questions in gaps.items():
+        type_ = types[pointer.lstrip("*")]
+        type_ = (facts.pointee(type_) or type_) if pointer[0] == "*" else type_
         if "NULL" in questions:
             said.setdefault("not_null", []).append(pointer)
         if "extent" in questions:
@@ -82,6 +83,7 @@ def _guess_extent(
     beside = (
         [] if place is None else names[place + 1 : place + 2] + names[max(place - 1, 0) : place]
     )
+    beside = [each for each in beside if each not in said.get("sized", {}).values()]
     if counts := [each for each in beside if facts.is_integer(types[each]) and _COUNT.search(each)]:
         said.setdefault("sized", {})[pointer] = counts[0]
     else:

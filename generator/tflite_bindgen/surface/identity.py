@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
@@ -50,6 +51,7 @@ def identities(surface: Surface, renamed: Mapping[str, str]) -> dict[str, Identi
 
     spellings, shapes = Spellings(index, leaf), dict[str, Hashable]()
 
+    @functools.cache
     def spell(type_: ir.Type) -> str:
         return spellings(type_).replace(" const*", "*")  # const changes nothing in a call
 
