@@ -17,10 +17,17 @@ if ffi.TARGET == "windows-x86_64":
         class GetExecutionPlan_TfLiteContext_PointerPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*GetExecutionPlan)(struct TfLiteContext* context, TfLiteIntArray** execution_plan)``
 
+            C writes to `execution_plan`.
+            Must not be None: `context`, `execution_plan`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("execution_plan", direction="out", nullable=False, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 context: ffi.Ptr[api.TfLiteContext],
@@ -31,12 +38,19 @@ if ffi.TARGET == "windows-x86_64":
         class ResizeTensor_TfLiteContext_TfLiteTensor_TfLiteIntArray(ffi.FunctionPointer):
             """``TfLiteStatus (*ResizeTensor)(struct TfLiteContext*, TfLiteTensor* tensor, TfLiteIntArray* new_size)``
 
+            C frees what `tensor` has in `dims`, `data`, so that must come from C.
             C takes `new_size` over, so it is closed.
+            Must not be None: `arg0`, `tensor`, `new_size`.
 
             From tflite/core/c/common.h.
             """
 
-            @package.callback(ffi.Use("new_size", taken=True), error=1)
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("tensor", nullable=False, extent="one", freed_fields=("dims", "data")),
+                ffi.Use("new_size", nullable=False, extent="one", taken=True),
+                error=1,
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -48,10 +62,16 @@ if ffi.TARGET == "windows-x86_64":
         class ReportError_TfLiteContext_BytePointer(ffi.FunctionPointer):
             """``void (*ReportError)(struct TfLiteContext*, const char* msg, ...)``
 
+            `msg` is a `printf` format for the further arguments.
+            Must not be None: `arg0`, `msg`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("msg", nullable=False, is_format=True),
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -63,10 +83,18 @@ if ffi.TARGET == "windows-x86_64":
         class AddTensors_TfLiteContext_int_IntPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*AddTensors)(struct TfLiteContext*, int tensors_to_add, int* first_new_tensor_index)``
 
+            C writes to `first_new_tensor_index`.
+            May be None: `first_new_tensor_index`.
+            Must not be None: `arg0`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("first_new_tensor_index", direction="out", nullable=True, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -78,10 +106,20 @@ if ffi.TARGET == "windows-x86_64":
         class GetNodeAndRegistration_TfLiteContext_int_PointerPointer_PointerPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*GetNodeAndRegistration)(struct TfLiteContext*, int node_index, TfLiteNode** node, struct TfLiteRegistration** registration)``
 
+            C writes to `node`.
+            C writes to `registration`.
+            May be None: `node`, `registration`.
+            Must not be None: `arg0`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("node", direction="out", nullable=True, extent="one"),
+                ffi.Use("registration", direction="out", nullable=True, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -94,15 +132,21 @@ if ffi.TARGET == "windows-x86_64":
         class ReplaceNodeSubsetsWithDelegateKernels_TfLiteContext_TfLiteRegistration_TfLiteIntArray_TfLiteDelegate(ffi.FunctionPointer):
             """``TfLiteStatus (*ReplaceNodeSubsetsWithDelegateKernels)(struct TfLiteContext*, struct TfLiteRegistration registration, const TfLiteIntArray* nodes_to_replace, struct TfLiteDelegate* delegate)``
 
+            C frees what `registration` has in `registration_external`, so that must come from C.
+            That needs `delegate.Prepare to be 0`.
             What `registration` borrows stays alive as long as `delegate`.
             `delegate` is used only during the call.
+            May be None: `delegate`.
+            Must not be None: `arg0`, `nodes_to_replace`.
 
             From tflite/core/c/common.h.
             """
 
             @package.callback(
-                ffi.Use("registration", copied_by=("delegate",)),
-                ffi.Use("delegate", during_call=True),
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("registration", freed_fields=("registration_external",), only_if=ffi.Count("delegate", fields=("Prepare",), among=(0,)), copied_by=("delegate",)),
+                ffi.Use("nodes_to_replace", nullable=False, extent="one"),
+                ffi.Use("delegate", nullable=True, extent="one", during_call=True),
                 error=1,
             )
             def call(
@@ -117,10 +161,16 @@ if ffi.TARGET == "windows-x86_64":
         class GetExternalContext_TfLiteContext_int(ffi.FunctionPointer):
             """``TfLiteExternalContext* (*GetExternalContext)(struct TfLiteContext*, TfLiteExternalContextType)``
 
+            Nobody frees the result.
+            Must not be None: `arg0`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("return", static=True),
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -131,10 +181,17 @@ if ffi.TARGET == "windows-x86_64":
         class SetExternalContext_TfLiteContext_int_TfLiteExternalContext(ffi.FunctionPointer):
             """``void (*SetExternalContext)(struct TfLiteContext*, TfLiteExternalContextType, TfLiteExternalContext*)``
 
+            `arg2` stays alive as long as `arg0`.
+            May be None: `arg2`.
+            Must not be None: `arg0`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("arg2", nullable=True, extent="one", kept_by=("arg0",)),
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -146,10 +203,15 @@ if ffi.TARGET == "windows-x86_64":
         class AllocatePersistentBuffer_TfLiteContext_long(ffi.FunctionPointer):
             """``void* (*AllocatePersistentBuffer)(struct TfLiteContext* ctx, size_t bytes)``
 
+            Must not be None: `ctx`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("return", extent="opaque"),
+            )
             def call(
                 self,
                 ctx: ffi.Ptr[api.TfLiteContext],
@@ -160,10 +222,18 @@ if ffi.TARGET == "windows-x86_64":
         class AllocateBufferForEval_TfLiteContext_long_PointerPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*AllocateBufferForEval)(struct TfLiteContext* ctx, size_t bytes, void** ptr)``
 
+            C writes to `ptr`.
+            Must not be None: `ctx`, `ptr`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("ptr", direction="out", nullable=False, extent="one"),
+                ffi.Use("*ptr", extent="opaque"),
+                error=1,
+            )
             def call(
                 self,
                 ctx: ffi.Ptr[api.TfLiteContext],
@@ -175,10 +245,17 @@ if ffi.TARGET == "windows-x86_64":
         class RequestScratchBufferInArena_TfLiteContext_long_IntPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*RequestScratchBufferInArena)(struct TfLiteContext* ctx, size_t bytes, int* buffer_idx)``
 
+            C writes to `buffer_idx`.
+            Must not be None: `ctx`, `buffer_idx`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("buffer_idx", direction="out", nullable=False, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 ctx: ffi.Ptr[api.TfLiteContext],
@@ -190,10 +267,15 @@ if ffi.TARGET == "windows-x86_64":
         class GetScratchBuffer_TfLiteContext_int(ffi.FunctionPointer):
             """``void* (*GetScratchBuffer)(struct TfLiteContext* ctx, int buffer_idx)``
 
+            Must not be None: `ctx`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("return", extent="opaque"),
+            )
             def call(
                 self,
                 ctx: ffi.Ptr[api.TfLiteContext],
@@ -204,10 +286,18 @@ if ffi.TARGET == "windows-x86_64":
         class ResizeTensorExplicit_TfLiteContext_TfLiteTensor_int_IntPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*ResizeTensorExplicit)(struct TfLiteContext* ctx, TfLiteTensor* tensor, int dims, const int* shape)``
 
+            `shape` must have `dims` elements.
+            Must not be None: `ctx`, `tensor`, `shape`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("tensor", nullable=False, extent="one"),
+                ffi.Use("shape", nullable=False, extent=ffi.Count("dims")),
+                error=1,
+            )
             def call(
                 self,
                 ctx: ffi.Ptr[api.TfLiteContext],
@@ -220,10 +310,22 @@ if ffi.TARGET == "windows-x86_64":
         class PreviewDelegatePartitioning_TfLiteContext_TfLiteIntArray_PointerPointer_IntPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*PreviewDelegatePartitioning)(struct TfLiteContext* context, const TfLiteIntArray* nodes_to_replace, TfLiteDelegateParams** partition_params_array, int* num_partitions)``
 
+            C writes to `partition_params_array`.
+            What C stores in `partition_params_array` has `num_partitions` elements.
+            C writes to `num_partitions`.
+            Must not be None: `context`, `nodes_to_replace`, `partition_params_array`, `num_partitions`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("nodes_to_replace", nullable=False, extent="one"),
+                ffi.Use("partition_params_array", direction="out", nullable=False, extent="one"),
+                ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions")),
+                ffi.Use("num_partitions", direction="out", nullable=False, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 context: ffi.Ptr[api.TfLiteContext],
@@ -236,10 +338,16 @@ if ffi.TARGET == "windows-x86_64":
         class GetTensor_TfLiteContext_int(ffi.FunctionPointer):
             """``TfLiteTensor* (*GetTensor)(const struct TfLiteContext* context, int tensor_idx)``
 
+            Nobody frees the result.
+            Must not be None: `context`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("return", static=True),
+            )
             def call(
                 self,
                 context: ffi.ConstPtr[api.TfLiteContext],
@@ -250,10 +358,16 @@ if ffi.TARGET == "windows-x86_64":
         class GetEvalTensor_TfLiteContext_int(ffi.FunctionPointer):
             """``TfLiteEvalTensor* (*GetEvalTensor)(const struct TfLiteContext* context, int tensor_idx)``
 
+            Nobody frees the result.
+            Must not be None: `context`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("return", static=True),
+            )
             def call(
                 self,
                 context: ffi.ConstPtr[api.TfLiteContext],
@@ -264,10 +378,23 @@ if ffi.TARGET == "windows-x86_64":
         class GetModelMetadata_TfLiteContext_BytePointer_PointerPointer_SizeTPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*GetModelMetadata)(const struct TfLiteContext* context, const char* name, const char** ptr, size_t* bytes)``
 
+            What C stores in `ptr` has `bytes` elements.
+            What C stores in `ptr` lives inside `context`, and is closed with it.
+            C writes to `bytes`.
+            May be None: `ptr`, `bytes`.
+            Must not be None: `context`, `name`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("name", nullable=False),
+                ffi.Use("ptr", direction="out", nullable=True, extent="one"),
+                ffi.Use("*ptr", extent=ffi.Count("bytes"), view_of="context"),
+                ffi.Use("bytes", direction="out", nullable=True, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 context: ffi.ConstPtr[api.TfLiteContext],
@@ -280,10 +407,17 @@ if ffi.TARGET == "windows-x86_64":
         class AcquireSubgraphContext_TfLiteContext_int_PointerPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*AcquireSubgraphContext)(struct TfLiteContext* context, int subgraph_index, struct TfLiteContext** acquired_context)``
 
+            C writes to `acquired_context`.
+            Must not be None: `context`, `acquired_context`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("acquired_context", direction="out", nullable=False, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 context: ffi.Ptr[api.TfLiteContext],
@@ -295,10 +429,12 @@ if ffi.TARGET == "windows-x86_64":
         class ReleaseSubgraphContext_TfLiteContext_int(ffi.FunctionPointer):
             """``TfLiteStatus (*ReleaseSubgraphContext)(struct TfLiteContext* context, int subgraph_index)``
 
+            Must not be None: `context`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(ffi.Use("context", nullable=False, extent="one"), error=1)
             def call(
                 self,
                 context: ffi.Ptr[api.TfLiteContext],

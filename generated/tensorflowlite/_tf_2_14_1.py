@@ -126,7 +126,7 @@ class TfLiteXNNPackDelegateOptions(ffi.RecordVariant):
 
 
 @package.declare(
-    ffi.Use("custom_name", kept_by=("return",)),
+    ffi.Use("custom_name", nullable=True, kept_by=("return",)),
     ffi.Use("return", frees_with="TfLiteRegistrationExternalDelete"),
     symbol="TfLiteRegistrationExternalCreate",
     varies=True,
@@ -141,6 +141,7 @@ def TfLiteOperatorCreate(
 
     `custom_name` stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteRegistrationExternalDelete`.
+    May be None: `custom_name`.
 
     From tensorflow/lite/core/c/registration_external.h.
     """
@@ -148,7 +149,7 @@ def TfLiteOperatorCreate(
 
 
 @package.declare(
-    ffi.Use("registration", freed=True),
+    ffi.Use("registration", nullable=True, freed=True),
     symbol="TfLiteRegistrationExternalDelete",
 )
 def TfLiteOperatorDelete(
@@ -158,42 +159,58 @@ def TfLiteOperatorDelete(
     """``void TfLiteRegistrationExternalDelete(TfLiteRegistrationExternal* registration)``
 
     Frees `registration`, once nothing borrows it.
+    May be None: `registration`.
 
     From tensorflow/lite/core/c/registration_external.h.
     """
     return calls["TfLiteOperatorDelete"](registration)
 
 
-@package.declare(symbol="TfLiteRegistrationExternalGetBuiltInCode")
+@package.declare(
+    ffi.Use("registration", nullable=False),
+    symbol="TfLiteRegistrationExternalGetBuiltInCode",
+)
 def TfLiteOperatorGetBuiltInCode(
     registration: ffi.ConstPtr[api.TfLiteRegistrationExternal],
     /,
 ) -> api.TfLiteBuiltinOperator:
     """``TfLiteBuiltinOperator TfLiteRegistrationExternalGetBuiltInCode(const TfLiteRegistrationExternal* registration)``
 
+    Must not be None: `registration`.
+
     From tensorflow/lite/core/c/registration_external.h.
     """
     return calls["TfLiteOperatorGetBuiltInCode"](registration)
 
 
-@package.declare(symbol="TfLiteRegistrationExternalGetCustomName")
+@package.declare(
+    ffi.Use("registration", nullable=False),
+    symbol="TfLiteRegistrationExternalGetCustomName",
+)
 def TfLiteOperatorGetCustomName(
     registration: ffi.ConstPtr[api.TfLiteRegistrationExternal],
     /,
 ) -> ffi.String:
     """``const char* TfLiteRegistrationExternalGetCustomName(const TfLiteRegistrationExternal* registration)``
 
+    Must not be None: `registration`.
+
     From tensorflow/lite/core/c/registration_external.h.
     """
     return calls["TfLiteOperatorGetCustomName"](registration)
 
 
-@package.declare(symbol="TfLiteRegistrationExternalGetVersion")
+@package.declare(
+    ffi.Use("registration", nullable=True),
+    symbol="TfLiteRegistrationExternalGetVersion",
+)
 def TfLiteOperatorGetVersion(
     registration: ffi.ConstPtr[api.TfLiteRegistrationExternal],
     /,
 ) -> ffi.c_int:
     """``int TfLiteRegistrationExternalGetVersion(const TfLiteRegistrationExternal* registration)``
+
+    May be None: `registration`.
 
     From tensorflow/lite/core/c/registration_external.h.
     """
@@ -201,7 +218,8 @@ def TfLiteOperatorGetVersion(
 
 
 @package.declare(
-    ffi.Use("init", kept_by=("registration",)),
+    ffi.Use("registration", nullable=False),
+    ffi.Use("init", nullable=True, kept_by=("registration",)),
     replaces=True,
     symbol="TfLiteRegistrationExternalSetInit",
 )
@@ -214,6 +232,8 @@ def TfLiteOperatorSetInit(
 
     `init` stays alive as long as `registration`.
     What an earlier call kept is let go.
+    May be None: `init`.
+    Must not be None: `registration`.
 
     From tensorflow/lite/core/c/registration_external.h.
     """
@@ -221,7 +241,8 @@ def TfLiteOperatorSetInit(
 
 
 @package.declare(
-    ffi.Use("free", kept_by=("registration",)),
+    ffi.Use("registration", nullable=False),
+    ffi.Use("free", nullable=True, kept_by=("registration",)),
     replaces=True,
     symbol="TfLiteRegistrationExternalSetFree",
 )
@@ -234,6 +255,8 @@ def TfLiteOperatorSetFree(
 
     `free` stays alive as long as `registration`.
     What an earlier call kept is let go.
+    May be None: `free`.
+    Must not be None: `registration`.
 
     From tensorflow/lite/core/c/registration_external.h.
     """
@@ -241,7 +264,8 @@ def TfLiteOperatorSetFree(
 
 
 @package.declare(
-    ffi.Use("prepare", kept_by=("registration",)),
+    ffi.Use("registration", nullable=False),
+    ffi.Use("prepare", nullable=True, kept_by=("registration",)),
     replaces=True,
     symbol="TfLiteRegistrationExternalSetPrepare",
 )
@@ -254,6 +278,8 @@ def TfLiteOperatorSetPrepare(
 
     `prepare` stays alive as long as `registration`.
     What an earlier call kept is let go.
+    May be None: `prepare`.
+    Must not be None: `registration`.
 
     From tensorflow/lite/core/c/registration_external.h.
     """
@@ -261,7 +287,8 @@ def TfLiteOperatorSetPrepare(
 
 
 @package.declare(
-    ffi.Use("invoke", kept_by=("registration",)),
+    ffi.Use("registration", nullable=False),
+    ffi.Use("invoke", nullable=True, kept_by=("registration",)),
     replaces=True,
     symbol="TfLiteRegistrationExternalSetInvoke",
 )
@@ -274,6 +301,8 @@ def TfLiteOperatorSetInvoke(
 
     `invoke` stays alive as long as `registration`.
     What an earlier call kept is let go.
+    May be None: `invoke`.
+    Must not be None: `registration`.
 
     From tensorflow/lite/core/c/registration_external.h.
     """
@@ -281,7 +310,8 @@ def TfLiteOperatorSetInvoke(
 
 
 @package.declare(
-    ffi.Use("async_kernel", kept_by=("registration",)),
+    ffi.Use("registration", nullable=False),
+    ffi.Use("async_kernel", nullable=True, kept_by=("registration",)),
     replaces=True,
 )
 def TfLiteRegistrationExternalSetAsyncKernel(
@@ -293,6 +323,8 @@ def TfLiteRegistrationExternalSetAsyncKernel(
 
     `async_kernel` stays alive as long as `registration`.
     What an earlier call kept is let go.
+    May be None: `async_kernel`.
+    Must not be None: `registration`.
 
     From tensorflow/lite/core/c/registration_external.h.
     """
@@ -302,13 +334,15 @@ def TfLiteRegistrationExternalSetAsyncKernel(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("registration", nullable=False))
 def TfLiteRegistrationExternalSetInplaceOperator(
     registration: ffi.Ptr[api.TfLiteRegistrationExternal],
     inplace_operator: ffi.c_uint64,
     /,
 ) -> ffi.void:
     """``void TfLiteRegistrationExternalSetInplaceOperator(TfLiteRegistrationExternal* registration, uint64_t inplace_operator)``
+
+    Must not be None: `registration`.
 
     From tensorflow/lite/core/c/registration_external.h.
     """
@@ -318,7 +352,10 @@ def TfLiteRegistrationExternalSetInplaceOperator(
     )
 
 
-@package.declare(ffi.Use("registration", kept_by=("options",)))
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("registration", nullable=False, kept_by=("options",)),
+)
 def TfLiteInterpreterOptionsAddRegistrationExternal(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
     registration: ffi.Ptr[api.TfLiteRegistrationExternal],
@@ -327,6 +364,7 @@ def TfLiteInterpreterOptionsAddRegistrationExternal(
     """``void TfLiteInterpreterOptionsAddRegistrationExternal(TfLiteInterpreterOptions* options, TfLiteRegistrationExternal* registration)``
 
     `registration` stays alive as long as `options`.
+    Must not be None: `options`, `registration`.
 
     From tensorflow/lite/core/c/c_api.h.
     """

@@ -39,8 +39,8 @@ class TfLiteXNNPackDelegateOptions(ffi.RecordVariant):
 
 
 @package.declare(
-    ffi.Use("custom_name", kept_by=("return",)),
-    ffi.Use("user_data", kept_by=("return",)),
+    ffi.Use("custom_name", nullable=True, kept_by=("return",)),
+    ffi.Use("user_data", nullable=True, extent="opaque", kept_by=("return",)),
     ffi.Use("return", frees_with="TfLiteOperatorDelete"),
     symbol="TfLiteOperatorCreateWithData",
     varies=True,
@@ -57,6 +57,7 @@ def TfLiteOperatorCreate(
     `custom_name` stays alive as long as the result.
     `user_data` stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteOperatorDelete`.
+    May be None: `custom_name`, `user_data`.
 
     From tflite/core/c/operator.h.
     """

@@ -43,10 +43,17 @@ class TfLiteContext(ffi.RecordVariant):
     class GetExecutionPlan_TfLiteContext_PointerPointer(ffi.FunctionPointer):
         """``TfLiteStatus (*GetExecutionPlan)(struct TfLiteContext* context, TfLiteIntArray** execution_plan)``
 
+        C writes to `execution_plan`.
+        Must not be None: `context`, `execution_plan`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("execution_plan", direction="out", nullable=False, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -57,12 +64,19 @@ class TfLiteContext(ffi.RecordVariant):
     class ResizeTensor_TfLiteContext_TfLiteTensor_TfLiteIntArray(ffi.FunctionPointer):
         """``TfLiteStatus (*ResizeTensor)(struct TfLiteContext*, TfLiteTensor* tensor, TfLiteIntArray* new_size)``
 
+        C frees what `tensor` has in `dims`, `data`, so that must come from C.
         C takes `new_size` over, so it is closed.
+        Must not be None: `arg0`, `tensor`, `new_size`.
 
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback(ffi.Use("new_size", taken=True), error=1)
+        @package.callback(
+            ffi.Use("arg0", nullable=False, extent="one"),
+            ffi.Use("tensor", nullable=False, extent="one", freed_fields=("dims", "data")),
+            ffi.Use("new_size", nullable=False, extent="one", taken=True),
+            error=1,
+        )
         def call(
             self,
             arg0: ffi.Ptr[api.TfLiteContext],
@@ -74,10 +88,16 @@ class TfLiteContext(ffi.RecordVariant):
     class ReportError_TfLiteContext_BytePointer(ffi.FunctionPointer):
         """``void (*ReportError)(struct TfLiteContext*, const char* msg, ...)``
 
+        `msg` is a `printf` format for the further arguments.
+        Must not be None: `arg0`, `msg`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("arg0", nullable=False, extent="one"),
+            ffi.Use("msg", nullable=False, is_format=True),
+        )
         def call(
             self,
             arg0: ffi.Ptr[api.TfLiteContext],
@@ -89,10 +109,18 @@ class TfLiteContext(ffi.RecordVariant):
     class AddTensors_TfLiteContext_int_IntPointer(ffi.FunctionPointer):
         """``TfLiteStatus (*AddTensors)(struct TfLiteContext*, int tensors_to_add, int* first_new_tensor_index)``
 
+        C writes to `first_new_tensor_index`.
+        May be None: `first_new_tensor_index`.
+        Must not be None: `arg0`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("arg0", nullable=False, extent="one"),
+            ffi.Use("first_new_tensor_index", direction="out", nullable=True, extent="one"),
+            error=1,
+        )
         def call(
             self,
             arg0: ffi.Ptr[api.TfLiteContext],
@@ -104,10 +132,20 @@ class TfLiteContext(ffi.RecordVariant):
     class GetNodeAndRegistration_TfLiteContext_int_PointerPointer_PointerPointer(ffi.FunctionPointer):
         """``TfLiteStatus (*GetNodeAndRegistration)(struct TfLiteContext*, int node_index, TfLiteNode** node, struct TfLiteRegistration** registration)``
 
+        C writes to `node`.
+        C writes to `registration`.
+        May be None: `node`, `registration`.
+        Must not be None: `arg0`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("arg0", nullable=False, extent="one"),
+            ffi.Use("node", direction="out", nullable=True, extent="one"),
+            ffi.Use("registration", direction="out", nullable=True, extent="one"),
+            error=1,
+        )
         def call(
             self,
             arg0: ffi.Ptr[api.TfLiteContext],
@@ -122,13 +160,17 @@ class TfLiteContext(ffi.RecordVariant):
 
         What `registration` borrows stays alive as long as `delegate`.
         `delegate` is used only during the call.
+        May be None: `delegate`.
+        Must not be None: `arg0`, `nodes_to_replace`.
 
         From tensorflow/lite/c/common.h.
         """
 
         @package.callback(
+            ffi.Use("arg0", nullable=False, extent="one"),
             ffi.Use("registration", copied_by=("delegate",)),
-            ffi.Use("delegate", during_call=True),
+            ffi.Use("nodes_to_replace", nullable=False, extent="one"),
+            ffi.Use("delegate", nullable=True, extent="one", during_call=True),
             error=1,
         )
         def call(
@@ -143,10 +185,16 @@ class TfLiteContext(ffi.RecordVariant):
     class GetExternalContext_TfLiteContext_int(ffi.FunctionPointer):
         """``TfLiteExternalContext* (*GetExternalContext)(struct TfLiteContext*, TfLiteExternalContextType)``
 
+        Nobody frees the result.
+        Must not be None: `arg0`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("arg0", nullable=False, extent="one"),
+            ffi.Use("return", static=True),
+        )
         def call(
             self,
             arg0: ffi.Ptr[api.TfLiteContext],
@@ -157,10 +205,17 @@ class TfLiteContext(ffi.RecordVariant):
     class SetExternalContext_TfLiteContext_int_TfLiteExternalContext(ffi.FunctionPointer):
         """``void (*SetExternalContext)(struct TfLiteContext*, TfLiteExternalContextType, TfLiteExternalContext*)``
 
+        `arg2` stays alive as long as `arg0`.
+        May be None: `arg2`.
+        Must not be None: `arg0`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("arg0", nullable=False, extent="one"),
+            ffi.Use("arg2", nullable=True, extent="one", kept_by=("arg0",)),
+        )
         def call(
             self,
             arg0: ffi.Ptr[api.TfLiteContext],
@@ -172,10 +227,15 @@ class TfLiteContext(ffi.RecordVariant):
     class AllocatePersistentBuffer_TfLiteContext_long(ffi.FunctionPointer):
         """``void* (*AllocatePersistentBuffer)(struct TfLiteContext* ctx, size_t bytes)``
 
+        Must not be None: `ctx`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("ctx", nullable=False, extent="one"),
+            ffi.Use("return", extent="opaque"),
+        )
         def call(
             self,
             ctx: ffi.Ptr[api.TfLiteContext],
@@ -186,10 +246,18 @@ class TfLiteContext(ffi.RecordVariant):
     class AllocateBufferForEval_TfLiteContext_long_PointerPointer(ffi.FunctionPointer):
         """``TfLiteStatus (*AllocateBufferForEval)(struct TfLiteContext* ctx, size_t bytes, void** ptr)``
 
+        C writes to `ptr`.
+        Must not be None: `ctx`, `ptr`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("ctx", nullable=False, extent="one"),
+            ffi.Use("ptr", direction="out", nullable=False, extent="one"),
+            ffi.Use("*ptr", extent="opaque"),
+            error=1,
+        )
         def call(
             self,
             ctx: ffi.Ptr[api.TfLiteContext],
@@ -201,10 +269,17 @@ class TfLiteContext(ffi.RecordVariant):
     class RequestScratchBufferInArena_TfLiteContext_long_IntPointer(ffi.FunctionPointer):
         """``TfLiteStatus (*RequestScratchBufferInArena)(struct TfLiteContext* ctx, size_t bytes, int* buffer_idx)``
 
+        C writes to `buffer_idx`.
+        Must not be None: `ctx`, `buffer_idx`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("ctx", nullable=False, extent="one"),
+            ffi.Use("buffer_idx", direction="out", nullable=False, extent="one"),
+            error=1,
+        )
         def call(
             self,
             ctx: ffi.Ptr[api.TfLiteContext],
@@ -216,10 +291,15 @@ class TfLiteContext(ffi.RecordVariant):
     class GetScratchBuffer_TfLiteContext_int(ffi.FunctionPointer):
         """``void* (*GetScratchBuffer)(struct TfLiteContext* ctx, int buffer_idx)``
 
+        Must not be None: `ctx`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("ctx", nullable=False, extent="one"),
+            ffi.Use("return", extent="opaque"),
+        )
         def call(
             self,
             ctx: ffi.Ptr[api.TfLiteContext],
@@ -230,10 +310,18 @@ class TfLiteContext(ffi.RecordVariant):
     class ResizeTensorExplicit_TfLiteContext_TfLiteTensor_int_IntPointer(ffi.FunctionPointer):
         """``TfLiteStatus (*ResizeTensorExplicit)(struct TfLiteContext* ctx, TfLiteTensor* tensor, int dims, const int* shape)``
 
+        `shape` must have `dims` elements.
+        Must not be None: `ctx`, `tensor`, `shape`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("ctx", nullable=False, extent="one"),
+            ffi.Use("tensor", nullable=False, extent="one"),
+            ffi.Use("shape", nullable=False, extent=ffi.Count("dims")),
+            error=1,
+        )
         def call(
             self,
             ctx: ffi.Ptr[api.TfLiteContext],
@@ -246,10 +334,22 @@ class TfLiteContext(ffi.RecordVariant):
     class PreviewDelegatePartitioning_TfLiteContext_TfLiteIntArray_PointerPointer_IntPointer(ffi.FunctionPointer):
         """``TfLiteStatus (*PreviewDelegatePartitioning)(struct TfLiteContext* context, const TfLiteIntArray* nodes_to_replace, TfLiteDelegateParams** partition_params_array, int* num_partitions)``
 
+        C writes to `partition_params_array`.
+        What C stores in `partition_params_array` has `num_partitions` elements.
+        C writes to `num_partitions`.
+        Must not be None: `context`, `nodes_to_replace`, `partition_params_array`, `num_partitions`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("nodes_to_replace", nullable=False, extent="one"),
+            ffi.Use("partition_params_array", direction="out", nullable=False, extent="one"),
+            ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions")),
+            ffi.Use("num_partitions", direction="out", nullable=False, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -262,10 +362,16 @@ class TfLiteContext(ffi.RecordVariant):
     class GetTensor_TfLiteContext_int(ffi.FunctionPointer):
         """``TfLiteTensor* (*GetTensor)(const struct TfLiteContext* context, int tensor_idx)``
 
+        Nobody frees the result.
+        Must not be None: `context`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("return", static=True),
+        )
         def call(
             self,
             context: ffi.ConstPtr[api.TfLiteContext],
@@ -276,10 +382,16 @@ class TfLiteContext(ffi.RecordVariant):
     class GetEvalTensor_TfLiteContext_int(ffi.FunctionPointer):
         """``TfLiteEvalTensor* (*GetEvalTensor)(const struct TfLiteContext* context, int tensor_idx)``
 
+        Nobody frees the result.
+        Must not be None: `context`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("return", static=True),
+        )
         def call(
             self,
             context: ffi.ConstPtr[api.TfLiteContext],
@@ -290,10 +402,23 @@ class TfLiteContext(ffi.RecordVariant):
     class GetModelMetadata_TfLiteContext_BytePointer_PointerPointer_SizeTPointer(ffi.FunctionPointer):
         """``TfLiteStatus (*GetModelMetadata)(const struct TfLiteContext* context, const char* name, const char** ptr, size_t* bytes)``
 
+        What C stores in `ptr` has `bytes` elements.
+        What C stores in `ptr` lives inside `context`, and is closed with it.
+        C writes to `bytes`.
+        May be None: `ptr`, `bytes`.
+        Must not be None: `context`, `name`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("name", nullable=False),
+            ffi.Use("ptr", direction="out", nullable=True, extent="one"),
+            ffi.Use("*ptr", extent=ffi.Count("bytes"), view_of="context"),
+            ffi.Use("bytes", direction="out", nullable=True, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.ConstPtr[api.TfLiteContext],
@@ -422,11 +547,16 @@ class TfLiteRegistration(ffi.RecordVariant):
         """``void* (*init)(TfLiteContext* context, const char* buffer, size_t length)``
 
         `buffer` must have `length` elements.
+        Must not be None: `context`, `buffer`.
 
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback(ffi.Use("buffer", extent=ffi.Count("length")))
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("buffer", nullable=False, extent=ffi.Count("length")),
+            ffi.Use("return", extent="opaque"),
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -438,10 +568,16 @@ class TfLiteRegistration(ffi.RecordVariant):
     class Free_TfLiteContext_Pointer(ffi.FunctionPointer):
         """``void (*free)(TfLiteContext* context, void* buffer)``
 
+        May be None: `buffer`.
+        Must not be None: `context`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("buffer", nullable=True, extent="opaque"),
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -452,10 +588,16 @@ class TfLiteRegistration(ffi.RecordVariant):
     class Prepare_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``TfLiteStatus (*prepare)(TfLiteContext* context, TfLiteNode* node)``
 
+        Must not be None: `context`, `node`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("node", nullable=False, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -466,10 +608,16 @@ class TfLiteRegistration(ffi.RecordVariant):
     class Invoke_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``TfLiteStatus (*invoke)(TfLiteContext* context, TfLiteNode* node)``
 
+        Must not be None: `context`, `node`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("node", nullable=False, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -480,10 +628,15 @@ class TfLiteRegistration(ffi.RecordVariant):
     class Profiling_string_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``const char* (*profiling_string)(const TfLiteContext* context, const TfLiteNode* node)``
 
+        Must not be None: `context`, `node`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("node", nullable=False, extent="one"),
+        )
         def call(
             self,
             context: ffi.ConstPtr[api.TfLiteContext],
@@ -533,10 +686,17 @@ class TfLiteDelegate(ffi.RecordVariant):
     class Prepare_TfLiteContext_TfLiteDelegate(ffi.FunctionPointer):
         """``TfLiteStatus (*Prepare)(TfLiteContext* context, struct TfLiteDelegate* delegate)``
 
+        May be None: `delegate`.
+        Must not be None: `context`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("delegate", nullable=True, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -547,10 +707,18 @@ class TfLiteDelegate(ffi.RecordVariant):
     class CopyFromBufferHandle_TfLiteContext_TfLiteDelegate_int_TfLiteTensor(ffi.FunctionPointer):
         """``TfLiteStatus (*CopyFromBufferHandle)(TfLiteContext* context, struct TfLiteDelegate* delegate, TfLiteBufferHandle buffer_handle, TfLiteTensor* tensor)``
 
+        May be None: `delegate`.
+        Must not be None: `context`, `tensor`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("delegate", nullable=True, extent="one"),
+            ffi.Use("tensor", nullable=False, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -563,10 +731,18 @@ class TfLiteDelegate(ffi.RecordVariant):
     class CopyToBufferHandle_TfLiteContext_TfLiteDelegate_int_TfLiteTensor(ffi.FunctionPointer):
         """``TfLiteStatus (*CopyToBufferHandle)(TfLiteContext* context, struct TfLiteDelegate* delegate, TfLiteBufferHandle buffer_handle, TfLiteTensor* tensor)``
 
+        May be None: `delegate`.
+        Must not be None: `context`, `tensor`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("delegate", nullable=True, extent="one"),
+            ffi.Use("tensor", nullable=False, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -579,10 +755,18 @@ class TfLiteDelegate(ffi.RecordVariant):
     class FreeBufferHandle_TfLiteContext_TfLiteDelegate_IntPointer(ffi.FunctionPointer):
         """``void (*FreeBufferHandle)(TfLiteContext* context, struct TfLiteDelegate* delegate, TfLiteBufferHandle* handle)``
 
+        C reads and updates `handle`.
+        May be None: `delegate`.
+        Must not be None: `context`, `handle`.
+
         From tensorflow/lite/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("delegate", nullable=True, extent="one"),
+            ffi.Use("handle", direction="both", nullable=False, extent="one"),
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -690,7 +874,10 @@ class TfLiteXNNPackDelegateOptions(ffi.RecordVariant):
     )
 
 
-@package.declare(ffi.Use("delegate", kept_by=("options",)))
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("delegate", nullable=True, extent="one", kept_by=("options",)),
+)
 def TfLiteInterpreterOptionsAddDelegate(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
     delegate: ffi.Ptr[api.TfLiteDelegate],
@@ -699,13 +886,17 @@ def TfLiteInterpreterOptionsAddDelegate(
     """``void TfLiteInterpreterOptionsAddDelegate(TfLiteInterpreterOptions* options, TfLiteDelegate* delegate)``
 
     `delegate` stays alive as long as `options`.
+    May be None: `delegate`.
+    Must not be None: `options`.
 
     From tensorflow/lite/c/c_api.h.
     """
     return calls["TfLiteInterpreterOptionsAddDelegate"](options, delegate)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=True, extent="one", freed_fields=("data",)),
+)
 def TfLiteTensorRealloc(
     num_bytes: ffi.c_size_t,
     tensor: ffi.Ptr[api.TfLiteTensor],
@@ -713,13 +904,16 @@ def TfLiteTensorRealloc(
 ) -> ffi.void:
     """``void TfLiteTensorRealloc(size_t num_bytes, TfLiteTensor* tensor)``
 
+    C frees what `tensor` has in `data`, so that must come from C.
+    May be None: `tensor`.
+
     From tensorflow/lite/c/common.h.
     """
     return calls["TfLiteTensorRealloc"](num_bytes, tensor)
 
 
 @package.declare(
-    ffi.Use("cache", freed=True),
+    ffi.Use("cache", nullable=True, freed=True),
     symbol="TfLiteXNNPackWeightsCacheDelete",
 )
 def TfLiteXNNPackDelegateWeightsCacheDelete(
@@ -729,6 +923,7 @@ def TfLiteXNNPackDelegateWeightsCacheDelete(
     """``void TfLiteXNNPackDelegateWeightsCacheDelete(struct TfLiteXNNPackDelegateWeightsCache* cache)``
 
     Frees `cache`, once nothing borrows it.
+    May be None: `cache`.
 
     From tflite/delegates/xnnpack/xnnpack_delegate.h.
     """

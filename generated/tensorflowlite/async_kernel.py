@@ -9,10 +9,19 @@ __getattr__ = package.resolve
 class Register_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteBackendBuffer_TfLiteAttributeMap_int(ffi.FunctionPointer):
     """``TfLiteStatus (*register_buffer)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteIoType io_type, const TfLiteBackendBuffer* buffer, const TfLiteAttributeMap* attrs, TfLiteBufferHandle handle)``
 
+    May be None: `async_kernel`, `attrs`.
+    Must not be None: `context`, `buffer`.
+
     From tflite/core/async/c/async_kernel.h.
     """
 
-    @package.callback(error=1)
+    @package.callback(
+        ffi.Use("async_kernel", nullable=True),
+        ffi.Use("context", nullable=False),
+        ffi.Use("buffer", nullable=False),
+        ffi.Use("attrs", nullable=True),
+        error=1,
+    )
     def call(
         self,
         async_kernel: ffi.Ptr[api.TfLiteAsyncKernel],
@@ -28,10 +37,18 @@ class Register_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteBackendBuf
 class Register_buffer_slice_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteAttributeMap_int(ffi.FunctionPointer):
     """``TfLiteStatus (*register_buffer_slice)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteBufferHandle buffer_pool, const TfLiteAttributeMap* attrs, TfLiteBufferHandle handle)``
 
+    May be None: `async_kernel`, `attrs`.
+    Must not be None: `context`.
+
     From tflite/core/async/c/async_kernel.h.
     """
 
-    @package.callback(error=1)
+    @package.callback(
+        ffi.Use("async_kernel", nullable=True),
+        ffi.Use("context", nullable=False),
+        ffi.Use("attrs", nullable=True),
+        error=1,
+    )
     def call(
         self,
         async_kernel: ffi.Ptr[api.TfLiteAsyncKernel],
@@ -46,10 +63,17 @@ class Register_buffer_slice_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteAttr
 class Unregister_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int(ffi.FunctionPointer):
     """``TfLiteStatus (*unregister_buffer)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteBufferHandle handle)``
 
+    May be None: `async_kernel`.
+    Must not be None: `context`.
+
     From tflite/core/async/c/async_kernel.h.
     """
 
-    @package.callback(error=1)
+    @package.callback(
+        ffi.Use("async_kernel", nullable=True),
+        ffi.Use("context", nullable=False),
+        error=1,
+    )
     def call(
         self,
         async_kernel: ffi.Ptr[api.TfLiteAsyncKernel],
@@ -62,10 +86,19 @@ class Unregister_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int(ffi.FunctionPo
 class Supported_buffer_types_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer(ffi.FunctionPointer):
     """``void (*supported_buffer_types)(const TfLiteAsyncKernel* async_kernel, TfLiteIoType io_type, const char* const **types, size_t* n_types)``
 
+    C writes to `types`.
+    C writes to `n_types`.
+    May be None: `async_kernel`.
+    Must not be None: `types`, `n_types`.
+
     From tflite/core/async/c/async_kernel.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("async_kernel", nullable=True),
+        ffi.Use("types", direction="out", nullable=False, extent="one"),
+        ffi.Use("n_types", direction="out", nullable=False, extent="one"),
+    )
     def call(
         self,
         async_kernel: ffi.ConstPtr[api.TfLiteAsyncKernel],
@@ -79,10 +112,19 @@ class Supported_buffer_types_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer(f
 class Supported_synchronizations_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer(ffi.FunctionPointer):
     """``void (*supported_synchronizations)(const TfLiteAsyncKernel* async_kernel, TfLiteIoType io_type, const char* const **types, size_t* n_types)``
 
+    C writes to `types`.
+    C writes to `n_types`.
+    May be None: `async_kernel`.
+    Must not be None: `types`, `n_types`.
+
     From tflite/core/async/c/async_kernel.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("async_kernel", nullable=True),
+        ffi.Use("types", direction="out", nullable=False, extent="one"),
+        ffi.Use("n_types", direction="out", nullable=False, extent="one"),
+    )
     def call(
         self,
         async_kernel: ffi.ConstPtr[api.TfLiteAsyncKernel],
@@ -96,10 +138,20 @@ class Supported_synchronizations_TfLiteAsyncKernel_int_PointerPointer_SizeTPoint
 class Reconcile_restrictions_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_TfLiteAttributeMap_TfLiteAttributeMap_TfLiteAttributeMap(ffi.FunctionPointer):
     """``bool (*reconcile_restrictions)(const TfLiteAsyncKernel* async_kernel, const TfLiteOpaqueContext* context, const TfLiteOpaqueNode* node, int tensor_index, const TfLiteAttributeMap* user_provided_attributes, TfLiteAttributeMap* merged, TfLiteAttributeMap* conflict)``
 
+    May be None: `async_kernel`, `user_provided_attributes`, `merged`, `conflict`.
+    Must not be None: `context`, `node`.
+
     From tflite/core/async/c/async_kernel.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("async_kernel", nullable=True),
+        ffi.Use("context", nullable=False),
+        ffi.Use("node", nullable=False),
+        ffi.Use("user_provided_attributes", nullable=True),
+        ffi.Use("merged", nullable=True),
+        ffi.Use("conflict", nullable=True),
+    )
     def call(
         self,
         async_kernel: ffi.ConstPtr[api.TfLiteAsyncKernel],
@@ -116,10 +168,19 @@ class Reconcile_restrictions_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueN
 class Set_attributes_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_TfLiteAttributeMap(ffi.FunctionPointer):
     """``TfLiteStatus (*set_attributes)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteOpaqueNode* node, int tensor_index, const TfLiteAttributeMap* attrs)``
 
+    May be None: `async_kernel`, `attrs`.
+    Must not be None: `context`, `node`.
+
     From tflite/core/async/c/async_kernel.h.
     """
 
-    @package.callback(error=1)
+    @package.callback(
+        ffi.Use("async_kernel", nullable=True),
+        ffi.Use("context", nullable=False),
+        ffi.Use("node", nullable=False),
+        ffi.Use("attrs", nullable=True),
+        error=1,
+    )
     def call(
         self,
         async_kernel: ffi.Ptr[api.TfLiteAsyncKernel],
@@ -134,10 +195,18 @@ class Set_attributes_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_
 class Set_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttributeMap(ffi.FunctionPointer):
     """``TfLiteStatus (*set_buffer_attributes)(TfLiteAsyncKernel* async_kernel, const TfLiteBackendBuffer* buffer, const TfLiteAttributeMap* attrs)``
 
+    May be None: `async_kernel`, `attrs`.
+    Must not be None: `buffer`.
+
     From tflite/core/async/c/async_kernel.h.
     """
 
-    @package.callback(error=1)
+    @package.callback(
+        ffi.Use("async_kernel", nullable=True),
+        ffi.Use("buffer", nullable=False),
+        ffi.Use("attrs", nullable=True),
+        error=1,
+    )
     def call(
         self,
         async_kernel: ffi.Ptr[api.TfLiteAsyncKernel],
@@ -150,10 +219,18 @@ class Set_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttribut
 class Get_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttributeMap(ffi.FunctionPointer):
     """``TfLiteStatus (*get_buffer_attributes)(TfLiteAsyncKernel* async_kernel, const TfLiteBackendBuffer* buffer, TfLiteAttributeMap* attrs)``
 
+    May be None: `async_kernel`, `attrs`.
+    Must not be None: `buffer`.
+
     From tflite/core/async/c/async_kernel.h.
     """
 
-    @package.callback(error=1)
+    @package.callback(
+        ffi.Use("async_kernel", nullable=True),
+        ffi.Use("buffer", nullable=False),
+        ffi.Use("attrs", nullable=True),
+        error=1,
+    )
     def call(
         self,
         async_kernel: ffi.Ptr[api.TfLiteAsyncKernel],
@@ -166,10 +243,18 @@ class Get_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttribut
 class Prepare_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
     """``TfLiteStatus (*prepare)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteOpaqueNode* node)``
 
+    May be None: `async_kernel`.
+    Must not be None: `context`, `node`.
+
     From tflite/core/async/c/async_kernel.h.
     """
 
-    @package.callback(error=1)
+    @package.callback(
+        ffi.Use("async_kernel", nullable=True),
+        ffi.Use("context", nullable=False),
+        ffi.Use("node", nullable=False),
+        error=1,
+    )
     def call(
         self,
         async_kernel: ffi.Ptr[api.TfLiteAsyncKernel],
@@ -182,10 +267,19 @@ class Prepare_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.Functio
 class Eval_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_TfLiteExecutionTask(ffi.FunctionPointer):
     """``TfLiteStatus (*eval)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteOpaqueNode* node, TfLiteExecutionTask* task)``
 
+    May be None: `async_kernel`, `task`.
+    Must not be None: `context`, `node`.
+
     From tflite/core/async/c/async_kernel.h.
     """
 
-    @package.callback(error=1)
+    @package.callback(
+        ffi.Use("async_kernel", nullable=True),
+        ffi.Use("context", nullable=False),
+        ffi.Use("node", nullable=False),
+        ffi.Use("task", nullable=True),
+        error=1,
+    )
     def call(
         self,
         async_kernel: ffi.Ptr[api.TfLiteAsyncKernel],
@@ -199,10 +293,18 @@ class Eval_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_TfLiteExecutio
 class Wait_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask(ffi.FunctionPointer):
     """``TfLiteStatus (*wait)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteExecutionTask* task)``
 
+    May be None: `async_kernel`, `task`.
+    Must not be None: `context`.
+
     From tflite/core/async/c/async_kernel.h.
     """
 
-    @package.callback(error=1)
+    @package.callback(
+        ffi.Use("async_kernel", nullable=True),
+        ffi.Use("context", nullable=False),
+        ffi.Use("task", nullable=True),
+        error=1,
+    )
     def call(
         self,
         async_kernel: ffi.Ptr[api.TfLiteAsyncKernel],
@@ -215,10 +317,18 @@ class Wait_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask(ffi.Functio
 class Finish_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask(ffi.FunctionPointer):
     """``TfLiteStatus (*finish)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteExecutionTask* task)``
 
+    May be None: `async_kernel`, `task`.
+    Must not be None: `context`.
+
     From tflite/core/async/c/async_kernel.h.
     """
 
-    @package.callback(error=1)
+    @package.callback(
+        ffi.Use("async_kernel", nullable=True),
+        ffi.Use("context", nullable=False),
+        ffi.Use("task", nullable=True),
+        error=1,
+    )
     def call(
         self,
         async_kernel: ffi.Ptr[api.TfLiteAsyncKernel],
@@ -229,7 +339,7 @@ class Finish_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask(ffi.Funct
 
 
 @package.declare(
-    ffi.Use("kernel_data", kept_by=("return",)),
+    ffi.Use("kernel_data", nullable=True, extent="opaque", kept_by=("return",)),
     ffi.Use("return", frees_with="TfLiteAsyncKernelDelete"),
 )
 def TfLiteAsyncKernelCreate(
@@ -240,18 +350,25 @@ def TfLiteAsyncKernelCreate(
 
     `kernel_data` stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteAsyncKernelDelete`.
+    May be None: `kernel_data`.
 
     From tflite/core/async/c/async_kernel.h.
     """
     return calls["TfLiteAsyncKernelCreate"](kernel_data)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("async_kernel", nullable=True),
+    ffi.Use("return", extent="opaque", view_of="async_kernel"),
+)
 def TfLiteAsyncKernelGetKernelData(
     async_kernel: ffi.ConstPtr[api.TfLiteAsyncKernel],
     /,
 ) -> ffi.Ptr[ffi.void]:
     """``void* TfLiteAsyncKernelGetKernelData(const TfLiteAsyncKernel* async_kernel)``
+
+    The result lives inside `async_kernel`, and is closed with it.
+    May be None: `async_kernel`.
 
     From tflite/core/async/c/async_kernel.h.
     """
@@ -259,7 +376,8 @@ def TfLiteAsyncKernelGetKernelData(
 
 
 @package.declare(
-    ffi.Use("register_buffer", kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", nullable=True),
+    ffi.Use("register_buffer", nullable=False, kept_by=("async_kernel",)),
     replaces=True,
 )
 def TfLiteAsyncKernelSetRegisterBuffer(
@@ -271,6 +389,8 @@ def TfLiteAsyncKernelSetRegisterBuffer(
 
     `register_buffer` stays alive as long as `async_kernel`.
     What an earlier call kept is let go.
+    May be None: `async_kernel`.
+    Must not be None: `register_buffer`.
 
     From tflite/core/async/c/async_kernel.h.
     """
@@ -278,7 +398,8 @@ def TfLiteAsyncKernelSetRegisterBuffer(
 
 
 @package.declare(
-    ffi.Use("register_buffer_slice", kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", nullable=True),
+    ffi.Use("register_buffer_slice", nullable=False, kept_by=("async_kernel",)),
     replaces=True,
 )
 def TfLiteAsyncKernelSetRegisterBufferSlice(
@@ -290,6 +411,8 @@ def TfLiteAsyncKernelSetRegisterBufferSlice(
 
     `register_buffer_slice` stays alive as long as `async_kernel`.
     What an earlier call kept is let go.
+    May be None: `async_kernel`.
+    Must not be None: `register_buffer_slice`.
 
     From tflite/core/async/c/async_kernel.h.
     """
@@ -300,7 +423,8 @@ def TfLiteAsyncKernelSetRegisterBufferSlice(
 
 
 @package.declare(
-    ffi.Use("unregister_buffer", kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", nullable=True),
+    ffi.Use("unregister_buffer", nullable=False, kept_by=("async_kernel",)),
     replaces=True,
 )
 def TfLiteAsyncKernelSetUnregisterBuffer(
@@ -312,6 +436,8 @@ def TfLiteAsyncKernelSetUnregisterBuffer(
 
     `unregister_buffer` stays alive as long as `async_kernel`.
     What an earlier call kept is let go.
+    May be None: `async_kernel`.
+    Must not be None: `unregister_buffer`.
 
     From tflite/core/async/c/async_kernel.h.
     """
@@ -322,7 +448,8 @@ def TfLiteAsyncKernelSetUnregisterBuffer(
 
 
 @package.declare(
-    ffi.Use("supported_buffer_types", kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", nullable=True),
+    ffi.Use("supported_buffer_types", nullable=False, kept_by=("async_kernel",)),
     replaces=True,
 )
 def TfLiteAsyncKernelSetSupportedBufferTypes(
@@ -334,6 +461,8 @@ def TfLiteAsyncKernelSetSupportedBufferTypes(
 
     `supported_buffer_types` stays alive as long as `async_kernel`.
     What an earlier call kept is let go.
+    May be None: `async_kernel`.
+    Must not be None: `supported_buffer_types`.
 
     From tflite/core/async/c/async_kernel.h.
     """
@@ -344,7 +473,8 @@ def TfLiteAsyncKernelSetSupportedBufferTypes(
 
 
 @package.declare(
-    ffi.Use("supported_synchronizations", kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", nullable=True),
+    ffi.Use("supported_synchronizations", nullable=False, kept_by=("async_kernel",)),
     replaces=True,
 )
 def TfLiteAsyncKernelSetSupportedSynchronizations(
@@ -356,6 +486,8 @@ def TfLiteAsyncKernelSetSupportedSynchronizations(
 
     `supported_synchronizations` stays alive as long as `async_kernel`.
     What an earlier call kept is let go.
+    May be None: `async_kernel`.
+    Must not be None: `supported_synchronizations`.
 
     From tflite/core/async/c/async_kernel.h.
     """
@@ -366,7 +498,8 @@ def TfLiteAsyncKernelSetSupportedSynchronizations(
 
 
 @package.declare(
-    ffi.Use("reconcile_restrictions", kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", nullable=True),
+    ffi.Use("reconcile_restrictions", nullable=False, kept_by=("async_kernel",)),
     replaces=True,
 )
 def TfLiteAsyncKernelSetReconcileRestrictions(
@@ -378,6 +511,8 @@ def TfLiteAsyncKernelSetReconcileRestrictions(
 
     `reconcile_restrictions` stays alive as long as `async_kernel`.
     What an earlier call kept is let go.
+    May be None: `async_kernel`.
+    Must not be None: `reconcile_restrictions`.
 
     From tflite/core/async/c/async_kernel.h.
     """
@@ -388,7 +523,8 @@ def TfLiteAsyncKernelSetReconcileRestrictions(
 
 
 @package.declare(
-    ffi.Use("set_attributes", kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", nullable=True),
+    ffi.Use("set_attributes", nullable=False, kept_by=("async_kernel",)),
     replaces=True,
 )
 def TfLiteAsyncKernelSetSetAttributes(
@@ -400,6 +536,8 @@ def TfLiteAsyncKernelSetSetAttributes(
 
     `set_attributes` stays alive as long as `async_kernel`.
     What an earlier call kept is let go.
+    May be None: `async_kernel`.
+    Must not be None: `set_attributes`.
 
     From tflite/core/async/c/async_kernel.h.
     """
@@ -407,7 +545,8 @@ def TfLiteAsyncKernelSetSetAttributes(
 
 
 @package.declare(
-    ffi.Use("set_buffer_attributes", kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", nullable=True),
+    ffi.Use("set_buffer_attributes", nullable=False, kept_by=("async_kernel",)),
     replaces=True,
 )
 def TfLiteAsyncKernelSetSetBufferAttributes(
@@ -419,6 +558,8 @@ def TfLiteAsyncKernelSetSetBufferAttributes(
 
     `set_buffer_attributes` stays alive as long as `async_kernel`.
     What an earlier call kept is let go.
+    May be None: `async_kernel`.
+    Must not be None: `set_buffer_attributes`.
 
     From tflite/core/async/c/async_kernel.h.
     """
@@ -429,7 +570,8 @@ def TfLiteAsyncKernelSetSetBufferAttributes(
 
 
 @package.declare(
-    ffi.Use("get_buffer_attributes", kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", nullable=True),
+    ffi.Use("get_buffer_attributes", nullable=False, kept_by=("async_kernel",)),
     replaces=True,
 )
 def TfLiteAsyncKernelSetGetBufferAttributes(
@@ -441,6 +583,8 @@ def TfLiteAsyncKernelSetGetBufferAttributes(
 
     `get_buffer_attributes` stays alive as long as `async_kernel`.
     What an earlier call kept is let go.
+    May be None: `async_kernel`.
+    Must not be None: `get_buffer_attributes`.
 
     From tflite/core/async/c/async_kernel.h.
     """
@@ -450,7 +594,11 @@ def TfLiteAsyncKernelSetGetBufferAttributes(
     )
 
 
-@package.declare(ffi.Use("prepare", kept_by=("async_kernel",)), replaces=True)
+@package.declare(
+    ffi.Use("async_kernel", nullable=True),
+    ffi.Use("prepare", nullable=False, kept_by=("async_kernel",)),
+    replaces=True,
+)
 def TfLiteAsyncKernelSetPrepare(
     async_kernel: ffi.Ptr[api.TfLiteAsyncKernel],
     prepare: ffi.Ptr[api.Prepare_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode],
@@ -460,13 +608,19 @@ def TfLiteAsyncKernelSetPrepare(
 
     `prepare` stays alive as long as `async_kernel`.
     What an earlier call kept is let go.
+    May be None: `async_kernel`.
+    Must not be None: `prepare`.
 
     From tflite/core/async/c/async_kernel.h.
     """
     return calls["TfLiteAsyncKernelSetPrepare"](async_kernel, prepare)
 
 
-@package.declare(ffi.Use("eval", kept_by=("async_kernel",)), replaces=True)
+@package.declare(
+    ffi.Use("async_kernel", nullable=True),
+    ffi.Use("eval", nullable=False, kept_by=("async_kernel",)),
+    replaces=True,
+)
 def TfLiteAsyncKernelSetEval(
     async_kernel: ffi.Ptr[api.TfLiteAsyncKernel],
     eval: ffi.Ptr[api.Eval_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_TfLiteExecutionTask],
@@ -476,13 +630,19 @@ def TfLiteAsyncKernelSetEval(
 
     `eval` stays alive as long as `async_kernel`.
     What an earlier call kept is let go.
+    May be None: `async_kernel`.
+    Must not be None: `eval`.
 
     From tflite/core/async/c/async_kernel.h.
     """
     return calls["TfLiteAsyncKernelSetEval"](async_kernel, eval)
 
 
-@package.declare(ffi.Use("wait", kept_by=("async_kernel",)), replaces=True)
+@package.declare(
+    ffi.Use("async_kernel", nullable=True),
+    ffi.Use("wait", nullable=False, kept_by=("async_kernel",)),
+    replaces=True,
+)
 def TfLiteAsyncKernelSetWait(
     async_kernel: ffi.Ptr[api.TfLiteAsyncKernel],
     wait: ffi.Ptr[api.Wait_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask],
@@ -492,13 +652,19 @@ def TfLiteAsyncKernelSetWait(
 
     `wait` stays alive as long as `async_kernel`.
     What an earlier call kept is let go.
+    May be None: `async_kernel`.
+    Must not be None: `wait`.
 
     From tflite/core/async/c/async_kernel.h.
     """
     return calls["TfLiteAsyncKernelSetWait"](async_kernel, wait)
 
 
-@package.declare(ffi.Use("finish", kept_by=("async_kernel",)), replaces=True)
+@package.declare(
+    ffi.Use("async_kernel", nullable=True),
+    ffi.Use("finish", nullable=False, kept_by=("async_kernel",)),
+    replaces=True,
+)
 def TfLiteAsyncKernelSetFinish(
     async_kernel: ffi.Ptr[api.TfLiteAsyncKernel],
     finish: ffi.Ptr[api.Finish_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask],
@@ -508,13 +674,15 @@ def TfLiteAsyncKernelSetFinish(
 
     `finish` stays alive as long as `async_kernel`.
     What an earlier call kept is let go.
+    May be None: `async_kernel`.
+    Must not be None: `finish`.
 
     From tflite/core/async/c/async_kernel.h.
     """
     return calls["TfLiteAsyncKernelSetFinish"](async_kernel, finish)
 
 
-@package.declare(ffi.Use("kernel", freed=True))
+@package.declare(ffi.Use("kernel", nullable=True, freed=True))
 def TfLiteAsyncKernelDelete(
     kernel: ffi.Ptr[api.TfLiteAsyncKernel],
     /,
@@ -522,6 +690,7 @@ def TfLiteAsyncKernelDelete(
     """``void TfLiteAsyncKernelDelete(TfLiteAsyncKernel* kernel)``
 
     Frees `kernel`, once nothing borrows it.
+    May be None: `kernel`.
 
     From tflite/core/async/c/async_kernel.h.
     """

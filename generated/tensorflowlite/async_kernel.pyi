@@ -16,24 +16,24 @@ from . import TfLiteOpaqueNode
 from . import TfLiteStatus
 
 class Register_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteBackendBuffer_TfLiteAttributeMap_int(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext | hints.MaybeNone, TfLiteIoType, TfLiteBackendBuffer | hints.MaybeNone, TfLiteAttributeMap | hints.MaybeNone, int], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext, TfLiteIoType, TfLiteBackendBuffer, TfLiteAttributeMap | hints.MaybeNone, int], int] = ..., /) -> None: ...
     def call(
         self,
         async_kernel: TfLiteAsyncKernel | hints.MaybeNone,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
         io_type: TfLiteIoType,
-        buffer: TfLiteBackendBuffer | hints.MaybeNone,
+        buffer: TfLiteBackendBuffer,
         attrs: TfLiteAttributeMap | hints.MaybeNone,
         handle: int,
         /,
     ) -> TfLiteStatus: ...
 
 class Register_buffer_slice_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteAttributeMap_int(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext | hints.MaybeNone, int, TfLiteAttributeMap | hints.MaybeNone, int], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext, int, TfLiteAttributeMap | hints.MaybeNone, int], int] = ..., /) -> None: ...
     def call(
         self,
         async_kernel: TfLiteAsyncKernel | hints.MaybeNone,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
         buffer_pool: int,
         attrs: TfLiteAttributeMap | hints.MaybeNone,
         handle: int,
@@ -41,44 +41,44 @@ class Register_buffer_slice_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteAttr
     ) -> TfLiteStatus: ...
 
 class Unregister_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext | hints.MaybeNone, int], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext, int], int] = ..., /) -> None: ...
     def call(
         self,
         async_kernel: TfLiteAsyncKernel | hints.MaybeNone,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
         handle: int,
         /,
     ) -> TfLiteStatus: ...
 
 class Supported_buffer_types_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteIoType, ffi.PointerPointer | hints.MaybeNone, ffi.SizeTPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteIoType, ffi.PointerPointer, ffi.SizeTPointer], hints.Any] = ..., /) -> None: ...
     def call(
         self,
         async_kernel: TfLiteAsyncKernel | hints.MaybeNone,
         io_type: TfLiteIoType,
-        types: ffi.PointerPointer | hints.MaybeNone,
-        n_types: ffi.SizeTPointer | hints.MaybeNone,
+        types: ffi.PointerPointer,
+        n_types: ffi.SizeTPointer,
         /,
     ) -> None: ...
 
 class Supported_synchronizations_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteIoType, ffi.PointerPointer | hints.MaybeNone, ffi.SizeTPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteIoType, ffi.PointerPointer, ffi.SizeTPointer], hints.Any] = ..., /) -> None: ...
     def call(
         self,
         async_kernel: TfLiteAsyncKernel | hints.MaybeNone,
         io_type: TfLiteIoType,
-        types: ffi.PointerPointer | hints.MaybeNone,
-        n_types: ffi.SizeTPointer | hints.MaybeNone,
+        types: ffi.PointerPointer,
+        n_types: ffi.SizeTPointer,
         /,
     ) -> None: ...
 
 class Reconcile_restrictions_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_TfLiteAttributeMap_TfLiteAttributeMap_TfLiteAttributeMap(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext | hints.MaybeNone, TfLiteOpaqueNode | hints.MaybeNone, int, TfLiteAttributeMap | hints.MaybeNone, TfLiteAttributeMap | hints.MaybeNone, TfLiteAttributeMap | hints.MaybeNone], bool] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext, TfLiteOpaqueNode, int, TfLiteAttributeMap | hints.MaybeNone, TfLiteAttributeMap | hints.MaybeNone, TfLiteAttributeMap | hints.MaybeNone], bool] = ..., /) -> None: ...
     def call(
         self,
         async_kernel: TfLiteAsyncKernel | hints.MaybeNone,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
-        node: TfLiteOpaqueNode | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
+        node: TfLiteOpaqueNode,
         tensor_index: int,
         user_provided_attributes: TfLiteAttributeMap | hints.MaybeNone,
         merged: TfLiteAttributeMap | hints.MaybeNone,
@@ -87,74 +87,74 @@ class Reconcile_restrictions_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueN
     ) -> bool: ...
 
 class Set_attributes_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_TfLiteAttributeMap(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext | hints.MaybeNone, TfLiteOpaqueNode | hints.MaybeNone, int, TfLiteAttributeMap | hints.MaybeNone], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext, TfLiteOpaqueNode, int, TfLiteAttributeMap | hints.MaybeNone], int] = ..., /) -> None: ...
     def call(
         self,
         async_kernel: TfLiteAsyncKernel | hints.MaybeNone,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
-        node: TfLiteOpaqueNode | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
+        node: TfLiteOpaqueNode,
         tensor_index: int,
         attrs: TfLiteAttributeMap | hints.MaybeNone,
         /,
     ) -> TfLiteStatus: ...
 
 class Set_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttributeMap(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteBackendBuffer | hints.MaybeNone, TfLiteAttributeMap | hints.MaybeNone], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteBackendBuffer, TfLiteAttributeMap | hints.MaybeNone], int] = ..., /) -> None: ...
     def call(
         self,
         async_kernel: TfLiteAsyncKernel | hints.MaybeNone,
-        buffer: TfLiteBackendBuffer | hints.MaybeNone,
+        buffer: TfLiteBackendBuffer,
         attrs: TfLiteAttributeMap | hints.MaybeNone,
         /,
     ) -> TfLiteStatus: ...
 
 class Get_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttributeMap(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteBackendBuffer | hints.MaybeNone, TfLiteAttributeMap | hints.MaybeNone], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteBackendBuffer, TfLiteAttributeMap | hints.MaybeNone], int] = ..., /) -> None: ...
     def call(
         self,
         async_kernel: TfLiteAsyncKernel | hints.MaybeNone,
-        buffer: TfLiteBackendBuffer | hints.MaybeNone,
+        buffer: TfLiteBackendBuffer,
         attrs: TfLiteAttributeMap | hints.MaybeNone,
         /,
     ) -> TfLiteStatus: ...
 
 class Prepare_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext | hints.MaybeNone, TfLiteOpaqueNode | hints.MaybeNone], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext, TfLiteOpaqueNode], int] = ..., /) -> None: ...
     def call(
         self,
         async_kernel: TfLiteAsyncKernel | hints.MaybeNone,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
-        node: TfLiteOpaqueNode | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
+        node: TfLiteOpaqueNode,
         /,
     ) -> TfLiteStatus: ...
 
 class Eval_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_TfLiteExecutionTask(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext | hints.MaybeNone, TfLiteOpaqueNode | hints.MaybeNone, TfLiteExecutionTask | hints.MaybeNone], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext, TfLiteOpaqueNode, TfLiteExecutionTask | hints.MaybeNone], int] = ..., /) -> None: ...
     def call(
         self,
         async_kernel: TfLiteAsyncKernel | hints.MaybeNone,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
-        node: TfLiteOpaqueNode | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
+        node: TfLiteOpaqueNode,
         task: TfLiteExecutionTask | hints.MaybeNone,
         /,
     ) -> TfLiteStatus: ...
 
 class Wait_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext | hints.MaybeNone, TfLiteExecutionTask | hints.MaybeNone], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext, TfLiteExecutionTask | hints.MaybeNone], int] = ..., /) -> None: ...
     def call(
         self,
         async_kernel: TfLiteAsyncKernel | hints.MaybeNone,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
         task: TfLiteExecutionTask | hints.MaybeNone,
         /,
     ) -> TfLiteStatus: ...
 
 class Finish_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext | hints.MaybeNone, TfLiteExecutionTask | hints.MaybeNone], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteAsyncKernel | hints.MaybeNone, TfLiteOpaqueContext, TfLiteExecutionTask | hints.MaybeNone], int] = ..., /) -> None: ...
     def call(
         self,
         async_kernel: TfLiteAsyncKernel | hints.MaybeNone,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
         task: TfLiteExecutionTask | hints.MaybeNone,
         /,
     ) -> TfLiteStatus: ...
@@ -169,67 +169,67 @@ def TfLiteAsyncKernelGetKernelData(
 ) -> ffi.VoidPointer | hints.MaybeNone: ...
 def TfLiteAsyncKernelSetRegisterBuffer(
     async_kernel: TfLiteAsyncKernel | hints.Address | None,
-    register_buffer: Register_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteBackendBuffer_TfLiteAttributeMap_int | hints.Callable[..., hints.Any] | hints.Address | None,
+    register_buffer: Register_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteBackendBuffer_TfLiteAttributeMap_int | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetRegisterBufferSlice(
     async_kernel: TfLiteAsyncKernel | hints.Address | None,
-    register_buffer_slice: Register_buffer_slice_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteAttributeMap_int | hints.Callable[..., hints.Any] | hints.Address | None,
+    register_buffer_slice: Register_buffer_slice_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteAttributeMap_int | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetUnregisterBuffer(
     async_kernel: TfLiteAsyncKernel | hints.Address | None,
-    unregister_buffer: Unregister_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int | hints.Callable[..., hints.Any] | hints.Address | None,
+    unregister_buffer: Unregister_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetSupportedBufferTypes(
     async_kernel: TfLiteAsyncKernel | hints.Address | None,
-    supported_buffer_types: Supported_buffer_types_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer | hints.Callable[..., hints.Any] | hints.Address | None,
+    supported_buffer_types: Supported_buffer_types_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetSupportedSynchronizations(
     async_kernel: TfLiteAsyncKernel | hints.Address | None,
-    supported_synchronizations: Supported_synchronizations_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer | hints.Callable[..., hints.Any] | hints.Address | None,
+    supported_synchronizations: Supported_synchronizations_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetReconcileRestrictions(
     async_kernel: TfLiteAsyncKernel | hints.Address | None,
-    reconcile_restrictions: Reconcile_restrictions_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_TfLiteAttributeMap_TfLiteAttributeMap_TfLiteAttributeMap | hints.Callable[..., hints.Any] | hints.Address | None,
+    reconcile_restrictions: Reconcile_restrictions_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_TfLiteAttributeMap_TfLiteAttributeMap_TfLiteAttributeMap | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetSetAttributes(
     async_kernel: TfLiteAsyncKernel | hints.Address | None,
-    set_attributes: Set_attributes_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_TfLiteAttributeMap | hints.Callable[..., hints.Any] | hints.Address | None,
+    set_attributes: Set_attributes_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_TfLiteAttributeMap | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetSetBufferAttributes(
     async_kernel: TfLiteAsyncKernel | hints.Address | None,
-    set_buffer_attributes: Set_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttributeMap | hints.Callable[..., hints.Any] | hints.Address | None,
+    set_buffer_attributes: Set_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttributeMap | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetGetBufferAttributes(
     async_kernel: TfLiteAsyncKernel | hints.Address | None,
-    get_buffer_attributes: Get_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttributeMap | hints.Callable[..., hints.Any] | hints.Address | None,
+    get_buffer_attributes: Get_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttributeMap | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetPrepare(
     async_kernel: TfLiteAsyncKernel | hints.Address | None,
-    prepare: Prepare_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode | hints.Callable[..., hints.Any] | hints.Address | None,
+    prepare: Prepare_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetEval(
     async_kernel: TfLiteAsyncKernel | hints.Address | None,
-    eval: Eval_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_TfLiteExecutionTask | hints.Callable[..., hints.Any] | hints.Address | None,
+    eval: Eval_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_TfLiteExecutionTask | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetWait(
     async_kernel: TfLiteAsyncKernel | hints.Address | None,
-    wait: Wait_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask | hints.Callable[..., hints.Any] | hints.Address | None,
+    wait: Wait_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetFinish(
     async_kernel: TfLiteAsyncKernel | hints.Address | None,
-    finish: Finish_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask | hints.Callable[..., hints.Any] | hints.Address | None,
+    finish: Finish_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelDelete(

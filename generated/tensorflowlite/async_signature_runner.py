@@ -14,7 +14,8 @@ class TfLiteAsyncSignatureRunner(ffi.Opaque):
 
 
 @package.declare(
-    ffi.Use("interpreter", kept_by=("return",)),
+    ffi.Use("interpreter", nullable=True, kept_by=("return",)),
+    ffi.Use("signature_key", nullable=True),
     ffi.Use("return", frees_with="TfLiteAsyncSignatureRunnerDelete"),
 )
 def TfLiteInterpreterGetAsyncSignatureRunner(
@@ -26,6 +27,7 @@ def TfLiteInterpreterGetAsyncSignatureRunner(
 
     `interpreter` stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteAsyncSignatureRunnerDelete`.
+    May be None: `interpreter`, `signature_key`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
@@ -35,7 +37,12 @@ def TfLiteInterpreterGetAsyncSignatureRunner(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("async_signature_runner", nullable=True),
+    ffi.Use("buffer", nullable=True),
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("handle", direction="out", nullable=True, extent="one"),
+)
 def TfLiteAsyncSignatureRunnerRegisterBuffer(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
     io_type: api.TfLiteIoType,
@@ -45,6 +52,9 @@ def TfLiteAsyncSignatureRunnerRegisterBuffer(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteAsyncSignatureRunnerRegisterBuffer(TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteIoType io_type, const TfLiteBackendBuffer* buffer, const TfLiteAttributeMap* attrs, TfLiteBufferHandle* handle)``
+
+    C writes to `handle`.
+    May be None: `async_signature_runner`, `buffer`, `attrs`, `handle`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
@@ -57,7 +67,11 @@ def TfLiteAsyncSignatureRunnerRegisterBuffer(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("async_signature_runner", nullable=True),
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("handle", direction="out", nullable=True, extent="one"),
+)
 def TfLiteAsyncSignatureRunnerRegisterBufferSlice(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
     buffer_pool: ffi.c_int,
@@ -66,6 +80,9 @@ def TfLiteAsyncSignatureRunnerRegisterBufferSlice(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteAsyncSignatureRunnerRegisterBufferSlice(TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteBufferHandle buffer_pool, const TfLiteAttributeMap* attrs, TfLiteBufferHandle* handle)``
+
+    C writes to `handle`.
+    May be None: `async_signature_runner`, `attrs`, `handle`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
@@ -77,13 +94,15 @@ def TfLiteAsyncSignatureRunnerRegisterBufferSlice(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("async_signature_runner", nullable=True))
 def TfLiteAsyncSignatureRunnerUnregisterBuffer(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
     handle: ffi.c_int,
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteAsyncSignatureRunnerUnregisterBuffer(TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteBufferHandle handle)``
+
+    May be None: `async_signature_runner`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
@@ -93,7 +112,12 @@ def TfLiteAsyncSignatureRunnerUnregisterBuffer(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("async_signature_runner", nullable=True),
+    ffi.Use("types", direction="out", nullable=True, extent="one"),
+    ffi.Use("*types", extent=ffi.Count("num_types"), view_of="async_signature_runner"),
+    ffi.Use("num_types", direction="out", nullable=True, extent="one"),
+)
 def TfLiteAsyncSignatureRunnerGetSupportedBufferTypes(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
     io_type: api.TfLiteIoType,
@@ -102,6 +126,11 @@ def TfLiteAsyncSignatureRunnerGetSupportedBufferTypes(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteAsyncSignatureRunnerGetSupportedBufferTypes(const TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteIoType io_type, const char* const **types, size_t* num_types)``
+
+    What C stores in `types` has `num_types` elements.
+    What C stores in `types` lives inside `async_signature_runner`, and is closed with it.
+    C writes to `num_types`.
+    May be None: `async_signature_runner`, `types`, `num_types`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
@@ -113,7 +142,12 @@ def TfLiteAsyncSignatureRunnerGetSupportedBufferTypes(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("async_signature_runner", nullable=True),
+    ffi.Use("types", direction="out", nullable=True, extent="one"),
+    ffi.Use("*types", extent=ffi.Count("num_types"), view_of="async_signature_runner"),
+    ffi.Use("num_types", direction="out", nullable=True, extent="one"),
+)
 def TfLiteAsyncSignatureRunnerGetSupportedSynchronizationTypes(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
     io_type: api.TfLiteIoType,
@@ -122,6 +156,11 @@ def TfLiteAsyncSignatureRunnerGetSupportedSynchronizationTypes(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteAsyncSignatureRunnerGetSupportedSynchronizationTypes(const TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteIoType io_type, const char* const **types, size_t* num_types)``
+
+    What C stores in `types` has `num_types` elements.
+    What C stores in `types` lives inside `async_signature_runner`, and is closed with it.
+    C writes to `num_types`.
+    May be None: `async_signature_runner`, `types`, `num_types`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
@@ -133,7 +172,13 @@ def TfLiteAsyncSignatureRunnerGetSupportedSynchronizationTypes(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("async_signature_runner", nullable=True),
+    ffi.Use("name", nullable=False),
+    ffi.Use("user_provided_attributes", nullable=True),
+    ffi.Use("merged", nullable=True),
+    ffi.Use("conflict", nullable=True),
+)
 def TfLiteAsyncSignatureRunnerReconcileRestrictions(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
     io_type: api.TfLiteIoType,
@@ -144,6 +189,9 @@ def TfLiteAsyncSignatureRunnerReconcileRestrictions(
     /,
 ) -> ffi.c_bool:
     """``bool TfLiteAsyncSignatureRunnerReconcileRestrictions(const TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteIoType io_type, const char* name, const TfLiteAttributeMap* user_provided_attributes, TfLiteAttributeMap* merged, TfLiteAttributeMap* conflict)``
+
+    May be None: `async_signature_runner`, `user_provided_attributes`, `merged`, `conflict`.
+    Must not be None: `name`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
@@ -157,7 +205,12 @@ def TfLiteAsyncSignatureRunnerReconcileRestrictions(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("async_signature_runner", nullable=True),
+    ffi.Use("user_provided_attributes", nullable=True),
+    ffi.Use("merged", nullable=True),
+    ffi.Use("conflict", nullable=True),
+)
 def TfLiteAsyncSignatureRunnerReconcileRestrictionsByIndex(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
     tensor_index: ffi.c_int,
@@ -167,6 +220,8 @@ def TfLiteAsyncSignatureRunnerReconcileRestrictionsByIndex(
     /,
 ) -> ffi.c_bool:
     """``bool TfLiteAsyncSignatureRunnerReconcileRestrictionsByIndex(const TfLiteAsyncSignatureRunner* async_signature_runner, int tensor_index, const TfLiteAttributeMap* user_provided_attributes, TfLiteAttributeMap* merged, TfLiteAttributeMap* conflict)``
+
+    May be None: `async_signature_runner`, `user_provided_attributes`, `merged`, `conflict`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
@@ -179,7 +234,11 @@ def TfLiteAsyncSignatureRunnerReconcileRestrictionsByIndex(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("async_signature_runner", nullable=True),
+    ffi.Use("name", nullable=False),
+    ffi.Use("attrs", nullable=True),
+)
 def TfLiteAsyncSignatureRunnerSetAttributes(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
     io_type: api.TfLiteIoType,
@@ -188,6 +247,9 @@ def TfLiteAsyncSignatureRunnerSetAttributes(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteAsyncSignatureRunnerSetAttributes(TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteIoType io_type, const char* name, const TfLiteAttributeMap* attrs)``
+
+    May be None: `async_signature_runner`, `attrs`.
+    Must not be None: `name`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
@@ -199,7 +261,10 @@ def TfLiteAsyncSignatureRunnerSetAttributes(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("async_signature_runner", nullable=True),
+    ffi.Use("attrs", nullable=True),
+)
 def TfLiteAsyncSignatureRunnerSetAttributesByIndex(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
     tensor_index: ffi.c_int,
@@ -207,6 +272,8 @@ def TfLiteAsyncSignatureRunnerSetAttributesByIndex(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteAsyncSignatureRunnerSetAttributesByIndex(TfLiteAsyncSignatureRunner* async_signature_runner, int tensor_index, const TfLiteAttributeMap* attrs)``
+
+    May be None: `async_signature_runner`, `attrs`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
@@ -217,31 +284,42 @@ def TfLiteAsyncSignatureRunnerSetAttributesByIndex(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("async_signature_runner", nullable=True))
 def TfLiteAsyncSignatureRunnerPrepareBackends(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteAsyncSignatureRunnerPrepareBackends(TfLiteAsyncSignatureRunner* async_signature_runner)``
 
+    May be None: `async_signature_runner`.
+
     From tflite/core/async/c/async_signature_runner.h.
     """
     return calls["TfLiteAsyncSignatureRunnerPrepareBackends"](async_signature_runner)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("async_signature_runner", nullable=True),
+    ffi.Use("return", view_of="async_signature_runner"),
+)
 def TfLiteAsyncSignatureRunnerCreateTask(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
     /,
 ) -> ffi.Ptr[api.TfLiteExecutionTask]:
     """``TfLiteExecutionTask* TfLiteAsyncSignatureRunnerCreateTask(TfLiteAsyncSignatureRunner* async_signature_runner)``
 
+    The result lives inside `async_signature_runner`, and is closed with it.
+    May be None: `async_signature_runner`.
+
     From tflite/core/async/c/async_signature_runner.h.
     """
     return calls["TfLiteAsyncSignatureRunnerCreateTask"](async_signature_runner)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("async_signature_runner", nullable=True),
+    ffi.Use("task", nullable=True),
+)
 def TfLiteAsyncSignatureRunnerInvokeAsync(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
     task: ffi.Ptr[api.TfLiteExecutionTask],
@@ -249,12 +327,17 @@ def TfLiteAsyncSignatureRunnerInvokeAsync(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteAsyncSignatureRunnerInvokeAsync(TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteExecutionTask* task)``
 
+    May be None: `async_signature_runner`, `task`.
+
     From tflite/core/async/c/async_signature_runner.h.
     """
     return calls["TfLiteAsyncSignatureRunnerInvokeAsync"](async_signature_runner, task)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("async_signature_runner", nullable=True),
+    ffi.Use("task", nullable=True),
+)
 def TfLiteAsyncSignatureRunnerWait(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
     task: ffi.Ptr[api.TfLiteExecutionTask],
@@ -262,12 +345,17 @@ def TfLiteAsyncSignatureRunnerWait(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteAsyncSignatureRunnerWait(TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteExecutionTask* task)``
 
+    May be None: `async_signature_runner`, `task`.
+
     From tflite/core/async/c/async_signature_runner.h.
     """
     return calls["TfLiteAsyncSignatureRunnerWait"](async_signature_runner, task)
 
 
-@package.declare(ffi.Use("task", taken=True))
+@package.declare(
+    ffi.Use("async_signature_runner", nullable=True),
+    ffi.Use("task", nullable=False, taken=True, only_if=ffi.Count("async_signature_runner")),
+)
 def TfLiteAsyncSignatureRunnerFinish(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
     task: ffi.Ptr[api.TfLiteExecutionTask],
@@ -276,31 +364,38 @@ def TfLiteAsyncSignatureRunnerFinish(
     """``TfLiteStatus TfLiteAsyncSignatureRunnerFinish(TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteExecutionTask* task)``
 
     C takes `task` over, so it is closed.
+    That needs `async_signature_runner not to be 0 or NULL`.
+    May be None: `async_signature_runner`.
+    Must not be None: `task`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
     return calls["TfLiteAsyncSignatureRunnerFinish"](async_signature_runner, task)
 
 
-@package.declare()
+@package.declare(ffi.Use("async_signature_runner", nullable=True))
 def TfLiteAsyncSignatureRunnerGetInputCount(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
     /,
 ) -> ffi.c_size_t:
     """``size_t TfLiteAsyncSignatureRunnerGetInputCount(const TfLiteAsyncSignatureRunner* async_signature_runner)``
 
+    May be None: `async_signature_runner`.
+
     From tflite/core/async/c/async_signature_runner.h.
     """
     return calls["TfLiteAsyncSignatureRunnerGetInputCount"](async_signature_runner)
 
 
-@package.declare()
+@package.declare(ffi.Use("async_signature_runner", nullable=True))
 def TfLiteAsyncSignatureRunnerGetInputName(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
     input_index: ffi.c_int32,
     /,
 ) -> ffi.String:
     """``const char* TfLiteAsyncSignatureRunnerGetInputName(const TfLiteAsyncSignatureRunner* async_signature_runner, int32_t input_index)``
+
+    May be None: `async_signature_runner`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
@@ -310,25 +405,29 @@ def TfLiteAsyncSignatureRunnerGetInputName(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("async_signature_runner", nullable=True))
 def TfLiteAsyncSignatureRunnerGetOutputCount(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
     /,
 ) -> ffi.c_size_t:
     """``size_t TfLiteAsyncSignatureRunnerGetOutputCount(const TfLiteAsyncSignatureRunner* async_signature_runner)``
 
+    May be None: `async_signature_runner`.
+
     From tflite/core/async/c/async_signature_runner.h.
     """
     return calls["TfLiteAsyncSignatureRunnerGetOutputCount"](async_signature_runner)
 
 
-@package.declare()
+@package.declare(ffi.Use("async_signature_runner", nullable=True))
 def TfLiteAsyncSignatureRunnerGetOutputName(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
     output_index: ffi.c_int32,
     /,
 ) -> ffi.String:
     """``const char* TfLiteAsyncSignatureRunnerGetOutputName(const TfLiteAsyncSignatureRunner* async_signature_runner, int32_t output_index)``
+
+    May be None: `async_signature_runner`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
@@ -338,7 +437,11 @@ def TfLiteAsyncSignatureRunnerGetOutputName(
     )
 
 
-@package.declare(ffi.Use("return", view_of="async_signature_runner"))
+@package.declare(
+    ffi.Use("async_signature_runner", nullable=True),
+    ffi.Use("input_name", nullable=False),
+    ffi.Use("return", view_of="async_signature_runner"),
+)
 def TfLiteAsyncSignatureRunnerGetInputTensor(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
     input_name: ffi.String,
@@ -347,6 +450,8 @@ def TfLiteAsyncSignatureRunnerGetInputTensor(
     """``const TfLiteOpaqueTensor* TfLiteAsyncSignatureRunnerGetInputTensor(TfLiteAsyncSignatureRunner* async_signature_runner, const char* input_name)``
 
     The result lives inside `async_signature_runner`, and is closed with it.
+    May be None: `async_signature_runner`.
+    Must not be None: `input_name`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
@@ -356,7 +461,11 @@ def TfLiteAsyncSignatureRunnerGetInputTensor(
     )
 
 
-@package.declare(ffi.Use("return", view_of="async_signature_runner"))
+@package.declare(
+    ffi.Use("async_signature_runner", nullable=True),
+    ffi.Use("output_name", nullable=False),
+    ffi.Use("return", view_of="async_signature_runner"),
+)
 def TfLiteAsyncSignatureRunnerGetOutputTensor(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
     output_name: ffi.String,
@@ -365,6 +474,8 @@ def TfLiteAsyncSignatureRunnerGetOutputTensor(
     """``const TfLiteOpaqueTensor* TfLiteAsyncSignatureRunnerGetOutputTensor(const TfLiteAsyncSignatureRunner* async_signature_runner, const char* output_name)``
 
     The result lives inside `async_signature_runner`, and is closed with it.
+    May be None: `async_signature_runner`.
+    Must not be None: `output_name`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
@@ -374,7 +485,7 @@ def TfLiteAsyncSignatureRunnerGetOutputTensor(
     )
 
 
-@package.declare(ffi.Use("signature_runner", freed=True))
+@package.declare(ffi.Use("signature_runner", nullable=True, freed=True))
 def TfLiteAsyncSignatureRunnerDelete(
     signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
     /,
@@ -382,20 +493,26 @@ def TfLiteAsyncSignatureRunnerDelete(
     """``void TfLiteAsyncSignatureRunnerDelete(TfLiteAsyncSignatureRunner* signature_runner)``
 
     Frees `signature_runner`, once nothing borrows it.
+    May be None: `signature_runner`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
     return calls["TfLiteAsyncSignatureRunnerDelete"](signature_runner)
 
 
-@package.declare(ffi.Use("return", view_of="async_signature_runner"))
+@package.declare(
+    ffi.Use("async_signature_runner", nullable=True),
+    ffi.Use("return", extent=ffi.Count(("async_signature_runner",), function="TfLiteAsyncSignatureRunnerGetInputCount"), view_of="async_signature_runner"),
+)
 def TfLiteAsyncSignatureRunnerInputTensorIndices(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
     /,
 ) -> ffi.ConstPtr[ffi.c_int]:
     """``const int* TfLiteAsyncSignatureRunnerInputTensorIndices(const TfLiteAsyncSignatureRunner* async_signature_runner)``
 
+    The result has `TfLiteAsyncSignatureRunnerGetInputCount(async_signature_runner)` elements.
     The result lives inside `async_signature_runner`, and is closed with it.
+    May be None: `async_signature_runner`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
@@ -404,14 +521,19 @@ def TfLiteAsyncSignatureRunnerInputTensorIndices(
     )
 
 
-@package.declare(ffi.Use("return", view_of="async_signature_runner"))
+@package.declare(
+    ffi.Use("async_signature_runner", nullable=True),
+    ffi.Use("return", extent=ffi.Count(("async_signature_runner",), function="TfLiteAsyncSignatureRunnerGetOutputCount"), view_of="async_signature_runner"),
+)
 def TfLiteAsyncSignatureRunnerOutputTensorIndices(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
     /,
 ) -> ffi.ConstPtr[ffi.c_int]:
     """``const int* TfLiteAsyncSignatureRunnerOutputTensorIndices(const TfLiteAsyncSignatureRunner* async_signature_runner)``
 
+    The result has `TfLiteAsyncSignatureRunnerGetOutputCount(async_signature_runner)` elements.
     The result lives inside `async_signature_runner`, and is closed with it.
+    May be None: `async_signature_runner`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """
@@ -420,7 +542,10 @@ def TfLiteAsyncSignatureRunnerOutputTensorIndices(
     )
 
 
-@package.declare(ffi.Use("return", view_of="async_signature_runner"))
+@package.declare(
+    ffi.Use("async_signature_runner", nullable=True),
+    ffi.Use("return", view_of="async_signature_runner"),
+)
 def TfLiteAsyncSignatureRunnerGetTensor(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
     index: ffi.c_int,
@@ -429,6 +554,7 @@ def TfLiteAsyncSignatureRunnerGetTensor(
     """``const TfLiteOpaqueTensor* TfLiteAsyncSignatureRunnerGetTensor(const TfLiteAsyncSignatureRunner* async_signature_runner, int index)``
 
     The result lives inside `async_signature_runner`, and is closed with it.
+    May be None: `async_signature_runner`.
 
     From tflite/core/async/c/async_signature_runner.h.
     """

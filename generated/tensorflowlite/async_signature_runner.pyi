@@ -57,7 +57,7 @@ def TfLiteAsyncSignatureRunnerGetSupportedSynchronizationTypes(
 def TfLiteAsyncSignatureRunnerReconcileRestrictions(
     async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
     io_type: int,
-    name: hints.Text | None,
+    name: hints.Text,
     user_provided_attributes: TfLiteAttributeMap | hints.Address | None,
     merged: TfLiteAttributeMap | hints.Address | None,
     conflict: TfLiteAttributeMap | hints.Address | None,
@@ -74,7 +74,7 @@ def TfLiteAsyncSignatureRunnerReconcileRestrictionsByIndex(
 def TfLiteAsyncSignatureRunnerSetAttributes(
     async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
     io_type: int,
-    name: hints.Text | None,
+    name: hints.Text,
     attrs: TfLiteAttributeMap | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
@@ -104,7 +104,7 @@ def TfLiteAsyncSignatureRunnerWait(
 ) -> TfLiteStatus: ...
 def TfLiteAsyncSignatureRunnerFinish(
     async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
-    task: TfLiteExecutionTask | hints.Address | None,
+    task: TfLiteExecutionTask | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteAsyncSignatureRunnerGetInputCount(
@@ -127,12 +127,12 @@ def TfLiteAsyncSignatureRunnerGetOutputName(
 ) -> bytes | hints.MaybeNone: ...
 def TfLiteAsyncSignatureRunnerGetInputTensor(
     async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
-    input_name: hints.Text | None,
+    input_name: hints.Text,
     /,
 ) -> TfLiteOpaqueTensor | hints.MaybeNone: ...
 def TfLiteAsyncSignatureRunnerGetOutputTensor(
     async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
-    output_name: hints.Text | None,
+    output_name: hints.Text,
     /,
 ) -> TfLiteOpaqueTensor | hints.MaybeNone: ...
 def TfLiteAsyncSignatureRunnerDelete(

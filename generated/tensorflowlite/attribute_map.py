@@ -27,7 +27,7 @@ def TfLiteAttributeMapCreate(
     return calls["TfLiteAttributeMapCreate"](type)
 
 
-@package.declare(ffi.Use("attrs", freed=True))
+@package.declare(ffi.Use("attrs", nullable=True, freed=True))
 def TfLiteAttributeMapDelete(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
     /,
@@ -35,37 +35,45 @@ def TfLiteAttributeMapDelete(
     """``void TfLiteAttributeMapDelete(TfLiteAttributeMap* attrs)``
 
     Frees `attrs`, once nothing borrows it.
+    May be None: `attrs`.
 
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapDelete"](attrs)
 
 
-@package.declare()
+@package.declare(ffi.Use("attrs", nullable=True))
 def TfLiteAttributeMapIsBufferAttributeMap(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
     /,
 ) -> ffi.c_bool:
     """``bool TfLiteAttributeMapIsBufferAttributeMap(const TfLiteAttributeMap* attrs)``
 
+    May be None: `attrs`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapIsBufferAttributeMap"](attrs)
 
 
-@package.declare()
+@package.declare(ffi.Use("attrs", nullable=True))
 def TfLiteAttributeMapIsSyncAttributeMap(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
     /,
 ) -> ffi.c_bool:
     """``bool TfLiteAttributeMapIsSyncAttributeMap(const TfLiteAttributeMap* attrs)``
 
+    May be None: `attrs`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapIsSyncAttributeMap"](attrs)
 
 
-@package.declare(ffi.Use("src", copied_by=("dst",)))
+@package.declare(
+    ffi.Use("src", nullable=True, copied_by=("dst",)),
+    ffi.Use("dst", nullable=True),
+)
 def TfLiteAttributeMapCopy(
     src: ffi.ConstPtr[api.TfLiteAttributeMap],
     dst: ffi.Ptr[api.TfLiteAttributeMap],
@@ -74,13 +82,17 @@ def TfLiteAttributeMapCopy(
     """``void TfLiteAttributeMapCopy(const TfLiteAttributeMap* src, TfLiteAttributeMap* dst)``
 
     What `src` borrows stays alive as long as `dst`.
+    May be None: `src`, `dst`.
 
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapCopy"](src, dst)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("val", direction="out", nullable=False, extent="one"),
+)
 def TfLiteAttributeMapGetSizeTBufferAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
     key: api.TfLiteBufferAttrKey,
@@ -89,12 +101,16 @@ def TfLiteAttributeMapGetSizeTBufferAttr(
 ) -> ffi.c_bool:
     """``bool TfLiteAttributeMapGetSizeTBufferAttr(const TfLiteAttributeMap* attrs, TfLiteBufferAttrKey key, size_t* val)``
 
+    C writes to `val`.
+    May be None: `attrs`.
+    Must not be None: `val`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapGetSizeTBufferAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(ffi.Use("attrs", nullable=True))
 def TfLiteAttributeMapSetSizeTBufferAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
     key: api.TfLiteBufferAttrKey,
@@ -103,12 +119,18 @@ def TfLiteAttributeMapSetSizeTBufferAttr(
 ) -> ffi.c_bool:
     """``bool TfLiteAttributeMapSetSizeTBufferAttr(TfLiteAttributeMap* attrs, TfLiteBufferAttrKey key, size_t val)``
 
+    May be None: `attrs`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapSetSizeTBufferAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("val", direction="out", nullable=False, extent="one"),
+    ffi.Use("*val", view_of="attrs"),
+)
 def TfLiteAttributeMapGetStringBufferAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
     key: api.TfLiteBufferAttrKey,
@@ -117,12 +139,19 @@ def TfLiteAttributeMapGetStringBufferAttr(
 ) -> ffi.c_bool:
     """``bool TfLiteAttributeMapGetStringBufferAttr(const TfLiteAttributeMap* attrs, TfLiteBufferAttrKey key, const char** val)``
 
+    What C stores in `val` lives inside `attrs`, and is closed with it.
+    May be None: `attrs`.
+    Must not be None: `val`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapGetStringBufferAttr"](attrs, key, val)
 
 
-@package.declare(ffi.Use("val", kept_by=("attrs",)))
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("val", nullable=True, kept_by=("attrs",)),
+)
 def TfLiteAttributeMapSetStringBufferAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
     key: api.TfLiteBufferAttrKey,
@@ -132,13 +161,17 @@ def TfLiteAttributeMapSetStringBufferAttr(
     """``bool TfLiteAttributeMapSetStringBufferAttr(TfLiteAttributeMap* attrs, TfLiteBufferAttrKey key, const char* val)``
 
     `val` stays alive as long as `attrs`.
+    May be None: `attrs`, `val`.
 
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapSetStringBufferAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("val", direction="out", nullable=False, extent="one"),
+)
 def TfLiteAttributeMapGetBoolBufferAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
     key: api.TfLiteBufferAttrKey,
@@ -147,12 +180,16 @@ def TfLiteAttributeMapGetBoolBufferAttr(
 ) -> ffi.c_bool:
     """``bool TfLiteAttributeMapGetBoolBufferAttr(const TfLiteAttributeMap* attrs, TfLiteBufferAttrKey key, bool* val)``
 
+    C writes to `val`.
+    May be None: `attrs`.
+    Must not be None: `val`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapGetBoolBufferAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(ffi.Use("attrs", nullable=True))
 def TfLiteAttributeMapSetBoolBufferAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
     key: api.TfLiteBufferAttrKey,
@@ -161,12 +198,18 @@ def TfLiteAttributeMapSetBoolBufferAttr(
 ) -> ffi.c_bool:
     """``bool TfLiteAttributeMapSetBoolBufferAttr(TfLiteAttributeMap* attrs, TfLiteBufferAttrKey key, bool val)``
 
+    May be None: `attrs`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapSetBoolBufferAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("val", direction="out", nullable=False, extent="one"),
+    ffi.Use("*val", view_of="attrs"),
+)
 def TfLiteAttributeMapGetStringSyncAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
     key: api.TfLiteSynchronizationAttrKey,
@@ -175,12 +218,19 @@ def TfLiteAttributeMapGetStringSyncAttr(
 ) -> ffi.c_bool:
     """``bool TfLiteAttributeMapGetStringSyncAttr(const TfLiteAttributeMap* attrs, TfLiteSynchronizationAttrKey key, const char** val)``
 
+    What C stores in `val` lives inside `attrs`, and is closed with it.
+    May be None: `attrs`.
+    Must not be None: `val`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapGetStringSyncAttr"](attrs, key, val)
 
 
-@package.declare(ffi.Use("val", kept_by=("attrs",)))
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("val", nullable=True, kept_by=("attrs",)),
+)
 def TfLiteAttributeMapSetStringSyncAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
     key: api.TfLiteSynchronizationAttrKey,
@@ -190,13 +240,17 @@ def TfLiteAttributeMapSetStringSyncAttr(
     """``bool TfLiteAttributeMapSetStringSyncAttr(TfLiteAttributeMap* attrs, TfLiteSynchronizationAttrKey key, const char* val)``
 
     `val` stays alive as long as `attrs`.
+    May be None: `attrs`, `val`.
 
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapSetStringSyncAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("val", direction="out", nullable=False, extent="one"),
+)
 def TfLiteAttributeMapGetIntAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
     key: ffi.c_uint32,
@@ -205,12 +259,16 @@ def TfLiteAttributeMapGetIntAttr(
 ) -> ffi.c_bool:
     """``bool TfLiteAttributeMapGetIntAttr(const TfLiteAttributeMap* attrs, uint32_t key, int* val)``
 
+    C writes to `val`.
+    May be None: `attrs`.
+    Must not be None: `val`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapGetIntAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(ffi.Use("attrs", nullable=True))
 def TfLiteAttributeMapSetIntAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
     key: ffi.c_uint32,
@@ -219,12 +277,18 @@ def TfLiteAttributeMapSetIntAttr(
 ) -> ffi.void:
     """``void TfLiteAttributeMapSetIntAttr(TfLiteAttributeMap* attrs, uint32_t key, int val)``
 
+    May be None: `attrs`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapSetIntAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("key", nullable=False),
+    ffi.Use("val", direction="out", nullable=False, extent="one"),
+)
 def TfLiteAttributeMapGetCustomIntAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
     key: ffi.String,
@@ -233,12 +297,19 @@ def TfLiteAttributeMapGetCustomIntAttr(
 ) -> ffi.c_bool:
     """``bool TfLiteAttributeMapGetCustomIntAttr(const TfLiteAttributeMap* attrs, const char* key, int* val)``
 
+    C writes to `val`.
+    May be None: `attrs`.
+    Must not be None: `key`, `val`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapGetCustomIntAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("key", nullable=False),
+)
 def TfLiteAttributeMapSetCustomIntAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
     key: ffi.String,
@@ -247,12 +318,18 @@ def TfLiteAttributeMapSetCustomIntAttr(
 ) -> ffi.void:
     """``void TfLiteAttributeMapSetCustomIntAttr(TfLiteAttributeMap* attrs, const char* key, int val)``
 
+    May be None: `attrs`.
+    Must not be None: `key`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapSetCustomIntAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("val", direction="out", nullable=False, extent="one"),
+)
 def TfLiteAttributeMapGetSizeTAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
     key: ffi.c_uint32,
@@ -261,12 +338,16 @@ def TfLiteAttributeMapGetSizeTAttr(
 ) -> ffi.c_bool:
     """``bool TfLiteAttributeMapGetSizeTAttr(const TfLiteAttributeMap* attrs, uint32_t key, size_t* val)``
 
+    C writes to `val`.
+    May be None: `attrs`.
+    Must not be None: `val`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapGetSizeTAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(ffi.Use("attrs", nullable=True))
 def TfLiteAttributeMapSetSizeTAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
     key: ffi.c_uint32,
@@ -275,12 +356,18 @@ def TfLiteAttributeMapSetSizeTAttr(
 ) -> ffi.void:
     """``void TfLiteAttributeMapSetSizeTAttr(TfLiteAttributeMap* attrs, uint32_t key, size_t val)``
 
+    May be None: `attrs`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapSetSizeTAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("key", nullable=False),
+    ffi.Use("val", direction="out", nullable=False, extent="one"),
+)
 def TfLiteAttributeMapGetCustomSizeTAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
     key: ffi.String,
@@ -289,12 +376,19 @@ def TfLiteAttributeMapGetCustomSizeTAttr(
 ) -> ffi.c_bool:
     """``bool TfLiteAttributeMapGetCustomSizeTAttr(const TfLiteAttributeMap* attrs, const char* key, size_t* val)``
 
+    C writes to `val`.
+    May be None: `attrs`.
+    Must not be None: `key`, `val`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapGetCustomSizeTAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("key", nullable=False),
+)
 def TfLiteAttributeMapSetCustomSizeTAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
     key: ffi.String,
@@ -303,12 +397,19 @@ def TfLiteAttributeMapSetCustomSizeTAttr(
 ) -> ffi.void:
     """``void TfLiteAttributeMapSetCustomSizeTAttr(TfLiteAttributeMap* attrs, const char* key, size_t val)``
 
+    May be None: `attrs`.
+    Must not be None: `key`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapSetCustomSizeTAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("val", direction="out", nullable=False, extent="one"),
+    ffi.Use("*val", view_of="attrs"),
+)
 def TfLiteAttributeMapGetStringAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
     key: ffi.c_uint32,
@@ -317,12 +418,19 @@ def TfLiteAttributeMapGetStringAttr(
 ) -> ffi.c_bool:
     """``bool TfLiteAttributeMapGetStringAttr(const TfLiteAttributeMap* attrs, uint32_t key, const char** val)``
 
+    What C stores in `val` lives inside `attrs`, and is closed with it.
+    May be None: `attrs`.
+    Must not be None: `val`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapGetStringAttr"](attrs, key, val)
 
 
-@package.declare(ffi.Use("val", kept_by=("attrs",)))
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("val", nullable=True, kept_by=("attrs",)),
+)
 def TfLiteAttributeMapSetStringAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
     key: ffi.c_uint32,
@@ -332,13 +440,19 @@ def TfLiteAttributeMapSetStringAttr(
     """``void TfLiteAttributeMapSetStringAttr(TfLiteAttributeMap* attrs, uint32_t key, const char* val)``
 
     `val` stays alive as long as `attrs`.
+    May be None: `attrs`, `val`.
 
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapSetStringAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("key", nullable=False),
+    ffi.Use("val", direction="out", nullable=False, extent="one"),
+    ffi.Use("*val", view_of="attrs"),
+)
 def TfLiteAttributeMapGetCustomStringAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
     key: ffi.String,
@@ -347,12 +461,20 @@ def TfLiteAttributeMapGetCustomStringAttr(
 ) -> ffi.c_bool:
     """``bool TfLiteAttributeMapGetCustomStringAttr(const TfLiteAttributeMap* attrs, const char* key, const char** val)``
 
+    What C stores in `val` lives inside `attrs`, and is closed with it.
+    May be None: `attrs`.
+    Must not be None: `key`, `val`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapGetCustomStringAttr"](attrs, key, val)
 
 
-@package.declare(ffi.Use("val", kept_by=("attrs",)))
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("key", nullable=False),
+    ffi.Use("val", nullable=True, kept_by=("attrs",)),
+)
 def TfLiteAttributeMapSetCustomStringAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
     key: ffi.String,
@@ -362,13 +484,18 @@ def TfLiteAttributeMapSetCustomStringAttr(
     """``void TfLiteAttributeMapSetCustomStringAttr(TfLiteAttributeMap* attrs, const char* key, const char* val)``
 
     `val` stays alive as long as `attrs`.
+    May be None: `attrs`, `val`.
+    Must not be None: `key`.
 
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapSetCustomStringAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("val", direction="out", nullable=False, extent="one"),
+)
 def TfLiteAttributeMapGetBoolAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
     key: ffi.c_uint32,
@@ -377,12 +504,16 @@ def TfLiteAttributeMapGetBoolAttr(
 ) -> ffi.c_bool:
     """``bool TfLiteAttributeMapGetBoolAttr(const TfLiteAttributeMap* attrs, uint32_t key, bool* val)``
 
+    C writes to `val`.
+    May be None: `attrs`.
+    Must not be None: `val`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapGetBoolAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(ffi.Use("attrs", nullable=True))
 def TfLiteAttributeMapSetBoolAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
     key: ffi.c_uint32,
@@ -391,12 +522,18 @@ def TfLiteAttributeMapSetBoolAttr(
 ) -> ffi.void:
     """``void TfLiteAttributeMapSetBoolAttr(TfLiteAttributeMap* attrs, uint32_t key, bool val)``
 
+    May be None: `attrs`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapSetBoolAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("key", nullable=False),
+    ffi.Use("val", direction="out", nullable=False, extent="one"),
+)
 def TfLiteAttributeMapGetCustomBoolAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
     key: ffi.String,
@@ -405,12 +542,19 @@ def TfLiteAttributeMapGetCustomBoolAttr(
 ) -> ffi.c_bool:
     """``bool TfLiteAttributeMapGetCustomBoolAttr(const TfLiteAttributeMap* attrs, const char* key, bool* val)``
 
+    C writes to `val`.
+    May be None: `attrs`.
+    Must not be None: `key`, `val`.
+
     From tflite/core/async/interop/c/attribute_map.h.
     """
     return calls["TfLiteAttributeMapGetCustomBoolAttr"](attrs, key, val)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("attrs", nullable=True),
+    ffi.Use("key", nullable=False),
+)
 def TfLiteAttributeMapSetCustomBoolAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
     key: ffi.String,
@@ -418,6 +562,9 @@ def TfLiteAttributeMapSetCustomBoolAttr(
     /,
 ) -> ffi.void:
     """``void TfLiteAttributeMapSetCustomBoolAttr(TfLiteAttributeMap* attrs, const char* key, bool val)``
+
+    May be None: `attrs`.
+    Must not be None: `key`.
 
     From tflite/core/async/interop/c/attribute_map.h.
     """

@@ -32,7 +32,7 @@ def TfLiteAttributeMapCopy(
 def TfLiteAttributeMapGetSizeTBufferAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
     key: int,
-    val: ffi.SizeTPointer | hints.Memory | None,
+    val: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetSizeTBufferAttr(
@@ -44,7 +44,7 @@ def TfLiteAttributeMapSetSizeTBufferAttr(
 def TfLiteAttributeMapGetStringBufferAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
     key: int,
-    val: ffi.PointerPointer | hints.Memory | None,
+    val: ffi.PointerPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetStringBufferAttr(
@@ -56,7 +56,7 @@ def TfLiteAttributeMapSetStringBufferAttr(
 def TfLiteAttributeMapGetBoolBufferAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
     key: int,
-    val: ffi.BoolPointer | hints.Memory | None,
+    val: ffi.BoolPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetBoolBufferAttr(
@@ -68,7 +68,7 @@ def TfLiteAttributeMapSetBoolBufferAttr(
 def TfLiteAttributeMapGetStringSyncAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
     key: int,
-    val: ffi.PointerPointer | hints.Memory | None,
+    val: ffi.PointerPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetStringSyncAttr(
@@ -80,7 +80,7 @@ def TfLiteAttributeMapSetStringSyncAttr(
 def TfLiteAttributeMapGetIntAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
     key: int,
-    val: ffi.IntPointer | hints.Memory | None,
+    val: ffi.IntPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetIntAttr(
@@ -91,20 +91,20 @@ def TfLiteAttributeMapSetIntAttr(
 ) -> None: ...
 def TfLiteAttributeMapGetCustomIntAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
-    key: hints.Text | None,
-    val: ffi.IntPointer | hints.Memory | None,
+    key: hints.Text,
+    val: ffi.IntPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetCustomIntAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
-    key: hints.Text | None,
+    key: hints.Text,
     val: int,
     /,
 ) -> None: ...
 def TfLiteAttributeMapGetSizeTAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
     key: int,
-    val: ffi.SizeTPointer | hints.Memory | None,
+    val: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetSizeTAttr(
@@ -115,20 +115,20 @@ def TfLiteAttributeMapSetSizeTAttr(
 ) -> None: ...
 def TfLiteAttributeMapGetCustomSizeTAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
-    key: hints.Text | None,
-    val: ffi.SizeTPointer | hints.Memory | None,
+    key: hints.Text,
+    val: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetCustomSizeTAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
-    key: hints.Text | None,
+    key: hints.Text,
     val: int,
     /,
 ) -> None: ...
 def TfLiteAttributeMapGetStringAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
     key: int,
-    val: ffi.PointerPointer | hints.Memory | None,
+    val: ffi.PointerPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetStringAttr(
@@ -139,20 +139,20 @@ def TfLiteAttributeMapSetStringAttr(
 ) -> None: ...
 def TfLiteAttributeMapGetCustomStringAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
-    key: hints.Text | None,
-    val: ffi.PointerPointer | hints.Memory | None,
+    key: hints.Text,
+    val: ffi.PointerPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetCustomStringAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
-    key: hints.Text | None,
+    key: hints.Text,
     val: hints.Text | None,
     /,
 ) -> None: ...
 def TfLiteAttributeMapGetBoolAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
     key: int,
-    val: ffi.BoolPointer | hints.Memory | None,
+    val: ffi.BoolPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetBoolAttr(
@@ -163,13 +163,13 @@ def TfLiteAttributeMapSetBoolAttr(
 ) -> None: ...
 def TfLiteAttributeMapGetCustomBoolAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
-    key: hints.Text | None,
-    val: ffi.BoolPointer | hints.Memory | None,
+    key: hints.Text,
+    val: ffi.BoolPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetCustomBoolAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
-    key: hints.Text | None,
+    key: hints.Text,
     val: bool,
     /,
 ) -> None: ...

@@ -1293,7 +1293,8 @@ class TfLiteBucketizeParams(ffi.Struct):
         ffi.Field(
             "boundaries",
             ffi.ConstPtr[ffi.c_float],
-            doc="const float* boundaries",
+            length="num_boundaries",
+            doc="const float* boundaries\n\nIt has `num_boundaries` elements.",
         ),
     )
 
@@ -1525,7 +1526,8 @@ class TfLiteStablehloCompositeParams(ffi.Struct):
         ffi.Field(
             "attributes",
             ffi.ConstPtr[ffi.c_uint8],
-            doc="const uint8_t* attributes",
+            length="attributes_size",
+            doc="const uint8_t* attributes\n\nIt has `attributes_size` elements.",
         ),
         ffi.Field("attributes_size", ffi.c_size_t, doc="size_t attributes_size"),
     )

@@ -37,10 +37,16 @@ class TfLiteSignatureRunner(ffi.Opaque):
 class Reporter_Pointer_BytePointer_Pointer(ffi.FunctionPointer):
     """``void (*reporter)(void* user_data, const char* format, va_list args)``
 
+    May be None: `user_data`.
+    Must not be None: `format`.
+
     From tflite/core/c/c_api.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("format", nullable=False),
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -81,7 +87,7 @@ def TfLiteSchemaVersion() -> ffi.c_int:
 
 
 @package.declare(
-    ffi.Use("model_data", kept_by=("return",)),
+    ffi.Use("model_data", nullable=True, extent=ffi.Count("model_size"), kept_by=("return",)),
     ffi.Use("return", frees_with="TfLiteModelDelete"),
 )
 def TfLiteModelCreate(
@@ -91,8 +97,10 @@ def TfLiteModelCreate(
 ) -> ffi.Ptr[api.TfLiteModel]:
     """``TfLiteModel* TfLiteModelCreate(const void* model_data, size_t model_size)``
 
+    `model_data` must have `model_size` elements.
     `model_data` stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteModelDelete`.
+    May be None: `model_data`.
 
     From tflite/core/c/c_api.h.
     """
@@ -100,9 +108,9 @@ def TfLiteModelCreate(
 
 
 @package.declare(
-    ffi.Use("model_data", kept_by=("return",)),
-    ffi.Use("reporter", kept_by=("return",)),
-    ffi.Use("user_data", kept_by=("return",)),
+    ffi.Use("model_data", nullable=True, extent=ffi.Count("model_size"), kept_by=("return",)),
+    ffi.Use("reporter", nullable=False, kept_by=("return",)),
+    ffi.Use("user_data", nullable=True, extent="opaque", kept_by=("return",)),
     ffi.Use("return", frees_with="TfLiteModelDelete"),
 )
 def TfLiteModelCreateWithErrorReporter(
@@ -114,10 +122,13 @@ def TfLiteModelCreateWithErrorReporter(
 ) -> ffi.Ptr[api.TfLiteModel]:
     """``TfLiteModel* TfLiteModelCreateWithErrorReporter(const void* model_data, size_t model_size, void (*reporter)(void* user_data, const char* format, va_list args), void* user_data)``
 
+    `model_data` must have `model_size` elements.
     `model_data` stays alive as long as the result.
     `reporter` stays alive as long as the result.
     `user_data` stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteModelDelete`.
+    May be None: `model_data`, `user_data`.
+    Must not be None: `reporter`.
 
     From tflite/core/c/c_api.h.
     """
@@ -129,7 +140,10 @@ def TfLiteModelCreateWithErrorReporter(
     )
 
 
-@package.declare(ffi.Use("return", frees_with="TfLiteModelDelete"))
+@package.declare(
+    ffi.Use("model_path", nullable=True),
+    ffi.Use("return", frees_with="TfLiteModelDelete"),
+)
 def TfLiteModelCreateFromFile(
     model_path: ffi.String,
     /,
@@ -137,6 +151,7 @@ def TfLiteModelCreateFromFile(
     """``TfLiteModel* TfLiteModelCreateFromFile(const char* model_path)``
 
     You own the result: close() it, drop it, or call `TfLiteModelDelete`.
+    May be None: `model_path`.
 
     From tflite/core/c/c_api.h.
     """
@@ -144,8 +159,9 @@ def TfLiteModelCreateFromFile(
 
 
 @package.declare(
-    ffi.Use("reporter", kept_by=("return",)),
-    ffi.Use("user_data", kept_by=("return",)),
+    ffi.Use("model_path", nullable=True),
+    ffi.Use("reporter", nullable=False, kept_by=("return",)),
+    ffi.Use("user_data", nullable=True, extent="opaque", kept_by=("return",)),
     ffi.Use("return", frees_with="TfLiteModelDelete"),
 )
 def TfLiteModelCreateFromFileWithErrorReporter(
@@ -159,6 +175,8 @@ def TfLiteModelCreateFromFileWithErrorReporter(
     `reporter` stays alive as long as the result.
     `user_data` stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteModelDelete`.
+    May be None: `model_path`, `user_data`.
+    Must not be None: `reporter`.
 
     From tflite/core/c/c_api.h.
     """
@@ -169,7 +187,7 @@ def TfLiteModelCreateFromFileWithErrorReporter(
     )
 
 
-@package.declare(ffi.Use("model", freed=True))
+@package.declare(ffi.Use("model", nullable=True, freed=True))
 def TfLiteModelDelete(
     model: ffi.Ptr[api.TfLiteModel],
     /,
@@ -177,6 +195,7 @@ def TfLiteModelDelete(
     """``void TfLiteModelDelete(TfLiteModel* model)``
 
     Frees `model`, once nothing borrows it.
+    May be None: `model`.
 
     From tflite/core/c/c_api.h.
     """
@@ -195,7 +214,7 @@ def TfLiteInterpreterOptionsCreate() -> ffi.Ptr[api.TfLiteInterpreterOptions]:
 
 
 @package.declare(
-    ffi.Use("from_", copied_by=("return",)),
+    ffi.Use("from_", nullable=False, copied_by=("return",)),
     ffi.Use("return", frees_with="TfLiteInterpreterOptionsDelete"),
 )
 def TfLiteInterpreterOptionsCopy(
@@ -206,13 +225,14 @@ def TfLiteInterpreterOptionsCopy(
 
     What `from_` borrows stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteInterpreterOptionsDelete`.
+    Must not be None: `from_`.
 
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteInterpreterOptionsCopy"](from_)
 
 
-@package.declare(ffi.Use("options", freed=True))
+@package.declare(ffi.Use("options", nullable=True, freed=True))
 def TfLiteInterpreterOptionsDelete(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
     /,
@@ -220,13 +240,14 @@ def TfLiteInterpreterOptionsDelete(
     """``void TfLiteInterpreterOptionsDelete(TfLiteInterpreterOptions* options)``
 
     Frees `options`, once nothing borrows it.
+    May be None: `options`.
 
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteInterpreterOptionsDelete"](options)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False))
 def TfLiteInterpreterOptionsSetNumThreads(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
     num_threads: ffi.c_int32,
@@ -234,12 +255,18 @@ def TfLiteInterpreterOptionsSetNumThreads(
 ) -> ffi.void:
     """``void TfLiteInterpreterOptionsSetNumThreads(TfLiteInterpreterOptions* options, int32_t num_threads)``
 
+    Must not be None: `options`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteInterpreterOptionsSetNumThreads"](options, num_threads)
 
 
-@package.declare(ffi.Use("delegate", kept_by=("options",)))
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("delegate", nullable=True, kept_by=("options",)),
+    ffi.Condition("delegate", ffi.Count("delegate", among=(0,), otherwise=ffi.Count("delegate", fields=("Prepare",), record=api("TfLiteDelegate"), otherwise=ffi.Count("delegate", fields=("opaque_delegate_builder", "Prepare"), record=api("TfLiteDelegate")))), "delegate to be 0, or delegate.Prepare not to be 0 or NULL, or delegate.opaque_delegate_builder.Prepare not to be 0 or NULL"),
+)
 def TfLiteInterpreterOptionsAddDelegate(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
     delegate: ffi.Ptr[api.TfLiteOpaqueDelegateStruct],
@@ -248,6 +275,9 @@ def TfLiteInterpreterOptionsAddDelegate(
     """``void TfLiteInterpreterOptionsAddDelegate(TfLiteInterpreterOptions* options, TfLiteOpaqueDelegate* delegate)``
 
     `delegate` stays alive as long as `options`.
+    For `delegate` to be valid, it needs `delegate to be 0, or delegate.Prepare not to be 0 or NULL, or delegate.opaque_delegate_builder.Prepare not to be 0 or NULL`.
+    May be None: `delegate`.
+    Must not be None: `options`.
 
     From tflite/core/c/c_api.h.
     """
@@ -255,8 +285,9 @@ def TfLiteInterpreterOptionsAddDelegate(
 
 
 @package.declare(
-    ffi.Use("reporter", kept_by=("options",)),
-    ffi.Use("user_data", kept_by=("options",)),
+    ffi.Use("options", nullable=False),
+    ffi.Use("reporter", nullable=True, kept_by=("options",)),
+    ffi.Use("user_data", nullable=True, extent="opaque", kept_by=("options",)),
     replaces=True,
 )
 def TfLiteInterpreterOptionsSetErrorReporter(
@@ -270,6 +301,8 @@ def TfLiteInterpreterOptionsSetErrorReporter(
     `reporter` stays alive as long as `options`.
     `user_data` stays alive as long as `options`.
     What an earlier call kept is let go.
+    May be None: `reporter`, `user_data`.
+    Must not be None: `options`.
 
     From tflite/core/c/c_api.h.
     """
@@ -281,7 +314,8 @@ def TfLiteInterpreterOptionsSetErrorReporter(
 
 
 @package.declare(
-    ffi.Use("registration", kept_by=("options",), needs="TfLiteOperatorGetCustomName"),
+    ffi.Use("options", nullable=False),
+    ffi.Use("registration", nullable=False, kept_by=("options",), needs="TfLiteOperatorGetCustomName"),
 )
 def TfLiteInterpreterOptionsAddOperator(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -292,13 +326,14 @@ def TfLiteInterpreterOptionsAddOperator(
 
     `registration` stays alive as long as `options`.
     `TfLiteOperatorGetCustomName(registration)` must not be NULL.
+    Must not be None: `options`, `registration`.
 
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteInterpreterOptionsAddOperator"](options, registration)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False))
 def TfLiteInterpreterOptionsEnableCancellation(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
     enable: ffi.c_bool,
@@ -306,14 +341,16 @@ def TfLiteInterpreterOptionsEnableCancellation(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterOptionsEnableCancellation(TfLiteInterpreterOptions* options, bool enable)``
 
+    Must not be None: `options`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteInterpreterOptionsEnableCancellation"](options, enable)
 
 
 @package.declare(
-    ffi.Use("model", copied_by=("return",)),
-    ffi.Use("optional_options", copied_by=("return",)),
+    ffi.Use("model", nullable=True, copied_by=("return",)),
+    ffi.Use("optional_options", nullable=True, copied_by=("return",)),
     ffi.Use("return", frees_with="TfLiteInterpreterDelete"),
 )
 def TfLiteInterpreterCreate(
@@ -326,13 +363,14 @@ def TfLiteInterpreterCreate(
     What `model` borrows stays alive as long as the result.
     What `optional_options` borrows stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteInterpreterDelete`.
+    May be None: `model`, `optional_options`.
 
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteInterpreterCreate"](model, optional_options)
 
 
-@package.declare(ffi.Use("interpreter", freed=True))
+@package.declare(ffi.Use("interpreter", nullable=True, freed=True))
 def TfLiteInterpreterDelete(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
     /,
@@ -340,32 +378,40 @@ def TfLiteInterpreterDelete(
     """``void TfLiteInterpreterDelete(TfLiteInterpreter* interpreter)``
 
     Frees `interpreter`, once nothing borrows it.
+    May be None: `interpreter`.
 
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteInterpreterDelete"](interpreter)
 
 
-@package.declare()
+@package.declare(ffi.Use("interpreter", nullable=False))
 def TfLiteInterpreterGetInputTensorCount(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
     /,
 ) -> ffi.c_int32:
     """``int32_t TfLiteInterpreterGetInputTensorCount(const TfLiteInterpreter* interpreter)``
 
+    Must not be None: `interpreter`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteInterpreterGetInputTensorCount"](interpreter)
 
 
-@package.declare(ffi.Use("return", view_of="interpreter"))
+@package.declare(
+    ffi.Use("interpreter", nullable=False),
+    ffi.Use("return", extent=ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount"), view_of="interpreter"),
+)
 def TfLiteInterpreterInputTensorIndices(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
     /,
 ) -> ffi.ConstPtr[ffi.c_int]:
     """``const int* TfLiteInterpreterInputTensorIndices(const TfLiteInterpreter* interpreter)``
 
+    The result has `TfLiteInterpreterGetInputTensorCount(interpreter)` elements.
     The result lives inside `interpreter`, and is closed with it.
+    Must not be None: `interpreter`.
 
     From tflite/core/c/c_api.h.
     """
@@ -373,6 +419,7 @@ def TfLiteInterpreterInputTensorIndices(
 
 
 @package.declare(
+    ffi.Use("interpreter", nullable=False),
     ffi.Use("return", view_of="interpreter"),
     ffi.Bound("input_index", ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount")),
 )
@@ -385,6 +432,7 @@ def TfLiteInterpreterGetInputTensor(
 
     The result lives inside `interpreter`, and is closed with it.
     `input_index` must be at least 0, and below `TfLiteInterpreterGetInputTensorCount(interpreter)`.
+    Must not be None: `interpreter`.
 
     From tflite/core/c/c_api.h.
     """
@@ -392,6 +440,8 @@ def TfLiteInterpreterGetInputTensor(
 
 
 @package.declare(
+    ffi.Use("interpreter", nullable=False),
+    ffi.Use("input_dims", nullable=False, extent=ffi.Count("input_dims_size")),
     ffi.Bound("input_index", ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount")),
 )
 def TfLiteInterpreterResizeInputTensor(
@@ -403,7 +453,9 @@ def TfLiteInterpreterResizeInputTensor(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterResizeInputTensor(TfLiteInterpreter* interpreter, int32_t input_index, const int* input_dims, int32_t input_dims_size)``
 
+    `input_dims` must have `input_dims_size` elements.
     `input_index` must be at least 0, and below `TfLiteInterpreterGetInputTensorCount(interpreter)`.
+    Must not be None: `interpreter`, `input_dims`.
 
     From tflite/core/c/c_api.h.
     """
@@ -415,50 +467,61 @@ def TfLiteInterpreterResizeInputTensor(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("interpreter", nullable=False))
 def TfLiteInterpreterAllocateTensors(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterAllocateTensors(TfLiteInterpreter* interpreter)``
 
+    Must not be None: `interpreter`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteInterpreterAllocateTensors"](interpreter)
 
 
-@package.declare()
+@package.declare(ffi.Use("interpreter", nullable=False))
 def TfLiteInterpreterInvoke(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterInvoke(TfLiteInterpreter* interpreter)``
 
+    Must not be None: `interpreter`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteInterpreterInvoke"](interpreter)
 
 
-@package.declare()
+@package.declare(ffi.Use("interpreter", nullable=False))
 def TfLiteInterpreterGetOutputTensorCount(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
     /,
 ) -> ffi.c_int32:
     """``int32_t TfLiteInterpreterGetOutputTensorCount(const TfLiteInterpreter* interpreter)``
 
+    Must not be None: `interpreter`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteInterpreterGetOutputTensorCount"](interpreter)
 
 
-@package.declare(ffi.Use("return", view_of="interpreter"))
+@package.declare(
+    ffi.Use("interpreter", nullable=False),
+    ffi.Use("return", extent=ffi.Count(("interpreter",), function="TfLiteInterpreterGetOutputTensorCount"), view_of="interpreter"),
+)
 def TfLiteInterpreterOutputTensorIndices(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
     /,
 ) -> ffi.ConstPtr[ffi.c_int]:
     """``const int* TfLiteInterpreterOutputTensorIndices(const TfLiteInterpreter* interpreter)``
 
+    The result has `TfLiteInterpreterGetOutputTensorCount(interpreter)` elements.
     The result lives inside `interpreter`, and is closed with it.
+    Must not be None: `interpreter`.
 
     From tflite/core/c/c_api.h.
     """
@@ -466,6 +529,7 @@ def TfLiteInterpreterOutputTensorIndices(
 
 
 @package.declare(
+    ffi.Use("interpreter", nullable=False),
     ffi.Use("return", view_of="interpreter"),
     ffi.Bound("output_index", ffi.Count(("interpreter",), function="TfLiteInterpreterGetOutputTensorCount")),
 )
@@ -478,13 +542,17 @@ def TfLiteInterpreterGetOutputTensor(
 
     The result lives inside `interpreter`, and is closed with it.
     `output_index` must be at least 0, and below `TfLiteInterpreterGetOutputTensorCount(interpreter)`.
+    Must not be None: `interpreter`.
 
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteInterpreterGetOutputTensor"](interpreter, output_index)
 
 
-@package.declare(ffi.Use("return", view_of="interpreter"))
+@package.declare(
+    ffi.Use("interpreter", nullable=False),
+    ffi.Use("return", view_of="interpreter"),
+)
 def TfLiteInterpreterGetTensor(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
     index: ffi.c_int,
@@ -493,37 +561,42 @@ def TfLiteInterpreterGetTensor(
     """``TfLiteTensor* TfLiteInterpreterGetTensor(const TfLiteInterpreter* interpreter, int index)``
 
     The result lives inside `interpreter`, and is closed with it.
+    Must not be None: `interpreter`.
 
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteInterpreterGetTensor"](interpreter, index)
 
 
-@package.declare()
+@package.declare(ffi.Use("interpreter", nullable=False))
 def TfLiteInterpreterCancel(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterCancel(const TfLiteInterpreter* interpreter)``
 
+    Must not be None: `interpreter`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteInterpreterCancel"](interpreter)
 
 
-@package.declare()
+@package.declare(ffi.Use("interpreter", nullable=False))
 def TfLiteInterpreterGetSignatureCount(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
     /,
 ) -> ffi.c_int32:
     """``int32_t TfLiteInterpreterGetSignatureCount(const TfLiteInterpreter* interpreter)``
 
+    Must not be None: `interpreter`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteInterpreterGetSignatureCount"](interpreter)
 
 
-@package.declare()
+@package.declare(ffi.Use("interpreter", nullable=False))
 def TfLiteInterpreterGetSignatureKey(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
     signature_index: ffi.c_int32,
@@ -531,13 +604,16 @@ def TfLiteInterpreterGetSignatureKey(
 ) -> ffi.String:
     """``const char* TfLiteInterpreterGetSignatureKey(const TfLiteInterpreter* interpreter, int32_t signature_index)``
 
+    Must not be None: `interpreter`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteInterpreterGetSignatureKey"](interpreter, signature_index)
 
 
 @package.declare(
-    ffi.Use("interpreter", kept_by=("return",)),
+    ffi.Use("interpreter", nullable=False, kept_by=("return",)),
+    ffi.Use("signature_key", nullable=True),
     ffi.Use("return", frees_with="TfLiteSignatureRunnerDelete"),
 )
 def TfLiteInterpreterGetSignatureRunner(
@@ -549,18 +625,22 @@ def TfLiteInterpreterGetSignatureRunner(
 
     `interpreter` stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteSignatureRunnerDelete`.
+    May be None: `signature_key`.
+    Must not be None: `interpreter`.
 
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteInterpreterGetSignatureRunner"](interpreter, signature_key)
 
 
-@package.declare()
+@package.declare(ffi.Use("signature_runner", nullable=False))
 def TfLiteSignatureRunnerGetInputCount(
     signature_runner: ffi.ConstPtr[api.TfLiteSignatureRunner],
     /,
 ) -> ffi.c_size_t:
     """``size_t TfLiteSignatureRunnerGetInputCount(const TfLiteSignatureRunner* signature_runner)``
+
+    Must not be None: `signature_runner`.
 
     From tflite/core/c/c_api.h.
     """
@@ -568,6 +648,7 @@ def TfLiteSignatureRunnerGetInputCount(
 
 
 @package.declare(
+    ffi.Use("signature_runner", nullable=False),
     ffi.Bound("input_index", ffi.Count(("signature_runner",), function="TfLiteSignatureRunnerGetInputCount")),
 )
 def TfLiteSignatureRunnerGetInputName(
@@ -578,13 +659,18 @@ def TfLiteSignatureRunnerGetInputName(
     """``const char* TfLiteSignatureRunnerGetInputName(const TfLiteSignatureRunner* signature_runner, int32_t input_index)``
 
     `input_index` must be at least 0, and below `TfLiteSignatureRunnerGetInputCount(signature_runner)`.
+    Must not be None: `signature_runner`.
 
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteSignatureRunnerGetInputName"](signature_runner, input_index)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("signature_runner", nullable=False),
+    ffi.Use("input_name", nullable=False),
+    ffi.Use("input_dims", nullable=False, extent=ffi.Count("input_dims_size")),
+)
 def TfLiteSignatureRunnerResizeInputTensor(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
     input_name: ffi.String,
@@ -593,6 +679,9 @@ def TfLiteSignatureRunnerResizeInputTensor(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteSignatureRunnerResizeInputTensor(TfLiteSignatureRunner* signature_runner, const char* input_name, const int* input_dims, int32_t input_dims_size)``
+
+    `input_dims` must have `input_dims_size` elements.
+    Must not be None: `signature_runner`, `input_name`, `input_dims`.
 
     From tflite/core/c/c_api.h.
     """
@@ -604,19 +693,25 @@ def TfLiteSignatureRunnerResizeInputTensor(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("signature_runner", nullable=False))
 def TfLiteSignatureRunnerAllocateTensors(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteSignatureRunnerAllocateTensors(TfLiteSignatureRunner* signature_runner)``
 
+    Must not be None: `signature_runner`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteSignatureRunnerAllocateTensors"](signature_runner)
 
 
-@package.declare(ffi.Use("return", view_of="signature_runner"))
+@package.declare(
+    ffi.Use("signature_runner", nullable=False),
+    ffi.Use("input_name", nullable=False),
+    ffi.Use("return", view_of="signature_runner"),
+)
 def TfLiteSignatureRunnerGetInputTensor(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
     input_name: ffi.String,
@@ -625,30 +720,35 @@ def TfLiteSignatureRunnerGetInputTensor(
     """``TfLiteTensor* TfLiteSignatureRunnerGetInputTensor(TfLiteSignatureRunner* signature_runner, const char* input_name)``
 
     The result lives inside `signature_runner`, and is closed with it.
+    Must not be None: `signature_runner`, `input_name`.
 
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteSignatureRunnerGetInputTensor"](signature_runner, input_name)
 
 
-@package.declare()
+@package.declare(ffi.Use("signature_runner", nullable=False))
 def TfLiteSignatureRunnerInvoke(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteSignatureRunnerInvoke(TfLiteSignatureRunner* signature_runner)``
 
+    Must not be None: `signature_runner`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteSignatureRunnerInvoke"](signature_runner)
 
 
-@package.declare()
+@package.declare(ffi.Use("signature_runner", nullable=False))
 def TfLiteSignatureRunnerGetOutputCount(
     signature_runner: ffi.ConstPtr[api.TfLiteSignatureRunner],
     /,
 ) -> ffi.c_size_t:
     """``size_t TfLiteSignatureRunnerGetOutputCount(const TfLiteSignatureRunner* signature_runner)``
+
+    Must not be None: `signature_runner`.
 
     From tflite/core/c/c_api.h.
     """
@@ -656,6 +756,7 @@ def TfLiteSignatureRunnerGetOutputCount(
 
 
 @package.declare(
+    ffi.Use("signature_runner", nullable=False),
     ffi.Bound("output_index", ffi.Count(("signature_runner",), function="TfLiteSignatureRunnerGetOutputCount")),
 )
 def TfLiteSignatureRunnerGetOutputName(
@@ -666,13 +767,18 @@ def TfLiteSignatureRunnerGetOutputName(
     """``const char* TfLiteSignatureRunnerGetOutputName(const TfLiteSignatureRunner* signature_runner, int32_t output_index)``
 
     `output_index` must be at least 0, and below `TfLiteSignatureRunnerGetOutputCount(signature_runner)`.
+    Must not be None: `signature_runner`.
 
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteSignatureRunnerGetOutputName"](signature_runner, output_index)
 
 
-@package.declare(ffi.Use("return", view_of="signature_runner"))
+@package.declare(
+    ffi.Use("signature_runner", nullable=False),
+    ffi.Use("output_name", nullable=False),
+    ffi.Use("return", view_of="signature_runner"),
+)
 def TfLiteSignatureRunnerGetOutputTensor(
     signature_runner: ffi.ConstPtr[api.TfLiteSignatureRunner],
     output_name: ffi.String,
@@ -681,37 +787,45 @@ def TfLiteSignatureRunnerGetOutputTensor(
     """``const TfLiteTensor* TfLiteSignatureRunnerGetOutputTensor(const TfLiteSignatureRunner* signature_runner, const char* output_name)``
 
     The result lives inside `signature_runner`, and is closed with it.
+    Must not be None: `signature_runner`, `output_name`.
 
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteSignatureRunnerGetOutputTensor"](signature_runner, output_name)
 
 
-@package.declare()
+@package.declare(ffi.Use("tensor", nullable=False, extent="one"))
 def TfLiteTensorType(
     tensor: ffi.ConstPtr[api.TfLiteTensor],
     /,
 ) -> api.TfLiteType:
     """``TfLiteType TfLiteTensorType(const TfLiteTensor* tensor)``
 
+    Must not be None: `tensor`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteTensorType"](tensor)
 
 
-@package.declare()
+@package.declare(ffi.Use("tensor", nullable=False, extent="one"))
 def TfLiteTensorNumDims(
     tensor: ffi.ConstPtr[api.TfLiteTensor],
     /,
 ) -> ffi.c_int32:
     """``int32_t TfLiteTensorNumDims(const TfLiteTensor* tensor)``
 
+    Must not be None: `tensor`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteTensorNumDims"](tensor)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False, extent="one"),
+    ffi.Bound("dim_index", ffi.Count("tensor", fields=("dims", "size"))),
+)
 def TfLiteTensorDim(
     tensor: ffi.ConstPtr[api.TfLiteTensor],
     dim_index: ffi.c_int32,
@@ -719,62 +833,80 @@ def TfLiteTensorDim(
 ) -> ffi.c_int32:
     """``int32_t TfLiteTensorDim(const TfLiteTensor* tensor, int32_t dim_index)``
 
+    `dim_index` must be at least 0, and below `tensor.dims.size`.
+    Must not be None: `tensor`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteTensorDim"](tensor, dim_index)
 
 
-@package.declare()
+@package.declare(ffi.Use("tensor", nullable=False, extent="one"))
 def TfLiteTensorByteSize(
     tensor: ffi.ConstPtr[api.TfLiteTensor],
     /,
 ) -> ffi.c_size_t:
     """``size_t TfLiteTensorByteSize(const TfLiteTensor* tensor)``
 
+    Must not be None: `tensor`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteTensorByteSize"](tensor)
 
 
-@package.declare(ffi.Use("return", view_of="tensor"))
+@package.declare(
+    ffi.Use("tensor", nullable=False, extent="one"),
+    ffi.Use("return", extent=ffi.Count("tensor", fields=("bytes",)), in_bytes=True, view_of="tensor"),
+)
 def TfLiteTensorData(
     tensor: ffi.ConstPtr[api.TfLiteTensor],
     /,
 ) -> ffi.Ptr[ffi.void]:
     """``void* TfLiteTensorData(const TfLiteTensor* tensor)``
 
+    The result has `tensor.bytes` bytes.
     The result lives inside `tensor`, and is closed with it.
+    Must not be None: `tensor`.
 
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteTensorData"](tensor)
 
 
-@package.declare()
+@package.declare(ffi.Use("tensor", nullable=False, extent="one"))
 def TfLiteTensorName(
     tensor: ffi.ConstPtr[api.TfLiteTensor],
     /,
 ) -> ffi.String:
     """``const char* TfLiteTensorName(const TfLiteTensor* tensor)``
 
+    Must not be None: `tensor`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteTensorName"](tensor)
 
 
-@package.declare()
+@package.declare(ffi.Use("tensor", nullable=False, extent="one"))
 def TfLiteTensorQuantizationParams(
     tensor: ffi.ConstPtr[api.TfLiteTensor],
     /,
 ) -> api.TfLiteQuantizationParams:
     """``TfLiteQuantizationParams TfLiteTensorQuantizationParams(const TfLiteTensor* tensor)``
 
+    Must not be None: `tensor`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteTensorQuantizationParams"](tensor)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False, extent="one"),
+    ffi.Use("input_data", nullable=False, extent=ffi.Count("input_data_size")),
+    ffi.Condition("tensor", ffi.Count("tensor", fields=("data", "data"), otherwise=ffi.Count("tensor", fields=("bytes",), among=(0,), otherwise=ffi.Count("input_data_size", among=(0,)))), "tensor.data.data not to be 0 or NULL, or tensor.bytes to be 0, or input_data_size to be 0"),
+)
 def TfLiteTensorCopyFromBuffer(
     tensor: ffi.Ptr[api.TfLiteTensor],
     input_data: ffi.ConstPtr[ffi.void],
@@ -783,12 +915,20 @@ def TfLiteTensorCopyFromBuffer(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteTensorCopyFromBuffer(TfLiteTensor* tensor, const void* input_data, size_t input_data_size)``
 
+    `input_data` must have `input_data_size` elements.
+    For `tensor` to be valid, it needs `tensor.data.data not to be 0 or NULL, or tensor.bytes to be 0, or input_data_size to be 0`.
+    Must not be None: `tensor`, `input_data`.
+
     From tflite/core/c/c_api.h.
     """
     return calls["TfLiteTensorCopyFromBuffer"](tensor, input_data, input_data_size)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("output_tensor", nullable=False, extent="one"),
+    ffi.Use("output_data", direction="out", nullable=False, extent=ffi.Count("output_data_size")),
+    ffi.Condition("output_tensor", ffi.Count("output_tensor", fields=("data", "data"), otherwise=ffi.Count("output_tensor", fields=("bytes",), among=(0,), otherwise=ffi.Count("output_data_size", among=(0,)))), "output_tensor.data.data not to be 0 or NULL, or output_tensor.bytes to be 0, or output_data_size to be 0"),
+)
 def TfLiteTensorCopyToBuffer(
     output_tensor: ffi.ConstPtr[api.TfLiteTensor],
     output_data: ffi.Ptr[ffi.void],
@@ -796,6 +936,11 @@ def TfLiteTensorCopyToBuffer(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteTensorCopyToBuffer(const TfLiteTensor* output_tensor, void* output_data, size_t output_data_size)``
+
+    C writes to `output_data`.
+    `output_data` must have `output_data_size` elements.
+    For `output_tensor` to be valid, it needs `output_tensor.data.data not to be 0 or NULL, or output_tensor.bytes to be 0, or output_data_size to be 0`.
+    Must not be None: `output_tensor`, `output_data`.
 
     From tflite/core/c/c_api.h.
     """
@@ -806,7 +951,7 @@ def TfLiteTensorCopyToBuffer(
     )
 
 
-@package.declare(ffi.Use("signature_runner", freed=True))
+@package.declare(ffi.Use("signature_runner", nullable=True, freed=True))
 def TfLiteSignatureRunnerDelete(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
     /,
@@ -814,6 +959,7 @@ def TfLiteSignatureRunnerDelete(
     """``void TfLiteSignatureRunnerDelete(TfLiteSignatureRunner* signature_runner)``
 
     Frees `signature_runner`, once nothing borrows it.
+    May be None: `signature_runner`.
 
     From tflite/core/c/c_api.h.
     """

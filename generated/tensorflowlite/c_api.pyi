@@ -23,11 +23,11 @@ class TfLiteInterpreter(ffi.Opaque): ...
 class TfLiteSignatureRunner(ffi.Opaque): ...
 
 class Reporter_Pointer_BytePointer_Pointer(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, bytes | hints.MaybeNone, ffi.VaList], hints.Any] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, bytes, ffi.VaList], hints.Any] = ..., /) -> None: ...
     def call(
         self,
         user_data: ffi.VoidPointer | hints.MaybeNone,
-        format: bytes | hints.MaybeNone,
+        format: bytes,
         args: ffi.VaList,
         /,
     ) -> None: ...
@@ -45,7 +45,7 @@ def TfLiteModelCreate(
 def TfLiteModelCreateWithErrorReporter(
     model_data: hints.AnyPointer | None,
     model_size: int,
-    reporter: Reporter_Pointer_BytePointer_Pointer | hints.Callable[..., hints.Any] | hints.Address | None,
+    reporter: Reporter_Pointer_BytePointer_Pointer | hints.Callable[..., hints.Any] | hints.Address,
     user_data: hints.AnyPointer | None,
     /,
 ) -> TfLiteModel | hints.MaybeNone: ...
@@ -55,7 +55,7 @@ def TfLiteModelCreateFromFile(
 ) -> TfLiteModel | hints.MaybeNone: ...
 def TfLiteModelCreateFromFileWithErrorReporter(
     model_path: hints.Text | None,
-    reporter: Reporter_Pointer_BytePointer_Pointer | hints.Callable[..., hints.Any] | hints.Address | None,
+    reporter: Reporter_Pointer_BytePointer_Pointer | hints.Callable[..., hints.Any] | hints.Address,
     user_data: hints.AnyPointer | None,
     /,
 ) -> TfLiteModel | hints.MaybeNone: ...
@@ -65,7 +65,7 @@ def TfLiteModelDelete(
 ) -> None: ...
 def TfLiteInterpreterOptionsCreate() -> TfLiteInterpreterOptions | hints.MaybeNone: ...
 def TfLiteInterpreterOptionsCopy(
-    from_: TfLiteInterpreterOptions | hints.Address | None,
+    from_: TfLiteInterpreterOptions | hints.Address,
     /,
 ) -> TfLiteInterpreterOptions | hints.MaybeNone: ...
 def TfLiteInterpreterOptionsDelete(
@@ -73,28 +73,28 @@ def TfLiteInterpreterOptionsDelete(
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetNumThreads(
-    options: TfLiteInterpreterOptions | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Address,
     num_threads: int,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsAddDelegate(
-    options: TfLiteInterpreterOptions | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Address,
     delegate: TfLiteOpaqueDelegateStruct | TfLiteDelegate | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetErrorReporter(
-    options: TfLiteInterpreterOptions | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Address,
     reporter: Reporter_Pointer_BytePointer_Pointer | hints.Callable[..., hints.Any] | hints.Address | None,
     user_data: hints.AnyPointer | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsAddOperator(
-    options: TfLiteInterpreterOptions | hints.Address | None,
-    registration: TfLiteOperator | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Address,
+    registration: TfLiteOperator | hints.Address,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsEnableCancellation(
-    options: TfLiteInterpreterOptions | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Address,
     enable: bool,
     /,
 ) -> TfLiteStatus: ...
@@ -108,149 +108,149 @@ def TfLiteInterpreterDelete(
     /,
 ) -> None: ...
 def TfLiteInterpreterGetInputTensorCount(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     /,
 ) -> int: ...
 def TfLiteInterpreterInputTensorIndices(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     /,
 ) -> ffi.IntPointer | hints.MaybeNone: ...
 def TfLiteInterpreterGetInputTensor(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     input_index: int,
     /,
 ) -> TfLiteTensor | hints.MaybeNone: ...
 def TfLiteInterpreterResizeInputTensor(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     input_index: int,
     input_dims: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
     input_dims_size: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterAllocateTensors(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterInvoke(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterGetOutputTensorCount(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     /,
 ) -> int: ...
 def TfLiteInterpreterOutputTensorIndices(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     /,
 ) -> ffi.IntPointer | hints.MaybeNone: ...
 def TfLiteInterpreterGetOutputTensor(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     output_index: int,
     /,
 ) -> TfLiteTensor | hints.MaybeNone: ...
 def TfLiteInterpreterGetTensor(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     index: int,
     /,
 ) -> TfLiteTensor | hints.MaybeNone: ...
 def TfLiteInterpreterCancel(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterGetSignatureCount(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     /,
 ) -> int: ...
 def TfLiteInterpreterGetSignatureKey(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     signature_index: int,
     /,
 ) -> bytes | hints.MaybeNone: ...
 def TfLiteInterpreterGetSignatureRunner(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     signature_key: hints.Text | None,
     /,
 ) -> TfLiteSignatureRunner | hints.MaybeNone: ...
 def TfLiteSignatureRunnerGetInputCount(
-    signature_runner: TfLiteSignatureRunner | hints.Address | None,
+    signature_runner: TfLiteSignatureRunner | hints.Address,
     /,
 ) -> int: ...
 def TfLiteSignatureRunnerGetInputName(
-    signature_runner: TfLiteSignatureRunner | hints.Address | None,
+    signature_runner: TfLiteSignatureRunner | hints.Address,
     input_index: int,
     /,
 ) -> bytes | hints.MaybeNone: ...
 def TfLiteSignatureRunnerResizeInputTensor(
-    signature_runner: TfLiteSignatureRunner | hints.Address | None,
-    input_name: hints.Text | None,
+    signature_runner: TfLiteSignatureRunner | hints.Address,
+    input_name: hints.Text,
     input_dims: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
     input_dims_size: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteSignatureRunnerAllocateTensors(
-    signature_runner: TfLiteSignatureRunner | hints.Address | None,
+    signature_runner: TfLiteSignatureRunner | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteSignatureRunnerGetInputTensor(
-    signature_runner: TfLiteSignatureRunner | hints.Address | None,
-    input_name: hints.Text | None,
+    signature_runner: TfLiteSignatureRunner | hints.Address,
+    input_name: hints.Text,
     /,
 ) -> TfLiteTensor | hints.MaybeNone: ...
 def TfLiteSignatureRunnerInvoke(
-    signature_runner: TfLiteSignatureRunner | hints.Address | None,
+    signature_runner: TfLiteSignatureRunner | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteSignatureRunnerGetOutputCount(
-    signature_runner: TfLiteSignatureRunner | hints.Address | None,
+    signature_runner: TfLiteSignatureRunner | hints.Address,
     /,
 ) -> int: ...
 def TfLiteSignatureRunnerGetOutputName(
-    signature_runner: TfLiteSignatureRunner | hints.Address | None,
+    signature_runner: TfLiteSignatureRunner | hints.Address,
     output_index: int,
     /,
 ) -> bytes | hints.MaybeNone: ...
 def TfLiteSignatureRunnerGetOutputTensor(
-    signature_runner: TfLiteSignatureRunner | hints.Address | None,
-    output_name: hints.Text | None,
+    signature_runner: TfLiteSignatureRunner | hints.Address,
+    output_name: hints.Text,
     /,
 ) -> TfLiteTensor | hints.MaybeNone: ...
 def TfLiteTensorType(
-    tensor: TfLiteTensor | hints.Address | None,
+    tensor: TfLiteTensor | hints.Address,
     /,
 ) -> TfLiteType: ...
 def TfLiteTensorNumDims(
-    tensor: TfLiteTensor | hints.Address | None,
+    tensor: TfLiteTensor | hints.Address,
     /,
 ) -> int: ...
 def TfLiteTensorDim(
-    tensor: TfLiteTensor | hints.Address | None,
+    tensor: TfLiteTensor | hints.Address,
     dim_index: int,
     /,
 ) -> int: ...
 def TfLiteTensorByteSize(
-    tensor: TfLiteTensor | hints.Address | None,
+    tensor: TfLiteTensor | hints.Address,
     /,
 ) -> int: ...
 def TfLiteTensorData(
-    tensor: TfLiteTensor | hints.Address | None,
+    tensor: TfLiteTensor | hints.Address,
     /,
 ) -> ffi.VoidPointer | hints.MaybeNone: ...
 def TfLiteTensorName(
-    tensor: TfLiteTensor | hints.Address | None,
+    tensor: TfLiteTensor | hints.Address,
     /,
 ) -> bytes | hints.MaybeNone: ...
 def TfLiteTensorQuantizationParams(
-    tensor: TfLiteTensor | hints.Address | None,
+    tensor: TfLiteTensor | hints.Address,
     /,
 ) -> TfLiteQuantizationParams: ...
 def TfLiteTensorCopyFromBuffer(
-    tensor: TfLiteTensor | hints.Address | None,
+    tensor: TfLiteTensor | hints.Address,
     input_data: hints.AnyPointer | None,
     input_data_size: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteTensorCopyToBuffer(
-    output_tensor: TfLiteTensor | hints.Address | None,
+    output_tensor: TfLiteTensor | hints.Address,
     output_data: hints.AnyPointer | None,
     output_data_size: int,
     /,

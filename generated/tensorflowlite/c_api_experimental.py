@@ -9,10 +9,16 @@ __getattr__ = package.resolve
 class Find_builtin_op_external_Pointer_int_int(ffi.FunctionPointer):
     """``const TfLiteOperator* (*find_builtin_op)(void* user_data, int op, int version)``
 
+    Nobody frees the result.
+    May be None: `user_data`.
+
     From tflite/core/c/c_api_experimental.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("return", static=True),
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -25,10 +31,18 @@ class Find_builtin_op_external_Pointer_int_int(ffi.FunctionPointer):
 class Find_custom_op_external_Pointer_BytePointer_int(ffi.FunctionPointer):
     """``const TfLiteOperator* (*find_custom_op)(void* user_data, const char* custom_op, int version)``
 
+    Nobody frees the result.
+    May be None: `user_data`.
+    Must not be None: `custom_op`.
+
     From tflite/core/c/c_api_experimental.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("custom_op", nullable=False),
+        ffi.Use("return", static=True),
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -44,10 +58,16 @@ Find_custom_op_external_Pointer_String_int = Find_custom_op_external_Pointer_Byt
 class Find_builtin_op_Pointer_int_int(ffi.FunctionPointer):
     """``const TfLiteRegistration* (*find_builtin_op)(void* user_data, TfLiteBuiltinOperator op, int version)``
 
+    Nobody frees the result.
+    May be None: `user_data`.
+
     From tflite/core/c/c_api_experimental.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("return", static=True),
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -60,10 +80,18 @@ class Find_builtin_op_Pointer_int_int(ffi.FunctionPointer):
 class Find_custom_op_Pointer_BytePointer_int(ffi.FunctionPointer):
     """``const TfLiteRegistration* (*find_custom_op)(void* user_data, const char* op, int version)``
 
+    Nobody frees the result.
+    May be None: `user_data`.
+    Must not be None: `op`.
+
     From tflite/core/c/c_api_experimental.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("op", nullable=False),
+        ffi.Use("return", static=True),
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -79,10 +107,16 @@ Find_custom_op_Pointer_String_int = Find_custom_op_Pointer_BytePointer_int
 class Find_builtin_op_v3_Pointer_int_int(ffi.FunctionPointer):
     """``const TfLiteRegistration_V3* (*find_builtin_op_v3)(void* user_data, TfLiteBuiltinOperator op, int version)``
 
+    Nobody frees the result.
+    May be None: `user_data`.
+
     From tflite/core/c/c_api_experimental.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("return", static=True),
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -95,10 +129,18 @@ class Find_builtin_op_v3_Pointer_int_int(ffi.FunctionPointer):
 class Find_custom_op_v3_Pointer_BytePointer_int(ffi.FunctionPointer):
     """``const TfLiteRegistration_V3* (*find_custom_op_v3)(void* user_data, const char* op, int version)``
 
+    Nobody frees the result.
+    May be None: `user_data`.
+    Must not be None: `op`.
+
     From tflite/core/c/c_api_experimental.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("op", nullable=False),
+        ffi.Use("return", static=True),
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -114,10 +156,16 @@ Find_custom_op_v3_Pointer_String_int = Find_custom_op_v3_Pointer_BytePointer_int
 class Find_builtin_op_v2_Pointer_int_int(ffi.FunctionPointer):
     """``const TfLiteRegistration_V2* (*find_builtin_op_v2)(void* user_data, TfLiteBuiltinOperator op, int version)``
 
+    Nobody frees the result.
+    May be None: `user_data`.
+
     From tflite/core/c/c_api_experimental.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("return", static=True),
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -130,10 +178,18 @@ class Find_builtin_op_v2_Pointer_int_int(ffi.FunctionPointer):
 class Find_custom_op_v2_Pointer_BytePointer_int(ffi.FunctionPointer):
     """``const TfLiteRegistration_V2* (*find_custom_op_v2)(void* user_data, const char* op, int version)``
 
+    Nobody frees the result.
+    May be None: `user_data`.
+    Must not be None: `op`.
+
     From tflite/core/c/c_api_experimental.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("op", nullable=False),
+        ffi.Use("return", static=True),
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -149,10 +205,16 @@ Find_custom_op_v2_Pointer_String_int = Find_custom_op_v2_Pointer_BytePointer_int
 class Find_builtin_op_v1_Pointer_int_int(ffi.FunctionPointer):
     """``const TfLiteRegistration_V1* (*find_builtin_op_v1)(void* user_data, TfLiteBuiltinOperator op, int version)``
 
+    Nobody frees the result.
+    May be None: `user_data`.
+
     From tflite/core/c/c_api_experimental.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("return", static=True),
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -165,10 +227,18 @@ class Find_builtin_op_v1_Pointer_int_int(ffi.FunctionPointer):
 class Find_custom_op_v1_Pointer_BytePointer_int(ffi.FunctionPointer):
     """``const TfLiteRegistration_V1* (*find_custom_op_v1)(void* user_data, const char* op, int version)``
 
+    Nobody frees the result.
+    May be None: `user_data`.
+    Must not be None: `op`.
+
     From tflite/core/c/c_api_experimental.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("op", nullable=False),
+        ffi.Use("return", static=True),
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -181,24 +251,28 @@ class Find_custom_op_v1_Pointer_BytePointer_int(ffi.FunctionPointer):
 Find_custom_op_v1_Pointer_String_int = Find_custom_op_v1_Pointer_BytePointer_int
 
 
-@package.declare()
+@package.declare(ffi.Use("interpreter", nullable=False))
 def TfLiteInterpreterResetVariableTensors(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterResetVariableTensors(TfLiteInterpreter* interpreter)``
 
+    Must not be None: `interpreter`.
+
     From tflite/core/c/c_api_experimental.h.
     """
     return calls["TfLiteInterpreterResetVariableTensors"](interpreter)
 
 
-@package.declare()
+@package.declare(ffi.Use("interpreter", nullable=False))
 def TfLiteInterpreterGetVariableTensorCount(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
     /,
 ) -> ffi.c_int32:
     """``int32_t TfLiteInterpreterGetVariableTensorCount(const TfLiteInterpreter* interpreter)``
+
+    Must not be None: `interpreter`.
 
     From tflite/core/c/c_api_experimental.h.
     """
@@ -206,6 +280,7 @@ def TfLiteInterpreterGetVariableTensorCount(
 
 
 @package.declare(
+    ffi.Use("interpreter", nullable=False),
     ffi.Use("return", view_of="interpreter"),
     ffi.Bound("variable_index", ffi.Count(("interpreter",), function="TfLiteInterpreterGetVariableTensorCount")),
 )
@@ -218,13 +293,17 @@ def TfLiteInterpreterGetVariableTensor(
 
     The result lives inside `interpreter`, and is closed with it.
     `variable_index` must be at least 0, and below `TfLiteInterpreterGetVariableTensorCount(interpreter)`.
+    Must not be None: `interpreter`.
 
     From tflite/core/c/c_api_experimental.h.
     """
     return calls["TfLiteInterpreterGetVariableTensor"](interpreter, variable_index)
 
 
-@package.declare(ffi.Use("registration", copied_by=("options",)))
+@package.declare(
+    ffi.Use("options", nullable=False),
+    ffi.Use("registration", nullable=True, extent="one", copied_by=("options",)),
+)
 def TfLiteInterpreterOptionsAddBuiltinOp(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
     op: api.TfLiteBuiltinOperator,
@@ -236,6 +315,8 @@ def TfLiteInterpreterOptionsAddBuiltinOp(
     """``void TfLiteInterpreterOptionsAddBuiltinOp(TfLiteInterpreterOptions* options, TfLiteBuiltinOperator op, const TfLiteRegistration* registration, int32_t min_version, int32_t max_version)``
 
     What `registration` borrows stays alive as long as `options`.
+    May be None: `registration`.
+    Must not be None: `options`.
 
     From tflite/core/c/c_api_experimental.h.
     """
@@ -249,8 +330,9 @@ def TfLiteInterpreterOptionsAddBuiltinOp(
 
 
 @package.declare(
-    ffi.Use("name", kept_by=("options",)),
-    ffi.Use("registration", copied_by=("options",)),
+    ffi.Use("options", nullable=False),
+    ffi.Use("name", nullable=False, kept_by=("options",)),
+    ffi.Use("registration", nullable=False, extent="one", copied_by=("options",)),
 )
 def TfLiteInterpreterOptionsAddCustomOp(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -264,6 +346,7 @@ def TfLiteInterpreterOptionsAddCustomOp(
 
     `name` stays alive as long as `options`.
     What `registration` borrows stays alive as long as `options`.
+    Must not be None: `options`, `name`, `registration`.
 
     From tflite/core/c/c_api_experimental.h.
     """
@@ -277,9 +360,10 @@ def TfLiteInterpreterOptionsAddCustomOp(
 
 
 @package.declare(
-    ffi.Use("find_builtin_op", kept_by=("options",)),
-    ffi.Use("find_custom_op", kept_by=("options",)),
-    ffi.Use("op_resolver_user_data", kept_by=("options",)),
+    ffi.Use("options", nullable=False),
+    ffi.Use("find_builtin_op", nullable=True, kept_by=("options",)),
+    ffi.Use("find_custom_op", nullable=True, kept_by=("options",)),
+    ffi.Use("op_resolver_user_data", nullable=True, extent="opaque", kept_by=("options",)),
 )
 def TfLiteInterpreterOptionsSetOpResolverExternal(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -293,6 +377,8 @@ def TfLiteInterpreterOptionsSetOpResolverExternal(
     `find_builtin_op` stays alive as long as `options`.
     `find_custom_op` stays alive as long as `options`.
     `op_resolver_user_data` stays alive as long as `options`.
+    May be None: `find_builtin_op`, `find_custom_op`, `op_resolver_user_data`.
+    Must not be None: `options`.
 
     From tflite/core/c/c_api_experimental.h.
     """
@@ -305,11 +391,12 @@ def TfLiteInterpreterOptionsSetOpResolverExternal(
 
 
 @package.declare(
-    ffi.Use("find_builtin_op_external", kept_by=("options",)),
-    ffi.Use("find_custom_op_external", kept_by=("options",)),
-    ffi.Use("find_builtin_op", kept_by=("options",)),
-    ffi.Use("find_custom_op", kept_by=("options",)),
-    ffi.Use("op_resolver_user_data", kept_by=("options",)),
+    ffi.Use("options", nullable=False),
+    ffi.Use("find_builtin_op_external", nullable=True, kept_by=("options",)),
+    ffi.Use("find_custom_op_external", nullable=True, kept_by=("options",)),
+    ffi.Use("find_builtin_op", nullable=True, kept_by=("options",)),
+    ffi.Use("find_custom_op", nullable=True, kept_by=("options",)),
+    ffi.Use("op_resolver_user_data", nullable=True, extent="opaque", kept_by=("options",)),
 )
 def TfLiteInterpreterOptionsSetOpResolverExternalWithFallback(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -327,6 +414,8 @@ def TfLiteInterpreterOptionsSetOpResolverExternalWithFallback(
     `find_builtin_op` stays alive as long as `options`.
     `find_custom_op` stays alive as long as `options`.
     `op_resolver_user_data` stays alive as long as `options`.
+    May be None: `find_builtin_op_external`, `find_custom_op_external`, `find_builtin_op`, `find_custom_op`, `op_resolver_user_data`.
+    Must not be None: `options`.
 
     From tflite/core/c/c_api_experimental.h.
     """
@@ -341,9 +430,10 @@ def TfLiteInterpreterOptionsSetOpResolverExternalWithFallback(
 
 
 @package.declare(
-    ffi.Use("find_builtin_op", kept_by=("options",)),
-    ffi.Use("find_custom_op", kept_by=("options",)),
-    ffi.Use("op_resolver_user_data", kept_by=("options",)),
+    ffi.Use("options", nullable=False),
+    ffi.Use("find_builtin_op", nullable=True, kept_by=("options",)),
+    ffi.Use("find_custom_op", nullable=True, kept_by=("options",)),
+    ffi.Use("op_resolver_user_data", nullable=True, extent="opaque", kept_by=("options",)),
 )
 def TfLiteInterpreterOptionsSetOpResolver(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -357,6 +447,8 @@ def TfLiteInterpreterOptionsSetOpResolver(
     `find_builtin_op` stays alive as long as `options`.
     `find_custom_op` stays alive as long as `options`.
     `op_resolver_user_data` stays alive as long as `options`.
+    May be None: `find_builtin_op`, `find_custom_op`, `op_resolver_user_data`.
+    Must not be None: `options`.
 
     From tflite/core/c/c_api_experimental.h.
     """
@@ -369,9 +461,10 @@ def TfLiteInterpreterOptionsSetOpResolver(
 
 
 @package.declare(
-    ffi.Use("find_builtin_op_v3", kept_by=("options",)),
-    ffi.Use("find_custom_op_v3", kept_by=("options",)),
-    ffi.Use("op_resolver_user_data", kept_by=("options",)),
+    ffi.Use("options", nullable=False),
+    ffi.Use("find_builtin_op_v3", nullable=True, kept_by=("options",)),
+    ffi.Use("find_custom_op_v3", nullable=True, kept_by=("options",)),
+    ffi.Use("op_resolver_user_data", nullable=True, extent="opaque", kept_by=("options",)),
 )
 def TfLiteInterpreterOptionsSetOpResolverV3(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -385,6 +478,8 @@ def TfLiteInterpreterOptionsSetOpResolverV3(
     `find_builtin_op_v3` stays alive as long as `options`.
     `find_custom_op_v3` stays alive as long as `options`.
     `op_resolver_user_data` stays alive as long as `options`.
+    May be None: `find_builtin_op_v3`, `find_custom_op_v3`, `op_resolver_user_data`.
+    Must not be None: `options`.
 
     From tflite/core/c/c_api_experimental.h.
     """
@@ -397,9 +492,10 @@ def TfLiteInterpreterOptionsSetOpResolverV3(
 
 
 @package.declare(
-    ffi.Use("find_builtin_op_v2", kept_by=("options",)),
-    ffi.Use("find_custom_op_v2", kept_by=("options",)),
-    ffi.Use("op_resolver_user_data", kept_by=("options",)),
+    ffi.Use("options", nullable=False),
+    ffi.Use("find_builtin_op_v2", nullable=True, kept_by=("options",)),
+    ffi.Use("find_custom_op_v2", nullable=True, kept_by=("options",)),
+    ffi.Use("op_resolver_user_data", nullable=True, extent="opaque", kept_by=("options",)),
 )
 def TfLiteInterpreterOptionsSetOpResolverV2(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -413,6 +509,8 @@ def TfLiteInterpreterOptionsSetOpResolverV2(
     `find_builtin_op_v2` stays alive as long as `options`.
     `find_custom_op_v2` stays alive as long as `options`.
     `op_resolver_user_data` stays alive as long as `options`.
+    May be None: `find_builtin_op_v2`, `find_custom_op_v2`, `op_resolver_user_data`.
+    Must not be None: `options`.
 
     From tflite/core/c/c_api_experimental.h.
     """
@@ -425,9 +523,10 @@ def TfLiteInterpreterOptionsSetOpResolverV2(
 
 
 @package.declare(
-    ffi.Use("find_builtin_op_v1", kept_by=("options",)),
-    ffi.Use("find_custom_op_v1", kept_by=("options",)),
-    ffi.Use("op_resolver_user_data", kept_by=("options",)),
+    ffi.Use("options", nullable=False),
+    ffi.Use("find_builtin_op_v1", nullable=True, kept_by=("options",)),
+    ffi.Use("find_custom_op_v1", nullable=True, kept_by=("options",)),
+    ffi.Use("op_resolver_user_data", nullable=True, extent="opaque", kept_by=("options",)),
 )
 def TfLiteInterpreterOptionsSetOpResolverV1(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -441,6 +540,8 @@ def TfLiteInterpreterOptionsSetOpResolverV1(
     `find_builtin_op_v1` stays alive as long as `options`.
     `find_custom_op_v1` stays alive as long as `options`.
     `op_resolver_user_data` stays alive as long as `options`.
+    May be None: `find_builtin_op_v1`, `find_custom_op_v1`, `op_resolver_user_data`.
+    Must not be None: `options`.
 
     From tflite/core/c/c_api_experimental.h.
     """
@@ -453,8 +554,8 @@ def TfLiteInterpreterOptionsSetOpResolverV1(
 
 
 @package.declare(
-    ffi.Use("model", copied_by=("return",)),
-    ffi.Use("options", copied_by=("return",)),
+    ffi.Use("model", nullable=True, copied_by=("return",)),
+    ffi.Use("options", nullable=True, copied_by=("return",)),
     ffi.Use("return", frees_with="TfLiteInterpreterDelete"),
 )
 def TfLiteInterpreterCreateWithSelectedOps(
@@ -467,13 +568,14 @@ def TfLiteInterpreterCreateWithSelectedOps(
     What `model` borrows stays alive as long as the result.
     What `options` borrows stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteInterpreterDelete`.
+    May be None: `model`, `options`.
 
     From tflite/core/c/c_api_experimental.h.
     """
     return calls["TfLiteInterpreterCreateWithSelectedOps"](model, options)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False))
 def TfLiteInterpreterOptionsSetUseNNAPI(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
     enable: ffi.c_bool,
@@ -481,12 +583,14 @@ def TfLiteInterpreterOptionsSetUseNNAPI(
 ) -> ffi.void:
     """``void TfLiteInterpreterOptionsSetUseNNAPI(TfLiteInterpreterOptions* options, bool enable)``
 
+    Must not be None: `options`.
+
     From tflite/core/c/c_api_experimental.h.
     """
     return calls["TfLiteInterpreterOptionsSetUseNNAPI"](options, enable)
 
 
-@package.declare()
+@package.declare(ffi.Use("options", nullable=False))
 def TfLiteInterpreterOptionsSetEnableDelegateFallback(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
     enable: ffi.c_bool,
@@ -494,12 +598,18 @@ def TfLiteInterpreterOptionsSetEnableDelegateFallback(
 ) -> ffi.void:
     """``void TfLiteInterpreterOptionsSetEnableDelegateFallback(TfLiteInterpreterOptions* options, bool enable)``
 
+    Must not be None: `options`.
+
     From tflite/core/c/c_api_experimental.h.
     """
     return calls["TfLiteInterpreterOptionsSetEnableDelegateFallback"](options, enable)
 
 
-@package.declare(ffi.Use("delegate", kept_by=("interpreter",)))
+@package.declare(
+    ffi.Use("interpreter", nullable=False),
+    ffi.Use("delegate", nullable=True, extent="one", kept_by=("interpreter",)),
+    ffi.Condition("delegate", ffi.Count("delegate", among=(0,), otherwise=ffi.Count("delegate", fields=("Prepare",), otherwise=ffi.Count("delegate", fields=("opaque_delegate_builder", "Prepare")))), "delegate to be 0, or delegate.Prepare not to be 0 or NULL, or delegate.opaque_delegate_builder.Prepare not to be 0 or NULL"),
+)
 def TfLiteInterpreterModifyGraphWithDelegate(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
     delegate: ffi.Ptr[api.TfLiteDelegate],
@@ -508,6 +618,9 @@ def TfLiteInterpreterModifyGraphWithDelegate(
     """``TfLiteStatus TfLiteInterpreterModifyGraphWithDelegate(const TfLiteInterpreter* interpreter, TfLiteDelegate* delegate)``
 
     `delegate` stays alive as long as `interpreter`.
+    For `delegate` to be valid, it needs `delegate to be 0, or delegate.Prepare not to be 0 or NULL, or delegate.opaque_delegate_builder.Prepare not to be 0 or NULL`.
+    May be None: `delegate`.
+    Must not be None: `interpreter`.
 
     From tflite/core/c/c_api_experimental.h.
     """
@@ -515,6 +628,7 @@ def TfLiteInterpreterModifyGraphWithDelegate(
 
 
 @package.declare(
+    ffi.Use("interpreter", nullable=False),
     ffi.Bound("input_index", ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount")),
 )
 def TfLiteInterpreterGetInputTensorIndex(
@@ -525,6 +639,7 @@ def TfLiteInterpreterGetInputTensorIndex(
     """``int32_t TfLiteInterpreterGetInputTensorIndex(const TfLiteInterpreter* interpreter, int32_t input_index)``
 
     `input_index` must be at least 0, and below `TfLiteInterpreterGetInputTensorCount(interpreter)`.
+    Must not be None: `interpreter`.
 
     From tflite/core/c/c_api_experimental.h.
     """
@@ -532,6 +647,7 @@ def TfLiteInterpreterGetInputTensorIndex(
 
 
 @package.declare(
+    ffi.Use("interpreter", nullable=False),
     ffi.Bound("output_index", ffi.Count(("interpreter",), function="TfLiteInterpreterGetOutputTensorCount")),
 )
 def TfLiteInterpreterGetOutputTensorIndex(
@@ -542,6 +658,7 @@ def TfLiteInterpreterGetOutputTensorIndex(
     """``int32_t TfLiteInterpreterGetOutputTensorIndex(const TfLiteInterpreter* interpreter, int32_t output_index)``
 
     `output_index` must be at least 0, and below `TfLiteInterpreterGetOutputTensorCount(interpreter)`.
+    Must not be None: `interpreter`.
 
     From tflite/core/c/c_api_experimental.h.
     """
@@ -549,7 +666,9 @@ def TfLiteInterpreterGetOutputTensorIndex(
 
 
 @package.declare(
-    ffi.Use("allocation", copied_by=("interpreter",)),
+    ffi.Use("interpreter", nullable=False),
+    ffi.Use("allocation", nullable=True, extent="one", copied_by=("interpreter",)),
+    ffi.Condition("tensor_index", ffi.Count(("interpreter", "tensor_index"), function="TfLiteInterpreterGetTensor"), "TfLiteInterpreterGetTensor(interpreter, tensor_index) not to be 0 or NULL"),
     replaces="tensor_index",
 )
 def TfLiteInterpreterSetCustomAllocationForTensor(
@@ -562,7 +681,10 @@ def TfLiteInterpreterSetCustomAllocationForTensor(
     """``TfLiteStatus TfLiteInterpreterSetCustomAllocationForTensor(TfLiteInterpreter* interpreter, int tensor_index, const TfLiteCustomAllocation* allocation, int64_t flags)``
 
     What `allocation` borrows stays alive as long as `interpreter`.
+    For `tensor_index` to be valid, it needs `TfLiteInterpreterGetTensor(interpreter, tensor_index) not to be 0 or NULL`.
     What an earlier call kept for the same `tensor_index` is let go.
+    May be None: `allocation`.
+    Must not be None: `interpreter`.
 
     From tflite/core/c/c_api_experimental.h.
     """
@@ -574,7 +696,11 @@ def TfLiteInterpreterSetCustomAllocationForTensor(
     )
 
 
-@package.declare(ffi.Use("delegate", kept_by=("interpreter",)))
+@package.declare(
+    ffi.Use("interpreter", nullable=False),
+    ffi.Use("tensor", nullable=True, extent="one"),
+    ffi.Use("delegate", nullable=True, kept_by=("interpreter",)),
+)
 def TfLiteInterpreterSetBufferHandle(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
     tensor: ffi.Ptr[api.TfLiteTensor],
@@ -585,6 +711,8 @@ def TfLiteInterpreterSetBufferHandle(
     """``TfLiteStatus TfLiteInterpreterSetBufferHandle(TfLiteInterpreter* interpreter, TfLiteTensor* tensor, TfLiteBufferHandle buffer_handle, TfLiteOpaqueDelegate* delegate)``
 
     `delegate` stays alive as long as `interpreter`.
+    May be None: `tensor`, `delegate`.
+    Must not be None: `interpreter`.
 
     From tflite/core/c/c_api_experimental.h.
     """
@@ -596,7 +724,13 @@ def TfLiteInterpreterSetBufferHandle(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("interpreter", nullable=False),
+    ffi.Use("buffer_handle", direction="out", nullable=False, extent="one"),
+    ffi.Use("delegate", direction="out", nullable=False, extent="one"),
+    ffi.Use("*delegate", static=True),
+    ffi.Bound("tensor_index", ffi.Count(2147483648)),
+)
 def TfLiteInterpreterGetBufferHandle(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
     tensor_index: ffi.c_int,
@@ -605,6 +739,11 @@ def TfLiteInterpreterGetBufferHandle(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterGetBufferHandle(TfLiteInterpreter* interpreter, int tensor_index, TfLiteBufferHandle* buffer_handle, TfLiteOpaqueDelegate** delegate)``
+
+    C writes to `buffer_handle`.
+    Nobody frees what C stores in `delegate`.
+    `tensor_index` must be at least 0, and below `2147483648`.
+    Must not be None: `interpreter`, `buffer_handle`, `delegate`.
 
     From tflite/core/c/c_api_experimental.h.
     """
@@ -616,13 +755,15 @@ def TfLiteInterpreterGetBufferHandle(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("interpreter", nullable=False))
 def TfLiteSetAllowBufferHandleOutput(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
     allow_buffer_handle_output: ffi.c_bool,
     /,
 ) -> ffi.void:
     """``void TfLiteSetAllowBufferHandleOutput(const TfLiteInterpreter* interpreter, bool allow_buffer_handle_output)``
+
+    Must not be None: `interpreter`.
 
     From tflite/core/c/c_api_experimental.h.
     """
@@ -632,12 +773,14 @@ def TfLiteSetAllowBufferHandleOutput(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("signature_runner", nullable=False))
 def TfLiteSignatureRunnerCancel(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteSignatureRunnerCancel(TfLiteSignatureRunner* signature_runner)``
+
+    Must not be None: `signature_runner`.
 
     From tflite/core/c/c_api_experimental.h.
     """
@@ -645,7 +788,8 @@ def TfLiteSignatureRunnerCancel(
 
 
 @package.declare(
-    ffi.Use("profiler", kept_by=("options",), needs_callbacks=True),
+    ffi.Use("options", nullable=False),
+    ffi.Use("profiler", nullable=True, extent="one", kept_by=("options",), needs_callbacks=True),
     replaces=True,
 )
 def TfLiteInterpreterOptionsSetTelemetryProfiler(
@@ -658,19 +802,27 @@ def TfLiteInterpreterOptionsSetTelemetryProfiler(
     `profiler` stays alive as long as `options`.
     Every callback in `profiler` must be set.
     What an earlier call kept is let go.
+    May be None: `profiler`.
+    Must not be None: `options`.
 
     From tflite/core/c/c_api_experimental.h.
     """
     return calls["TfLiteInterpreterOptionsSetTelemetryProfiler"](options, profiler)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("interpreter", nullable=False),
+    ffi.Condition("tensor_index", ffi.Count(("interpreter", "tensor_index"), function="TfLiteInterpreterGetTensor"), "TfLiteInterpreterGetTensor(interpreter, tensor_index) not to be 0 or NULL"),
+)
 def TfLiteInterpreterEnsureTensorDataIsReadable(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
     tensor_index: ffi.c_int,
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterEnsureTensorDataIsReadable(TfLiteInterpreter* interpreter, int tensor_index)``
+
+    For `tensor_index` to be valid, it needs `TfLiteInterpreterGetTensor(interpreter, tensor_index) not to be 0 or NULL`.
+    Must not be None: `interpreter`.
 
     From tflite/core/c/c_api_experimental.h.
     """

@@ -34,11 +34,11 @@ class Find_builtin_op_external_Pointer_int_int(ffi.FunctionPointer):
     ) -> TfLiteOperator | hints.MaybeNone: ...
 
 class Find_custom_op_external_Pointer_BytePointer_int(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, bytes | hints.MaybeNone, int], TfLiteOperator | hints.Address | None] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, bytes, int], TfLiteOperator | hints.Address | None] = ..., /) -> None: ...
     def call(
         self,
         user_data: ffi.VoidPointer | hints.MaybeNone,
-        custom_op: bytes | hints.MaybeNone,
+        custom_op: bytes,
         version: int,
         /,
     ) -> TfLiteOperator | hints.MaybeNone: ...
@@ -56,11 +56,11 @@ class Find_builtin_op_Pointer_int_int(ffi.FunctionPointer):
     ) -> TfLiteRegistration | hints.MaybeNone: ...
 
 class Find_custom_op_Pointer_BytePointer_int(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, bytes | hints.MaybeNone, int], TfLiteRegistration | hints.Address | None] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, bytes, int], TfLiteRegistration | hints.Address | None] = ..., /) -> None: ...
     def call(
         self,
         user_data: ffi.VoidPointer | hints.MaybeNone,
-        op: bytes | hints.MaybeNone,
+        op: bytes,
         version: int,
         /,
     ) -> TfLiteRegistration | hints.MaybeNone: ...
@@ -78,11 +78,11 @@ class Find_builtin_op_v3_Pointer_int_int(ffi.FunctionPointer):
     ) -> TfLiteRegistration_V3 | hints.MaybeNone: ...
 
 class Find_custom_op_v3_Pointer_BytePointer_int(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, bytes | hints.MaybeNone, int], TfLiteRegistration_V3 | hints.Address | None] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, bytes, int], TfLiteRegistration_V3 | hints.Address | None] = ..., /) -> None: ...
     def call(
         self,
         user_data: ffi.VoidPointer | hints.MaybeNone,
-        op: bytes | hints.MaybeNone,
+        op: bytes,
         version: int,
         /,
     ) -> TfLiteRegistration_V3 | hints.MaybeNone: ...
@@ -100,11 +100,11 @@ class Find_builtin_op_v2_Pointer_int_int(ffi.FunctionPointer):
     ) -> TfLiteRegistration_V2 | hints.MaybeNone: ...
 
 class Find_custom_op_v2_Pointer_BytePointer_int(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, bytes | hints.MaybeNone, int], TfLiteRegistration_V2 | hints.Address | None] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, bytes, int], TfLiteRegistration_V2 | hints.Address | None] = ..., /) -> None: ...
     def call(
         self,
         user_data: ffi.VoidPointer | hints.MaybeNone,
-        op: bytes | hints.MaybeNone,
+        op: bytes,
         version: int,
         /,
     ) -> TfLiteRegistration_V2 | hints.MaybeNone: ...
@@ -122,11 +122,11 @@ class Find_builtin_op_v1_Pointer_int_int(ffi.FunctionPointer):
     ) -> TfLiteRegistration_V1 | hints.MaybeNone: ...
 
 class Find_custom_op_v1_Pointer_BytePointer_int(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, bytes | hints.MaybeNone, int], TfLiteRegistration_V1 | hints.Address | None] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, bytes, int], TfLiteRegistration_V1 | hints.Address | None] = ..., /) -> None: ...
     def call(
         self,
         user_data: ffi.VoidPointer | hints.MaybeNone,
-        op: bytes | hints.MaybeNone,
+        op: bytes,
         version: int,
         /,
     ) -> TfLiteRegistration_V1 | hints.MaybeNone: ...
@@ -134,20 +134,20 @@ class Find_custom_op_v1_Pointer_BytePointer_int(ffi.FunctionPointer):
 Find_custom_op_v1_Pointer_String_int = Find_custom_op_v1_Pointer_BytePointer_int
 
 def TfLiteInterpreterResetVariableTensors(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterGetVariableTensorCount(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     /,
 ) -> int: ...
 def TfLiteInterpreterGetVariableTensor(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     variable_index: int,
     /,
 ) -> TfLiteTensor | hints.MaybeNone: ...
 def TfLiteInterpreterOptionsAddBuiltinOp(
-    options: TfLiteInterpreterOptions | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Address,
     op: int,
     registration: TfLiteRegistration | hints.Address | None,
     min_version: int,
@@ -155,22 +155,22 @@ def TfLiteInterpreterOptionsAddBuiltinOp(
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsAddCustomOp(
-    options: TfLiteInterpreterOptions | hints.Address | None,
-    name: hints.Text | None,
-    registration: TfLiteRegistration | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Address,
+    name: hints.Text,
+    registration: TfLiteRegistration | hints.Address,
     min_version: int,
     max_version: int,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetOpResolverExternal(
-    options: TfLiteInterpreterOptions | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Address,
     find_builtin_op: Find_builtin_op_external_Pointer_int_int | hints.Callable[..., hints.Any] | hints.Address | None,
     find_custom_op: Find_custom_op_external_Pointer_BytePointer_int | hints.Callable[..., hints.Any] | hints.Address | None,
     op_resolver_user_data: hints.AnyPointer | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetOpResolverExternalWithFallback(
-    options: TfLiteInterpreterOptions | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Address,
     find_builtin_op_external: Find_builtin_op_external_Pointer_int_int | hints.Callable[..., hints.Any] | hints.Address | None,
     find_custom_op_external: Find_custom_op_external_Pointer_BytePointer_int | hints.Callable[..., hints.Any] | hints.Address | None,
     find_builtin_op: Find_builtin_op_Pointer_int_int | hints.Callable[..., hints.Any] | hints.Address | None,
@@ -179,28 +179,28 @@ def TfLiteInterpreterOptionsSetOpResolverExternalWithFallback(
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetOpResolver(
-    options: TfLiteInterpreterOptions | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Address,
     find_builtin_op: Find_builtin_op_Pointer_int_int | hints.Callable[..., hints.Any] | hints.Address | None,
     find_custom_op: Find_custom_op_Pointer_BytePointer_int | hints.Callable[..., hints.Any] | hints.Address | None,
     op_resolver_user_data: hints.AnyPointer | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetOpResolverV3(
-    options: TfLiteInterpreterOptions | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Address,
     find_builtin_op_v3: Find_builtin_op_v3_Pointer_int_int | hints.Callable[..., hints.Any] | hints.Address | None,
     find_custom_op_v3: Find_custom_op_v3_Pointer_BytePointer_int | hints.Callable[..., hints.Any] | hints.Address | None,
     op_resolver_user_data: hints.AnyPointer | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetOpResolverV2(
-    options: TfLiteInterpreterOptions | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Address,
     find_builtin_op_v2: Find_builtin_op_v2_Pointer_int_int | hints.Callable[..., hints.Any] | hints.Address | None,
     find_custom_op_v2: Find_custom_op_v2_Pointer_BytePointer_int | hints.Callable[..., hints.Any] | hints.Address | None,
     op_resolver_user_data: hints.AnyPointer | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetOpResolverV1(
-    options: TfLiteInterpreterOptions | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Address,
     find_builtin_op_v1: Find_builtin_op_v1_Pointer_int_int | hints.Callable[..., hints.Any] | hints.Address | None,
     find_custom_op_v1: Find_custom_op_v1_Pointer_BytePointer_int | hints.Callable[..., hints.Any] | hints.Address | None,
     op_resolver_user_data: hints.AnyPointer | None,
@@ -212,67 +212,67 @@ def TfLiteInterpreterCreateWithSelectedOps(
     /,
 ) -> TfLiteInterpreter | hints.MaybeNone: ...
 def TfLiteInterpreterOptionsSetUseNNAPI(
-    options: TfLiteInterpreterOptions | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Address,
     enable: bool,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetEnableDelegateFallback(
-    options: TfLiteInterpreterOptions | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Address,
     enable: bool,
     /,
 ) -> None: ...
 def TfLiteInterpreterModifyGraphWithDelegate(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterGetInputTensorIndex(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     input_index: int,
     /,
 ) -> int: ...
 def TfLiteInterpreterGetOutputTensorIndex(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     output_index: int,
     /,
 ) -> int: ...
 def TfLiteInterpreterSetCustomAllocationForTensor(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     tensor_index: int,
     allocation: TfLiteCustomAllocation | hints.Address | None,
     flags: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterSetBufferHandle(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     tensor: TfLiteTensor | hints.Address | None,
     buffer_handle: int,
     delegate: TfLiteOpaqueDelegateStruct | TfLiteDelegate | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterGetBufferHandle(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     tensor_index: int,
-    buffer_handle: ffi.IntPointer | hints.Memory | None,
-    delegate: ffi.PointerPointer | hints.Memory | TfLiteOpaqueDelegateStruct | None,
+    buffer_handle: ffi.IntPointer | hints.Memory,
+    delegate: ffi.PointerPointer | hints.Memory | TfLiteOpaqueDelegateStruct,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteSetAllowBufferHandleOutput(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     allow_buffer_handle_output: bool,
     /,
 ) -> None: ...
 def TfLiteSignatureRunnerCancel(
-    signature_runner: TfLiteSignatureRunner | hints.Address | None,
+    signature_runner: TfLiteSignatureRunner | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterOptionsSetTelemetryProfiler(
-    options: TfLiteInterpreterOptions | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Address,
     profiler: TfLiteTelemetryProfilerStruct | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterEnsureTensorDataIsReadable(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Address,
     tensor_index: int,
     /,
 ) -> TfLiteStatus: ...

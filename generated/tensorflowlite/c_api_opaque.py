@@ -13,31 +13,38 @@ class TfLiteOpaqueTensorBuilder(ffi.Opaque):
     """
 
 
-@package.declare()
+@package.declare(ffi.Use("opaque_tensor", nullable=False))
 def TfLiteOpaqueTensorType(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     /,
 ) -> api.TfLiteType:
     """``TfLiteType TfLiteOpaqueTensorType(const TfLiteOpaqueTensor* opaque_tensor)``
 
+    Must not be None: `opaque_tensor`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorType"](opaque_tensor)
 
 
-@package.declare()
+@package.declare(ffi.Use("opaque_tensor", nullable=False))
 def TfLiteOpaqueTensorNumDims(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     /,
 ) -> ffi.c_int32:
     """``int32_t TfLiteOpaqueTensorNumDims(const TfLiteOpaqueTensor* opaque_tensor)``
 
+    Must not be None: `opaque_tensor`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorNumDims"](opaque_tensor)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_tensor", nullable=False),
+    ffi.Bound("dim_index", ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorNumDims")),
+)
 def TfLiteOpaqueTensorDim(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     dim_index: ffi.c_int32,
@@ -45,12 +52,18 @@ def TfLiteOpaqueTensorDim(
 ) -> ffi.c_int32:
     """``int32_t TfLiteOpaqueTensorDim(const TfLiteOpaqueTensor* opaque_tensor, int32_t dim_index)``
 
+    `dim_index` must be at least 0, and below `TfLiteOpaqueTensorNumDims(opaque_tensor)`.
+    Must not be None: `opaque_tensor`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorDim"](opaque_tensor, dim_index)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_tensor", nullable=False),
+    ffi.Use("num_dims", direction="out", nullable=False, extent="one"),
+)
 def TfLiteOpaqueTensorGetNumDimsSignature(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     num_dims: ffi.Ptr[ffi.c_int32],
@@ -58,12 +71,19 @@ def TfLiteOpaqueTensorGetNumDimsSignature(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueTensorGetNumDimsSignature(const TfLiteOpaqueTensor* opaque_tensor, int32_t* num_dims)``
 
+    C writes to `num_dims`.
+    Must not be None: `opaque_tensor`, `num_dims`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorGetNumDimsSignature"](opaque_tensor, num_dims)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_tensor", nullable=False),
+    ffi.Use("dim_length", direction="out", nullable=False, extent="one"),
+    ffi.Bound("dim_index", ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorNumDims")),
+)
 def TfLiteOpaqueTensorGetDimSignature(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     dim_index: ffi.c_int32,
@@ -71,6 +91,10 @@ def TfLiteOpaqueTensorGetDimSignature(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueTensorGetDimSignature(const TfLiteOpaqueTensor* opaque_tensor, int32_t dim_index, int32_t* dim_length)``
+
+    C writes to `dim_length`.
+    `dim_index` must be at least 0, and below `TfLiteOpaqueTensorNumDims(opaque_tensor)`.
+    Must not be None: `opaque_tensor`, `dim_length`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -81,153 +105,185 @@ def TfLiteOpaqueTensorGetDimSignature(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("opaque_tensor", nullable=False))
 def TfLiteOpaqueTensorIsVariable(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     /,
 ) -> ffi.c_int:
     """``int TfLiteOpaqueTensorIsVariable(const TfLiteOpaqueTensor* opaque_tensor)``
 
+    Must not be None: `opaque_tensor`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorIsVariable"](opaque_tensor)
 
 
-@package.declare()
+@package.declare(ffi.Use("opaque_tensor", nullable=False))
 def TfLiteOpaqueTensorByteSize(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     /,
 ) -> ffi.c_size_t:
     """``size_t TfLiteOpaqueTensorByteSize(const TfLiteOpaqueTensor* opaque_tensor)``
 
+    Must not be None: `opaque_tensor`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorByteSize"](opaque_tensor)
 
 
-@package.declare(ffi.Use("return", view_of="opaque_tensor"))
+@package.declare(
+    ffi.Use("opaque_tensor", nullable=True),
+    ffi.Use("return", extent=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorByteSize"), in_bytes=True, view_of="opaque_tensor"),
+)
 def TfLiteOpaqueTensorData(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     /,
 ) -> ffi.Ptr[ffi.void]:
     """``void* TfLiteOpaqueTensorData(const TfLiteOpaqueTensor* opaque_tensor)``
 
+    The result has `TfLiteOpaqueTensorByteSize(opaque_tensor)` bytes.
     The result lives inside `opaque_tensor`, and is closed with it.
+    May be None: `opaque_tensor`.
 
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorData"](opaque_tensor)
 
 
-@package.declare()
+@package.declare(ffi.Use("opaque_tensor", nullable=False))
 def TfLiteOpaqueTensorGetAllocationType(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     /,
 ) -> api.TfLiteAllocationType:
     """``TfLiteAllocationType TfLiteOpaqueTensorGetAllocationType(const TfLiteOpaqueTensor* opaque_tensor)``
 
+    Must not be None: `opaque_tensor`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorGetAllocationType"](opaque_tensor)
 
 
-@package.declare()
+@package.declare(ffi.Use("t", nullable=False))
 def TfLiteOpaqueTensorGetAllocationStrategy(
     t: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     /,
 ) -> api.TfLiteAllocationStrategy:
     """``TfLiteAllocationStrategy TfLiteOpaqueTensorGetAllocationStrategy(const TfLiteOpaqueTensor* t)``
 
+    Must not be None: `t`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorGetAllocationStrategy"](t)
 
 
-@package.declare()
+@package.declare(ffi.Use("t", nullable=False))
 def TfLiteOpaqueTensorGetBufferAddressStability(
     t: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     /,
 ) -> api.TfLiteRunStability:
     """``TfLiteRunStability TfLiteOpaqueTensorGetBufferAddressStability(const TfLiteOpaqueTensor* t)``
 
+    Must not be None: `t`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorGetBufferAddressStability"](t)
 
 
-@package.declare()
+@package.declare(ffi.Use("t", nullable=False))
 def TfLiteOpaqueTensorGetDataStability(
     t: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     /,
 ) -> api.TfLiteRunStability:
     """``TfLiteRunStability TfLiteOpaqueTensorGetDataStability(const TfLiteOpaqueTensor* t)``
 
+    Must not be None: `t`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorGetDataStability"](t)
 
 
-@package.declare()
+@package.declare(ffi.Use("t", nullable=False))
 def TfLiteOpaqueTensorGetDataKnownStep(
     t: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     /,
 ) -> api.TfLiteRunStep:
     """``TfLiteRunStep TfLiteOpaqueTensorGetDataKnownStep(const TfLiteOpaqueTensor* t)``
 
+    Must not be None: `t`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorGetDataKnownStep"](t)
 
 
-@package.declare()
+@package.declare(ffi.Use("t", nullable=False))
 def TfLiteOpaqueTensorGetShapeKnownStep(
     t: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     /,
 ) -> api.TfLiteRunStep:
     """``TfLiteRunStep TfLiteOpaqueTensorGetShapeKnownStep(const TfLiteOpaqueTensor* t)``
 
+    Must not be None: `t`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorGetShapeKnownStep"](t)
 
 
-@package.declare()
+@package.declare(ffi.Use("opaque_tensor", nullable=False))
 def TfLiteOpaqueTensorName(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     /,
 ) -> ffi.String:
     """``const char* TfLiteOpaqueTensorName(const TfLiteOpaqueTensor* opaque_tensor)``
 
+    Must not be None: `opaque_tensor`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorName"](opaque_tensor)
 
 
-@package.declare()
+@package.declare(ffi.Use("opaque_tensor", nullable=False, kept_by=("return",)))
 def TfLiteOpaqueTensorGetQuantization(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     /,
 ) -> api.TfLiteQuantization:
     """``TfLiteQuantization TfLiteOpaqueTensorGetQuantization(const TfLiteOpaqueTensor* opaque_tensor)``
 
+    `opaque_tensor` stays alive as long as the result.
+    Must not be None: `opaque_tensor`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorGetQuantization"](opaque_tensor)
 
 
-@package.declare()
+@package.declare(ffi.Use("opaque_tensor", nullable=False))
 def TfLiteOpaqueTensorGetQuantizationParams(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     /,
 ) -> api.TfLiteQuantizationParams:
     """``TfLiteQuantizationParams TfLiteOpaqueTensorGetQuantizationParams(const TfLiteOpaqueTensor* opaque_tensor)``
 
+    Must not be None: `opaque_tensor`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorGetQuantizationParams"](opaque_tensor)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_tensor", nullable=False),
+    ffi.Use("input_data", nullable=False, extent=ffi.Count("input_data_size")),
+    ffi.Condition("opaque_tensor", ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorData", otherwise=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorByteSize", among=(0,))), "TfLiteOpaqueTensorData(opaque_tensor) not to be 0 or NULL, or TfLiteOpaqueTensorByteSize(opaque_tensor) to be 0"),
+)
 def TfLiteOpaqueTensorCopyFromBuffer(
     opaque_tensor: ffi.Ptr[api.TfLiteOpaqueTensor],
     input_data: ffi.ConstPtr[ffi.void],
@@ -235,6 +291,10 @@ def TfLiteOpaqueTensorCopyFromBuffer(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueTensorCopyFromBuffer(TfLiteOpaqueTensor* opaque_tensor, const void* input_data, size_t input_data_size)``
+
+    `input_data` must have `input_data_size` elements.
+    For `opaque_tensor` to be valid, it needs `TfLiteOpaqueTensorData(opaque_tensor) not to be 0 or NULL, or TfLiteOpaqueTensorByteSize(opaque_tensor) to be 0`.
+    Must not be None: `opaque_tensor`, `input_data`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -245,7 +305,11 @@ def TfLiteOpaqueTensorCopyFromBuffer(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_tensor", nullable=False),
+    ffi.Use("output_data", direction="out", nullable=False, extent=ffi.Count("output_data_size")),
+    ffi.Condition("opaque_tensor", ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorData", otherwise=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorByteSize", among=(0,))), "TfLiteOpaqueTensorData(opaque_tensor) not to be 0 or NULL, or TfLiteOpaqueTensorByteSize(opaque_tensor) to be 0"),
+)
 def TfLiteOpaqueTensorCopyToBuffer(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     output_data: ffi.Ptr[ffi.void],
@@ -253,6 +317,11 @@ def TfLiteOpaqueTensorCopyToBuffer(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueTensorCopyToBuffer(const TfLiteOpaqueTensor* opaque_tensor, void* output_data, size_t output_data_size)``
+
+    C writes to `output_data`.
+    `output_data` must have `output_data_size` elements.
+    For `opaque_tensor` to be valid, it needs `TfLiteOpaqueTensorData(opaque_tensor) not to be 0 or NULL, or TfLiteOpaqueTensorByteSize(opaque_tensor) to be 0`.
+    Must not be None: `opaque_tensor`, `output_data`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -263,19 +332,32 @@ def TfLiteOpaqueTensorCopyToBuffer(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False, needs="TfLiteOpaqueTensorData"),
+    ffi.Condition("tensor", ffi.Count(("tensor",), function="TfLiteOpaqueTensorType", among=(5,)), "TfLiteOpaqueTensorType(tensor) to be kTfLiteString"),
+)
 def TfLiteOpaqueTensorGetStringCount(
     tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     /,
 ) -> ffi.c_int:
     """``int TfLiteOpaqueTensorGetStringCount(const TfLiteOpaqueTensor* tensor)``
 
+    `TfLiteOpaqueTensorData(tensor)` must not be NULL.
+    For `tensor` to be valid, it needs `TfLiteOpaqueTensorType(tensor) to be kTfLiteString`.
+    Must not be None: `tensor`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorGetStringCount"](tensor)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("str", direction="out", nullable=False, extent="one"),
+    ffi.Use("*str", extent=ffi.Count("len"), view_of="tensor"),
+    ffi.Use("len", direction="out", nullable=False, extent="one"),
+    ffi.Bound("index", ffi.Count(("tensor",), function="TfLiteOpaqueTensorGetStringCount")),
+)
 def TfLiteOpaqueTensorGetString(
     tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     index: ffi.c_int,
@@ -285,12 +367,23 @@ def TfLiteOpaqueTensorGetString(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueTensorGetString(const TfLiteOpaqueTensor* tensor, int index, const char** str, int* len)``
 
+    What C stores in `str` has `len` elements.
+    What C stores in `str` lives inside `tensor`, and is closed with it.
+    C writes to `len`.
+    `index` must be at least 0, and below `TfLiteOpaqueTensorGetStringCount(tensor)`.
+    Must not be None: `tensor`, `str`, `len`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorGetString"](tensor, index, str, len)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("str_array", direction="in", nullable=False, extent=ffi.Count("str_array_len")),
+    ffi.Use("*str_array", nullable=False),
+    ffi.Use("str_n_len", nullable=False, extent=ffi.Count("str_array_len")),
+)
 def TfLiteOpaqueTensorWriteStrings(
     tensor: ffi.Ptr[api.TfLiteOpaqueTensor],
     str_array: ffi.ConstPtr[ffi.String],
@@ -299,6 +392,10 @@ def TfLiteOpaqueTensorWriteStrings(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueTensorWriteStrings(TfLiteOpaqueTensor* tensor, const char* const *str_array, int str_array_len, const int* str_n_len)``
+
+    `str_array` must have `str_array_len` elements.
+    `str_n_len` must have `str_array_len` elements.
+    Must not be None: `tensor`, `str_array`, `str_n_len`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -310,14 +407,22 @@ def TfLiteOpaqueTensorWriteStrings(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("str", nullable=False, extent=ffi.Count("len")),
+    ffi.Bound("len", ffi.Count(2147483648)),
+)
 def TfLiteOpaqueTensorWriteString(
     tensor: ffi.Ptr[api.TfLiteOpaqueTensor],
-    str: ffi.String,
+    str: ffi.ConstPtr[ffi.c_char],
     len: ffi.c_int,
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueTensorWriteString(TfLiteOpaqueTensor* tensor, const char* str, int len)``
+
+    `str` must have `len` elements.
+    `len` must be at least 0, and below `2147483648`.
+    Must not be None: `tensor`, `str`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -337,7 +442,7 @@ def TfLiteOpaqueTensorBuilderCreate() -> ffi.Ptr[api.TfLiteOpaqueTensorBuilder]:
     return calls["TfLiteOpaqueTensorBuilderCreate"]()
 
 
-@package.declare(ffi.Use("builder", freed=True))
+@package.declare(ffi.Use("builder", nullable=True, freed=True))
 def TfLiteOpaqueTensorBuilderDelete(
     builder: ffi.Ptr[api.TfLiteOpaqueTensorBuilder],
     /,
@@ -345,13 +450,17 @@ def TfLiteOpaqueTensorBuilderDelete(
     """``void TfLiteOpaqueTensorBuilderDelete(TfLiteOpaqueTensorBuilder* builder)``
 
     Frees `builder`, once nothing borrows it.
+    May be None: `builder`.
 
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorBuilderDelete"](builder)
 
 
-@package.declare(ffi.Use("return", view_of="builder"))
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("return", view_of="builder"),
+)
 def TfLiteOpaqueTensorBuilderSetType(
     builder: ffi.Ptr[api.TfLiteOpaqueTensorBuilder],
     type: api.TfLiteType,
@@ -360,6 +469,7 @@ def TfLiteOpaqueTensorBuilderSetType(
     """``TfLiteOpaqueTensorBuilder* TfLiteOpaqueTensorBuilderSetType(TfLiteOpaqueTensorBuilder* builder, TfLiteType type)``
 
     The result lives inside `builder`, and is closed with it.
+    Must not be None: `builder`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -367,7 +477,8 @@ def TfLiteOpaqueTensorBuilderSetType(
 
 
 @package.declare(
-    ffi.Use("data", kept_by=("builder",)),
+    ffi.Use("builder", nullable=False),
+    ffi.Use("data", nullable=True, extent="opaque", adopted=True),
     ffi.Use("return", view_of="builder"),
 )
 def TfLiteOpaqueTensorBuilderSetData(
@@ -377,15 +488,20 @@ def TfLiteOpaqueTensorBuilderSetData(
 ) -> ffi.Ptr[api.TfLiteOpaqueTensorBuilder]:
     """``TfLiteOpaqueTensorBuilder* TfLiteOpaqueTensorBuilderSetData(TfLiteOpaqueTensorBuilder* builder, void* data)``
 
-    `data` stays alive as long as `builder`.
+    C frees `data` later, so it must come from C.
     The result lives inside `builder`, and is closed with it.
+    May be None: `data`.
+    Must not be None: `builder`.
 
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorBuilderSetData"](builder, data)
 
 
-@package.declare(ffi.Use("return", view_of="builder"))
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("return", view_of="builder"),
+)
 def TfLiteOpaqueTensorBuilderSetAllocationType(
     builder: ffi.Ptr[api.TfLiteOpaqueTensorBuilder],
     allocation_type: api.TfLiteAllocationType,
@@ -394,6 +510,7 @@ def TfLiteOpaqueTensorBuilderSetAllocationType(
     """``TfLiteOpaqueTensorBuilder* TfLiteOpaqueTensorBuilderSetAllocationType(TfLiteOpaqueTensorBuilder* builder, TfLiteAllocationType allocation_type)``
 
     The result lives inside `builder`, and is closed with it.
+    Must not be None: `builder`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -403,7 +520,10 @@ def TfLiteOpaqueTensorBuilderSetAllocationType(
     )
 
 
-@package.declare(ffi.Use("return", view_of="builder"))
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("return", view_of="builder"),
+)
 def TfLiteOpaqueTensorBuilderSetQuantizationParams(
     builder: ffi.Ptr[api.TfLiteOpaqueTensorBuilder],
     params: api.TfLiteQuantizationParams,
@@ -412,13 +532,19 @@ def TfLiteOpaqueTensorBuilderSetQuantizationParams(
     """``TfLiteOpaqueTensorBuilder* TfLiteOpaqueTensorBuilderSetQuantizationParams(TfLiteOpaqueTensorBuilder* builder, TfLiteQuantizationParams params)``
 
     The result lives inside `builder`, and is closed with it.
+    Must not be None: `builder`.
 
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorBuilderSetQuantizationParams"](builder, params)
 
 
-@package.declare(ffi.Use("return", view_of="builder"))
+@package.declare(
+    ffi.Use("builder", nullable=False),
+    ffi.Use("quantization", freed_fields=("params",)),
+    ffi.Use("return", view_of="builder"),
+    ffi.Condition("quantization", ffi.Count("quantization", fields=("type",), among=(0,), otherwise=ffi.Count("quantization", fields=("params",))), "quantization.type to be kTfLiteNoQuantization, or quantization.params not to be 0 or NULL"),
+)
 def TfLiteOpaqueTensorBuilderSetQuantization(
     builder: ffi.Ptr[api.TfLiteOpaqueTensorBuilder],
     quantization: api.TfLiteQuantization,
@@ -426,38 +552,49 @@ def TfLiteOpaqueTensorBuilderSetQuantization(
 ) -> ffi.Ptr[api.TfLiteOpaqueTensorBuilder]:
     """``TfLiteOpaqueTensorBuilder* TfLiteOpaqueTensorBuilderSetQuantization(TfLiteOpaqueTensorBuilder* builder, TfLiteQuantization quantization)``
 
+    C frees what `quantization` has in `params`, so that must come from C.
     The result lives inside `builder`, and is closed with it.
+    For `quantization` to be valid, it needs `quantization.type to be kTfLiteNoQuantization, or quantization.params not to be 0 or NULL`.
+    Must not be None: `builder`.
 
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorBuilderSetQuantization"](builder, quantization)
 
 
-@package.declare()
+@package.declare(ffi.Use("tensor", nullable=False))
 def TfLiteOpaqueTensorSetAllocationTypeToDynamic(
     tensor: ffi.Ptr[api.TfLiteOpaqueTensor],
     /,
 ) -> ffi.void:
     """``void TfLiteOpaqueTensorSetAllocationTypeToDynamic(TfLiteOpaqueTensor* tensor)``
 
+    Must not be None: `tensor`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorSetAllocationTypeToDynamic"](tensor)
 
 
-@package.declare()
+@package.declare(ffi.Use("tensor", nullable=False))
 def TfLiteOpaqueTensorSetNonCpuAllocation(
     tensor: ffi.Ptr[api.TfLiteOpaqueTensor],
     /,
 ) -> ffi.void:
     """``void TfLiteOpaqueTensorSetNonCpuAllocation(TfLiteOpaqueTensor* tensor)``
 
+    Must not be None: `tensor`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueTensorSetNonCpuAllocation"](tensor)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_context", nullable=False),
+    ffi.Use("opaque_node", nullable=False),
+    ffi.Use("return", view_of="opaque_context"),
+)
 def TfLiteOpaqueNodeGetInput(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
@@ -466,12 +603,19 @@ def TfLiteOpaqueNodeGetInput(
 ) -> ffi.ConstPtr[api.TfLiteOpaqueTensor]:
     """``const TfLiteOpaqueTensor* TfLiteOpaqueNodeGetInput(const TfLiteOpaqueContext* opaque_context, const TfLiteOpaqueNode* opaque_node, int index)``
 
+    The result lives inside `opaque_context`, and is closed with it.
+    Must not be None: `opaque_context`, `opaque_node`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueNodeGetInput"](opaque_context, opaque_node, index)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_context", nullable=False),
+    ffi.Use("opaque_node", nullable=False),
+    ffi.Use("return", view_of="opaque_context"),
+)
 def TfLiteOpaqueNodeGetOutput(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
@@ -480,60 +624,84 @@ def TfLiteOpaqueNodeGetOutput(
 ) -> ffi.Ptr[api.TfLiteOpaqueTensor]:
     """``TfLiteOpaqueTensor* TfLiteOpaqueNodeGetOutput(TfLiteOpaqueContext* opaque_context, const TfLiteOpaqueNode* opaque_node, int index)``
 
+    The result lives inside `opaque_context`, and is closed with it.
+    Must not be None: `opaque_context`, `opaque_node`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueNodeGetOutput"](opaque_context, opaque_node, index)
 
 
-@package.declare()
+@package.declare(ffi.Use("opaque_node", nullable=False))
 def TfLiteOpaqueNodeNumberOfInputs(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
     /,
 ) -> ffi.c_int:
     """``int TfLiteOpaqueNodeNumberOfInputs(const TfLiteOpaqueNode* opaque_node)``
 
+    Must not be None: `opaque_node`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueNodeNumberOfInputs"](opaque_node)
 
 
-@package.declare()
+@package.declare(ffi.Use("opaque_node", nullable=False))
 def TfLiteOpaqueNodeNumberOfOutputs(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
     /,
 ) -> ffi.c_int:
     """``int TfLiteOpaqueNodeNumberOfOutputs(const TfLiteOpaqueNode* opaque_node)``
 
+    Must not be None: `opaque_node`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueNodeNumberOfOutputs"](opaque_node)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_node", nullable=False),
+    ffi.Use("return", extent="opaque", view_of="opaque_node"),
+)
 def TfLiteOpaqueNodeGetUserData(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
     /,
 ) -> ffi.Ptr[ffi.void]:
     """``void* TfLiteOpaqueNodeGetUserData(const TfLiteOpaqueNode* opaque_node)``
 
+    The result lives inside `opaque_node`, and is closed with it.
+    Must not be None: `opaque_node`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueNodeGetUserData"](opaque_node)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_node", nullable=False),
+    ffi.Use("return", extent="opaque", view_of="opaque_node"),
+)
 def TfLiteOpaqueNodeGetBuiltinData(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
     /,
 ) -> ffi.Ptr[ffi.void]:
     """``void* TfLiteOpaqueNodeGetBuiltinData(const TfLiteOpaqueNode* opaque_node)``
 
+    The result lives inside `opaque_node`, and is closed with it.
+    Must not be None: `opaque_node`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueNodeGetBuiltinData"](opaque_node)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_node", nullable=False),
+    ffi.Use("init_data", direction="out", nullable=False, extent="one"),
+    ffi.Use("*init_data", extent=ffi.Count("size"), in_bytes=True, view_of="opaque_node"),
+    ffi.Use("size", direction="out", nullable=False, extent="one"),
+)
 def TfLiteOpaqueNodeGetCustomInitialData(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
     init_data: ffi.Ptr[ffi.ConstPtr[ffi.void]],
@@ -542,12 +710,22 @@ def TfLiteOpaqueNodeGetCustomInitialData(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueNodeGetCustomInitialData(const TfLiteOpaqueNode* opaque_node, const void** init_data, int* size)``
 
+    What C stores in `init_data` has `size` bytes.
+    What C stores in `init_data` lives inside `opaque_node`, and is closed with it.
+    C writes to `size`.
+    Must not be None: `opaque_node`, `init_data`, `size`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueNodeGetCustomInitialData"](opaque_node, init_data, size)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_node", nullable=False),
+    ffi.Use("inputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("*inputs", extent=ffi.Count("num_inputs"), view_of="opaque_node"),
+    ffi.Use("num_inputs", direction="out", nullable=False, extent="one"),
+)
 def TfLiteOpaqueNodeInputs(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
     inputs: ffi.Ptr[ffi.ConstPtr[ffi.c_int]],
@@ -556,12 +734,22 @@ def TfLiteOpaqueNodeInputs(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueNodeInputs(const TfLiteOpaqueNode* opaque_node, const int** inputs, int* num_inputs)``
 
+    What C stores in `inputs` has `num_inputs` elements.
+    What C stores in `inputs` lives inside `opaque_node`, and is closed with it.
+    C writes to `num_inputs`.
+    Must not be None: `opaque_node`, `inputs`, `num_inputs`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueNodeInputs"](opaque_node, inputs, num_inputs)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_node", nullable=False),
+    ffi.Use("outputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("*outputs", extent=ffi.Count("num_outputs"), view_of="opaque_node"),
+    ffi.Use("num_outputs", direction="out", nullable=False, extent="one"),
+)
 def TfLiteOpaqueNodeOutputs(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
     outputs: ffi.Ptr[ffi.ConstPtr[ffi.c_int]],
@@ -570,12 +758,20 @@ def TfLiteOpaqueNodeOutputs(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueNodeOutputs(const TfLiteOpaqueNode* opaque_node, const int** outputs, int* num_outputs)``
 
+    What C stores in `outputs` has `num_outputs` elements.
+    What C stores in `outputs` lives inside `opaque_node`, and is closed with it.
+    C writes to `num_outputs`.
+    Must not be None: `opaque_node`, `outputs`, `num_outputs`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueNodeOutputs"](opaque_node, outputs, num_outputs)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_node", nullable=False),
+    ffi.Use("temporaries", nullable=False, extent=ffi.Count("num_temporaries")),
+)
 def TfLiteOpaqueNodeSetTemporaries(
     opaque_node: ffi.Ptr[api.TfLiteOpaqueNode],
     temporaries: ffi.ConstPtr[ffi.c_int],
@@ -583,6 +779,9 @@ def TfLiteOpaqueNodeSetTemporaries(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueNodeSetTemporaries(TfLiteOpaqueNode* opaque_node, const int* temporaries, int num_temporaries)``
+
+    `temporaries` must have `num_temporaries` elements.
+    Must not be None: `opaque_node`, `temporaries`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -593,7 +792,12 @@ def TfLiteOpaqueNodeSetTemporaries(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_node", nullable=False),
+    ffi.Use("temporaries", direction="out", nullable=False, extent="one"),
+    ffi.Use("*temporaries", extent=ffi.Count("num_temporaries"), view_of="opaque_node"),
+    ffi.Use("num_temporaries", direction="out", nullable=False, extent="one"),
+)
 def TfLiteOpaqueNodeTemporaries(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
     temporaries: ffi.Ptr[ffi.ConstPtr[ffi.c_int]],
@@ -601,6 +805,11 @@ def TfLiteOpaqueNodeTemporaries(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueNodeTemporaries(const TfLiteOpaqueNode* opaque_node, const int** temporaries, int* num_temporaries)``
+
+    What C stores in `temporaries` has `num_temporaries` elements.
+    What C stores in `temporaries` lives inside `opaque_node`, and is closed with it.
+    C writes to `num_temporaries`.
+    Must not be None: `opaque_node`, `temporaries`, `num_temporaries`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -611,7 +820,7 @@ def TfLiteOpaqueNodeTemporaries(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("opaque_node", nullable=False))
 def TfLiteOpaqueNodeGetInputTensorIndex(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
     index_of_input: ffi.c_int,
@@ -619,12 +828,14 @@ def TfLiteOpaqueNodeGetInputTensorIndex(
 ) -> ffi.c_int:
     """``int TfLiteOpaqueNodeGetInputTensorIndex(const TfLiteOpaqueNode* opaque_node, int index_of_input)``
 
+    Must not be None: `opaque_node`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueNodeGetInputTensorIndex"](opaque_node, index_of_input)
 
 
-@package.declare()
+@package.declare(ffi.Use("opaque_node", nullable=False))
 def TfLiteOpaqueNodeGetOutputTensorIndex(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
     index_of_output: ffi.c_int,
@@ -632,12 +843,18 @@ def TfLiteOpaqueNodeGetOutputTensorIndex(
 ) -> ffi.c_int:
     """``int TfLiteOpaqueNodeGetOutputTensorIndex(const TfLiteOpaqueNode* opaque_node, int index_of_output)``
 
+    Must not be None: `opaque_node`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueNodeGetOutputTensorIndex"](opaque_node, index_of_output)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_context", nullable=False),
+    ffi.Use("execution_plan", direction="out", nullable=False, extent="one"),
+    ffi.Use("*execution_plan", view_of="opaque_context"),
+)
 def TfLiteOpaqueContextGetExecutionPlan(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
     execution_plan: ffi.Ptr[ffi.Ptr[api.TfLiteIntArray]],
@@ -645,12 +862,19 @@ def TfLiteOpaqueContextGetExecutionPlan(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueContextGetExecutionPlan(TfLiteOpaqueContext* opaque_context, TfLiteIntArray** execution_plan)``
 
+    What C stores in `execution_plan` lives inside `opaque_context`, and is closed with it.
+    Must not be None: `opaque_context`, `execution_plan`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueContextGetExecutionPlan"](opaque_context, execution_plan)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_context", nullable=False),
+    ffi.Use("external_context", direction="out", nullable=False, extent="one"),
+    ffi.Use("*external_context", extent="opaque", view_of="opaque_context"),
+)
 def TfLiteOpaqueContextGetExternalContext(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
     external_context: ffi.Ptr[ffi.Ptr[ffi.void]],
@@ -658,6 +882,9 @@ def TfLiteOpaqueContextGetExternalContext(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueContextGetExternalContext(TfLiteOpaqueContext* opaque_context, void** external_context, TfLiteExternalContextType type)``
+
+    What C stores in `external_context` lives inside `opaque_context`, and is closed with it.
+    Must not be None: `opaque_context`, `external_context`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -668,7 +895,13 @@ def TfLiteOpaqueContextGetExternalContext(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_context", nullable=False),
+    ffi.Use("node", direction="out", nullable=False, extent="one"),
+    ffi.Use("*node", view_of="opaque_context"),
+    ffi.Use("registration_external", direction="out", nullable=False, extent="one"),
+    ffi.Use("*registration_external", view_of="opaque_context"),
+)
 def TfLiteOpaqueContextGetNodeAndRegistration(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
     node_index: ffi.c_int,
@@ -677,6 +910,10 @@ def TfLiteOpaqueContextGetNodeAndRegistration(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueContextGetNodeAndRegistration(struct TfLiteOpaqueContext* opaque_context, int node_index, TfLiteOpaqueNode** node, TfLiteOperator** registration_external)``
+
+    What C stores in `node` lives inside `opaque_context`, and is closed with it.
+    What C stores in `registration_external` lives inside `opaque_context`, and is closed with it.
+    Must not be None: `opaque_context`, `node`, `registration_external`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -689,7 +926,10 @@ def TfLiteOpaqueContextGetNodeAndRegistration(
 
 
 @package.declare(
-    ffi.Use("registration_external", taken=True, copied_by=("opaque_delegate",)),
+    ffi.Use("opaque_context", nullable=False),
+    ffi.Use("registration_external", nullable=False, taken=True, only_if=ffi.Count("opaque_delegate", fields=("Prepare",), among=(0,), record=api("TfLiteDelegate")), kept_by=("opaque_delegate",), copied_by=("opaque_delegate",)),
+    ffi.Use("nodes_to_replace", nullable=False, extent="one"),
+    ffi.Use("opaque_delegate", nullable=False),
 )
 def TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -701,7 +941,10 @@ def TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(
     """``TfLiteStatus TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(struct TfLiteOpaqueContext* opaque_context, TfLiteOperator* registration_external, const TfLiteIntArray* nodes_to_replace, TfLiteOpaqueDelegate* opaque_delegate)``
 
     C takes `registration_external` over, so it is closed.
+    That needs `opaque_delegate.Prepare to be 0`.
+    `registration_external` stays alive as long as `opaque_delegate`.
     What `registration_external` borrows stays alive as long as `opaque_delegate`.
+    Must not be None: `opaque_context`, `registration_external`, `nodes_to_replace`, `opaque_delegate`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -713,7 +956,11 @@ def TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_context", nullable=False),
+    ffi.Use("return", view_of="opaque_context"),
+    ffi.Bound("index", ffi.Count(("opaque_context",), function="TfLiteOpaqueContextGetNumTensors")),
+)
 def TfLiteOpaqueContextGetOpaqueTensor(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
     index: ffi.c_int,
@@ -721,12 +968,21 @@ def TfLiteOpaqueContextGetOpaqueTensor(
 ) -> ffi.Ptr[api.TfLiteOpaqueTensor]:
     """``TfLiteOpaqueTensor* TfLiteOpaqueContextGetOpaqueTensor(const TfLiteOpaqueContext* opaque_context, int index)``
 
+    The result lives inside `opaque_context`, and is closed with it.
+    `index` must be at least 0, and below `TfLiteOpaqueContextGetNumTensors(opaque_context)`.
+    Must not be None: `opaque_context`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueContextGetOpaqueTensor"](opaque_context, index)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_context", nullable=False),
+    ffi.Use("inputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("*inputs", extent=ffi.Count("num_inputs"), view_of="opaque_context"),
+    ffi.Use("num_inputs", direction="out", nullable=False, extent="one"),
+)
 def TfLiteOpaqueContextGetInputs(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
     inputs: ffi.Ptr[ffi.ConstPtr[ffi.c_int]],
@@ -735,12 +991,22 @@ def TfLiteOpaqueContextGetInputs(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueContextGetInputs(const struct TfLiteOpaqueContext* opaque_context, const int** inputs, int* num_inputs)``
 
+    What C stores in `inputs` has `num_inputs` elements.
+    What C stores in `inputs` lives inside `opaque_context`, and is closed with it.
+    C writes to `num_inputs`.
+    Must not be None: `opaque_context`, `inputs`, `num_inputs`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueContextGetInputs"](opaque_context, inputs, num_inputs)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_context", nullable=False),
+    ffi.Use("outputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("*outputs", extent=ffi.Count("num_outputs"), view_of="opaque_context"),
+    ffi.Use("num_outputs", direction="out", nullable=False, extent="one"),
+)
 def TfLiteOpaqueContextGetOutputs(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
     outputs: ffi.Ptr[ffi.ConstPtr[ffi.c_int]],
@@ -749,12 +1015,22 @@ def TfLiteOpaqueContextGetOutputs(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueContextGetOutputs(const struct TfLiteOpaqueContext* opaque_context, const int** outputs, int* num_outputs)``
 
+    What C stores in `outputs` has `num_outputs` elements.
+    What C stores in `outputs` lives inside `opaque_context`, and is closed with it.
+    C writes to `num_outputs`.
+    Must not be None: `opaque_context`, `outputs`, `num_outputs`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueContextGetOutputs"](opaque_context, outputs, num_outputs)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_context", nullable=False),
+    ffi.Use("variables", direction="out", nullable=False, extent="one"),
+    ffi.Use("*variables", extent=ffi.Count("num_variables"), view_of="opaque_context"),
+    ffi.Use("num_variables", direction="out", nullable=False, extent="one"),
+)
 def TfLiteOpaqueContextGetVariables(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
     variables: ffi.Ptr[ffi.ConstPtr[ffi.c_int]],
@@ -762,6 +1038,11 @@ def TfLiteOpaqueContextGetVariables(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueContextGetVariables(const struct TfLiteOpaqueContext* opaque_context, const int** variables, int* num_variables)``
+
+    What C stores in `variables` has `num_variables` elements.
+    What C stores in `variables` lives inside `opaque_context`, and is closed with it.
+    C writes to `num_variables`.
+    Must not be None: `opaque_context`, `variables`, `num_variables`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -772,43 +1053,53 @@ def TfLiteOpaqueContextGetVariables(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("opaque_context", nullable=False))
 def TfLiteOpaqueContextGetNumNodes(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
     /,
 ) -> ffi.c_size_t:
     """``size_t TfLiteOpaqueContextGetNumNodes(const struct TfLiteOpaqueContext* opaque_context)``
 
+    Must not be None: `opaque_context`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueContextGetNumNodes"](opaque_context)
 
 
-@package.declare()
+@package.declare(ffi.Use("opaque_context", nullable=False))
 def TfLiteOpaqueContextGetNumTensors(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
     /,
 ) -> ffi.c_size_t:
     """``size_t TfLiteOpaqueContextGetNumTensors(const struct TfLiteOpaqueContext* opaque_context)``
 
+    Must not be None: `opaque_context`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueContextGetNumTensors"](opaque_context)
 
 
-@package.declare()
+@package.declare(ffi.Use("opaque_context", nullable=False))
 def TfLiteOpaqueContextGetName(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
     /,
 ) -> ffi.String:
     """``const char* TfLiteOpaqueContextGetName(const struct TfLiteOpaqueContext* opaque_context)``
 
+    Must not be None: `opaque_context`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueContextGetName"](opaque_context)
 
 
-@package.declare(ffi.Use("new_size", taken=True))
+@package.declare(
+    ffi.Use("context", nullable=False),
+    ffi.Use("tensor", nullable=False),
+    ffi.Use("new_size", nullable=False, extent="one", taken=True),
+)
 def TfLiteOpaqueContextResizeTensor(
     context: ffi.Ptr[api.TfLiteOpaqueContext],
     tensor: ffi.Ptr[api.TfLiteOpaqueTensor],
@@ -818,13 +1109,18 @@ def TfLiteOpaqueContextResizeTensor(
     """``TfLiteStatus TfLiteOpaqueContextResizeTensor(TfLiteOpaqueContext* context, TfLiteOpaqueTensor* tensor, TfLiteIntArray* new_size)``
 
     C takes `new_size` over, so it is closed.
+    Must not be None: `context`, `tensor`, `new_size`.
 
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueContextResizeTensor"](context, tensor, new_size)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_context", nullable=False),
+    ffi.Use("acquired_opaque_context", direction="out", nullable=False, extent="one"),
+    ffi.Use("*acquired_opaque_context", view_of="opaque_context"),
+)
 def TfLiteOpaqueContextAcquireSubgraphContext(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
     subgraph_index: ffi.c_int,
@@ -832,6 +1128,9 @@ def TfLiteOpaqueContextAcquireSubgraphContext(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueContextAcquireSubgraphContext(struct TfLiteOpaqueContext* opaque_context, int subgraph_index, TfLiteOpaqueContext** acquired_opaque_context)``
+
+    What C stores in `acquired_opaque_context` lives inside `opaque_context`, and is closed with it.
+    Must not be None: `opaque_context`, `acquired_opaque_context`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -842,13 +1141,15 @@ def TfLiteOpaqueContextAcquireSubgraphContext(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("opaque_context", nullable=False))
 def TfLiteOpaqueContextReleaseSubgraphContext(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
     subgraph_index: ffi.c_int,
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueContextReleaseSubgraphContext(struct TfLiteOpaqueContext* opaque_context, int subgraph_index)``
+
+    Must not be None: `opaque_context`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -858,13 +1159,15 @@ def TfLiteOpaqueContextReleaseSubgraphContext(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("opaque_context", nullable=False))
 def TfLiteOpaqueContextMarkSubgraphAsDelegationSkippable(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
     subgraph_index: ffi.c_int,
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueContextMarkSubgraphAsDelegationSkippable(TfLiteOpaqueContext* opaque_context, int subgraph_index)``
+
+    Must not be None: `opaque_context`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -874,7 +1177,13 @@ def TfLiteOpaqueContextMarkSubgraphAsDelegationSkippable(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("context", nullable=False),
+    ffi.Use("node", nullable=False),
+    ffi.Use("fd", direction="out", nullable=False, extent="one"),
+    ffi.Use("custom_initial_data_offset_in_file", direction="out", nullable=False, extent="one"),
+    ffi.Use("custom_initial_data_size", direction="out", nullable=False, extent="one"),
+)
 def TfLiteOpaqueContextGetNodeInitDataMmapInfo(
     context: ffi.ConstPtr[api.TfLiteOpaqueContext],
     node: ffi.ConstPtr[api.TfLiteOpaqueNode],
@@ -884,6 +1193,11 @@ def TfLiteOpaqueContextGetNodeInitDataMmapInfo(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueContextGetNodeInitDataMmapInfo(const TfLiteOpaqueContext* context, const TfLiteOpaqueNode* node, int* fd, int64_t* custom_initial_data_offset_in_file, int64_t* custom_initial_data_size)``
+
+    C writes to `fd`.
+    C writes to `custom_initial_data_offset_in_file`.
+    C writes to `custom_initial_data_size`.
+    Must not be None: `context`, `node`, `fd`, `custom_initial_data_offset_in_file`, `custom_initial_data_size`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -896,7 +1210,11 @@ def TfLiteOpaqueContextGetNodeInitDataMmapInfo(
     )
 
 
-@package.declare(ffi.Use("builder", copied_by=("context",)))
+@package.declare(
+    ffi.Use("context", nullable=False),
+    ffi.Use("builder", nullable=False),
+    ffi.Use("new_tensor_index", direction="out", nullable=True, extent="one"),
+)
 def TfLiteOpaqueContextAddTensor(
     context: ffi.Ptr[api.TfLiteOpaqueContext],
     builder: ffi.Ptr[api.TfLiteOpaqueTensorBuilder],
@@ -905,14 +1223,19 @@ def TfLiteOpaqueContextAddTensor(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueContextAddTensor(TfLiteOpaqueContext* context, TfLiteOpaqueTensorBuilder* builder, int* new_tensor_index)``
 
-    What `builder` borrows stays alive as long as `context`.
+    C writes to `new_tensor_index`.
+    May be None: `new_tensor_index`.
+    Must not be None: `context`, `builder`.
 
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueContextAddTensor"](context, builder, new_tensor_index)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("context", nullable=True),
+    ffi.Use("bytes", direction="out", nullable=False, extent="one"),
+)
 def TfLiteOpaqueContextGetSizeOfType(
     context: ffi.Ptr[api.TfLiteOpaqueContext],
     type: api.TfLiteType,
@@ -921,12 +1244,22 @@ def TfLiteOpaqueContextGetSizeOfType(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueContextGetSizeOfType(TfLiteOpaqueContext* context, TfLiteType type, size_t* bytes)``
 
+    C writes to `bytes`.
+    May be None: `context`.
+    Must not be None: `bytes`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueContextGetSizeOfType"](context, type, bytes)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("context", nullable=False),
+    ffi.Use("name", nullable=False),
+    ffi.Use("ptr", direction="out", nullable=False, extent="one"),
+    ffi.Use("*ptr", extent=ffi.Count("bytes"), view_of="context"),
+    ffi.Use("bytes", direction="out", nullable=False, extent="one"),
+)
 def TfLiteOpaqueContextGetMetadata(
     context: ffi.Ptr[api.TfLiteOpaqueContext],
     name: ffi.String,
@@ -936,12 +1269,20 @@ def TfLiteOpaqueContextGetMetadata(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueContextGetMetadata(TfLiteOpaqueContext* context, const char* name, const char** ptr, size_t* bytes)``
 
+    What C stores in `ptr` has `bytes` elements.
+    What C stores in `ptr` lives inside `context`, and is closed with it.
+    C writes to `bytes`.
+    Must not be None: `context`, `name`, `ptr`, `bytes`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueContextGetMetadata"](context, name, ptr, bytes)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_context", nullable=False),
+    ffi.Use("format", nullable=False, is_format=True),
+)
 def TfLiteOpaqueContextReportError(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
     format: ffi.String,
@@ -950,12 +1291,18 @@ def TfLiteOpaqueContextReportError(
 ) -> ffi.void:
     """``void TfLiteOpaqueContextReportError(struct TfLiteOpaqueContext* opaque_context, const char* format, ...)``
 
+    `format` is a `printf` format for the further arguments.
+    Must not be None: `opaque_context`, `format`.
+
     From tflite/core/c/c_api_opaque.h.
     """
     return calls["TfLiteOpaqueContextReportError"](opaque_context, format, *arguments)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("opaque_context", nullable=False),
+    ffi.Use("format", nullable=False),
+)
 def TfLiteOpaqueContextReportErrorVa(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
     format: ffi.String,
@@ -963,6 +1310,8 @@ def TfLiteOpaqueContextReportErrorVa(
     /,
 ) -> ffi.void:
     """``void TfLiteOpaqueContextReportErrorVa(struct TfLiteOpaqueContext* opaque_context, const char* format, va_list vlist)``
+
+    Must not be None: `opaque_context`, `format`.
 
     From tflite/core/c/c_api_opaque.h.
     """

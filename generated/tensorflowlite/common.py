@@ -240,10 +240,12 @@ class TfLiteExternalContext(ffi.Struct):
     class Refresh_TfLiteContext(ffi.FunctionPointer):
         """``TfLiteStatus (*Refresh)(struct TfLiteContext* context)``
 
+        Must not be None: `context`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(ffi.Use("context", nullable=False, extent="one"), error=1)
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -401,7 +403,12 @@ class TfLiteQuantization(ffi.Struct):
             api.TfLiteQuantizationType,
             doc="TfLiteQuantizationType type",
         ),
-        ffi.Field("params", ffi.Ptr[ffi.void], doc="void* params"),
+        ffi.Field(
+            "params",
+            ffi.Ptr[ffi.void],
+            freed=True,
+            doc="void* params\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
+        ),
     )
 
 
@@ -416,12 +423,14 @@ class TfLiteAffineQuantization(ffi.Struct):
         ffi.Field(
             "scale",
             ffi.Ptr[api.TfLiteFloatArray],
-            doc="TfLiteFloatArray* scale",
+            freed=True,
+            doc="TfLiteFloatArray* scale\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field(
             "zero_point",
             ffi.Ptr[api.TfLiteIntArray],
-            doc="TfLiteIntArray* zero_point",
+            freed=True,
+            doc="TfLiteIntArray* zero_point\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field(
             "quantized_dimension",
@@ -466,7 +475,8 @@ class TfLiteMultiAxisQuantization(ffi.Struct):
         ffi.Field(
             "quantized_dimensions",
             ffi.Ptr[api.TfLiteIntArray],
-            doc="TfLiteIntArray* quantized_dimensions",
+            freed=True,
+            doc="TfLiteIntArray* quantized_dimensions\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
     )
 
@@ -514,12 +524,14 @@ class TfLiteDimensionMetadata(ffi.Struct):
         ffi.Field(
             "array_segments",
             ffi.Ptr[api.TfLiteIntArray],
-            doc="TfLiteIntArray* array_segments",
+            freed=True,
+            doc="TfLiteIntArray* array_segments\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field(
             "array_indices",
             ffi.Ptr[api.TfLiteIntArray],
-            doc="TfLiteIntArray* array_indices",
+            freed=True,
+            doc="TfLiteIntArray* array_indices\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
     )
 
@@ -535,18 +547,21 @@ class TfLiteSparsity(ffi.Struct):
         ffi.Field(
             "traversal_order",
             ffi.Ptr[api.TfLiteIntArray],
-            doc="TfLiteIntArray* traversal_order",
+            freed=True,
+            doc="TfLiteIntArray* traversal_order\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field(
             "block_map",
             ffi.Ptr[api.TfLiteIntArray],
-            doc="TfLiteIntArray* block_map",
+            freed=True,
+            doc="TfLiteIntArray* block_map\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field(
             "dim_metadata",
             ffi.Ptr[api.TfLiteDimensionMetadata],
             length="dim_metadata_size",
-            doc="TfLiteDimensionMetadata* dim_metadata\n\nIt has `dim_metadata_size` elements.",
+            freed=True,
+            doc="TfLiteDimensionMetadata* dim_metadata\n\nIt has `dim_metadata_size` elements. In a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field("dim_metadata_size", ffi.c_int, doc="int dim_metadata_size"),
     )
@@ -560,7 +575,13 @@ class TfLiteCustomAllocation(ffi.Struct):
 
     _recorded_ = LAYOUTS["TfLiteCustomAllocation"]
     _members_ = (
-        ffi.Field("data", ffi.Ptr[ffi.void], doc="void* data"),
+        ffi.Field(
+            "data",
+            ffi.Ptr[ffi.void],
+            length="bytes",
+            in_bytes=True,
+            doc="void* data\n\nIt has `bytes` bytes.",
+        ),
         ffi.Field("bytes", ffi.c_size_t, doc="size_t bytes"),
     )
 
@@ -574,10 +595,15 @@ class TfLiteAllocator(ffi.Struct):
     class Allocate_Pointer_long_long(ffi.FunctionPointer):
         """``void* (*allocate)(void* data, size_t bytes, size_t alignment)``
 
+        May be None: `data`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("data", nullable=True, extent="opaque"),
+            ffi.Use("return", extent="opaque"),
+        )
         def call(
             self,
             data: ffi.Ptr[ffi.void],
@@ -589,10 +615,16 @@ class TfLiteAllocator(ffi.Struct):
     class Reallocate_Pointer_Pointer_long_long_long(ffi.FunctionPointer):
         """``void* (*reallocate)(void* data, void* ptr, size_t old_bytes, size_t new_bytes, size_t alignment)``
 
+        May be None: `data`, `ptr`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("data", nullable=True, extent="opaque"),
+            ffi.Use("ptr", nullable=True, extent="opaque"),
+            ffi.Use("return", extent="opaque"),
+        )
         def call(
             self,
             data: ffi.Ptr[ffi.void],
@@ -606,10 +638,15 @@ class TfLiteAllocator(ffi.Struct):
     class Deallocate_Pointer_Pointer_long_long(ffi.FunctionPointer):
         """``void (*deallocate)(void* data, void* ptr, size_t bytes, size_t alignment)``
 
+        May be None: `data`, `ptr`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("data", nullable=True, extent="opaque"),
+            ffi.Use("ptr", nullable=True, extent="opaque"),
+        )
         def call(
             self,
             data: ffi.Ptr[ffi.void],
@@ -650,8 +687,20 @@ class TfLiteTensor(ffi.Struct):
     _recorded_ = LAYOUTS["TfLiteTensor"]
     _members_ = (
         ffi.Field("type", api.TfLiteType, doc="TfLiteType type"),
-        ffi.Field("data", api.TfLitePtrUnion, doc="TfLitePtrUnion data"),
-        ffi.Field("dims", ffi.Ptr[api.TfLiteIntArray], doc="TfLiteIntArray* dims"),
+        ffi.Field(
+            "data",
+            api.TfLitePtrUnion,
+            length="bytes",
+            in_bytes=True,
+            freed=("allocation_type", (4, 5)),
+            doc="TfLitePtrUnion data\n\nIt has `bytes` bytes. In a record that C owns, C frees what it points to, so that must come from C. That needs `allocation_type to be kTfLiteDynamic or kTfLitePersistentRo`.",
+        ),
+        ffi.Field(
+            "dims",
+            ffi.Ptr[api.TfLiteIntArray],
+            freed=True,
+            doc="TfLiteIntArray* dims\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
+        ),
         ffi.Field(
             "params",
             api.TfLiteQuantizationParams,
@@ -676,17 +725,20 @@ class TfLiteTensor(ffi.Struct):
         ffi.Field(
             "quantization",
             api.TfLiteQuantization,
-            doc="TfLiteQuantization quantization",
+            freed=True,
+            doc="TfLiteQuantization quantization\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field(
             "sparsity",
             ffi.Ptr[api.TfLiteSparsity],
-            doc="TfLiteSparsity* sparsity",
+            freed=True,
+            doc="TfLiteSparsity* sparsity\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field(
             "dims_signature",
             ffi.ConstPtr[api.TfLiteIntArray],
-            doc="const TfLiteIntArray* dims_signature",
+            freed=True,
+            doc="const TfLiteIntArray* dims_signature\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
     )
 
@@ -699,24 +751,37 @@ class TfLiteNode(ffi.Struct):
 
     _recorded_ = LAYOUTS["TfLiteNode"]
     _members_ = (
-        ffi.Field("inputs", ffi.Ptr[api.TfLiteIntArray], doc="TfLiteIntArray* inputs"),
+        ffi.Field(
+            "inputs",
+            ffi.Ptr[api.TfLiteIntArray],
+            freed=True,
+            doc="TfLiteIntArray* inputs\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
+        ),
         ffi.Field(
             "outputs",
             ffi.Ptr[api.TfLiteIntArray],
-            doc="TfLiteIntArray* outputs",
+            freed=True,
+            doc="TfLiteIntArray* outputs\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field(
             "intermediates",
             ffi.Ptr[api.TfLiteIntArray],
-            doc="TfLiteIntArray* intermediates",
+            freed=True,
+            doc="TfLiteIntArray* intermediates\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field(
             "temporaries",
             ffi.Ptr[api.TfLiteIntArray],
-            doc="TfLiteIntArray* temporaries",
+            freed=True,
+            doc="TfLiteIntArray* temporaries\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field("user_data", ffi.Ptr[ffi.void], doc="void* user_data"),
-        ffi.Field("builtin_data", ffi.Ptr[ffi.void], doc="void* builtin_data"),
+        ffi.Field(
+            "builtin_data",
+            ffi.Ptr[ffi.void],
+            freed=True,
+            doc="void* builtin_data\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
+        ),
         ffi.Field(
             "custom_initial_data",
             ffi.ConstPtr[ffi.void],
@@ -829,10 +894,17 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class GetExecutionPlan_TfLiteContext_PointerPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*GetExecutionPlan)(struct TfLiteContext* context, TfLiteIntArray** execution_plan)``
 
+            C writes to `execution_plan`.
+            Must not be None: `context`, `execution_plan`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("execution_plan", direction="out", nullable=False, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 context: ffi.Ptr[api.TfLiteContext],
@@ -843,12 +915,19 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class ResizeTensor_TfLiteContext_TfLiteTensor_TfLiteIntArray(ffi.FunctionPointer):
             """``TfLiteStatus (*ResizeTensor)(struct TfLiteContext*, TfLiteTensor* tensor, TfLiteIntArray* new_size)``
 
+            C frees what `tensor` has in `dims`, `data`, so that must come from C.
             C takes `new_size` over, so it is closed.
+            Must not be None: `arg0`, `tensor`, `new_size`.
 
             From tflite/core/c/common.h.
             """
 
-            @package.callback(ffi.Use("new_size", taken=True), error=1)
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("tensor", nullable=False, extent="one", freed_fields=("dims", "data")),
+                ffi.Use("new_size", nullable=False, extent="one", taken=True),
+                error=1,
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -860,10 +939,16 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class ReportError_TfLiteContext_BytePointer(ffi.FunctionPointer):
             """``void (*ReportError)(struct TfLiteContext*, const char* msg, ...)``
 
+            `msg` is a `printf` format for the further arguments.
+            Must not be None: `arg0`, `msg`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("msg", nullable=False, is_format=True),
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -875,10 +960,18 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class AddTensors_TfLiteContext_int_IntPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*AddTensors)(struct TfLiteContext*, int tensors_to_add, int* first_new_tensor_index)``
 
+            C writes to `first_new_tensor_index`.
+            May be None: `first_new_tensor_index`.
+            Must not be None: `arg0`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("first_new_tensor_index", direction="out", nullable=True, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -890,10 +983,20 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class GetNodeAndRegistration_TfLiteContext_int_PointerPointer_PointerPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*GetNodeAndRegistration)(struct TfLiteContext*, int node_index, TfLiteNode** node, struct TfLiteRegistration** registration)``
 
+            C writes to `node`.
+            C writes to `registration`.
+            May be None: `node`, `registration`.
+            Must not be None: `arg0`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("node", direction="out", nullable=True, extent="one"),
+                ffi.Use("registration", direction="out", nullable=True, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -906,15 +1009,21 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class ReplaceNodeSubsetsWithDelegateKernels_TfLiteContext_TfLiteRegistration_TfLiteIntArray_TfLiteDelegate(ffi.FunctionPointer):
             """``TfLiteStatus (*ReplaceNodeSubsetsWithDelegateKernels)(struct TfLiteContext*, struct TfLiteRegistration registration, const TfLiteIntArray* nodes_to_replace, struct TfLiteDelegate* delegate)``
 
+            C frees what `registration` has in `registration_external`, so that must come from C.
+            That needs `delegate.Prepare to be 0`.
             What `registration` borrows stays alive as long as `delegate`.
             `delegate` is used only during the call.
+            May be None: `delegate`.
+            Must not be None: `arg0`, `nodes_to_replace`.
 
             From tflite/core/c/common.h.
             """
 
             @package.callback(
-                ffi.Use("registration", copied_by=("delegate",)),
-                ffi.Use("delegate", during_call=True),
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("registration", freed_fields=("registration_external",), only_if=ffi.Count("delegate", fields=("Prepare",), among=(0,)), copied_by=("delegate",)),
+                ffi.Use("nodes_to_replace", nullable=False, extent="one"),
+                ffi.Use("delegate", nullable=True, extent="one", during_call=True),
                 error=1,
             )
             def call(
@@ -929,10 +1038,16 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class GetExternalContext_TfLiteContext_int(ffi.FunctionPointer):
             """``TfLiteExternalContext* (*GetExternalContext)(struct TfLiteContext*, TfLiteExternalContextType)``
 
+            Nobody frees the result.
+            Must not be None: `arg0`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("return", static=True),
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -943,10 +1058,17 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class SetExternalContext_TfLiteContext_int_TfLiteExternalContext(ffi.FunctionPointer):
             """``void (*SetExternalContext)(struct TfLiteContext*, TfLiteExternalContextType, TfLiteExternalContext*)``
 
+            `arg2` stays alive as long as `arg0`.
+            May be None: `arg2`.
+            Must not be None: `arg0`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("arg2", nullable=True, extent="one", kept_by=("arg0",)),
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -958,10 +1080,15 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class AllocatePersistentBuffer_TfLiteContext_long(ffi.FunctionPointer):
             """``void* (*AllocatePersistentBuffer)(struct TfLiteContext* ctx, size_t bytes)``
 
+            Must not be None: `ctx`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("return", extent="opaque"),
+            )
             def call(
                 self,
                 ctx: ffi.Ptr[api.TfLiteContext],
@@ -972,10 +1099,18 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class AllocateBufferForEval_TfLiteContext_long_PointerPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*AllocateBufferForEval)(struct TfLiteContext* ctx, size_t bytes, void** ptr)``
 
+            C writes to `ptr`.
+            Must not be None: `ctx`, `ptr`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("ptr", direction="out", nullable=False, extent="one"),
+                ffi.Use("*ptr", extent="opaque"),
+                error=1,
+            )
             def call(
                 self,
                 ctx: ffi.Ptr[api.TfLiteContext],
@@ -987,10 +1122,17 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class RequestScratchBufferInArena_TfLiteContext_long_IntPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*RequestScratchBufferInArena)(struct TfLiteContext* ctx, size_t bytes, int* buffer_idx)``
 
+            C writes to `buffer_idx`.
+            Must not be None: `ctx`, `buffer_idx`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("buffer_idx", direction="out", nullable=False, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 ctx: ffi.Ptr[api.TfLiteContext],
@@ -1002,10 +1144,15 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class GetScratchBuffer_TfLiteContext_int(ffi.FunctionPointer):
             """``void* (*GetScratchBuffer)(struct TfLiteContext* ctx, int buffer_idx)``
 
+            Must not be None: `ctx`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("return", extent="opaque"),
+            )
             def call(
                 self,
                 ctx: ffi.Ptr[api.TfLiteContext],
@@ -1016,10 +1163,18 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class ResizeTensorExplicit_TfLiteContext_TfLiteTensor_int_IntPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*ResizeTensorExplicit)(struct TfLiteContext* ctx, TfLiteTensor* tensor, int dims, const int* shape)``
 
+            `shape` must have `dims` elements.
+            Must not be None: `ctx`, `tensor`, `shape`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("tensor", nullable=False, extent="one"),
+                ffi.Use("shape", nullable=False, extent=ffi.Count("dims")),
+                error=1,
+            )
             def call(
                 self,
                 ctx: ffi.Ptr[api.TfLiteContext],
@@ -1032,10 +1187,22 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class PreviewDelegatePartitioning_TfLiteContext_TfLiteIntArray_PointerPointer_IntPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*PreviewDelegatePartitioning)(struct TfLiteContext* context, const TfLiteIntArray* nodes_to_replace, TfLiteDelegateParams** partition_params_array, int* num_partitions)``
 
+            C writes to `partition_params_array`.
+            What C stores in `partition_params_array` has `num_partitions` elements.
+            C writes to `num_partitions`.
+            Must not be None: `context`, `nodes_to_replace`, `partition_params_array`, `num_partitions`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("nodes_to_replace", nullable=False, extent="one"),
+                ffi.Use("partition_params_array", direction="out", nullable=False, extent="one"),
+                ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions")),
+                ffi.Use("num_partitions", direction="out", nullable=False, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 context: ffi.Ptr[api.TfLiteContext],
@@ -1048,10 +1215,16 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class GetTensor_TfLiteContext_int(ffi.FunctionPointer):
             """``TfLiteTensor* (*GetTensor)(const struct TfLiteContext* context, int tensor_idx)``
 
+            Nobody frees the result.
+            Must not be None: `context`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("return", static=True),
+            )
             def call(
                 self,
                 context: ffi.ConstPtr[api.TfLiteContext],
@@ -1062,10 +1235,16 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class GetEvalTensor_TfLiteContext_int(ffi.FunctionPointer):
             """``TfLiteEvalTensor* (*GetEvalTensor)(const struct TfLiteContext* context, int tensor_idx)``
 
+            Nobody frees the result.
+            Must not be None: `context`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("return", static=True),
+            )
             def call(
                 self,
                 context: ffi.ConstPtr[api.TfLiteContext],
@@ -1076,10 +1255,23 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class GetModelMetadata_TfLiteContext_BytePointer_PointerPointer_SizeTPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*GetModelMetadata)(const struct TfLiteContext* context, const char* name, const char** ptr, size_t* bytes)``
 
+            What C stores in `ptr` has `bytes` elements.
+            What C stores in `ptr` lives inside `context`, and is closed with it.
+            C writes to `bytes`.
+            May be None: `ptr`, `bytes`.
+            Must not be None: `context`, `name`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("name", nullable=False),
+                ffi.Use("ptr", direction="out", nullable=True, extent="one"),
+                ffi.Use("*ptr", extent=ffi.Count("bytes"), view_of="context"),
+                ffi.Use("bytes", direction="out", nullable=True, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 context: ffi.ConstPtr[api.TfLiteContext],
@@ -1092,10 +1284,17 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class AcquireSubgraphContext_TfLiteContext_int_PointerPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*AcquireSubgraphContext)(struct TfLiteContext* context, int subgraph_index, struct TfLiteContext** acquired_context)``
 
+            C writes to `acquired_context`.
+            Must not be None: `context`, `acquired_context`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("acquired_context", direction="out", nullable=False, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 context: ffi.Ptr[api.TfLiteContext],
@@ -1107,10 +1306,12 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class ReleaseSubgraphContext_TfLiteContext_int(ffi.FunctionPointer):
             """``TfLiteStatus (*ReleaseSubgraphContext)(struct TfLiteContext* context, int subgraph_index)``
 
+            Must not be None: `context`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(ffi.Use("context", nullable=False, extent="one"), error=1)
             def call(
                 self,
                 context: ffi.Ptr[api.TfLiteContext],
@@ -1246,10 +1447,17 @@ else:
         class GetExecutionPlan_TfLiteContext_PointerPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*GetExecutionPlan)(struct TfLiteContext* context, TfLiteIntArray** execution_plan)``
 
+            C writes to `execution_plan`.
+            Must not be None: `context`, `execution_plan`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("execution_plan", direction="out", nullable=False, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 context: ffi.Ptr[api.TfLiteContext],
@@ -1260,12 +1468,19 @@ else:
         class ResizeTensor_TfLiteContext_TfLiteTensor_TfLiteIntArray(ffi.FunctionPointer):
             """``TfLiteStatus (*ResizeTensor)(struct TfLiteContext*, TfLiteTensor* tensor, TfLiteIntArray* new_size)``
 
+            C frees what `tensor` has in `dims`, `data`, so that must come from C.
             C takes `new_size` over, so it is closed.
+            Must not be None: `arg0`, `tensor`, `new_size`.
 
             From tflite/core/c/common.h.
             """
 
-            @package.callback(ffi.Use("new_size", taken=True), error=1)
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("tensor", nullable=False, extent="one", freed_fields=("dims", "data")),
+                ffi.Use("new_size", nullable=False, extent="one", taken=True),
+                error=1,
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -1277,10 +1492,16 @@ else:
         class ReportError_TfLiteContext_BytePointer(ffi.FunctionPointer):
             """``void (*ReportError)(struct TfLiteContext*, const char* msg, ...)``
 
+            `msg` is a `printf` format for the further arguments.
+            Must not be None: `arg0`, `msg`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("msg", nullable=False, is_format=True),
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -1292,10 +1513,18 @@ else:
         class AddTensors_TfLiteContext_int_IntPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*AddTensors)(struct TfLiteContext*, int tensors_to_add, int* first_new_tensor_index)``
 
+            C writes to `first_new_tensor_index`.
+            May be None: `first_new_tensor_index`.
+            Must not be None: `arg0`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("first_new_tensor_index", direction="out", nullable=True, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -1307,10 +1536,20 @@ else:
         class GetNodeAndRegistration_TfLiteContext_int_PointerPointer_PointerPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*GetNodeAndRegistration)(struct TfLiteContext*, int node_index, TfLiteNode** node, struct TfLiteRegistration** registration)``
 
+            C writes to `node`.
+            C writes to `registration`.
+            May be None: `node`, `registration`.
+            Must not be None: `arg0`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("node", direction="out", nullable=True, extent="one"),
+                ffi.Use("registration", direction="out", nullable=True, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -1323,15 +1562,21 @@ else:
         class ReplaceNodeSubsetsWithDelegateKernels_TfLiteContext_TfLiteRegistration_TfLiteIntArray_TfLiteDelegate(ffi.FunctionPointer):
             """``TfLiteStatus (*ReplaceNodeSubsetsWithDelegateKernels)(struct TfLiteContext*, struct TfLiteRegistration registration, const TfLiteIntArray* nodes_to_replace, struct TfLiteDelegate* delegate)``
 
+            C frees what `registration` has in `registration_external`, so that must come from C.
+            That needs `delegate.Prepare to be 0`.
             What `registration` borrows stays alive as long as `delegate`.
             `delegate` is used only during the call.
+            May be None: `delegate`.
+            Must not be None: `arg0`, `nodes_to_replace`.
 
             From tflite/core/c/common.h.
             """
 
             @package.callback(
-                ffi.Use("registration", copied_by=("delegate",)),
-                ffi.Use("delegate", during_call=True),
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("registration", freed_fields=("registration_external",), only_if=ffi.Count("delegate", fields=("Prepare",), among=(0,)), copied_by=("delegate",)),
+                ffi.Use("nodes_to_replace", nullable=False, extent="one"),
+                ffi.Use("delegate", nullable=True, extent="one", during_call=True),
                 error=1,
             )
             def call(
@@ -1346,10 +1591,16 @@ else:
         class GetExternalContext_TfLiteContext_int(ffi.FunctionPointer):
             """``TfLiteExternalContext* (*GetExternalContext)(struct TfLiteContext*, TfLiteExternalContextType)``
 
+            Nobody frees the result.
+            Must not be None: `arg0`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("return", static=True),
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -1360,10 +1611,17 @@ else:
         class SetExternalContext_TfLiteContext_int_TfLiteExternalContext(ffi.FunctionPointer):
             """``void (*SetExternalContext)(struct TfLiteContext*, TfLiteExternalContextType, TfLiteExternalContext*)``
 
+            `arg2` stays alive as long as `arg0`.
+            May be None: `arg2`.
+            Must not be None: `arg0`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("arg2", nullable=True, extent="one", kept_by=("arg0",)),
+            )
             def call(
                 self,
                 arg0: ffi.Ptr[api.TfLiteContext],
@@ -1375,10 +1633,15 @@ else:
         class AllocatePersistentBuffer_TfLiteContext_long(ffi.FunctionPointer):
             """``void* (*AllocatePersistentBuffer)(struct TfLiteContext* ctx, size_t bytes)``
 
+            Must not be None: `ctx`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("return", extent="opaque"),
+            )
             def call(
                 self,
                 ctx: ffi.Ptr[api.TfLiteContext],
@@ -1389,10 +1652,18 @@ else:
         class AllocateBufferForEval_TfLiteContext_long_PointerPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*AllocateBufferForEval)(struct TfLiteContext* ctx, size_t bytes, void** ptr)``
 
+            C writes to `ptr`.
+            Must not be None: `ctx`, `ptr`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("ptr", direction="out", nullable=False, extent="one"),
+                ffi.Use("*ptr", extent="opaque"),
+                error=1,
+            )
             def call(
                 self,
                 ctx: ffi.Ptr[api.TfLiteContext],
@@ -1404,10 +1675,17 @@ else:
         class RequestScratchBufferInArena_TfLiteContext_long_IntPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*RequestScratchBufferInArena)(struct TfLiteContext* ctx, size_t bytes, int* buffer_idx)``
 
+            C writes to `buffer_idx`.
+            Must not be None: `ctx`, `buffer_idx`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("buffer_idx", direction="out", nullable=False, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 ctx: ffi.Ptr[api.TfLiteContext],
@@ -1419,10 +1697,15 @@ else:
         class GetScratchBuffer_TfLiteContext_int(ffi.FunctionPointer):
             """``void* (*GetScratchBuffer)(struct TfLiteContext* ctx, int buffer_idx)``
 
+            Must not be None: `ctx`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("return", extent="opaque"),
+            )
             def call(
                 self,
                 ctx: ffi.Ptr[api.TfLiteContext],
@@ -1433,10 +1716,18 @@ else:
         class ResizeTensorExplicit_TfLiteContext_TfLiteTensor_int_IntPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*ResizeTensorExplicit)(struct TfLiteContext* ctx, TfLiteTensor* tensor, int dims, const int* shape)``
 
+            `shape` must have `dims` elements.
+            Must not be None: `ctx`, `tensor`, `shape`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("tensor", nullable=False, extent="one"),
+                ffi.Use("shape", nullable=False, extent=ffi.Count("dims")),
+                error=1,
+            )
             def call(
                 self,
                 ctx: ffi.Ptr[api.TfLiteContext],
@@ -1449,10 +1740,22 @@ else:
         class PreviewDelegatePartitioning_TfLiteContext_TfLiteIntArray_PointerPointer_IntPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*PreviewDelegatePartitioning)(struct TfLiteContext* context, const TfLiteIntArray* nodes_to_replace, TfLiteDelegateParams** partition_params_array, int* num_partitions)``
 
+            C writes to `partition_params_array`.
+            What C stores in `partition_params_array` has `num_partitions` elements.
+            C writes to `num_partitions`.
+            Must not be None: `context`, `nodes_to_replace`, `partition_params_array`, `num_partitions`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("nodes_to_replace", nullable=False, extent="one"),
+                ffi.Use("partition_params_array", direction="out", nullable=False, extent="one"),
+                ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions")),
+                ffi.Use("num_partitions", direction="out", nullable=False, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 context: ffi.Ptr[api.TfLiteContext],
@@ -1465,10 +1768,16 @@ else:
         class GetTensor_TfLiteContext_int(ffi.FunctionPointer):
             """``TfLiteTensor* (*GetTensor)(const struct TfLiteContext* context, int tensor_idx)``
 
+            Nobody frees the result.
+            Must not be None: `context`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("return", static=True),
+            )
             def call(
                 self,
                 context: ffi.ConstPtr[api.TfLiteContext],
@@ -1479,10 +1788,16 @@ else:
         class GetEvalTensor_TfLiteContext_int(ffi.FunctionPointer):
             """``TfLiteEvalTensor* (*GetEvalTensor)(const struct TfLiteContext* context, int tensor_idx)``
 
+            Nobody frees the result.
+            Must not be None: `context`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("return", static=True),
+            )
             def call(
                 self,
                 context: ffi.ConstPtr[api.TfLiteContext],
@@ -1493,10 +1808,23 @@ else:
         class GetModelMetadata_TfLiteContext_BytePointer_PointerPointer_SizeTPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*GetModelMetadata)(const struct TfLiteContext* context, const char* name, const char** ptr, size_t* bytes)``
 
+            What C stores in `ptr` has `bytes` elements.
+            What C stores in `ptr` lives inside `context`, and is closed with it.
+            C writes to `bytes`.
+            May be None: `ptr`, `bytes`.
+            Must not be None: `context`, `name`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("name", nullable=False),
+                ffi.Use("ptr", direction="out", nullable=True, extent="one"),
+                ffi.Use("*ptr", extent=ffi.Count("bytes"), view_of="context"),
+                ffi.Use("bytes", direction="out", nullable=True, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 context: ffi.ConstPtr[api.TfLiteContext],
@@ -1509,10 +1837,17 @@ else:
         class AcquireSubgraphContext_TfLiteContext_int_PointerPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*AcquireSubgraphContext)(struct TfLiteContext* context, int subgraph_index, struct TfLiteContext** acquired_context)``
 
+            C writes to `acquired_context`.
+            Must not be None: `context`, `acquired_context`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(
+                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("acquired_context", direction="out", nullable=False, extent="one"),
+                error=1,
+            )
             def call(
                 self,
                 context: ffi.Ptr[api.TfLiteContext],
@@ -1524,10 +1859,12 @@ else:
         class ReleaseSubgraphContext_TfLiteContext_int(ffi.FunctionPointer):
             """``TfLiteStatus (*ReleaseSubgraphContext)(struct TfLiteContext* context, int subgraph_index)``
 
+            Must not be None: `context`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback(error=1)
+            @package.callback(ffi.Use("context", nullable=False, extent="one"), error=1)
             def call(
                 self,
                 context: ffi.Ptr[api.TfLiteContext],
@@ -1538,10 +1875,12 @@ else:
         class TfLiteIntArrayCreate_int(ffi.FunctionPointer):
             """``TfLiteIntArray* (*TfLiteIntArrayCreate)(int size)``
 
+            You own the result: close() it, drop it, or call `TfLiteIntArrayFree`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(ffi.Use("return", frees_with="TfLiteIntArrayFree"))
             def call(
                 self,
                 size: ffi.c_int,
@@ -1551,10 +1890,13 @@ else:
         class TfLiteIntArrayFree_TfLiteIntArray(ffi.FunctionPointer):
             """``void (*TfLiteIntArrayFree)(TfLiteIntArray* a)``
 
+            C takes `a` over, so it is closed.
+            May be None: `a`.
+
             From tflite/core/c/common.h.
             """
 
-            @package.callback()
+            @package.callback(ffi.Use("a", nullable=True, extent="one", taken=True))
             def call(
                 self,
                 a: ffi.Ptr[api.TfLiteIntArray],
@@ -1701,11 +2043,17 @@ class TfLiteRegistration(ffi.Struct):
         """``void* (*init)(TfLiteContext* context, const char* buffer, size_t length)``
 
         `buffer` must have `length` elements.
+        Must not be None: `context`, `buffer`.
 
         From tflite/core/c/common.h.
         """
 
-        @package.callback(ffi.Use("buffer", extent=ffi.Count("length")))
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("buffer", nullable=False, extent=ffi.Count("length")),
+            ffi.Use("return", extent="opaque"),
+            error="TfLiteKernelInitFailed",
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -1717,10 +2065,16 @@ class TfLiteRegistration(ffi.Struct):
     class Free_TfLiteContext_Pointer(ffi.FunctionPointer):
         """``void (*free)(TfLiteContext* context, void* buffer)``
 
+        May be None: `buffer`.
+        Must not be None: `context`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("buffer", nullable=True, extent="opaque"),
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -1731,10 +2085,16 @@ class TfLiteRegistration(ffi.Struct):
     class Prepare_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``TfLiteStatus (*prepare)(TfLiteContext* context, TfLiteNode* node)``
 
+        Must not be None: `context`, `node`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("node", nullable=False, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -1745,10 +2105,16 @@ class TfLiteRegistration(ffi.Struct):
     class Invoke_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``TfLiteStatus (*invoke)(TfLiteContext* context, TfLiteNode* node)``
 
+        Must not be None: `context`, `node`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("node", nullable=False, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -1759,10 +2125,15 @@ class TfLiteRegistration(ffi.Struct):
     class Profiling_string_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``const char* (*profiling_string)(const TfLiteContext* context, const TfLiteNode* node)``
 
+        Must not be None: `context`, `node`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("node", nullable=False, extent="one"),
+        )
         def call(
             self,
             context: ffi.ConstPtr[api.TfLiteContext],
@@ -1773,10 +2144,17 @@ class TfLiteRegistration(ffi.Struct):
     class Async_kernel_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``struct TfLiteAsyncKernel* (*async_kernel)(TfLiteContext* context, TfLiteNode* node)``
 
+        Nobody frees the result.
+        Must not be None: `context`, `node`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("return", static=True),
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -1839,11 +2217,17 @@ class TfLiteRegistration_V3(ffi.Struct):
         """``void* (*init)(TfLiteContext* context, const char* buffer, size_t length)``
 
         `buffer` must have `length` elements.
+        Must not be None: `context`, `buffer`.
 
         From tflite/core/c/common.h.
         """
 
-        @package.callback(ffi.Use("buffer", extent=ffi.Count("length")))
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("buffer", nullable=False, extent=ffi.Count("length")),
+            ffi.Use("return", extent="opaque"),
+            error="TfLiteKernelInitFailed",
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -1855,10 +2239,16 @@ class TfLiteRegistration_V3(ffi.Struct):
     class Free_TfLiteContext_Pointer(ffi.FunctionPointer):
         """``void (*free)(TfLiteContext* context, void* buffer)``
 
+        May be None: `buffer`.
+        Must not be None: `context`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("buffer", nullable=True, extent="opaque"),
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -1869,10 +2259,16 @@ class TfLiteRegistration_V3(ffi.Struct):
     class Prepare_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``TfLiteStatus (*prepare)(TfLiteContext* context, TfLiteNode* node)``
 
+        Must not be None: `context`, `node`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("node", nullable=False, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -1883,10 +2279,16 @@ class TfLiteRegistration_V3(ffi.Struct):
     class Invoke_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``TfLiteStatus (*invoke)(TfLiteContext* context, TfLiteNode* node)``
 
+        Must not be None: `context`, `node`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("node", nullable=False, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -1897,10 +2299,15 @@ class TfLiteRegistration_V3(ffi.Struct):
     class Profiling_string_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``const char* (*profiling_string)(const TfLiteContext* context, const TfLiteNode* node)``
 
+        Must not be None: `context`, `node`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("node", nullable=False, extent="one"),
+        )
         def call(
             self,
             context: ffi.ConstPtr[api.TfLiteContext],
@@ -1911,10 +2318,17 @@ class TfLiteRegistration_V3(ffi.Struct):
     class Async_kernel_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``struct TfLiteAsyncKernel* (*async_kernel)(TfLiteContext* context, TfLiteNode* node)``
 
+        Nobody frees the result.
+        Must not be None: `context`, `node`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("return", static=True),
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -1976,11 +2390,17 @@ class TfLiteRegistration_V2(ffi.Struct):
         """``void* (*init)(TfLiteContext* context, const char* buffer, size_t length)``
 
         `buffer` must have `length` elements.
+        Must not be None: `context`, `buffer`.
 
         From tflite/core/c/common.h.
         """
 
-        @package.callback(ffi.Use("buffer", extent=ffi.Count("length")))
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("buffer", nullable=False, extent=ffi.Count("length")),
+            ffi.Use("return", extent="opaque"),
+            error="TfLiteKernelInitFailed",
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -1992,10 +2412,16 @@ class TfLiteRegistration_V2(ffi.Struct):
     class Free_TfLiteContext_Pointer(ffi.FunctionPointer):
         """``void (*free)(TfLiteContext* context, void* buffer)``
 
+        May be None: `buffer`.
+        Must not be None: `context`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("buffer", nullable=True, extent="opaque"),
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -2006,10 +2432,16 @@ class TfLiteRegistration_V2(ffi.Struct):
     class Prepare_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``TfLiteStatus (*prepare)(TfLiteContext* context, TfLiteNode* node)``
 
+        Must not be None: `context`, `node`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("node", nullable=False, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -2020,10 +2452,16 @@ class TfLiteRegistration_V2(ffi.Struct):
     class Invoke_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``TfLiteStatus (*invoke)(TfLiteContext* context, TfLiteNode* node)``
 
+        Must not be None: `context`, `node`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("node", nullable=False, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -2034,10 +2472,15 @@ class TfLiteRegistration_V2(ffi.Struct):
     class Profiling_string_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``const char* (*profiling_string)(const TfLiteContext* context, const TfLiteNode* node)``
 
+        Must not be None: `context`, `node`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("node", nullable=False, extent="one"),
+        )
         def call(
             self,
             context: ffi.ConstPtr[api.TfLiteContext],
@@ -2094,11 +2537,17 @@ class TfLiteRegistration_V1(ffi.Struct):
         """``void* (*init)(TfLiteContext* context, const char* buffer, size_t length)``
 
         `buffer` must have `length` elements.
+        Must not be None: `context`, `buffer`.
 
         From tflite/core/c/common.h.
         """
 
-        @package.callback(ffi.Use("buffer", extent=ffi.Count("length")))
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("buffer", nullable=False, extent=ffi.Count("length")),
+            ffi.Use("return", extent="opaque"),
+            error="TfLiteKernelInitFailed",
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -2110,10 +2559,16 @@ class TfLiteRegistration_V1(ffi.Struct):
     class Free_TfLiteContext_Pointer(ffi.FunctionPointer):
         """``void (*free)(TfLiteContext* context, void* buffer)``
 
+        May be None: `buffer`.
+        Must not be None: `context`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("buffer", nullable=True, extent="opaque"),
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -2124,10 +2579,16 @@ class TfLiteRegistration_V1(ffi.Struct):
     class Prepare_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``TfLiteStatus (*prepare)(TfLiteContext* context, TfLiteNode* node)``
 
+        Must not be None: `context`, `node`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("node", nullable=False, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -2138,10 +2599,16 @@ class TfLiteRegistration_V1(ffi.Struct):
     class Invoke_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``TfLiteStatus (*invoke)(TfLiteContext* context, TfLiteNode* node)``
 
+        Must not be None: `context`, `node`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("node", nullable=False, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -2152,10 +2619,15 @@ class TfLiteRegistration_V1(ffi.Struct):
     class Profiling_string_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``const char* (*profiling_string)(const TfLiteContext* context, const TfLiteNode* node)``
 
+        Must not be None: `context`, `node`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("node", nullable=False, extent="one"),
+        )
         def call(
             self,
             context: ffi.ConstPtr[api.TfLiteContext],
@@ -2206,10 +2678,17 @@ class TfLiteDelegate(ffi.Struct):
     class Prepare_TfLiteContext_TfLiteDelegate(ffi.FunctionPointer):
         """``TfLiteStatus (*Prepare)(TfLiteContext* context, struct TfLiteDelegate* delegate)``
 
+        May be None: `delegate`.
+        Must not be None: `context`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("delegate", nullable=True, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -2220,10 +2699,18 @@ class TfLiteDelegate(ffi.Struct):
     class CopyFromBufferHandle_TfLiteContext_TfLiteDelegate_int_TfLiteTensor(ffi.FunctionPointer):
         """``TfLiteStatus (*CopyFromBufferHandle)(TfLiteContext* context, struct TfLiteDelegate* delegate, TfLiteBufferHandle buffer_handle, TfLiteTensor* tensor)``
 
+        May be None: `delegate`.
+        Must not be None: `context`, `tensor`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("delegate", nullable=True, extent="one"),
+            ffi.Use("tensor", nullable=False, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -2236,10 +2723,18 @@ class TfLiteDelegate(ffi.Struct):
     class CopyToBufferHandle_TfLiteContext_TfLiteDelegate_int_TfLiteTensor(ffi.FunctionPointer):
         """``TfLiteStatus (*CopyToBufferHandle)(TfLiteContext* context, struct TfLiteDelegate* delegate, TfLiteBufferHandle buffer_handle, TfLiteTensor* tensor)``
 
+        May be None: `delegate`.
+        Must not be None: `context`, `tensor`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("delegate", nullable=True, extent="one"),
+            ffi.Use("tensor", nullable=False, extent="one"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -2252,10 +2747,18 @@ class TfLiteDelegate(ffi.Struct):
     class FreeBufferHandle_TfLiteContext_TfLiteDelegate_IntPointer(ffi.FunctionPointer):
         """``void (*FreeBufferHandle)(TfLiteContext* context, struct TfLiteDelegate* delegate, TfLiteBufferHandle* handle)``
 
+        C reads and updates `handle`.
+        May be None: `delegate`.
+        Must not be None: `context`, `handle`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("delegate", nullable=True, extent="one"),
+            ffi.Use("handle", direction="both", nullable=False, extent="one"),
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -2307,10 +2810,18 @@ class TfLiteOpaqueDelegateBuilder(ffi.Struct):
     class Prepare_TfLiteOpaqueContext_TfLiteOpaqueDelegateStruct_Pointer(ffi.FunctionPointer):
         """``TfLiteStatus (*Prepare)(TfLiteOpaqueContext* context, TfLiteOpaqueDelegate* delegate, void* data)``
 
+        May be None: `delegate`, `data`.
+        Must not be None: `context`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False),
+            ffi.Use("delegate", nullable=True),
+            ffi.Use("data", nullable=True, extent="opaque"),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -2322,10 +2833,19 @@ class TfLiteOpaqueDelegateBuilder(ffi.Struct):
     class CopyFromBufferHandle_TfLiteOpaqueContext_TfLiteOpaqueDelegateStruct_Pointer_int_TfLiteOpaqueTensor(ffi.FunctionPointer):
         """``TfLiteStatus (*CopyFromBufferHandle)(TfLiteOpaqueContext* context, TfLiteOpaqueDelegate* delegate, void* data, TfLiteBufferHandle buffer_handle, TfLiteOpaqueTensor* tensor)``
 
+        May be None: `delegate`, `data`.
+        Must not be None: `context`, `tensor`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False),
+            ffi.Use("delegate", nullable=True),
+            ffi.Use("data", nullable=True, extent="opaque"),
+            ffi.Use("tensor", nullable=False),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -2339,10 +2859,19 @@ class TfLiteOpaqueDelegateBuilder(ffi.Struct):
     class CopyToBufferHandle_TfLiteOpaqueContext_TfLiteOpaqueDelegateStruct_Pointer_int_TfLiteOpaqueTensor(ffi.FunctionPointer):
         """``TfLiteStatus (*CopyToBufferHandle)(TfLiteOpaqueContext* context, TfLiteOpaqueDelegate* delegate, void* data, TfLiteBufferHandle buffer_handle, TfLiteOpaqueTensor* tensor)``
 
+        May be None: `delegate`, `data`.
+        Must not be None: `context`, `tensor`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback(error=1)
+        @package.callback(
+            ffi.Use("context", nullable=False),
+            ffi.Use("delegate", nullable=True),
+            ffi.Use("data", nullable=True, extent="opaque"),
+            ffi.Use("tensor", nullable=False),
+            error=1,
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -2356,10 +2885,19 @@ class TfLiteOpaqueDelegateBuilder(ffi.Struct):
     class FreeBufferHandle_TfLiteOpaqueContext_TfLiteOpaqueDelegateStruct_Pointer_IntPointer(ffi.FunctionPointer):
         """``void (*FreeBufferHandle)(TfLiteOpaqueContext* context, TfLiteOpaqueDelegate* delegate, void* data, TfLiteBufferHandle* handle)``
 
+        C reads and updates `handle`.
+        May be None: `delegate`, `data`.
+        Must not be None: `context`, `handle`.
+
         From tflite/core/c/common.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("context", nullable=False),
+            ffi.Use("delegate", nullable=True),
+            ffi.Use("data", nullable=True, extent="opaque"),
+            ffi.Use("handle", direction="both", nullable=False, extent="one"),
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -2426,7 +2964,10 @@ def TfLiteIntArrayCreate(
     return calls["TfLiteIntArrayCreate"](size)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("a", nullable=True, extent="one"),
+    ffi.Use("b", nullable=True, extent="one"),
+)
 def TfLiteIntArrayEqual(
     a: ffi.ConstPtr[api.TfLiteIntArray],
     b: ffi.ConstPtr[api.TfLiteIntArray],
@@ -2434,12 +2975,17 @@ def TfLiteIntArrayEqual(
 ) -> ffi.c_int:
     """``int TfLiteIntArrayEqual(const TfLiteIntArray* a, const TfLiteIntArray* b)``
 
+    May be None: `a`, `b`.
+
     From tflite/core/c/common.h.
     """
     return calls["TfLiteIntArrayEqual"](a, b)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("a", nullable=True, extent="one"),
+    ffi.Use("b_data", nullable=False, extent=ffi.Count("b_size")),
+)
 def TfLiteIntArrayEqualsArray(
     a: ffi.ConstPtr[api.TfLiteIntArray],
     b_size: ffi.c_int,
@@ -2448,12 +2994,19 @@ def TfLiteIntArrayEqualsArray(
 ) -> ffi.c_int:
     """``int TfLiteIntArrayEqualsArray(const TfLiteIntArray* a, int b_size, const int b_data[])``
 
+    `b_data` must have `b_size` elements.
+    May be None: `a`.
+    Must not be None: `b_data`.
+
     From tflite/core/c/common.h.
     """
     return calls["TfLiteIntArrayEqualsArray"](a, b_size, b_data)
 
 
-@package.declare(ffi.Use("return", frees_with="TfLiteIntArrayFree"))
+@package.declare(
+    ffi.Use("src", nullable=True, extent="one"),
+    ffi.Use("return", frees_with="TfLiteIntArrayFree"),
+)
 def TfLiteIntArrayCopy(
     src: ffi.ConstPtr[api.TfLiteIntArray],
     /,
@@ -2461,13 +3014,14 @@ def TfLiteIntArrayCopy(
     """``TfLiteIntArray* TfLiteIntArrayCopy(const TfLiteIntArray* src)``
 
     You own the result: close() it, drop it, or call `TfLiteIntArrayFree`.
+    May be None: `src`.
 
     From tflite/core/c/common.h.
     """
     return calls["TfLiteIntArrayCopy"](src)
 
 
-@package.declare(ffi.Use("a", freed=True))
+@package.declare(ffi.Use("a", nullable=True, extent="one", freed=True))
 def TfLiteIntArrayFree(
     a: ffi.Ptr[api.TfLiteIntArray],
     /,
@@ -2475,6 +3029,7 @@ def TfLiteIntArrayFree(
     """``void TfLiteIntArrayFree(TfLiteIntArray* a)``
 
     Frees `a`, once nothing borrows it.
+    May be None: `a`.
 
     From tflite/core/c/common.h.
     """
@@ -2507,7 +3062,10 @@ def TfLiteFloatArrayCreate(
     return calls["TfLiteFloatArrayCreate"](size)
 
 
-@package.declare(ffi.Use("return", frees_with="TfLiteFloatArrayFree"))
+@package.declare(
+    ffi.Use("src", nullable=True, extent="one"),
+    ffi.Use("return", frees_with="TfLiteFloatArrayFree"),
+)
 def TfLiteFloatArrayCopy(
     src: ffi.ConstPtr[api.TfLiteFloatArray],
     /,
@@ -2515,13 +3073,14 @@ def TfLiteFloatArrayCopy(
     """``TfLiteFloatArray* TfLiteFloatArrayCopy(const TfLiteFloatArray* src)``
 
     You own the result: close() it, drop it, or call `TfLiteFloatArrayFree`.
+    May be None: `src`.
 
     From tflite/core/c/common.h.
     """
     return calls["TfLiteFloatArrayCopy"](src)
 
 
-@package.declare(ffi.Use("a", freed=True))
+@package.declare(ffi.Use("a", nullable=True, extent="one", freed=True))
 def TfLiteFloatArrayFree(
     a: ffi.Ptr[api.TfLiteFloatArray],
     /,
@@ -2529,6 +3088,7 @@ def TfLiteFloatArrayFree(
     """``void TfLiteFloatArrayFree(TfLiteFloatArray* a)``
 
     Frees `a`, once nothing borrows it.
+    May be None: `a`.
 
     From tflite/core/c/common.h.
     """
@@ -2547,19 +3107,27 @@ def TfLiteTypeGetName(
     return calls["TfLiteTypeGetName"](type)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("t", nullable=True, extent="one", freed_fields=("data",)),
+)
 def TfLiteTensorDataFree(
     t: ffi.Ptr[api.TfLiteTensor],
     /,
 ) -> ffi.void:
     """``void TfLiteTensorDataFree(TfLiteTensor* t)``
 
+    C frees what `t` has in `data`, so that must come from C.
+    May be None: `t`.
+
     From tflite/core/c/common.h.
     """
     return calls["TfLiteTensorDataFree"](t)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("t", nullable=True, extent="one", freed_fields=("data",)),
+    ffi.Use("allocator", nullable=True, extent="one"),
+)
 def TfLiteTensorDataFreeWithAllocator(
     t: ffi.Ptr[api.TfLiteTensor],
     allocator: ffi.Ptr[api.TfLiteAllocator],
@@ -2567,41 +3135,64 @@ def TfLiteTensorDataFreeWithAllocator(
 ) -> ffi.void:
     """``void TfLiteTensorDataFreeWithAllocator(TfLiteTensor* t, TfLiteAllocator* allocator)``
 
+    C frees what `t` has in `data`, so that must come from C.
+    May be None: `t`, `allocator`.
+
     From tflite/core/c/common.h.
     """
     return calls["TfLiteTensorDataFreeWithAllocator"](t, allocator)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("quantization", nullable=True, extent="one", freed_fields=("params",)),
+    ffi.Condition("quantization", ffi.Count("quantization", fields=("type",), among=(0,), otherwise=ffi.Count("quantization", fields=("params",))), "quantization.type to be kTfLiteNoQuantization, or quantization.params not to be 0 or NULL"),
+)
 def TfLiteQuantizationFree(
     quantization: ffi.Ptr[api.TfLiteQuantization],
     /,
 ) -> ffi.void:
     """``void TfLiteQuantizationFree(TfLiteQuantization* quantization)``
 
+    C frees what `quantization` has in `params`, so that must come from C.
+    For `quantization` to be valid, it needs `quantization.type to be kTfLiteNoQuantization, or quantization.params not to be 0 or NULL`.
+    May be None: `quantization`.
+
     From tflite/core/c/common.h.
     """
     return calls["TfLiteQuantizationFree"](quantization)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("sparsity", nullable=True, extent="one", taken=True, freed_fields=("traversal_order", "block_map", "dim_metadata")),
+)
 def TfLiteSparsityFree(
     sparsity: ffi.Ptr[api.TfLiteSparsity],
     /,
 ) -> ffi.void:
     """``void TfLiteSparsityFree(TfLiteSparsity* sparsity)``
 
+    C takes `sparsity` over, so it is closed.
+    C frees what `sparsity` has in `traversal_order`, `block_map`, `dim_metadata`, so that must come from C.
+    May be None: `sparsity`.
+
     From tflite/core/c/common.h.
     """
     return calls["TfLiteSparsityFree"](sparsity)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("t", nullable=True, extent="one", freed_fields=("data", "dims", "dims_signature", "quantization", "sparsity")),
+    ffi.Condition("t", ffi.Count("t", fields=("quantization", "type"), among=(0,), otherwise=ffi.Count("t", fields=("quantization", "params"))), "t.quantization.type to be kTfLiteNoQuantization, or t.quantization.params not to be 0 or NULL"),
+)
 def TfLiteTensorFree(
     t: ffi.Ptr[api.TfLiteTensor],
     /,
 ) -> ffi.void:
     """``void TfLiteTensorFree(TfLiteTensor* t)``
+
+    C frees what `t` has in `data`, `dims`, `dims_signature`, `quantization`, `sparsity`, so that must come from C.
+    For `t` to be valid, it needs `t.quantization.type to be kTfLiteNoQuantization, or t.quantization.params not to be 0 or NULL`.
+    May be None: `t`.
 
     From tflite/core/c/common.h.
     """
@@ -2609,9 +3200,11 @@ def TfLiteTensorFree(
 
 
 @package.declare(
-    ffi.Use("name", kept_by=("tensor",)),
-    ffi.Use("dims", taken=True),
-    ffi.Use("buffer", kept_by=("tensor",)),
+    ffi.Use("name", nullable=True, kept_by=("tensor",)),
+    ffi.Use("dims", nullable=True, extent="one", taken=True),
+    ffi.Use("buffer", direction="both", nullable=True, extent=ffi.Count("size"), adopted=True, only_if=ffi.Count("allocation_type", among=(4, 5)), kept_by=("tensor",)),
+    ffi.Use("allocation", nullable=True, extent="opaque", kept_by=("tensor",)),
+    ffi.Use("tensor", nullable=False, extent="one", freed_fields=("data", "dims", "dims_signature", "quantization", "sparsity")),
     replaces=True,
 )
 def TfLiteTensorReset(
@@ -2631,8 +3224,16 @@ def TfLiteTensorReset(
 
     `name` stays alive as long as `tensor`.
     C takes `dims` over, so it is closed.
+    C reads and updates `buffer`.
+    `buffer` must have `size` elements.
+    C frees `buffer` later, so it must come from C.
+    That needs `allocation_type to be kTfLiteDynamic or kTfLitePersistentRo`.
     `buffer` stays alive as long as `tensor`.
+    `allocation` stays alive as long as `tensor`.
+    C frees what `tensor` has in `data`, `dims`, `dims_signature`, `quantization`, `sparsity`, so that must come from C.
     What an earlier call kept is let go.
+    May be None: `name`, `dims`, `buffer`, `allocation`.
+    Must not be None: `tensor`.
 
     From tflite/core/c/common.h.
     """
@@ -2650,7 +3251,10 @@ def TfLiteTensorReset(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("src", nullable=True, extent="one"),
+    ffi.Use("dst", nullable=True, extent="one", freed_fields=("dims",)),
+)
 def TfLiteTensorCopy(
     src: ffi.ConstPtr[api.TfLiteTensor],
     dst: ffi.Ptr[api.TfLiteTensor],
@@ -2658,24 +3262,32 @@ def TfLiteTensorCopy(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteTensorCopy(const TfLiteTensor* src, TfLiteTensor* dst)``
 
+    C frees what `dst` has in `dims`, so that must come from C.
+    May be None: `src`, `dst`.
+
     From tflite/core/c/common.h.
     """
     return calls["TfLiteTensorCopy"](src, dst)
 
 
-@package.declare()
+@package.declare(ffi.Use("src", kept_by=("return",), copied_by=("return",)))
 def TfLiteTensorClone(
     src: api.TfLiteTensor,
     /,
 ) -> api.TfLiteTensor:
     """``TfLiteTensor TfLiteTensorClone(TfLiteTensor src)``
 
+    `src` stays alive as long as the result.
+    What `src` borrows stays alive as long as the result.
+
     From tflite/core/c/common.h.
     """
     return calls["TfLiteTensorClone"](src)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=True, extent="one", freed_fields=("data",)),
+)
 def TfLiteTensorResizeMaybeCopy(
     num_bytes: ffi.c_size_t,
     tensor: ffi.Ptr[api.TfLiteTensor],
@@ -2684,12 +3296,18 @@ def TfLiteTensorResizeMaybeCopy(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteTensorResizeMaybeCopy(size_t num_bytes, TfLiteTensor* tensor, bool preserve_data)``
 
+    C frees what `tensor` has in `data`, so that must come from C.
+    May be None: `tensor`.
+
     From tflite/core/c/common.h.
     """
     return calls["TfLiteTensorResizeMaybeCopy"](num_bytes, tensor, preserve_data)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=True, extent="one", freed_fields=("data",)),
+    ffi.Use("allocator", nullable=True, extent="one"),
+)
 def TfLiteTensorResizeMaybeCopyWithAllocator(
     num_bytes: ffi.c_size_t,
     tensor: ffi.Ptr[api.TfLiteTensor],
@@ -2698,6 +3316,9 @@ def TfLiteTensorResizeMaybeCopyWithAllocator(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteTensorResizeMaybeCopyWithAllocator(size_t num_bytes, TfLiteTensor* tensor, bool preserve_data, TfLiteAllocator* allocator)``
+
+    C frees what `tensor` has in `data`, so that must come from C.
+    May be None: `tensor`, `allocator`.
 
     From tflite/core/c/common.h.
     """
@@ -2709,7 +3330,9 @@ def TfLiteTensorResizeMaybeCopyWithAllocator(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=True, extent="one", freed_fields=("data",)),
+)
 def TfLiteTensorRealloc(
     num_bytes: ffi.c_size_t,
     tensor: ffi.Ptr[api.TfLiteTensor],
@@ -2717,12 +3340,18 @@ def TfLiteTensorRealloc(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteTensorRealloc(size_t num_bytes, TfLiteTensor* tensor)``
 
+    C frees what `tensor` has in `data`, so that must come from C.
+    May be None: `tensor`.
+
     From tflite/core/c/common.h.
     """
     return calls["TfLiteTensorRealloc"](num_bytes, tensor)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("tensor", nullable=True, extent="one", freed_fields=("data",)),
+    ffi.Use("allocator", nullable=True, extent="one"),
+)
 def TfLiteTensorReallocWithAllocator(
     num_bytes: ffi.c_size_t,
     tensor: ffi.Ptr[api.TfLiteTensor],
@@ -2731,12 +3360,18 @@ def TfLiteTensorReallocWithAllocator(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteTensorReallocWithAllocator(size_t num_bytes, TfLiteTensor* tensor, TfLiteAllocator* allocator)``
 
+    C frees what `tensor` has in `data`, so that must come from C.
+    May be None: `tensor`, `allocator`.
+
     From tflite/core/c/common.h.
     """
     return calls["TfLiteTensorReallocWithAllocator"](num_bytes, tensor, allocator)
 
 
-@package.declare(ffi.Use("return", view_of="t"))
+@package.declare(
+    ffi.Use("t", nullable=False, extent="one"),
+    ffi.Use("return", view_of="t"),
+)
 def TfLiteTensorGetDimsSignature(
     t: ffi.ConstPtr[api.TfLiteTensor],
     /,
@@ -2744,6 +3379,7 @@ def TfLiteTensorGetDimsSignature(
     """``const TfLiteIntArray* TfLiteTensorGetDimsSignature(const TfLiteTensor* t)``
 
     The result lives inside `t`, and is closed with it.
+    Must not be None: `t`.
 
     From tflite/core/c/common.h.
     """
@@ -2760,7 +3396,7 @@ def TfLiteDelegateCreate() -> api.TfLiteDelegate:
 
 
 @package.declare(
-    ffi.Use("opaque_delegate_builder", copied_by=("return",)),
+    ffi.Use("opaque_delegate_builder", nullable=True, extent="one", copied_by=("return",)),
     ffi.Use("return", frees_with="TfLiteOpaqueDelegateDelete"),
 )
 def TfLiteOpaqueDelegateCreate(
@@ -2771,13 +3407,14 @@ def TfLiteOpaqueDelegateCreate(
 
     What `opaque_delegate_builder` borrows stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteOpaqueDelegateDelete`.
+    May be None: `opaque_delegate_builder`.
 
     From tflite/core/c/common.h.
     """
     return calls["TfLiteOpaqueDelegateCreate"](opaque_delegate_builder)
 
 
-@package.declare(ffi.Use("delegate", freed=True))
+@package.declare(ffi.Use("delegate", nullable=True, freed=True))
 def TfLiteOpaqueDelegateDelete(
     delegate: ffi.Ptr[api.TfLiteOpaqueDelegateStruct],
     /,
@@ -2785,87 +3422,106 @@ def TfLiteOpaqueDelegateDelete(
     """``void TfLiteOpaqueDelegateDelete(TfLiteOpaqueDelegate* delegate)``
 
     Frees `delegate`, once nothing borrows it.
+    May be None: `delegate`.
 
     From tflite/core/c/common.h.
     """
     return calls["TfLiteOpaqueDelegateDelete"](delegate)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("delegate", nullable=True),
+    ffi.Use("return", extent="opaque", view_of="delegate"),
+)
 def TfLiteOpaqueDelegateGetData(
     delegate: ffi.ConstPtr[api.TfLiteOpaqueDelegateStruct],
     /,
 ) -> ffi.Ptr[ffi.void]:
     """``void* TfLiteOpaqueDelegateGetData(const TfLiteOpaqueDelegate* delegate)``
 
+    The result lives inside `delegate`, and is closed with it.
+    May be None: `delegate`.
+
     From tflite/core/c/common.h.
     """
     return calls["TfLiteOpaqueDelegateGetData"](delegate)
 
 
-@package.declare()
+@package.declare(ffi.Use("t", nullable=False, extent="one"))
 def TfLiteTensorGetAllocationStrategy(
     t: ffi.ConstPtr[api.TfLiteTensor],
     /,
 ) -> api.TfLiteAllocationStrategy:
     """``TfLiteAllocationStrategy TfLiteTensorGetAllocationStrategy(const TfLiteTensor* t)``
 
+    Must not be None: `t`.
+
     From tflite/core/c/common.h.
     """
     return calls["TfLiteTensorGetAllocationStrategy"](t)
 
 
-@package.declare()
+@package.declare(ffi.Use("t", nullable=False, extent="one"))
 def TfLiteTensorGetBufferAddressStability(
     t: ffi.ConstPtr[api.TfLiteTensor],
     /,
 ) -> api.TfLiteRunStability:
     """``TfLiteRunStability TfLiteTensorGetBufferAddressStability(const TfLiteTensor* t)``
 
+    Must not be None: `t`.
+
     From tflite/core/c/common.h.
     """
     return calls["TfLiteTensorGetBufferAddressStability"](t)
 
 
-@package.declare()
+@package.declare(ffi.Use("t", nullable=False, extent="one"))
 def TfLiteTensorGetDataStability(
     t: ffi.ConstPtr[api.TfLiteTensor],
     /,
 ) -> api.TfLiteRunStability:
     """``TfLiteRunStability TfLiteTensorGetDataStability(const TfLiteTensor* t)``
 
+    Must not be None: `t`.
+
     From tflite/core/c/common.h.
     """
     return calls["TfLiteTensorGetDataStability"](t)
 
 
-@package.declare()
+@package.declare(ffi.Use("t", nullable=False, extent="one"))
 def TfLiteTensorGetDataKnownStep(
     t: ffi.ConstPtr[api.TfLiteTensor],
     /,
 ) -> api.TfLiteRunStep:
     """``TfLiteRunStep TfLiteTensorGetDataKnownStep(const TfLiteTensor* t)``
 
+    Must not be None: `t`.
+
     From tflite/core/c/common.h.
     """
     return calls["TfLiteTensorGetDataKnownStep"](t)
 
 
-@package.declare()
+@package.declare(ffi.Use("t", nullable=False, extent="one"))
 def TfLiteTensorGetShapeKnownStep(
     t: ffi.ConstPtr[api.TfLiteTensor],
     /,
 ) -> api.TfLiteRunStep:
     """``TfLiteRunStep TfLiteTensorGetShapeKnownStep(const TfLiteTensor* t)``
 
+    Must not be None: `t`.
+
     From tflite/core/c/common.h.
     """
     return calls["TfLiteTensorGetShapeKnownStep"](t)
 
 
-@package.declare()
+@package.declare(ffi.Use("return", extent="opaque", static=True))
 def TfLiteKernelInitFailed() -> ffi.Ptr[ffi.void]:
     """``void* TfLiteKernelInitFailed(void)``
+
+    Nobody frees the result.
 
     From tflite/core/c/common.h.
     """

@@ -148,10 +148,10 @@ kTfLiteDelegateFlagsHintFullyDelegatedToSingleDelegate = TfLiteDelegateFlags.kTf
 
 class TfLiteExternalContext(ffi.Struct):
     class Refresh_TfLiteContext(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
+            context: TfLiteContext,
             /,
         ) -> TfLiteStatus: ...
 
@@ -482,49 +482,49 @@ class TfLiteOpaqueDelegateParams(ffi.Struct):
 
 class TfLiteContext(ffi.Struct):
     class GetExecutionPlan_TfLiteContext_PointerPointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, ffi.PointerPointer | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, ffi.PointerPointer], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
-            execution_plan: ffi.PointerPointer | hints.MaybeNone,
+            context: TfLiteContext,
+            execution_plan: ffi.PointerPointer,
             /,
         ) -> TfLiteStatus: ...
 
     class ResizeTensor_TfLiteContext_TfLiteTensor_TfLiteIntArray(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteTensor | hints.MaybeNone, TfLiteIntArray | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteTensor, TfLiteIntArray], int] = ..., /) -> None: ...
         def call(
             self,
-            arg0: TfLiteContext | hints.MaybeNone,
-            tensor: TfLiteTensor | hints.MaybeNone,
-            new_size: TfLiteIntArray | hints.MaybeNone,
+            arg0: TfLiteContext,
+            tensor: TfLiteTensor,
+            new_size: TfLiteIntArray,
             /,
         ) -> TfLiteStatus: ...
 
     class ReportError_TfLiteContext_BytePointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, bytes | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, bytes], hints.Any] = ..., /) -> None: ...
         def call(
             self,
-            arg0: TfLiteContext | hints.MaybeNone,
-            msg: bytes | hints.MaybeNone,
+            arg0: TfLiteContext,
+            msg: bytes,
             /,
             *arguments: hints.Any,
         ) -> None: ...
 
     class AddTensors_TfLiteContext_int_IntPointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, int, ffi.IntPointer | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, int, ffi.IntPointer | hints.MaybeNone], int] = ..., /) -> None: ...
         def call(
             self,
-            arg0: TfLiteContext | hints.MaybeNone,
+            arg0: TfLiteContext,
             tensors_to_add: int,
             first_new_tensor_index: ffi.IntPointer | hints.MaybeNone,
             /,
         ) -> TfLiteStatus: ...
 
     class GetNodeAndRegistration_TfLiteContext_int_PointerPointer_PointerPointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, int, ffi.PointerPointer | hints.MaybeNone, ffi.PointerPointer | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, int, ffi.PointerPointer | hints.MaybeNone, ffi.PointerPointer | hints.MaybeNone], int] = ..., /) -> None: ...
         def call(
             self,
-            arg0: TfLiteContext | hints.MaybeNone,
+            arg0: TfLiteContext,
             node_index: int,
             node: ffi.PointerPointer | hints.MaybeNone,
             registration: ffi.PointerPointer | hints.MaybeNone,
@@ -532,139 +532,139 @@ class TfLiteContext(ffi.Struct):
         ) -> TfLiteStatus: ...
 
     class ReplaceNodeSubsetsWithDelegateKernels_TfLiteContext_TfLiteRegistration_TfLiteIntArray_TfLiteDelegate(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteRegistration, TfLiteIntArray | hints.MaybeNone, TfLiteDelegate | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteRegistration, TfLiteIntArray, TfLiteDelegate | hints.MaybeNone], int] = ..., /) -> None: ...
         def call(
             self,
-            arg0: TfLiteContext | hints.MaybeNone,
+            arg0: TfLiteContext,
             registration: TfLiteRegistration,
-            nodes_to_replace: TfLiteIntArray | hints.MaybeNone,
+            nodes_to_replace: TfLiteIntArray,
             delegate: TfLiteDelegate | hints.MaybeNone,
             /,
         ) -> TfLiteStatus: ...
 
     class GetExternalContext_TfLiteContext_int(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteExternalContextType], TfLiteExternalContext | hints.Address | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteExternalContextType], TfLiteExternalContext | hints.Address | None] = ..., /) -> None: ...
         def call(
             self,
-            arg0: TfLiteContext | hints.MaybeNone,
+            arg0: TfLiteContext,
             arg1: TfLiteExternalContextType,
             /,
         ) -> TfLiteExternalContext | hints.MaybeNone: ...
 
     class SetExternalContext_TfLiteContext_int_TfLiteExternalContext(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteExternalContextType, TfLiteExternalContext | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteExternalContextType, TfLiteExternalContext | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
         def call(
             self,
-            arg0: TfLiteContext | hints.MaybeNone,
+            arg0: TfLiteContext,
             arg1: TfLiteExternalContextType,
             arg2: TfLiteExternalContext | hints.MaybeNone,
             /,
         ) -> None: ...
 
     class AllocatePersistentBuffer_TfLiteContext_long(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, int], hints.AnyPointer | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, int], hints.AnyPointer | None] = ..., /) -> None: ...
         def call(
             self,
-            ctx: TfLiteContext | hints.MaybeNone,
+            ctx: TfLiteContext,
             bytes: int,
             /,
         ) -> ffi.VoidPointer | hints.MaybeNone: ...
 
     class AllocateBufferForEval_TfLiteContext_long_PointerPointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, int, ffi.PointerPointer | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, int, ffi.PointerPointer], int] = ..., /) -> None: ...
         def call(
             self,
-            ctx: TfLiteContext | hints.MaybeNone,
+            ctx: TfLiteContext,
             bytes: int,
-            ptr: ffi.PointerPointer | hints.MaybeNone,
+            ptr: ffi.PointerPointer,
             /,
         ) -> TfLiteStatus: ...
 
     class RequestScratchBufferInArena_TfLiteContext_long_IntPointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, int, ffi.IntPointer | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, int, ffi.IntPointer], int] = ..., /) -> None: ...
         def call(
             self,
-            ctx: TfLiteContext | hints.MaybeNone,
+            ctx: TfLiteContext,
             bytes: int,
-            buffer_idx: ffi.IntPointer | hints.MaybeNone,
+            buffer_idx: ffi.IntPointer,
             /,
         ) -> TfLiteStatus: ...
 
     class GetScratchBuffer_TfLiteContext_int(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, int], hints.AnyPointer | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, int], hints.AnyPointer | None] = ..., /) -> None: ...
         def call(
             self,
-            ctx: TfLiteContext | hints.MaybeNone,
+            ctx: TfLiteContext,
             buffer_idx: int,
             /,
         ) -> ffi.VoidPointer | hints.MaybeNone: ...
 
     class ResizeTensorExplicit_TfLiteContext_TfLiteTensor_int_IntPointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteTensor | hints.MaybeNone, int, ffi.IntPointer | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteTensor, int, ffi.IntPointer | hints.MaybeNone], int] = ..., /) -> None: ...
         def call(
             self,
-            ctx: TfLiteContext | hints.MaybeNone,
-            tensor: TfLiteTensor | hints.MaybeNone,
+            ctx: TfLiteContext,
+            tensor: TfLiteTensor,
             dims: int,
             shape: ffi.IntPointer | hints.MaybeNone,
             /,
         ) -> TfLiteStatus: ...
 
     class PreviewDelegatePartitioning_TfLiteContext_TfLiteIntArray_PointerPointer_IntPointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteIntArray | hints.MaybeNone, ffi.PointerPointer | hints.MaybeNone, ffi.IntPointer | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteIntArray, ffi.PointerPointer, ffi.IntPointer], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
-            nodes_to_replace: TfLiteIntArray | hints.MaybeNone,
-            partition_params_array: ffi.PointerPointer | hints.MaybeNone,
-            num_partitions: ffi.IntPointer | hints.MaybeNone,
+            context: TfLiteContext,
+            nodes_to_replace: TfLiteIntArray,
+            partition_params_array: ffi.PointerPointer,
+            num_partitions: ffi.IntPointer,
             /,
         ) -> TfLiteStatus: ...
 
     class GetTensor_TfLiteContext_int(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, int], TfLiteTensor | hints.Address | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, int], TfLiteTensor | hints.Address | None] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
+            context: TfLiteContext,
             tensor_idx: int,
             /,
         ) -> TfLiteTensor | hints.MaybeNone: ...
 
     class GetEvalTensor_TfLiteContext_int(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, int], TfLiteEvalTensor | hints.Address | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, int], TfLiteEvalTensor | hints.Address | None] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
+            context: TfLiteContext,
             tensor_idx: int,
             /,
         ) -> TfLiteEvalTensor | hints.MaybeNone: ...
 
     class GetModelMetadata_TfLiteContext_BytePointer_PointerPointer_SizeTPointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, bytes | hints.MaybeNone, ffi.PointerPointer | hints.MaybeNone, ffi.SizeTPointer | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, bytes, ffi.PointerPointer | hints.MaybeNone, ffi.SizeTPointer | hints.MaybeNone], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
-            name: bytes | hints.MaybeNone,
+            context: TfLiteContext,
+            name: bytes,
             ptr: ffi.PointerPointer | hints.MaybeNone,
             bytes: ffi.SizeTPointer | hints.MaybeNone,
             /,
         ) -> TfLiteStatus: ...
 
     class AcquireSubgraphContext_TfLiteContext_int_PointerPointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, int, ffi.PointerPointer | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, int, ffi.PointerPointer], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
+            context: TfLiteContext,
             subgraph_index: int,
-            acquired_context: ffi.PointerPointer | hints.MaybeNone,
+            acquired_context: ffi.PointerPointer,
             /,
         ) -> TfLiteStatus: ...
 
     class ReleaseSubgraphContext_TfLiteContext_int(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, int], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, int], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
+            context: TfLiteContext,
             subgraph_index: int,
             /,
         ) -> TfLiteStatus: ...
@@ -725,57 +725,57 @@ class TfLiteContext(ffi.Struct):
 
 class TfLiteRegistration(ffi.Struct):
     class Init_TfLiteContext_BytePointer_long(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, ffi.BytePointer | hints.MaybeNone, int], hints.AnyPointer | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, ffi.BytePointer | hints.MaybeNone, int], hints.AnyPointer | None] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
+            context: TfLiteContext,
             buffer: ffi.BytePointer | hints.MaybeNone,
             length: int,
             /,
         ) -> ffi.VoidPointer | hints.MaybeNone: ...
 
     class Free_TfLiteContext_Pointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, ffi.VoidPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, ffi.VoidPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
+            context: TfLiteContext,
             buffer: ffi.VoidPointer | hints.MaybeNone,
             /,
         ) -> None: ...
 
     class Prepare_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteNode | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
-            node: TfLiteNode | hints.MaybeNone,
+            context: TfLiteContext,
+            node: TfLiteNode,
             /,
         ) -> TfLiteStatus: ...
 
     class Invoke_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteNode | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
-            node: TfLiteNode | hints.MaybeNone,
+            context: TfLiteContext,
+            node: TfLiteNode,
             /,
         ) -> TfLiteStatus: ...
 
     class Profiling_string_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteNode | hints.MaybeNone], hints.Text | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], hints.Text | None] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
-            node: TfLiteNode | hints.MaybeNone,
+            context: TfLiteContext,
+            node: TfLiteNode,
             /,
         ) -> bytes | hints.MaybeNone: ...
 
     class Async_kernel_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteNode | hints.MaybeNone], TfLiteAsyncKernel | hints.Address | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], TfLiteAsyncKernel | hints.Address | None] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
-            node: TfLiteNode | hints.MaybeNone,
+            context: TfLiteContext,
+            node: TfLiteNode,
             /,
         ) -> TfLiteAsyncKernel | hints.MaybeNone: ...
 
@@ -807,57 +807,57 @@ class TfLiteRegistration(ffi.Struct):
 
 class TfLiteRegistration_V3(ffi.Struct):
     class Init_TfLiteContext_BytePointer_long(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, ffi.BytePointer | hints.MaybeNone, int], hints.AnyPointer | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, ffi.BytePointer | hints.MaybeNone, int], hints.AnyPointer | None] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
+            context: TfLiteContext,
             buffer: ffi.BytePointer | hints.MaybeNone,
             length: int,
             /,
         ) -> ffi.VoidPointer | hints.MaybeNone: ...
 
     class Free_TfLiteContext_Pointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, ffi.VoidPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, ffi.VoidPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
+            context: TfLiteContext,
             buffer: ffi.VoidPointer | hints.MaybeNone,
             /,
         ) -> None: ...
 
     class Prepare_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteNode | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
-            node: TfLiteNode | hints.MaybeNone,
+            context: TfLiteContext,
+            node: TfLiteNode,
             /,
         ) -> TfLiteStatus: ...
 
     class Invoke_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteNode | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
-            node: TfLiteNode | hints.MaybeNone,
+            context: TfLiteContext,
+            node: TfLiteNode,
             /,
         ) -> TfLiteStatus: ...
 
     class Profiling_string_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteNode | hints.MaybeNone], hints.Text | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], hints.Text | None] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
-            node: TfLiteNode | hints.MaybeNone,
+            context: TfLiteContext,
+            node: TfLiteNode,
             /,
         ) -> bytes | hints.MaybeNone: ...
 
     class Async_kernel_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteNode | hints.MaybeNone], TfLiteAsyncKernel | hints.Address | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], TfLiteAsyncKernel | hints.Address | None] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
-            node: TfLiteNode | hints.MaybeNone,
+            context: TfLiteContext,
+            node: TfLiteNode,
             /,
         ) -> TfLiteAsyncKernel | hints.MaybeNone: ...
 
@@ -887,48 +887,48 @@ class TfLiteRegistration_V3(ffi.Struct):
 
 class TfLiteRegistration_V2(ffi.Struct):
     class Init_TfLiteContext_BytePointer_long(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, ffi.BytePointer | hints.MaybeNone, int], hints.AnyPointer | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, ffi.BytePointer | hints.MaybeNone, int], hints.AnyPointer | None] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
+            context: TfLiteContext,
             buffer: ffi.BytePointer | hints.MaybeNone,
             length: int,
             /,
         ) -> ffi.VoidPointer | hints.MaybeNone: ...
 
     class Free_TfLiteContext_Pointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, ffi.VoidPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, ffi.VoidPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
+            context: TfLiteContext,
             buffer: ffi.VoidPointer | hints.MaybeNone,
             /,
         ) -> None: ...
 
     class Prepare_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteNode | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
-            node: TfLiteNode | hints.MaybeNone,
+            context: TfLiteContext,
+            node: TfLiteNode,
             /,
         ) -> TfLiteStatus: ...
 
     class Invoke_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteNode | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
-            node: TfLiteNode | hints.MaybeNone,
+            context: TfLiteContext,
+            node: TfLiteNode,
             /,
         ) -> TfLiteStatus: ...
 
     class Profiling_string_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteNode | hints.MaybeNone], hints.Text | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], hints.Text | None] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
-            node: TfLiteNode | hints.MaybeNone,
+            context: TfLiteContext,
+            node: TfLiteNode,
             /,
         ) -> bytes | hints.MaybeNone: ...
 
@@ -956,48 +956,48 @@ class TfLiteRegistration_V2(ffi.Struct):
 
 class TfLiteRegistration_V1(ffi.Struct):
     class Init_TfLiteContext_BytePointer_long(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, ffi.BytePointer | hints.MaybeNone, int], hints.AnyPointer | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, ffi.BytePointer | hints.MaybeNone, int], hints.AnyPointer | None] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
+            context: TfLiteContext,
             buffer: ffi.BytePointer | hints.MaybeNone,
             length: int,
             /,
         ) -> ffi.VoidPointer | hints.MaybeNone: ...
 
     class Free_TfLiteContext_Pointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, ffi.VoidPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, ffi.VoidPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
+            context: TfLiteContext,
             buffer: ffi.VoidPointer | hints.MaybeNone,
             /,
         ) -> None: ...
 
     class Prepare_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteNode | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
-            node: TfLiteNode | hints.MaybeNone,
+            context: TfLiteContext,
+            node: TfLiteNode,
             /,
         ) -> TfLiteStatus: ...
 
     class Invoke_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteNode | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
-            node: TfLiteNode | hints.MaybeNone,
+            context: TfLiteContext,
+            node: TfLiteNode,
             /,
         ) -> TfLiteStatus: ...
 
     class Profiling_string_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteNode | hints.MaybeNone], hints.Text | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], hints.Text | None] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
-            node: TfLiteNode | hints.MaybeNone,
+            context: TfLiteContext,
+            node: TfLiteNode,
             /,
         ) -> bytes | hints.MaybeNone: ...
 
@@ -1023,43 +1023,43 @@ class TfLiteRegistration_V1(ffi.Struct):
 
 class TfLiteDelegate(ffi.Struct):
     class Prepare_TfLiteContext_TfLiteDelegate(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteDelegate | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteDelegate | hints.MaybeNone], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
+            context: TfLiteContext,
             delegate: TfLiteDelegate | hints.MaybeNone,
             /,
         ) -> TfLiteStatus: ...
 
     class CopyFromBufferHandle_TfLiteContext_TfLiteDelegate_int_TfLiteTensor(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteDelegate | hints.MaybeNone, int, TfLiteTensor | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteDelegate | hints.MaybeNone, int, TfLiteTensor], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
+            context: TfLiteContext,
             delegate: TfLiteDelegate | hints.MaybeNone,
             buffer_handle: int,
-            tensor: TfLiteTensor | hints.MaybeNone,
+            tensor: TfLiteTensor,
             /,
         ) -> TfLiteStatus: ...
 
     class CopyToBufferHandle_TfLiteContext_TfLiteDelegate_int_TfLiteTensor(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteDelegate | hints.MaybeNone, int, TfLiteTensor | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteDelegate | hints.MaybeNone, int, TfLiteTensor], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
+            context: TfLiteContext,
             delegate: TfLiteDelegate | hints.MaybeNone,
             buffer_handle: int,
-            tensor: TfLiteTensor | hints.MaybeNone,
+            tensor: TfLiteTensor,
             /,
         ) -> TfLiteStatus: ...
 
     class FreeBufferHandle_TfLiteContext_TfLiteDelegate_IntPointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext | hints.MaybeNone, TfLiteDelegate | hints.MaybeNone, ffi.IntPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteDelegate | hints.MaybeNone, ffi.IntPointer], hints.Any] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteContext | hints.MaybeNone,
+            context: TfLiteContext,
             delegate: TfLiteDelegate | hints.MaybeNone,
-            handle: ffi.IntPointer | hints.MaybeNone,
+            handle: ffi.IntPointer,
             /,
         ) -> None: ...
 
@@ -1083,47 +1083,47 @@ class TfLiteDelegate(ffi.Struct):
 
 class TfLiteOpaqueDelegateBuilder(ffi.Struct):
     class Prepare_TfLiteOpaqueContext_TfLiteOpaqueDelegateStruct_Pointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteOpaqueContext | hints.MaybeNone, TfLiteOpaqueDelegateStruct | hints.MaybeNone, ffi.VoidPointer | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteOpaqueContext, TfLiteOpaqueDelegateStruct | hints.MaybeNone, ffi.VoidPointer | hints.MaybeNone], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteOpaqueContext | hints.MaybeNone,
+            context: TfLiteOpaqueContext,
             delegate: TfLiteOpaqueDelegateStruct | hints.MaybeNone,
             data: ffi.VoidPointer | hints.MaybeNone,
             /,
         ) -> TfLiteStatus: ...
 
     class CopyFromBufferHandle_TfLiteOpaqueContext_TfLiteOpaqueDelegateStruct_Pointer_int_TfLiteOpaqueTensor(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteOpaqueContext | hints.MaybeNone, TfLiteOpaqueDelegateStruct | hints.MaybeNone, ffi.VoidPointer | hints.MaybeNone, int, TfLiteOpaqueTensor | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteOpaqueContext, TfLiteOpaqueDelegateStruct | hints.MaybeNone, ffi.VoidPointer | hints.MaybeNone, int, TfLiteOpaqueTensor], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteOpaqueContext | hints.MaybeNone,
+            context: TfLiteOpaqueContext,
             delegate: TfLiteOpaqueDelegateStruct | hints.MaybeNone,
             data: ffi.VoidPointer | hints.MaybeNone,
             buffer_handle: int,
-            tensor: TfLiteOpaqueTensor | hints.MaybeNone,
+            tensor: TfLiteOpaqueTensor,
             /,
         ) -> TfLiteStatus: ...
 
     class CopyToBufferHandle_TfLiteOpaqueContext_TfLiteOpaqueDelegateStruct_Pointer_int_TfLiteOpaqueTensor(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteOpaqueContext | hints.MaybeNone, TfLiteOpaqueDelegateStruct | hints.MaybeNone, ffi.VoidPointer | hints.MaybeNone, int, TfLiteOpaqueTensor | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteOpaqueContext, TfLiteOpaqueDelegateStruct | hints.MaybeNone, ffi.VoidPointer | hints.MaybeNone, int, TfLiteOpaqueTensor], int] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteOpaqueContext | hints.MaybeNone,
+            context: TfLiteOpaqueContext,
             delegate: TfLiteOpaqueDelegateStruct | hints.MaybeNone,
             data: ffi.VoidPointer | hints.MaybeNone,
             buffer_handle: int,
-            tensor: TfLiteOpaqueTensor | hints.MaybeNone,
+            tensor: TfLiteOpaqueTensor,
             /,
         ) -> TfLiteStatus: ...
 
     class FreeBufferHandle_TfLiteOpaqueContext_TfLiteOpaqueDelegateStruct_Pointer_IntPointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteOpaqueContext | hints.MaybeNone, TfLiteOpaqueDelegateStruct | hints.MaybeNone, ffi.VoidPointer | hints.MaybeNone, ffi.IntPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteOpaqueContext, TfLiteOpaqueDelegateStruct | hints.MaybeNone, ffi.VoidPointer | hints.MaybeNone, ffi.IntPointer], hints.Any] = ..., /) -> None: ...
         def call(
             self,
-            context: TfLiteOpaqueContext | hints.MaybeNone,
+            context: TfLiteOpaqueContext,
             delegate: TfLiteOpaqueDelegateStruct | hints.MaybeNone,
             data: ffi.VoidPointer | hints.MaybeNone,
-            handle: ffi.IntPointer | hints.MaybeNone,
+            handle: ffi.IntPointer,
             /,
         ) -> None: ...
 
@@ -1223,7 +1223,7 @@ def TfLiteTensorReset(
     allocation_type: int,
     allocation: hints.AnyPointer | None,
     is_variable: bool,
-    tensor: TfLiteTensor | hints.Address | None,
+    tensor: TfLiteTensor | hints.Address,
     /,
 ) -> None: ...
 def TfLiteTensorCopy(
@@ -1260,7 +1260,7 @@ def TfLiteTensorReallocWithAllocator(
     /,
 ) -> TfLiteStatus: ...
 def TfLiteTensorGetDimsSignature(
-    t: TfLiteTensor | hints.Address | None,
+    t: TfLiteTensor | hints.Address,
     /,
 ) -> TfLiteIntArray | hints.MaybeNone: ...
 def TfLiteDelegateCreate() -> TfLiteDelegate: ...
@@ -1277,23 +1277,23 @@ def TfLiteOpaqueDelegateGetData(
     /,
 ) -> ffi.VoidPointer | hints.MaybeNone: ...
 def TfLiteTensorGetAllocationStrategy(
-    t: TfLiteTensor | hints.Address | None,
+    t: TfLiteTensor | hints.Address,
     /,
 ) -> TfLiteAllocationStrategy: ...
 def TfLiteTensorGetBufferAddressStability(
-    t: TfLiteTensor | hints.Address | None,
+    t: TfLiteTensor | hints.Address,
     /,
 ) -> TfLiteRunStability: ...
 def TfLiteTensorGetDataStability(
-    t: TfLiteTensor | hints.Address | None,
+    t: TfLiteTensor | hints.Address,
     /,
 ) -> TfLiteRunStability: ...
 def TfLiteTensorGetDataKnownStep(
-    t: TfLiteTensor | hints.Address | None,
+    t: TfLiteTensor | hints.Address,
     /,
 ) -> TfLiteRunStep: ...
 def TfLiteTensorGetShapeKnownStep(
-    t: TfLiteTensor | hints.Address | None,
+    t: TfLiteTensor | hints.Address,
     /,
 ) -> TfLiteRunStep: ...
 def TfLiteKernelInitFailed() -> ffi.VoidPointer | hints.MaybeNone: ...

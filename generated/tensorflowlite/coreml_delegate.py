@@ -49,24 +49,33 @@ class TfLiteCoreMlDelegateOptions(ffi.Struct):
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=True, extent="one"),
+    ffi.Use("return", frees_with="TfLiteCoreMlDelegateDelete"),
+)
 def TfLiteCoreMlDelegateCreate(
     options: ffi.ConstPtr[api.TfLiteCoreMlDelegateOptions],
     /,
 ) -> ffi.Ptr[api.TfLiteDelegate]:
     """``TfLiteDelegate* TfLiteCoreMlDelegateCreate(const TfLiteCoreMlDelegateOptions* options)``
 
+    You own the result: close() it, drop it, or call `TfLiteCoreMlDelegateDelete`.
+    May be None: `options`.
+
     From tflite/delegates/coreml/coreml_delegate.h.
     """
     return calls["TfLiteCoreMlDelegateCreate"](options)
 
 
-@package.declare()
+@package.declare(ffi.Use("delegate", nullable=True, extent="one", freed=True))
 def TfLiteCoreMlDelegateDelete(
     delegate: ffi.Ptr[api.TfLiteDelegate],
     /,
 ) -> ffi.void:
     """``void TfLiteCoreMlDelegateDelete(TfLiteDelegate* delegate)``
+
+    Frees `delegate`, once nothing borrows it.
+    May be None: `delegate`.
 
     From tflite/delegates/coreml/coreml_delegate.h.
     """

@@ -64,10 +64,16 @@ class TfLiteOpaqueDelegatePlugin(ffi.Struct):
 class TfLiteDelegatePluginCreateFunc(ffi.FunctionPointer):
     """``TfLiteDelegate* (*TfLiteDelegatePluginCreateFunc)(const void* tflite_settings)``
 
+    Nobody frees the result.
+    Must not be None: `tflite_settings`.
+
     From tflite/core/acceleration/configuration/c/delegate_plugin.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("tflite_settings", nullable=False, extent="opaque"),
+        ffi.Use("return", static=True),
+    )
     def call(
         self,
         tflite_settings: ffi.ConstPtr[ffi.void],
@@ -78,10 +84,13 @@ class TfLiteDelegatePluginCreateFunc(ffi.FunctionPointer):
 class TfLiteDelegatePluginDestroyFunc(ffi.FunctionPointer):
     """``void (*TfLiteDelegatePluginDestroyFunc)(TfLiteDelegate*)``
 
+    C takes `arg0` over, so it is closed.
+    May be None: `arg0`.
+
     From tflite/core/acceleration/configuration/c/delegate_plugin.h.
     """
 
-    @package.callback()
+    @package.callback(ffi.Use("arg0", nullable=True, extent="one", taken=True))
     def call(
         self,
         arg0: ffi.Ptr[api.TfLiteDelegate],
@@ -92,10 +101,12 @@ class TfLiteDelegatePluginDestroyFunc(ffi.FunctionPointer):
 class TfLiteDelegatePluginGetDelegateErrnoFunc(ffi.FunctionPointer):
     """``int (*TfLiteDelegatePluginGetDelegateErrnoFunc)(TfLiteDelegate*)``
 
+    May be None: `arg0`.
+
     From tflite/core/acceleration/configuration/c/delegate_plugin.h.
     """
 
-    @package.callback()
+    @package.callback(ffi.Use("arg0", nullable=True, extent="one"))
     def call(
         self,
         arg0: ffi.Ptr[api.TfLiteDelegate],
@@ -106,10 +117,16 @@ class TfLiteDelegatePluginGetDelegateErrnoFunc(ffi.FunctionPointer):
 class TfLiteOpaqueDelegatePluginCreateFunc(ffi.FunctionPointer):
     """``TfLiteOpaqueDelegateStruct* (*TfLiteOpaqueDelegatePluginCreateFunc)(const void* tflite_settings)``
 
+    Nobody frees the result.
+    Must not be None: `tflite_settings`.
+
     From tflite/core/acceleration/configuration/c/delegate_plugin.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("tflite_settings", nullable=False, extent="opaque"),
+        ffi.Use("return", static=True),
+    )
     def call(
         self,
         tflite_settings: ffi.ConstPtr[ffi.void],
@@ -120,10 +137,12 @@ class TfLiteOpaqueDelegatePluginCreateFunc(ffi.FunctionPointer):
 class TfLiteOpaqueDelegatePluginDestroyFunc(ffi.FunctionPointer):
     """``void (*TfLiteOpaqueDelegatePluginDestroyFunc)(TfLiteOpaqueDelegateStruct* delegate)``
 
+    C takes `delegate` over, so it is closed.
+
     From tflite/core/acceleration/configuration/c/delegate_plugin.h.
     """
 
-    @package.callback()
+    @package.callback(ffi.Use("delegate", taken=True))
     def call(
         self,
         delegate: ffi.Ptr[api.TfLiteOpaqueDelegateStruct],

@@ -21,13 +21,15 @@ class TfLiteExternalDelegateOptions(ffi.Struct):
 
         `key` stays alive as long as `options`.
         `value` stays alive as long as `options`.
+        Must not be None: `options`, `key`, `value`.
 
         From tflite/delegates/external/external_delegate.h.
         """
 
         @package.callback(
-            ffi.Use("key", kept_by=("options",)),
-            ffi.Use("value", kept_by=("options",)),
+            ffi.Use("options", nullable=False, extent="one"),
+            ffi.Use("key", nullable=False, kept_by=("options",)),
+            ffi.Use("value", nullable=False, kept_by=("options",)),
             error=1,
         )
         def call(
@@ -54,8 +56,9 @@ class TfLiteExternalDelegateOptions(ffi.Struct):
 
 
 @package.declare(
-    ffi.Use("key", kept_by=("options",)),
-    ffi.Use("value", kept_by=("options",)),
+    ffi.Use("options", nullable=False, extent="one"),
+    ffi.Use("key", nullable=False, kept_by=("options",)),
+    ffi.Use("value", nullable=False, kept_by=("options",)),
 )
 def TfLiteExternalDelegateOptionsInsert(
     options: ffi.Ptr[api.TfLiteExternalDelegateOptions],
@@ -67,13 +70,14 @@ def TfLiteExternalDelegateOptionsInsert(
 
     `key` stays alive as long as `options`.
     `value` stays alive as long as `options`.
+    Must not be None: `options`, `key`, `value`.
 
     From tflite/delegates/external/external_delegate.h.
     """
     return calls["TfLiteExternalDelegateOptionsInsert"](options, key, value)
 
 
-@package.declare(ffi.Use("lib_path", kept_by=("return",)))
+@package.declare(ffi.Use("lib_path", nullable=True, kept_by=("return",)))
 def TfLiteExternalDelegateOptionsDefault(
     lib_path: ffi.String,
     /,
@@ -81,13 +85,17 @@ def TfLiteExternalDelegateOptionsDefault(
     """``TfLiteExternalDelegateOptions TfLiteExternalDelegateOptionsDefault(const char* lib_path)``
 
     `lib_path` stays alive as long as the result.
+    May be None: `lib_path`.
 
     From tflite/delegates/external/external_delegate.h.
     """
     return calls["TfLiteExternalDelegateOptionsDefault"](lib_path)
 
 
-@package.declare(ffi.Use("return", frees_with="TfLiteExternalDelegateDelete"))
+@package.declare(
+    ffi.Use("options", nullable=False, extent="one"),
+    ffi.Use("return", frees_with="TfLiteExternalDelegateDelete"),
+)
 def TfLiteExternalDelegateCreate(
     options: ffi.ConstPtr[api.TfLiteExternalDelegateOptions],
     /,
@@ -95,13 +103,14 @@ def TfLiteExternalDelegateCreate(
     """``TfLiteDelegate* TfLiteExternalDelegateCreate(const TfLiteExternalDelegateOptions* options)``
 
     You own the result: close() it, drop it, or call `TfLiteExternalDelegateDelete`.
+    Must not be None: `options`.
 
     From tflite/delegates/external/external_delegate.h.
     """
     return calls["TfLiteExternalDelegateCreate"](options)
 
 
-@package.declare(ffi.Use("delegate", freed=True))
+@package.declare(ffi.Use("delegate", nullable=False, extent="one", freed=True))
 def TfLiteExternalDelegateDelete(
     delegate: ffi.Ptr[api.TfLiteDelegate],
     /,
@@ -109,6 +118,7 @@ def TfLiteExternalDelegateDelete(
     """``void TfLiteExternalDelegateDelete(TfLiteDelegate* delegate)``
 
     Frees `delegate`, once nothing borrows it.
+    Must not be None: `delegate`.
 
     From tflite/delegates/external/external_delegate.h.
     """

@@ -14,12 +14,12 @@ kExternalDelegateMaxOptions: int
 
 class TfLiteExternalDelegateOptions(ffi.Struct):
     class Insert_TfLiteExternalDelegateOptions_BytePointer_BytePointer(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteExternalDelegateOptions | hints.MaybeNone, bytes | hints.MaybeNone, bytes | hints.MaybeNone], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteExternalDelegateOptions, bytes, bytes], int] = ..., /) -> None: ...
         def call(
             self,
-            options: TfLiteExternalDelegateOptions | hints.MaybeNone,
-            key: bytes | hints.MaybeNone,
-            value: bytes | hints.MaybeNone,
+            options: TfLiteExternalDelegateOptions,
+            key: bytes,
+            value: bytes,
             /,
         ) -> TfLiteStatus: ...
 
@@ -38,9 +38,9 @@ class TfLiteExternalDelegateOptions(ffi.Struct):
     ) -> None: ...
 
 def TfLiteExternalDelegateOptionsInsert(
-    options: TfLiteExternalDelegateOptions | hints.Address | None,
-    key: hints.Text | None,
-    value: hints.Text | None,
+    options: TfLiteExternalDelegateOptions | hints.Address,
+    key: hints.Text,
+    value: hints.Text,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteExternalDelegateOptionsDefault(
@@ -48,10 +48,10 @@ def TfLiteExternalDelegateOptionsDefault(
     /,
 ) -> TfLiteExternalDelegateOptions: ...
 def TfLiteExternalDelegateCreate(
-    options: TfLiteExternalDelegateOptions | hints.Address | None,
+    options: TfLiteExternalDelegateOptions | hints.Address,
     /,
 ) -> TfLiteDelegate | hints.MaybeNone: ...
 def TfLiteExternalDelegateDelete(
-    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address | None,
+    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address,
     /,
 ) -> None: ...

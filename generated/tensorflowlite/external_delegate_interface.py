@@ -9,10 +9,12 @@ __getattr__ = package.resolve
 class Report_error_BytePointer(ffi.FunctionPointer):
     """``void (*report_error)(const char*)``
 
+    Must not be None: `arg0`.
+
     From tflite/delegates/external/external_delegate_interface.h.
     """
 
-    @package.callback()
+    @package.callback(ffi.Use("arg0", nullable=False))
     def call(
         self,
         arg0: ffi.String,
@@ -24,9 +26,11 @@ Report_error_String = Report_error_BytePointer
 
 
 @package.declare(
-    ffi.Use("options_keys", kept_by=("return",)),
-    ffi.Use("options_values", kept_by=("return",)),
-    ffi.Use("report_error", kept_by=("return",)),
+    ffi.Use("options_keys", direction="in", nullable=False, extent=ffi.Count("num_options"), kept_by=("return",)),
+    ffi.Use("*options_keys", nullable=False),
+    ffi.Use("options_values", direction="in", nullable=False, extent=ffi.Count("num_options"), kept_by=("return",)),
+    ffi.Use("*options_values", nullable=False),
+    ffi.Use("report_error", nullable=True, kept_by=("return",)),
     ffi.Use("return", frees_with="tflite_plugin_destroy_delegate"),
 )
 def tflite_plugin_create_delegate(
@@ -38,10 +42,14 @@ def tflite_plugin_create_delegate(
 ) -> ffi.Ptr[api.TfLiteDelegate]:
     """``TfLiteDelegate* tflite_plugin_create_delegate(const char* const *options_keys, const char* const *options_values, size_t num_options, void (*report_error)(const char*))``
 
+    `options_keys` must have `num_options` elements.
     `options_keys` stays alive as long as the result.
+    `options_values` must have `num_options` elements.
     `options_values` stays alive as long as the result.
     `report_error` stays alive as long as the result.
     You own the result: close() it, drop it, or call `tflite_plugin_destroy_delegate`.
+    May be None: `report_error`.
+    Must not be None: `options_keys`, `options_values`.
 
     From tflite/delegates/external/external_delegate_interface.h.
     """
@@ -53,7 +61,7 @@ def tflite_plugin_create_delegate(
     )
 
 
-@package.declare(ffi.Use("delegate", freed=True))
+@package.declare(ffi.Use("delegate", nullable=False, extent="one", freed=True))
 def tflite_plugin_destroy_delegate(
     delegate: ffi.Ptr[api.TfLiteDelegate],
     /,
@@ -61,6 +69,7 @@ def tflite_plugin_destroy_delegate(
     """``void tflite_plugin_destroy_delegate(TfLiteDelegate* delegate)``
 
     Frees `delegate`, once nothing borrows it.
+    Must not be None: `delegate`.
 
     From tflite/delegates/external/external_delegate_interface.h.
     """

@@ -10,10 +10,10 @@ from . import TfLiteDelegate
 from . import TfLiteOpaqueDelegateStruct
 
 class Report_error_BytePointer(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[bytes | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[bytes], hints.Any] = ..., /) -> None: ...
     def call(
         self,
-        arg0: bytes | hints.MaybeNone,
+        arg0: bytes,
         /,
     ) -> None: ...
 
@@ -27,6 +27,6 @@ def tflite_plugin_create_delegate(
     /,
 ) -> TfLiteDelegate | hints.MaybeNone: ...
 def tflite_plugin_destroy_delegate(
-    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address | None,
+    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address,
     /,
 ) -> None: ...

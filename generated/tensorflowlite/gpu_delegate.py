@@ -6,24 +6,34 @@ from ._bindings import api, calls, ffi, package
 __getattr__ = package.resolve
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=True, extent="one", copied_by=("return",)),
+    ffi.Use("return", frees_with="TfLiteGpuDelegateV2Delete"),
+)
 def TfLiteGpuDelegateV2Create(
     options: ffi.ConstPtr[api.TfLiteGpuDelegateOptionsV2],
     /,
 ) -> ffi.Ptr[api.TfLiteDelegate]:
     """``TfLiteDelegate* TfLiteGpuDelegateV2Create(const TfLiteGpuDelegateOptionsV2* options)``
 
+    What `options` borrows stays alive as long as the result.
+    You own the result: close() it, drop it, or call `TfLiteGpuDelegateV2Delete`.
+    May be None: `options`.
+
     From tflite/delegates/gpu/delegate.h.
     """
     return calls["TfLiteGpuDelegateV2Create"](options)
 
 
-@package.declare()
+@package.declare(ffi.Use("delegate", nullable=False, extent="one", freed=True))
 def TfLiteGpuDelegateV2Delete(
     delegate: ffi.Ptr[api.TfLiteDelegate],
     /,
 ) -> ffi.void:
     """``void TfLiteGpuDelegateV2Delete(TfLiteDelegate* delegate)``
+
+    Frees `delegate`, once nothing borrows it.
+    Must not be None: `delegate`.
 
     From tflite/delegates/gpu/delegate.h.
     """

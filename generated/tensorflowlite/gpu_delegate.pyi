@@ -14,6 +14,6 @@ def TfLiteGpuDelegateV2Create(
     /,
 ) -> TfLiteDelegate | hints.MaybeNone: ...
 def TfLiteGpuDelegateV2Delete(
-    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address | None,
+    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address,
     /,
 ) -> None: ...

@@ -91,7 +91,7 @@ def TfLiteBackendBufferCreate() -> ffi.Ptr[api.TfLiteBackendBuffer]:
     return calls["TfLiteBackendBufferCreate"]()
 
 
-@package.declare(ffi.Use("buf", freed=True))
+@package.declare(ffi.Use("buf", nullable=True, freed=True))
 def TfLiteBackendBufferDelete(
     buf: ffi.Ptr[api.TfLiteBackendBuffer],
     /,
@@ -99,13 +99,18 @@ def TfLiteBackendBufferDelete(
     """``void TfLiteBackendBufferDelete(TfLiteBackendBuffer* buf)``
 
     Frees `buf`, once nothing borrows it.
+    May be None: `buf`.
 
     From tflite/core/async/interop/c/types.h.
     """
     return calls["TfLiteBackendBufferDelete"](buf)
 
 
-@package.declare(ffi.Use("ptr", kept_by=("buf",)), replaces=True)
+@package.declare(
+    ffi.Use("buf", nullable=False),
+    ffi.Use("ptr", nullable=True, extent="opaque", kept_by=("buf",)),
+    replaces=True,
+)
 def TfLiteBackendBufferSetPtr(
     buf: ffi.Ptr[api.TfLiteBackendBuffer],
     ptr: ffi.Ptr[ffi.void],
@@ -115,18 +120,26 @@ def TfLiteBackendBufferSetPtr(
 
     `ptr` stays alive as long as `buf`.
     What an earlier call kept is let go.
+    May be None: `ptr`.
+    Must not be None: `buf`.
 
     From tflite/core/async/interop/c/types.h.
     """
     return calls["TfLiteBackendBufferSetPtr"](buf, ptr)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("buf", nullable=False),
+    ffi.Use("return", extent="opaque", view_of="buf"),
+)
 def TfLiteBackendBufferGetPtr(
     buf: ffi.ConstPtr[api.TfLiteBackendBuffer],
     /,
 ) -> ffi.Ptr[ffi.void]:
     """``void* TfLiteBackendBufferGetPtr(const TfLiteBackendBuffer* buf)``
+
+    The result lives inside `buf`, and is closed with it.
+    Must not be None: `buf`.
 
     From tflite/core/async/interop/c/types.h.
     """
@@ -144,7 +157,7 @@ def TfLiteSynchronizationCreate() -> ffi.Ptr[api.TfLiteSynchronization]:
     return calls["TfLiteSynchronizationCreate"]()
 
 
-@package.declare(ffi.Use("sync", freed=True))
+@package.declare(ffi.Use("sync", nullable=True, freed=True))
 def TfLiteSynchronizationDelete(
     sync: ffi.Ptr[api.TfLiteSynchronization],
     /,
@@ -152,13 +165,18 @@ def TfLiteSynchronizationDelete(
     """``void TfLiteSynchronizationDelete(TfLiteSynchronization* sync)``
 
     Frees `sync`, once nothing borrows it.
+    May be None: `sync`.
 
     From tflite/core/async/interop/c/types.h.
     """
     return calls["TfLiteSynchronizationDelete"](sync)
 
 
-@package.declare(ffi.Use("ptr", kept_by=("sync",)), replaces=True)
+@package.declare(
+    ffi.Use("sync", nullable=False),
+    ffi.Use("ptr", nullable=True, extent="opaque", kept_by=("sync",)),
+    replaces=True,
+)
 def TfLiteSynchronizationSetPtr(
     sync: ffi.Ptr[api.TfLiteSynchronization],
     ptr: ffi.Ptr[ffi.void],
@@ -168,18 +186,26 @@ def TfLiteSynchronizationSetPtr(
 
     `ptr` stays alive as long as `sync`.
     What an earlier call kept is let go.
+    May be None: `ptr`.
+    Must not be None: `sync`.
 
     From tflite/core/async/interop/c/types.h.
     """
     return calls["TfLiteSynchronizationSetPtr"](sync, ptr)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("sync", nullable=False),
+    ffi.Use("return", extent="opaque", view_of="sync"),
+)
 def TfLiteSynchronizationGetPtr(
     sync: ffi.ConstPtr[api.TfLiteSynchronization],
     /,
 ) -> ffi.Ptr[ffi.void]:
     """``void* TfLiteSynchronizationGetPtr(const TfLiteSynchronization* sync)``
+
+    The result lives inside `sync`, and is closed with it.
+    Must not be None: `sync`.
 
     From tflite/core/async/interop/c/types.h.
     """

@@ -57,12 +57,12 @@ def TfLiteBackendBufferDelete(
     /,
 ) -> None: ...
 def TfLiteBackendBufferSetPtr(
-    buf: TfLiteBackendBuffer | hints.Address | None,
+    buf: TfLiteBackendBuffer | hints.Address,
     ptr: hints.AnyPointer | None,
     /,
 ) -> None: ...
 def TfLiteBackendBufferGetPtr(
-    buf: TfLiteBackendBuffer | hints.Address | None,
+    buf: TfLiteBackendBuffer | hints.Address,
     /,
 ) -> ffi.VoidPointer | hints.MaybeNone: ...
 def TfLiteSynchronizationCreate() -> TfLiteSynchronization | hints.MaybeNone: ...
@@ -71,11 +71,11 @@ def TfLiteSynchronizationDelete(
     /,
 ) -> None: ...
 def TfLiteSynchronizationSetPtr(
-    sync: TfLiteSynchronization | hints.Address | None,
+    sync: TfLiteSynchronization | hints.Address,
     ptr: hints.AnyPointer | None,
     /,
 ) -> None: ...
 def TfLiteSynchronizationGetPtr(
-    sync: TfLiteSynchronization | hints.Address | None,
+    sync: TfLiteSynchronization | hints.Address,
     /,
 ) -> ffi.VoidPointer | hints.MaybeNone: ...

@@ -30,10 +30,16 @@ class TfLiteMiniBenchmarkSettings(ffi.Opaque):
 class Accuracy_validator_func_Pointer_BytePointer_int(ffi.FunctionPointer):
     """``bool (*accuracy_validator_func)(void* user_data, uint8_t* benchmark_result_data, int benchmark_result_data_size)``
 
+    `benchmark_result_data` must have `benchmark_result_data_size` elements.
+    May be None: `user_data`.
+
     From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("benchmark_result_data", extent=ffi.Count("benchmark_result_data_size")),
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -50,10 +56,16 @@ Accuracy_validator_func_Pointer_byte___int = Accuracy_validator_func_Pointer_Byt
 class Error_reporter_func_Pointer_BytePointer_Pointer(ffi.FunctionPointer):
     """``int (*error_reporter_func)(void* user_data, const char* format, va_list args)``
 
+    May be None: `user_data`.
+    Must not be None: `format`.
+
     From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("format", nullable=False),
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -66,64 +78,90 @@ class Error_reporter_func_Pointer_BytePointer_Pointer(ffi.FunctionPointer):
 Error_reporter_func_Pointer_String_Pointer = Error_reporter_func_Pointer_BytePointer_Pointer
 
 
-@package.declare()
+@package.declare(ffi.Use("result", nullable=False))
 def TfLiteMiniBenchmarkResultInitStatus(
     result: ffi.Ptr[api.TfLiteMiniBenchmarkResult],
     /,
 ) -> ffi.c_int:
     """``int TfLiteMiniBenchmarkResultInitStatus(TfLiteMiniBenchmarkResult* result)``
 
+    Must not be None: `result`.
+
     From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """
     return calls["TfLiteMiniBenchmarkResultInitStatus"](result)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("result", nullable=False),
+    ffi.Use("return", extent=ffi.Count(("result",), function="TfLiteMiniBenchmarkResultFlatBufferDataSize"), view_of="result"),
+)
 def TfLiteMiniBenchmarkResultFlatBufferData(
     result: ffi.Ptr[api.TfLiteMiniBenchmarkResult],
     /,
 ) -> ffi.Ptr[ffi.c_uint8]:
     """``uint8_t* TfLiteMiniBenchmarkResultFlatBufferData(TfLiteMiniBenchmarkResult* result)``
 
+    The result has `TfLiteMiniBenchmarkResultFlatBufferDataSize(result)` elements.
+    The result lives inside `result`, and is closed with it.
+    Must not be None: `result`.
+
     From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """
     return calls["TfLiteMiniBenchmarkResultFlatBufferData"](result)
 
 
-@package.declare()
+@package.declare(ffi.Use("result", nullable=False))
 def TfLiteMiniBenchmarkResultFlatBufferDataSize(
     result: ffi.Ptr[api.TfLiteMiniBenchmarkResult],
     /,
 ) -> ffi.c_size_t:
     """``size_t TfLiteMiniBenchmarkResultFlatBufferDataSize(TfLiteMiniBenchmarkResult* result)``
 
+    Must not be None: `result`.
+
     From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """
     return calls["TfLiteMiniBenchmarkResultFlatBufferDataSize"](result)
 
 
-@package.declare()
+@package.declare(ffi.Use("result", nullable=False, freed=True))
 def TfLiteMiniBenchmarkResultFree(
     result: ffi.Ptr[api.TfLiteMiniBenchmarkResult],
     /,
 ) -> ffi.void:
     """``void TfLiteMiniBenchmarkResultFree(TfLiteMiniBenchmarkResult* result)``
 
+    Frees `result`, once nothing borrows it.
+    Must not be None: `result`.
+
     From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """
     return calls["TfLiteMiniBenchmarkResultFree"](result)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("custom_validation", nullable=False),
+    ffi.Use("buffer", direction="in", nullable=True, extent="opaque", kept_by=("custom_validation",)),
+    ffi.Use("buffer_dim", direction="in", nullable=False, extent=ffi.Count("buffer_dim_size"), kept_by=("custom_validation",)),
+    replaces=True,
+)
 def TfLiteMiniBenchmarkCustomValidationInfoSetBuffer(
     custom_validation: ffi.Ptr[api.TfLiteMiniBenchmarkCustomValidationInfo],
     batch_size: ffi.c_int,
-    buffer: ffi.Ptr[ffi.c_uint8],
-    buffer_dim: ffi.Ptr[ffi.c_size_t],
+    buffer: ffi.ConstPtr[ffi.c_uint8],
+    buffer_dim: ffi.ConstPtr[ffi.c_size_t],
     buffer_dim_size: ffi.c_int,
     /,
 ) -> ffi.void:
     """``void TfLiteMiniBenchmarkCustomValidationInfoSetBuffer(TfLiteMiniBenchmarkCustomValidationInfo* custom_validation, int batch_size, uint8_t* buffer, size_t* buffer_dim, int buffer_dim_size)``
+
+    `buffer` stays alive as long as `custom_validation`.
+    `buffer_dim` must have `buffer_dim_size` elements.
+    `buffer_dim` stays alive as long as `custom_validation`.
+    What an earlier call kept is let go.
+    May be None: `buffer`.
+    Must not be None: `custom_validation`, `buffer_dim`.
 
     From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """
@@ -136,7 +174,12 @@ def TfLiteMiniBenchmarkCustomValidationInfoSetBuffer(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("custom_validation", nullable=False),
+    ffi.Use("accuracy_validator_user_data", nullable=True, extent="opaque", kept_by=("custom_validation",)),
+    ffi.Use("accuracy_validator_func", nullable=True, kept_by=("custom_validation",)),
+    replaces=True,
+)
 def TfLiteMiniBenchmarkCustomValidationInfoSetAccuracyValidator(
     custom_validation: ffi.Ptr[api.TfLiteMiniBenchmarkCustomValidationInfo],
     accuracy_validator_user_data: ffi.Ptr[ffi.void],
@@ -144,6 +187,12 @@ def TfLiteMiniBenchmarkCustomValidationInfoSetAccuracyValidator(
     /,
 ) -> ffi.void:
     """``void TfLiteMiniBenchmarkCustomValidationInfoSetAccuracyValidator(TfLiteMiniBenchmarkCustomValidationInfo* custom_validation, void* accuracy_validator_user_data, bool (*accuracy_validator_func)(void* user_data, uint8_t* benchmark_result_data, int benchmark_result_data_size))``
+
+    `accuracy_validator_user_data` stays alive as long as `custom_validation`.
+    `accuracy_validator_func` stays alive as long as `custom_validation`.
+    What an earlier call kept is let go.
+    May be None: `accuracy_validator_user_data`, `accuracy_validator_func`.
+    Must not be None: `custom_validation`.
 
     From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """
@@ -154,28 +203,42 @@ def TfLiteMiniBenchmarkCustomValidationInfoSetAccuracyValidator(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("return", frees_with="TfLiteMiniBenchmarkSettingsFree"),
+)
 def TfLiteMiniBenchmarkSettingsCreate() -> ffi.Ptr[api.TfLiteMiniBenchmarkSettings]:
     """``TfLiteMiniBenchmarkSettings* TfLiteMiniBenchmarkSettingsCreate(void)``
+
+    You own the result: close() it, drop it, or call `TfLiteMiniBenchmarkSettingsFree`.
 
     From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """
     return calls["TfLiteMiniBenchmarkSettingsCreate"]()
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("settings", nullable=False),
+    ffi.Use("return", view_of="settings"),
+)
 def TfLiteMiniBenchmarkSettingsCustomValidationInfo(
     settings: ffi.Ptr[api.TfLiteMiniBenchmarkSettings],
     /,
 ) -> ffi.Ptr[api.TfLiteMiniBenchmarkCustomValidationInfo]:
     """``TfLiteMiniBenchmarkCustomValidationInfo* TfLiteMiniBenchmarkSettingsCustomValidationInfo(TfLiteMiniBenchmarkSettings* settings)``
 
+    The result lives inside `settings`, and is closed with it.
+    Must not be None: `settings`.
+
     From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """
     return calls["TfLiteMiniBenchmarkSettingsCustomValidationInfo"](settings)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("settings", nullable=False),
+    ffi.Use("flatbuffer_data", nullable=True, extent=ffi.Count("flatbuffer_data_size"), kept_by=("settings",)),
+    replaces=True,
+)
 def TfLiteMiniBenchmarkSettingsSetFlatBufferData(
     settings: ffi.Ptr[api.TfLiteMiniBenchmarkSettings],
     flatbuffer_data: ffi.ConstPtr[ffi.c_uint8],
@@ -183,6 +246,12 @@ def TfLiteMiniBenchmarkSettingsSetFlatBufferData(
     /,
 ) -> ffi.void:
     """``void TfLiteMiniBenchmarkSettingsSetFlatBufferData(TfLiteMiniBenchmarkSettings* settings, const uint8_t* flatbuffer_data, size_t flatbuffer_data_size)``
+
+    `flatbuffer_data` must have `flatbuffer_data_size` elements.
+    `flatbuffer_data` stays alive as long as `settings`.
+    What an earlier call kept is let go.
+    May be None: `flatbuffer_data`.
+    Must not be None: `settings`.
 
     From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """
@@ -193,7 +262,12 @@ def TfLiteMiniBenchmarkSettingsSetFlatBufferData(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("settings", nullable=False),
+    ffi.Use("error_reporter_user_data", nullable=True, extent="opaque", kept_by=("settings",)),
+    ffi.Use("error_reporter_func", nullable=True, kept_by=("settings",)),
+    replaces=True,
+)
 def TfLiteMiniBenchmarkSettingsSetErrorReporter(
     settings: ffi.Ptr[api.TfLiteMiniBenchmarkSettings],
     error_reporter_user_data: ffi.Ptr[ffi.void],
@@ -201,6 +275,12 @@ def TfLiteMiniBenchmarkSettingsSetErrorReporter(
     /,
 ) -> ffi.void:
     """``void TfLiteMiniBenchmarkSettingsSetErrorReporter(TfLiteMiniBenchmarkSettings* settings, void* error_reporter_user_data, int (*error_reporter_func)(void* user_data, const char* format, va_list args))``
+
+    `error_reporter_user_data` stays alive as long as `settings`.
+    `error_reporter_func` stays alive as long as `settings`.
+    What an earlier call kept is let go.
+    May be None: `error_reporter_user_data`, `error_reporter_func`.
+    Must not be None: `settings`.
 
     From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """
@@ -211,37 +291,55 @@ def TfLiteMiniBenchmarkSettingsSetErrorReporter(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("settings", nullable=True, freed=True))
 def TfLiteMiniBenchmarkSettingsFree(
     settings: ffi.Ptr[api.TfLiteMiniBenchmarkSettings],
     /,
 ) -> ffi.void:
     """``void TfLiteMiniBenchmarkSettingsFree(TfLiteMiniBenchmarkSettings* settings)``
 
+    Frees `settings`, once nothing borrows it.
+    May be None: `settings`.
+
     From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """
     return calls["TfLiteMiniBenchmarkSettingsFree"](settings)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("settings", nullable=True),
+    ffi.Use("return", frees_with="TfLiteMiniBenchmarkResultFree"),
+)
 def TfLiteBlockingValidatorRunnerTriggerValidation(
     settings: ffi.Ptr[api.TfLiteMiniBenchmarkSettings],
     /,
 ) -> ffi.Ptr[api.TfLiteMiniBenchmarkResult]:
     """``TfLiteMiniBenchmarkResult* TfLiteBlockingValidatorRunnerTriggerValidation(TfLiteMiniBenchmarkSettings* settings)``
 
+    You own the result: close() it, drop it, or call `TfLiteMiniBenchmarkResultFree`.
+    May be None: `settings`.
+
     From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """
     return calls["TfLiteBlockingValidatorRunnerTriggerValidation"](settings)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("settings", nullable=False),
+    ffi.Use("gpu_plugin_handle", nullable=True, extent="opaque", kept_by=("settings",)),
+    replaces=True,
+)
 def TfLiteMiniBenchmarkSettingsSetGpuPluginHandle(
     settings: ffi.Ptr[api.TfLiteMiniBenchmarkSettings],
     gpu_plugin_handle: ffi.Ptr[ffi.void],
     /,
 ) -> ffi.void:
     """``void TfLiteMiniBenchmarkSettingsSetGpuPluginHandle(TfLiteMiniBenchmarkSettings* settings, void* gpu_plugin_handle)``
+
+    `gpu_plugin_handle` stays alive as long as `settings`.
+    What an earlier call kept is let go.
+    May be None: `gpu_plugin_handle`.
+    Must not be None: `settings`.
 
     From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """

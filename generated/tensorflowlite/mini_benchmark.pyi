@@ -26,11 +26,11 @@ Accuracy_validator_func_Pointer_ByteBuffer_int = Accuracy_validator_func_Pointer
 Accuracy_validator_func_Pointer_byte___int = Accuracy_validator_func_Pointer_BytePointer_int
 
 class Error_reporter_func_Pointer_BytePointer_Pointer(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, bytes | hints.MaybeNone, ffi.VaList], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, bytes, ffi.VaList], int] = ..., /) -> None: ...
     def call(
         self,
         user_data: ffi.VoidPointer | hints.MaybeNone,
-        format: bytes | hints.MaybeNone,
+        format: bytes,
         args: ffi.VaList,
         /,
     ) -> int: ...
@@ -38,48 +38,48 @@ class Error_reporter_func_Pointer_BytePointer_Pointer(ffi.FunctionPointer):
 Error_reporter_func_Pointer_String_Pointer = Error_reporter_func_Pointer_BytePointer_Pointer
 
 def TfLiteMiniBenchmarkResultInitStatus(
-    result: TfLiteMiniBenchmarkResult | hints.Address | None,
+    result: TfLiteMiniBenchmarkResult | hints.Address,
     /,
 ) -> int: ...
 def TfLiteMiniBenchmarkResultFlatBufferData(
-    result: TfLiteMiniBenchmarkResult | hints.Address | None,
+    result: TfLiteMiniBenchmarkResult | hints.Address,
     /,
 ) -> ffi.BytePointer | hints.MaybeNone: ...
 def TfLiteMiniBenchmarkResultFlatBufferDataSize(
-    result: TfLiteMiniBenchmarkResult | hints.Address | None,
+    result: TfLiteMiniBenchmarkResult | hints.Address,
     /,
 ) -> int: ...
 def TfLiteMiniBenchmarkResultFree(
-    result: TfLiteMiniBenchmarkResult | hints.Address | None,
+    result: TfLiteMiniBenchmarkResult | hints.Address,
     /,
 ) -> None: ...
 def TfLiteMiniBenchmarkCustomValidationInfoSetBuffer(
-    custom_validation: TfLiteMiniBenchmarkCustomValidationInfo | hints.Address | None,
+    custom_validation: TfLiteMiniBenchmarkCustomValidationInfo | hints.Address,
     batch_size: int,
-    buffer: ffi.BytePointer | hints.Memory | None,
-    buffer_dim: ffi.SizeTPointer | hints.Memory | None,
+    buffer: ffi.BytePointer | hints.Memory | hints.Sequence[hints.Any] | None,
+    buffer_dim: ffi.SizeTPointer | hints.Memory | hints.Sequence[hints.Any] | None,
     buffer_dim_size: int,
     /,
 ) -> None: ...
 def TfLiteMiniBenchmarkCustomValidationInfoSetAccuracyValidator(
-    custom_validation: TfLiteMiniBenchmarkCustomValidationInfo | hints.Address | None,
+    custom_validation: TfLiteMiniBenchmarkCustomValidationInfo | hints.Address,
     accuracy_validator_user_data: hints.AnyPointer | None,
     accuracy_validator_func: Accuracy_validator_func_Pointer_BytePointer_int | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteMiniBenchmarkSettingsCreate() -> TfLiteMiniBenchmarkSettings | hints.MaybeNone: ...
 def TfLiteMiniBenchmarkSettingsCustomValidationInfo(
-    settings: TfLiteMiniBenchmarkSettings | hints.Address | None,
+    settings: TfLiteMiniBenchmarkSettings | hints.Address,
     /,
 ) -> TfLiteMiniBenchmarkCustomValidationInfo | hints.MaybeNone: ...
 def TfLiteMiniBenchmarkSettingsSetFlatBufferData(
-    settings: TfLiteMiniBenchmarkSettings | hints.Address | None,
+    settings: TfLiteMiniBenchmarkSettings | hints.Address,
     flatbuffer_data: ffi.BytePointer | hints.Memory | hints.Sequence[hints.Any] | None,
     flatbuffer_data_size: int,
     /,
 ) -> None: ...
 def TfLiteMiniBenchmarkSettingsSetErrorReporter(
-    settings: TfLiteMiniBenchmarkSettings | hints.Address | None,
+    settings: TfLiteMiniBenchmarkSettings | hints.Address,
     error_reporter_user_data: hints.AnyPointer | None,
     error_reporter_func: Error_reporter_func_Pointer_BytePointer_Pointer | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
@@ -93,7 +93,7 @@ def TfLiteBlockingValidatorRunnerTriggerValidation(
     /,
 ) -> TfLiteMiniBenchmarkResult | hints.MaybeNone: ...
 def TfLiteMiniBenchmarkSettingsSetGpuPluginHandle(
-    settings: TfLiteMiniBenchmarkSettings | hints.Address | None,
+    settings: TfLiteMiniBenchmarkSettings | hints.Address,
     gpu_plugin_handle: hints.AnyPointer | None,
     /,
 ) -> None: ...

@@ -76,12 +76,19 @@ class TfLiteNnapiDelegateOptions(ffi.Struct):
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("options", nullable=False, extent="one", copied_by=("return",)),
+    ffi.Use("return", frees_with="TfLiteNnapiDelegateDelete"),
+)
 def TfLiteNnapiDelegateCreate(
     options: ffi.ConstPtr[api.TfLiteNnapiDelegateOptions],
     /,
 ) -> ffi.Ptr[api.TfLiteDelegate]:
     """``TfLiteDelegate* TfLiteNnapiDelegateCreate(const TfLiteNnapiDelegateOptions* options)``
+
+    What `options` borrows stays alive as long as the result.
+    You own the result: close() it, drop it, or call `TfLiteNnapiDelegateDelete`.
+    Must not be None: `options`.
 
     From tflite/delegates/nnapi/nnapi_delegate_c_api.h.
     """
@@ -97,12 +104,15 @@ def TfLiteNnapiDelegateOptionsDefault() -> api.TfLiteNnapiDelegateOptions:
     return calls["TfLiteNnapiDelegateOptionsDefault"]()
 
 
-@package.declare()
+@package.declare(ffi.Use("delegate", nullable=True, extent="one", freed=True))
 def TfLiteNnapiDelegateDelete(
     delegate: ffi.Ptr[api.TfLiteDelegate],
     /,
 ) -> ffi.void:
     """``void TfLiteNnapiDelegateDelete(TfLiteDelegate* delegate)``
+
+    Frees `delegate`, once nothing borrows it.
+    May be None: `delegate`.
 
     From tflite/delegates/nnapi/nnapi_delegate_c_api.h.
     """

@@ -6,9 +6,11 @@ from ._bindings import api, calls, ffi, package
 __getattr__ = package.resolve
 
 
-@package.declare()
+@package.declare(ffi.Use("return", static=True))
 def TfLiteNnapiDelegatePluginCApi() -> ffi.ConstPtr[api.TfLiteDelegatePlugin]:
     """``const TfLiteDelegatePlugin* TfLiteNnapiDelegatePluginCApi(void)``
+
+    Nobody frees the result.
 
     From tflite/core/acceleration/configuration/c/nnapi_plugin.h.
     """

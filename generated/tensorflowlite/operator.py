@@ -20,11 +20,17 @@ class Init_TfLiteOpaqueContext_BytePointer_long(ffi.FunctionPointer):
     """``void* (*init)(TfLiteOpaqueContext* context, const char* buffer, size_t length)``
 
     `buffer` must have `length` elements.
+    Must not be None: `context`, `buffer`.
 
     From tflite/core/c/operator.h.
     """
 
-    @package.callback(ffi.Use("buffer", extent=ffi.Count("length")))
+    @package.callback(
+        ffi.Use("context", nullable=False),
+        ffi.Use("buffer", nullable=False, extent=ffi.Count("length")),
+        ffi.Use("return", extent="opaque"),
+        error="TfLiteKernelInitFailed",
+    )
     def call(
         self,
         context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -41,11 +47,19 @@ class Init_Pointer_TfLiteOpaqueContext_BytePointer_long(ffi.FunctionPointer):
     """``void* (*init)(void* user_data, TfLiteOpaqueContext* context, const char* buffer, size_t length)``
 
     `buffer` must have `length` elements.
+    May be None: `user_data`.
+    Must not be None: `context`, `buffer`.
 
     From tflite/core/c/operator.h.
     """
 
-    @package.callback(ffi.Use("buffer", extent=ffi.Count("length")))
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("context", nullable=False),
+        ffi.Use("buffer", nullable=False, extent=ffi.Count("length")),
+        ffi.Use("return", extent="opaque"),
+        error="TfLiteKernelInitFailed",
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -62,10 +76,16 @@ Init_Pointer_TfLiteOpaqueContext_String_long = Init_Pointer_TfLiteOpaqueContext_
 class Free_TfLiteOpaqueContext_Pointer(ffi.FunctionPointer):
     """``void (*free)(TfLiteOpaqueContext* context, void* data)``
 
+    May be None: `data`.
+    Must not be None: `context`.
+
     From tflite/core/c/operator.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("context", nullable=False),
+        ffi.Use("data", nullable=True, extent="opaque"),
+    )
     def call(
         self,
         context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -77,10 +97,17 @@ class Free_TfLiteOpaqueContext_Pointer(ffi.FunctionPointer):
 class Free_Pointer_TfLiteOpaqueContext_Pointer(ffi.FunctionPointer):
     """``void (*free)(void* user_data, TfLiteOpaqueContext* context, void* data)``
 
+    May be None: `user_data`, `data`.
+    Must not be None: `context`.
+
     From tflite/core/c/operator.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("context", nullable=False),
+        ffi.Use("data", nullable=True, extent="opaque"),
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -93,10 +120,16 @@ class Free_Pointer_TfLiteOpaqueContext_Pointer(ffi.FunctionPointer):
 class Prepare_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
     """``TfLiteStatus (*prepare)(TfLiteOpaqueContext* context, TfLiteOpaqueNode* node)``
 
+    Must not be None: `context`, `node`.
+
     From tflite/core/c/operator.h.
     """
 
-    @package.callback(error=1)
+    @package.callback(
+        ffi.Use("context", nullable=False),
+        ffi.Use("node", nullable=False),
+        error=1,
+    )
     def call(
         self,
         context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -108,10 +141,18 @@ class Prepare_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
 class Prepare_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
     """``TfLiteStatus (*prepare)(void* user_data, TfLiteOpaqueContext* context, TfLiteOpaqueNode* node)``
 
+    May be None: `user_data`.
+    Must not be None: `context`, `node`.
+
     From tflite/core/c/operator.h.
     """
 
-    @package.callback(error=1)
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("context", nullable=False),
+        ffi.Use("node", nullable=False),
+        error=1,
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -124,10 +165,16 @@ class Prepare_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
 class Invoke_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
     """``TfLiteStatus (*invoke)(TfLiteOpaqueContext* context, TfLiteOpaqueNode* node)``
 
+    Must not be None: `context`, `node`.
+
     From tflite/core/c/operator.h.
     """
 
-    @package.callback(error=1)
+    @package.callback(
+        ffi.Use("context", nullable=False),
+        ffi.Use("node", nullable=False),
+        error=1,
+    )
     def call(
         self,
         context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -139,10 +186,18 @@ class Invoke_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
 class Invoke_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
     """``TfLiteStatus (*invoke)(void* user_data, TfLiteOpaqueContext* context, TfLiteOpaqueNode* node)``
 
+    May be None: `user_data`.
+    Must not be None: `context`, `node`.
+
     From tflite/core/c/operator.h.
     """
 
-    @package.callback(error=1)
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("context", nullable=False),
+        ffi.Use("node", nullable=False),
+        error=1,
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -155,10 +210,17 @@ class Invoke_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
 class Async_kernel_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
     """``struct TfLiteAsyncKernel* (*async_kernel)(TfLiteOpaqueContext* context, TfLiteOpaqueNode* node)``
 
+    Nobody frees the result.
+    Must not be None: `context`, `node`.
+
     From tflite/core/c/operator.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("context", nullable=False),
+        ffi.Use("node", nullable=False),
+        ffi.Use("return", static=True),
+    )
     def call(
         self,
         context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -170,10 +232,19 @@ class Async_kernel_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
 class Async_kernel_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
     """``struct TfLiteAsyncKernel* (*async_kernel)(void* user_data, TfLiteOpaqueContext* context, TfLiteOpaqueNode* node)``
 
+    Nobody frees the result.
+    May be None: `user_data`.
+    Must not be None: `context`, `node`.
+
     From tflite/core/c/operator.h.
     """
 
-    @package.callback()
+    @package.callback(
+        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("context", nullable=False),
+        ffi.Use("node", nullable=False),
+        ffi.Use("return", static=True),
+    )
     def call(
         self,
         user_data: ffi.Ptr[ffi.void],
@@ -184,8 +255,8 @@ class Async_kernel_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPoin
 
 
 @package.declare(
-    ffi.Use("custom_name", kept_by=("return",)),
-    ffi.Use("user_data", kept_by=("return",)),
+    ffi.Use("custom_name", nullable=True, kept_by=("return",)),
+    ffi.Use("user_data", nullable=True, extent="opaque", kept_by=("return",)),
     ffi.Use("return", frees_with="TfLiteOperatorDelete"),
     varies=True,
 )
@@ -201,13 +272,14 @@ def TfLiteOperatorCreate(
     `custom_name` stays alive as long as the result.
     `user_data` stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteOperatorDelete`.
+    May be None: `custom_name`, `user_data`.
 
     From tflite/core/c/operator.h.
     """
     return calls["TfLiteOperatorCreate"](builtin_code, custom_name, version, user_data)
 
 
-@package.declare(ffi.Use("registration", freed=True))
+@package.declare(ffi.Use("registration", nullable=True, freed=True))
 def TfLiteOperatorDelete(
     registration: ffi.Ptr[api.TfLiteOperator],
     /,
@@ -215,61 +287,78 @@ def TfLiteOperatorDelete(
     """``void TfLiteOperatorDelete(TfLiteOperator* registration)``
 
     Frees `registration`, once nothing borrows it.
+    May be None: `registration`.
 
     From tflite/core/c/operator.h.
     """
     return calls["TfLiteOperatorDelete"](registration)
 
 
-@package.declare()
+@package.declare(ffi.Use("registration", nullable=False))
 def TfLiteOperatorGetBuiltInCode(
     registration: ffi.ConstPtr[api.TfLiteOperator],
     /,
 ) -> api.TfLiteBuiltinOperator:
     """``TfLiteBuiltinOperator TfLiteOperatorGetBuiltInCode(const TfLiteOperator* registration)``
 
+    Must not be None: `registration`.
+
     From tflite/core/c/operator.h.
     """
     return calls["TfLiteOperatorGetBuiltInCode"](registration)
 
 
-@package.declare()
+@package.declare(ffi.Use("registration", nullable=False))
 def TfLiteOperatorGetCustomName(
     registration: ffi.ConstPtr[api.TfLiteOperator],
     /,
 ) -> ffi.String:
     """``const char* TfLiteOperatorGetCustomName(const TfLiteOperator* registration)``
 
+    Must not be None: `registration`.
+
     From tflite/core/c/operator.h.
     """
     return calls["TfLiteOperatorGetCustomName"](registration)
 
 
-@package.declare()
+@package.declare(ffi.Use("registration", nullable=True))
 def TfLiteOperatorGetVersion(
     registration: ffi.ConstPtr[api.TfLiteOperator],
     /,
 ) -> ffi.c_int:
     """``int TfLiteOperatorGetVersion(const TfLiteOperator* registration)``
 
+    May be None: `registration`.
+
     From tflite/core/c/operator.h.
     """
     return calls["TfLiteOperatorGetVersion"](registration)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("registration", nullable=True),
+    ffi.Use("return", extent="opaque", view_of="registration"),
+)
 def TfLiteOperatorGetUserData(
     registration: ffi.ConstPtr[api.TfLiteOperator],
     /,
 ) -> ffi.Ptr[ffi.void]:
     """``void* TfLiteOperatorGetUserData(const TfLiteOperator* registration)``
 
+    The result lives inside `registration`, and is closed with it.
+    May be None: `registration`.
+
     From tflite/core/c/operator.h.
     """
     return calls["TfLiteOperatorGetUserData"](registration)
 
 
-@package.declare(ffi.Use("init", kept_by=("registration",)), replaces=True)
+@package.declare(
+    ffi.Use("registration", nullable=False),
+    ffi.Use("init", nullable=True, kept_by=("registration",)),
+    replaces=True,
+)
 def TfLiteOperatorSetInit(
     registration: ffi.Ptr[api.TfLiteOperator],
     init: ffi.Ptr[api.Init_TfLiteOpaqueContext_BytePointer_long],
@@ -279,13 +368,19 @@ def TfLiteOperatorSetInit(
 
     `init` stays alive as long as `registration`.
     What an earlier call kept is let go.
+    May be None: `init`.
+    Must not be None: `registration`.
 
     From tflite/core/c/operator.h.
     """
     return calls["TfLiteOperatorSetInit"](registration, init)
 
 
-@package.declare(ffi.Use("init", kept_by=("registration",)), replaces=True)
+@package.declare(
+    ffi.Use("registration", nullable=False),
+    ffi.Use("init", nullable=True, kept_by=("registration",)),
+    replaces=True,
+)
 def TfLiteOperatorSetInitWithData(
     registration: ffi.Ptr[api.TfLiteOperator],
     init: ffi.Ptr[api.Init_Pointer_TfLiteOpaqueContext_BytePointer_long],
@@ -295,13 +390,19 @@ def TfLiteOperatorSetInitWithData(
 
     `init` stays alive as long as `registration`.
     What an earlier call kept is let go.
+    May be None: `init`.
+    Must not be None: `registration`.
 
     From tflite/core/c/operator.h.
     """
     return calls["TfLiteOperatorSetInitWithData"](registration, init)
 
 
-@package.declare(ffi.Use("free", kept_by=("registration",)), replaces=True)
+@package.declare(
+    ffi.Use("registration", nullable=False),
+    ffi.Use("free", nullable=True, kept_by=("registration",)),
+    replaces=True,
+)
 def TfLiteOperatorSetFree(
     registration: ffi.Ptr[api.TfLiteOperator],
     free: ffi.Ptr[api.Free_TfLiteOpaqueContext_Pointer],
@@ -311,13 +412,19 @@ def TfLiteOperatorSetFree(
 
     `free` stays alive as long as `registration`.
     What an earlier call kept is let go.
+    May be None: `free`.
+    Must not be None: `registration`.
 
     From tflite/core/c/operator.h.
     """
     return calls["TfLiteOperatorSetFree"](registration, free)
 
 
-@package.declare(ffi.Use("free", kept_by=("registration",)), replaces=True)
+@package.declare(
+    ffi.Use("registration", nullable=False),
+    ffi.Use("free", nullable=True, kept_by=("registration",)),
+    replaces=True,
+)
 def TfLiteOperatorSetFreeWithData(
     registration: ffi.Ptr[api.TfLiteOperator],
     free: ffi.Ptr[api.Free_Pointer_TfLiteOpaqueContext_Pointer],
@@ -327,13 +434,19 @@ def TfLiteOperatorSetFreeWithData(
 
     `free` stays alive as long as `registration`.
     What an earlier call kept is let go.
+    May be None: `free`.
+    Must not be None: `registration`.
 
     From tflite/core/c/operator.h.
     """
     return calls["TfLiteOperatorSetFreeWithData"](registration, free)
 
 
-@package.declare(ffi.Use("prepare", kept_by=("registration",)), replaces=True)
+@package.declare(
+    ffi.Use("registration", nullable=False),
+    ffi.Use("prepare", nullable=True, kept_by=("registration",)),
+    replaces=True,
+)
 def TfLiteOperatorSetPrepare(
     registration: ffi.Ptr[api.TfLiteOperator],
     prepare: ffi.Ptr[api.Prepare_TfLiteOpaqueContext_TfLiteOpaqueNode],
@@ -343,13 +456,19 @@ def TfLiteOperatorSetPrepare(
 
     `prepare` stays alive as long as `registration`.
     What an earlier call kept is let go.
+    May be None: `prepare`.
+    Must not be None: `registration`.
 
     From tflite/core/c/operator.h.
     """
     return calls["TfLiteOperatorSetPrepare"](registration, prepare)
 
 
-@package.declare(ffi.Use("prepare", kept_by=("registration",)), replaces=True)
+@package.declare(
+    ffi.Use("registration", nullable=False),
+    ffi.Use("prepare", nullable=True, kept_by=("registration",)),
+    replaces=True,
+)
 def TfLiteOperatorSetPrepareWithData(
     registration: ffi.Ptr[api.TfLiteOperator],
     prepare: ffi.Ptr[api.Prepare_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode],
@@ -359,13 +478,19 @@ def TfLiteOperatorSetPrepareWithData(
 
     `prepare` stays alive as long as `registration`.
     What an earlier call kept is let go.
+    May be None: `prepare`.
+    Must not be None: `registration`.
 
     From tflite/core/c/operator.h.
     """
     return calls["TfLiteOperatorSetPrepareWithData"](registration, prepare)
 
 
-@package.declare(ffi.Use("invoke", kept_by=("registration",)), replaces=True)
+@package.declare(
+    ffi.Use("registration", nullable=False),
+    ffi.Use("invoke", nullable=True, kept_by=("registration",)),
+    replaces=True,
+)
 def TfLiteOperatorSetInvoke(
     registration: ffi.Ptr[api.TfLiteOperator],
     invoke: ffi.Ptr[api.Invoke_TfLiteOpaqueContext_TfLiteOpaqueNode],
@@ -375,13 +500,19 @@ def TfLiteOperatorSetInvoke(
 
     `invoke` stays alive as long as `registration`.
     What an earlier call kept is let go.
+    May be None: `invoke`.
+    Must not be None: `registration`.
 
     From tflite/core/c/operator.h.
     """
     return calls["TfLiteOperatorSetInvoke"](registration, invoke)
 
 
-@package.declare(ffi.Use("invoke", kept_by=("registration",)), replaces=True)
+@package.declare(
+    ffi.Use("registration", nullable=False),
+    ffi.Use("invoke", nullable=True, kept_by=("registration",)),
+    replaces=True,
+)
 def TfLiteOperatorSetInvokeWithData(
     registration: ffi.Ptr[api.TfLiteOperator],
     invoke: ffi.Ptr[api.Invoke_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode],
@@ -391,6 +522,8 @@ def TfLiteOperatorSetInvokeWithData(
 
     `invoke` stays alive as long as `registration`.
     What an earlier call kept is let go.
+    May be None: `invoke`.
+    Must not be None: `registration`.
 
     From tflite/core/c/operator.h.
     """
@@ -398,7 +531,8 @@ def TfLiteOperatorSetInvokeWithData(
 
 
 @package.declare(
-    ffi.Use("async_kernel", kept_by=("registration",)),
+    ffi.Use("registration", nullable=False),
+    ffi.Use("async_kernel", nullable=True, kept_by=("registration",)),
     replaces=True,
 )
 def TfLiteOperatorSetAsyncKernel(
@@ -410,6 +544,8 @@ def TfLiteOperatorSetAsyncKernel(
 
     `async_kernel` stays alive as long as `registration`.
     What an earlier call kept is let go.
+    May be None: `async_kernel`.
+    Must not be None: `registration`.
 
     From tflite/core/c/operator.h.
     """
@@ -417,7 +553,8 @@ def TfLiteOperatorSetAsyncKernel(
 
 
 @package.declare(
-    ffi.Use("async_kernel", kept_by=("registration",)),
+    ffi.Use("registration", nullable=False),
+    ffi.Use("async_kernel", nullable=True, kept_by=("registration",)),
     replaces=True,
 )
 def TfLiteOperatorSetAsyncKernelWithData(
@@ -429,19 +566,23 @@ def TfLiteOperatorSetAsyncKernelWithData(
 
     `async_kernel` stays alive as long as `registration`.
     What an earlier call kept is let go.
+    May be None: `async_kernel`.
+    Must not be None: `registration`.
 
     From tflite/core/c/operator.h.
     """
     return calls["TfLiteOperatorSetAsyncKernelWithData"](registration, async_kernel)
 
 
-@package.declare()
+@package.declare(ffi.Use("registration", nullable=False))
 def TfLiteOperatorSetInplaceOperator(
     registration: ffi.Ptr[api.TfLiteOperator],
     inplace_operator: ffi.c_uint64,
     /,
 ) -> ffi.void:
     """``void TfLiteOperatorSetInplaceOperator(TfLiteOperator* registration, uint64_t inplace_operator)``
+
+    Must not be None: `registration`.
 
     From tflite/core/c/operator.h.
     """

@@ -17,10 +17,10 @@ class TfLiteOperator(ffi.Opaque): ...
 TfLiteRegistrationExternal = TfLiteOperator
 
 class Init_TfLiteOpaqueContext_BytePointer_long(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteOpaqueContext | hints.MaybeNone, ffi.BytePointer | hints.MaybeNone, int], hints.AnyPointer | None] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteOpaqueContext, ffi.BytePointer | hints.MaybeNone, int], hints.AnyPointer | None] = ..., /) -> None: ...
     def call(
         self,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
         buffer: ffi.BytePointer | hints.MaybeNone,
         length: int,
         /,
@@ -29,11 +29,11 @@ class Init_TfLiteOpaqueContext_BytePointer_long(ffi.FunctionPointer):
 Init_TfLiteOpaqueContext_String_long = Init_TfLiteOpaqueContext_BytePointer_long
 
 class Init_Pointer_TfLiteOpaqueContext_BytePointer_long(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, TfLiteOpaqueContext | hints.MaybeNone, ffi.BytePointer | hints.MaybeNone, int], hints.AnyPointer | None] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, TfLiteOpaqueContext, ffi.BytePointer | hints.MaybeNone, int], hints.AnyPointer | None] = ..., /) -> None: ...
     def call(
         self,
         user_data: ffi.VoidPointer | hints.MaybeNone,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
         buffer: ffi.BytePointer | hints.MaybeNone,
         length: int,
         /,
@@ -42,78 +42,78 @@ class Init_Pointer_TfLiteOpaqueContext_BytePointer_long(ffi.FunctionPointer):
 Init_Pointer_TfLiteOpaqueContext_String_long = Init_Pointer_TfLiteOpaqueContext_BytePointer_long
 
 class Free_TfLiteOpaqueContext_Pointer(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteOpaqueContext | hints.MaybeNone, ffi.VoidPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteOpaqueContext, ffi.VoidPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
     def call(
         self,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
         data: ffi.VoidPointer | hints.MaybeNone,
         /,
     ) -> None: ...
 
 class Free_Pointer_TfLiteOpaqueContext_Pointer(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, TfLiteOpaqueContext | hints.MaybeNone, ffi.VoidPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, TfLiteOpaqueContext, ffi.VoidPointer | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
     def call(
         self,
         user_data: ffi.VoidPointer | hints.MaybeNone,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
         data: ffi.VoidPointer | hints.MaybeNone,
         /,
     ) -> None: ...
 
 class Prepare_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteOpaqueContext | hints.MaybeNone, TfLiteOpaqueNode | hints.MaybeNone], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteOpaqueContext, TfLiteOpaqueNode], int] = ..., /) -> None: ...
     def call(
         self,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
-        node: TfLiteOpaqueNode | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
+        node: TfLiteOpaqueNode,
         /,
     ) -> TfLiteStatus: ...
 
 class Prepare_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, TfLiteOpaqueContext | hints.MaybeNone, TfLiteOpaqueNode | hints.MaybeNone], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, TfLiteOpaqueContext, TfLiteOpaqueNode], int] = ..., /) -> None: ...
     def call(
         self,
         user_data: ffi.VoidPointer | hints.MaybeNone,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
-        node: TfLiteOpaqueNode | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
+        node: TfLiteOpaqueNode,
         /,
     ) -> TfLiteStatus: ...
 
 class Invoke_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteOpaqueContext | hints.MaybeNone, TfLiteOpaqueNode | hints.MaybeNone], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteOpaqueContext, TfLiteOpaqueNode], int] = ..., /) -> None: ...
     def call(
         self,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
-        node: TfLiteOpaqueNode | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
+        node: TfLiteOpaqueNode,
         /,
     ) -> TfLiteStatus: ...
 
 class Invoke_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, TfLiteOpaqueContext | hints.MaybeNone, TfLiteOpaqueNode | hints.MaybeNone], int] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, TfLiteOpaqueContext, TfLiteOpaqueNode], int] = ..., /) -> None: ...
     def call(
         self,
         user_data: ffi.VoidPointer | hints.MaybeNone,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
-        node: TfLiteOpaqueNode | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
+        node: TfLiteOpaqueNode,
         /,
     ) -> TfLiteStatus: ...
 
 class Async_kernel_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteOpaqueContext | hints.MaybeNone, TfLiteOpaqueNode | hints.MaybeNone], TfLiteAsyncKernel | hints.Address | None] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteOpaqueContext, TfLiteOpaqueNode], TfLiteAsyncKernel | hints.Address | None] = ..., /) -> None: ...
     def call(
         self,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
-        node: TfLiteOpaqueNode | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
+        node: TfLiteOpaqueNode,
         /,
     ) -> TfLiteAsyncKernel | hints.MaybeNone: ...
 
 class Async_kernel_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, TfLiteOpaqueContext | hints.MaybeNone, TfLiteOpaqueNode | hints.MaybeNone], TfLiteAsyncKernel | hints.Address | None] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, TfLiteOpaqueContext, TfLiteOpaqueNode], TfLiteAsyncKernel | hints.Address | None] = ..., /) -> None: ...
     def call(
         self,
         user_data: ffi.VoidPointer | hints.MaybeNone,
-        context: TfLiteOpaqueContext | hints.MaybeNone,
-        node: TfLiteOpaqueNode | hints.MaybeNone,
+        context: TfLiteOpaqueContext,
+        node: TfLiteOpaqueNode,
         /,
     ) -> TfLiteAsyncKernel | hints.MaybeNone: ...
 
@@ -129,11 +129,11 @@ def TfLiteOperatorDelete(
     /,
 ) -> None: ...
 def TfLiteOperatorGetBuiltInCode(
-    registration: TfLiteOperator | hints.Address | None,
+    registration: TfLiteOperator | hints.Address,
     /,
 ) -> TfLiteBuiltinOperator: ...
 def TfLiteOperatorGetCustomName(
-    registration: TfLiteOperator | hints.Address | None,
+    registration: TfLiteOperator | hints.Address,
     /,
 ) -> bytes | hints.MaybeNone: ...
 def TfLiteOperatorGetVersion(
@@ -145,57 +145,57 @@ def TfLiteOperatorGetUserData(
     /,
 ) -> ffi.VoidPointer | hints.MaybeNone: ...
 def TfLiteOperatorSetInit(
-    registration: TfLiteOperator | hints.Address | None,
+    registration: TfLiteOperator | hints.Address,
     init: Init_TfLiteOpaqueContext_BytePointer_long | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteOperatorSetInitWithData(
-    registration: TfLiteOperator | hints.Address | None,
+    registration: TfLiteOperator | hints.Address,
     init: Init_Pointer_TfLiteOpaqueContext_BytePointer_long | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOperatorSetFree(
-    registration: TfLiteOperator | hints.Address | None,
+    registration: TfLiteOperator | hints.Address,
     free: Free_TfLiteOpaqueContext_Pointer | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteOperatorSetFreeWithData(
-    registration: TfLiteOperator | hints.Address | None,
+    registration: TfLiteOperator | hints.Address,
     free: Free_Pointer_TfLiteOpaqueContext_Pointer | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOperatorSetPrepare(
-    registration: TfLiteOperator | hints.Address | None,
+    registration: TfLiteOperator | hints.Address,
     prepare: Prepare_TfLiteOpaqueContext_TfLiteOpaqueNode | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteOperatorSetPrepareWithData(
-    registration: TfLiteOperator | hints.Address | None,
+    registration: TfLiteOperator | hints.Address,
     prepare: Prepare_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOperatorSetInvoke(
-    registration: TfLiteOperator | hints.Address | None,
+    registration: TfLiteOperator | hints.Address,
     invoke: Invoke_TfLiteOpaqueContext_TfLiteOpaqueNode | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteOperatorSetInvokeWithData(
-    registration: TfLiteOperator | hints.Address | None,
+    registration: TfLiteOperator | hints.Address,
     invoke: Invoke_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOperatorSetAsyncKernel(
-    registration: TfLiteOperator | hints.Address | None,
+    registration: TfLiteOperator | hints.Address,
     async_kernel: Async_kernel_TfLiteOpaqueContext_TfLiteOpaqueNode | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteOperatorSetAsyncKernelWithData(
-    registration: TfLiteOperator | hints.Address | None,
+    registration: TfLiteOperator | hints.Address,
     async_kernel: Async_kernel_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOperatorSetInplaceOperator(
-    registration: TfLiteOperator | hints.Address | None,
+    registration: TfLiteOperator | hints.Address,
     inplace_operator: int,
     /,
 ) -> None: ...

@@ -16,10 +16,15 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
     class ReportTelemetryEvent_TfLiteTelemetryProfilerStruct_BytePointer_long(ffi.FunctionPointer):
         """``void (*ReportTelemetryEvent)(struct TfLiteTelemetryProfilerStruct* profiler, const char* event_name, uint64_t status)``
 
+        Must not be None: `profiler`, `event_name`.
+
         From tflite/profiling/telemetry/c/profiler.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("profiler", nullable=False, extent="one"),
+            ffi.Use("event_name", nullable=False),
+        )
         def call(
             self,
             profiler: ffi.Ptr[api.TfLiteTelemetryProfilerStruct],
@@ -31,10 +36,15 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
     class ReportTelemetryOpEvent_TfLiteTelemetryProfilerStruct_BytePointer_long_long_long(ffi.FunctionPointer):
         """``void (*ReportTelemetryOpEvent)(struct TfLiteTelemetryProfilerStruct* profiler, const char* event_name, int64_t op_idx, int64_t subgraph_idx, uint64_t status)``
 
+        Must not be None: `profiler`, `event_name`.
+
         From tflite/profiling/telemetry/c/profiler.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("profiler", nullable=False, extent="one"),
+            ffi.Use("event_name", nullable=False),
+        )
         def call(
             self,
             profiler: ffi.Ptr[api.TfLiteTelemetryProfilerStruct],
@@ -48,10 +58,15 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
     class ReportSettings_TfLiteTelemetryProfilerStruct_BytePointer_TfLiteTelemetrySettings(ffi.FunctionPointer):
         """``void (*ReportSettings)(struct TfLiteTelemetryProfilerStruct* profiler, const char* setting_name, const TfLiteTelemetrySettings* settings)``
 
+        Must not be None: `profiler`, `setting_name`.
+
         From tflite/profiling/telemetry/c/profiler.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("profiler", nullable=False, extent="one"),
+            ffi.Use("setting_name", nullable=False),
+        )
         def call(
             self,
             profiler: ffi.Ptr[api.TfLiteTelemetryProfilerStruct],
@@ -63,10 +78,15 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
     class ReportBeginOpInvokeEvent_TfLiteTelemetryProfilerStruct_BytePointer_long_long(ffi.FunctionPointer):
         """``uint32_t (*ReportBeginOpInvokeEvent)(struct TfLiteTelemetryProfilerStruct* profiler, const char* op_name, int64_t op_idx, int64_t subgraph_idx)``
 
+        Must not be None: `profiler`, `op_name`.
+
         From tflite/profiling/telemetry/c/profiler.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("profiler", nullable=False, extent="one"),
+            ffi.Use("op_name", nullable=False),
+        )
         def call(
             self,
             profiler: ffi.Ptr[api.TfLiteTelemetryProfilerStruct],
@@ -79,10 +99,12 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
     class ReportEndOpInvokeEvent_TfLiteTelemetryProfilerStruct_int(ffi.FunctionPointer):
         """``void (*ReportEndOpInvokeEvent)(struct TfLiteTelemetryProfilerStruct* profiler, uint32_t event_handle)``
 
+        Must not be None: `profiler`.
+
         From tflite/profiling/telemetry/c/profiler.h.
         """
 
-        @package.callback()
+        @package.callback(ffi.Use("profiler", nullable=False, extent="one"))
         def call(
             self,
             profiler: ffi.Ptr[api.TfLiteTelemetryProfilerStruct],
@@ -93,10 +115,15 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
     class ReportOpInvokeEvent_TfLiteTelemetryProfilerStruct_BytePointer_long_long_long(ffi.FunctionPointer):
         """``void (*ReportOpInvokeEvent)(struct TfLiteTelemetryProfilerStruct* profiler, const char* op_name, uint64_t elapsed_time, int64_t op_idx, int64_t subgraph_idx)``
 
+        Must not be None: `profiler`, `op_name`.
+
         From tflite/profiling/telemetry/c/profiler.h.
         """
 
-        @package.callback()
+        @package.callback(
+            ffi.Use("profiler", nullable=False, extent="one"),
+            ffi.Use("op_name", nullable=False),
+        )
         def call(
             self,
             profiler: ffi.Ptr[api.TfLiteTelemetryProfilerStruct],

@@ -10,21 +10,21 @@ from . import TfLiteTelemetrySettings
 
 class TfLiteTelemetryProfilerStruct(ffi.Struct):
     class ReportTelemetryEvent_TfLiteTelemetryProfilerStruct_BytePointer_long(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteTelemetryProfilerStruct | hints.MaybeNone, bytes | hints.MaybeNone, int], hints.Any] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteTelemetryProfilerStruct, bytes, int], hints.Any] = ..., /) -> None: ...
         def call(
             self,
-            profiler: TfLiteTelemetryProfilerStruct | hints.MaybeNone,
-            event_name: bytes | hints.MaybeNone,
+            profiler: TfLiteTelemetryProfilerStruct,
+            event_name: bytes,
             status: int,
             /,
         ) -> None: ...
 
     class ReportTelemetryOpEvent_TfLiteTelemetryProfilerStruct_BytePointer_long_long_long(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteTelemetryProfilerStruct | hints.MaybeNone, bytes | hints.MaybeNone, int, int, int], hints.Any] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteTelemetryProfilerStruct, bytes, int, int, int], hints.Any] = ..., /) -> None: ...
         def call(
             self,
-            profiler: TfLiteTelemetryProfilerStruct | hints.MaybeNone,
-            event_name: bytes | hints.MaybeNone,
+            profiler: TfLiteTelemetryProfilerStruct,
+            event_name: bytes,
             op_idx: int,
             subgraph_idx: int,
             status: int,
@@ -32,41 +32,41 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
         ) -> None: ...
 
     class ReportSettings_TfLiteTelemetryProfilerStruct_BytePointer_TfLiteTelemetrySettings(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteTelemetryProfilerStruct | hints.MaybeNone, bytes | hints.MaybeNone, TfLiteTelemetrySettings | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteTelemetryProfilerStruct, bytes, TfLiteTelemetrySettings | hints.MaybeNone], hints.Any] = ..., /) -> None: ...
         def call(
             self,
-            profiler: TfLiteTelemetryProfilerStruct | hints.MaybeNone,
-            setting_name: bytes | hints.MaybeNone,
+            profiler: TfLiteTelemetryProfilerStruct,
+            setting_name: bytes,
             settings: TfLiteTelemetrySettings | hints.MaybeNone,
             /,
         ) -> None: ...
 
     class ReportBeginOpInvokeEvent_TfLiteTelemetryProfilerStruct_BytePointer_long_long(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteTelemetryProfilerStruct | hints.MaybeNone, bytes | hints.MaybeNone, int, int], int] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteTelemetryProfilerStruct, bytes, int, int], int] = ..., /) -> None: ...
         def call(
             self,
-            profiler: TfLiteTelemetryProfilerStruct | hints.MaybeNone,
-            op_name: bytes | hints.MaybeNone,
+            profiler: TfLiteTelemetryProfilerStruct,
+            op_name: bytes,
             op_idx: int,
             subgraph_idx: int,
             /,
         ) -> int: ...
 
     class ReportEndOpInvokeEvent_TfLiteTelemetryProfilerStruct_int(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteTelemetryProfilerStruct | hints.MaybeNone, int], hints.Any] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteTelemetryProfilerStruct, int], hints.Any] = ..., /) -> None: ...
         def call(
             self,
-            profiler: TfLiteTelemetryProfilerStruct | hints.MaybeNone,
+            profiler: TfLiteTelemetryProfilerStruct,
             event_handle: int,
             /,
         ) -> None: ...
 
     class ReportOpInvokeEvent_TfLiteTelemetryProfilerStruct_BytePointer_long_long_long(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteTelemetryProfilerStruct | hints.MaybeNone, bytes | hints.MaybeNone, int, int, int], hints.Any] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteTelemetryProfilerStruct, bytes, int, int, int], hints.Any] = ..., /) -> None: ...
         def call(
             self,
-            profiler: TfLiteTelemetryProfilerStruct | hints.MaybeNone,
-            op_name: bytes | hints.MaybeNone,
+            profiler: TfLiteTelemetryProfilerStruct,
+            op_name: bytes,
             elapsed_time: int,
             op_idx: int,
             subgraph_idx: int,

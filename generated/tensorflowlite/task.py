@@ -6,7 +6,10 @@ from ._bindings import api, calls, ffi, package
 __getattr__ = package.resolve
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("task", nullable=True),
+    ffi.Use("tensor_signature_name", nullable=True),
+)
 def TfLiteExecutionTaskSetBuffer(
     task: ffi.Ptr[api.TfLiteExecutionTask],
     io_type: api.TfLiteIoType,
@@ -15,6 +18,8 @@ def TfLiteExecutionTaskSetBuffer(
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteExecutionTaskSetBuffer(TfLiteExecutionTask* task, TfLiteIoType io_type, const char* tensor_signature_name, TfLiteBufferHandle handle)``
+
+    May be None: `task`, `tensor_signature_name`.
 
     From tflite/core/async/c/task.h.
     """
@@ -26,7 +31,7 @@ def TfLiteExecutionTaskSetBuffer(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("task", nullable=True))
 def TfLiteExecutionTaskSetBufferByIndex(
     task: ffi.Ptr[api.TfLiteExecutionTask],
     tensor_index: ffi.c_int,
@@ -35,12 +40,17 @@ def TfLiteExecutionTaskSetBufferByIndex(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteExecutionTaskSetBufferByIndex(TfLiteExecutionTask* task, int tensor_index, TfLiteBufferHandle handle)``
 
+    May be None: `task`.
+
     From tflite/core/async/c/task.h.
     """
     return calls["TfLiteExecutionTaskSetBufferByIndex"](task, tensor_index, handle)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("task", nullable=True),
+    ffi.Use("tensor_signature_name", nullable=True),
+)
 def TfLiteExecutionTaskGetBufferByName(
     task: ffi.ConstPtr[api.TfLiteExecutionTask],
     io_type: api.TfLiteIoType,
@@ -48,6 +58,8 @@ def TfLiteExecutionTaskGetBufferByName(
     /,
 ) -> ffi.c_int:
     """``TfLiteBufferHandle TfLiteExecutionTaskGetBufferByName(const TfLiteExecutionTask* task, TfLiteIoType io_type, const char* tensor_signature_name)``
+
+    May be None: `task`, `tensor_signature_name`.
 
     From tflite/core/async/c/task.h.
     """
@@ -58,7 +70,7 @@ def TfLiteExecutionTaskGetBufferByName(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("task", nullable=True))
 def TfLiteExecutionTaskGetBufferByIndex(
     task: ffi.ConstPtr[api.TfLiteExecutionTask],
     tensor_index: ffi.c_int,
@@ -66,12 +78,18 @@ def TfLiteExecutionTaskGetBufferByIndex(
 ) -> ffi.c_int:
     """``TfLiteBufferHandle TfLiteExecutionTaskGetBufferByIndex(const TfLiteExecutionTask* task, int tensor_index)``
 
+    May be None: `task`.
+
     From tflite/core/async/c/task.h.
     """
     return calls["TfLiteExecutionTaskGetBufferByIndex"](task, tensor_index)
 
 
-@package.declare(ffi.Use("sync", kept_by=("task",)))
+@package.declare(
+    ffi.Use("task", nullable=True),
+    ffi.Use("tensor_signature_name", nullable=True),
+    ffi.Use("sync", nullable=True, kept_by=("task",)),
+)
 def TfLiteExecutionTaskSetSync(
     task: ffi.Ptr[api.TfLiteExecutionTask],
     io_type: api.TfLiteIoType,
@@ -82,6 +100,7 @@ def TfLiteExecutionTaskSetSync(
     """``TfLiteStatus TfLiteExecutionTaskSetSync(TfLiteExecutionTask* task, TfLiteIoType io_type, const char* tensor_signature_name, TfLiteSynchronization* sync)``
 
     `sync` stays alive as long as `task`.
+    May be None: `task`, `tensor_signature_name`, `sync`.
 
     From tflite/core/async/c/task.h.
     """
@@ -93,7 +112,10 @@ def TfLiteExecutionTaskSetSync(
     )
 
 
-@package.declare(ffi.Use("sync", kept_by=("task",)))
+@package.declare(
+    ffi.Use("task", nullable=True),
+    ffi.Use("sync", nullable=True, kept_by=("task",)),
+)
 def TfLiteExecutionTaskSetSyncByIndex(
     task: ffi.Ptr[api.TfLiteExecutionTask],
     tensor_index: ffi.c_int,
@@ -103,13 +125,18 @@ def TfLiteExecutionTaskSetSyncByIndex(
     """``TfLiteStatus TfLiteExecutionTaskSetSyncByIndex(TfLiteExecutionTask* task, int tensor_index, TfLiteSynchronization* sync)``
 
     `sync` stays alive as long as `task`.
+    May be None: `task`, `sync`.
 
     From tflite/core/async/c/task.h.
     """
     return calls["TfLiteExecutionTaskSetSyncByIndex"](task, tensor_index, sync)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("task", nullable=True),
+    ffi.Use("tensor_signature_name", nullable=True),
+    ffi.Use("return", static=True),
+)
 def TfLiteExecutionTaskGetSyncByName(
     task: ffi.ConstPtr[api.TfLiteExecutionTask],
     io_type: api.TfLiteIoType,
@@ -117,6 +144,9 @@ def TfLiteExecutionTaskGetSyncByName(
     /,
 ) -> ffi.Ptr[api.TfLiteSynchronization]:
     """``TfLiteSynchronization* TfLiteExecutionTaskGetSyncByName(const TfLiteExecutionTask* task, TfLiteIoType io_type, const char* tensor_signature_name)``
+
+    Nobody frees the result.
+    May be None: `task`, `tensor_signature_name`.
 
     From tflite/core/async/c/task.h.
     """
@@ -127,7 +157,7 @@ def TfLiteExecutionTaskGetSyncByName(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("task", nullable=True), ffi.Use("return", static=True))
 def TfLiteExecutionTaskGetSyncByIndex(
     task: ffi.ConstPtr[api.TfLiteExecutionTask],
     tensor_index: ffi.c_int,
@@ -135,12 +165,19 @@ def TfLiteExecutionTaskGetSyncByIndex(
 ) -> ffi.Ptr[api.TfLiteSynchronization]:
     """``TfLiteSynchronization* TfLiteExecutionTaskGetSyncByIndex(const TfLiteExecutionTask* task, int tensor_index)``
 
+    Nobody frees the result.
+    May be None: `task`.
+
     From tflite/core/async/c/task.h.
     """
     return calls["TfLiteExecutionTaskGetSyncByIndex"](task, tensor_index)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("task", nullable=True),
+    ffi.Use("kernel", nullable=True),
+    ffi.Use("return", extent="opaque", view_of="task"),
+)
 def TfLiteExecutionTaskGetDelegateExecutionData(
     task: ffi.ConstPtr[api.TfLiteExecutionTask],
     kernel: ffi.Ptr[api.TfLiteAsyncKernel],
@@ -148,12 +185,19 @@ def TfLiteExecutionTaskGetDelegateExecutionData(
 ) -> ffi.Ptr[ffi.void]:
     """``void* TfLiteExecutionTaskGetDelegateExecutionData(const TfLiteExecutionTask* task, TfLiteAsyncKernel* kernel)``
 
+    The result lives inside `task`, and is closed with it.
+    May be None: `task`, `kernel`.
+
     From tflite/core/async/c/task.h.
     """
     return calls["TfLiteExecutionTaskGetDelegateExecutionData"](task, kernel)
 
 
-@package.declare(ffi.Use("data", kept_by=("task",)))
+@package.declare(
+    ffi.Use("task", nullable=True),
+    ffi.Use("kernel", nullable=True),
+    ffi.Use("data", nullable=True, extent="opaque", kept_by=("task",)),
+)
 def TfLiteExecutionTaskSetDelegateExecutionData(
     task: ffi.Ptr[api.TfLiteExecutionTask],
     kernel: ffi.Ptr[api.TfLiteAsyncKernel],
@@ -163,31 +207,36 @@ def TfLiteExecutionTaskSetDelegateExecutionData(
     """``void TfLiteExecutionTaskSetDelegateExecutionData(TfLiteExecutionTask* task, TfLiteAsyncKernel* kernel, void* data)``
 
     `data` stays alive as long as `task`.
+    May be None: `task`, `kernel`, `data`.
 
     From tflite/core/async/c/task.h.
     """
     return calls["TfLiteExecutionTaskSetDelegateExecutionData"](task, kernel, data)
 
 
-@package.declare()
+@package.declare(ffi.Use("task", nullable=True))
 def TfLiteExecutionTaskGetStatus(
     task: ffi.ConstPtr[api.TfLiteExecutionTask],
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteExecutionTaskGetStatus(const TfLiteExecutionTask* task)``
 
+    May be None: `task`.
+
     From tflite/core/async/c/task.h.
     """
     return calls["TfLiteExecutionTaskGetStatus"](task)
 
 
-@package.declare()
+@package.declare(ffi.Use("task", nullable=True))
 def TfLiteExecutionTaskSetStatus(
     task: ffi.Ptr[api.TfLiteExecutionTask],
     status: api.TfLiteStatus,
     /,
 ) -> ffi.void:
     """``void TfLiteExecutionTaskSetStatus(TfLiteExecutionTask* task, TfLiteStatus status)``
+
+    May be None: `task`.
 
     From tflite/core/async/c/task.h.
     """

@@ -49,12 +49,19 @@ class TfLiteTelemetrySettings(ffi.Struct):
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("metadata", nullable=True),
+    ffi.Use("return", extent=ffi.Count(("metadata",), function="TfLiteTelemetryConversionMetadataGetNumModelOptimizationModes"), view_of="metadata"),
+)
 def TfLiteTelemetryConversionMetadataGetModelOptimizationModes(
     metadata: ffi.ConstPtr[api.TfLiteTelemetryConversionMetadata],
     /,
 ) -> ffi.ConstPtr[ffi.c_int32]:
     """``const int32_t* TfLiteTelemetryConversionMetadataGetModelOptimizationModes(const TfLiteTelemetryConversionMetadata* metadata)``
+
+    The result has `TfLiteTelemetryConversionMetadataGetNumModelOptimizationModes(metadata)` elements.
+    The result lives inside `metadata`, and is closed with it.
+    May be None: `metadata`.
 
     From tflite/profiling/telemetry/c/telemetry_setting.h.
     """
@@ -63,12 +70,14 @@ def TfLiteTelemetryConversionMetadataGetModelOptimizationModes(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("metadata", nullable=True))
 def TfLiteTelemetryConversionMetadataGetNumModelOptimizationModes(
     metadata: ffi.ConstPtr[api.TfLiteTelemetryConversionMetadata],
     /,
 ) -> ffi.c_size_t:
     """``size_t TfLiteTelemetryConversionMetadataGetNumModelOptimizationModes(const TfLiteTelemetryConversionMetadata* metadata)``
+
+    May be None: `metadata`.
 
     From tflite/profiling/telemetry/c/telemetry_setting.h.
     """
@@ -77,84 +86,111 @@ def TfLiteTelemetryConversionMetadataGetNumModelOptimizationModes(
     )
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("settings", nullable=True),
+    ffi.Use("return", view_of="settings"),
+)
 def TfLiteTelemetryInterpreterSettingsGetConversionMetadata(
     settings: ffi.ConstPtr[api.TfLiteTelemetryInterpreterSettings],
     /,
 ) -> ffi.ConstPtr[api.TfLiteTelemetryConversionMetadata]:
     """``const TfLiteTelemetryConversionMetadata* TfLiteTelemetryInterpreterSettingsGetConversionMetadata(const TfLiteTelemetryInterpreterSettings* settings)``
 
+    The result lives inside `settings`, and is closed with it.
+    May be None: `settings`.
+
     From tflite/profiling/telemetry/c/telemetry_setting.h.
     """
     return calls["TfLiteTelemetryInterpreterSettingsGetConversionMetadata"](settings)
 
 
-@package.declare()
+@package.declare(ffi.Use("settings", nullable=True))
 def TfLiteTelemetryInterpreterSettingsGetNumSubgraphInfo(
     settings: ffi.ConstPtr[api.TfLiteTelemetryInterpreterSettings],
     /,
 ) -> ffi.c_size_t:
     """``size_t TfLiteTelemetryInterpreterSettingsGetNumSubgraphInfo(const TfLiteTelemetryInterpreterSettings* settings)``
 
+    May be None: `settings`.
+
     From tflite/profiling/telemetry/c/telemetry_setting.h.
     """
     return calls["TfLiteTelemetryInterpreterSettingsGetNumSubgraphInfo"](settings)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("settings", nullable=True),
+    ffi.Use("return", view_of="settings"),
+)
 def TfLiteTelemetryInterpreterSettingsGetSubgraphInfo(
     settings: ffi.ConstPtr[api.TfLiteTelemetryInterpreterSettings],
     /,
 ) -> ffi.ConstPtr[api.TfLiteTelemetrySubgraphInfo]:
     """``const TfLiteTelemetrySubgraphInfo* TfLiteTelemetryInterpreterSettingsGetSubgraphInfo(const TfLiteTelemetryInterpreterSettings* settings)``
 
+    The result lives inside `settings`, and is closed with it.
+    May be None: `settings`.
+
     From tflite/profiling/telemetry/c/telemetry_setting.h.
     """
     return calls["TfLiteTelemetryInterpreterSettingsGetSubgraphInfo"](settings)
 
 
-@package.declare()
+@package.declare(ffi.Use("subgraph_info", nullable=True))
 def TfLiteTelemetrySubgraphInfoGetNumQuantizations(
     subgraph_info: ffi.Ptr[api.TfLiteTelemetrySubgraphInfo],
     /,
 ) -> ffi.c_size_t:
     """``size_t TfLiteTelemetrySubgraphInfoGetNumQuantizations(TfLiteTelemetrySubgraphInfo* subgraph_info)``
 
+    May be None: `subgraph_info`.
+
     From tflite/profiling/telemetry/c/telemetry_setting.h.
     """
     return calls["TfLiteTelemetrySubgraphInfoGetNumQuantizations"](subgraph_info)
 
 
-@package.declare()
+@package.declare(
+    ffi.Use("subgraph_info", nullable=True),
+    ffi.Use("return", extent=ffi.Count(("subgraph_info",), function="TfLiteTelemetrySubgraphInfoGetNumQuantizations"), view_of="subgraph_info"),
+)
 def TfLiteTelemetrySubgraphInfoGetQuantizations(
     subgraph_info: ffi.Ptr[api.TfLiteTelemetrySubgraphInfo],
     /,
 ) -> ffi.ConstPtr[api.TfLiteQuantization]:
     """``const TfLiteQuantization* TfLiteTelemetrySubgraphInfoGetQuantizations(TfLiteTelemetrySubgraphInfo* subgraph_info)``
 
+    The result has `TfLiteTelemetrySubgraphInfoGetNumQuantizations(subgraph_info)` elements.
+    The result lives inside `subgraph_info`, and is closed with it.
+    May be None: `subgraph_info`.
+
     From tflite/profiling/telemetry/c/telemetry_setting.h.
     """
     return calls["TfLiteTelemetrySubgraphInfoGetQuantizations"](subgraph_info)
 
 
-@package.declare()
+@package.declare(ffi.Use("settings", nullable=True))
 def TfLiteTelemetryGpuDelegateSettingsGetNumNodesDelegated(
     settings: ffi.ConstPtr[api.TfLiteTelemetryGpuDelegateSettings],
     /,
 ) -> ffi.c_size_t:
     """``size_t TfLiteTelemetryGpuDelegateSettingsGetNumNodesDelegated(const TfLiteTelemetryGpuDelegateSettings* settings)``
 
+    May be None: `settings`.
+
     From tflite/profiling/telemetry/c/telemetry_setting.h.
     """
     return calls["TfLiteTelemetryGpuDelegateSettingsGetNumNodesDelegated"](settings)
 
 
-@package.declare()
+@package.declare(ffi.Use("settings", nullable=True))
 def TfLiteTelemetryGpuDelegateSettingsGetBackend(
     settings: ffi.ConstPtr[api.TfLiteTelemetryGpuDelegateSettings],
     /,
 ) -> ffi.c_int:
     """``int TfLiteTelemetryGpuDelegateSettingsGetBackend(const TfLiteTelemetryGpuDelegateSettings* settings)``
+
+    May be None: `settings`.
 
     From tflite/profiling/telemetry/c/telemetry_setting.h.
     """

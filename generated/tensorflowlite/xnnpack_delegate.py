@@ -96,7 +96,7 @@ def TfLiteXNNPackDelegateOptionsDefault() -> api.TfLiteXNNPackDelegateOptions:
 
 
 @package.declare(
-    ffi.Use("options", copied_by=("return",)),
+    ffi.Use("options", nullable=True, extent="one", copied_by=("return",)),
     ffi.Use("return", frees_with="TfLiteXNNPackDelegateDelete"),
 )
 def TfLiteXNNPackDelegateCreate(
@@ -107,6 +107,7 @@ def TfLiteXNNPackDelegateCreate(
 
     What `options` borrows stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteXNNPackDelegateDelete`.
+    May be None: `options`.
 
     From tflite/delegates/xnnpack/xnnpack_delegate.h.
     """
@@ -114,7 +115,8 @@ def TfLiteXNNPackDelegateCreate(
 
 
 @package.declare(
-    ffi.Use("options", copied_by=("return",)),
+    ffi.Use("options", nullable=True, extent="one", copied_by=("return",)),
+    ffi.Use("context", nullable=True, extent="one", kept_by=("return",)),
     ffi.Use("return", frees_with="TfLiteXNNPackDelegateDelete"),
 )
 def TfLiteXNNPackDelegateCreateWithThreadpool(
@@ -125,14 +127,19 @@ def TfLiteXNNPackDelegateCreateWithThreadpool(
     """``TfLiteDelegate* TfLiteXNNPackDelegateCreateWithThreadpool(const TfLiteXNNPackDelegateOptions* options, TfLiteContext* context)``
 
     What `options` borrows stays alive as long as the result.
+    `context` stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteXNNPackDelegateDelete`.
+    May be None: `options`, `context`.
 
     From tflite/delegates/xnnpack/xnnpack_delegate.h.
     """
     return calls["TfLiteXNNPackDelegateCreateWithThreadpool"](options, context)
 
 
-@package.declare(ffi.Use("return", view_of="delegate"))
+@package.declare(
+    ffi.Use("delegate", nullable=True, extent="one"),
+    ffi.Use("return", extent="opaque", view_of="delegate"),
+)
 def TfLiteXNNPackDelegateGetThreadPool(
     delegate: ffi.Ptr[api.TfLiteDelegate],
     /,
@@ -140,13 +147,17 @@ def TfLiteXNNPackDelegateGetThreadPool(
     """``void* TfLiteXNNPackDelegateGetThreadPool(TfLiteDelegate* delegate)``
 
     The result lives inside `delegate`, and is closed with it.
+    May be None: `delegate`.
 
     From tflite/delegates/xnnpack/xnnpack_delegate.h.
     """
     return calls["TfLiteXNNPackDelegateGetThreadPool"](delegate)
 
 
-@package.declare(ffi.Use("return", view_of="delegate"))
+@package.declare(
+    ffi.Use("delegate", nullable=True, extent="one"),
+    ffi.Use("return", view_of="delegate"),
+)
 def TfLiteXNNPackDelegateGetOptions(
     delegate: ffi.Ptr[api.TfLiteDelegate],
     /,
@@ -154,25 +165,28 @@ def TfLiteXNNPackDelegateGetOptions(
     """``const TfLiteXNNPackDelegateOptions* TfLiteXNNPackDelegateGetOptions(TfLiteDelegate* delegate)``
 
     The result lives inside `delegate`, and is closed with it.
+    May be None: `delegate`.
 
     From tflite/delegates/xnnpack/xnnpack_delegate.h.
     """
     return calls["TfLiteXNNPackDelegateGetOptions"](delegate)
 
 
-@package.declare()
+@package.declare(ffi.Use("delegate", nullable=True, extent="one"))
 def TfLiteXNNPackDelegateGetFlags(
     delegate: ffi.Ptr[api.TfLiteDelegate],
     /,
 ) -> ffi.c_int:
     """``int TfLiteXNNPackDelegateGetFlags(TfLiteDelegate* delegate)``
 
+    May be None: `delegate`.
+
     From tflite/delegates/xnnpack/xnnpack_delegate.h.
     """
     return calls["TfLiteXNNPackDelegateGetFlags"](delegate)
 
 
-@package.declare(ffi.Use("delegate", freed=True))
+@package.declare(ffi.Use("delegate", nullable=True, extent="one", freed=True))
 def TfLiteXNNPackDelegateDelete(
     delegate: ffi.Ptr[api.TfLiteDelegate],
     /,
@@ -180,6 +194,7 @@ def TfLiteXNNPackDelegateDelete(
     """``void TfLiteXNNPackDelegateDelete(TfLiteDelegate* delegate)``
 
     Frees `delegate`, once nothing borrows it.
+    May be None: `delegate`.
 
     From tflite/delegates/xnnpack/xnnpack_delegate.h.
     """
@@ -215,31 +230,35 @@ def TfLiteXNNPackDelegateWeightsCacheCreateWithSize(
     return calls["TfLiteXNNPackDelegateWeightsCacheCreateWithSize"](size)
 
 
-@package.declare()
+@package.declare(ffi.Use("cache", nullable=False))
 def TfLiteXNNPackDelegateWeightsCacheFinalizeSoft(
     cache: ffi.Ptr[api.TfLiteXNNPackDelegateWeightsCache],
     /,
 ) -> ffi.c_bool:
     """``bool TfLiteXNNPackDelegateWeightsCacheFinalizeSoft(struct TfLiteXNNPackDelegateWeightsCache* cache)``
 
+    Must not be None: `cache`.
+
     From tflite/delegates/xnnpack/xnnpack_delegate.h.
     """
     return calls["TfLiteXNNPackDelegateWeightsCacheFinalizeSoft"](cache)
 
 
-@package.declare()
+@package.declare(ffi.Use("cache", nullable=False))
 def TfLiteXNNPackDelegateWeightsCacheFinalizeHard(
     cache: ffi.Ptr[api.TfLiteXNNPackDelegateWeightsCache],
     /,
 ) -> ffi.c_bool:
     """``bool TfLiteXNNPackDelegateWeightsCacheFinalizeHard(struct TfLiteXNNPackDelegateWeightsCache* cache)``
 
+    Must not be None: `cache`.
+
     From tflite/delegates/xnnpack/xnnpack_delegate.h.
     """
     return calls["TfLiteXNNPackDelegateWeightsCacheFinalizeHard"](cache)
 
 
-@package.declare(ffi.Use("cache", freed=True))
+@package.declare(ffi.Use("cache", nullable=True, freed=True))
 def TfLiteXNNPackDelegateWeightsCacheDelete(
     cache: ffi.Ptr[api.TfLiteXNNPackDelegateWeightsCache],
     /,
@@ -247,6 +266,7 @@ def TfLiteXNNPackDelegateWeightsCacheDelete(
     """``void TfLiteXNNPackDelegateWeightsCacheDelete(struct TfLiteXNNPackDelegateWeightsCache* cache)``
 
     Frees `cache`, once nothing borrows it.
+    May be None: `cache`.
 
     From tflite/delegates/xnnpack/xnnpack_delegate.h.
     """

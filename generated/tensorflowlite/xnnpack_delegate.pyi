@@ -81,11 +81,11 @@ def TfLiteXNNPackDelegateWeightsCacheCreateWithSize(
     /,
 ) -> TfLiteXNNPackDelegateWeightsCache | hints.MaybeNone: ...
 def TfLiteXNNPackDelegateWeightsCacheFinalizeSoft(
-    cache: TfLiteXNNPackDelegateWeightsCache | hints.Address | None,
+    cache: TfLiteXNNPackDelegateWeightsCache | hints.Address,
     /,
 ) -> bool: ...
 def TfLiteXNNPackDelegateWeightsCacheFinalizeHard(
-    cache: TfLiteXNNPackDelegateWeightsCache | hints.Address | None,
+    cache: TfLiteXNNPackDelegateWeightsCache | hints.Address,
     /,
 ) -> bool: ...
 def TfLiteXNNPackDelegateWeightsCacheDelete(

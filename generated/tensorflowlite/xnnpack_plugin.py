@@ -6,9 +6,11 @@ from ._bindings import api, calls, ffi, package
 __getattr__ = package.resolve
 
 
-@package.declare()
+@package.declare(ffi.Use("return", static=True))
 def TfLiteXnnpackDelegatePluginCApi() -> ffi.ConstPtr[api.TfLiteDelegatePlugin]:
     """``const TfLiteDelegatePlugin* TfLiteXnnpackDelegatePluginCApi(void)``
+
+    Nobody frees the result.
 
     From tflite/core/acceleration/configuration/c/xnnpack_plugin.h.
     """

@@ -15,6 +15,7 @@ class Count:
 
     `of` is the number, a parameter (followed through `fields`), or the arguments of `function`.
     `record` is the class to see the parameter as. With `among`, it is whether the number is one.
+    Of a test, `otherwise` is another that may hold instead.
     """
 
     of: int | str | tuple[str, ...]
@@ -23,6 +24,7 @@ class Count:
     record: str | None = None
     among: tuple[int, ...] = ()
     among_names: tuple[str, ...] = ()
+    otherwise: Count | None = None
 
     def __str__(self) -> str:
         tail = f" to be {' or '.join(self.among_names)}" * bool(self.among)
@@ -32,7 +34,8 @@ class Count:
 
     @property
     def as_condition(self) -> str:
-        return str(self) if self.among else f"{self} not to be 0 or NULL"
+        text = str(self) if self.among else f"{self} not to be 0 or NULL"
+        return f"{text}, or {self.otherwise.as_condition}" if self.otherwise else text
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,7 @@ def record_contract(
                     not (uses.get(str(inner), Use("")).adopted and condition.among)
                     or condition.fields
                     or condition.function
+                    or condition.otherwise
                 ):
                     raise MisfitError("it takes a field that C frees, and `field = A | B`")
                 say(str(inner), of_records=True, only_if=condition)

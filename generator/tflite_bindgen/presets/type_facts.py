@@ -134,13 +134,17 @@ class TypeFacts:
         is_number = self.is_status if test else self.is_integer
         if not (
             is_number(type_ if fields else self.pointee(type_) or type_)
-            or (test and fields and self.pointee(type_))
+            or (test and self.pointee(type_) and (fields or self.record_behind(type_)))
         ):
             raise MisfitError(f"{said} is not an integer")
         return Count(name, tuple(fields), record=seen_as or None)
 
     def condition(self, said: str, parameters: Mapping[str, ir.Type]) -> Count:
-        """Read a count that must not be 0, or `count = A | B`."""
+        """Read a count that must not be 0, or `count = A | B`; several, with `or` between them."""
+        first, _, rest = said.partition(" or ")
+        if rest:
+            otherwise = self.condition(rest, parameters)
+            return replace(self.condition(first, parameters), otherwise=otherwise)
         count, _, values = said.partition("=")
         names = tuple(map(str.strip, values.split("|"))) if values else ()
         among = tuple(self.number(int(each) if each.isdigit() else each) for each in names)

@@ -21,6 +21,8 @@ class Count(NamedTuple):
     function: str | None = None
     record: Any = None
     among: tuple[int, ...] = ()
+    otherwise: Count | None = None
+    """Of a test: another that may hold instead."""
 
 
 class Use(NamedTuple):

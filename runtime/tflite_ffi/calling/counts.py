@@ -8,6 +8,7 @@ from typing import Any
 
 from ..memory.kind import kind_of
 from ..types.derived import PointerKind
+from ..types.scalars import Scalar
 from .contract import Count
 from .signature import Functions, Signature
 
@@ -16,6 +17,10 @@ Reader = Callable[[Sequence[Any], Sequence[Any]], int]
 
 
 def reader(count: Count, signature: Signature, functions: Functions) -> Reader:
+    if count.otherwise:
+        first = reader(count._replace(otherwise=None), signature, functions)
+        second = reader(count.otherwise, signature, functions)
+        return lambda values, arguments: first(values, arguments) or second(values, arguments)
     if count.among:
         read = reader(count._replace(among=()), signature, functions)
         return lambda values, arguments: read(values, arguments) in count.among
@@ -30,6 +35,8 @@ def reader(count: Count, signature: Signature, functions: Functions) -> Reader:
     kind = signature.parameters[place]
     if isinstance(kind, PointerKind):
         target = kind_of(count.record) if count.record else kind.target
+        if not count.fields and not isinstance(target, Scalar):
+            return lambda values, arguments: bool(_plain(arguments[place]))
     elif not count.fields:
         # Through C's type, so that -1 for an unsigned count is as large here as it is there.
         return lambda values, arguments: kind.storage(_plain(arguments[place])).value

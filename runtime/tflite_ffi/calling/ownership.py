@@ -91,7 +91,8 @@ class Ownership:
             place = self._place[use.name]
             owner = arguments[place].owner
             require_from_c(owner, f"{use.name} of {self._signature.name}()")
-            refuse_to_free(values[place], self._signature)
+            if not self._goes_back(place, arguments):
+                refuse_to_free(values[place], self._signature)
             if use.freed_if and owner and (owner.borrowers or owner.retained or owner.calls > 1):
                 raise RuntimeError(
                     f"{self._signature.name}() cannot free {use.name} while another object or "
@@ -119,6 +120,20 @@ class Ownership:
                 for owner in kept:
                     holder.hold(owner, [owner])
         return taken, steps
+
+    def _goes_back(self, place: int, arguments: Sequence[Any]) -> bool:
+        """Whether a handle is given to the very object that it lives in, which may end it."""
+        kind: Any = self._signature.parameters[place]
+        owner = arguments[place].owner
+        return (
+            owner is not None
+            and not kind.target.size
+            and any(
+                each.value == owner.address != arguments[place].value
+                for each, other in zip(arguments, self._signature.parameters, strict=True)
+                if isinstance(other, PointerKind)
+            )
+        )
 
     def _applying(
         self, uses: list[Use], values: Sequence[Any], arguments: Sequence[Any]

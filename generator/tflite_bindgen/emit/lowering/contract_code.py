@@ -37,6 +37,7 @@ def renamed(contract: Contract, names: Mapping[str, str], functions: Mapping[str
             fields=tuple(map(field_identifier, each.fields)),
             function=functions.get(each.function or ""),
             record=functions.get(each.record or ""),
+            otherwise=each.otherwise and count(each.otherwise),
         )
 
     def use(each: Use) -> Use:
@@ -73,6 +74,7 @@ def arguments_for(context: Context, contract: Contract) -> list[str]:
         more = {"fields": value.fields, "function": value.function, "among": value.among}
         parts = [literal(value.of), *keywords({key: each for key, each in more.items() if each})]
         parts += [f"record={context.code.api}({literal(value.record)})"] if value.record else []
+        parts += [f"otherwise={spell(value.otherwise)}"] if value.otherwise else []
         return f"{context.code.ffi}.Count({', '.join(parts)})"
 
     terms = []
