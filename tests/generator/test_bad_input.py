@@ -27,7 +27,7 @@ HEADERS = {
 
 def refused(folder, *arguments):
     """Run a command that must fail over earlier output; return its message."""
-    bindgen("generate", "--release", "tf-2.9", "-o", folder / "out")
+    bindgen("generate", DATA / "formats" / "api-1.json", "-o", folder / "out")
     before, done = snapshot(folder), bindgen(*arguments, "-o", folder / "out")
     assert (done.status, done.out, snapshot(folder)) == (2, "", before)
     assert "\x1b" not in done.err

@@ -51,10 +51,7 @@ class Lineage:
             if surface is shown:
                 rows[place] = dict.fromkeys(own, SHOWN)
                 continue
-            if surface is None:
-                continue
-            found = own if surface.api is shown.api else identities(surface, self.renamed)
-            for name, identity in found.items():
+            for name, identity in identities(surface, self.renamed).items() if surface else ():
                 if name not in faces and name not in shown.names.top.taken:
                     faces[name], letters[name, identity.facts] = identity, SHOWN
                 elif name not in faces or type(faces[name].declaration) is not type(
