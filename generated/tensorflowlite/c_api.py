@@ -352,6 +352,7 @@ def TfLiteInterpreterOptionsEnableCancellation(
     ffi.Use("model", nullable=True, copied_by=("return",)),
     ffi.Use("optional_options", nullable=True, copied_by=("return",)),
     ffi.Use("return", frees_with="TfLiteInterpreterDelete"),
+    null_on_error=True,
 )
 def TfLiteInterpreterCreate(
     model: ffi.ConstPtr[api.TfLiteModel],

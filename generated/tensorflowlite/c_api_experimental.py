@@ -557,6 +557,7 @@ def TfLiteInterpreterOptionsSetOpResolverV1(
     ffi.Use("model", nullable=True, copied_by=("return",)),
     ffi.Use("options", nullable=True, copied_by=("return",)),
     ffi.Use("return", frees_with="TfLiteInterpreterDelete"),
+    null_on_error=True,
 )
 def TfLiteInterpreterCreateWithSelectedOps(
     model: ffi.ConstPtr[api.TfLiteModel],

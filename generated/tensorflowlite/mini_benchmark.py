@@ -236,7 +236,7 @@ def TfLiteMiniBenchmarkSettingsCustomValidationInfo(
 
 @package.declare(
     ffi.Use("settings", nullable=False),
-    ffi.Use("flatbuffer_data", nullable=True, extent=ffi.Count("flatbuffer_data_size"), kept_by=("settings",)),
+    ffi.Use("flatbuffer_data", direction="in", nullable=True, extent=ffi.Count("flatbuffer_data_size"), kept_by=("settings",)),
     replaces=True,
 )
 def TfLiteMiniBenchmarkSettingsSetFlatBufferData(

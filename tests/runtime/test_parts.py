@@ -20,6 +20,10 @@ void tensor_reset(tensor *t, char *buffer, storage kind); void tensor_scale(tens
 size_t tensor_size(const tensor *t); int layout_rank(layout l);
 list *tensor_list(tensor *t, int index); int first_of(tensor *t, int index);
 void *failed(void); void *start(void *(*init)(void)); extern void *started;
+void *restart(void *(*init)(void)); int tensor_read(const tensor *t);
+typedef struct job job;
+engine *engine_new(void); void engine_delete(engine *e);
+job *job_start(engine *e); void job_finish(engine *e, job *j); void job_drop(job *j);
 int collect(list *(*find)(int), int times);
 int say(char *out, const char *format, ...);
 """
@@ -50,6 +54,13 @@ list *tensor_list(tensor *t, int index) { return index ? 0 : t->dims; }
 int first_of(tensor *t, int index) { return tensor_list(t, index)->size; }
 void *failed(void) { return (void *)42; }
 void *start(void *(*init)(void)) { return started = init(); }
+void *restart(void *(*init)(void)) { return start(init); }
+int tensor_read(const tensor *t) { return t && t->bytes ? t->data.raw[0] : -1; }
+engine *engine_new(void) { return (engine *)list_new(0); }
+void engine_delete(engine *e) { list_free((list *)e); }
+job *job_start(engine *e) { return (job *)list_new(0); }
+void job_drop(job *j) { list_free((list *)j); }
+void job_finish(engine *e, job *j) { job_drop(j); }
 int collect(list *(*find)(int), int times) {
     list *first = find(0);
     for (int i = 1; i < times; i++) find(i);
@@ -73,7 +84,12 @@ tensor_new.frees_with = "tensor_delete"
 tensor_reset = { adopts = ["buffer"], only_if.buffer = "kind = OWNED", keeps.t = ["buffer"] }
 tensor_scale.frees_fields.s = ["scales"]
 first_of.valid_if.index = "tensor_list(t, index)"
-"start.init".error = "failed()"
+"start.init, restart.init".error = "failed()"
+restart.null_on_error = true
+tensor_read.valid_if.t = "t = 0 or t.bytes = 0 or t.data.raw"
+engine_new.frees_with = "engine_delete"
+job_start.view_of = "e"
+"job_finish, job_drop".takes = ["j"]
 "collect.find".static = ["return"]
 say.printf = "format"
 """
@@ -146,6 +162,23 @@ CASES = {
     "a failed callback gives the library's own value": """
         raises(ZeroDivisionError, start, lambda: 1 / 0)
         assert m.started == 42
+        raises(ZeroDivisionError, restart, lambda: 1 / 0)
+        assert not m.started
+        raises(ZeroDivisionError, restart, lambda: start(lambda: 1 / 0))
+        restart(lambda: raises(ZeroDivisionError, start, lambda: 1 / 0) and m.started)
+        assert m.started == 42
+    """,
+    "one of a test's alternatives is enough": """
+        assert [tensor_read(t) for t in (None, tensor(), tensor_new(1))] == [-1, -1, 0]
+        assert ", or t.data.raw" in str(raises(ValueError, tensor_read, tensor(bytes=1)).value)
+    """,
+    "a handle goes back only to what it lives in": """
+        with engine_new() as first, engine_new() as second:
+            t = job_start(first)
+            raises(TypeError, job_drop, t)
+            raises(TypeError, job_finish, second, t)
+            job_finish(first, t)
+            raises(ClosedError, job_finish, first, t)
     """,
     "a callback's results can live as long as it does": """
         assert collect(lambda number: list(data=[number + 5]), 500) == 5

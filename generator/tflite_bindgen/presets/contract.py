@@ -108,6 +108,8 @@ class Contract:
     replaces: bool | str = False
     error: int | str | None = None
     """What C gets from a callback that raises, or the function that returns that."""
+    null_on_error: bool = False
+    """During this function, a callback that raises gives NULL in place of a function's value."""
     accepts: tuple[str, ...] = ()
     """The classes that may stand where a pointer to this record is asked for."""
     gaps: tuple[tuple[str, str], ...] = field(default=(), compare=False)

@@ -50,6 +50,7 @@ class Draft:
         self.error: int | str | None = None
         self._conditions: list[tuple[str, Count]] = []
         self._replaces: bool | str = False
+        self._null_on_error = False
 
     def __getitem__(self, name: str) -> Use:
         return self._uses.get(name) or Use(name)
@@ -219,6 +220,8 @@ class Draft:
                 self.error = value.removesuffix("()")
             else:
                 self.error = self._facts.number(value)
+        elif key == "null_on_error":
+            self._null_on_error = value
         elif key == "success":
             if not self._facts.is_status(self.subject.result):
                 raise MisfitError("it returns no status")
@@ -252,6 +255,7 @@ class Draft:
             tuple(self.success),
             self._replaces,
             self.error,
+            self._null_on_error,
             gaps=tuple((name, questions) for name, questions in gaps if questions),
         )
 

@@ -23,6 +23,7 @@ OF_FUNCTIONS: dict[str, Any] = {
     "replaces": (bool, str),
     "success": (*_VALUE, [_VALUE]),
     "error": _VALUE,
+    "null_on_error": bool,
     "needs": _NAME_BY_NAME,
     "needs_callbacks": _NAMES,
 }

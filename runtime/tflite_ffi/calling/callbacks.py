@@ -24,7 +24,7 @@ from .calls import c_function, compile_call
 from .contract import RESULT, Contract, Count
 from .counts import reader
 from .signature import Functions, Signature
-from .threads import entrance
+from .threads import NULL_ON_ERROR, entrance
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -62,10 +62,12 @@ class FunctionKind(Kind):
         lenient.contract = lenient.contract.without_demands()
         return compile_call(lenient, self._functions, None)  # type: ignore[no-any-return]
 
-    def _failure(self) -> Any:
+    def _failure(self, in_call: int) -> Any:
         """Return what C gets from a callback that raises."""
         if not isinstance(self._error, str):
             return None if self.signature.result is void else self._error
+        if in_call == NULL_ON_ERROR:
+            return 0
         try:
             return int(self._functions.checked(self._error)() or 0)
         except (OSError, NotImplementedError):  # then the library does not look for the value

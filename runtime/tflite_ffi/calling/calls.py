@@ -25,7 +25,7 @@ from .contract import Count
 from .formats import check_format
 from .ownership import Ownership
 from .signature import Functions, Signature
-from .threads import calls_of_this_thread, threads
+from .threads import NULL_ON_ERROR, calls_of_this_thread, threads
 
 _SMALL = "-0x3FFFFFFF <= {0} <= 0x3FFFFFFF"  # one digit of a Python int, so quick to compare
 _MADE = 32
@@ -52,7 +52,7 @@ def _call({parameters}):
     except _AttributeError:
         _calls = _calls_of_this_thread()
     _is_nested = _calls.in_call
-    _calls.in_call = True
+    _calls.in_call = {in_call}
     {enter}
     try:
         {call}
@@ -123,6 +123,7 @@ def compile_call(signature: Signature, functions: Functions, address: int | None
     source = _CALL.format(
         parameters=", ".join(fixed + ["/"] * bool(fixed) + ["*_rest"] * signature.variadic),
         convert="\n    ".join(convert),
+        in_call=NULL_ON_ERROR if signature.contract.null_on_error else True,
         enter="; ".join(f"{guard}.calls += 1; {guard}.caller = _name" for guard in guards),
         call="\n        ".join(call),
         leave="; ".join(f"{guard}.calls -= 1" for guard in guards),

@@ -86,11 +86,12 @@ class Contract:
         *terms: Use | Bound | Condition,
         success: tuple[int, ...] = (),
         replaces: bool | str = False,
+        null_on_error: bool = False,
     ) -> None:
         self.uses = {term.name: term for term in terms if isinstance(term, Use)}
         self.bounds = [term for term in terms if isinstance(term, Bound)]
         self.conditions = [term for term in terms if isinstance(term, Condition)]
-        self.success, self.replaces = success, replaces
+        self.success, self.replaces, self.null_on_error = success, replaces, null_on_error
 
     def without_demands(self) -> Contract:
         """Return the contract for a callee in Python, which no argument can crash."""

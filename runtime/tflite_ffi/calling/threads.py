@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 _DOORS = 4  # a signal handler or a finalizer may call back while a door is in use
+NULL_ON_ERROR = 2
+"""Stands for True in `in_call`, during a function whose contract says `null_on_error`."""
 
 
 class Calls:
@@ -17,7 +19,7 @@ class Calls:
     __slots__ = ("entering", "error", "in_call", "interrupt")
 
     def __init__(self) -> None:
-        self.in_call = False
+        self.in_call: int = False
         self.error: Any = None
         """What a callback raised, until the call raises it again."""
         self.interrupt: BaseException | None = None
@@ -35,7 +37,7 @@ def calls_of_this_thread() -> Calls:
     return calls
 
 
-def _run_callback(callback: Callable[[Any], Any], failure: Callable[[], Any], *raw: Any) -> Any:
+def _run_callback(callback: Callable[[Any], Any], failure: Callable[[int], Any], *raw: Any) -> Any:
     calls = threads.calls
     in_call, error, entering = calls.in_call, calls.error, calls.entering and calls.entering - 1
     if error is KeyboardInterrupt and not entering:
@@ -53,7 +55,7 @@ def _run_callback(callback: Callable[[Any], Any], failure: Callable[[], Any], *r
             threading.excepthook(threading.ExceptHookArgs(details))
         elif error is None or not isinstance(raised, Exception):
             error = raised
-        return failure()
+        return failure(in_call)
     finally:
         calls.in_call, calls.error, calls.entering = in_call, error, entering
         del error  # or it would be in a cycle with its own traceback

@@ -94,4 +94,5 @@ def arguments_for(context: Context, contract: Contract) -> list[str]:
     # Without terms, nothing depends on the outcome.
     success = contract.success if terms else ()
     options = {"success": success, "replaces": contract.replaces, "error": contract.error}
+    options["null_on_error"] = contract.null_on_error
     return terms + keywords({key: value for key, value in options.items() if value})
