@@ -616,6 +616,7 @@ def TfLiteInterpreterGetSignatureKey(
     ffi.Use("interpreter", nullable=False, kept_by=("return",)),
     ffi.Use("signature_key", nullable=True),
     ffi.Use("return", frees_with="TfLiteSignatureRunnerDelete"),
+    ffi.Condition("signature_key", ffi.Count("signature_key", otherwise=ffi.Count((), function="TfLiteKernelInitFailed")), "signature_key not to be 0 or NULL, or TfLiteKernelInitFailed() not to be 0 or NULL"),
 )
 def TfLiteInterpreterGetSignatureRunner(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -626,6 +627,7 @@ def TfLiteInterpreterGetSignatureRunner(
 
     `interpreter` stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteSignatureRunnerDelete`.
+    For `signature_key` to be valid, it needs `signature_key not to be 0 or NULL, or TfLiteKernelInitFailed() not to be 0 or NULL`.
     May be None: `signature_key`.
     Must not be None: `interpreter`.
 

@@ -165,7 +165,11 @@ WITH_THE_OPAQUE_API = {
         interpreter, tensor = allocated()
         assert TfLiteInterpreterSetCustomAllocationForTensor(interpreter, 0, None, 0)
         assert TfLiteInterpreterSetBufferHandle(interpreter, None, 0, None)
-        TfLiteInterpreterGetSignatureRunner(interpreter, None)
+        assert TfLiteInterpreterGetSignatureRunner(interpreter, b"") is None
+        if TfLiteVersion() == b"2.17.1":
+            raises(MissingSymbolError, TfLiteInterpreterGetSignatureRunner, interpreter, None)
+        else:
+            assert TfLiteInterpreterGetSignatureRunner(interpreter, None)
     """,
     "a tensor's index is checked": """
         interpreter, tensor = allocated()

@@ -134,6 +134,7 @@ class TypeFacts:
         is_number = self.is_status if test else self.is_integer
         if not (
             is_number(type_ if fields else self.pointee(type_) or type_)
+            or (test and self.is_text(type_))
             or (test and self.pointee(type_) and (fields or self.record_behind(type_)))
         ):
             raise MisfitError(f"{said} is not an integer")

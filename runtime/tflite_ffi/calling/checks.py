@@ -6,6 +6,7 @@ import ctypes
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from ..errors import MissingSymbolError
 from ..memory.kind import FUNCTION
 from ..types.scalars import Integer, c_char
 from .contract import Bound, Condition, Count, Use
@@ -55,12 +56,15 @@ def _condition(condition: Condition, signature: Signature, functions: Functions)
     holds = reader(condition.holds, signature, functions)
     kind = signature.parameters[signature.names.index(condition.name)]
     error = IndexError if type(kind) is Integer else ValueError
+    refusal = f"{signature.name}(): {condition.name} is not valid: it needs {condition.text}"
 
     def check(values: Sequence[Any], arguments: Sequence[Any]) -> None:
-        if not holds(values, arguments):
-            raise error(
-                f"{signature.name}(): {condition.name} is not valid: it needs {condition.text}"
-            )
+        try:
+            is_valid = holds(values, arguments)
+        except MissingSymbolError as missing:
+            raise MissingSymbolError(f"{refusal}, and {missing}") from None
+        if not is_valid:
+            raise error(refusal)
 
     return check
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..memory.kind import kind_of
-from ..types.derived import PointerKind
+from ..types.derived import PointerKind, String
 from ..types.scalars import Scalar
 from .contract import Count
 from .signature import Functions, Signature
@@ -35,8 +35,8 @@ def reader(count: Count, signature: Signature, functions: Functions) -> Reader:
     kind = signature.parameters[place]
     if isinstance(kind, PointerKind):
         target = kind_of(count.record) if count.record else kind.target
-        if not count.fields and not isinstance(target, Scalar):
-            return lambda values, arguments: bool(_plain(arguments[place]))
+        if not count.fields and (kind is String or not isinstance(target, Scalar)):
+            return lambda values, arguments: _plain(arguments[place]) not in (None, 0)
     elif not count.fields:
         # Through C's type, so that -1 for an unsigned count is as large here as it is there.
         return lambda values, arguments: kind.storage(_plain(arguments[place])).value
