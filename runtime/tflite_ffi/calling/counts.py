@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..memory.kind import kind_of
 from ..types.derived import PointerKind, String
-from ..types.scalars import Scalar
+from ..types.fields import MissingField
+from ..types.record_kind import RecordKind
+from ..types.scalars import Integer, Scalar
 from .contract import Count
 from .signature import Functions, Signature
 
@@ -37,6 +41,8 @@ def reader(count: Count, signature: Signature, functions: Functions) -> Reader:
         target = kind_of(count.record) if count.record else kind.target
         if not count.fields and (kind is String or not isinstance(target, Scalar)):
             return lambda values, arguments: _plain(arguments[place]) not in (None, 0)
+        if count.fields and (direct := _direct_reader(target, count.fields, place)):
+            return direct
     elif not count.fields:
         # Through C's type, so that -1 for an unsigned count is as large here as it is there.
         return lambda values, arguments: kind.storage(_plain(arguments[place])).value
@@ -51,6 +57,33 @@ def reader(count: Count, signature: Signature, functions: Functions) -> Reader:
         return _number(value)
 
     return follow
+
+
+def _direct_reader(kind: Any, names: Sequence[str], place: int) -> Reader | None:
+    """Follow plain fields by their offsets, since making a record of each step is slow."""
+    hops, offset = [], 0
+    for name in names:
+        if isinstance(kind, PointerKind):
+            hops.append(offset)
+            kind, offset = kind.target, 0
+        field = kind.fields.get(name) if isinstance(kind, RecordKind) else None
+        if field is None or field.spelling is None or field.bits is not None or kind.refusal:
+            return None
+        if isinstance(inspect.getattr_static(kind.storage, name, None), MissingField):
+            return None
+        kind, offset = field.kind, offset + field.offset
+    if not isinstance(kind, PointerKind | Integer):
+        return None
+    last: Any = ctypes.c_size_t if isinstance(kind, PointerKind) else kind.storage
+    pointer_at, number_at = ctypes.c_size_t.from_address, last.from_address
+
+    def read(values: Sequence[Any], arguments: Sequence[Any]) -> int:
+        address = arguments[place].value
+        for hop in hops:
+            address = address and pointer_at(address + hop).value
+        return number_at(address + offset).value if address else 0
+
+    return read
 
 
 def _number(value: Any) -> int:
