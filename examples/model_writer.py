@@ -25,6 +25,7 @@ SCALARS = {
 ELEMENTS = {"[int]": "<i4", "[long]": "<i8", "[float]": "<f4"}
 ACTIVATION = "fusedActivationFunction:byte"
 WINDOW = "padding:byte strideW:int strideH:int"
+BIAS = "quantizedBiasType:byte"
 DILATION = "dilationWFactor:int dilationHFactor:int"
 
 # Each table's fields, in the order of their slots. A union takes two: its kind, then its value.
@@ -51,11 +52,11 @@ TABLES = {
 }
 # The operators' options: each one's number in their union, and its fields.
 OPTIONS = {
-    "Conv2DOptions": (1, f"{WINDOW} {ACTIVATION} {DILATION}"),
+    "Conv2DOptions": (1, f"{WINDOW} {ACTIVATION} {DILATION} {BIAS}"),
     "DepthwiseConv2DOptions": (2, f"{WINDOW} depthMultiplier:int {ACTIVATION} {DILATION}"),
     "Pool2DOptions": (5, f"{WINDOW} filterWidth:int filterHeight:int {ACTIVATION}"),
     "RNNOptions": (7, f"{ACTIVATION} asymmetricQuantizeInputs:bool"),
-    "FullyConnectedOptions": (8, f"{ACTIVATION} weightsFormat:byte keepNumDims:bool"),
+    "FullyConnectedOptions": (8, f"{ACTIVATION} weightsFormat:byte keepNumDims:bool asymmetricQuantizeInputs:bool {BIAS}"),
     "SoftmaxOptions": (9, "beta:float"),
     "ConcatenationOptions": (10, f"axis:int {ACTIVATION}"),
     "AddOptions": (11, f"{ACTIVATION} potScaleInt16:bool"),
@@ -65,11 +66,17 @@ OPTIONS = {
     "ReducerOptions": (27, "keepDims:bool"),
     "SubOptions": (28, f"{ACTIVATION} potScaleInt16:bool"),
     "DivOptions": (29, ACTIVATION),
+    "StridedSliceOptions": (32, "beginMask:int endMask:int ellipsisMask:int newAxisMask:int " "shrinkAxisMask:int offset:bool"),
     "CastOptions": (37, "inDataType:byte outDataType:byte"),
+    "TransposeConvOptions": (49, f"{WINDOW} {ACTIVATION} {BIAS}"),
+    "UnidirectionalSequenceLSTMOptions": (71, f"{ACTIVATION} cellClip:float projClip:float timeMajor:bool " "asymmetricQuantizeInputs:bool diagonalRecurrentTensors:bool"),
     "IfOptions": (92, "thenSubgraphIndex:int elseSubgraphIndex:int"),
     "WhileOptions": (93, "condSubgraphIndex:int bodySubgraphIndex:int"),
+    "BatchMatMulOptions": (101, "adjX:bool adjY:bool asymmetricQuantizeInputs:bool"),
     "CallOnceOptions": (103, "initSubgraphIndex:int"),
     "VarHandleOptions": (111, "container:string sharedName:string"),
+    "RandomOptions": (114, "seed:long seed2:long"),
+    "GeluOptions": (116, "approximate:bool"),
 }
 TABLES |= {name: fields for name, (_, fields) in OPTIONS.items()}
 UNION_KINDS = {"Int32Vector": 1, "BlockwiseQuantization": 2}

@@ -79,6 +79,13 @@ ON_EVERY_LIBRARY = {
         assert TfLiteInterpreterResizeInputTensor(interpreter, 0, None, 0) == kTfLiteOk
         assert TfLiteInterpreterModifyGraphWithDelegate(interpreter, None) != kTfLiteOk
     """,
+    "a tensor's shape is not given to another": """
+        def prepare(context, node):
+            given, made = (context.tensors[side.data[0]] for side in (node.inputs, node.outputs))
+            raises(TypeError, context.ResizeTensor, context, made, given.dims)
+            raises(TypeError, setattr, made, "dims", given.dims)
+        in_kernel(prepare)
+    """,
     "a buffer is as long as its count": """
         interpreter, tensor = allocated()
         for copy in (TfLiteTensorCopyFromBuffer, TfLiteTensorCopyToBuffer):

@@ -119,6 +119,16 @@ CASES = {
             dims.close()
             assert t.dims.data[1] == 7
     """,
+    "a part of C's has one owner": """
+        first, second = tensor_new(8), tensor_new(8)
+        first.dims = list_new(2)
+        first.dims = first.dims
+        raises(TypeError, setattr, second, "dims", first.dims)
+        dims, first.dims = first.dims, None
+        second.dims = dims
+        list_free(second.dims)
+        assert second.dims is None
+    """,
     "C may not free Python's memory": """
         for t in (tensor(dims=list(size=1)), tensor(scaling=(list(size=1),)),
                   tensor(kind=OWNED, data=payload(raw=bytearray(4)))):

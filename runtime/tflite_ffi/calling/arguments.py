@@ -62,7 +62,7 @@ def converter(signature: Signature, index: int) -> Callable[[Any], Any]:
             raise type(error)(f"{place}: {error}") from None
         if use.direction != "out" and isinstance(value, Record) and value._kind_.counted:
             view = view_of(value)
-            if view.owner is not None and view.owner.storage is not None and view.remaining:
+            if view.owner is not None and view.owner.size is not None and view.remaining != 0:
                 value._kind_.check_lengths(value)
         if is_pointer:
             _refuse_if_empty(argument, value, use, place, kind)
@@ -92,7 +92,7 @@ def _remember(pointer: Viewed, argument: Argument) -> None:
     view, owner = view_of(pointer), argument.owner
     is_whole = argument.value and argument.size != 0 and not view.readonly and owner is view.owner
     # Python may yet put a callback or a count in its own memory, which the next call must see.
-    is_pythons = owner is not None and owner.storage is not None
+    is_pythons = owner is not None and (owner.storage is not None or owner.size is not None)
     kind = view.element
     may_change = (
         is_pythons and isinstance(kind, RecordKind) and (kind.holds_callbacks or kind.counted)

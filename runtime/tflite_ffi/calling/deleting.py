@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import ctypes
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..memory.owner import HANDLES, Owner
 from ..memory.pointer import Pointer, void
 from ..memory.view import view_of
+from ..types.parts import second_owner, slot_of
 from .signature import Signature
 
 
@@ -25,6 +27,8 @@ def delete(signature: Signature, bare: Callable[[int], Any], pointer: Any) -> An
         if source.owner is not None and source.owner.storage is not None:
             raise TypeError(f"{signature.name}() cannot free memory that Python allocated")
         refuse_to_free(pointer, signature)
+        if slot := slot_of(pointer):
+            ctypes.c_void_p.from_address(slot).value = None  # or its record would free it again
         try:
             return bare(source.address)
         finally:
@@ -46,6 +50,14 @@ def refuse_to_free(pointer: Any, signature: Signature) -> None:
             f"{signature.name}() cannot free this {view.element.name}: it is a part of another "
             "object, and goes when that does"
         )
+
+
+def refuse_second_owner(pointer: Any, others: Iterable[Any], what: str) -> None:
+    """A field's value may only be given to a call that is about that field's own record."""
+    if slot := slot_of(pointer):
+        records = (view_of(each) for each in others if isinstance(each, Pointer) and each)
+        if not any(0 <= slot - view.here() < view.element.size for view in records):
+            raise second_owner(what)
 
 
 def retire(pointer: Any, reason: str) -> None:

@@ -18,7 +18,7 @@ from .adoption import Step, adoption
 from .arguments import HandleSlot, handle_class
 from .contract import RESULT, Count, Use
 from .counts import reader
-from .deleting import refuse_to_free, retire
+from .deleting import refuse_second_owner, refuse_to_free, retire
 from .leases import end_lease, lasting, lease_on
 from .signature import Functions, Signature
 
@@ -91,6 +91,7 @@ class Ownership:
             place = self._place[use.name]
             owner = arguments[place].owner
             require_from_c(owner, f"{use.name} of {self._signature.name}()")
+            refuse_second_owner(values[place], values, f"{use.name} of {self._signature.name}()")
             if not self._goes_back(place, arguments):
                 refuse_to_free(values[place], self._signature)
             if use.freed_if and owner and (owner.borrowers or owner.retained or owner.calls > 1):
@@ -276,7 +277,9 @@ class Ownership:
                 if use.frees_with == _C_FREE
                 else self._functions.deleter(use.frees_with)
             )
-            owner = HANDLES[address] = Owner(None, address)
+            # The count that C made it with is all the room that it has.
+            room = kind.target.size_at(address) if isinstance(kind.target, RecordKind) else None
+            owner = HANDLES[address] = Owner(None, address, room)
             owner.free = functools.partial(free, address)
             owner.hold(RESULT, kept)
             owner.count()

@@ -48,6 +48,7 @@ class Owner:
         "closed",
         "collectable",
         "counted",
+        "counted_bytes",
         "free",
         "given",
         "held",
@@ -88,8 +89,10 @@ class Owner:
         with _lock:
             if self.counted != (step > 0):
                 self.counted = step > 0
+                if self.counted:
+                    self.counted_bytes = (self.size or 0) * (self.storage is not None)
                 Totals.count += step
-                Totals.bytes += step * (self.size or 0)
+                Totals.bytes += step * self.counted_bytes
 
     def check(self, what: str) -> None:
         if self.closed:

@@ -22,6 +22,7 @@ class View:
         "owns",
         "position",
         "readonly",
+        "slot",
     )
 
     def __init__(
@@ -43,6 +44,8 @@ class View:
         """Whether a contract says that this is a part of its owner, which nothing else frees."""
         self.outer: tuple[Any, Any] | None = None
         """For a union inside a record that knows more of its pointers: that record and field."""
+        self.slot = 0
+        """The address of the field that this was read from, if C frees what that points to."""
         self.readonly = readonly
 
     @property

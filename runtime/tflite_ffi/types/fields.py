@@ -13,7 +13,7 @@ from ..memory.owner import FOREVER, HANDLES, Owner
 from ..memory.view import View, Viewed, view_of
 from .by_value import PADDING, UNSIGNED
 from .derived import ArrayKind, PointerKind
-from .parts import leave_to_c, owner_at, require_from_c, slots_of
+from .parts import leave_to_c, owner_at, require_from_c, second_owner, slot_of, slots_of
 from .scalars import EnumKind, Scalar
 
 
@@ -77,6 +77,8 @@ class Field:
                 return None
             view = record._view_
             pointer = kind.load(ctypes.addressof(memory) + offset, view.owner)
+            if self.freed is True and (view.owner is None or view.owner.storage is None):
+                view_of(pointer).slot = ctypes.addressof(memory) + offset
             return _bounded(pointer, *view.outer) if view.outer else pointer
 
         def write_number(record: Any, value: Any) -> None:
@@ -157,6 +159,8 @@ class Field:
             return []
         if isinstance(self.kind, PointerKind):
             owners = [self.kind.locate(value).owner]
+            if slot_of(value) not in (0, view.at(0) + self.offset):
+                raise second_owner(f"{holder._kind_.name}.{field.name}")
         elif isinstance(
             value := self.kind.storage(*value) if isinstance(value, tuple) else value,
             self.kind.storage,

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import ClosedError
 from ..memory.owner import FOREVER, HANDLES, Owner
-from ..memory.view import view_of
+from ..memory.view import Viewed, view_of
 
 FREED = "was freed by"
 
@@ -46,6 +46,21 @@ def require_from_c(owner: Owner | None, what: str) -> None:
         )
     if owner is not None and (owner.closed or "").startswith(FREED):
         raise ClosedError(f"{what} {owner.closed}")
+
+
+def slot_of(pointer: Any) -> int:
+    """Return the address of the field that a pointer was read from, if that still owns it."""
+    view = view_of(pointer) if isinstance(pointer, Viewed) else None
+    if view is None or not view.slot or (view.owner and view.owner.closed):
+        return 0
+    return view.slot if ctypes.c_void_p.from_address(view.slot).value == view.address else 0
+
+
+def second_owner(what: str) -> TypeError:
+    return TypeError(
+        f"C frees {what}, but this belongs to another record's field; pass a copy, or set that "
+        "field to None first"
+    )
 
 
 def leave_to_c(owner: Owner | None) -> None:

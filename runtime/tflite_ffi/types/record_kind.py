@@ -67,6 +67,14 @@ class RecordKind(Kind):
             for way, inner in each.kind.counted
         ]
 
+    def size_at(self, address: int) -> int | None:
+        """Return the bytes of a record that ends in an array, as its count has it now."""
+        for way, field in self.counted:
+            if not way and field.is_flexible:
+                count = getattr(self.load(address, None), str(field.length))
+                return max(field.offset + count * field.kind.element.size, self.size)  # type: ignore[attr-defined, no-any-return]
+        return None
+
     def check_lengths(self, record: Any) -> None:
         for way, field in self.counted:
             field.check_length(functools.reduce(getattr, way, record))
