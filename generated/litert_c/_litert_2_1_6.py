@@ -18,8 +18,18 @@ if ffi.TARGET == "windows-x86_64":
         _members_ = (
             ffi.Field("rank", ffi.c_uint, bits=7, doc="unsigned int rank : 7"),
             ffi.Field("has_strides", ffi.c_bool, bits=1, doc="bool has_strides : 1"),
-            ffi.Field("dimensions", ffi.Array[ffi.c_int32, 8], doc="int32_t dimensions[8]"),
-            ffi.Field("strides", ffi.Array[ffi.c_uint32, 8], doc="uint32_t strides[8]"),
+            ffi.Field(
+                "dimensions",
+                ffi.Array[ffi.c_int32, 8],
+                length="rank",
+                doc="int32_t dimensions[8]\n\nIt has `rank` elements.",
+            ),
+            ffi.Field(
+                "strides",
+                ffi.Array[ffi.c_uint32, 8],
+                length="rank",
+                doc="uint32_t strides[8]\n\nIt has `rank` elements.",
+            ),
         )
 
 

@@ -722,7 +722,7 @@ def LiteRtCompiledModelRemoveDispatchAnnotation(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("format", nullable=False),
+    ffi.Use("format", nullable=False, is_format=True),
     success=(0,),
 )
 def LiteRtCompiledModelReportError(
@@ -733,6 +733,7 @@ def LiteRtCompiledModelReportError(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCompiledModelReportError(LiteRtCompiledModel compiled_model, const char* format, ...)``
 
+    `format` is a `printf` format for the further arguments.
     Must not be None: `compiled_model`, `format`.
 
     From litert/c/litert_compiled_model.h.

@@ -26,8 +26,18 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 bits=1,
                 doc="unsigned int has_strides : 1",
             ),
-            ffi.Field("dimensions", ffi.Array[ffi.c_int32, 8], doc="int32_t dimensions[8]"),
-            ffi.Field("strides", ffi.Array[ffi.c_uint32, 8], doc="uint32_t strides[8]"),
+            ffi.Field(
+                "dimensions",
+                ffi.Array[ffi.c_int32, 8],
+                length="rank",
+                doc="int32_t dimensions[8]\n\nIt has `rank` elements.",
+            ),
+            ffi.Field(
+                "strides",
+                ffi.Array[ffi.c_uint32, 8],
+                length="rank",
+                doc="uint32_t strides[8]\n\nIt has `rank` elements.",
+            ),
         )
 else:
     class LiteRtLayout(ffi.Struct):
@@ -46,8 +56,18 @@ else:
                 bits=1,
                 doc="unsigned int has_strides : 1",
             ),
-            ffi.Field("dimensions", ffi.Array[ffi.c_int32, 8], doc="int32_t dimensions[8]"),
-            ffi.Field("strides", ffi.Array[ffi.c_uint32, 8], doc="uint32_t strides[8]"),
+            ffi.Field(
+                "dimensions",
+                ffi.Array[ffi.c_int32, 8],
+                length="rank",
+                doc="int32_t dimensions[8]\n\nIt has `rank` elements.",
+            ),
+            ffi.Field(
+                "strides",
+                ffi.Array[ffi.c_uint32, 8],
+                length="rank",
+                doc="uint32_t strides[8]\n\nIt has `rank` elements.",
+            ),
         )
 
 

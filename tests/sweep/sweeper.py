@@ -1,0 +1,200 @@
+"""Calls each function of a package with valid arguments, and then with one of them spoiled.
+
+The cases come from C's types and the parameters' names, never from the contracts under test.
+To see one function's cases: `python tests/sweep/sweeper.py litert_world 'LiteRtLock*'`.
+"""
+
+import fnmatch
+import functools
+import gc
+import importlib
+import inspect
+import os
+import re
+import resource
+import signal
+import sys
+import tempfile
+from collections.abc import Callable
+from typing import NamedTuple
+
+from contracts import contract_of
+from tflite_ffi import BytePointer, ClosedError, Pointer, cast
+from tflite_ffi.memory.kind import kind_of
+from tflite_ffi.types.derived import PointerKind
+from tflite_ffi.types.scalars import Integer
+from world import is_record, lookup
+
+INDEX = re.compile(r"(^|_)(index|idx)($|_)")
+COUNT = re.compile(r"(^|_)(num|number|size|len|bytes|offset)($|_)")
+REFUSALS = (TypeError, ValueError, IndexError, OverflowError, ClosedError)
+WORKS, SURVIVES, REACHES_C, REFUSED, RAISES = "work", "survive", "reach C", "be refused", "raise"
+
+
+class Case(NamedTuple):
+    parameter: str
+    label: str
+    must: str
+    spoil: Callable = lambda value: value
+
+
+def parameters(function):
+    code = function.__code__
+    names = code.co_varnames[: code.co_argcount]
+    return {name: kind_of(function.__annotations__[name]) for name in names}
+
+
+def is_swept(function):
+    return any(
+        isinstance(kind, PointerKind) or is_record(kind) or INDEX.search(name)
+        for name, kind in parameters(function).items()
+    )
+
+
+def closed(cls, value):
+    """Close the real object. One that only C can end is replaced by a view of closed memory."""
+    if isinstance(value, Pointer):
+        Pointer.close(value)
+        if not value:
+            return value
+    with BytePointer(4096) as memory:
+        return cast(cls, memory)
+
+
+def pointer_cases(world, function, name, kind, valid):
+    allowed = contract_of(function)[name].nullable
+    yield Case(name, "None", REACHES_C if allowed else SURVIVES, lambda _: None)
+    stranger = world.stranger_to(kind)
+    if is_record(kind.target):
+        cls = kind.target.storage
+        yield Case(name, "NULL", REACHES_C if allowed else SURVIVES, lambda _: cast(cls, 0))
+        # A deleter may be called twice.
+        must = SURVIVES if re.search("Destroy|Delete|Free$", function.__name__) else RAISES
+        yield Case(name, "closed", must, functools.partial(closed, cls))
+    elif isinstance(valid, Pointer) and valid:
+        yield Case(name, "closed", RAISES, functools.partial(closed, type(valid)))
+    if kind.target.name != "void":
+        yield Case(name, "of another type", RAISES, lambda _: stranger())
+    if isinstance(valid, list | bytes | bytearray | memoryview):
+        yield Case(name, "too short", REFUSED, lambda value: value[:-1])
+    elif isinstance(valid, Pointer) and not is_record(kind.target) and valid.limit > 1:
+        yield Case(name, "too short", REFUSED, lambda value: value.limit(value.limit - 1))
+    if isinstance(valid, list) and isinstance(kind.target, PointerKind):
+        yield Case(name, "holding None", SURVIVES, lambda value: [None, *value[1:]])
+        if isinstance(valid[0], Pointer):
+            spoil = functools.partial(closed, type(valid[0]))
+            yield Case(name, "holding a closed one", RAISES, lambda v: [spoil(v[0]), *v[1:]])
+
+
+def cases_of(world, function, valid):
+    for name, kind in parameters(function).items():
+        numbers, must = (), SURVIVES
+        if isinstance(kind, PointerKind):
+            yield from pointer_cases(world, function, name, kind, valid[name])
+        elif is_record(kind):
+            yield Case(name, "None", RAISES, lambda _: None)
+            yield Case(name, "closed", RAISES, functools.partial(closed, kind.storage))
+        elif type(kind) is Integer and INDEX.search(name):
+            count = lookup(world.COUNTS, f"{function.__name__}.{name}")
+            assert count is not None, f"COUNTS lacks {name}"
+            numbers, must = ((-1, count, 10**8), REFUSED) if count else ((-1, 10**8), SURVIVES)
+        elif type(kind) is Integer and COUNT.search(name):
+            numbers = (-1, 2**31 - 1 if kind.size == 4 else 2**40)
+        for number in numbers:
+            yield Case(name, str(number), must, lambda _, number=number: number)
+        for label, spoil in world.MISTAKES.get(kind.name, {}).items():
+            yield Case(name, label, REFUSED, spoil)
+        if name == "format":
+            yield Case(name, "without its arguments", RAISES, lambda _: "%s%s%s%s%s%n")
+
+
+def complaint(world, function, case):
+    """Make the call in a world of its own, use what is left, and destroy it all."""
+
+    def call():
+        arguments = world.arguments(parameters(function))
+        if case.parameter:
+            arguments[case.parameter] = case.spoil(arguments[case.parameter])
+        try:
+            result = function(*arguments.values())
+        except REFUSALS as error:
+            return f"raised {error!r}" if case.must in (WORKS, REACHES_C) else None
+        failed = world.is_failure(result, function)
+        if case.must == WORKS and failed != bool(lookup(world.FAILING, function.__name__)):
+            return f"gave {result!r}" + ", but is listed as FAILING" * (not failed)
+        if case.must == RAISES or (case.must == REFUSED and not failed):
+            return f"gave {result!r}"
+        return None
+
+    found = world.at_its_moment(call)
+    world.use()
+    world.destroy()
+    gc.collect()
+    return found
+
+
+def run_cases(World, function, start, report):
+    world = World(function)
+    valid = world.at_its_moment(lambda: world.arguments(parameters(function)))
+    cases = [Case("", "valid arguments", WORKS), *cases_of(world, function, valid)]
+    for number, case in list(enumerate(cases))[start:]:
+        title = f"{case.parameter} {case.label}".strip()
+        if lookup(World.UNCAUGHT, f"{function.__name__}: {title}"):
+            continue
+        print("start", number, title, file=report, flush=True)
+        if found := complaint(World(function), function, case):
+            print("fault", number, f"{title} must {case.must}, but {found}", file=report)
+
+
+def sweep(World, function):
+    """Yield each fault. The cases run in a child, and in another after one that ends it."""
+    start = 0
+    while True:
+        with tempfile.TemporaryFile("w+") as report:
+            if not (child := os.fork()):
+                signal.alarm(60)
+                try:
+                    run_cases(World, function, start, report)
+                    print("done 0 -", file=report)
+                except Exception as error:  # noqa: BLE001
+                    print("error 0", repr(error), file=report)
+                finally:
+                    report.flush()
+                    os._exit(0)
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            report.seek(0)
+            lines = [line.rstrip().split(" ", 2) for line in report]
+        yield from (text for word, _, text in lines if word == "fault")
+        started = [line for line in lines if line[0] == "start"]
+        _, number, title = started[-1] if started else ("", 0, "building the arguments")
+        if not status and lines and lines[-1][0] == "done":
+            return
+        is_error = lines and lines[-1][0] == "error"
+        yield f"{title}: {lines[-1][2] if is_error else f'ended the process with {status}'}"
+        if not started:
+            return
+        start = int(number) + 1
+
+
+def main(module, *patterns):
+    """Print each fault, and then how many functions were swept."""
+    World = importlib.import_module(module).World
+    package, swept = World.package, 0
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    library = package.load()
+    functions = {name: getattr(package, name) for name in package.__all__}
+    World.warm_up()
+    gc.freeze()  # so that a child's collections are quick
+    for name, function in functions.items():
+        is_chosen = any(fnmatch.fnmatchcase(name, each) for each in patterns)
+        if not (is_chosen and inspect.isfunction(function) and library.exports(name)):
+            continue
+        if is_swept(function) and not lookup(World.LEFT_OUT, name):
+            swept += 1
+            for fault in sweep(World, function):
+                print(f"{name}: {fault}", flush=True)
+    print(swept)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
