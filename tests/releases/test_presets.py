@@ -83,7 +83,7 @@ def test_a_third_preset_is_a_new_folder(checkout, upstream, tmp_path):
     write(tmp_path, {"demo.c": "_Bool demo_even(short n) { return n % 2 == 0; } demo_one() {}"})
     gcc("-std=gnu17", "-shared", "-fPIC", tmp_path / "demo.c", "-o", library)
     done = demo("check-library", library)
-    assert (done.status, "generate --preset demo --release demo-1.0" in done.out) == (1, True)
+    assert (done.status, "  function demo_new: not exported\n" in done.out) == (0, True)
     assert demo("check-library", "--release", "demo-1.0", DEMO_C_LIBRARY=library).status == 0
     code = "import demo_c as d; print(d.demo_even(4), d.DEMO_RANGE + 0)"
     path = (checkout.root / "generated", checkout.root / "runtime")
@@ -123,8 +123,10 @@ def test_releases_of_one_name_do_not_share_a_cache(checkout, upstream, tmp_path)
 
 
 def test_a_copied_preset_cannot_overwrite_the_package_of_another(checkout, upstream):
-    (checkout.root / "headers/copy").mkdir()
-    shutil.copy(checkout.root / "headers/tflite/preset.toml", checkout.root / "headers/copy")
+    releases = shutil.ignore_patterns("*-[0-9]*", "current.txt")
+    shutil.copytree(
+        checkout.root / "headers/tflite", checkout.root / "headers/copy", ignore=releases
+    )
     done = checkout("upgrade", "--preset", "copy", "next", "--from", upstream())
     assert (done.status, "belongs to the preset tflite" in done.err) == (2, True)
 

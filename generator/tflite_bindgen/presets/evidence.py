@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,6 +11,10 @@ from typing import Any
 from ..model import ir
 from ..model.type_index import TypeIndex, natural_layout
 from ..support.errors import BindgenError
+
+
+def releases_needed(name: str, evidence: Mapping[str, Any]) -> list[str]:
+    return [evidence.get("base", name), *evidence.get("like", {})]
 
 
 def recording_from(
@@ -21,6 +26,8 @@ def recording_from(
     """Start from the release `base`, and follow `like`, `without` and `symbols` in turn."""
     try:
         base = amended_base or recorded(evidence.get("base", name))
+        if evidence.keys().isdisjoint(("like", "without", "symbols")):
+            return base
         return {target: _api(api, evidence, recorded) for target, api in base.items()}
     except BindgenError as error:
         raise BindgenError(f'the preset\'s [evidence."{name}"]: {error}') from None
@@ -53,12 +60,11 @@ def _api(
 
 def _matching(declared: Mapping[str, ir.Declaration], pattern: str, where: str) -> list[str]:
     """A pattern that ends in .h stands for all that those headers declare."""
+    matches, is_header = re.compile(fnmatch.translate(pattern)).match, pattern.endswith(".h")
     found = [
         name
         for name, each in declared.items()
-        if fnmatch.fnmatchcase(
-            each.header if pattern.endswith(".h") else ir.bare_name(name), pattern
-        )
+        if matches(each.header if is_header else name.rpartition(" ")[2])
     ]
     if not found:
         raise BindgenError(f"{where} has no {pattern}")

@@ -41,13 +41,20 @@ class Lineage:
         self.variants: list[set[str]] = [set() for _ in surfaces]
         """For each release, its own names of what its module must hold a variant of."""
         self.other_arity: set[str] = set()
-        faces = identities(shown, self.renamed)
+        own = identities(shown, self.renamed)
+        faces = dict(own)
         letters: dict[tuple[str, Hashable], str] = {
             (name, e.facts): SHOWN for name, e in faces.items()
         }
         rows: list[dict[str, str]] = [{} for _ in surfaces]
         for place, surface in reversed(list(enumerate(surfaces))):
-            for name, identity in identities(surface, self.renamed).items() if surface else ():
+            if surface is shown:
+                rows[place] = dict.fromkeys(own, SHOWN)
+                continue
+            if surface is None:
+                continue
+            found = own if surface.api is shown.api else identities(surface, self.renamed)
+            for name, identity in found.items():
                 if name not in faces and name not in shown.names.top.taken:
                     faces[name], letters[name, identity.facts] = identity, SHOWN
                 elif name not in faces or type(faces[name].declaration) is not type(
