@@ -9,6 +9,7 @@ __getattr__ = package.resolve
 @package.declare(
     ffi.Use("profiler", direction="out", nullable=False, extent="one"),
     ffi.Use("*profiler", frees_with="LiteRtDestroyProfiler"),
+    ffi.Bound("size", ffi.Count(16777216)),
     success=(0,),
 )
 def LiteRtCreateProfiler(
@@ -20,6 +21,7 @@ def LiteRtCreateProfiler(
 
     You own what C stores in `profiler`: close() it, drop it, or call `LiteRtDestroyProfiler`.
     After a failure it is NULL.
+    `size` must be at least 0, and below `16777216`.
     Must not be None: `profiler`.
 
     From litert/c/litert_profiler.h.

@@ -134,7 +134,6 @@ class World(BaseWorld):
             "it takes an object of a GPU's driver, or of Android"
         ),
     }
-    UNCAUGHT = {}
 
     @classmethod
     def warm_up(cls):
@@ -172,7 +171,9 @@ class World(BaseWorld):
         create = getattr(lrt, f"LrtCreate{family}", None) or getattr(lrt, f"Lrt{family}Create")
         options = get(getattr(lrt, type_name), create)
         for setter, rest in setters(type_name) if "Get" in self.name else ():
-            setter(options, *rest)
+            # A cache is either a path or a descriptor.
+            if not ("CachePath" in self.name and "Descriptor" in setter.__name__):
+                setter(options, *rest)
         return options
 
     def buffer(self, env=None):

@@ -99,11 +99,9 @@ class World(BaseWorld):
         for const in ("", "const ")
         for kind in ("Int", "Float")
     }
-    FAILING = {}
     LEFT_OUT = {
         "TfLiteOpaqueContextReportErrorVa": "only C can make a va_list",
     }
-    UNCAUGHT = {}
 
     @classmethod
     def warm_up(cls):
@@ -117,7 +115,7 @@ class World(BaseWorld):
         if isinstance(result, tfl.TfLiteStatus):
             return result != OK
         gives_pointer = repr(function.__annotations__["return"]).endswith("*")
-        may_be_empty = re.search("UserData|ThreadPool", self.name)
+        may_be_empty = re.search("UserData|BuiltinData|ThreadPool", self.name)
         return result is None and not may_be_empty if gives_pointer else result == -1
 
     def stranger_to(self, kind):
@@ -145,21 +143,16 @@ class World(BaseWorld):
             return OK
 
         options = tfl.TfLiteInterpreterOptionsCreate()
+        operator = tfl.TfLiteOperatorCreate(tfl.kTfLiteBuiltinCustom, "Custom", 1, None)
+        tfl.TfLiteOperatorSetInvoke(operator, lambda *_: OK)
         if re.search(FOR_DELEGATES, self.name):
             builder = tfl.TfLiteOpaqueDelegateBuilder(Prepare=prepare)
             self.TfLiteOpaqueDelegateStruct = tfl.TfLiteOpaqueDelegateCreate(builder)
             tfl.TfLiteInterpreterOptionsAddDelegate(options, self.TfLiteOpaqueDelegateStruct)
-        operator = tfl.TfLiteOperatorCreate(tfl.kTfLiteBuiltinCustom, "Custom", 1, None)
-        tfl.TfLiteOperatorSetPrepare(operator, prepare)
-        tfl.TfLiteOperatorSetInvoke(operator, lambda *_: OK)
-        tfl.TfLiteInterpreterOptionsAddOperator(options, operator)
-        name = "ADD" if "BuiltinData" in self.name else "Custom"
-        if name == "ADD":
-            operator = tfl.TfLiteOperatorCreate(tfl.kTfLiteBuiltinAdd, None, 1, None)
+        else:
             tfl.TfLiteOperatorSetPrepare(operator, prepare)
-            tfl.TfLiteOperatorSetInvoke(operator, lambda *_: OK)
-            tfl.TfLiteInterpreterOptionsAddOperator(options, operator)
-        model = tfl.TfLiteModelCreateFromFile(model_file(name).name)
+        tfl.TfLiteInterpreterOptionsAddOperator(options, operator)
+        model = tfl.TfLiteModelCreateFromFile(model_file("Custom").name)
         self.TfLiteInterpreter = tfl.TfLiteInterpreterCreate(model, options)
         if not results:
             tfl.TfLiteInterpreterAllocateTensors(self.TfLiteInterpreter)

@@ -29,17 +29,17 @@ class BaseWorld:
     """The objects for one call. A subclass has a cached property for each type, by its name."""
 
     package: types.ModuleType
-    VALUES: dict
+    VALUES = {}
     """By `function.parameter`, where the type does not tell: a value, or a function of the world."""
-    COUNTS: dict
+    COUNTS = {}
     """By `function.parameter`, the first index that is too large; 0 if any number will do."""
-    MISTAKES: dict
+    MISTAKES = {}
     """By type, further ways to spoil a value."""
-    FAILING: dict
+    FAILING = {}
     """Why a call with the best arguments that can be had still fails. It is swept all the same."""
-    LEFT_OUT: dict
+    LEFT_OUT = {}
     """Why a function is not swept."""
-    UNCAUGHT: dict
+    UNCAUGHT = {}
     """By `function: case`, what the bindings cannot catch. docs/lifetimes.md has each."""
 
     def __init__(self, function):
@@ -76,6 +76,13 @@ class BaseWorld:
     def at_its_moment(self, call):
         """Make the call; from inside a callback, if its arguments exist only there."""
         return call()
+
+    @classmethod
+    def warm_up(cls):
+        """Do once what every child would otherwise do for itself."""
+
+    def use(self):
+        """Run what the call may have damaged."""
 
     def made(self, name):
         """Return the object of a type, if the call needed one and it is still open."""
