@@ -19,11 +19,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from contracts import contract_of
+from world import is_record, lookup
+
 from tflite_ffi import BytePointer, ClosedError, Pointer, cast
 from tflite_ffi.memory.kind import kind_of
-from tflite_ffi.types.derived import PointerKind
+from tflite_ffi.types.derived import PointerKind, String
 from tflite_ffi.types.scalars import Integer
-from world import is_record, lookup
 
 INDEX = re.compile(r"(^|_)(index|idx)($|_)")
 COUNT = re.compile(r"(^|_)(num|number|size|len|bytes|offset)($|_)")
@@ -76,7 +77,8 @@ def pointer_cases(world, function, name, kind, valid):
     if kind.target.name != "void":
         yield Case(name, "of another type", RAISES, lambda _: stranger())
     if isinstance(valid, list | bytes | bytearray | memoryview):
-        yield Case(name, "too short", REFUSED, lambda value: value[:-1])
+        missing = 2 if kind is String else 1  # C may count the NUL after text
+        yield Case(name, "too short", REFUSED, lambda value: value[:-missing])
     elif isinstance(valid, Pointer) and not is_record(kind.target) and valid.limit > 1:
         yield Case(name, "too short", REFUSED, lambda value: value.limit(value.limit - 1))
     if isinstance(valid, list) and isinstance(kind.target, PointerKind):

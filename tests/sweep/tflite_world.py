@@ -4,9 +4,10 @@ import re
 import tempfile
 from functools import cache, cached_property
 
+from world import BaseWorld, aligned
+
 import tensorflowlite as tfl
 import tiny_models
-from world import BaseWorld, aligned
 
 OK = tfl.kTfLiteOk
 FOR_DELEGATES = "ExecutionPlan|NodeAndRegistration|ReplaceNode|SubgraphContext|Skippable"
@@ -22,7 +23,9 @@ def model_of(operator):
     model.operator(operator, [x, y], [z], "AddOptions" if operator == "ADD" else b"options")
     model.model["metadata"] = [{"name": "text", "buffer": 1}]
     model.model["buffers"].append({"data": b"four"})
-    return model.subgraph([x, y], [z], "main").build()
+    model.subgraph([x, y], [z], "main")
+    unused = [model.tensor("unused", [4])]
+    return model.subgraph(unused, unused).build()
 
 
 @cache
@@ -80,18 +83,18 @@ class World(BaseWorld):
         "*SizeOfType.type, *SetType.type, *Reset.type": tfl.kTfLiteFloat32,
         "*.allocation_type": tfl.kTfLiteDynamic,
         "*Reset.buffer": lambda _: tfl.BytePointer.cast(tfl.Pointer.malloc(16)).limit(16),
-        "*BuilderSetData.data": lambda _: tfl.Pointer.malloc(16),
+        "*BuilderSetData.data": lambda _: tfl.Pointer.malloc(1),
         "*Free.t, *WithAllocator.t, *Reset.tensor, *TensorCopy.dst, *TensorClone.src": loose_tensor,
         "*Realloc*.tensor, *MaybeCopy*.tensor": loose_tensor,
         "*WithAllocator.allocator": lambda _: None,
         "*.nodes_to_replace": lambda _: ints(0),
         "*NodeAndRegistration.node": lambda _: tfl.PointerPointer(1),
-        "*SetBufferHandle.buffer_handle": 1,
+        "*SetBufferHandle.buffer_handle, *.subgraph_index": 1,
     }
     COUNTS = {
-        "*.input_index, *NodeGetInput.index, *.index_of_input": 2,
+        "*.subgraph_index, *.input_index, *NodeGetInput.index, *.index_of_input": 2,
         "*.output_index, *NodeGetOutput.index, *.index_of_output, *.signature_index": 1,
-        "*.dim_index, *.variable_index, *.node_index, *.subgraph_index, *GetString.index": 1,
+        "*.dim_index, *.variable_index, *.node_index, *GetString.index": 1,
         "*.tensor_index, *Tensor.index": 5,
     }
     MISTAKES = {

@@ -30,7 +30,7 @@ class BaseWorld:
 
     package: types.ModuleType
     VALUES = {}
-    """By `function.parameter`, where the type does not tell: a value, or a function of the world."""
+    """By `function.parameter`, where the type does not tell: a value, or what makes one."""
     COUNTS = {}
     """By `function.parameter`, the first index that is too large; 0 if any number will do."""
     MISTAKES = {}
