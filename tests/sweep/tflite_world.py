@@ -56,6 +56,10 @@ def with_size_beyond_its_data(array):
     return array
 
 
+def made_in_python(array):
+    return with_size_beyond_its_data(type(array)(data=list(array.data)))
+
+
 def returning(value):
     return lambda _: lambda *_: value
 
@@ -98,13 +102,17 @@ class World(BaseWorld):
         "*.tensor_index, *Tensor.index": 5,
     }
     MISTAKES = {
-        f"{const}TfLite{kind}Array*": {"with a size beyond its data": with_size_beyond_its_data}
+        f"{const}TfLite{kind}Array*": {
+            "from C with too large a size": with_size_beyond_its_data,
+            "from Python with too large a size": made_in_python,
+        }
         for const in ("", "const ")
         for kind in ("Int", "Float")
     }
     LEFT_OUT = {
         "TfLiteOpaqueContextReportErrorVa": "only C can make a va_list",
     }
+    UNCAUGHT = {"*: * from C with too large a size": "only C knows the room in what it allocated"}
 
     @classmethod
     def warm_up(cls):
