@@ -23,7 +23,7 @@ from world import is_record, lookup
 
 from tflite_ffi import BytePointer, ClosedError, Pointer, cast
 from tflite_ffi.memory.kind import kind_of
-from tflite_ffi.types.derived import PointerKind, String
+from tflite_ffi.types.derived import PointerKind
 from tflite_ffi.types.scalars import Integer
 
 INDEX = re.compile(r"(^|_)(index|idx)($|_)")
@@ -77,7 +77,7 @@ def pointer_cases(world, function, name, kind, valid):
     if kind.target.name != "void":
         yield Case(name, "of another type", RAISES, lambda _: stranger())
     if isinstance(valid, list | bytes | bytearray | memoryview):
-        missing = 2 if kind is String else 1  # C may count the NUL after text
+        missing = 2 if kind.name == "const char*" else 1  # C may count the NUL after text
         yield Case(name, "too short", REFUSED, lambda value: value[:-missing])
     elif isinstance(valid, Pointer) and not is_record(kind.target) and valid.limit > 1:
         yield Case(name, "too short", REFUSED, lambda value: value.limit(value.limit - 1))

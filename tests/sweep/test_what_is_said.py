@@ -91,13 +91,9 @@ def test_a_docstring_says_who_frees_what_is_kept_and_what_may_be_none(package):
 def test_the_reference_says_the_same(package, tmp_path):
     fetched("litert-2.2.0")
     assert bindgen("reference", "--preset", PRESETS[package], "-o", tmp_path).status == 0
-    entries = {}
-    for page in tmp_path.glob("*.html"):
-        _, *parts = re.split(r'<\w+[^>]* id="(\w+)"[^>]*>', page.read_text(encoding="utf-8"))
-        entries |= zip(parts[::2], parts[1::2], strict=True)
-    gaps = [
-        gap
-        for each in functions(package)
-        for gap in unsaid(each, html.unescape(re.sub("<[^>]*>", "", entries[each.__name__])))
-    ]
-    assert not gaps
+
+    def page(function):
+        markup = (tmp_path / f"{function.__name__}.html").read_text(encoding="utf-8")
+        return html.unescape(re.sub("<[^>]*>", "", markup))
+
+    assert not [gap for each in functions(package) for gap in unsaid(each, page(each))]
