@@ -701,6 +701,7 @@ def TfLiteInterpreterSetCustomAllocationForTensor(
     ffi.Use("interpreter", nullable=False),
     ffi.Use("tensor", nullable=True, extent="one"),
     ffi.Use("delegate", nullable=True, kept_by=("interpreter",)),
+    ffi.Condition("delegate", ffi.Count("delegate", otherwise=ffi.Count("buffer_handle", among=(-1,))), "delegate not to be 0 or NULL, or buffer_handle to be kTfLiteNullBufferHandle"),
 )
 def TfLiteInterpreterSetBufferHandle(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
@@ -712,6 +713,7 @@ def TfLiteInterpreterSetBufferHandle(
     """``TfLiteStatus TfLiteInterpreterSetBufferHandle(TfLiteInterpreter* interpreter, TfLiteTensor* tensor, TfLiteBufferHandle buffer_handle, TfLiteOpaqueDelegate* delegate)``
 
     `delegate` stays alive as long as `interpreter`.
+    For `delegate` to be valid, it needs `delegate not to be 0 or NULL, or buffer_handle to be kTfLiteNullBufferHandle`.
     May be None: `tensor`, `delegate`.
     Must not be None: `interpreter`.
 
