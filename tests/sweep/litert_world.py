@@ -40,7 +40,10 @@ def model_of(operator, scales=0):
     tables = {name.upper(): name for name in model_writer.UNION_KINDS}
     shared = next((table for table, users in OPTIONS.items() if operator in users.split()), None)
     options = tables.get(f"{shared or operator}Options".upper())
-    model.operator(operator, [x, y], [z], b"options" if operator == "Custom" else options)
+    fields = {"newShape": [4]} if operator == "RESHAPE" else {}
+    if operator == "RESHAPE":
+        y = model.tensor("shape", [1], "INT32", data=(4).to_bytes(4, "little"))
+    model.operator(operator, [x, y], [z], b"options" if operator == "Custom" else options, **fields)
     return model.subgraph([x, y], [z], "main").build()
 
 

@@ -64,6 +64,8 @@ def closed(cls, value):
 
 def pointer_cases(world, function, name, kind, valid):
     allowed = contract_of(function)[name].nullable
+    if lookup(world.NULL_NEEDS, f"{function.__name__}.{name}"):
+        yield Case(name, "None without what that needs", RAISES, lambda _: None)
     yield Case(name, "None", REACHES_C if allowed else SURVIVES, lambda _: None)
     stranger = world.stranger_to(kind)
     if is_record(kind.target):
@@ -117,6 +119,8 @@ def complaint(world, function, case):
         arguments = world.arguments(parameters(function))
         if case.parameter:
             arguments[case.parameter] = case.spoil(arguments[case.parameter])
+        if case.must == REACHES_C:
+            arguments |= lookup(world.NULL_NEEDS, f"{function.__name__}.{case.parameter}") or {}
         try:
             result = function(*arguments.values())
         except REFUSALS as error:
@@ -155,6 +159,7 @@ def sweep(World, function):
         with tempfile.TemporaryFile("w+") as report:
             if not (child := os.fork()):
                 signal.alarm(60)
+                os.dup2(2, 1)  # what a library prints is no fault
                 try:
                     run_cases(World, function, start, report)
                     print("done 0 -", file=report)

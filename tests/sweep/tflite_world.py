@@ -101,6 +101,7 @@ class World(BaseWorld):
         "*.dim_index, *.variable_index, *.node_index, *GetString.index": 1,
         "*.tensor_index, *Tensor.index": 5,
     }
+    NULL_NEEDS = {"*SetBufferHandle.delegate": {"buffer_handle": tfl.kTfLiteNullBufferHandle}}
     MISTAKES = {
         f"{const}TfLite{kind}Array*": {
             "from C with too large a size": with_size_beyond_its_data,

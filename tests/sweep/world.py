@@ -33,6 +33,8 @@ class BaseWorld:
     """By `function.parameter`, where the type does not tell: a value, or what makes one."""
     COUNTS = {}
     """By `function.parameter`, the first index that is too large; 0 if any number will do."""
+    NULL_NEEDS = {}
+    """By `function.parameter`, what other arguments must be for it to be NULL."""
     MISTAKES = {}
     """By type, further ways to spoil a value."""
     FAILING = {}
