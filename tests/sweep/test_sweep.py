@@ -23,6 +23,8 @@ def swept(world, pattern, *path, **environment):
         ("tflite_world", "*", "litert-lm-api", 180),
         ("litert_world", "LiteRt*", "ai-edge-litert", 270),
         ("litert_world", "Lrt*", "litert-lm-api", 200),
+        # Of the other functions, only some on layouts are missing from Google's wheel.
+        ("litert_world", "LiteRt*Layout*", "litert-lm-api", 4),
     ],
 )
 def test_every_function_survives_each_spoiled_argument(world, pattern, library, at_least):
