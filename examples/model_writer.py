@@ -56,7 +56,10 @@ OPTIONS = {
     "DepthwiseConv2DOptions": (2, f"{WINDOW} depthMultiplier:int {ACTIVATION} {DILATION}"),
     "Pool2DOptions": (5, f"{WINDOW} filterWidth:int filterHeight:int {ACTIVATION}"),
     "RNNOptions": (7, f"{ACTIVATION} asymmetricQuantizeInputs:bool"),
-    "FullyConnectedOptions": (8, f"{ACTIVATION} weightsFormat:byte keepNumDims:bool asymmetricQuantizeInputs:bool {BIAS}"),
+    "FullyConnectedOptions": (
+        8,
+        f"{ACTIVATION} weightsFormat:byte keepNumDims:bool asymmetricQuantizeInputs:bool {BIAS}",
+    ),
     "SoftmaxOptions": (9, "beta:float"),
     "ConcatenationOptions": (10, f"axis:int {ACTIVATION}"),
     "AddOptions": (11, f"{ACTIVATION} potScaleInt16:bool"),
@@ -66,10 +69,17 @@ OPTIONS = {
     "ReducerOptions": (27, "keepDims:bool"),
     "SubOptions": (28, f"{ACTIVATION} potScaleInt16:bool"),
     "DivOptions": (29, ACTIVATION),
-    "StridedSliceOptions": (32, "beginMask:int endMask:int ellipsisMask:int newAxisMask:int " "shrinkAxisMask:int offset:bool"),
+    "StridedSliceOptions": (
+        32,
+        "beginMask:int endMask:int ellipsisMask:int newAxisMask:int shrinkAxisMask:int offset:bool",
+    ),
     "CastOptions": (37, "inDataType:byte outDataType:byte"),
     "TransposeConvOptions": (49, f"{WINDOW} {ACTIVATION} {BIAS}"),
-    "UnidirectionalSequenceLSTMOptions": (71, f"{ACTIVATION} cellClip:float projClip:float timeMajor:bool " "asymmetricQuantizeInputs:bool diagonalRecurrentTensors:bool"),
+    "UnidirectionalSequenceLSTMOptions": (
+        71,
+        f"{ACTIVATION} cellClip:float projClip:float timeMajor:bool "
+        "asymmetricQuantizeInputs:bool diagonalRecurrentTensors:bool",
+    ),
     "IfOptions": (92, "thenSubgraphIndex:int elseSubgraphIndex:int"),
     "WhileOptions": (93, "condSubgraphIndex:int bodySubgraphIndex:int"),
     "BatchMatMulOptions": (101, "adjX:bool adjY:bool asymmetricQuantizeInputs:bool"),

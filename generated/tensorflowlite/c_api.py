@@ -265,7 +265,6 @@ def TfLiteInterpreterOptionsSetNumThreads(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("delegate", nullable=True, kept_by=("options",)),
-    ffi.Condition("delegate", ffi.Count("delegate", among=(0,), otherwise=ffi.Count("delegate", fields=("Prepare",), record=api("TfLiteDelegate"), otherwise=ffi.Count("delegate", fields=("opaque_delegate_builder", "Prepare"), record=api("TfLiteDelegate")))), "delegate to be 0, or delegate.Prepare not to be 0 or NULL, or delegate.opaque_delegate_builder.Prepare not to be 0 or NULL"),
 )
 def TfLiteInterpreterOptionsAddDelegate(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -275,7 +274,6 @@ def TfLiteInterpreterOptionsAddDelegate(
     """``void TfLiteInterpreterOptionsAddDelegate(TfLiteInterpreterOptions* options, TfLiteOpaqueDelegate* delegate)``
 
     `delegate` stays alive as long as `options`.
-    For `delegate` to be valid, it needs `delegate to be 0, or delegate.Prepare not to be 0 or NULL, or delegate.opaque_delegate_builder.Prepare not to be 0 or NULL`.
     May be None: `delegate`.
     Must not be None: `options`.
 
