@@ -18,12 +18,12 @@ import numpy as np
 import litert_c as lrt
 from tflite_shared.arrays import Array, Shape
 from tflite_shared.errors import UnsupportedError
+from tflite_shared.flatbuffer.model_file import ModelFile, Tensor, custom_code, node_options
+from tflite_shared.flatbuffer.tables import Table
 from tflite_shared.operators import CustomOp, CustomOps, NodeFunction, by_name, convert
 
 from .element_types import shape_of
 from .errors import check
-from .flatbuffer.model_file import ModelFile, Tensor, custom_code, node_options
-from .flatbuffer.tables import Table
 
 _Source = TypeVar("_Source", bound=str | bytes)
 _NODE_SUFFIX = re.compile(r" \(node \d+:\d+\)$")

@@ -44,7 +44,7 @@ def importers(folder, name):
         ("generated/tensorflowlite", {"tflite_ffi"}),
         ("runtime/tflite_ffi", {"numpy"}),
         ("runtime/tflite_numpy", {"tensorflowlite", "tflite_shared", "numpy"}),
-        ("runtime/litert_numpy", {"litert_c", "tflite_shared", "numpy", "flatbuffers"}),
+        ("runtime/litert_numpy", {"litert_c", "tflite_shared", "numpy"}),
         ("runtime/tflite_shared", {"numpy", "flatbuffers"}),
     ],
 )

@@ -13,13 +13,13 @@ import numpy as np
 from tflite_shared.arrays import Array
 from tflite_shared.elements import coerce
 from tflite_shared.errors import UnsupportedError
+from tflite_shared.flatbuffer.details import Details
+from tflite_shared.flatbuffer.model_file import Signature
 from tflite_shared.operators import CustomOps
 from tflite_shared.options import OpResolverType, resolver_type, thread_count
 from tflite_shared.profile import Profile
 
 from ..compiling import Acceleration
-from ..flatbuffer.details import Details
-from ..flatbuffer.model_file import Signature
 from ..hardware_accelerator import HardwareAccelerator
 from .engine import Settings
 from .session import Session

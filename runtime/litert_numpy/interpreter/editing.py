@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tflite_shared.arrays import Shape
+from tflite_shared.flatbuffer.model_file import ModelFile, Tensor, custom_code
+from tflite_shared.flatbuffer.tables import New
 
-from ..flatbuffer.model_file import ModelFile, Tensor, custom_code
-from ..flatbuffer.tables import New
 from .graph import Graph
 
 # From the schema: each operator's code, and that of its options.

@@ -13,6 +13,7 @@ import numpy as np
 import litert_c as lrt
 from tflite_shared.arrays import Array, Shape, aligned_zeros
 from tflite_shared.errors import UnsupportedError
+from tflite_shared.flatbuffer.model_file import Tensor
 from tflite_shared.options import OpResolverType
 from tflite_shared.profile import Profile
 
@@ -21,7 +22,6 @@ from ..compiling import CPU, Compiler, is_fully_accelerated
 from ..element_types import check_rank, shape_of
 from ..environment import Environment
 from ..errors import FallbackWarning, describe, loading_a_model
-from ..flatbuffer.model_file import Tensor
 from ..operators import Operators
 from ..options import CpuKernelMode, CpuOptions, HardwareAccelerator, Options
 from ..profile import Recorder

@@ -11,9 +11,8 @@ import numpy as np
 from tflite_shared import elements
 from tflite_shared.arrays import Array, Shape, aligned_zeros, as_shape, fits
 from tflite_shared.errors import UnsupportedError
-
-from ..flatbuffer.details import Details, details
-from ..flatbuffer.model_file import Subgraph, Tensor
+from tflite_shared.flatbuffer.details import Details, details
+from tflite_shared.flatbuffer.model_file import Subgraph, Tensor
 
 
 def is_plain(tensor: Tensor) -> bool:

@@ -14,10 +14,10 @@ import litert_c as lrt
 from tflite_shared.arrays import Array, Shape, fits
 from tflite_shared.elements import check_type
 from tflite_shared.errors import UnsupportedError
+from tflite_shared.flatbuffer.model_file import ModelFile
 from tflite_shared.operators import CustomOp, CustomOps
 
 from ..environment import Environment
-from ..flatbuffer.model_file import ModelFile
 from ..operators import Operators
 from .editing import edited, reader_name
 from .engine import Binding, Engine, Failure, Settings, verify

@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tflite_shared.arrays import Array, Shape
-from tflite_shared.elements import BY_NAME, Element
-from tflite_shared.errors import UnsupportedError
-
+from ..arrays import Array, Shape
+from ..elements import BY_NAME, Element
+from ..errors import UnsupportedError
 from .tables import New, Table, prefix
 
 _TYPES = (

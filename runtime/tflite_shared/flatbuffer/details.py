@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tflite_shared.arrays import Array, Shape
-
+from ..arrays import Array, Shape
 from .model_file import Tensor, reading
 from .tables import Table
 

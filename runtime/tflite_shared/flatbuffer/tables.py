@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from tflite_shared.arrays import ALIGNMENT, Array
-from tflite_shared.errors import UnsupportedError
+from ..arrays import ALIGNMENT, Array
+from ..errors import UnsupportedError
 
 # The fields of each table in order. A number has its `struct` code; the rest are offsets.
 _SCHEMA = {
