@@ -77,8 +77,10 @@ OPTIONS = {
     "TransposeConvOptions": (49, f"{WINDOW} {ACTIVATION} {BIAS}"),
     "UnidirectionalSequenceLSTMOptions": (
         71,
-        f"{ACTIVATION} cellClip:float projClip:float timeMajor:bool "
-        "asymmetricQuantizeInputs:bool diagonalRecurrentTensors:bool",
+        (
+            f"{ACTIVATION} cellClip:float projClip:float timeMajor:bool "
+            "asymmetricQuantizeInputs:bool diagonalRecurrentTensors:bool"
+        ),
     ),
     "IfOptions": (92, "thenSubgraphIndex:int elseSubgraphIndex:int"),
     "WhileOptions": (93, "condSubgraphIndex:int bodySubgraphIndex:int"),

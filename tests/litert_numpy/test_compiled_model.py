@@ -281,7 +281,7 @@ def test_closing_waits_for_the_runs():
 
 def test_a_missing_export_is_named(monkeypatch):
     it = compiled(tiny_models.add())
-    monkeypatch.setattr(type(litert_c.load()), "exports", lambda self, name: False)
+    monkeypatch.setattr(litert_c.load(), "supports", lambda name: False)
     with pytest.raises(UnsupportedError, match="CancellationFunction"):
         it.cancel()
 

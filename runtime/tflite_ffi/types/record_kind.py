@@ -72,7 +72,7 @@ class RecordKind(Kind):
         for way, field in self.counted:
             if not way and field.is_flexible:
                 count = getattr(self.load(address, None), str(field.length))
-                return max(field.offset + count * field.kind.element.size, self.size)  # type: ignore[attr-defined, no-any-return]
+                return max(field.offset + count * field.kind.element.size, self.size)  # type: ignore[attr-defined]
         return None
 
     def check_lengths(self, record: Any) -> None:
