@@ -67,6 +67,20 @@ class Operators(Generic[_Source]):
         if self._kernels:
             self.source = file.changed(operator_codes=codes, subgraphs=graphs)
 
+    def explain(self, message: str) -> str:
+        """Add all unknown operators to a message in which the library names only the first."""
+        if "unresolved custom op" not in message:
+            return message
+        source = self.source
+        try:
+            file = ModelFile(source if isinstance(source, bytes) else Path(source).read_bytes())
+        except (OSError, ValueError):  # the file has gone or changed since it was loaded
+            return message
+        used = {node.number("opcode_index") for graph in file.subgraphs for node in graph.nodes}
+        names = {name for place, name in file.custom_names.items() if place in used}
+        missing = ", ".join(sorted(names - self._kernels.keys()))
+        return f"{message}. The model's custom operators that are not in custom_ops: {missing}"
+
     def add_to(self, options: lrt.LiteRtOptionsT) -> None:
         for name, kernel in self._kernels.items():
             kernel.add_to(options, name)

@@ -43,9 +43,11 @@ class Session:
     The lock is taken by a bare `with`, which no KeyboardInterrupt can leave half done.
     """
 
-    def __init__(self, compiled: Compiled, acceleration: Acceleration) -> None:
+    def __init__(
+        self, compiled: Compiled, acceleration: Acceleration, explain: Callable[[str], str]
+    ) -> None:
         self.environment, self.model, self.handle = compiled
-        self.acceleration = acceleration
+        self.acceleration, self._explain = acceleration, explain
         self.signatures = read_signatures(self.model)
         self.is_fully_accelerated = is_fully_accelerated(self.handle)
         self.lock = threading.RLock() if acceleration.requested == CPU else DEVICE_LOCK
@@ -75,7 +77,7 @@ class Session:
         return at(self.signatures, index, "signature")
 
     def fail(self, status: int, step: str) -> RuntimeError:
-        return RuntimeError(describe(status, step, messages.reported(self.handle)))
+        return RuntimeError(describe(status, step, self._explain(messages.reported(self.handle))))
 
     def _call(self, step: str, function: Callable[..., int], *arguments: Any) -> None:
         """Call a function that may lead to an operator."""
@@ -205,6 +207,7 @@ class Session:
             self.queue.close()
             self.handle.close()
             self.model.close()
+            self._explain = str  # lets go of the operators and their copy of the model
             self.environment = lrt.LiteRtEnvironmentT()
 
 

@@ -73,6 +73,7 @@ class Engine:
         settings: Settings,
         environment: Environment,
     ) -> None:
+        """The user's operators come first in `operators`."""
         cpu = CpuOptions(settings.threads, _KERNELS.get(settings.resolver))
         options_for = functools.partial(
             native_options.build,
@@ -82,7 +83,7 @@ class Engine:
         )
         compiler = Compiler(content, environment, options_for, runs_python=any(operators))
         self._compiled, self.acceleration = compiler.compile(settings.accelerators)
-        self._handle = self._compiled.handle
+        self._handle, self._explain = self._compiled.handle, operators[0].explain
         self.is_fully_accelerated = is_fully_accelerated(self._handle)
         self._lock = contextlib.nullcontext() if settings.accelerators == CPU else DEVICE_LOCK
         self._recorder = settings.profile and Recorder(self._handle, settings.profile)
@@ -91,7 +92,7 @@ class Engine:
 
     def _check(self, status: int, step: str) -> None:
         if status:
-            raise Failure(describe(status, step, messages.reported(self._handle)))
+            raise Failure(describe(status, step, self._explain(messages.reported(self._handle))))
 
     def allocate(self, signature: int, inputs: Sequence[Shape], outputs: int) -> list[Shape]:
         """Give the inputs these shapes; return those of the outputs."""

@@ -14,6 +14,8 @@ from tflite_shared.errors import UnsupportedError
 from tflite_shared.flatbuffer.details import Details, details
 from tflite_shared.flatbuffer.model_file import Subgraph, Tensor
 
+from ..errors import ArgumentError
+
 
 def is_plain(tensor: Tensor) -> bool:
     """Whether its memory is laid out as a NumPy array's."""
@@ -37,7 +39,8 @@ class Graph:
 
     def tensor(self, index: int) -> Tensor:
         if not 0 <= operator.index(index) < len(self.tensors):
-            raise ValueError(f"invalid tensor index {index}: there are {len(self.tensors)} tensors")
+            count = len(self.tensors)
+            raise ArgumentError(f"invalid tensor index {index}: there are {count} tensors")
         return self.tensors[index]
 
     def details(self, index: int) -> Details:
