@@ -34,6 +34,7 @@ from .options import (
 from .runs import Run
 from .tensor_buffer import TensorBuffer
 
+__version__ = "0.1.0"
 __all__ = [
     "Acceleration",
     "ArgumentError",

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 
 from tflite_shared.arrays import Array
+from tflite_shared.details import Details
 from tflite_shared.elements import coerce
 from tflite_shared.errors import UnsupportedError
-from tflite_shared.flatbuffer.details import Details
 from tflite_shared.flatbuffer.model_file import Signature
 from tflite_shared.operators import CustomOps
 from tflite_shared.options import OpResolverType, resolver_type, thread_count

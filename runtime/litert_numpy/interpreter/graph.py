@@ -10,8 +10,9 @@ import numpy as np
 
 from tflite_shared import elements
 from tflite_shared.arrays import Array, Shape, aligned_zeros, as_shape, fits
+from tflite_shared.details import Details
 from tflite_shared.errors import UnsupportedError
-from tflite_shared.flatbuffer.details import Details, details
+from tflite_shared.flatbuffer.details import details
 from tflite_shared.flatbuffer.model_file import Subgraph, Tensor
 
 from ..errors import ArgumentError

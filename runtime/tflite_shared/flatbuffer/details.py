@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from ..arrays import Array, Shape
+from ..details import Details, DimensionMetadata, QuantizationParameters, SparsityParameters
 from .model_file import Tensor, reading
 from .tables import Table
 
-Details = dict[str, Any]
 _BLOCKWISE = 2
 _INDEX_TYPES = {1: np.int32, 2: np.uint16, 3: np.uint8}
 
@@ -33,7 +31,7 @@ def details(tensors: list[Tensor], index: int, shape: Shape) -> Details:
     }
 
 
-def _quantization(tensors: list[Tensor], table: Table | None) -> Details:
+def _quantization(tensors: list[Tensor], table: Table | None) -> QuantizationParameters:
     scales: Array = np.empty(0, np.float32)
     zero_points: Array = np.empty(0, np.int32)
     dimension = block_size = 0
@@ -60,20 +58,20 @@ def _quantization(tensors: list[Tensor], table: Table | None) -> Details:
     }
 
 
-def _sparsity(table: Table | None) -> Details:
-    if table is None:
-        return {}
-    return {
-        "traversal_order": table.array("traversal_order").copy(),
-        **({"block_map": table.array("block_map").copy()} if table.place("block_map") else {}),
-        "dim_metadata": [_dimension(each) for each in table.tables("dim_metadata", "Dimension")],
-    }
+def _sparsity(table: Table | None) -> SparsityParameters:
+    found: SparsityParameters = {}
+    if table is not None:
+        found["traversal_order"] = table.array("traversal_order").copy()
+        if table.place("block_map"):
+            found["block_map"] = table.array("block_map").copy()
+        found["dim_metadata"] = list(map(_dimension, table.tables("dim_metadata", "Dimension")))
+    return found
 
 
-def _dimension(table: Table) -> Details:
+def _dimension(table: Table) -> DimensionMetadata:
     if not table.number("format"):
         return {"format": 0, "dense_size": table.number("dense_size")}
-    found: Details = {"format": table.number("format")}
+    found: DimensionMetadata = {"format": table.number("format")}
     for name in ("array_segments", "array_indices"):
         if indices := table.table(name, "Indices"):
             stored = indices.array("values", _INDEX_TYPES[table.number(f"{name}_type")])
