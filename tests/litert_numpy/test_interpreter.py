@@ -3,9 +3,11 @@
 import functools
 import gc
 import inspect
+import queue
 import signal
+import sys
+import threading
 import weakref
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -347,26 +349,33 @@ def test_the_last_reference_frees_it(tiny):
         gc.enable()
 
 
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def from_another_thread(function, argument):
+    """A daemon, so that a lock left held fails the test and does not hang it."""
+    results = queue.SimpleQueue()
+    threading.Thread(target=lambda: results.put(function(argument)), daemon=True).start()
+    return results.get(timeout=10)
+
+
 @pytest.mark.parametrize("name", ["NEG", "Minus"])
-def test_it_works_from_any_thread_after_an_interrupt(models, name):
-    google()  # on Python 3.15, with the library of litert-lm-api, this hangs; the cause is unknown
+def test_it_works_from_any_thread_after_an_interrupt(models, name, monkeypatch):
+    # pytest's hook would keep alive each object whose finalizer was interrupted.
+    monkeypatch.setattr(sys, "unraisablehook", id)
     interpreter = Interpreter(model_content=models.chain(name), custom_ops={"Minus": np.negative})
     values = [np.full((rows, 4), rows, np.float32) for rows in (1, 1, 2, 3)]
     before, interrupts = signal.signal(signal.SIGALRM, signal.default_int_handler), 0
     try:
-        with ThreadPoolExecutor(1) as other:
-            for turn in range(400):
-                try:
-                    signal.setitimer(signal.ITIMER_REAL, 1e-5 + turn * 3e-6)
-                    for each in values * 3:
-                        interpreter(each)
-                    signal.setitimer(signal.ITIMER_REAL, 0)
-                except KeyboardInterrupt:
-                    interrupts += 1
-                x = values[turn % 4]
-                assert other.submit(interpreter, x).result(10).tolist() == (-x).tolist()
+        for turn in range(400):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 1e-5 + turn * 3e-6)
+                for each in values * 3:
+                    interpreter(each)
+                signal.setitimer(signal.ITIMER_REAL, 0)
+            except KeyboardInterrupt:
+                interrupts += 1
+            x = values[turn % 4]
+            assert from_another_thread(interpreter, x).tolist() == (-x).tolist()
     finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)
     assert interrupts
 
