@@ -10,9 +10,11 @@ import numpy as np
 import tensorflowlite as tfl
 from tflite_shared.arrays import Array, Shape, as_shape, fits
 
-from . import tensors
+from . import kernels, tensors
 from .details import Details, details, shape_signature
+from .placement import Placement, move_to_heap
 from .session import Session
+from .subgraphs import Subgraphs
 
 
 class Graph:
@@ -67,17 +69,33 @@ class Graph:
 class RunnableGraph(Graph):
     """The first subgraph, or a signature's. Subclasses say how the C API reaches it."""
 
-    is_allocated = False
-    """Whether nothing was resized since it was allocated."""
+    def __init__(
+        self, session: Session, context: tfl.TfLiteContext, subgraphs: Subgraphs, keep_all: bool
+    ) -> None:
+        super().__init__(session, context)
+        self.subgraphs, self.keep_all = subgraphs, keep_all
+        self.placement = Placement(context)
+        self.inputs: list[int] = []
+        self.outputs: list[int] = []
+        self.is_allocated = False
+        """Whether nothing was resized since it was allocated."""
+        self._is_dynamic = False
+        self._kept: set[int] = set()
+        """The tensors whose memory no other may reuse."""
+        self._to_keep: set[int] = set()
+        """Those that join them before the next run."""
 
-    def _resize(self, index: int, shape: Shape) -> int:
+    def _resize_input(self, index: int, shape: Shape) -> int:
         raise NotImplementedError
 
-    def _allocate(self) -> None:
+    def _allocate(self) -> int:
         raise NotImplementedError
 
     def _invoke(self) -> int:
         raise NotImplementedError
+
+    def _changed(self) -> None:
+        """Called when a tensor is about to be resized, and after an allocation."""
 
     def write(self, index: int, value: Any) -> None:
         tensors.write(self.usable(index), np.asarray(value))
@@ -92,19 +110,89 @@ class RunnableGraph(Graph):
             )
         if shape != tensors.shape_of(tensor):
             self.is_allocated = False
+            self._changed()
             self._resized.add(index)
-            self.session.check(self._resize(index, shape), "resize_tensor_input")
+            self.placement.release(index)
+            if index in self.inputs:
+                self.session.check(self._resize_input(index, shape), "resize_tensor_input")
+            else:
+                self._discard_plan()
+                kernels.resize(self.context, tensor, shape)
+
+    def _discard_plan(self) -> None:
+        """Make the runtime allocate anew. It does so after an input without data was resized."""
+        for index in self.inputs:
+            tensor = self.tensor(index)
+            self.placement.release(index)
+            # With a dynamic input, it always allocates anew.
+            if tensor.allocation_type == tfl.kTfLiteArenaRw:
+                tensor.data.data = None
+                status = self._resize_input(index, tensors.shape_of(tensor))
+                self.session.check(status, "allocate_tensors")
+                return
 
     def allocate(self) -> None:
         if self.is_allocated:
             return
         self._check_memory()
+        self.placement.release_all()
         if self.was_allocated:
+            self._discard_plan()  # a resize that failed has left it in place
             # The runtime leaves the tensors that it skips pointing into an arena that has moved.
             table = self._table()
             table["data"][table["allocation_type"] == tfl.kTfLiteArenaRw] = 0
+            if not self.inputs:  # applying a delegate is the only other way to allocate anew
+                self.session.check(self.session.apply(self.subgraphs.probe), "allocate_tensors")
         self.session.apply_default_delegate()
-        self._allocate()
+        self.session.check(self._allocate(), "allocate_tensors")
+        self._is_dynamic = self._has_dynamic_results()
+        if self.keep_all and self.context.tensors_size:
+            self._kept.update(self.subgraphs.results(self.context))
+        self._to_keep |= self._kept
+        for index in (*self.inputs, *self.outputs, *self.placement.earlier()):
+            self._move(index)
+        self.placement.settle()
+        self.is_allocated = self.was_allocated = True
+        self._changed()
+
+    def _move(self, index: int) -> Array | None:
+        # Behind a dynamic tensor, any other may change its size in the middle of a run.
+        if not self._is_dynamic or index in self.inputs or self.tensor(index).is_variable:
+            self.placement.move(index)
+        return self.placement.array(index)
+
+    def _keep(self) -> None:
+        """Take the tensors that are to be kept out of the arena."""
+        asked = {each for each in self._to_keep.copy() if 0 <= each < self.context.tensors_size}
+        self._kept |= asked
+        shared = {
+            index
+            for index in asked.difference(self.inputs, self.outputs)
+            if self._move(index) is None
+            and self.tensor(index).allocation_type == tfl.kTfLiteArenaRw
+        }
+        if shared and self._is_dynamic:
+            shared.intersection_update(self.subgraphs.results(self.context))
+            if shared:
+                self._reallocate_without(shared)
+        self._to_keep.clear()
+
+    def _reallocate_without(self, indices: set[int]) -> None:
+        """The arena needs a new plan, as other tensors may share the memory of those that leave."""
+        variables = np.flatnonzero(self._table()["is_variable"]).tolist()
+        state = {
+            index: tensors.memory_of(tensor).copy()
+            for index in (*self.inputs, *variables)
+            if (tensor := self.tensor(index)).data.data is not None
+            and tensor.allocation_type not in (tfl.kTfLiteDynamic, tfl.kTfLiteMmapRo)
+        }
+        self.is_allocated = False
+        self._changed()
+        for index in indices:
+            move_to_heap(self.tensor(index))
+        self.allocate()
+        for index, memory in state.items():
+            tensors.memory_of(self.tensor(index))[:] = memory
 
     def _check_memory(self) -> None:
         """Ask for the inputs' memory first: older libraries crash where they cannot get it."""
@@ -116,24 +204,29 @@ class RunnableGraph(Graph):
                 f"allocate_tensors failed: there is no memory for inputs of {size} bytes"
             ) from None
 
-    def _allocated(self, status: int) -> None:
-        self.session.check(status, "allocate_tensors")
-        self.is_allocated = self.was_allocated = True
-
     def invoke(self) -> None:
         if not self.is_allocated:
             raise RuntimeError("the model is not ready to invoke: call allocate_tensors() first")
+        if self._to_keep:
+            self._keep()
         if self.session.recorder is not None:
             self.session.recorder.begin_run()
         self.session.check(self._invoke(), "invoke")
 
-    def has_dynamic_tensors(self) -> bool:
-        return bool((self._table()["allocation_type"] == tfl.kTfLiteDynamic).any())
+    def _has_dynamic_results(self) -> bool:
+        is_dynamic = self._table()["allocation_type"] == tfl.kTfLiteDynamic
+        results = self.subgraphs.results(self.context)
+        return bool(is_dynamic.any()) and any(is_dynamic[index] for index in results)
 
     def _table(self) -> Array:
-        """View two fields of all tensors at once; a loop would cost milliseconds."""
+        """View some fields of all tensors at once; a loop would cost milliseconds."""
         record = tfl.TfLiteTensor
-        fields: dict[str, Any] = {"data": np.uintp, "allocation_type": np.intc}
+        fields: dict[str, Any] = {
+            "data": np.uintp,
+            "allocation_type": np.intc,
+            "is_variable": np.bool_,
+            "dims_signature": np.uintp,
+        }
         layout: Any = {
             "names": list(fields),
             "formats": list(fields.values()),

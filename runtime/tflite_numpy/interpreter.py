@@ -25,6 +25,7 @@ from .main_graph import MainGraph
 from .session import ModelPath, Session
 from .signatures import SignatureRunner, open_signatures
 from .sparse import to_dense
+from .subgraphs import Subgraphs
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -54,7 +55,6 @@ class Interpreter:
         profile: bool = False,
     ) -> None:
         options.refuse(
-            experimental_preserve_all_tensors=experimental_preserve_all_tensors,
             experimental_disable_delegate_clustering=experimental_disable_delegate_clustering,
             experimental_compress_quantization_zero_points=(
                 experimental_compress_quantization_zero_points
@@ -64,7 +64,8 @@ class Interpreter:
         )
         threads = thread_count(num_threads)
         default = None
-        if options.allows_xnnpack(experimental_op_resolver_type) and xnnpack:
+        keep_all = bool(experimental_preserve_all_tensors)  # XNNPACK would hide most of them
+        if options.allows_xnnpack(experimental_op_resolver_type) and xnnpack and not keep_all:
             latest = experimental_default_delegate_latest_features
             default = native_delegates.xnnpack(threads, latest)
         native_options = tfl.TfLiteInterpreterOptionsCreate()
@@ -73,8 +74,9 @@ class Interpreter:
         self._session = session = Session(
             model_path or None, model_content, native_options, default, profile
         )
-        first, *others = session.contexts()
-        self._main = MainGraph(session, first)
+        subgraphs = Subgraphs(session)
+        first, *others = subgraphs.contexts
+        self._main = MainGraph(session, first, subgraphs, keep_all)
         self._graphs = [self._main, *(Graph(session, context) for context in others)]
         self._quick = self._main.placement.quick
         self._runners: dict[str, SignatureRunner] | None = None
@@ -175,6 +177,7 @@ class Interpreter:
         A view may be kept. It follows its tensor until that changes shape or the interpreter
         closes, and then keeps its last values.
         """
+        self._main.watch(tensor_index)
         return functools.partial(self._view, tensor_index)
 
     def _view(self, index: int) -> Array:
@@ -230,7 +233,7 @@ class Interpreter:
     def _signatures(self) -> dict[str, SignatureRunner]:
         with self._session:
             if self._runners is None:
-                self._runners = open_signatures(self._session, self._graphs)
+                self._runners = open_signatures(self._main, self._graphs)
             return self._runners
 
     @property

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import numbers
 import weakref
+
+import numpy as np
 
 import tensorflowlite as tfl
 from tflite_shared.arrays import Array, Shape
@@ -10,13 +13,15 @@ from tflite_shared.arrays import Array, Shape
 from . import tensors
 from .errors import require
 from .graph import RunnableGraph
-from .placement import Placement
 from .session import Session
+from .subgraphs import Subgraphs
 
 
 class MainGraph(RunnableGraph):
-    def __init__(self, session: Session, context: tfl.TfLiteContext) -> None:
-        super().__init__(session, context)
+    def __init__(
+        self, session: Session, context: tfl.TfLiteContext, subgraphs: Subgraphs, keep_all: bool
+    ) -> None:
+        super().__init__(session, context, subgraphs, keep_all)
         handle = session.handle
         self.inputs = [
             tfl.TfLiteInterpreterGetInputTensorIndex(handle, place)
@@ -26,41 +31,24 @@ class MainGraph(RunnableGraph):
             tfl.TfLiteInterpreterGetOutputTensorIndex(handle, place)
             for place in range(tfl.TfLiteInterpreterGetOutputTensorCount(handle))
         ]
-        self.placement = Placement(session, context)
-        self._is_dynamic = False
         self._mirrors: weakref.WeakValueDictionary[int, Array] = weakref.WeakValueDictionary()
         self.runs_bare = False
         """Whether the C call is all that `invoke` would do."""
 
-    def _review(self) -> None:
-        more = self._mirrors or self.placement.misfits() or self.session.recorder
+    def _changed(self) -> None:
+        more = self._mirrors or self._to_keep or self.placement.misfits() or self.session.recorder
         self.runs_bare = self.is_allocated and not more
 
-    def _resize(self, index: int, shape: Shape) -> int:
-        self.runs_bare = False
-        self.placement.release(index)
+    def _resize_input(self, index: int, shape: Shape) -> int:
         place = self.inputs.index(index)
         return tfl.TfLiteInterpreterResizeInputTensor(self.session.handle, place, shape, len(shape))
 
-    def resize(self, index: int, size: object, strict: bool = False) -> None:
-        if index not in self.inputs:
-            raise ValueError(f"cannot resize tensor {index}: the inputs are {self.inputs}")
-        super().resize(index, size, strict)
+    def _allocate(self) -> int:
+        return tfl.TfLiteInterpreterAllocateTensors(self.session.handle)
 
-    def _allocate(self) -> None:
-        self.placement.release_all()
-        self._allocated(tfl.TfLiteInterpreterAllocateTensors(self.session.handle))
-        self._is_dynamic = self.has_dynamic_tensors()
-        for index in (*self.inputs, *self.outputs, *self.placement.earlier()):
-            self._move(index)
-        self.placement.settle()
-        self._review()
-
-    def _move(self, index: int) -> Array | None:
-        # Behind a dynamic tensor, any other may change its size in the middle of a run.
-        if not self._is_dynamic or index in self.inputs or self.tensor(index).is_variable:
-            self.placement.move(index)
-        return self.placement.array(index)
+    def _keep(self) -> None:
+        super()._keep()
+        self._changed()
 
     def _invoke(self) -> int:
         if misfits := self.placement.misfits():
@@ -71,7 +59,7 @@ class MainGraph(RunnableGraph):
         status = tfl.TfLiteInterpreterInvoke(self.session.handle)
         for index in list(self._mirrors) if not status else ():
             self._mirror(index)
-        self._review()
+        self._changed()
         return status
 
     def read(self, index: int) -> Array:
@@ -81,25 +69,46 @@ class MainGraph(RunnableGraph):
             self.session.check(status, "reading a delegate's buffer")
         return super().read(index)
 
+    def watch(self, index: int) -> None:
+        """Keep a tensor's values from the next run on. This needs no session."""
+        if not isinstance(index, numbers.Integral) or index in self._kept:
+            return
+        if index not in self.inputs and index not in self.outputs:
+            self._to_keep.add(int(index))
+            self.runs_bare = False
+
     def view(self, index: int) -> Array:
         """Return the tensor's own array or, where it cannot have one, a read-only mirror."""
         self.usable(index)
+        self.watch(index)
         array = self._move(index) if self.is_allocated else self.placement.array(index)
         if array is not None:
             return array.view()
         view = self._mirror(index).view()
         view.flags.writeable = not view.size
-        self._review()
+        self._changed()
         return view
 
     def _mirror(self, index: int) -> Array:
-        values, mirror = self.read(index), self._mirrors.get(index)
+        tensor, mirror = self.tensor(index), self._mirrors.get(index)
+        if self._awaits_run(index):
+            values = np.zeros(tensors.shape_of(tensor), tensors.dtype_of(tensor))
+        else:
+            values = self.read(index)
         if mirror is None or mirror.shape != values.shape:
             # A copy owns its memory, so that each view of it keeps it alive.
             mirror = self._mirrors[index] = values.copy()
         else:
             mirror[...] = values
         return mirror
+
+    def _awaits_run(self, index: int) -> bool:
+        """Whether it is an intermediate tensor that gets its memory only during a run."""
+        tensor = self.tensor(index)
+        if tensor.data.data is not None or tensor.data_is_stale or index in self.outputs:
+            return False
+        is_known = self.is_allocated and tensors.is_plain(tensor)
+        return is_known and index in self.subgraphs.results(self.context)
 
     def bind(self, index: int, array: Array | None) -> None:
         tensor = self.tensor(index)
@@ -113,7 +122,7 @@ class MainGraph(RunnableGraph):
                 f"cannot bind {tensors.describe(tensor)}: it is constant, empty, packed, a string, "
                 "inside a delegate, or of a size that is only known during invoke()"
             )
-        self._review()
+        self._changed()
 
     def reset_variables(self) -> None:
         self.session.check(

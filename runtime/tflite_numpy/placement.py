@@ -14,8 +14,6 @@ import tensorflowlite as tfl
 from tflite_shared.arrays import ALIGNMENT, Array, Shape, address_of, aligned_zeros
 
 from . import tensors
-from .errors import supports
-from .session import Session
 
 _MOVABLE = (tfl.kTfLiteArenaRw, tfl.kTfLiteArenaRwPersistent)
 
@@ -25,6 +23,14 @@ def can_move(tensor: tfl.TfLiteTensor) -> bool:
     return in_arena and tensor.bytes > 0 and tensors.is_plain(tensor)
 
 
+def move_to_heap(tensor: tfl.TfLiteTensor) -> None:
+    """Give a tensor memory that no other reuses, and that the runtime resizes during a run."""
+    if tensor.allocation_type == tfl.kTfLiteArenaRw:
+        tensor.allocation_type, tensor.data.data = tfl.kTfLiteDynamic, None
+        tfl.TfLiteTensorRealloc(tensor.bytes, tensor)
+        tensors.memory_of(tensor)[:] = 0
+
+
 class _Placed(NamedTuple):
     array: Array
     home: int
@@ -32,10 +38,10 @@ class _Placed(NamedTuple):
 
 
 class Placement:
-    """The tensors of the first subgraph that live in arrays."""
+    """The tensors of a subgraph that live in arrays."""
 
-    def __init__(self, session: Session, context: tfl.TfLiteContext) -> None:
-        self._session, self._context = session, context
+    def __init__(self, context: tfl.TfLiteContext) -> None:
+        self._context = context
         self._placed: dict[int, _Placed] = {}
         self._earlier: dict[int, Array] = {}
         self.bound: dict[int, Array] = {}
@@ -76,14 +82,9 @@ class Placement:
     def _place(self, index: int, array: Array) -> None:
         tensor = self._context.tensors[index]
         home = self._placed[index].home if index in self._placed else tensor.allocation_type
-        if supports("TfLiteInterpreterSetCustomAllocationForTensor"):
-            allocation = tfl.TfLiteCustomAllocation(data=address_of(array), bytes=array.nbytes)
-            status = tfl.TfLiteInterpreterSetCustomAllocationForTensor(
-                self._session.handle, index, allocation, 0
-            )
-            self._session.check(status, f"moving {tensors.describe(tensor)}")
-        else:
-            tensor.allocation_type, tensor.data.data = tfl.kTfLiteCustom, address_of(array)
+        # Not TfLiteInterpreterSetCustomAllocationForTensor, which cannot be undone: once a tensor
+        # is back in the arena, allocating under a delegate that needs static shapes would fail.
+        tensor.allocation_type, tensor.data.data = tfl.kTfLiteCustom, address_of(array)
         self._placed[index] = _Placed(array, home)
         if array.ndim:
             self.quick[index] = array, array.dtype, array.shape

@@ -108,18 +108,6 @@ class Session:
             error = CancelledError if name == "kTfLiteCancelled" else RuntimeError
             raise error(self.messages.after(f"{step} failed ({name})"))
 
-    def contexts(self) -> list[tfl.TfLiteContext]:
-        """Return each subgraph's context, which the C API shows to delegates alone."""
-        found: dict[int, tfl.TfLiteContext] = {}
-
-        def note(context: tfl.TfLiteContext, delegate: object) -> int:
-            found[context.address] = context
-            return tfl.kTfLiteOk
-
-        probe = tfl.TfLiteDelegate(Prepare=note, flags=tfl.kTfLiteDelegateFlagsAllowDynamicTensors)
-        self.check(self.apply(probe), "listing the subgraphs")
-        return list(found.values())
-
     def apply(self, delegate: tfl.TfLiteDelegate) -> int:
         return tfl.TfLiteInterpreterModifyGraphWithDelegate(self.handle, delegate)
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 import tensorflowlite as tfl
-from tflite_shared.arrays import Array, Shape
+from tflite_shared.arrays import Array, Shape, fits
 
-from .details import Details
+from . import kernels, tensors
+from .details import Details, shape_signature
 from .errors import require
 from .graph import Graph, RunnableGraph
-from .session import Session
 
 
 class _SignatureGraph(RunnableGraph):
@@ -21,12 +21,26 @@ class _SignatureGraph(RunnableGraph):
     runner: tfl.TfLiteSignatureRunner
     names: dict[int, str]
 
-    def _resize(self, index: int, shape: Shape) -> int:
-        name = self.names[index]
-        return tfl.TfLiteSignatureRunnerResizeInputTensor(self.runner, name, shape, len(shape))
+    def _resize_input(self, index: int, shape: Shape) -> int:
+        tensor, name = self.tensor(index), self.names[index]
+        resize = tfl.TfLiteSignatureRunnerResizeInputTensor
+        same_rank = len(shape) == len(tensors.shape_of(tensor))
+        if same_rank and fits(shape, shape_signature(tensor).tolist()):
+            return resize(self.runner, name, shape, len(shape))
+        # The C API resizes strictly. It agrees to the shape that a tensor already has, unless
+        # the tensor's shape signature says otherwise, so that is hidden from it.
+        if shape != tensors.shape_of(tensor):
+            kernels.resize(self.context, tensor, shape)
+        signatures = self._table()["dims_signature"]
+        hidden = signatures[index]
+        try:
+            signatures[index] = 0
+            return resize(self.runner, name, shape, len(shape))
+        finally:
+            signatures[index] = hidden
 
-    def _allocate(self) -> None:
-        self._allocated(tfl.TfLiteSignatureRunnerAllocateTensors(self.runner))
+    def _allocate(self) -> int:
+        return tfl.TfLiteSignatureRunnerAllocateTensors(self.runner)
 
     def _invoke(self) -> int:
         return tfl.TfLiteSignatureRunnerInvoke(self.runner)
@@ -64,10 +78,10 @@ class SignatureRunner:
         return {"inputs": list(self._inputs), "outputs": list(self._outputs)}
 
 
-def open_signatures(session: Session, graphs: list[Graph]) -> dict[str, SignatureRunner]:
+def open_signatures(main: RunnableGraph, graphs: list[Graph]) -> dict[str, SignatureRunner]:
     """Return a runner for each signature, and make its subgraph in `graphs` a runnable one."""
     require("TfLiteInterpreterGetSignatureRunner", "signatures")
-    runners = {}
+    session, runners = main.session, {}
     for place in range(tfl.TfLiteInterpreterGetSignatureCount(session.handle)):
         key = tfl.TfLiteInterpreterGetSignatureKey(session.handle, place).decode()
         native = tfl.TfLiteInterpreterGetSignatureRunner(session.handle, key)
@@ -84,8 +98,9 @@ def open_signatures(session: Session, graphs: list[Graph]) -> dict[str, Signatur
             {name: graph.index_of(tensor) or 0 for name, tensor in side.items()} for side in sides
         )
         if not isinstance(graph, RunnableGraph):
-            graph = _SignatureGraph(session, graph.context)
+            graph = _SignatureGraph(session, graph.context, main.subgraphs, main.keep_all)
             graph.runner, graph.names = native, {index: name for name, index in inputs.items()}
+            graph.inputs, graph.outputs = list(inputs.values()), list(outputs.values())
             if number is not None:
                 graphs[number] = graph
         runners[key] = SignatureRunner(graph, inputs, outputs)

@@ -232,7 +232,6 @@ def test_the_methods_take_googles_parameters():
 @pytest.mark.parametrize(
     "option",
     [
-        "preserve_all_tensors",
         "disable_delegate_clustering",
         "compress_quantization_zero_points",
         "disable_delegate_node_fusion",
