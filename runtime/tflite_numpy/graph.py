@@ -163,7 +163,8 @@ class RunnableGraph(Graph):
 
     def _keep(self) -> None:
         """Take the tensors that are to be kept out of the arena."""
-        asked = {each for each in self._to_keep.copy() if 0 <= each < self.context.tensors_size}
+        waiting = self._to_keep.copy()  # another thread may add to it
+        asked = {each for each in waiting if 0 <= each < self.context.tensors_size}
         self._kept |= asked
         shared = {
             index
@@ -175,7 +176,7 @@ class RunnableGraph(Graph):
             shared.intersection_update(self.subgraphs.results(self.context))
             if shared:
                 self._reallocate_without(shared)
-        self._to_keep.clear()
+        self._to_keep -= waiting
 
     def _reallocate_without(self, indices: set[int]) -> None:
         """The arena needs a new plan, as other tensors may share the memory of those that leave."""

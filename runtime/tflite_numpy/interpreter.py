@@ -74,7 +74,7 @@ class Interpreter:
         self._session = session = Session(
             model_path or None, model_content, native_options, default, profile
         )
-        subgraphs = Subgraphs(session)
+        subgraphs = Subgraphs(session, model_path, model_content)
         first, *others = subgraphs.contexts
         self._main = MainGraph(session, first, subgraphs, keep_all)
         self._graphs = [self._main, *(Graph(session, context) for context in others)]

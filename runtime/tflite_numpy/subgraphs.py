@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import tensorflowlite as tfl
+from tflite_shared.flatbuffer.model_file import ModelFile
 
 from .errors import supports
-from .session import Session
+from .session import ModelPath, Session
+
+_ACQUIRE = "TfLiteContext.AcquireSubgraphContext"
 
 
 class Subgraphs:
     """Learns them by applying a delegate that takes no node."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, path: ModelPath | None, content: Any) -> None:
         found: dict[int, tfl.TfLiteContext] = {}
         # The runtime takes these out of a context when the delegate returns; they still work.
         functions: list[Any] = []
@@ -33,6 +37,10 @@ class Subgraphs:
         if not functions:
             raise ValueError("the model has only subgraphs for validation")
         self.contexts = list(found.values())
+        if not supports(_ACQUIRE):
+            # They are out of reach, so each stands as a subgraph without tensors.
+            for number in _validation_numbers(Path(path).read_bytes() if path else content):
+                self.contexts.insert(number, tfl.TfLiteContext())
         self._get_plan, self._get_node = functions
 
     def results(self, context: tfl.TfLiteContext) -> Iterator[int]:
@@ -44,10 +52,15 @@ class Subgraphs:
             yield from (each for each in node.get(tfl.TfLiteNode).outputs.data if each >= 0)
 
 
+def _validation_numbers(content: Any) -> list[int]:
+    names = (each.table.text("name") for each in ModelFile(content).subgraphs)
+    return [number for number, name in enumerate(names) if name.startswith("VALIDATION:")]
+
+
 def _by_number(context: tfl.TfLiteContext) -> list[tfl.TfLiteContext]:
     """Ask for each subgraph, because no delegate is applied to one named "VALIDATION:..."."""
     contexts: list[tfl.TfLiteContext] = []
-    if supports("TfLiteContext.AcquireSubgraphContext"):
+    if supports(_ACQUIRE):
         acquire, release = context.AcquireSubgraphContext, context.ReleaseSubgraphContext
         acquired = tfl.PointerPointer(1)
         while not acquire(context, len(contexts), acquired):

@@ -127,7 +127,7 @@ def test_absurd_shapes_and_writes_raise():
                 with pytest.raises((ValueError, RuntimeError, MemoryError)):
                     it.resize_tensor_input(0, shape), it.allocate_tensors(), it.invoke()
                 pytest.raises((ValueError, RuntimeError), it.get_tensor, 5)
-            pytest.raises(ValueError, it.resize_tensor_input, 1, [1, 4])
+            pytest.raises(ValueError, it.resize_tensor_input, 5, [1, 4])
             print(it([[-1, 2, -3, 4]]))
         it = Interpreter(model_content=feature_models.constant("FLOAT32", [1], bytes(4)))
         pytest.raises(ValueError, it.set_tensor, 2, np.ones(1, "f")).match("constant")

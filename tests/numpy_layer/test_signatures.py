@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from libraries import uses
 from tflite_numpy import Interpreter, OpResolverType
+from toolkit import google
 
-google = pytest.importorskip("ai_edge_litert.interpreter", reason="needs Google's interpreter")
 SHAPES = [(2, 2), (2, 3), (2, 2), ((2, 3), (2, 3)), ((2, 3), 2), (4, 4), ((), ()), (4, 1), (2, 2)]
 
 
@@ -22,17 +23,19 @@ def outcomes(interpreter, key, shapes):
 @pytest.mark.parametrize("key", ["plus", "minus"])
 @pytest.mark.parametrize("start", [0, 1, 3])
 @pytest.mark.parametrize("resolver", ["AUTO", "BUILTIN_WITHOUT_DEFAULT_DELEGATES"])
+@uses("signatures")
 def test_new_and_wrong_shapes(models, key, start, resolver):
     ours, theirs = (
         kind(model_content=models.two_signatures(), experimental_op_resolver_type=types[resolver])
         for kind, types in (
             (Interpreter, OpResolverType),
-            (google.Interpreter, google.OpResolverType),
+            (google().Interpreter, google().OpResolverType),
         )
     )
     assert list(outcomes(ours, key, SHAPES[start:])) == list(outcomes(theirs, key, SHAPES[start:]))
 
 
+@uses("signatures")
 def test_a_later_signature_preserves_its_tensors(tiny):
     model = tiny.ModelBuilder()
     for key in ("first", "second"):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import tensorflowlite as tfl
+from libraries import refused_without
 from tflite_numpy import Interpreter
+from toolkit import google
 
-google = pytest.importorskip("ai_edge_litert.interpreter", reason="needs Google's interpreter")
-pytestmark = pytest.mark.filterwarnings("ignore:.*experimental_preserve_all_tensors")
 X = np.float32([[1, 2, 3, 4]])
 
 
@@ -82,10 +82,12 @@ def test_validation_subgraphs_keep_their_numbers(tiny):
         model.model["subgraphs"][number]["name"] = "VALIDATION:main"
     interpreter = Interpreter(model_content=model.build())
     assert interpreter.num_subgraphs() == 4
-    for number in range(4):
-        assert interpreter.get_tensor(0, number).tolist() == [number]
-        run = interpreter.get_signature_runner(f"plus{number}")
-        assert run(x_key=np.float32([10]))["y_key"].tolist() == [10 + number]
+    assert interpreter.get_tensor(0, 2).tolist() == [2]
+    with refused_without("signatures"):
+        for number in range(4):
+            run = interpreter.get_signature_runner(f"plus{number}")
+            assert run(x_key=np.float32([10]))["y_key"].tolist() == [10 + number]
+            assert interpreter.get_tensor(0, number).tolist() == [number]
 
 
 def test_resizing_under_a_delegate_that_needs_static_shapes(tiny):
@@ -111,4 +113,4 @@ def test_resizing_an_output(tiny, allocate_first, resized):
         interpreter.invoke()
         return announced, interpreter.get_tensor(7).tolist()
 
-    assert results(Interpreter) == results(google.Interpreter)
+    assert results(Interpreter) == results(google().Interpreter)
