@@ -12,6 +12,7 @@ from .interpreter import Interpreter
 from .native_delegates import load_delegate
 from .signatures import SignatureRunner
 from .sparse import to_dense
+from .with_custom_ops import InterpreterWithCustomOps
 
 __all__ = [
     "CancelledError",
@@ -20,6 +21,7 @@ __all__ = [
     "Delegate",
     "Event",
     "Interpreter",
+    "InterpreterWithCustomOps",
     "Node",
     "OpResolverType",
     "Profile",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -10,15 +10,51 @@ import tensorflowlite as tfl
 from tflite_shared.arrays import Array
 
 from .errors import supports
-from .tensors import dtype_of, memory_of, name_of, shape_of
+from .summary import affine, integers, summaries
+from .tensors import ELEMENTS, dtype_of, memory_of, read
 
-Details = dict[str, Any]
+
+class QuantizationParameters(TypedDict):
+    """A real value is `scale * (stored - zero_point)`, for each slice or block."""
+
+    scales: Array
+    zero_points: Array
+    quantized_dimension: int
+    block_size: int
 
 
-def _copy(
-    numbers: tfl.TfLiteIntArray | tfl.TfLiteFloatArray | None, dtype: Any = np.int32
-) -> Array:
-    return np.array(numbers.data.asNumpy() if numbers and numbers.size else (), dtype)
+class DimensionMetadata(TypedDict, total=False):
+    """One level of a sparse tensor: dense (format 0) with a size, or compressed (format 1)."""
+
+    format: int
+    dense_size: int
+    array_segments: Array
+    array_indices: Array
+
+
+class SparsityParameters(TypedDict, total=False):
+    """Empty for a dense tensor."""
+
+    traversal_order: Array
+    block_map: Array
+    dim_metadata: list[DimensionMetadata]
+
+
+class Details(TypedDict):
+    """One tensor. `shape_signature` has -1 where the model leaves a dimension open."""
+
+    name: str
+    index: int
+    shape: Array
+    shape_signature: Array
+    dtype: type[Any]
+    quantization: tuple[float, int]
+    quantization_parameters: QuantizationParameters
+    sparsity_parameters: SparsityParameters
+
+
+def _copy(numbers: tfl.TfLiteIntArray | None) -> Array:
+    return np.array(numbers.data.asNumpy() if numbers and numbers.size else (), np.int32)
 
 
 def shape_signature(tensor: tfl.TfLiteTensor) -> Array:
@@ -28,36 +64,50 @@ def shape_signature(tensor: tfl.TfLiteTensor) -> Array:
 
 
 def details(context: tfl.TfLiteContext, index: int) -> Details:
-    tensor = context.tensors[index]
+    return _details(context, index, summaries(context)[index])
+
+
+def all_details(context: tfl.TfLiteContext) -> list[Details]:
+    """Describe the tensors that have a shape and a type."""
+    return [
+        _details(context, index, summary)
+        for index, summary in enumerate(summaries(context))
+        if summary.dims and summary.type in ELEMENTS
+    ]
+
+
+def _details(context: tfl.TfLiteContext, index: int, summary: Any) -> Details:
+    shape, element = integers(summary.dims), ELEMENTS.get(summary.type)
     return {
-        "name": name_of(tensor),
+        "name": (summary.name or b"").decode(errors="replace"),
         "index": index,
-        "shape": np.array(shape_of(tensor), np.int32),
-        "shape_signature": shape_signature(tensor),
-        "dtype": dtype_of(tensor).type,
-        "quantization": (tensor.params.scale, tensor.params.zero_point),
-        "quantization_parameters": _quantization(context, tensor.quantization),
-        "sparsity_parameters": sparsity(tensor),
+        "shape": np.array(shape, np.int32),
+        "shape_signature": np.array(integers(summary.dims_signature) or shape, np.int32),
+        "dtype": (element.dtype if element else dtype_of(context.tensors[index])).type,
+        "quantization": (summary.scale, summary.zero_point),
+        "quantization_parameters": _quantization(context, index, summary),
+        "sparsity_parameters": sparsity(context.tensors[index]) if summary.sparsity else {},
     }
 
 
-def _is_blockwise(quantization: tfl.TfLiteQuantization) -> bool:
+def _is_blockwise(scheme: int) -> bool:
     name = "kTfLiteBlockwiseQuantization"
-    return supports(name) and quantization.type == getattr(tfl, name)
+    return supports(name) and scheme == getattr(tfl, name)
 
 
-def _quantization(context: tfl.TfLiteContext, quantization: tfl.TfLiteQuantization) -> Details:
-    scales, zero_points, dimension, block_size = _copy(None, np.float32), _copy(None), 0, 0
-    if quantization.type == tfl.kTfLiteAffineQuantization:
-        affine = tfl.TfLiteAffineQuantization.cast(quantization.params)
-        scales, zero_points = _copy(affine.scale, np.float32), _copy(affine.zero_point)
-        dimension = affine.quantized_dimension
-    elif quantization.params and _is_blockwise(quantization):
+def _quantization(context: tfl.TfLiteContext, index: int, summary: Any) -> QuantizationParameters:
+    scales: Array = np.empty(0, np.float32)
+    zero_points: Array = np.empty(0, np.int32)
+    dimension, block_size = 0, 0
+    if summary.scheme == tfl.kTfLiteAffineQuantization:
+        if summary.scheme_params:
+            scales, zero_points, dimension = affine(summary)
+    elif summary.scheme_params and _is_blockwise(summary.scheme):
         # Here the scales and zero points are other tensors.
-        blocks = tfl.TfLiteBlockwiseQuantization.cast(quantization.params)
+        blocks = tfl.TfLiteBlockwiseQuantization.cast(context.tensors[index].quantization.params)
         scales = memory_of(context.tensors[blocks.scale]).view(np.float16).copy()
         if blocks.zero_point >= 0:
-            zero_points = memory_of(context.tensors[blocks.zero_point]).view(np.int32).copy()
+            zero_points = read(context.tensors[blocks.zero_point]).astype(np.int32).ravel()
         dimension, block_size = blocks.quantized_dimension, blocks.blocksize
     return {
         "scales": scales,
@@ -67,17 +117,17 @@ def _quantization(context: tfl.TfLiteContext, quantization: tfl.TfLiteQuantizati
     }
 
 
-def sparsity(tensor: tfl.TfLiteTensor) -> Details:
+def sparsity(tensor: tfl.TfLiteTensor) -> SparsityParameters:
     if (found := tensor.sparsity) is None:
         return {}
-    return {
-        "traversal_order": _copy(found.traversal_order),
-        **({"block_map": _copy(found.block_map)} if found.block_map else {}),
-        "dim_metadata": [_dimension(each) for each in found.dim_metadata or ()],
-    }
+    parameters: SparsityParameters = {"traversal_order": _copy(found.traversal_order)}
+    if found.block_map:
+        parameters["block_map"] = _copy(found.block_map)
+    parameters["dim_metadata"] = [_dimension(each) for each in found.dim_metadata or ()]
+    return parameters
 
 
-def _dimension(metadata: tfl.TfLiteDimensionMetadata) -> Details:
+def _dimension(metadata: tfl.TfLiteDimensionMetadata) -> DimensionMetadata:
     if metadata.format == tfl.kTfLiteDimDense:
         return {"format": int(metadata.format), "dense_size": metadata.dense_size}
     return {

@@ -11,7 +11,7 @@ import tensorflowlite as tfl
 from tflite_shared.arrays import Array, Shape, as_shape, fits
 
 from . import tensors
-from .details import Details, details, shape_signature
+from .details import Details, all_details, details, shape_signature
 from .session import Session
 
 
@@ -26,7 +26,7 @@ class Graph:
     def tensor(self, index: int) -> tfl.TfLiteTensor:
         count = self.context.tensors_size
         if not 0 <= operator.index(index) < count:
-            raise ValueError(f"invalid tensor index {index}: there are {count} tensors")
+            raise ValueError(f"Invalid tensor index {index} exceeds max tensor index {count}")
         tensor: tfl.TfLiteTensor = self.context.tensors[index]
         return tensor
 
@@ -39,11 +39,7 @@ class Graph:
         return details(self.context, index)
 
     def all_details(self) -> list[Details]:
-        return [
-            self.details(index)
-            for index, tensor in enumerate(self.context.tensors or ())
-            if tensor.dims and tensors.has_dtype(tensor)
-        ]
+        return all_details(self.context)
 
     def usable(self, index: int) -> tfl.TfLiteTensor:
         """Return a tensor whose data may be touched."""
@@ -122,7 +118,9 @@ class RunnableGraph(Graph):
 
     def invoke(self) -> None:
         if not self.is_allocated:
-            raise RuntimeError("the model is not ready to invoke: call allocate_tensors() first")
+            raise RuntimeError(
+                "Invoke called on model that is not ready: call allocate_tensors() first"
+            )
         if self.session.recorder is not None:
             self.session.recorder.begin_run()
         self.session.check(self._invoke(), "invoke")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import operator
 from collections.abc import Callable, Iterable, Sequence
@@ -10,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import tensorflowlite as tfl
-from tensorflowlite import TfLiteInterpreterInvoke
-from tflite_shared.arrays import Array
+from tflite_shared.arrays import Array, as_shape
 from tflite_shared.operators import CustomOps
 from tflite_shared.options import OpResolverType, thread_count
 from tflite_shared.profile import Profile
@@ -34,6 +34,7 @@ class Interpreter:
     """Runs one model. Threads that share an interpreter take turns, call by call."""
 
     experimental_compress_quantization_zero_points = False
+    """Always False: the C API does not offer it."""
 
     def __init__(
         self,
@@ -53,6 +54,11 @@ class Interpreter:
         custom_ops: CustomOps = (),
         profile: bool = False,
     ) -> None:
+        """Load a model from a file or from bytes, with the arguments of `ai_edge_litert`.
+
+        Beyond those, `xnnpack=False` leaves out the default delegate, `custom_ops` gives
+        operators written in Python, and `profile=True` times each operator.
+        """
         options.refuse(
             experimental_preserve_all_tensors=experimental_preserve_all_tensors,
             experimental_disable_delegate_clustering=experimental_disable_delegate_clustering,
@@ -77,6 +83,8 @@ class Interpreter:
         self._main = MainGraph(session, first)
         self._graphs = [self._main, *(Graph(session, context) for context in others)]
         self._quick = self._main.placement.quick
+        self._written: set[int] = set()
+        session.keep_denormals()
         self._runners: dict[str, SignatureRunner] | None = None
         for each in experimental_delegates or ():
             native: Any = native_delegate(each, session) if isinstance(each, Delegate) else each
@@ -110,6 +118,7 @@ class Interpreter:
         return fits
 
     def allocate_tensors(self) -> None:
+        """Give the tensors their memory. Call it before the first run, and after a resize."""
         with self._session:
             self._main.allocate()
 
@@ -118,6 +127,10 @@ class Interpreter:
     ) -> None:
         """`input_index` is the tensor's index, as `get_input_details` gives it."""
         with self._session:
+            # Many programs resize before each run, mostly to the shape that the input has.
+            quick = self._quick.get(input_index) if input_index in self._main.inputs else None
+            if quick and not strict and quick[2] == as_shape(tensor_size):
+                return
             self._main.resize(input_index, tensor_size, strict)
 
     # The next three are the hot path, so they spell out their quick case. A quick array is
@@ -134,23 +147,25 @@ class Interpreter:
             pass
         with self._session:
             self._main.write(tensor_index, value)
+            self._written.add(operator.index(tensor_index))
+            self._session.busy = False
 
     def invoke(self) -> None:
         """Run the model, without the GIL."""
         session = self._session
-        session.lock.acquire()  # `with` would add a tenth to a tiny model's run
-        was_busy = session.busy
-        try:
-            if was_busy or not self._main.runs_bare:
-                with session:
-                    self._main.invoke()
-            else:
-                session.busy = True
-                if status := TfLiteInterpreterInvoke(session.handle):
-                    session.check(status, "invoke")
-        finally:
-            session.busy = was_busy
-            session.lock.release()
+        if not session.busy:
+            with session.lock:
+                if self._main.runs_bare:
+                    try:
+                        session.busy = True
+                        if status := session.run():
+                            session.check(status, "invoke")
+                        return
+                    finally:
+                        session.busy = False
+        with session:
+            self._main.invoke()
+            session.busy = False
 
     def get_tensor(self, tensor_index: int, subgraph_index: int = 0) -> Any:
         """Return a copy of the tensor's values."""
@@ -160,7 +175,9 @@ class Interpreter:
             except (KeyError, TypeError):
                 pass
         with self._session:
-            return self._graph(subgraph_index).get(tensor_index)
+            values = self._graph(subgraph_index).get(tensor_index)
+            self._session.busy = False
+        return values
 
     def get_dense_tensor(self, tensor_index: int, subgraph_index: int = 0) -> Array:
         """Like `get_tensor`, but a sparse tensor comes with its zeros and its shape."""
@@ -192,30 +209,44 @@ class Interpreter:
             self._main.bind(tensor_index, array)
 
     def reset_all_variables(self) -> None:
+        """Put the variable tensors, such as an RNN's state, back to zero."""
         with self._session:
             self._main.reset_variables()
 
     def get_input_details(self) -> list[Details]:
+        """Describe each input, in the model's order: index, name, shape, type and quantization."""
         with self._session:
-            return [self._main.details(index) for index in self._main.inputs]
+            return self._as_written([self._main.details(index) for index in self._main.inputs])
 
     def get_output_details(self) -> list[Details]:
+        """Describe each output, in the model's order. A dynamic one has its latest shape."""
         with self._session:
-            return [self._main.details(index) for index in self._main.outputs]
+            return self._as_written([self._main.details(index) for index in self._main.outputs])
 
     def get_tensor_details(self, subgraph_index: int = 0) -> list[Details]:
+        """Describe every tensor of a subgraph that has a shape and a type."""
         with self._session:
-            return self._graph(subgraph_index).all_details()
+            found = self._graph(subgraph_index).all_details()
+            return found if subgraph_index else self._as_written(found)
+
+    def _as_written(self, found: list[Details]) -> list[Details]:
+        """In `ai_edge_litert`, a string tensor forgets its open dimensions once it is set."""
+        for each in found if self._written else ():
+            if each["dtype"] is np.bytes_ and each["index"] in self._written:
+                each["shape_signature"] = each["shape"].copy()
+        return found
 
     def num_subgraphs(self) -> int:
+        """Count the subgraphs, with those of signatures and of control flow."""
         return len(self._graphs)
 
     def _graph(self, index: int) -> Graph:
         if not 0 <= operator.index(index) < len(self._graphs):
-            raise ValueError(f"invalid subgraph_index {index}: there are {len(self._graphs)}")
+            raise ValueError(f"subgraph_index is out of range: {index} of {len(self._graphs)}")
         return self._graphs[index]
 
     def get_signature_list(self) -> dict[str, dict[str, list[str]]]:
+        """Return the names of the "inputs" and "outputs" of each signature, by its key."""
         return {key: runner.names() for key, runner in self._signatures().items()}
 
     def get_signature_runner(self, signature_key: str | None = None) -> SignatureRunner:
@@ -235,6 +266,7 @@ class Interpreter:
 
     @property
     def profile(self) -> Profile:
+        """The time that each operator took, in every run so far. It needs `profile=True`."""
         if self._session.recorder is None:
             raise RuntimeError("there is no profile: make the interpreter with profile=True")
         return self._session.recorder.profile
@@ -248,13 +280,11 @@ class Interpreter:
 
     def close(self) -> None:
         """Free the runtime's memory, after any run in progress. Views stay valid."""
-        with self._session.lock:
-            if self._session.handle:
-                with self._session:
-                    self._main.runs_bare = False
-                    self._quick.clear()
-                    self._session.close()
-                    self._main.placement.forget()
+        with contextlib.suppress(tfl.ClosedError), self._session:
+            self._main.runs_bare = False
+            self._quick.clear()
+            self._session.close()
+            self._main.placement.forget()
 
     def __enter__(self) -> Self:
         return self

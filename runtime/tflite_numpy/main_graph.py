@@ -68,7 +68,7 @@ class MainGraph(RunnableGraph):
                 f"tensor {misfits[0]} was resized, and no longer fits the array bound to it; "
                 "bind another, or None"
             )
-        status = tfl.TfLiteInterpreterInvoke(self.session.handle)
+        status = self.session.run()
         for index in list(self._mirrors) if not status else ():
             self._mirror(index)
         self._review()

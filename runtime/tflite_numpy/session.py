@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import collections
+import functools
+import operator
 import os
 import threading
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import tensorflowlite as tfl
 
@@ -32,8 +34,10 @@ class Messages:
 
 
 def _open_model(path: ModelPath | None, content: Any, messages: Messages) -> tfl.TfLiteModel:
-    if (path is None) == (content is None):
-        raise ValueError("give either model_path or model_content")
+    if path is None and content is None:
+        raise ValueError("`model_path` or `model_content` must be specified.")
+    if path is not None and content is not None:
+        raise ValueError("Can't both provide `model_path` and `model_content`")
     reports = supports("TfLiteModelCreateWithErrorReporter")
     model: tfl.TfLiteModel | None
     if path is None:
@@ -72,7 +76,9 @@ class Session:
         self.recorder = Recorder() if profile else None
         if self.recorder is not None:
             self.recorder.attach(options)
-        self.lock, self.busy = threading.RLock(), False
+        self.lock = threading.RLock()
+        self.busy = False
+        """True during each call, and after it unless the caller clears it as its last step."""
         self._closing = threading.Lock()
         self.messages = Messages()
         self.runners: list[tfl.TfLiteSignatureRunner] = []
@@ -84,23 +90,56 @@ class Session:
             self.handle: tfl.TfLiteInterpreter = tfl.TfLiteInterpreterCreate(model, options)
         if self.handle is None:
             raise ValueError(self.messages.after("cannot build an interpreter for the model"))
+        self.run = functools.partial(tfl.TfLiteInterpreterInvoke, self.handle)
+        """Runs the first subgraph, and returns the status."""
 
-    def __enter__(self) -> None:
-        self.lock.acquire()
-        if self.busy or not self.handle:
-            reentered = self.busy
-            self.lock.release()
-            if reentered:
-                raise RuntimeError(
-                    "an operator or delegate cannot use the interpreter that runs it"
-                )
-            raise tfl.ClosedError("this interpreter is closed")
-        self.busy = True
+    def keep_denormals(self) -> None:
+        """Run through a signature, as `ai_edge_litert` does: the plain call flushes them to 0."""
+        if not supports("TfLiteInterpreterGetSignatureRunner"):
+            return
+        count = tfl.TfLiteInterpreterGetSignatureCount(self.handle)
+        keys = [tfl.TfLiteInterpreterGetSignatureKey(self.handle, each) for each in range(count)]
+        for key in keys or [b"<placeholder signature>"]:
+            if runner := tfl.TfLiteInterpreterGetSignatureRunner(self.handle, key):
+                self.runners.append(runner)
+                if not keys or self._runs_first_subgraph(runner):
+                    self.run = functools.partial(tfl.TfLiteSignatureRunnerInvoke, runner)
+                    break
         self.messages.clear()
 
-    def __exit__(self, *exception: object) -> None:
-        self.busy = False
-        self.lock.release()
+    def _runs_first_subgraph(self, runner: tfl.TfLiteSignatureRunner) -> bool:
+        if not tfl.TfLiteSignatureRunnerGetOutputCount(runner):
+            return False
+        name = tfl.TfLiteSignatureRunnerGetOutputName(runner, 0)
+        output = int(tfl.TfLiteSignatureRunnerGetOutputTensor(runner, name) or 0)
+        return any(
+            output == int(tfl.TfLiteInterpreterGetOutputTensor(self.handle, place) or 0)
+            for place in range(tfl.TfLiteInterpreterGetOutputTensorCount(self.handle))
+        )
+
+    def __enter__(self) -> None:
+        if self.lock._is_owned():  # type: ignore[attr-defined]
+            raise RuntimeError("an operator or delegate cannot use the interpreter that runs it")
+        try:
+            self.lock.acquire()
+            self.busy = True
+            if not self.handle:
+                raise tfl.ClosedError("this interpreter is closed")
+            self.messages.clear()
+        except BaseException:
+            try:
+                self.lock.release()
+            except RuntimeError:
+                pass  # interrupted while it waited
+            raise
+
+    if TYPE_CHECKING:
+
+        def __exit__(self, *exception: object) -> None: ...
+
+    else:
+        # The lock's own, which is in C: Ctrl-C can stop a Python method before its first line.
+        __exit__ = property(operator.attrgetter("lock.__exit__"))
 
     def check(self, status: int, step: str) -> None:
         if status:
@@ -125,10 +164,13 @@ class Session:
 
     def apply_default_delegate(self) -> None:
         """Done late, so that it gets resized inputs and what other delegates left."""
-        delegate, self._default_delegate = self._default_delegate, None
-        # With any other status the delegate has declined, and the model runs without it.
-        if delegate is not None and (status := self.apply(delegate)) == tfl.kTfLiteError:
-            self.check(status, "allocate_tensors")
+        if (delegate := self._default_delegate) is not None:
+            self.delegates.append(delegate)
+            status = self.apply(delegate)
+            self._default_delegate = None
+            # With any other status the delegate has declined, and the model runs without it.
+            if status == tfl.kTfLiteError:
+                self.check(status, "allocate_tensors")
         self.messages.clear()
 
     def cancel(self) -> None:

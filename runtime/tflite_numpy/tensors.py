@@ -12,7 +12,7 @@ import tensorflowlite as tfl
 from tflite_shared import elements
 from tflite_shared.arrays import Array, Shape
 
-_ELEMENTS: dict[int, elements.Element] = {
+ELEMENTS: dict[int, elements.Element] = {
     member.value: elements.BY_NAME[name]
     for member in tfl.TfLiteType
     if (name := member.name.removeprefix("kTfLite").lower()) in elements.BY_NAME
@@ -33,19 +33,19 @@ def shape_of(tensor: tfl.TfLiteTensor) -> Shape:
 
 
 def has_dtype(tensor: tfl.TfLiteTensor) -> bool:
-    return tensor.type in _ELEMENTS
+    return tensor.type in ELEMENTS
 
 
 def dtype_of(tensor: tfl.TfLiteTensor) -> np.dtype[Any]:
     if not has_dtype(tensor):
         raise ValueError(f"{describe(tensor)} has no NumPy type: its type is {tensor.type!r}")
-    return _ELEMENTS[tensor.type].dtype
+    return ELEMENTS[tensor.type].dtype
 
 
 def is_plain(tensor: tfl.TfLiteTensor) -> bool:
     """Whether its memory is laid out as a NumPy array's."""
     fixed_size = has_dtype(tensor) and dtype_of(tensor).kind not in "SO"
-    return fixed_size and not _ELEMENTS[tensor.type].packed_bits and tensor.sparsity is None
+    return fixed_size and not ELEMENTS[tensor.type].packed_bits and tensor.sparsity is None
 
 
 def memory_of(tensor: tfl.TfLiteTensor) -> NDArray[np.uint8]:
@@ -65,7 +65,7 @@ def read(tensor: tfl.TfLiteTensor) -> Array:
     dtype, shape = dtype_of(tensor), shape_of(tensor)
     if dtype.kind == "O":
         raise ValueError(f"{describe(tensor)} is a resource or variant, which holds no array")
-    values = _ELEMENTS[tensor.type].decode(memory_of(tensor), math.prod(shape))
+    values = ELEMENTS[tensor.type].decode(memory_of(tensor), math.prod(shape))
     if tensor.sparsity is not None:
         return values
     if values.size < math.prod(shape):
@@ -82,7 +82,8 @@ def check(tensor: tfl.TfLiteTensor, value: Array, *, any_shape: bool = False) ->
     dtype = dtype_of(tensor)
     if dtype.kind == "O" or tensor.sparsity is not None:
         raise ValueError(f"cannot set {describe(tensor)}: it is a resource, a variant or sparse")
-    elements.check_type(describe(tensor), value, dtype)
+    if value.dtype != dtype and not ELEMENTS[tensor.type].is_bits_of(value):
+        elements.check_type(describe(tensor), value, dtype)
     if not any_shape and value.shape != (shape := shape_of(tensor)):
         raise ValueError(f"cannot set {describe(tensor)}: its shape is {shape}, not {value.shape}")
 
@@ -96,7 +97,9 @@ def write(tensor: tfl.TfLiteTensor, value: Array) -> None:
         # Not TfLiteOpaqueTensorWriteStrings, which flattens the shape.
         tfl.TfLiteTensorRealloc(len(encoded), tensor)
         memory_of(tensor)[:] = np.frombuffer(encoded, np.uint8)
-    elif bits := _ELEMENTS[tensor.type].packed_bits:
+    elif ELEMENTS[tensor.type].is_bits_of(value):
+        memory_of(tensor)[:] = value.ravel()
+    elif bits := ELEMENTS[tensor.type].packed_bits:
         packed = elements.pack(value.ravel(), bits)
         memory_of(tensor)[: packed.size] = packed
     else:

@@ -25,6 +25,10 @@ class Element(NamedTuple):
             return np.dtype(bfloat16)
         return np.dtype(self.scalar)
 
+    def is_bits_of(self, values: Array) -> bool:
+        """Whether the array holds float8 values as unsigned bytes, which serve as well as int8."""
+        return values.dtype == np.uint8 and self.name.startswith("float8")
+
     def decode(self, memory: Array, count: int) -> Array:
         """Return a flat copy of the values in some bytes. Only strings need the count."""
         if self.name == "string":

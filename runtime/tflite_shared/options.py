@@ -17,11 +17,16 @@ def resolver_type(resolver: Any) -> OpResolverType:
     # By name, so that the members of Google's own enum work too.
     name = getattr(resolver, "name", "")
     if name not in OpResolverType.__members__:
-        raise ValueError(f"experimental_op_resolver_type is {resolver!r}, not an OpResolverType")
+        raise ValueError(
+            f"Unrecognized passed in op resolver type: {resolver}. "
+            "experimental_op_resolver_type takes an OpResolverType"
+        )
     return OpResolverType[name]
 
 
 def thread_count(num_threads: int | None) -> int:
-    if num_threads is not None and not (isinstance(num_threads, int) and num_threads >= 1):
-        raise ValueError(f"num_threads must be an int, at least 1, not {num_threads!r}")
+    if not isinstance(num_threads, int | None):
+        raise ValueError(f"type of num_threads should be int, not {type(num_threads).__name__}")  # noqa: TRY004
+    if num_threads is not None and num_threads < 1:
+        raise ValueError(f"num_threads should >= 1, not {num_threads}")
     return num_threads or 1

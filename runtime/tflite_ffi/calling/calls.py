@@ -36,6 +36,7 @@ _SHARED = {
     "_float": float,
     "_bytes": bytes,
     "_AttributeError": AttributeError,
+    "_BaseException": BaseException,
     "_nobody": NOBODY,
     "_threads": threads,
     "_calls_of_this_thread": calls_of_this_thread,
@@ -117,7 +118,11 @@ def compile_call(signature: Signature, functions: Functions, address: int | None
         f"_c({', '.join(passed)})",
     )
     result = after if ownership.has_after else _result(signature.result, namespace)
-    call += [f"return {raw}"] if result == "_raw" else [f"_raw = {raw}", f"return {result}"]
+    if ownership.gives_away:
+        interrupted = f"except _BaseException: _ownership.interrupted({state}, _plan); raise"
+        call += [f"try: _raw = {raw}; return {result}", interrupted]
+    else:
+        call += [f"return {raw}"] if result == "_raw" else [f"_raw = {raw}", f"return {result}"]
 
     fixed = ["_c"] * (address is None) + list(names)
     source = _CALL.format(

@@ -67,6 +67,7 @@ class Ownership:
             or self._changed
             or self._adopted
         )
+        self.gives_away = bool(self._taken)
         self.has_after = bool(self.has_before or self._retained or self._says_of_given(RESULT))
 
     def _says_of_given(self, name: str) -> bool:
@@ -180,6 +181,11 @@ class Ownership:
             if owner := HANDLES.get(arguments[self._place[use.name]].value):
                 owner.retained += 1
         return result
+
+    def interrupted(self, values: Sequence[Any], arguments: Sequence[Any], plan: Plan) -> None:
+        """Ctrl-C kept `after` from finishing. C may own these, and a leak beats a double free."""
+        for use in plan[0]:
+            self._hand_over(use, values, arguments)
 
     def _freed_now(self, values: Sequence[Any]) -> list[Use]:
         return [use for use in self._freed if values[self._place[str(use.freed_if)]]]

@@ -19,6 +19,14 @@ _T = TypeVar("_T")
 _SHOWN = 8
 
 
+def _numpy_type(storage: Any) -> Any:
+    import numpy
+
+    # Given the ctypes class, NumPy runs Python code and turns a Ctrl-C there into dtype(object).
+    code = getattr(storage, "_type_", None)
+    return numpy.dtype(code if isinstance(code, str) and code in "?bBhHiIlLqQfdg" else storage)
+
+
 class ArrayPointer(Indexable, Generic[_T]):
     """A pointer to values.
 
@@ -101,7 +109,7 @@ class ArrayPointer(Indexable, Generic[_T]):
         view, count = self._view_, math.prod(dimensions)
         view.at(0, count)
         memory = self.getPointer().limit(count).asByteBuffer()
-        elements = numpy.frombuffer(memory, numpy.dtype(view.element.storage))
+        elements = numpy.frombuffer(memory, _numpy_type(view.element.storage))
         return elements.reshape(dimensions + elements.shape[1:])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:

@@ -84,8 +84,15 @@ class Owner:
         """What this memory points to. An integer key is the address of the pointer."""
         self.views: list[weakref.ref[Any]] = []
 
+    def need_finalizer(self) -> None:
+        """Say that something must be undone when this is collected."""
+        if type(self) is Owner:
+            self.__class__ = _Finalized
+
     def count(self, step: int = 1) -> None:
         """Add this owner to the totals, or with -1 take it out."""
+        if step > 0:
+            self.need_finalizer()
         with _lock:
             if self.counted != (step > 0):
                 self.counted = step > 0
@@ -114,6 +121,8 @@ class Owner:
     def hold(self, key: Hashable, owners: Iterable[Owner | None]) -> None:
         """Borrow `owners`, in place of whatever was borrowed under `key`."""
         borrowed = tuple(owner for owner in owners if owner is not None and owner is not self)
+        if borrowed:
+            self.need_finalizer()
         with _lock:
             for owner in borrowed:
                 owner.borrowers += 1
@@ -163,7 +172,15 @@ class Owner:
         borrowed = self.borrowed()
         self.held = {}
         self.storage = self.given = None
+        if type(self) is _Finalized:
+            self.__class__ = Owner  # type: ignore[assignment]
         return borrowed
+
+
+class _Finalized(Owner):
+    """Most owners do without `__del__`, because Python loses a Ctrl-C that lands in one."""
+
+    __slots__ = ()
 
     def __del__(self, finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
         # At exit a C deleter could call back into modules that are half gone.

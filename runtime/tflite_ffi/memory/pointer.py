@@ -219,6 +219,7 @@ class Pointer(Viewed, Heap):
             self._attach_(view)
             scope.take_charge(self)
         argument = self._over_(base)
+        view.owner.need_finalizer()
         view.owner.free = lambda: action(argument)
         return self
 
