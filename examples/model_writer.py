@@ -19,6 +19,7 @@ SCALARS = {
     "byte": number_types.Int8Flags,
     "int": number_types.Int32Flags,
     "uint": number_types.Uint32Flags,
+    "long": number_types.Int64Flags,
     "ulong": number_types.Uint64Flags,
     "float": number_types.Float32Flags,
 }

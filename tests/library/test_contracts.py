@@ -171,7 +171,7 @@ WITH_THE_OPAQUE_API = {
             delete(None)
         interpreter, tensor = allocated()
         assert TfLiteInterpreterSetCustomAllocationForTensor(interpreter, 0, None, 0)
-        assert TfLiteInterpreterSetBufferHandle(interpreter, None, 0, None)
+        assert TfLiteInterpreterSetBufferHandle(interpreter, None, kTfLiteNullBufferHandle, None)
         assert TfLiteInterpreterGetSignatureRunner(interpreter, b"") is None
         if TfLiteVersion() == b"2.17.1":
             raises(MissingSymbolError, TfLiteInterpreterGetSignatureRunner, interpreter, None)

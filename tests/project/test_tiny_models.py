@@ -15,6 +15,7 @@ SAMPLES = {
     "byte": 3,
     "int": -7,
     "uint": 9,
+    "long": -(2**40),
     "ulong": 2**40,
     "float": 0.5,
     "string": "text",
@@ -40,7 +41,9 @@ def filled(table, unions):
             values[name] = (unions[table], filled(unions[table], unions))
         elif kind in SAMPLES:
             values[name] = (
-                SAMPLES[kind] + slot if kind in ("byte", "int", "uint", "ulong") else SAMPLES[kind]
+                SAMPLES[kind] + slot
+                if kind in ("byte", "int", "uint", "long", "ulong")
+                else SAMPLES[kind]
             )
         else:
             inner = filled(kind.strip("[]"), unions)

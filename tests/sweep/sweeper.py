@@ -145,7 +145,7 @@ def run_cases(World, function, start, report):
     cases = [Case("", "valid arguments", WORKS), *cases_of(world, function, valid)]
     for number, case in list(enumerate(cases))[start:]:
         title = f"{case.parameter} {case.label}".strip()
-        if lookup(World.UNCAUGHT, f"{function.__name__}: {title}"):
+        if lookup(World.HARMLESS, f"{function.__name__}: {title}"):
             continue
         print("start", number, title, file=report, flush=True)
         if found := complaint(World(function), function, case):

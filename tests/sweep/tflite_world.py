@@ -113,7 +113,7 @@ class World(BaseWorld):
     LEFT_OUT = {
         "TfLiteOpaqueContextReportErrorVa": "only C can make a va_list",
     }
-    UNCAUGHT = {"*: * from C with too large a size": "only C knows the room in what it allocated"}
+    HARMLESS = {"*ArrayFree: * from C with too large a size": "freeing does not read the size"}
 
     @classmethod
     def warm_up(cls):

@@ -41,8 +41,8 @@ class BaseWorld:
     """Why a call with the best arguments that can be had still fails. It is swept all the same."""
     LEFT_OUT = {}
     """Why a function is not swept."""
-    UNCAUGHT = {}
-    """By `function: case`, what the bindings cannot catch. docs/lifetimes.md has each."""
+    HARMLESS = {}
+    """By `function: case`, why a spoiled argument need not be refused."""
 
     def __init__(self, function):
         self.function, self.name = function, function.__name__

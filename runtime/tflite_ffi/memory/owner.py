@@ -142,6 +142,8 @@ class Owner:
         """Leave the freeing to someone else."""
         self.free = None
         self.count(-1)
+        if self.storage is None:
+            self.size = None  # C may put something of another size at the same address
         UNCLAIMED.discard(self)
         if HANDLES.get(self.address) is self:
             del HANDLES[self.address]
