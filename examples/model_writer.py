@@ -19,6 +19,7 @@ SCALARS = {
     "byte": number_types.Int8Flags,
     "int": number_types.Int32Flags,
     "uint": number_types.Uint32Flags,
+    "long": number_types.Int64Flags,
     "ulong": number_types.Uint64Flags,
     "float": number_types.Float32Flags,
 }
@@ -77,8 +78,10 @@ OPTIONS = {
     "TransposeConvOptions": (49, f"{WINDOW} {ACTIVATION} {BIAS}"),
     "UnidirectionalSequenceLSTMOptions": (
         71,
-        f"{ACTIVATION} cellClip:float projClip:float timeMajor:bool "
-        "asymmetricQuantizeInputs:bool diagonalRecurrentTensors:bool",
+        (
+            f"{ACTIVATION} cellClip:float projClip:float timeMajor:bool "
+            "asymmetricQuantizeInputs:bool diagonalRecurrentTensors:bool"
+        ),
     ),
     "IfOptions": (92, "thenSubgraphIndex:int elseSubgraphIndex:int"),
     "WhileOptions": (93, "condSubgraphIndex:int bodySubgraphIndex:int"),
