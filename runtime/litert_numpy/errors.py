@@ -4,14 +4,8 @@ import contextlib
 from collections.abc import Iterator
 
 import litert_c as lrt
+from tflite_shared.errors import ArgumentError as ArgumentError  # noqa: PLC0414
 from tflite_shared.errors import UnsupportedError
-
-
-class ArgumentError(ValueError, RuntimeError):
-    """A wrong model, name, index, buffer, count, shape or dtype.
-
-    Google's package raises one base or the other for these, so a script may catch either.
-    """
 
 
 class DestroyedError(lrt.ClosedError, RuntimeError):

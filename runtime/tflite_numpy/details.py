@@ -2,55 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
 import tensorflowlite as tfl
 from tflite_shared.arrays import Array
+from tflite_shared.details import Details as Details  # noqa: PLC0414
+from tflite_shared.details import (
+    DimensionMetadata,
+    QuantizationParameters,
+    SparsityParameters,
+)
 
 from .errors import supports
 from .summary import affine, integers, summaries
 from .tensors import ELEMENTS, dtype_of, memory_of, read
-
-
-class QuantizationParameters(TypedDict):
-    """A real value is `scale * (stored - zero_point)`, for each slice or block."""
-
-    scales: Array
-    zero_points: Array
-    quantized_dimension: int
-    block_size: int
-
-
-class DimensionMetadata(TypedDict, total=False):
-    """One level of a sparse tensor: dense (format 0) with a size, or compressed (format 1)."""
-
-    format: int
-    dense_size: int
-    array_segments: Array
-    array_indices: Array
-
-
-class SparsityParameters(TypedDict, total=False):
-    """Empty for a dense tensor."""
-
-    traversal_order: Array
-    block_map: Array
-    dim_metadata: list[DimensionMetadata]
-
-
-class Details(TypedDict):
-    """One tensor. `shape_signature` has -1 where the model leaves a dimension open."""
-
-    name: str
-    index: int
-    shape: Array
-    shape_signature: Array
-    dtype: type[Any]
-    quantization: tuple[float, int]
-    quantization_parameters: QuantizationParameters
-    sparsity_parameters: SparsityParameters
 
 
 def _copy(numbers: tfl.TfLiteIntArray | None) -> Array:

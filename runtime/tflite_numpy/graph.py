@@ -9,6 +9,7 @@ import numpy as np
 
 import tensorflowlite as tfl
 from tflite_shared.arrays import Array, Shape, as_shape, fits
+from tflite_shared.errors import ArgumentError
 
 from . import kernels, tensors
 from .details import Details, all_details, details, shape_signature
@@ -28,7 +29,7 @@ class Graph:
     def tensor(self, index: int) -> tfl.TfLiteTensor:
         count = self.context.tensors_size
         if not 0 <= operator.index(index) < count:
-            raise ValueError(f"Invalid tensor index {index} exceeds max tensor index {count}")
+            raise ArgumentError(f"Invalid tensor index {index} exceeds max tensor index {count}")
         tensor: tfl.TfLiteTensor = self.context.tensors[index]
         return tensor
 

@@ -7,3 +7,10 @@ class CancelledError(RuntimeError):
 
 class UnsupportedError(NotImplementedError, ValueError):
     """The C API, or this version of the library, cannot do what was asked."""
+
+
+class ArgumentError(ValueError, RuntimeError):
+    """A wrong model, name, index, buffer, count, shape or dtype.
+
+    Google's package raises one base or the other for these, so a script may catch either.
+    """

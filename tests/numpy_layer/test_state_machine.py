@@ -172,6 +172,9 @@ class BesideGoogle(RuleBasedStateMachine):
     def call_signature_wrongly(self, key, names):
         inputs = dict.fromkeys(names, values((2,), 0))
         assert not self.both(lambda it: it.get_signature_runner(key)(**inputs))
+        if key in ("first", "second"):
+            # Differs: Google's resizes the inputs that come before a wrong name, and we none.
+            self.call_signature(key, (2,), (2,), 0)
 
 
 @pytest.mark.parametrize("package", [tflite_numpy, litert_numpy], ids=lambda each: each.__name__)

@@ -36,8 +36,11 @@ def load_delegate(library: object, options: object = None) -> NoReturn:
 
 
 def _content(path: str | os.PathLike[str] | None, content: Any) -> bytes:
-    if bool(path) == (content is not None and len(content) > 0):
-        raise ValueError("give either model_path or model_content")
+    has_content = content is not None and len(content) > 0
+    if path and has_content:
+        raise ValueError("Can't both provide `model_path` and `model_content`")
+    if not (path or has_content):
+        raise ValueError("`model_path` or `model_content` must be specified.")
     if not path:
         return content if isinstance(content, bytes) else bytes(memoryview(content))
     try:

@@ -62,7 +62,10 @@ def verify(content: bytes, environment: Environment) -> None:
             "fused LSTM's, or with a type that it lacks; use tflite_numpy"
         )
     if status:
-        raise ValueError(f"these {len(content)} bytes are not a whole TfLite model")
+        raise ValueError(
+            "The model is not a valid Flatbuffer buffer: "
+            f"these {len(content)} bytes are not a whole TfLite model"
+        )
 
 
 class Engine:

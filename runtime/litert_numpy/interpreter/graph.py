@@ -41,7 +41,7 @@ class Graph:
     def tensor(self, index: int) -> Tensor:
         if not 0 <= operator.index(index) < len(self.tensors):
             count = len(self.tensors)
-            raise ArgumentError(f"invalid tensor index {index}: there are {count} tensors")
+            raise ArgumentError(f"Invalid tensor index {index} exceeds max tensor index {count}")
         return self.tensors[index]
 
     def details(self, index: int) -> Details:

@@ -63,7 +63,7 @@ class Session:
 
     def graph(self, number: int) -> Graph:
         if not 0 <= operator.index(number) < len(self.graphs):
-            raise ValueError(f"invalid subgraph_index {number}: there are {len(self.graphs)}")
+            raise ValueError(f"subgraph_index is out of range: {number} of {len(self.graphs)}")
         return self.graphs[number]
 
     def _input_shapes(self, number: int) -> dict[int, Shape]:
@@ -129,7 +129,9 @@ class Session:
     def invoke(self, number: int) -> None:
         graph = self.graphs[number]
         if not graph.is_allocated:
-            raise RuntimeError("the model is not ready to invoke: call allocate_tensors() first")
+            raise RuntimeError(
+                "Invoke called on model that is not ready: call allocate_tensors() first"
+            )
         self.allocate(number)
         try:
             self._run(number)
