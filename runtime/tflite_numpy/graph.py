@@ -132,7 +132,7 @@ class RunnableGraph(Graph):
             return
         self._check_memory()
         self.placement.release_all()
-        if self.was_allocated:
+        if self.was_allocated or self.placement.earlier():  # Ctrl-C may have cut the first short
             self._discard_plan()  # a resize that failed has left it in place
             # The runtime leaves the tensors that it skips pointing into an arena that has moved.
             table = self._table()

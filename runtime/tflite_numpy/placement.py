@@ -82,6 +82,13 @@ class Placement:
     def _place(self, index: int, array: Array) -> None:
         tensor = self._context.tensors[index]
         home = self._placed[index].home if index in self._placed else tensor.allocation_type
+        try:
+            self._point_at(index, tensor, array, home)
+        except BaseException:
+            self._point_at(index, tensor, array, home)  # after Ctrl-C, half of it would dangle
+            raise
+
+    def _point_at(self, index: int, tensor: tfl.TfLiteTensor, array: Array, home: int) -> None:
         # Not TfLiteInterpreterSetCustomAllocationForTensor, which cannot be undone: once a tensor
         # is back in the arena, allocating under a delegate that needs static shapes would fail.
         tensor.allocation_type, tensor.data.data = tfl.kTfLiteCustom, address_of(array)

@@ -306,3 +306,81 @@ def test_load_delegate(tiny, tmp_path):
     )
     assert ours == theirs[:7]
     assert ours[:4] == ["level=3", "prepared", "[2. 2. 2. 2.]", "destroyed"]
+
+
+@uses("blockwise")  # older libraries cannot run a model without signatures through one
+def test_denormals_are_kept_without_xnnpack(tiny):
+    def script(interpreter):
+        interpreter.allocate_tensors()
+        for index in (0, 1):
+            interpreter.set_tensor(index, np.full(4, 1e-40, np.float32))
+        interpreter.invoke()
+        yield interpreter.get_tensor(2)
+
+    without = google().OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    assert both(script, tiny.add(), experimental_op_resolver_type=without)[0].all()
+
+
+def test_a_string_tensor_that_is_set_forgets_its_open_dimensions(tiny):
+    builder = tiny.ModelBuilder()
+    text = builder.tensor("text", [2], "STRING", shapeSignature=[-1])
+    size = builder.tensor("size", [], "INT32")
+    builder.operator("RANK", [text], [size])
+    both(run_on(np.array([b"a", b"bc"])), builder.subgraph([text], [size]).build())
+
+
+@uses("blockwise")
+def test_float8_takes_unsigned_bytes(tiny):
+    builder = tiny.ModelBuilder()
+    bits, size = builder.tensor("bits", [2], "FLOAT8_E5M2"), builder.tensor("size", [], "INT32")
+    builder.operator("RANK", [bits], [size])
+
+    def script(interpreter):
+        interpreter.allocate_tensors()
+        interpreter.set_tensor(0, np.uint8([200, 3]))
+        yield interpreter.get_tensor(0)
+
+    both(script, builder.subgraph([bits], [size]).build())
+
+
+@uses("blockwise")
+def test_blockwise_zero_points_of_one_byte(tiny):
+    builder = tiny.ModelBuilder()
+    x, y = builder.tensor("x", [1]), builder.tensor("y", [1])
+    scales = builder.tensor("scales", [2, 1], "FLOAT16", np.float16([0.5, 2]).tobytes())
+    zeros = builder.tensor("zeros", [2, 1], "INT8", np.int8([-3, 5]).tobytes())
+    blocks = ("BlockwiseQuantization", {"scales": scales, "zeroPoints": zeros, "blockSize": 32})
+    builder.tensor("blocks", [2, 32], "INT4", bytes(32), {"details": blocks})
+    builder.operator("NEG", [x], [y])
+    found = tflite_numpy.Interpreter(None, builder.subgraph([x], [y]).build()).get_tensor_details()
+    assert found[-1]["quantization_parameters"]["zero_points"].tolist() == [-3, 5]
+
+
+def test_errors_have_googles_words(models):
+    for module in (tflite_numpy, google()):
+        make, content = module.Interpreter, models.chain("NEG")
+        for options, words in [
+            ({"num_threads": -1}, "num_threads should >= 1"),
+            ({"num_threads": 4.2}, "type of num_threads should be int"),
+            ({"experimental_op_resolver_type": "x"}, "Unrecognized passed in op resolver type: x"),
+        ]:
+            pytest.raises(ValueError, make, model_content=content, **options).match(words)
+        pytest.raises(ValueError, make).match("`model_path` or `model_content` must be specified")
+        loaded = make(model_content=content)
+        pytest.raises(RuntimeError, loaded.invoke).match("Invoke called on model that is not ready")
+        pytest.raises(ValueError, loaded.get_tensor_details, 1).match("subgraph_index is out of")
+        pytest.raises(ValueError, loaded.get_tensor, 4).match("4 exceeds max tensor index 2")
+
+
+def test_interpreter_with_custom_ops(models):
+    make, content = tflite_numpy.InterpreterWithCustomOps, models.chain("Twice", "Next")
+    twice = tflite_numpy.custom_op("Twice")(lambda x: 2 * x)
+    interpreter = make([twice, {"Next": lambda x: x + 1}], model_content=content)
+    assert interpreter([[1, 2, 3, 4]]).tolist() == [[3, 5, 7, 9]]
+    with pytest.raises(ValueError, match="Looking up symbol 'Register' failed"):
+        make(["Register"], model_content=content)
+
+
+def test_every_public_member_has_a_docstring():
+    members = inspect.getmembers(tflite_numpy.Interpreter)
+    assert not [name for name, each in members if name[0] != "_" and not each.__doc__]

@@ -177,3 +177,46 @@ def test_memory_stays_flat():
         print(max(after - before for before, after in zip(*peaks)))
     """)
     assert int(growth) < 10
+
+
+def test_the_last_reference_frees_the_interpreter_and_its_delegates():
+    assert isolated("""
+        import weakref, tensorflowlite as tfl
+        class Negate(Delegate):
+            supports = lambda self, node: node.op == "NEG"
+            run = lambda self, node, x: -x
+        gc.disable()
+        before, delegate, sine = tfl.Pointer.totalCount(), Negate(), lambda x: np.sin(x)
+        it = Interpreter(None, feature_models.chain("NEG", "Sin", "ABS"), [delegate],
+                         custom_ops={"Sin": sine})
+        it([[1, 2, 3, 4]])
+        view, watched = it.tensor(0)(), [weakref.ref(each) for each in (it, delegate, sine)]
+        del it, delegate, sine
+        print([each() for each in watched], tfl.Pointer.totalCount() - before, view.sum())
+    """) == ["[None, None, None] 0 10.0"]
+
+
+@pytest.mark.parametrize("last", ["ABS", "Python"])
+def test_ctrl_c_at_any_moment_is_raised_and_does_no_harm(last):
+    assert isolated(f"""
+        import itertools, random, signal
+        from concurrent.futures import ThreadPoolExecutor
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        content = feature_models.chain("NEG", {last!r})
+        it = Interpreter(None, content, custom_ops={{"Python": np.abs}})
+        values = itertools.cycle([np.full((rows, 4), -rows, "f") for rows in (1, 1, 1, 30)])
+        other, right = ThreadPoolExecutor(1), 0
+        it(next(values))
+        for _ in range(300):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 2e-3))
+                while True:
+                    it(next(values))
+                    if not signal.getitimer(signal.ITIMER_REAL)[0]:
+                        it(next(values))
+                        break
+            except KeyboardInterrupt:
+                x = next(values)
+                right += np.array_equal(other.submit(it, x).result(60), -x)
+        print(right)
+    """) == ["300"]
