@@ -136,7 +136,7 @@ class RunnableGraph(Graph):
             self._discard_plan()  # a resize that failed has left it in place
             # The runtime leaves the tensors that it skips pointing into an arena that has moved.
             table = self._table()
-            table["data"][table["allocation_type"] == tfl.kTfLiteArenaRw] = 0
+            table["data"][table["allocation_type"] == int(tfl.kTfLiteArenaRw)] = 0
             if not self.inputs:  # applying a delegate is the only other way to allocate anew
                 self.session.check(self.session.apply(self.subgraphs.probe), "allocate_tensors")
         self.session.apply_default_delegate()
@@ -213,7 +213,7 @@ class RunnableGraph(Graph):
         self.session.check(self._invoke(), "invoke")
 
     def _has_dynamic_results(self) -> bool:
-        is_dynamic = self._table()["allocation_type"] == tfl.kTfLiteDynamic
+        is_dynamic = self._table()["allocation_type"] == int(tfl.kTfLiteDynamic)
         results = self.subgraphs.results(self.context)
         return bool(is_dynamic.any()) and any(is_dynamic[index] for index in results)
 

@@ -95,27 +95,12 @@ class Session:
 
     def keep_denormals(self) -> None:
         """Run through a signature, as `ai_edge_litert` does: the plain call flushes them to 0."""
-        if not supports("TfLiteInterpreterGetSignatureRunner"):
-            return
-        count = tfl.TfLiteInterpreterGetSignatureCount(self.handle)
-        keys = [tfl.TfLiteInterpreterGetSignatureKey(self.handle, each) for each in range(count)]
-        for key in keys or [b"<placeholder signature>"]:
-            if runner := tfl.TfLiteInterpreterGetSignatureRunner(self.handle, key):
+        # No key means the first subgraph. Libraries from before blockwise quantization may crash.
+        if supports("TfLiteInterpreterGetSignatureRunner", "kTfLiteBlockwiseQuantization"):
+            if runner := tfl.TfLiteInterpreterGetSignatureRunner(self.handle, None):
                 self.runners.append(runner)
-                if not keys or self._runs_first_subgraph(runner):
-                    self.run = functools.partial(tfl.TfLiteSignatureRunnerInvoke, runner)
-                    break
-        self.messages.clear()
-
-    def _runs_first_subgraph(self, runner: tfl.TfLiteSignatureRunner) -> bool:
-        if not tfl.TfLiteSignatureRunnerGetOutputCount(runner):
-            return False
-        name = tfl.TfLiteSignatureRunnerGetOutputName(runner, 0)
-        output = int(tfl.TfLiteSignatureRunnerGetOutputTensor(runner, name) or 0)
-        return any(
-            output == int(tfl.TfLiteInterpreterGetOutputTensor(self.handle, place) or 0)
-            for place in range(tfl.TfLiteInterpreterGetOutputTensorCount(self.handle))
-        )
+                self.run = functools.partial(tfl.TfLiteSignatureRunnerInvoke, runner)
+            self.messages.clear()
 
     def __enter__(self) -> None:
         if self.lock._is_owned():  # type: ignore[attr-defined]

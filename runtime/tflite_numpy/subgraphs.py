@@ -42,10 +42,12 @@ class Subgraphs:
             for number in _validation_numbers(Path(path).read_bytes() if path else content):
                 self.contexts.insert(number, tfl.TfLiteContext())
         self._get_plan, self._get_node = functions
+        # Made once: Python loses a Ctrl-C that lands in their finalizers.
+        self._slots = [tfl.PointerPointer(1) for _ in range(3)]
 
     def results(self, context: tfl.TfLiteContext) -> Iterator[int]:
         """Yield the tensors that a run writes. Those inside a delegate are not among them."""
-        plan, node, operator = (tfl.PointerPointer(1) for _ in range(3))
+        plan, node, operator = self._slots
         self._get_plan(context, plan)
         for index in list(plan.get(tfl.TfLiteIntArray).data):
             self._get_node(context, index, node, operator)
