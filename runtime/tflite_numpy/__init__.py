@@ -8,11 +8,10 @@ from tflite_shared.profile import Event, Profile
 
 from .delegates import Delegate, Node
 from .errors import CancelledError, UnsupportedError
-from .interpreter import Interpreter
+from .interpreter import Interpreter, InterpreterWithCustomOps
 from .native_delegates import load_delegate
 from .signatures import SignatureRunner
 from .sparse import to_dense
-from .with_custom_ops import InterpreterWithCustomOps
 
 __all__ = [
     "CancelledError",

@@ -232,6 +232,14 @@ class Interpreter:
             found = self._graph(subgraph_index).all_details()
             return found if subgraph_index else self._as_written(found)
 
+    def _get_tensor_details(self, tensor_index: int, subgraph_index: int = 0) -> Details:
+        """Describe one tensor. It is private in `ai_edge_litert`, but tools call it."""
+        with self._session:
+            graph = self._graph(subgraph_index)
+            graph.tensor(tensor_index)  # raises for an index out of range
+            found = graph.details(operator.index(tensor_index))
+            return found if subgraph_index else self._as_written([found])[0]
+
     def _as_written(self, found: list[Details]) -> list[Details]:
         """In `ai_edge_litert`, a string tensor forgets its open dimensions once it is set."""
         for each in found if self._written else ():
@@ -294,3 +302,12 @@ class Interpreter:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+class InterpreterWithCustomOps(Interpreter):
+    """An Interpreter whose custom operators come in `custom_op_registerers`."""
+
+    def __init__(self, custom_op_registerers: Iterable[Any] | None = None, **kwargs: Any) -> None:
+        """A registerer is a `@custom_op`, or a dictionary from operators' names to functions."""
+        custom_ops = options.registered(custom_op_registerers, kwargs.pop("custom_ops", ()))
+        super().__init__(custom_ops=custom_ops, **kwargs)

@@ -95,12 +95,12 @@ class Session:
 
     def keep_denormals(self) -> None:
         """Run through a signature, as `ai_edge_litert` does: the plain call flushes them to 0."""
-        # No key means the first subgraph. Libraries from before blockwise quantization may crash.
-        if supports("TfLiteInterpreterGetSignatureRunner", "kTfLiteBlockwiseQuantization"):
-            if runner := tfl.TfLiteInterpreterGetSignatureRunner(self.handle, None):
-                self.runners.append(runner)
-                self.run = functools.partial(tfl.TfLiteSignatureRunnerInvoke, runner)
-            self.messages.clear()
+        # No key means the first subgraph, in the libraries that have this second function.
+        knows = supports("TfLiteInterpreterGetSignatureRunner", "TfLiteKernelInitFailed")
+        if knows and (runner := tfl.TfLiteInterpreterGetSignatureRunner(self.handle, None)):
+            self.runners.append(runner)
+            self.run = functools.partial(tfl.TfLiteSignatureRunnerInvoke, runner)
+        self.messages.clear()
 
     def __enter__(self) -> None:
         if self.lock._is_owned():  # type: ignore[attr-defined]

@@ -369,6 +369,7 @@ def test_errors_have_googles_words(models):
         loaded = make(model_content=content)
         pytest.raises(RuntimeError, loaded.invoke).match("Invoke called on model that is not ready")
         pytest.raises(ValueError, loaded.get_tensor_details, 1).match("subgraph_index is out of")
+        pytest.raises(ValueError, loaded._get_tensor_details, 4, 0).match("Invalid tensor index 4")
         pytest.raises(ValueError, loaded.get_tensor, 4).match("4 exceeds max tensor index 2")
 
 
