@@ -77,6 +77,16 @@ def test_a_compiled_signature_works_after_shapes_that_do_not_fit(key):
         assert model(ones, ones, signature=key).tolist() == [2 if key == "plus" else 0] * size
 
 
+def test_a_float8_tensor_takes_unsigned_bytes():
+    try:
+        interpreter = Interpreter(None, feature_models.passthrough("FLOAT8_E4M3FN", [2]))
+        interpreter.allocate_tensors()
+    except (RuntimeError, ValueError) as error:
+        pytest.skip(f"this library runs no float8 model: {error}")
+    interpreter.set_tensor(0, np.uint8([1, 200]))
+    assert interpreter.get_tensor(0).tobytes() == bytes([1, 200])
+
+
 def test_editors_find_a_version_and_a_docstring_for_each_public_member():
     assert litert_numpy.__version__ == tflite_bindgen.__version__
     for public in (getattr(litert_numpy, name) for name in litert_numpy.__all__):

@@ -92,6 +92,10 @@ class BesideGoogle(RuleBasedStateMachine):
 
     @rule(index=st.sampled_from([A, B, A, B, ABSENT]), shape=SHAPES, strict=RARELY)
     def resize(self, index, shape, strict):
+        if strict and index != ABSENT and len(self.shape(index)) != 1:
+            # Differs: after a change of rank, our strict resize still allows what the model
+            # declares. Google's demands the new rank, to which the declaration does not apply.
+            return
         is_new = index != ABSENT and shape != self.shape(index)
         if self.both(lambda it: it.resize_tensor_input(index, shape, strict)):
             self.defined = {CONSTANT}

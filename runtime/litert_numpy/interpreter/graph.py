@@ -96,7 +96,7 @@ class Graph:
         if tensor.is_constant and index not in self.shapes:
             raise ValueError(f"cannot set {tensor}: it is a constant")
         array = self.array(index)
-        if value.dtype != array.dtype:
+        if value.dtype != array.dtype and not tensor.element.is_bits_of(value):
             elements.check_type(str(tensor), value, tensor.element.dtype)
         if value.shape != array.shape:
             raise ValueError(f"cannot set {tensor}: its shape is {array.shape}, not {value.shape}")

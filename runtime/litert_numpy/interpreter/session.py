@@ -169,7 +169,7 @@ class Session:
         graph = self.graphs[number]
         for index, value in values.items():
             tensor, shape = graph.tensors[index], graph.shapes[index]
-            if value.dtype != tensor.element.dtype:
+            if value.dtype != tensor.element.dtype and not tensor.element.is_bits_of(value):
                 check_type(str(tensor), value, tensor.element.dtype)
             if (
                 strict
