@@ -114,7 +114,7 @@ class CompiledModel:
             runs_python=bool(operators),
         )
         self._session = Session(
-            *compiler.compile(HardwareAccelerator(options.hardware_accelerators)), operators.explain
+            *compiler.compile(HardwareAccelerator(options.hardware_accelerators)), operators
         )
         if profile:
             self._session.recorder = Recorder(self._session.handle)

@@ -16,6 +16,7 @@ from . import messages
 from .compiling import CPU, Acceleration, Compiled, is_fully_accelerated
 from .element_types import array_shape, check_rank, dtype_of, shape_of
 from .errors import ArgumentError, check, describe, require
+from .operators import Operators
 from .profile import Recorder
 from .runs import Queue
 from .signatures import Signature, at, count, read_signatures
@@ -44,10 +45,10 @@ class Session:
     """
 
     def __init__(
-        self, compiled: Compiled, acceleration: Acceleration, explain: Callable[[str], str]
+        self, compiled: Compiled, acceleration: Acceleration, operators: Operators[Any]
     ) -> None:
         self.environment, self.model, self.handle = compiled
-        self.acceleration, self._explain = acceleration, explain
+        self.acceleration, self._operators = acceleration, operators
         self.signatures = read_signatures(self.model)
         self.is_fully_accelerated = is_fully_accelerated(self.handle)
         self.lock = threading.RLock() if acceleration.requested == CPU else DEVICE_LOCK
@@ -61,6 +62,8 @@ class Session:
         self.own: dict[int, Binding] = {}
         """For each signature, the buffers through which arrays are run."""
         self._prepared: set[int] = set()
+        self._half_prepared: dict[int, list[Shape]] = {}
+        """The input shapes of each signature whose operators may have missed its preparation."""
         self._cancelling, self._can_cancel = threading.RLock(), False
 
     def check_open(self) -> None:
@@ -71,13 +74,26 @@ class Session:
         self.check_open()
         if self.activity.busy:
             raise RuntimeError("an operator cannot use the model that runs it")
+        if self._half_prepared:
+            self._unprepare()
+
+    def _unprepare(self) -> None:
+        """The library ignores an operator that raised, and asks again only after a resize."""
+        for number, shapes in list(self._half_prepared.items()):
+            for place, shape in enumerate(shapes):
+                if shape and all(shape):
+                    for dims in ((shape[0] + 1, *shape[1:]), shape):
+                        self.resize(self.signatures[number], place, dims, strict=False)
+            del self._half_prepared[number]
 
     def signature(self, index: int) -> Signature:
         self.check_open()
         return at(self.signatures, index, "signature")
 
     def fail(self, status: int, step: str) -> RuntimeError:
-        return RuntimeError(describe(status, step, self._explain(messages.reported(self.handle))))
+        return RuntimeError(
+            describe(status, step, self._operators.explain(messages.reported(self.handle)))
+        )
 
     def _call(self, step: str, function: Callable[..., int], *arguments: Any) -> None:
         """Call a function that may lead to an operator."""
@@ -106,7 +122,10 @@ class Session:
             lrt.LiteRtLayout.array(size or 1),
             lrt.LiteRtGetCompiledModelOutputTensorLayouts,
         )
+        if allocate and self._operators:
+            self._half_prepared[signature.number] = self.input_shapes(signature)
         self._call("preparing the model", get, signature.number, size, layouts, allocate)
+        self._half_prepared.pop(signature.number, None)
         self._prepared.add(signature.number)
         return [shape_of(layouts[place]) for place in range(size)]
 
@@ -141,6 +160,8 @@ class Session:
                 self.resize(signature, place, shape, strict=True)
             self.output_shapes(signature)
         except RuntimeError:
+            if signature.number in self._half_prepared:
+                self._half_prepared[signature.number] = before
             for place, shape in enumerate(before):
                 self.resize(signature, place, shape, strict=False)
             raise
@@ -207,7 +228,7 @@ class Session:
             self.queue.close()
             self.handle.close()
             self.model.close()
-            self._explain = str  # lets go of the operators and their copy of the model
+            self._operators = Operators(b"", ())  # lets go of their copy of the model
             self.environment = lrt.LiteRtEnvironmentT()
 
 

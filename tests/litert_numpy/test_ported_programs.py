@@ -53,6 +53,26 @@ def test_the_last_reference_frees_a_model_that_has_failed(load):
         gc.enable()
 
 
+@pytest.mark.parametrize("error", [KeyboardInterrupt, RuntimeError])
+@pytest.mark.parametrize("rows", [1, 3])
+def test_it_works_after_an_exception_while_shapes_are_worked_out(load, error, rows):
+    pending = []
+
+    def shapes(x):
+        if pending:
+            raise pending.pop()
+        return x
+
+    twice = litert_numpy.CustomOp("Twice", lambda x: 2 * x, shapes)
+    model = load(feature_models.chain("Twice", "NEG"), custom_ops=[twice])
+    model(X)
+    pending.append(error)
+    with pytest.raises(error):
+        model(X.repeat(3, 0))
+    x = X.repeat(rows, 0)
+    assert model(x).tolist() == (-2 * x).tolist()
+
+
 def test_a_validation_subgraph_keeps_its_number():
     model = ModelBuilder()
     for number in range(3):
