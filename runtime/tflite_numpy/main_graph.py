@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import warnings
 import weakref
 
 import numpy as np
@@ -11,6 +12,7 @@ import tensorflowlite as tfl
 from tflite_shared.arrays import Array, Shape
 
 from . import tensors
+from .details import shape_signature
 from .errors import require
 from .graph import RunnableGraph
 from .session import Session
@@ -32,12 +34,15 @@ class MainGraph(RunnableGraph):
             for place in range(tfl.TfLiteInterpreterGetOutputTensorCount(handle))
         ]
         self._mirrors: weakref.WeakValueDictionary[int, Array] = weakref.WeakValueDictionary()
+        self._has_run = False
+        """Whether it has run since it was allocated."""
         self.runs_bare = False
         """Whether the C call is all that `invoke` would do."""
 
     def _changed(self) -> None:
         more = self._mirrors or self._to_keep or self.placement.misfits() or self.session.recorder
-        self.runs_bare = self.is_allocated and not more
+        self._has_run &= self.is_allocated
+        self.runs_bare = self._has_run and not more
 
     def _resize_input(self, index: int, shape: Shape) -> int:
         place = self.inputs.index(index)
@@ -57,6 +62,7 @@ class MainGraph(RunnableGraph):
                 "bind another, or None"
             )
         status = self.session.run()
+        self._has_run = True
         for index in list(self._mirrors) if not status else ():
             self._mirror(index)
         self._changed()
@@ -79,8 +85,16 @@ class MainGraph(RunnableGraph):
 
     def view(self, index: int) -> Array:
         """Return the tensor's own array or, where it cannot have one, a read-only mirror."""
-        self.usable(index)
+        tensor = self.usable(index)
         self.watch(index)
+        in_arena = tensor.allocation_type == tfl.kTfLiteArenaRw and tensor.data.data is not None
+        if self._has_run and in_arena and index not in (*self.inputs, *self.outputs):
+            warnings.warn(
+                f"the last run may have reused the memory of {tensors.describe(tensor)}: call "
+                "tensor() before invoke(), or pass experimental_preserve_all_tensors=True",
+                RuntimeWarning,
+                stacklevel=3,
+            )
         array = self._move(index) if self.is_allocated else self.placement.array(index)
         if array is not None:
             return array.view()
@@ -107,8 +121,9 @@ class MainGraph(RunnableGraph):
         tensor = self.tensor(index)
         if tensor.data.data is not None or tensor.data_is_stale or index in self.outputs:
             return False
-        is_known = self.is_allocated and tensors.is_plain(tensor)
-        return is_known and index in self.subgraphs.results(self.context)
+        # With more than its batch size open, the shape that it has now is a mere placeholder.
+        is_known = tensors.is_plain(tensor) and -1 not in shape_signature(tensor)[1:]
+        return self.is_allocated and is_known and index in self.subgraphs.results(self.context)
 
     def bind(self, index: int, array: Array | None) -> None:
         tensor = self.tensor(index)

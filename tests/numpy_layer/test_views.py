@@ -8,6 +8,7 @@ from libraries import refused_without
 from tflite_numpy import Interpreter
 from toolkit import google
 
+pytestmark = pytest.mark.filterwarnings("ignore:the last run may have reused")
 X = np.float32([[1, 2, 3, 4]])
 
 
@@ -52,6 +53,17 @@ def test_all_tensors_are_preserved(tiny, first):
         interpreter(x)
         for index in range(1, 8):
             assert np.array_equal(interpreter.get_tensor(index), -x * 2 ** (index - 1))
+
+
+@pytest.mark.parametrize("first", ["NEG", "Minus"])
+def test_a_view_that_comes_too_late_warns(tiny, first):
+    interpreter = load(tiny, first, xnnpack=False)
+    early = interpreter.tensor(3)
+    interpreter(X)
+    with pytest.warns(RuntimeWarning, match="reused the memory") as caught:
+        assert early().tolist() == (-4 * X).tolist()
+        interpreter.tensor(2)()
+    assert ["'x2'" in str(each.message) for each in caught] == [True]
 
 
 def test_a_view_does_not_reset_variables(tiny):
