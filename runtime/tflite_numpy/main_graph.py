@@ -34,6 +34,8 @@ class MainGraph(RunnableGraph):
             for place in range(tfl.TfLiteInterpreterGetOutputTensorCount(handle))
         ]
         self._mirrors: weakref.WeakValueDictionary[int, Array] = weakref.WeakValueDictionary()
+        self._placeholders: weakref.WeakValueDictionary[int, Array] = weakref.WeakValueDictionary()
+        """The mirrors that were made before a run gave their tensors a shape."""
         self._has_run = False
         """Whether it has run since it was allocated."""
         self.runs_bare = False
@@ -64,7 +66,15 @@ class MainGraph(RunnableGraph):
         status = self.session.run()
         self._has_run = True
         for index in list(self._mirrors) if not status else ():
-            self._mirror(index)
+            early = self._placeholders.pop(index, None)
+            mirror = self._mirror(index)
+            if early is not None and early is not mirror:
+                warnings.warn(
+                    f"the run gave tensor {index} the shape {mirror.shape}, so the view of shape "
+                    f"{early.shape} holds none of its values: take the view again",
+                    RuntimeWarning,
+                    stacklevel=2,
+                )
         self._changed()
         return status
 
@@ -98,7 +108,10 @@ class MainGraph(RunnableGraph):
         array = self._move(index) if self.is_allocated else self.placement.array(index)
         if array is not None:
             return array.view()
-        view = self._mirror(index).view()
+        mirror = self._mirror(index)
+        if self._awaits_run(index):
+            self._placeholders[index] = mirror
+        view = mirror.view()
         view.flags.writeable = not view.size
         self._changed()
         return view

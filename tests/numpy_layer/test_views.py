@@ -61,9 +61,19 @@ def test_a_view_that_comes_too_late_warns(tiny, first):
     early = interpreter.tensor(3)
     interpreter(X)
     with pytest.warns(RuntimeWarning, match="reused the memory") as caught:
-        assert early().tolist() == (-4 * X).tolist()
-        interpreter.tensor(2)()
+        views = early(), interpreter.tensor(2)()
+    assert views[0].tolist() == (-4 * X).tolist()
     assert ["'x2'" in str(each.message) for each in caught] == [True]
+
+
+def test_a_view_whose_shape_the_first_run_changes_warns(tiny):
+    interpreter = load(tiny, "Minus", xnnpack=False)
+    interpreter.resize_tensor_input(0, [2, 4])
+    interpreter.allocate_tensors()
+    view = interpreter.tensor(2)()
+    with pytest.warns(RuntimeWarning, match="take the view again"):
+        interpreter(X.repeat(2, 0))
+    assert (view.shape, interpreter.tensor(2)().shape) == ((1, 4), (2, 4))
 
 
 def test_a_view_does_not_reset_variables(tiny):
