@@ -8,6 +8,7 @@ from libraries import refused_without
 from tflite_numpy import Interpreter
 from toolkit import google
 
+pytestmark = pytest.mark.filterwarnings("ignore:the last run may have reused")
 X = np.float32([[1, 2, 3, 4]])
 
 
@@ -52,6 +53,27 @@ def test_all_tensors_are_preserved(tiny, first):
         interpreter(x)
         for index in range(1, 8):
             assert np.array_equal(interpreter.get_tensor(index), -x * 2 ** (index - 1))
+
+
+@pytest.mark.parametrize("first", ["NEG", "Minus"])
+def test_a_view_that_comes_too_late_warns(tiny, first):
+    interpreter = load(tiny, first, xnnpack=False)
+    early = interpreter.tensor(3)
+    interpreter(X)
+    with pytest.warns(RuntimeWarning, match="reused the memory") as caught:
+        views = early(), interpreter.tensor(2)()
+    assert views[0].tolist() == (-4 * X).tolist()
+    assert ["'x2'" in str(each.message) for each in caught] == [True]
+
+
+def test_a_view_whose_shape_the_first_run_changes_warns(tiny):
+    interpreter = load(tiny, "Minus", xnnpack=False)
+    interpreter.resize_tensor_input(0, [2, 4])
+    interpreter.allocate_tensors()
+    view = interpreter.tensor(2)()
+    with pytest.warns(RuntimeWarning, match="take the view again"):
+        interpreter(X.repeat(2, 0))
+    assert (view.shape, interpreter.tensor(2)().shape) == ((1, 4), (2, 4))
 
 
 def test_a_view_does_not_reset_variables(tiny):
