@@ -5,6 +5,7 @@ import inspect
 import numpy as np
 import pytest
 
+import tensorflowlite as tfl
 import tflite_numpy
 from libraries import has, unreadable_without, uses
 from toolkit import ROOT, gcc, google, model, python
@@ -308,7 +309,6 @@ def test_load_delegate(tiny, tmp_path):
     assert ours[:4] == ["level=3", "prepared", "[2. 2. 2. 2.]", "destroyed"]
 
 
-@uses("blockwise")  # older libraries cannot run a model without signatures through one
 def test_denormals_are_kept_without_xnnpack(tiny):
     def script(interpreter):
         interpreter.allocate_tensors()
@@ -318,7 +318,10 @@ def test_denormals_are_kept_without_xnnpack(tiny):
         yield interpreter.get_tensor(2)
 
     without = google().OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
-    assert both(script, tiny.add(), experimental_op_resolver_type=without)[0].all()
+    if tfl.load().supports("TfLiteKernelInitFailed"):
+        assert both(script, tiny.add(), experimental_op_resolver_type=without)[0].all()
+    else:  # these have only the call that flushes them
+        assert not next(script(tflite_numpy.Interpreter(None, tiny.add(), xnnpack=False))).any()
 
 
 def test_a_string_tensor_that_is_set_forgets_its_open_dimensions(tiny):
@@ -329,7 +332,6 @@ def test_a_string_tensor_that_is_set_forgets_its_open_dimensions(tiny):
     both(run_on(np.array([b"a", b"bc"])), builder.subgraph([text], [size]).build())
 
 
-@uses("blockwise")
 def test_float8_takes_unsigned_bytes(tiny):
     builder = tiny.ModelBuilder()
     bits, size = builder.tensor("bits", [2], "FLOAT8_E5M2"), builder.tensor("size", [], "INT32")
@@ -340,10 +342,10 @@ def test_float8_takes_unsigned_bytes(tiny):
         interpreter.set_tensor(0, np.uint8([200, 3]))
         yield interpreter.get_tensor(0)
 
-    both(script, builder.subgraph([bits], [size]).build())
+    with unreadable_without("UINT4"):  # float8 is as new
+        both(script, builder.subgraph([bits], [size]).build())
 
 
-@uses("blockwise")
 def test_blockwise_zero_points_of_one_byte(tiny):
     builder = tiny.ModelBuilder()
     x, y = builder.tensor("x", [1]), builder.tensor("y", [1])
@@ -352,8 +354,10 @@ def test_blockwise_zero_points_of_one_byte(tiny):
     blocks = ("BlockwiseQuantization", {"scales": scales, "zeroPoints": zeros, "blockSize": 32})
     builder.tensor("blocks", [2, 32], "INT4", bytes(32), {"details": blocks})
     builder.operator("NEG", [x], [y])
-    found = tflite_numpy.Interpreter(None, builder.subgraph([x], [y]).build()).get_tensor_details()
-    assert found[-1]["quantization_parameters"]["zero_points"].tolist() == [-3, 5]
+    with unreadable_without("INT4"):
+        found = tflite_numpy.Interpreter(None, builder.subgraph([x], [y]).build())
+        zero_points = found.get_tensor_details()[-1]["quantization_parameters"]["zero_points"]
+        assert zero_points.tolist() == ([-3, 5] if has("blockwise") else [])
 
 
 def test_errors_have_googles_words(models):
