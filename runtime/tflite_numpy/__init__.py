@@ -6,13 +6,15 @@ from tflite_shared.operators import CustomOp, custom_op
 from tflite_shared.options import OpResolverType
 from tflite_shared.profile import Event, Profile
 
-from .delegates import Delegate, Node
+from .aliases import install_aliases
+from .delegates import Delegate, Node, load_delegate
 from .errors import CancelledError, UnsupportedError
 from .interpreter import Interpreter
-from .native_delegates import load_delegate
+from .listing import Operator, list_operators
 from .signatures import SignatureRunner
 from .sparse import to_dense
 
+__version__ = "0.1.0"
 __all__ = [
     "CancelledError",
     "ClosedError",
@@ -22,11 +24,14 @@ __all__ = [
     "Interpreter",
     "Node",
     "OpResolverType",
+    "Operator",
     "Profile",
     "SignatureRunner",
     "UnsupportedError",
     "aligned_zeros",
     "custom_op",
+    "install_aliases",
+    "list_operators",
     "load_delegate",
     "to_dense",
 ]

@@ -20,6 +20,8 @@ from .session import Session
 
 def native_delegate(delegate: Delegate, session: Session) -> tfl.TfLiteDelegate:
     """Return the C side of a delegate, for one interpreter."""
+    if isinstance(delegate, tfl.TfLiteDelegate):
+        return delegate
     require("TfLiteRegistration", "delegates in Python")  # it is passed by value
     buffers, owner = _Buffers(delegate), weakref.ref(session)
     chosen: dict[tuple[int, int], Node] = {}

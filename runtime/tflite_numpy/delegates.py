@@ -2,36 +2,41 @@
 
 from __future__ import annotations
 
+import abc
 import copy
-import re
+import os
 import weakref
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import tensorflowlite as tfl
 
+from . import native_delegates
+from .builtin_operators import builtin_name, params_record
 from .details import Details, details
 from .session import Session
 
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
 _Params = TypeVar("_Params", bound=tfl.Pointer)
-# Where the schema's names have an underscore: Conv2d is CONV_2D, and Relu0To1 is RELU_0_TO_1.
-_WORD_BREAK = re.compile(r"(?<=.)(?=[A-Z])|(?<!fft)(?=\dd)|(?<=To)(?=\d)|(?<=[a-z])(?=\dTo)")
-
-
-def builtin_name(code: int) -> str:
-    names = {member.value: member.name for member in tfl.TfLiteBuiltinOperator}
-    return _WORD_BREAK.sub("_", names.get(code, str(code)).removeprefix("kTfLiteBuiltin")).upper()
 
 
 class Node:
     """An operator of the model, as a delegate sees it."""
 
     index: int
+    """Its place in its subgraph."""
+    code: int
+    """Its `TfLiteBuiltinOperator`."""
     op: str
     """A builtin's name, such as "CONV_2D", or a custom operator's."""
     version: int
+    """The version of the operator that the model asks for."""
     inputs: list[Details | None]
     """The details of each input, as they were when the delegate was applied."""
     outputs: list[Details | None]
+    """Likewise for each output."""
     options: bytes
     """A custom operator's options."""
 
@@ -40,7 +45,7 @@ class Node:
         context.GetNodeAndRegistration(context, index, *found)
         node, operator = found[0].get(tfl.TfLiteNode), found[1].get(tfl.TfLiteRegistration)
         self.index, self.version = index, operator.version
-        self.code: int = operator.builtin_code
+        self.code = operator.builtin_code
         is_custom = self.code == tfl.kTfLiteBuiltinCustom
         self.op = (operator.custom_name or b"").decode() if is_custom else builtin_name(self.code)
         self.inputs, self.outputs = (
@@ -51,22 +56,40 @@ class Node:
         self._params, self._session = node.builtin_data, weakref.ref(session)
 
     def params(self, record: type[_Params]) -> _Params | None:
-        """Return a copy of a builtin's parameters, given their class, such as TfLiteAddParams."""
+        """Return a copy of a builtin's parameters, given their class, such as TfLiteAddParams.
+
+        Another operator's class raises TypeError. A node that has no parameters gives None.
+        """
         session = self._session()
         if session is None or not session.handle:
             raise tfl.ClosedError("this node's interpreter is closed")
-        return copy.copy(record.cast(self._params)) if self._params else None
+        if not self._params:
+            return None
+        own = params_record(self.op)
+        if own is None or not (isinstance(record, type) and issubclass(record, own)):
+            kind = own.__name__ if own else "of a type that the bindings do not know"
+            asked = getattr(record, "__name__", record)
+            raise TypeError(f"the parameters of {self.op} are {kind}, not {asked}")
+        return copy.copy(record.cast(self._params))
 
     def __repr__(self) -> str:
         return f"<node {self.index}: {self.op}>"
 
 
-class Delegate:
+class Delegate(abc.ABC):  # noqa: B024 - an ABC for `register` alone
     """Subclass it with `supports` and `run`, and pass an instance in `experimental_delegates`.
 
     To keep results in memory of your own, add `read_buffer`. Then whatever `run` returns that is
     not NumPy's counts as a buffer; it needs a `shape`.
+
+    `Delegate(library, options)` itself is `load_delegate(library, options)`.
     """
+
+    def __new__(cls, /, *arguments: Any, **keywords: Any) -> Self:
+        # Not in `__init__`, which would hide that of a subclass's other bases.
+        is_plugin = cls is Delegate and (arguments or keywords)
+        made: Any = load_delegate(*arguments, **keywords) if is_plugin else super().__new__(cls)
+        return cast("Self", made)
 
     def supports(self, node: Node) -> bool:
         """Whether to take the node over."""
@@ -80,5 +103,20 @@ class Delegate:
         """Return a buffer's values. It is called only when the runtime needs them."""
         raise NotImplementedError
 
-    def free_buffer(self, buffer: Any) -> None:
+    def free_buffer(self, buffer: Any) -> None:  # noqa: B027
         """Called once for each buffer, when it is replaced or its interpreter is closed."""
+
+
+# So what `load_delegate` gives is a Delegate, and the functions of `tensorflowlite` take it too.
+Delegate.register(tfl.TfLiteDelegate)
+
+if TYPE_CHECKING:
+
+    class _Plugin(tfl.TfLiteDelegate, Delegate): ...
+
+
+def load_delegate(
+    library: str | os.PathLike[str], options: Mapping[Any, Any] | None = None
+) -> _Plugin:
+    """Load a delegate plug-in, such as libedgetpu.so.1, for `experimental_delegates`."""
+    return cast("_Plugin", native_delegates.plugin(library, options))

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import tensorflowlite as tfl
 from tflite_shared import operators
 from tflite_shared.arrays import Array
 
 from . import tensors
+from .errors import require, supports
 
 
 class Kernel(Protocol):
@@ -65,10 +66,20 @@ def make_dynamic(tensor: tfl.TfLiteTensor) -> None:
         tensor.allocation_type, tensor.data.data = tfl.kTfLiteDynamic, None
 
 
+def _int_array(context: tfl.TfLiteContext, size: int) -> tfl.TfLiteIntArray:
+    # Windows' libraries do not export the function. Their contexts, and no others, carry it.
+    if not supports("TfLiteIntArrayCreate"):
+        create = getattr(context, "TfLiteIntArrayCreate", None)
+        if create:
+            return cast(tfl.TfLiteIntArray, create(size))
+        require("TfLiteIntArrayCreate", "resizing an output from Python")
+    return tfl.TfLiteIntArrayCreate(size)
+
+
 def resize(context: tfl.TfLiteContext, tensor: tfl.TfLiteTensor, shape: Sequence[int]) -> None:
     if min(shape, default=0) < 0:
         raise ValueError(f"{tensors.describe(tensor)} cannot have the shape {tuple(shape)}")
-    dims = tfl.TfLiteIntArrayCreate(len(shape))
+    dims = _int_array(context, len(shape))
     dims.data = list(shape)
     if context.ResizeTensor(context, tensor, dims):
         raise RuntimeError(f"cannot resize {tensors.describe(tensor)} to {tuple(shape)}")

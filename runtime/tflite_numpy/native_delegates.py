@@ -45,16 +45,16 @@ def _default_options() -> tfl.TfLiteXNNPackDelegateOptions:
     return options
 
 
-def load_delegate(
+def plugin(
     library: str | os.PathLike[str], options: Mapping[Any, Any] | None = None
 ) -> tfl.TfLiteDelegate:
-    """Load a delegate plug-in, such as libedgetpu.so.1, for `experimental_delegates`."""
+    """Return the delegate that a shared library makes."""
     failure = f"Failed to load delegate from {os.fspath(library)}"
     try:
-        plugin = tfl.load(library, use=False)
+        loaded = tfl.load(library, use=False)
     except tfl.LibraryNotFoundError as error:
         raise OSError(f"{failure}: {'; '.join(error.failures.values())}") from None
-    create = plugin.bind(tfl.tflite_plugin_create_delegate)
+    create = loaded.bind(tfl.tflite_plugin_create_delegate)
     options, complaints = options or {}, [failure]
     keys, values = ([str(each) for each in side] for side in (options.keys(), options.values()))
 

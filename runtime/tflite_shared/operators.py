@@ -7,13 +7,15 @@ import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, cast
 
 import numpy as np
 
 from .arrays import Array, Shape
 
 _Function = Callable[..., Any]
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
 
 
 def flexbuffer_options(encoded: bytes) -> Mapping[str, Any]:
@@ -31,12 +33,32 @@ class CustomOp:
     """What `custom_op` makes. Calling it calls the function."""
 
     name: str
+    """The operator's name in the model."""
     function: _Function
+    """What computes the outputs, or a class whose instances do."""
     shapes: _Function | None = None
+    """From the inputs' shapes to the outputs'."""
     options: Callable[[bytes], Mapping[str, Any]] = flexbuffer_options
+    """Decodes a node's options."""
+
+    def __post_init__(self) -> None:
+        # As `functools.wraps` does, which cannot set the attributes of a frozen instance.
+        names = ("__module__", "__name__", "__qualname__", "__doc__")
+        kept = {name: getattr(self.function, name) for name in names if hasattr(self.function, name)}
+        vars(self).update(kept, __wrapped__=self.function)
 
     def __call__(self, /, *arguments: Any, **options: Any) -> Any:
         return self.function(*arguments, **options)
+
+
+if TYPE_CHECKING:
+
+    class _TypedOp(CustomOp, Generic[_Parameters, _Result]):
+        """A CustomOp with its function's signature."""
+
+        def __call__(
+            self, /, *arguments: _Parameters.args, **options: _Parameters.kwargs
+        ) -> _Result: ...
 
 
 def custom_op(
@@ -44,7 +66,7 @@ def custom_op(
     *,
     shapes: _Function | None = None,
     options: Callable[[bytes], Mapping[str, Any]] = flexbuffer_options,
-) -> Callable[[_Function], CustomOp]:
+) -> Callable[[Callable[_Parameters, _Result]], _TypedOp[_Parameters, _Result]]:
     """Decorate a function from input arrays to an output array, or to a tuple of them.
 
     Its keyword-only parameters get the node's options, which `options` decodes. A class keeps
@@ -54,7 +76,7 @@ def custom_op(
     outputs take the shapes of what is returned in `tflite_numpy`, and the model's in
     `litert_numpy`.
     """
-    return lambda function: CustomOp(name, function, shapes, options)
+    return lambda function: cast(Any, CustomOp(name, function, shapes, options))
 
 
 CustomOps = Iterable[CustomOp] | Mapping[str, _Function]

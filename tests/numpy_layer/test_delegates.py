@@ -5,7 +5,7 @@ import pytest
 
 import tensorflowlite as tfl
 from tflite_numpy import ClosedError, Delegate, Interpreter
-from tflite_numpy.delegates import builtin_name
+from tflite_numpy.builtin_operators import builtin_name
 from toolkit import google, model
 
 X = np.float32([[1, -4, 9, -16]])
