@@ -9,7 +9,7 @@ from tflite_shared.profile import Event, Profile
 from .aliases import install_aliases
 from .delegates import Delegate, Node, load_delegate
 from .errors import CancelledError, UnsupportedError
-from .interpreter import Interpreter
+from .interpreter import Interpreter, InterpreterWithCustomOps
 from .listing import Operator, list_operators
 from .signatures import SignatureRunner
 from .sparse import to_dense
@@ -22,6 +22,7 @@ __all__ = [
     "Delegate",
     "Event",
     "Interpreter",
+    "InterpreterWithCustomOps",
     "Node",
     "OpResolverType",
     "Operator",

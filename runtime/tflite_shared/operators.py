@@ -44,7 +44,9 @@ class CustomOp:
     def __post_init__(self) -> None:
         # As `functools.wraps` does, which cannot set the attributes of a frozen instance.
         names = ("__module__", "__name__", "__qualname__", "__doc__")
-        kept = {name: getattr(self.function, name) for name in names if hasattr(self.function, name)}
+        kept = {
+            name: getattr(self.function, name) for name in names if hasattr(self.function, name)
+        }
         vars(self).update(kept, __wrapped__=self.function)
 
     def __call__(self, /, *arguments: Any, **options: Any) -> Any:
