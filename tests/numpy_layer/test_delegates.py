@@ -78,6 +78,8 @@ def test_a_trained_model_with_its_additions_in_numpy():
             return node.op == "ADD" and not node.params(tfl.TfLiteAddParams).activation
 
         def run(self, node, left, right):
+            with pytest.raises(TypeError, match="ADD are TfLiteAddParams"):
+                node.params(tfl.TfLiteConvParams)
             self.last = node
             return left + right
 

@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 from flatbuffers import flexbuffers
@@ -103,3 +105,13 @@ def test_an_operator_cannot_use_its_own_interpreter(tiny):
 
     interpreter = Interpreter(None, tiny.one_operator("Meddle"), custom_ops={"Meddle": meddle})
     assert interpreter(X)[3] == 8
+
+
+def test_options_reach_every_kind_of_callable(tiny):
+    class Scale:
+        def __call__(self, x, *, by=1):
+            return x * by
+
+    content = tiny.one_operator("Scale", options=flexbuffers.Dumps({"by": 3}))
+    for each in (Scale, Scale(), functools.partial(lambda _, x, *, by=1: x * by, 0)):
+        assert Interpreter(None, content, custom_ops={"Scale": each})(X)[0] == 3
