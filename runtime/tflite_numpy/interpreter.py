@@ -18,7 +18,7 @@ from tflite_shared.profile import Profile
 
 from . import details, native_delegates, operators, options, tensors
 from .delegate_kernel import native_delegate
-from .delegates import Delegate
+from .delegates import Delegate, load_delegate
 from .details import Details
 from .graph import Graph
 from .main_graph import MainGraph
@@ -29,6 +29,16 @@ from .subgraphs import Subgraphs
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+
+__all__ = [
+    "Delegate",
+    "Interpreter",
+    "InterpreterWithCustomOps",
+    "OpResolverType",
+    "SignatureRunner",
+    "load_delegate",
+]
 
 
 class Interpreter:

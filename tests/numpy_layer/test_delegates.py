@@ -5,7 +5,7 @@ import pytest
 
 import tensorflowlite as tfl
 from tflite_numpy import ClosedError, Delegate, Interpreter
-from tflite_numpy.delegates import builtin_name
+from tflite_numpy.builtin_operators import builtin_name
 from toolkit import google, model
 
 X = np.float32([[1, -4, 9, -16]])
@@ -78,6 +78,8 @@ def test_a_trained_model_with_its_additions_in_numpy():
             return node.op == "ADD" and not node.params(tfl.TfLiteAddParams).activation
 
         def run(self, node, left, right):
+            with pytest.raises(TypeError, match="ADD are TfLiteAddParams"):
+                node.params(tfl.TfLiteConvParams)
             self.last = node
             return left + right
 
