@@ -1,7 +1,7 @@
 """Builds small models for the examples and tests."""
 
 import model_writer
-from tensorflowlite.builtin_ops import TfLiteBuiltinOperator
+from tensorflowlite import TfLiteBuiltinOperator
 
 # The schema's CONV_2D is the header's kTfLiteBuiltinConv2d.
 BUILTINS = {
