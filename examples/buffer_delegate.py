@@ -19,12 +19,24 @@ def add(context, node):
     return tfl.kTfLiteOk
 
 
+def is_plain_add(context, index):
+    node, operator = tfl.PointerPointer(1), tfl.PointerPointer(1)
+    tfl.TfLiteOpaqueContextGetNodeAndRegistration(context, index, node, operator)
+    if tfl.TfLiteOperatorGetBuiltInCode(operator.get(tfl.TfLiteOperator)) != tfl.kTfLiteBuiltinAdd:
+        return False
+    params = tfl.TfLiteOpaqueNodeGetBuiltinData(node.get(tfl.TfLiteOpaqueNode))
+    # `add` would leave out a fused activation, such as ReLU.
+    return tfl.TfLiteAddParams.cast(params).activation == tfl.kTfLiteActNone
+
+
 def take_over(context, delegate, data):
     plan = tfl.PointerPointer(1)
     tfl.TfLiteOpaqueContextGetExecutionPlan(context, plan)
+    nodes = plan.get(tfl.TfLiteIntArray)
+    if not all(is_plain_add(context, index) for index in nodes.data[: nodes.size]):
+        return tfl.kTfLiteOk  # the runtime keeps the nodes
     kernel = tfl.TfLiteOperatorCreate(tfl.kTfLiteBuiltinDelegate, "PythonAdd", 1, None)
     tfl.TfLiteOperatorSetInvoke(kernel, add)
-    nodes = plan.get(tfl.TfLiteIntArray)
     # The runtime owns the kernel from here on.
     return tfl.TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(
         context, kernel, nodes, delegate
