@@ -95,7 +95,8 @@ class Delegate(abc.ABC):  # noqa: B024 - an ABC for `register` alone
         """Whether to take the node over."""
         raise NotImplementedError(f"{type(self).__name__} must define supports(node)")
 
-    def run(self, node: Node, /, *inputs: Any) -> Any:
+    # With `*Any, **Any`, type checkers let a subclass name its inputs.
+    def run(self, node: Node, /, *inputs: Any, **unused: Any) -> Any:
         """Return the node's output, or a tuple. An input is an array or one of your buffers."""
         raise NotImplementedError(f"{type(self).__name__} must define run(node, *inputs)")
 
