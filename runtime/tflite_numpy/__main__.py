@@ -3,8 +3,11 @@
 import argparse
 import importlib.util
 import os
+import pkgutil
 import runpy
 import sys
+from pathlib import Path
+from types import ModuleType
 
 from .aliases import install_aliases
 
@@ -23,19 +26,38 @@ def main() -> None:
         parser.error("name a script, or a module after -m")
     sys.argv = given.command
     program = sys.argv[0]
-    if given.m:
-        if not importlib.util.find_spec(program.partition(".")[0]):
-            parser.error(f"there is no module {program!r}")
-        install_aliases()
-        runpy.run_module(program, run_name="__main__", alter_sys=True)
-        return
-    if not os.path.exists(program):
-        parser.error(f"there is no file {program!r}")
-    # Python has put the current folder first, where a script expects its own.
-    if not getattr(sys.flags, "safe_path", sys.flags.isolated):
-        sys.path[0] = os.path.dirname(os.path.realpath(program))
     install_aliases()
-    runpy.run_path(program, run_name="__main__")
+    if given.m:
+        if not _is_module(program):
+            parser.error(f"there is no module {program!r}")
+        runpy.run_module(program, run_name="__main__", alter_sys=True)
+    elif os.path.exists(program):
+        _run_file(os.path.abspath(program))
+    else:
+        parser.error(f"there is no file {program!r}")
+
+
+def _is_module(name: str) -> bool:
+    parent = name.rpartition(".")[0]
+    if name.startswith(".") or (parent and not _is_module(parent)):
+        return False
+    if parent and not hasattr(importlib.import_module(parent), "__path__"):
+        return False
+    return importlib.util.find_spec(name) is not None
+
+
+def _run_file(path: str) -> None:
+    is_container = pkgutil.get_importer(path) is not None  # a folder or a zip file
+    # Python has put the current folder first, where a program expects its own.
+    if not getattr(sys.flags, "safe_path", sys.flags.isolated):
+        sys.path[:1] = [] if is_container else [os.path.dirname(os.path.realpath(path))]
+    if is_container or path.endswith(".pyc"):
+        runpy.run_path(path, run_name="__main__")
+        return
+    # `run_path` cannot leave `argv[0]` as typed while `__file__` is absolute, as Python does.
+    module = sys.modules["__main__"] = ModuleType("__main__")
+    module.__file__ = path
+    exec(compile(Path(path).read_bytes(), path, "exec"), vars(module))  # noqa: S102
 
 
 if __name__ == "__main__":

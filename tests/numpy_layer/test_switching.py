@@ -1,0 +1,164 @@
+"""Moving a program from Google's interpreter to ours: aliases, names, versions and types."""
+
+import importlib.metadata
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+import litert_numpy
+import tflite_numpy
+from toolkit import ROOT, gcc, google, python
+
+REPORT = """
+import sys
+print(sys.argv, sys.path[:2], __name__, __file__)
+sys.exit(3)
+"""
+IMPORTS = """
+import tflite_numpy
+for package in ("tflite_runtime", "ai_edge_litert"):
+    for form in (
+        "import P.interpreter; found = P.interpreter.Interpreter",
+        "import P.interpreter as module; found = module.Interpreter",
+        "from P import interpreter; found = interpreter.Interpreter",
+        "from P.interpreter import Interpreter as found",
+        "from P.interpreter import *; found = Interpreter",
+        "import importlib; found = importlib.import_module('P.interpreter').Interpreter",
+    ):
+        exec(form.replace("P", package), names := {})
+        assert names["found"] is tflite_numpy.Interpreter, (package, form)
+import tensorflow as tf
+import tensorflow.lite as lite
+from tensorflow import lite as same
+from tensorflow.lite import Interpreter
+from tensorflow.lite.experimental import load_delegate
+from tensorflow.lite.python.interpreter import Interpreter as Inner
+assert tf.lite is lite is same and Interpreter is Inner is tflite_numpy.Interpreter
+assert tf.lite.experimental.load_delegate is load_delegate is tflite_numpy.load_delegate
+assert tf.lite.experimental.OpResolverType is tflite_numpy.OpResolverType
+print("same")
+"""
+
+
+def run(folder, *arguments):
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize("program", [["my app/main.py"], ["{}/my app"], ["-m", "tool"]])
+def test_a_program_starts_and_ends_as_under_python(tmp_path, program):
+    (tmp_path / "my app").mkdir()
+    for name in ("my app/main.py", "my app/__main__.py", "tool.py"):
+        (tmp_path / name).write_text(REPORT)
+    command = [*(each.format(tmp_path) for each in program), "--", "-m", "--help", "a b"]
+    ours, plain = run(tmp_path, "-m", "tflite_numpy", *command), run(tmp_path, *command)
+    assert (ours.returncode, ours.stdout, ours.stderr) == (3, plain.stdout, "")
+
+
+@pytest.mark.parametrize(
+    "program", ["gone.py", "-m gone", "-m json.gone", "-m .gone", "-m os.gone"]
+)
+def test_a_missing_program_is_named(tmp_path, program):
+    done = run(tmp_path, "-m", "tflite_numpy", *program.split())
+    assert done.returncode == 2
+    assert "gone" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("program", [["main.py"], ["-m", "main"]])
+def test_a_program_gets_the_aliases(tmp_path, program):
+    (tmp_path / "main.py").write_text(IMPORTS)
+    done = run(tmp_path, "-m", "tflite_numpy", *program)
+    assert done.stdout == "same\n", done.stderr
+
+
+def test_aliases_can_be_installed_twice():
+    install = "import tflite_numpy; tflite_numpy.install_aliases()\n"
+    assert python(install * 2 + IMPORTS).strip() == "same"
+
+
+def test_an_installed_tensorflow_is_left_alone(tmp_path):
+    (tmp_path / "tensorflow.py").write_text("lite = 'theirs'")
+    (tmp_path / "main.py").write_text("import tensorflow; print(tensorflow.lite)")
+    assert run(tmp_path, "-m", "tflite_numpy", "main.py").stdout == "theirs\n"
+
+
+def test_it_has_the_names_of_googles_module():
+    google()
+    script = """
+        import ai_edge_litert.interpreter as theirs
+        for name, value in vars(theirs).items():
+            if name[0] != "_" and getattr(value, "__module__", "") == theirs.__name__:
+                print(name)
+    """
+    assert set(python(script).split()) == set(tflite_numpy.interpreter.__all__)
+
+
+def test_a_plugin_is_a_delegate(tiny, tmp_path):
+    (tmp_path / "plugin.c").write_text("""
+        #include <stdlib.h>
+        static int prepare(void *context, void *delegate) { return 0; }
+        void *tflite_plugin_create_delegate(char **keys, char **values, size_t count, void *report)
+        {
+            void **made = calloc(16, sizeof *made);
+            made[1] = prepare;
+            return made;
+        }
+        void tflite_plugin_destroy_delegate(void *made) { free(made); }
+    """)
+    path = tmp_path / "plugin.so"
+    gcc("-shared", "-fPIC", tmp_path / "plugin.c", "-o", path)
+    Delegate = tflite_numpy.Delegate
+    for each in (tflite_numpy.load_delegate(path), Delegate(path), Delegate(path, {"level": 3})):
+        assert isinstance(each, Delegate)
+        made = tflite_numpy.Interpreter(model_content=tiny.add(), experimental_delegates=[each])
+        assert made([1] * 4, [2] * 4).tolist() == [3] * 4
+    with pytest.raises(OSError, match="gone"):
+        Delegate(library=tmp_path / "gone.so")
+
+
+def test_both_layers_have_the_projects_version():
+    version = importlib.metadata.version("tflite-bindgen")
+    assert tflite_numpy.__version__ == litert_numpy.__version__ == version
+
+
+def test_the_manuals_examples_pass_mypy(tmp_path):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/numpy.md").read_text(), re.DOTALL)
+    assert blocks
+    # An ignore that is not needed is an error, so the last line checks the kept signature.
+    typed = """
+@custom_op("Twice")
+def twice(x: int, *, factor: int = 2) -> int:
+    return x * factor
+
+class Typed(Delegate):
+    def run(self, node: object, left: int, right: int) -> int:
+        return left + right
+
+twice(1, factor="2")  # type: ignore[arg-type]
+"""
+    (tmp_path / "manual.py").write_text("\n".join([*blocks, typed]))
+    folders = os.pathsep.join(str(ROOT / name) for name in ("generated", "runtime", "examples"))
+    flags = ["--check-untyped-defs", "--warn-unused-ignores", "--follow-imports=silent"]
+    command = [sys.executable, "-m", "mypy", *flags, "manual.py"]
+    environment = {**os.environ, "MYPYPATH": folders, "PYTHONPATH": ""}
+    done = subprocess.run(
+        command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(("activation", "first"), [(0, -2.0), (1, 0.0)])
+def test_the_buffer_example_declines_a_fused_activation(activation, first):
+    model = f"""
+import tiny_models
+model = tiny_models.ModelBuilder()
+x, y, z = (model.tensor(name, [4]) for name in "xyz")
+model.operator("ADD", [x, y], [z], "AddOptions", fusedActivationFunction={activation})
+tiny_models.add = model.subgraph([x, y], [z]).build
+"""
+    example = (ROOT / "examples/buffer_delegate.py").read_text().replace("[1, 2,", "[-1, 2,")
+    assert str([first, 4.0, 6.0, 8.0]) in python(model + example)
