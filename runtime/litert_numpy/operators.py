@@ -19,6 +19,7 @@ import litert_c as lrt
 from tflite_shared.arrays import Array, Shape
 from tflite_shared.errors import UnsupportedError
 from tflite_shared.flatbuffer.model_file import ModelFile, Tensor, custom_code, node_options
+from tflite_shared.flatbuffer.nodes import UNRESOLVED, with_missing_operators
 from tflite_shared.flatbuffer.tables import Table
 from tflite_shared.operators import CustomOp, CustomOps, NodeFunction, by_name, convert
 
@@ -69,17 +70,14 @@ class Operators(Generic[_Source]):
 
     def explain(self, message: str) -> str:
         """Add all unknown operators to a message in which the library names only the first."""
-        if "unresolved custom op" not in message:
+        if UNRESOLVED not in message:
             return message
         source = self.source
         try:
             file = ModelFile(source if isinstance(source, bytes) else Path(source).read_bytes())
         except (OSError, ValueError):  # the file has gone or changed since it was loaded
             return message
-        used = {node.number("opcode_index") for graph in file.subgraphs for node in graph.nodes}
-        names = {name for place, name in file.custom_names.items() if place in used}
-        missing = ", ".join(sorted(names - self._kernels.keys()))
-        return f"{message}. The model's custom operators that are not in custom_ops: {missing}"
+        return with_missing_operators(message, file, self._kernels)
 
     def add_to(self, options: lrt.LiteRtOptionsT) -> None:
         for name, kernel in self._kernels.items():

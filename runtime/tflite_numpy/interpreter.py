@@ -12,7 +12,8 @@ import numpy as np
 
 import tensorflowlite as tfl
 from tflite_shared.arrays import Array, as_shape
-from tflite_shared.operators import CustomOps
+from tflite_shared.flatbuffer.nodes import OpDetails, op_details, ops_details
+from tflite_shared.operators import CustomOps, by_name
 from tflite_shared.options import OpResolverType, thread_count
 from tflite_shared.profile import Profile
 
@@ -86,9 +87,10 @@ class Interpreter:
             default = native_delegates.xnnpack(threads, latest)
         native_options = tfl.TfLiteInterpreterOptionsCreate()
         tfl.TfLiteInterpreterOptionsSetNumThreads(native_options, threads)
+        custom_ops = by_name(custom_ops)
         operators.register(native_options, custom_ops)
         self._session = session = Session(
-            model_path or None, model_content, native_options, default, profile
+            model_path or None, model_content, native_options, default, profile, set(custom_ops)
         )
         subgraphs = Subgraphs(session, model_path, model_content)
         first, *others = subgraphs.contexts
@@ -256,6 +258,16 @@ class Interpreter:
             if each["dtype"] is np.bytes_ and each["index"] in self._written:
                 each["shape_signature"] = each["shape"].copy()
         return found
+
+    def _get_ops_details(self) -> list[OpDetails]:
+        """Describe the first subgraph's nodes as the file has them, without any delegate's."""
+        with self._session:
+            return ops_details(self._session.file)
+
+    def _get_op_details(self, op_index: int) -> OpDetails:
+        """Describe one node. It is private in `ai_edge_litert`, but tools call it."""
+        with self._session:
+            return op_details(self._session.file, op_index)
 
     def num_subgraphs(self) -> int:
         """Count the subgraphs, with those of signatures and of control flow."""

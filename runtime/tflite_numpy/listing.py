@@ -8,11 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import tensorflowlite as tfl
 from tflite_shared.flatbuffer.model_file import ModelFile, node_options, reading
+from tflite_shared.flatbuffer.nodes import op_name
 from tflite_shared.operators import flexbuffer_options
-
-from .builtin_operators import builtin_name
 
 
 @dataclass(frozen=True)
@@ -71,14 +69,11 @@ def _operators(file: ModelFile) -> Iterator[Operator]:
     for subgraph, graph in enumerate(file.subgraphs):
         for index, node in enumerate(graph.nodes):
             code = file.codes[place := node.number("opcode_index")]
-            # Old files have only the deprecated field, and it cannot hold the new codes.
-            number = max(code.number("builtin_code"), code.number("deprecated_builtin_code"))
-            is_custom = number == tfl.kTfLiteBuiltinCustom
             yield Operator(
                 subgraph,
                 index,
-                file.custom_names[place] if is_custom else builtin_name(number),
-                is_custom,
+                op_name(file, node),
+                place in file.custom_names,
                 code.number("version", 1),
                 tuple(node.array("inputs").tolist()),
                 tuple(node.array("outputs").tolist()),

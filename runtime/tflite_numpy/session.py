@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import collections
 import functools
+import mmap
 import operator
 import os
 import threading
 from typing import TYPE_CHECKING, Any
 
 import tensorflowlite as tfl
+from tflite_shared.flatbuffer.model_file import ModelFile
+from tflite_shared.flatbuffer.nodes import UNRESOLVED, with_missing_operators
 
 from .errors import CancelledError, require, supports
 from .profile import Recorder
@@ -41,8 +44,6 @@ def _open_model(path: ModelPath | None, content: Any, messages: Messages) -> tfl
     reports = supports("TfLiteModelCreateWithErrorReporter")
     model: tfl.TfLiteModel | None
     if path is None:
-        # Bytes, so that nothing can change the model once the runtime has verified it.
-        content = content if isinstance(content, bytes) else bytes(memoryview(content))
         model = (
             tfl.TfLiteModelCreateWithErrorReporter(content, len(content), messages.report, None)
             if reports
@@ -71,7 +72,12 @@ class Session:
         options: tfl.TfLiteInterpreterOptions,
         default_delegate: tfl.TfLiteDelegate | None,
         profile: bool,
+        custom_names: set[str],
     ) -> None:
+        if content is not None and not isinstance(content, bytes):
+            # Bytes, so that nothing can change the model once the runtime has verified it.
+            content = bytes(memoryview(content))
+        self._content, self._custom_names = content, custom_names
         self._default_delegate = default_delegate
         self.recorder = Recorder() if profile else None
         if self.recorder is not None:
@@ -88,10 +94,23 @@ class Session:
             tfl.TfLiteInterpreterOptionsEnableCancellation(options, True)
         with _open_model(path, content, self.messages) as model:
             self.handle: tfl.TfLiteInterpreter = tfl.TfLiteInterpreterCreate(model, options)
+        if path is not None:
+            # Mapped, as the runtime has it: nothing is copied, and the file may be deleted.
+            with open(path, "rb") as file:
+                self._content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         if self.handle is None:
-            raise ValueError(self.messages.after("cannot build an interpreter for the model"))
+            raise ValueError(self._explain("cannot build an interpreter for the model"))
         self.run = functools.partial(tfl.TfLiteInterpreterInvoke, self.handle)
         """Runs the first subgraph, and returns the status."""
+
+    @functools.cached_property
+    def file(self) -> ModelFile:
+        return ModelFile(self._content)
+
+    def _explain(self, summary: str) -> str:
+        if UNRESOLVED in (message := self.messages.after(summary)):
+            return with_missing_operators(message, self.file, self._custom_names)
+        return message
 
     def keep_denormals(self) -> None:
         """Run through a signature, as `ai_edge_litert` does: the plain call flushes them to 0."""
@@ -130,7 +149,7 @@ class Session:
         if status:
             name = getattr(status, "name", status)
             error = CancelledError if name == "kTfLiteCancelled" else RuntimeError
-            raise error(self.messages.after(f"{step} failed ({name})"))
+            raise error(self._explain(f"{step} failed ({name})"))
 
     def apply(self, delegate: tfl.TfLiteDelegate) -> int:
         return tfl.TfLiteInterpreterModifyGraphWithDelegate(self.handle, delegate)
@@ -158,3 +177,5 @@ class Session:
             self.handle.close()
         self._default_delegate = None
         self.delegates.clear()
+        self._content = None
+        vars(self).pop("file", None)

@@ -15,6 +15,7 @@ from tflite_shared.details import Details
 from tflite_shared.elements import coerce
 from tflite_shared.errors import UnsupportedError
 from tflite_shared.flatbuffer.model_file import Signature
+from tflite_shared.flatbuffer.nodes import OpDetails, op_details, ops_details
 from tflite_shared.operators import CustomOps
 from tflite_shared.options import OpResolverType, resolver_type, thread_count
 from tflite_shared.profile import Profile
@@ -171,6 +172,16 @@ class Interpreter:
         """Return the details of each tensor in the model's file."""
         with self._session.turn, self._session.inside():
             return self._session.graph(subgraph_index).all_details()
+
+    def _get_ops_details(self) -> list[OpDetails]:
+        """Describe the first subgraph's nodes as the file has them, without any delegate's."""
+        with self._session.turn, self._session.inside():
+            return ops_details(self._session.original)
+
+    def _get_op_details(self, op_index: int) -> OpDetails:
+        """Describe one node. It is private in `ai_edge_litert`, but tools call it."""
+        with self._session.turn, self._session.inside():
+            return op_details(self._session.original, op_index)
 
     def num_subgraphs(self) -> int:
         """Return how many subgraphs the model has."""

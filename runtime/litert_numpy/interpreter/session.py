@@ -36,6 +36,8 @@ class Session:
         verify(content, self._environment)
         self._operators = Operators(content, custom_ops)
         self._file = file = ModelFile(self._operators.source)
+        self.original = ModelFile(content) if self._operators else file
+        """The model before its custom operators were renamed."""
         self.signatures = file.signatures
         named = list(self.signatures.values())
         self.graphs = [
@@ -197,7 +199,7 @@ class Session:
                 with self.inside():
                     self.graphs, self._engine = [], None
                     self._bindings.clear()
-                    del self._file, self._operators, self._environment
+                    del self.original, self._file, self._operators, self._environment
 
 
 def _keep(graph: Graph, /, *given: Array) -> Array:
