@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import itertools
 import math
 from collections.abc import Sequence
@@ -89,12 +90,19 @@ class Binding:
         ]
         session.follow(signature, self._input_shapes)
         self._layouts = lrt.LiteRtLayout.array(len(targets) or 1)
-        self._layout_bytes, self._seen_layouts = self._layouts.asByteBuffer(), b""
+        self._layout_span = self._layouts.address(), self._layouts.sizeof() * len(targets)
+        self._seen_layouts = b""
         self._shapes = session.output_shapes(signature)
         self._connect(session, whole=False)
 
+    def close(self) -> None:
+        """Free the native objects now, since Python loses a Ctrl-C that lands in a finalizer."""
+        for each in (*self._tables, self._layouts, *self._wrapped):
+            each.close()
+
     def _connect(self, session: Session, whole: bool) -> None:
         """Make the native buffers. With `whole`, an output may use all the room that it has."""
+        self._wrapped: list[lrt.LiteRtTensorBufferT] = []
         copy_in: list[tuple[Storage, Storage]] = []
         copy_out: list[tuple[Storage, Storage]] = []
         given, made = (lrt.PointerPointer(len(each) or 1) for each in (self.sources, self.targets))
@@ -116,6 +124,7 @@ class Binding:
         self.arguments = (
             session.handle, self.number, len(self.sources), given, len(self.targets), made
         )  # fmt: skip
+        self._tables = given, made
         self._copy_in, self._copy_out, self._is_whole = copy_in, copy_out, whole
         self._filled = self._partly_filled()
         self.is_plain = (
@@ -154,10 +163,13 @@ class Binding:
             shape = (1,)  # most libraries refuse a buffer with no elements
         array = storage.array
         if array is not None and size and is_usable_in_place(array) and not is_overwritten:
-            return wrap(bytes_of(array)[:size], port.element_type, shape)
-        memory = aligned_zeros(size or storage.dtype.itemsize, np.uint8)
-        copies.append((storage, Storage(lrt.kLiteRtElementTypeUInt8, (size,), memory[:size])))
-        return wrap(memory, port.element_type, shape)
+            memory = bytes_of(array)[:size]
+        else:
+            memory = aligned_zeros(size or storage.dtype.itemsize, np.uint8)
+            copies.append((storage, Storage(lrt.kLiteRtElementTypeUInt8, (size,), memory[:size])))
+        native = wrap(memory, port.element_type, shape)
+        self._wrapped.append(native)
+        return native
 
     def _partly_filled(self) -> list[Shape | None]:
         """For each output, its shape if that is not the buffer's."""
@@ -207,7 +219,7 @@ class Binding:
             session.handle, self.number, size, self._layouts, verify
         ):
             raise failure(status, messages.reported(session.handle), is_moved=verify)
-        if (layouts := bytes(self._layout_bytes)) != self._seen_layouts:
+        if (layouts := ctypes.string_at(*self._layout_span)) != self._seen_layouts:
             # Version 2.1.6 complains of a buffer that it cannot use, and runs all the same.
             if _REFUSED_BUFFER in (message := messages.reported(session.handle)):
                 raise failure(status, message)

@@ -23,10 +23,11 @@ _NOISE = re.compile(
 
 def reported(model: lrt.LiteRtCompiledModelT) -> str:
     """Return, and forget, what a model's kernels and delegates have complained of."""
-    text = lrt.PointerPointer(1)
-    if lrt.LiteRtCompiledModelGetErrorMessages(model, text):
-        return ""
-    return complaints(text.get(lrt.BytePointer).getStringBytes().decode(errors="replace"))
+    with lrt.PointerPointer(1) as result:
+        if lrt.LiteRtCompiledModelGetErrorMessages(model, result):
+            return ""
+        with result.get(lrt.BytePointer) as text:
+            return complaints(text.getStringBytes().decode(errors="replace"))
 
 
 def complaints(log: str) -> str:

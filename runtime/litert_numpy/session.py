@@ -107,9 +107,10 @@ class Session:
             raise self.fail(status, step)
 
     def input_shape(self, signature: Signature, place: int) -> Shape:
-        layout, get = lrt.LiteRtLayout(), lrt.LiteRtGetCompiledModelInputTensorLayout
-        self._call("reading an input's shape", get, signature.number, place, layout)
-        return shape_of(layout)
+        get = lrt.LiteRtGetCompiledModelInputTensorLayout
+        with lrt.LiteRtLayout() as layout:
+            self._call("reading an input's shape", get, signature.number, place, layout)
+            return shape_of(layout)
 
     def input_shapes(self, signature: Signature) -> list[Shape]:
         return [self.input_shape(signature, place) for place in range(len(signature.inputs))]
@@ -118,16 +119,14 @@ class Session:
         # Preparing again would hold the shapes against the buffers of the last run.
         allocate = signature.number not in self._prepared
         size = len(signature.outputs)
-        layouts, get = (
-            lrt.LiteRtLayout.array(size or 1),
-            lrt.LiteRtGetCompiledModelOutputTensorLayouts,
-        )
+        get = lrt.LiteRtGetCompiledModelOutputTensorLayouts
         if allocate and self._operators:
             self._half_prepared[signature.number] = self.input_shapes(signature)
-        self._call("preparing the model", get, signature.number, size, layouts, allocate)
-        self._half_prepared.pop(signature.number, None)
-        self._prepared.add(signature.number)
-        return [shape_of(layouts[place]) for place in range(size)]
+        with lrt.LiteRtLayout.array(size or 1) as layouts:
+            self._call("preparing the model", get, signature.number, size, layouts, allocate)
+            self._half_prepared.pop(signature.number, None)
+            self._prepared.add(signature.number)
+            return [shape_of(layouts[place]) for place in range(size)]
 
     def resize(self, signature: Signature, place: int, dims: Sequence[int], strict: bool) -> None:
         port, shape = at(signature.inputs, place, "input"), tuple(map(operator.index, dims))
@@ -167,7 +166,10 @@ class Session:
             raise
 
     def forget_bindings(self) -> None:
+        own = self.own
         self.latest, self.bindings, self.own = None, {}, {}
+        for binding in own.values():
+            binding.close()
 
     def requirements(
         self, signature: Signature, place: int, is_input: bool

@@ -40,8 +40,9 @@ def is_usable_in_place(array: Array) -> bool:
 
 def wrap(memory: Array, element_type: int, shape: Shape) -> lrt.LiteRtTensorBufferT:
     """Return a native buffer over aligned bytes, which it keeps alive."""
-    native, ranked = lrt.LiteRtTensorBufferT(), tensor_type(element_type, shape)
-    status = lrt.LiteRtCreateTensorBufferFromHostMemory(ranked, memory, memory.nbytes, None, native)
+    native, create = lrt.LiteRtTensorBufferT(), lrt.LiteRtCreateTensorBufferFromHostMemory
+    with tensor_type(element_type, shape) as ranked:
+        status = create(ranked, memory, memory.nbytes, None, native)
     check(status, f"creating a buffer of shape {shape}")
     return native
 

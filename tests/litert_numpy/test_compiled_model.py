@@ -5,6 +5,7 @@ import concurrent.futures
 import gc
 import inspect
 import os
+import sys
 import threading
 import time
 import weakref
@@ -346,3 +347,23 @@ def test_ynnpack_works_or_is_refused_by_name():
         np.testing.assert_allclose(face(enable_ynnpack=True)[1], face()[1], atol=0.01)
     except RuntimeError as refusal:
         assert "YNNPACK" in str(refusal)
+
+
+@pytest.mark.parametrize("kind", ["delegated", "builtin", "interpreter"])
+def test_a_change_of_shape_runs_no_finalizer_which_would_swallow_an_interrupt(kind):
+    content = feature_models.chain("NEG")
+    if kind == "interpreter":
+        it = litert_numpy.Interpreter(model_content=content)
+    else:
+        it = compiled(content, kernel_mode=CpuKernelMode.BUILTIN if kind == "builtin" else None)
+    values, called = [np.full((rows, 4), rows, np.float32) for rows in (1, 2, 3)], set()
+    it(values[-1])
+    gc.collect()
+    sys.setprofile(lambda frame, event, _: called.add(frame.f_code.co_name))
+    try:
+        results = [it(each) for each in values]
+    finally:
+        sys.setprofile(None)
+    assert [each.tolist() for each in results] == [(-each).tolist() for each in values]
+    assert "close" in called
+    assert "__del__" not in called

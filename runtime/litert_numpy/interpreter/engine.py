@@ -99,13 +99,13 @@ class Engine:
 
     def allocate(self, signature: int, inputs: Sequence[Shape], outputs: int) -> list[Shape]:
         """Give the inputs these shapes; return those of the outputs."""
-        handle, layout = self._handle, lrt.LiteRtLayout()
+        handle, get = self._handle, lrt.LiteRtGetCompiledModelInputTensorLayout
         for place, shape in enumerate(inputs):
             check_rank(shape)
-            status = lrt.LiteRtGetCompiledModelInputTensorLayout(handle, signature, place, layout)
-            self._check(status, "allocate_tensors")
-            if shape == shape_of(layout):
-                continue
+            with lrt.LiteRtLayout() as layout:
+                self._check(get(handle, signature, place, layout), "allocate_tensors")
+                if shape == shape_of(layout):
+                    continue
             if self.acceleration.used != CPU:
                 raise Failure("an accelerator keeps the shapes that the model was compiled with")
             resize = lrt.LiteRtCompiledModelResizeInputTensorNonStrict
@@ -114,10 +114,10 @@ class Engine:
 
     def output_shapes(self, signature: int, count: int) -> list[Shape]:
         """After a run, this fails if an operator has moved its output out of the buffer."""
-        layouts, get = lrt.LiteRtLayout.array(count), lrt.LiteRtGetCompiledModelOutputTensorLayouts
-        with self._lock:
+        get = lrt.LiteRtGetCompiledModelOutputTensorLayouts
+        with lrt.LiteRtLayout.array(count) as layouts, self._lock:
             self._check(get(self._handle, signature, count, layouts, True), "allocate_tensors")
-        return [shape_of(layouts[place]) for place in range(count)]
+            return [shape_of(layouts[place]) for place in range(count)]
 
     def run(self, signature: int, inputs: _Buffers, outputs: _Buffers) -> None:
         with self._lock:
@@ -138,8 +138,17 @@ class _Buffers:
     def __init__(self, ports: Sequence[_Port], is_input: bool) -> None:
         self.size, self.native = len(ports), lrt.PointerPointer(len(ports) or 1)
         self.memory = [_memory(tensor, array, is_input) for tensor, array in ports]
-        for place, ((tensor, array), memory) in enumerate(zip(ports, self.memory, strict=True)):
-            self.native[place] = _wrap(memory, _ELEMENT_TYPES[tensor.element.name], array.shape)
+        self._wrapped = [
+            _wrap(memory, _ELEMENT_TYPES[tensor.element.name], array.shape)
+            for (tensor, array), memory in zip(ports, self.memory, strict=True)
+        ]
+        for place, native in enumerate(self._wrapped):
+            self.native[place] = native
+
+    def close(self) -> None:
+        self.native.close()
+        for native in self._wrapped:
+            native.close()
 
 
 def _memory(tensor: Tensor, array: Array, is_input: bool) -> Array:
@@ -154,11 +163,12 @@ def _memory(tensor: Tensor, array: Array, is_input: bool) -> Array:
 
 
 def _wrap(memory: Array, element_type: int, shape: Shape) -> lrt.LiteRtTensorBufferT:
-    native, ranked = lrt.LiteRtTensorBufferT(), lrt.LiteRtRankedTensorType()
-    ranked.element_type, ranked.layout.rank = element_type, len(shape)
-    ranked.layout.dimensions = shape
-    create = lrt.LiteRtCreateTensorBufferFromHostMemory
-    if status := create(ranked, memory, memory.size, None, native):
+    native, create = lrt.LiteRtTensorBufferT(), lrt.LiteRtCreateTensorBufferFromHostMemory
+    with lrt.LiteRtRankedTensorType() as ranked:
+        ranked.element_type, ranked.layout.rank = element_type, len(shape)
+        ranked.layout.dimensions = shape
+        status = create(ranked, memory, memory.size, None, native)
+    if status:
         if not all(shape) or element_type == _ELEMENT_TYPES["string"]:
             what = "string" if all(shape) else "empty"
             raise UnsupportedError(f"{lrt.load().path} takes no {what} tensor; use tflite_numpy")
@@ -183,11 +193,17 @@ class Binding:
                 aligned_zeros(4, np.uint8), _ELEMENT_TYPES["float32"], (1,)
             )
 
+    def close(self) -> None:
+        """Free the native objects now, since Python loses a Ctrl-C that lands in a finalizer."""
+        self._given.close()
+        self._made.close()
+
     def run(self) -> dict[int, Array]:
         """Return, by place, the outputs that were not written straight into their arrays."""
         engine, decoded = self._engine, {}
         if self._is_encoded:
-            self._given = _Buffers(self._inputs, is_input=True)
+            stale, self._given = self._given, _Buffers(self._inputs, is_input=True)
+            stale.close()
         engine.run(self._signature, self._given, self._made)
         shapes = [array.shape for _, array in self._outputs]
         if shapes and not engine.is_fully_accelerated:

@@ -74,7 +74,8 @@ class Session:
         graph = self.graphs[number]
         if self._engine is not None and graph.is_allocated and number in self._bindings:
             return self._engine
-        self._bindings.pop(number, None)
+        if stale := self._bindings.pop(number, None):
+            stale.close()
         shapes = self._input_shapes(number)
         if self._engine is not None:
             try:
