@@ -73,7 +73,7 @@ def run_on(*values):
 def raised(action, *arguments, **options):
     with pytest.raises((ValueError, RuntimeError)) as caught:
         action(*arguments, **options)
-    return caught.type
+    return ValueError if caught.errisinstance(ValueError) else RuntimeError
 
 
 @pytest.mark.parametrize("name", TRAINED or ["none"])
