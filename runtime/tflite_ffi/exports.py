@@ -37,6 +37,7 @@ from .memory.pointer import Pointer, VoidPointer, cast, new_array, void
 from .memory.scope import PointerScope
 from .target import TARGET
 from .types.derived import Array, ConstPtr, PointerPointer, Ptr, String
+from .types.expressions import constant, evaluate
 from .types.fields import Field
 from .types.layout import Layout
 from .types.record_kind import RecordVariant
@@ -154,6 +155,8 @@ __all__ = [
     "c_ushort",
     "c_wchar",
     "cast",
+    "constant",
+    "evaluate",
     "new_array",
     "storage_of",
     "stored_as",

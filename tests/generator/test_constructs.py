@@ -155,7 +155,7 @@ def test_variables_and_static_declarations(bound):
         static const unsigned char SMALL = 300;
         static const char NAME[] = "name";
         static const double *const NOWHERE = 0;
-        static inline int twice(int x) { return 2 * x; }
+        static inline int twice(int x) { x *= 2; return x; }
         extern int counter;
         extern const char banner[];
         extern const int fixed;

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Container, Iterable
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ _CLOSERS = {"(": ")", "[": "]"}
 class Macro(NamedTuple):
     function_like: bool
     tokens: list[str]
+    parameters: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, definition: str) -> Macro:
@@ -31,7 +33,8 @@ class Macro(NamedTuple):
         text = re.sub(r"\\[ \t]*(\r\n?|\n)", "", definition)
         tokens = tokenize(text)
         if text.startswith(tokens[0] + "("):
-            return cls(True, tokens[tokens.index(")") + 1 :])
+            end = tokens.index(")")
+            return cls(True, tokens[end + 1 :], tuple(e for e in tokens[2:end] if e != ","))
         return cls(False, tokens[1:])
 
 
@@ -86,6 +89,66 @@ class Screen:
             objection = f"expands to more than the limit of {MAX_MACRO_TOKENS} tokens"
         self._known[name] = size, objection
         return size, objection
+
+
+class _Expansion(NamedTuple):
+    size: int = 1
+    copies: int = 1
+    """How often it repeats an argument, at most."""
+    has_braces: bool = False
+    objection: str | None = None
+
+
+class Expansions:
+    """Like `Screen`, for macros that are only to be expanded, and may have arguments or braces."""
+
+    def __init__(self, find: Callable[[str], Macro | None]) -> None:
+        self._find = find
+        self._known: dict[str, _Expansion] = {}
+
+    def objection(self, name: str) -> str | None:
+        macro = self._find(name)
+        if macro and "..." in macro.parameters:
+            return "it takes any number of arguments"
+        return self._measure(name, 0).objection
+
+    def has_braces(self, name: str) -> bool:
+        return self._measure(name, 0).has_braces
+
+    def _measure(self, name: str, depth: int) -> _Expansion:
+        if name in self._known:
+            return self._known[name]
+        if name in _VARYING or _COMPILER_VERSION.fullmatch(name):
+            return _Expansion(objection=f"it uses {name}")
+        if name in ("_Pragma", "__pragma", '"', "'", "\\", ";"):
+            return _Expansion(objection="it is no single expression")
+        if (macro := self._find(name)) is None:
+            return _Expansion(has_braces=name == "{")
+        if depth > 4 * MAX_NESTING:
+            return _Expansion(objection="it nests too many macros")
+        self._known[name] = _Expansion()  # a macro is not expanded inside itself
+        size, has_braces, objection = 0, False, None
+        copies, repeats, inner = Counter[str](), [1], _Expansion()
+        for token in macro.tokens:
+            if token == "(":
+                repeats.append(min(repeats[-1] * inner.copies, MAX_MACRO_TOKENS + 1))
+            elif token == ")":
+                repeats.pop()
+                if not repeats:
+                    break
+            is_parameter = token in macro.parameters or token == "__VA_ARGS__"
+            inner = _Expansion() if is_parameter else self._measure(token, depth + 1)
+            copies[token] += repeats[-1] * is_parameter
+            size += repeats[-1] * inner.size
+            has_braces, objection = has_braces or inner.has_braces, objection or inner.objection
+        if len(repeats) != 1:
+            objection = "it is no single expression"
+        if size > MAX_MACRO_TOKENS:
+            size = MAX_MACRO_TOKENS + 1
+            objection = f"it expands to more than the limit of {MAX_MACRO_TOKENS} tokens"
+        most = max([1, *copies.values()]) if macro.function_like else inner.copies
+        self._known[name] = _Expansion(size, most, has_braces, objection)
+        return self._known[name]
 
 
 def _is_expression(tokens: list[str]) -> bool:

@@ -13,7 +13,8 @@ from . import ir, validation
 from .targets import TARGETS
 
 FORMAT = "tflite-bindgen api"
-VERSION = 1
+VERSION = 2
+"""Version 2 adds `formula` and `no_formula`, so a file of version 1 is read as it is."""
 _T = TypeVar("_T")
 _Json = dict[str, Any]
 
@@ -42,8 +43,12 @@ def dumps(recording: ir.Recording) -> str:
     declarations = {
         name: [_declaration(each) for each in api.declarations] for name, api in recording.items()
     }
+    # What needs nothing new stays readable by older generators, and a release's record unchanged.
+    has_formulas = any(
+        getattr(each, "formula", None) for api in recording.values() for each in api.declarations
+    )
     return (
-        f'{{"format": "{FORMAT}", "version": {VERSION},\n'
+        f'{{"format": "{FORMAT}", "version": {VERSION if has_formulas else 1},\n'
         f'"targets": {json.dumps(list(recording))},\n'
         f'"headers": [\n{_lines(headers)}\n],\n'
         f'"declarations": [\n{_lines(declarations)}\n]}}\n'
@@ -98,6 +103,19 @@ def _type(type_: ir.Type) -> Any:
     return {"unsupported": type_.spelling}
 
 
+def _operand(operand: ir.Operand) -> Any:
+    if isinstance(operand, ir.Expression):
+        type_ = operand.type and _type(operand.type)
+        return [operand.operator, type_, *map(_operand, operand.operands)]
+    return {"float": repr(operand)} if isinstance(operand, float) else operand
+
+
+def _formula(formula: ir.Formula | str | None) -> _Json:
+    if not isinstance(formula, ir.Formula):
+        return {"no_formula": formula}
+    return {"formula": _stated(parameters=formula.parameters, value=_operand(formula.value))}
+
+
 def _declaration(declaration: ir.Declaration) -> tuple[_Json, Any]:
     """Return what all targets are likely to share, and the layout, which they are not."""
     facts: _Json = {}
@@ -133,6 +151,8 @@ def _declaration(declaration: ir.Declaration) -> tuple[_Json, Any]:
         for key in ("type", "symbol", "deprecated", "target", "what", "reason"):
             fact = getattr(declaration, key, None)
             facts[key] = _type(fact) if key == "type" and fact else fact
+    if isinstance(declaration, ir.Skipped):
+        facts |= _formula(declaration.formula)
     entry = _stated(
         kind=type(declaration).__name__.lower(),
         name=declaration.name,
@@ -172,7 +192,7 @@ def load(path: Path) -> ir.Recording:
 def _recording(document: Any) -> ir.Recording:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise BindgenError("not an api.json that tflite-bindgen wrote")
-    if _as(int, document["version"]) != VERSION:
+    if _as(int, document["version"]) not in range(1, VERSION + 1):
         raise BindgenError(
             f"format version {document['version']} is newer than this tflite-bindgen, which reads "
             f"version {VERSION}; upgrade tflite-bindgen"
@@ -277,6 +297,24 @@ def _read_constant(entry: _Json, common: _Json) -> ir.Constant:
     return ir.Constant(**common, value=value, address=address)
 
 
+def _read_operand(entry: Any) -> ir.Operand:
+    if isinstance(entry, list):
+        operator, type_, *operands = entry
+        type_ = None if type_ is None else _read_type(type_)
+        return ir.Expression(_as(str, operator), tuple(map(_read_operand, operands)), type_)
+    if isinstance(entry, dict):
+        return float(entry["float"])
+    return entry if isinstance(entry, str) else _as(int, entry)
+
+
+def _read_formula(entry: _Json) -> ir.Formula | str | None:
+    if "formula" not in entry:
+        return _optional(str, entry, "no_formula")
+    names = _optional(list, entry["formula"], "parameters")
+    parameters = None if names is None else tuple(_as(str, each) for each in names)
+    return ir.Formula(parameters, _as(ir.Expression, _read_operand(entry["formula"]["value"])))
+
+
 def _read_declaration(entry: _Json, layout: Any) -> ir.Declaration:
     kind = entry["kind"]
     common: _Json = {key: _as(str, entry[key]) for key in ("name", "header")}
@@ -294,6 +332,7 @@ def _read_declaration(entry: _Json, layout: Any) -> ir.Declaration:
     if kind == "alias":
         return ir.Alias(**common, target=_as(str, entry["target"]))
     if kind == "skipped":
+        common["formula"] = _read_formula(entry)
         return ir.Skipped(**common, what=_as(str, entry["what"]), reason=_as(str, entry["reason"]))
     if kind == "typedef":
         return ir.Typedef(**common, type=_read_type(entry["type"]))

@@ -168,14 +168,39 @@ class Alias(Declaration):
     target: str
 
 
+@dataclass(frozen=True)
+class Expression:
+    """One of C's operators with its operands, or another node that `validation` lists.
+
+    `type` is None for a number whose type follows from the operands, or from a macro's arguments.
+    """
+
+    operator: str
+    operands: tuple[Operand, ...]
+    type: Type | None = None
+
+
+Operand = Expression | int | float | str
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A function that returns `value` or, with None for parameters, a constant record or array."""
+
+    parameters: tuple[str, ...] | None
+    value: Expression
+
+
 @dataclass(frozen=True, kw_only=True)
 class Skipped(Declaration):
-    """What cannot be bound, and why."""
+    """What cannot be bound to the library, and why."""
 
     what: str
     """function, inline function, macro, function macro, variable, static variable,
     hidden symbol or type."""
     reason: str
+    formula: Formula | str | None = None
+    """What Python can calculate in its place, or why it cannot. No release records either."""
 
 
 @dataclass(frozen=True)
@@ -222,6 +247,15 @@ def types_of(declaration: Declaration) -> list[Type]:
     if isinstance(declaration, Record):
         return [field.type for field in declaration.fields]
     return [declaration.type] if isinstance(declaration, (Typedef, Function, Variable)) else []
+
+
+def nodes_of(expression: Expression) -> Iterator[tuple[Expression, int]]:
+    """Yield each node of an expression, with its depth."""
+    waiting = [(expression, 1)]
+    while waiting:
+        node, depth = waiting.pop()
+        yield node, depth
+        waiting += [(each, depth + 1) for each in node.operands if isinstance(each, Expression)]
 
 
 def differ_only_in_numbers(first: Api, second: Api) -> bool:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import graphlib
-from collections.abc import Iterator
+import re
+from collections.abc import Container, Iterator, Mapping
 
 from ..support.errors import BindgenError
 from . import ir
@@ -15,6 +16,23 @@ MAX_MACRO_TOKENS = 100_000
 MAX_PARSE_SECONDS = 30
 MAX_PARSE_BYTES = 4 * 2**30
 TOO_DEEP = f"types nest more than {MAX_NESTING} levels deep, which is the limit"
+EXPRESSION_TOO_DEEP = f"it nests more than {MAX_NESTING} levels deep, which is the limit"
+_OPERAND_LETTERS = {ir.Expression: "e", int: "i", float: "f", str: "s"}
+_OPERANDS = {
+    "number": "[if]",
+    "string": "s",
+    "null": "",
+    "parameter": "i",  # its position
+    "cast": "ei?",  # with the width of a bit-field
+    "pointer": "e",  # a parameter that is cast to a pointer
+    "call": "se*",
+    "object": "e*",  # a record or array, and its members
+    "member": "[si]+e",  # the fields and indices that lead to it, and its value
+    "?:": "eee",
+    **dict.fromkeys("+-", "ee?"),
+    **dict.fromkeys("~!", "e"),
+    **dict.fromkeys([*"*/%&|^<>", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||"], "ee"),
+}
 _TYPES = (ir.Record, ir.Enum, ir.Typedef, ir.Skipped)
 
 
@@ -51,6 +69,41 @@ def check(api: ir.Api) -> None:
         raise BindgenError(f"{error.args[1][0]} contains itself") from None
 
 
+def check_formula(
+    formula: ir.Formula, declared: Mapping[str, ir.Declaration], numbers: Container[str]
+) -> None:
+    """Raise a ValueError unless a formula is well formed, and within the limits."""
+    if formula.parameters is None and formula.value.operator != "object":
+        raise ValueError("it is no record or array")
+    passed_on = 0
+    for count, (node, depth) in enumerate(ir.nodes_of(formula.value)):
+        letters = "".join(_OPERAND_LETTERS.get(type(each), "?") for each in node.operands)
+        if depth > MAX_NESTING:
+            raise ValueError(EXPRESSION_TOO_DEEP)
+        if count > MAX_MACRO_TOKENS:
+            raise ValueError(f"it has more than the limit of {MAX_MACRO_TOKENS} parts")
+        if not re.fullmatch(_OPERANDS.get(node.operator, "unknown"), letters):
+            raise ValueError(f"it has a malformed {node.operator}")
+        positions = range(len(formula.parameters or ()))
+        if node.operator == "parameter" and node.operands[0] not in positions:
+            raise ValueError("it uses an unknown parameter")
+        if node.operator == "call":
+            if formula.parameters is None or node.operands[0] not in declared:
+                raise ValueError(f"it calls {node.operands[0]}")
+            passed_on += sum(getattr(each, "operator", "") == "pointer" for each in node.operands)
+        # Only a bound function knows what to make of such an argument.
+        passed_on -= node.operator == "pointer"
+        if passed_on < 0:
+            raise ValueError("it casts a pointer")
+        type_ = node.type
+        while isinstance(type_, ir.Array | ir.Pointer):
+            type_ = ir.inner_types(type_)[0]
+        name = getattr(type_, "name", "")
+        is_known = name in (declared if isinstance(type_, ir.Named) else numbers) or name == "void"
+        if not is_known and (type_ or node.operator == "object"):
+            raise ValueError("it uses a type that is not bound")
+
+
 def place(declaration: ir.Declaration) -> str:
     return f"{declaration.header}:{declaration.line}" if declaration.line else declaration.header
 
@@ -63,6 +116,8 @@ def _nested(
         raise ValueError(f"unknown type {declaration.base}")
     if isinstance(declaration, ir.Alias) and declaration.target not in declared:
         raise ValueError(f"unknown name {declaration.target}")
+    if isinstance(declaration, ir.Skipped) and isinstance(declaration.formula, ir.Formula):
+        check_formula(declaration.formula, declared, primitives)
     by_value, deepest = isinstance(declaration, ir.Record), 0
     waiting = [(type_, 1, by_value) for type_ in ir.types_of(declaration)]
     while waiting:

@@ -155,11 +155,11 @@ def parse_tree(
 
 
 def facts_only(recording: ir.Recording) -> ir.Recording:
-    """Drop upstream's prose, and the line numbers that would make every release's diff noisy."""
+    """Drop upstream's prose and code, and the line numbers that would make diffs noisy."""
 
     def strip(declaration: ir.Declaration) -> ir.Declaration:
         if isinstance(declaration, ir.Skipped):
-            return declaration
+            return replace(declaration, formula=None)
         if isinstance(declaration, ir.Record):
             declaration = replace(
                 declaration, fields=tuple(replace(each, comment="") for each in declaration.fields)

@@ -52,6 +52,7 @@ class Package:
         self._skipped, self._skipped_functions = skipped, skipped_functions
         self._declarations = Declarations(name, {**earlier, **modules})
         self._variables = self._declarations.variables
+        self._constants: dict[str, Callable[[], Any]] = {}
         self.in_use = InUse(self._declarations, library, releases)
         self.calls = self.in_use.calls
 
@@ -124,6 +125,10 @@ class Package:
     ) -> None:
         self._variables[name] = Variable(symbol or name, spelling, const)
 
+    def constant(self, name: str, make: Callable[[], Any]) -> None:
+        """Declare a constant record or array, which is made when it is first used."""
+        self._constants[name] = functools.cache(make)
+
     def write_variables_through(self) -> None:
         """Make an assignment to `package.variable` change the C variable."""
 
@@ -141,10 +146,16 @@ class Package:
         """Return what a name of the package stands for; this is every module's `__getattr__`."""
         if name == "__all__":
             # Variables are left out, since reading one loads the library.
-            return [each for each in self._shown if each in self._declarations.beside(each)]
+            return [
+                each
+                for each in self._shown
+                if each in self._declarations.beside(each) or each in self._constants
+            ]
         defined = self._declarations.beside(name)
         if name in self._variables:
             return self._variables[name].read(self.in_use.library_of(name))
+        if name in self._constants:
+            return self._constants[name]()
         if name in self._changing:
             return self.in_use.changing_value(name, defined)
         if name in defined:

@@ -12,6 +12,7 @@ from ...surface.identifiers import Namespace, class_body_identifier
 from . import view
 from .context import Context
 from .ctypes_spelling import is_text, pointee
+from .formulas import formula_refusal, lower_formula
 from .hint_spelling import pointer_class
 from .python_text import call, docstring, keywords, literal
 from .records import layout_of, lower_record
@@ -110,7 +111,9 @@ class Lowered:
             return
         self._done.add(declaration.name)
         context, header = self._context, declaration.header
-        if reason := self._surface.refusal(declaration):
+        if isinstance(declaration, ir.Skipped) and declaration.formula:
+            self._formula(declaration, declaration.formula)
+        elif reason := self._surface.refusal(declaration):
             self._skip(declaration, reason)
         elif isinstance(declaration, ir.Function):
             self._add("functions", header, lower_function(context, declaration))
@@ -137,6 +140,15 @@ class Lowered:
                     target.header,
                     context.alias(name, self._names.of[target.name]),
                 )
+
+    def _formula(self, declaration: ir.Skipped, formula: ir.Formula | str) -> None:
+        why = formula if isinstance(formula, str) else formula_refusal(self._surface, formula)
+        if isinstance(formula, str) or why:
+            self._skip(declaration, f"{declaration.reason}; not translated, as {why}")
+        else:
+            section = "constants" if formula.parameters is None else "functions"
+            item = lower_formula(self._context, declaration, formula)
+            self._add(section, declaration.header, item)
 
     def _skip(self, declaration: ir.Declaration, reason: str) -> None:
         self.skips.append(view.Skip(declaration.name, place(declaration), reason))

@@ -98,7 +98,16 @@ class Variable(NamedTuple):
     template: str = "variable"
 
 
-Item = Assignment | Function | Callback | Enum | Record | Variable
+class Formula(NamedTuple):
+    name: str
+    parameters: str
+    doc: str
+    body: str
+    stub: str
+    template: str = "formula"
+
+
+Item = Formula | Assignment | Function | Callback | Enum | Record | Variable
 
 
 class Branch(NamedTuple):

@@ -12,6 +12,7 @@ from ..request import Request
 from ..scope import Scope
 from .constants import MacroTable, evaluate_macros, probe_unit
 from .declarations import Reader, inline_specifiers
+from .formulas import with_formulas
 from .unit import Unit
 
 
@@ -30,4 +31,4 @@ def parse(request: Request, target: Target) -> ir.Api:
     collector.skip_inline_only(inline_specifiers(declarations), request.exported)
     values = evaluate_macros(request, target, candidates, probes.result())
     collector.add_macros(macros.places, screen, values)
-    return collector.finish()
+    return with_formulas(collector.finish(), request, target, macros)

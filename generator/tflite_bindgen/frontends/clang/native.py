@@ -70,10 +70,12 @@ class Complaint(NamedTuple):
 
 
 class TranslationUnit:
-    """A parsed source, without the bodies of its functions."""
+    """A parsed source, without the bodies of its functions unless it `has_bodies`."""
+
+    has_bodies = False
 
     def __init__(self, name: str, source: str, flags: list[str], *, with_macros: bool) -> None:
-        options = cindex.TranslationUnit.PARSE_SKIP_FUNCTION_BODIES
+        options = 0 if self.has_bodies else cindex.TranslationUnit.PARSE_SKIP_FUNCTION_BODIES
         if with_macros:
             options |= cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD
         try:

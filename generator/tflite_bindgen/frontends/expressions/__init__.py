@@ -1,0 +1,1 @@
+"""Tokens, with their macros expanded, to the IR's expressions."""
