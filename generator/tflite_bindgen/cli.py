@@ -83,6 +83,12 @@ def _add_parsing(parser: argparse.ArgumentParser, count: str, default_targets: s
     _add_preprocessing(parser)
     add("--frontend", choices=("clang", "pycparser"), default="clang", help="default: clang")
     add(
+        "--compiler",
+        metavar="NAME[-VERSION]",
+        help="parse as gcc, clang or msvc would, as in gcc-14; "
+        "default: gcc for Linux, clang for macOS, msvc for Windows",
+    )
+    add(
         "--target",
         dest="targets",
         metavar="TARGET",

@@ -49,9 +49,12 @@ def header_request(
 
 
 def _request(arguments: Namespace, preset: Preset) -> frontends.Request:
-    return header_request(
+    if arguments.compiler is not None and arguments.frontend != "clang":
+        raise BindgenError("--compiler goes with the clang front end; for pycparser, set CC")
+    request = header_request(
         arguments.headers, arguments.include_dirs, with_options(preset, arguments)
     )
+    return replace(request, compiler=arguments.compiler)
 
 
 def parse_where_possible(request: frontends.Request, frontend: str = "clang") -> ir.Recording:
@@ -97,9 +100,9 @@ def generate(arguments: Namespace) -> int:
     if arguments.headers and arguments.preset is not None and arguments.config:
         raise BindgenError("generate HEADER... takes --preset or --config, not both")
     parsing = (arguments.include_dirs, arguments.defines, arguments.includes, arguments.targets)
-    if not arguments.headers and any(parsing):
+    if not arguments.headers and (any(parsing) or arguments.compiler):
         raise BindgenError(
-            "-include, -I, -D and --target go with HEADER...; "
+            "--compiler, -include, -I, -D and --target go with HEADER...; "
             "a release is generated from its record"
         )
     folder, generated = (_from_headers if arguments.headers else _from_release)(arguments)

@@ -23,7 +23,7 @@ THREAD_LOCAL = "a thread-local variable"
 NO_VALUE = "a static variable that is not a constant number or string"
 _RANKS = (ir.Enum, ir.Record, ir.Typedef)
 
-Value = tuple[int | float | bytes, bool]
+Value = tuple[int | float | bytes | str, bool]
 """A constant's value, and whether it is an address."""
 
 

@@ -10,7 +10,7 @@ from ..support.errors import BindgenError
 
 _CPP = re.compile(
     rb"^[ \t]*(?:(?:class|namespace|using|enum\s+class)\s+\w|template\s*<|extern\s*\"C"
-    rb"|(?:public|private|protected)\s*:|#\s*include\s*<\w+>|constexpr\b)|^[^/*\n]*\w::\w",
+    rb"|(?:public|private|protected)\s*:|#\s*include\s*<\w+>)|^[^/*\n]*\w::\w",
     re.MULTILINE,
 )
 _MISSING = re.compile(r"file not found|No such file")

@@ -34,6 +34,8 @@ class Request:
     """A folder of headers that serve where the real ones are missing, and are not bound."""
     exported: frozenset[str] = frozenset()
     """Symbols that the library is known to have, even if the headers only declare them inline."""
+    compiler: str | None = None
+    """The compiler to parse as, if not each target's usual one."""
 
     def check(self) -> None:
         for header in self.headers:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 from ..model import ir
 from ..model.targets import Target
@@ -22,6 +24,18 @@ _LIBC = """
     tar termios tgmath threads time uchar ucontext ulimit unistd utime utmp utmpx values wait
     wchar wctype wordexp
 """
+# Where the C library keeps a public header's constants. Its basic types come in only as needed.
+_LIBC_PART = re.compile(r"bits/(?!types|stdint-)|asm/|asm-generic/")
+_COMMENT_OR_SPLICE = re.compile(rb"/\*(?s:.*?)\*/|//.*|\\\r?\n|\A\xef\xbb\xbf")
+
+
+def _directives_alone(path: str) -> list[bytes] | None:
+    """Return the names of a header's directives, unless it holds anything else."""
+    text = _COMMENT_OR_SPLICE.sub(b" ", Path(path).read_bytes())
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    if not all(line.startswith(b"#") for line in lines):
+        return None
+    return re.findall(rb"(?m)^#[ \t]*(\w+)", b"\n".join(lines))
 
 
 def _below(path: str, folders: Iterable[str]) -> list[str]:
@@ -44,25 +58,51 @@ class Scope:
         named = [os.path.abspath(header) for header in request.headers]
         entries = includes.get("", ())[len(request.includes) :]
         self._named, self._seen = {*named, *entries}, set[str]()
+        self._forced_files = includes.get("", ())[: len(request.includes)]
+        wrapped = [each for path in entries for each in self._wrapped_by(path)]
+        self._named.update(wrapped)
+        self._roots = [*self._search, *self._homes, *map(os.path.dirname, wrapped)]
         for path in entries:
-            self._visit(path)
+            self._visit(path, "")
 
-    def _visit(self, path: str) -> None:
-        if path not in self._seen and (path in self._named or self._belongs(path)):
+    def _wrapped_by(self, path: str) -> list[str]:
+        """Return the system's headers that a header stands for, if it declares nothing itself."""
+        included = [
+            each for each in self._includes.get(path, ()) if not _below(each, self._stand_ins)
+        ]
+        installed = [each for each in included if _below(each, self._system)]
+        if not installed or self._is_libc(path) or not (directives := _directives_alone(path)):
+            return []
+        if libraries := [each for each in installed if not self._is_libc(each)]:
+            return libraries
+        # The C library is what is meant only if there is nothing else to bind.
+        after_includes = b" ".join(directives).partition(b"include")[2]
+        return installed if installed == included and b"define" not in after_includes else []
+
+    def _is_libc(self, path: str) -> bool:
+        if not _below(path, self._system):
+            return False
+        return self.name(path).partition("/")[0].removesuffix(".h") in _LIBC.split()
+
+    def _visit(self, path: str, includer: str) -> None:
+        if path not in self._seen and (path in self._named or self._belongs(path, includer)):
             self._seen.add(path)
             for included in self._includes.get(path, ()):
-                self._visit(included)
+                self._visit(included, path)
             self.own[path] = self.name(path)
 
-    def _belongs(self, path: str) -> bool:
-        roots = _below(path, self._search + self._homes)
+    def _belongs(self, path: str, includer: str) -> bool:
+        roots = _below(path, self._roots)
         if _below(path, self._stand_ins):
             return False
+        if self._is_libc(path):
+            name, parent = self.name(path), self.name(includer)
+            from_kernel = name.startswith("linux/") and parent.startswith("bits/")
+            return self._is_libc(includer) and (from_kernel or bool(_LIBC_PART.match(name)))
         if system := _below(path, self._system):
-            first = os.path.relpath(path, max(system, key=len)).split(os.sep)[0]
-            inside = [root for root in roots if _below(os.path.join(root, ""), system)]
-            return bool(inside) and first.removesuffix(".h") not in _LIBC.split()
-        return bool(roots)
+            return any(_below(os.path.join(root, ""), system) for root in roots)
+        # Outside of every root, it was included by a path such as "../common/base.h".
+        return bool(roots) or path not in self._forced_files
 
     def name(self, path: str) -> str:
         """Return a header's name, which says nothing about this machine's folders."""
@@ -70,8 +110,19 @@ class Scope:
             root = max(roots, key=len) if roots[0] in self._system else min(roots, key=len)
         else:
             root = os.path.commonpath(self._homes)
-            root = (_below(path, [root, *self._forced]) or [root])[0]
+            root = (_below(path, [root, *self._forced]) or [self._root_above(path, root)])[0]
         return os.path.relpath(path, root).replace(os.sep, "/")
+
+    def _root_above(self, path: str, home: str) -> str:
+        """Return the nearest folder that gives an outlying header a name of its own."""
+        if not os.path.isfile(path):
+            return home
+        root = Path(os.path.commonpath([home, path]))
+        for folder in (root, *root.parents):
+            name = os.path.relpath(path, folder)
+            if not any(Path(each, name).exists() for each in (home, *self._search)):
+                return str(folder)
+        return str(root)
 
     def headers(self) -> tuple[ir.Header, ...]:
         def included(path: str) -> tuple[str, ...]:

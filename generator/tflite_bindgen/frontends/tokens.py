@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
+import sys
 
 _TOKEN = re.compile(
     r"""//.*|/\*(?s:.*?)\*/
     |((?:u8|[uUL])?(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')
-    |\.?\d(?:[eEpP][+-]|[\w.])*
+    |\.?\d(?:[eEpP][+-]|'\w|[\w.])*
     |[\w$]+
     |\.\.\.|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||\#\#|[-+*/%&|^<>=!]=
     |\S)""",
     re.VERBOSE,
 )
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]+)|u(\w{4})|U(\w{8})|(.))")
+_WIDE_CHARACTER = re.compile(_ESCAPE.pattern + rb"|.")
 _NAMED = dict(zip(b"abefnrtv", b"\a\b\x1b\f\n\r\t\v", strict=True))
 
 
@@ -33,3 +35,25 @@ def literal_bytes(token: str) -> bytes:
         return bytes([(int(octal, 8) if octal else int(hexadecimal, 16)) & 0xFF])
 
     return _ESCAPE.sub(unescape, token.removeprefix("u8")[1:-1].encode("utf-8", "surrogateescape"))
+
+
+def string_value(tokens: list[str]) -> bytes | str | None:
+    """Return what adjacent string literals hold, as clang spells them: in ASCII, with escapes.
+
+    Wide ones give text, or None if they hold a number that is no character.
+    """
+    if all(token.removeprefix("u8").startswith('"') for token in tokens):
+        return b"".join(map(literal_bytes, tokens))
+    codes: list[int] = []
+    for token in tokens:
+        for match in _WIDE_CHARACTER.finditer(token.lstrip("LuU")[1:-1].encode()):
+            octal, *hexadecimal, _ = match.groups()
+            if digits := octal or next(filter(None, hexadecimal), None):
+                codes.append(int(digits, 8 if octal else 16))
+            else:
+                codes += literal_bytes(f'"{match[0].decode()}"')
+    if max(codes, default=0) > sys.maxunicode:
+        return None
+    # The round trip joins the surrogate pairs of a 16-bit string.
+    text = "".join(map(chr, codes))
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")

@@ -125,6 +125,8 @@ def _declaration(declaration: ir.Declaration) -> tuple[_Json, Any]:
         value = declaration.value
         if isinstance(value, bytes):
             facts["string"] = value.decode("utf-8", "surrogateescape")
+        elif isinstance(value, str):
+            facts["text"] = value
         elif isinstance(value, float):
             facts["float"] = repr(value)
         else:
@@ -270,6 +272,8 @@ def _read_record(entry: _Json, layout: _Json | None, common: _Json) -> ir.Record
 def _read_constant(entry: _Json, common: _Json) -> ir.Constant:
     if "string" in entry:
         return ir.Constant(**common, value=entry["string"].encode("utf-8", "surrogateescape"))
+    if "text" in entry:
+        return ir.Constant(**common, value=_as(str, entry["text"]))
     if "float" in entry:
         return ir.Constant(**common, value=float(entry["float"]))
     address = "address" in entry

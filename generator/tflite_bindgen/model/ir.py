@@ -156,7 +156,7 @@ class Variable(Declaration):
 class Constant(Declaration):
     """An evaluated macro or `static const`."""
 
-    value: int | float | bytes
+    value: int | float | bytes | str
     address: bool = False
     """Whether the value is an integer cast to a pointer."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 import struct
 import sys
 from typing import NamedTuple
@@ -16,6 +17,13 @@ class Number(NamedTuple):
 
     family: str
     size: int
+
+
+class Compiler(NamedTuple):
+    """`family` is gcc, clang or msvc. Without a `version`, the front end takes its usual one."""
+
+    family: str
+    version: tuple[int, ...] = ()
 
 
 class Target(NamedTuple):
@@ -32,6 +40,19 @@ class Target(NamedTuple):
     @property
     def numbers(self) -> dict[str, Number]:
         return _numbers(self)
+
+    def compiler(self, chosen: str | None = None) -> Compiler:
+        """Return the compiler called `chosen`, or else the one that builds libraries here."""
+        families = _COMPILERS[self.name.partition("-")[0]]
+        if chosen is None:
+            return Compiler(families[0])
+        match = re.fullmatch(r"([a-z]+)(?:-([1-9][0-9]?(?:\.[0-9]{1,2}){0,2}))?", chosen)
+        if not match or match[1] not in families:
+            raise BindgenError(
+                f"--compiler {chosen}: for {self.name}, expected {' or '.join(families)}, "
+                "alone or with a version, as in clang-17"
+            )
+        return Compiler(match[1], tuple(map(int, match[2].split("."))) if match[2] else ())
 
 
 @functools.cache
@@ -58,6 +79,8 @@ def _numbers(target: Target) -> dict[str, Number]:
     return numbers
 
 
+# The usual one is first. MinGW's gcc has other sizes, so it would be a target of its own.
+_COMPILERS = {"linux": ("gcc", "clang"), "macos": ("clang", "gcc"), "windows": ("msvc", "clang")}
 _ARM_WCHAR = Number("unsigned", 4)
 TARGETS = {
     target.name: target

@@ -7,6 +7,9 @@ typedef double max_align_t;
 #else
 typedef struct { long long whole; long double real; } max_align_t;
 #endif
+#if __STDC_VERSION__ > 201710L
+typedef __typeof__(nullptr) nullptr_t;
+#endif
 #undef NULL
 #define NULL ((void*)0)
 #define offsetof(type, member) __builtin_offsetof(type, member)

@@ -203,7 +203,7 @@ class Lowered:
         self._add("enums", enum.header, item)
 
     def _constant(
-        self, header: str, name: str, value: float | bytes, address: bool = False
+        self, header: str, name: str, value: float | bytes | str, address: bool = False
     ) -> None:
         if address:
             hint = self._context.runtime_class("VoidPointer")

@@ -10,24 +10,29 @@ from ..collector import Collector
 from ..macros import Screen
 from ..request import Request
 from ..scope import Scope
-from .constants import MacroTable, evaluate_macros, probe_unit
+from .constants import MacroTable, evaluate_as_c23, evaluate_macros, probe_unit
 from .declarations import Reader, inline_specifiers
 from .unit import Unit
 
 
 def parse(request: Request, target: Target) -> ir.Api:
-    unit = Unit(request, target)
+    unit = Unit.in_fitting_standard(request, target)
     unit.raise_first_error()
     includes, definitions, declarations = unit.contents()
     collector = Collector(Scope(request, target, includes), target)
     macros = MacroTable(unit, definitions, collector.scope)
     screen = Screen(macros.find)
-    candidates = screen.admitted(macros.places)
+    admitted = screen.admitted(macros.places)
+    # C17 reads a digit separator as a quote, which would derail the probes after it.
+    candidates = [name for name in admitted if unit.c23 or not macros.separates_digits(name)]
     with ThreadPoolExecutor(1) as pool:
         # clang's second run needs no GIL, so it goes on while the declarations are read.
-        probes = pool.submit(probe_unit, request, target, candidates)
+        probes = pool.submit(probe_unit, request, target, candidates, unit.c23)
         Reader(collector, target, unit).read(declarations)
     collector.skip_inline_only(inline_specifiers(declarations), request.exported)
     values = evaluate_macros(request, target, candidates, probes.result())
+    if not unit.c23:
+        failed = (name for name in admitted if isinstance(values.get(name, ""), str))
+        values |= evaluate_as_c23(request, target, list(filter(macros.may_need_c23, failed)))
     collector.add_macros(macros.places, screen, values)
     return collector.finish()

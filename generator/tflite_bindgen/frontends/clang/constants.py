@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import re
 from pathlib import Path
 
 from ...model.targets import Target
@@ -11,7 +12,7 @@ from ..collector import Value
 from ..macros import NOT_A_CONSTANT, UNDEFINED_BEHAVIOUR, Macro
 from ..request import Request
 from ..scope import Scope
-from ..tokens import literal_bytes, tokenize
+from ..tokens import string_value, tokenize
 from . import native
 from .native import Cursor
 from .types import POINTER, primitive_name
@@ -26,6 +27,9 @@ static const __UINTPTR_TYPE__ _bindgen_address_{index} = (__UINTPTR_TYPE__)({nam
 """
 _PROBE_LINES, _VALUE_LINE = _PROBE.count("\n"), 2
 _UNDEFINED = ("-Wshift-count-overflow", "-Wshift-count-negative", "-Winteger-overflow")
+_SEPARATED_DIGITS = re.compile(r"\.?\d.*'")
+_C23_TOKEN = re.compile(rf"{_SEPARATED_DIGITS.pattern}|u8'|(true|false|bool|nullptr|alignof)$")
+_NULLPTR_TYPE = 24
 _WRAPPERS = (native.IMPLICIT_CAST, native.PARENTHESES, native.CAST)
 
 
@@ -39,6 +43,23 @@ class MacroTable:
         self.places = {name: place for name, place in places.items() if place[0] in scope.own}
         self._read = functools.cache(lambda path: Path(path).read_bytes())
         self.find = functools.cache(self._find)
+        self._matches: dict[tuple[str, re.Pattern[str]], bool] = {}
+
+    def separates_digits(self, name: str) -> bool:
+        return self._expands_to(name, _SEPARATED_DIGITS)
+
+    def may_need_c23(self, name: str) -> bool:
+        return self._expands_to(name, _C23_TOKEN)
+
+    def _expands_to(self, token: str, pattern: re.Pattern[str]) -> bool:
+        macro, key = self.find(token), (token, pattern)
+        if macro is None:
+            return bool(pattern.match(token))
+        if key not in self._matches:
+            self._matches[key] = False  # a macro is not expanded inside itself
+            for each in macro.tokens:
+                self._matches[key] |= self._expands_to(each, pattern)
+        return self._matches[key]
 
     def _find(self, name: str) -> Macro | None:
         if name not in self._cursors:
@@ -62,17 +83,26 @@ def value_of(variable: Cursor) -> Value | None:
     while children := native.children(expression):
         expression = children[-1]
         if native.kind(expression) == native.STRING_LITERAL:
-            tokens = tokenize(native.spelling(expression))
-            narrow = all(token.removeprefix("u8").startswith('"') for token in tokens)
-            return (b"".join(map(literal_bytes, tokens)), False) if narrow else None
+            text = string_value(tokenize(native.spelling(expression)))
+            return None if text is None else (text, False)
         if native.kind(expression) not in _WRAPPERS:
             break
     return None
 
 
-def probe_unit(request: Request, target: Target, names: list[str]) -> Unit:
+def probe_unit(request: Request, target: Target, names: list[str], c23: bool) -> Unit:
     probes = "".join(_PROBE.format(name=name, index=index) for index, name in enumerate(names))
-    return Unit(request, target, probes or "\n")
+    return Unit(request, target, probes or "\n", c23)
+
+
+def evaluate_as_c23(request: Request, target: Target, names: list[str]) -> dict[str, Value | str]:
+    """Evaluate macros that are written in C23, in headers whose declarations are not."""
+    if not names:
+        return {}
+    unit = probe_unit(request, target, names, c23=True)
+    if any(error.path != MAIN for error in unit.errors()):
+        return dict.fromkeys(names, NOT_A_CONSTANT)
+    return evaluate_macros(request, target, names, unit)
 
 
 def evaluate_macros(
@@ -88,7 +118,9 @@ def evaluate_macros(
         if complaint.is_fatal:
             # clang reports nothing after this, so the others need a run without the culprit.
             rest = names[:index] + names[index + 1 :]
-            others = evaluate_macros(request, target, rest, probe_unit(request, target, rest))
+            others = evaluate_macros(
+                request, target, rest, probe_unit(request, target, rest, unit.c23)
+            )
             return others | {names[index]: complaint.message}
         if line == _VALUE_LINE and complaint.is_error:
             outcomes[names[index]] = NOT_A_CONSTANT
@@ -107,5 +139,7 @@ def evaluate_macros(
         if probe and value is None and native.kind(probe.type.get_canonical()) == POINTER:
             address = native.evaluate(variables[f"_bindgen_address_{index}"])
             value = None if address is None else (address, True)
+        elif probe and native.kind(probe.type.get_canonical()) == _NULLPTR_TYPE:
+            value = (0, True)
         outcomes[name] = value or NOT_A_CONSTANT
     return outcomes

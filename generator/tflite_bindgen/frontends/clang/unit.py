@@ -8,7 +8,8 @@ from ...model.targets import Target
 from ..diagnosis import header_error
 from ..request import Request
 from . import native
-from .native import Cursor
+from .compilers import flags_for
+from .native import Complaint, Cursor
 
 MAIN = "tflite-bindgen.c"
 # gcc lets these pass, and none of them changes what a declaration means.
@@ -17,18 +18,38 @@ _LENIENT = (
     "incompatible-function-pointer-types",
     "implicit-function-declaration",
 )
+# gcc's form of this attribute names a deallocator. clang drops it, and keeps the declaration.
+_HARMLESS = re.compile(r"'_*malloc_*' attribute takes no arguments")
+# clang 18 has all of C23's syntax but constexpr, and folds a constant wherever one is needed.
+_C23 = ("-std=gnu2x", "-Dconstexpr=static const")
 _GCC_ONLY_LAYOUT = re.compile(r"unknown attribute '_*(scalar_storage_order|gcc_struct|copy)_*'")
 
 
 class Unit(native.TranslationUnit):
-    def __init__(self, request: Request, target: Target, probes: str = "") -> None:
-        flags = [*request.flags(target), f"--target={target.triple}", "-ferror-limit=0"]
+    def __init__(
+        self, request: Request, target: Target, probes: str = "", c23: bool = False
+    ) -> None:
+        self.c23 = c23
+        flags = [*flags_for(target.compiler(request.compiler), target), *request.flags(target)]
+        flags += [f"--target={target.triple}", "-ferror-limit=0", *(_C23 if c23 else ())]
         flags += ["-fno-spell-checking", "-Wunknown-pragmas"]
         flags += [f"-Wno-error={warning}" for warning in _LENIENT]
         super().__init__(MAIN, request.main_file() + probes, flags, with_macros=not probes)
 
+    @classmethod
+    def in_fitting_standard(cls, request: Request, target: Target) -> Unit:
+        """Parse as C17 if that works: C23 forbids a header's own `bool`, and redefines `f()`."""
+        older = cls(request, target)
+        if not older.errors():
+            return older
+        return min(older, cls(request, target, c23=True), key=lambda unit: len(unit.errors()))
+
+    def errors(self) -> list[Complaint]:
+        errors = (complaint for complaint in self.complaints() if complaint.is_error)
+        return [error for error in errors if not _HARMLESS.match(error.message)]
+
     def raise_first_error(self) -> None:
-        if errors := [complaint for complaint in self.complaints() if complaint.is_error]:
+        if errors := self.errors():
             raise header_error(errors[0].path, errors[0].line, errors[0].message, len(errors) - 1)
 
     def ignored_attributes(self) -> list[tuple[str, int, str]]:

@@ -1,0 +1,3 @@
+#pragma once
+#include <stdlib.h>
+typedef _Complex __float128 __complex128;
