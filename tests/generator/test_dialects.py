@@ -2,6 +2,7 @@
 
 import ctypes
 import errno
+import math
 import resource
 from pathlib import Path
 
@@ -62,7 +63,8 @@ def test_glibc_and_the_compilers_headers_agree_with_gcc(tmp_path):
     types = [*members.split(), "struct _Unwind_Exception", "_Float128"]
     header = "#define _GNU_SOURCE\n" + "".join(f"#include <{name}.h>\n" for name in names.split())
     header += "".join(f"struct s{n} {{ char tag; {each} x; }};\n" for n, each in enumerate(types))
-    m = bind(tmp_path, header)
+    m = bind(tmp_path, header + "#define PI M_PIf32\n")
+    assert ctypes.c_float(math.pi).value == m.PI
     prints = "".join(f'printf("%zu\\n", sizeof(struct s{n}));' for n in range(len(types)))
     sizes = [str(ctypes.sizeof(getattr(m, f"s{n}"))) for n in range(len(types))]
     assert sizes == c_prints(tmp_path, f'#include "api.h"\nint main(void) {{ {prints} }}')

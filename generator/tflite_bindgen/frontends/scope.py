@@ -25,7 +25,7 @@ _LIBC = """
     wchar wctype wordexp
 """
 # Where the C library keeps a public header's constants. Its basic types come in only as needed.
-_LIBC_PART = re.compile(r"bits/(?!types|stdint-)|asm/|asm-generic/")
+_LIBC_PART = re.compile(r"bits/(?!types|stdint-|pthreadtypes|floatn)|asm/|asm-generic/")
 _COMMENT_OR_SPLICE = re.compile(rb"/\*(?s:.*?)\*/|//.*|\\\r?\n|\A\xef\xbb\xbf")
 
 

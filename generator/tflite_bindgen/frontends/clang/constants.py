@@ -26,6 +26,11 @@ static const __UINTPTR_TYPE__ _bindgen_address_{index} = (__UINTPTR_TYPE__)({nam
 #endif
 """
 _PROBE_LINES, _VALUE_LINE = _PROBE.count("\n"), 2
+# glibc's macros for gcc's suffixes, as in M_PIf32, with those that clang has in their place.
+_SUFFIXES = "".join(
+    f"#ifdef __f{bits}\n#undef __f{bits}\n#define __f{bits}(x) x{suffix}\n#endif\n"
+    for bits, suffix in {"32": "##f", "64": "", "32x": "", "64x": "##L"}.items()
+)
 _UNDEFINED = ("-Wshift-count-overflow", "-Wshift-count-negative", "-Winteger-overflow")
 _SEPARATED_DIGITS = re.compile(r"\.?\d.*'")
 _C23_TOKEN = re.compile(rf"{_SEPARATED_DIGITS.pattern}|u8'|(true|false|bool|nullptr|alignof)$")
@@ -92,7 +97,7 @@ def value_of(variable: Cursor) -> Value | None:
 
 def probe_unit(request: Request, target: Target, names: list[str], c23: bool) -> Unit:
     probes = "".join(_PROBE.format(name=name, index=index) for index, name in enumerate(names))
-    return Unit(request, target, probes or "\n", c23)
+    return Unit(request, target, _SUFFIXES + probes, c23)
 
 
 def evaluate_as_c23(request: Request, target: Target, names: list[str]) -> dict[str, Value | str]:
@@ -109,7 +114,7 @@ def evaluate_macros(
     request: Request, target: Target, names: list[str], unit: Unit
 ) -> dict[str, Value | str]:
     """Read the macros' values from `unit`, which `probe_unit` made for the same names."""
-    first_line = request.main_file().count("\n") + 1
+    first_line = (request.main_file() + _SUFFIXES).count("\n") + 1
     outcomes: dict[str, Value | str] = {}
     for complaint in unit.complaints():
         index, line = divmod(complaint.line - first_line, _PROBE_LINES)
