@@ -13,8 +13,9 @@ for_each_preset = for preset in $(PRESETS); do $(BINDGEN) $(1) --preset $$preset
 UNREACHED := build/unreached.txt
 # The oldest and the newest that are supported.
 PYTHONS := 3.10 3.15
-NOT_OF_THE_RUNTIME := tests/diff tests/releases tests/project/test_install.py \
-	tests/generator/test_arm.py tests/generator/test_reference.py
+# What depends on the version of Python. The rest is about C and the libraries.
+OF_THE_RUNTIME := tests/runtime tests/generator/test_cases.py tests/library/test_inference.py \
+	tests/numpy_layer tests/litert_numpy -k "not test_libraries and not test_gpu"
 
 .PHONY: all verify test test-arm test-gpu test-pythons lint generate upgrade reference light bench correctness clean help
 
@@ -38,7 +39,7 @@ test-gpu: $(INSTALLED) $(FETCHED) $(LAVAPIPE) ## Run the GPU's tests on a softwa
 
 test-pythons: verify $(FETCHED) $(PYTHONS:%=build/python%/installed) ## Test the runtime on the oldest and newest Python
 	set -e; for version in $(PYTHONS); do \
-		build/python$$version/bin/pytest -n auto $(NOT_OF_THE_RUNTIME:%=--ignore=%) $(ARGS); \
+		build/python$$version/bin/pytest -n auto $(OF_THE_RUNTIME) $(ARGS); \
 	done
 
 lint: $(INSTALLED) ## Run ruff on all code, and mypy --strict on the source
