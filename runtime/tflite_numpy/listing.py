@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tflite_shared.flatbuffer.builtin_options import builtin_options
 from tflite_shared.flatbuffer.model_file import ModelFile, node_options, reading
 from tflite_shared.flatbuffer.nodes import op_name
 from tflite_shared.operators import flexbuffer_options
@@ -33,12 +34,14 @@ class Operator:
     """Likewise."""
     custom_options: bytes = field(repr=False)
     """A custom operator's options as they are stored."""
+    builtin_options: dict[str, Any] = field(repr=False, hash=False)
+    """A builtin's options, by the schema's names. An enum is its number."""
 
     @property
     def options(self) -> dict[str, Any]:
-        """A custom operator's FlexBuffers map."""
+        """A builtin's options, or a custom operator's FlexBuffers map."""
         if not self.is_custom:
-            raise ValueError(f"{self.op} is a builtin: a delegate's node.params has its options")
+            return self.builtin_options
         try:
             return dict(flexbuffer_options(self.custom_options))
         except ValueError as error:
@@ -78,4 +81,5 @@ def _operators(file: ModelFile) -> Iterator[Operator]:
                 tuple(node.array("inputs").tolist()),
                 tuple(node.array("outputs").tolist()),
                 node_options(node),
+                builtin_options(node),
             )

@@ -1,5 +1,8 @@
 """The nodes of a model: `list_operators`, `_get_ops_details`, and unknown custom operators."""
 
+import itertools
+
+import flatbuffers
 import numpy as np
 import pytest
 from flatbuffers import flexbuffers
@@ -8,6 +11,7 @@ import litert_numpy.interpreter
 import tflite_numpy
 from tflite_numpy import list_operators
 from tflite_shared.flatbuffer.builtin_names import BUILTIN_NAMES
+from tflite_shared.flatbuffer.option_fields import FIRST, SECOND
 from toolkit import google, model
 
 
@@ -88,3 +92,46 @@ def test_the_list_has_every_subgraph(models):
         (0, "ADD", False),
         (1, "SUB", False),
     ]
+
+
+def assert_options(ours, theirs):
+    theirs = {name.lower(): value for name, value in vars(theirs).items()} if theirs else {}
+    for name, value in ours.items():
+        expected = theirs[name.replace("_", "")]
+        if isinstance(value, str):
+            assert value == (expected or b"").decode()
+        else:
+            np.testing.assert_equal(value, [] if expected is None else expected, name)
+
+
+@pytest.mark.parametrize("name", ["face_detection_short_range", "pose_landmark_full"])
+def test_a_trained_models_options_are_the_schemas(name):
+    google()
+    from ai_edge_litert.schema_py_generated import ModelT
+
+    nodes = ModelT.InitFromPackedBuf(model(name).read_bytes()).subgraphs[0].operators
+    for ours, theirs in zip(list_operators(model(name)), nodes, strict=True):
+        assert_options(ours.options, theirs.builtinOptions)
+        assert ours.op != "CONV_2D" or ours.options["stride_w"] > 0
+
+
+@pytest.mark.parametrize(("union", "known"), [("", FIRST), ("2", SECOND)], ids=["first", "second"])
+def test_every_builtins_options_are_the_schemas(union, known, tiny):
+    google()
+    from ai_edge_litert import schema_py_generated as schema
+
+    names = {n: name for name, n in vars(getattr(schema, f"BuiltinOptions{union}")).items()}
+    for number, is_filled in itertools.product(known, (False, True)):
+        options = getattr(schema, f"{names[number]}T")()
+        for slot, (name, value) in enumerate(vars(options).items()):
+            if is_filled and value is not None:
+                setattr(options, name, not value if isinstance(value, bool) else slot + 2)
+        tree = schema.ModelT.InitFromPackedBuf(tiny.one_operator("NEG"))
+        vars(tree.subgraphs[0].operators[0]).update(
+            {f"builtinOptions{union}": options, f"builtinOptions{union}Type": number}
+        )
+        builder = flatbuffers.Builder()
+        builder.Finish(tree.Pack(builder), file_identifier=b"TFL3")
+        (node,) = list_operators(model_content=builder.Output())
+        assert node.options or set(known[number].split()) == {"-"}
+        assert_options(node.options, options)

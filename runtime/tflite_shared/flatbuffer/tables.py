@@ -69,13 +69,13 @@ class Table:
     def _read(self, code: str, position: int) -> int:
         return int(struct.unpack_from("<" + code, self.data.data, position)[0])
 
-    def place(self, name: str) -> int:
-        """Return where a field is stored, or 0 if it is absent."""
-        slot = _FIELDS[self.kind][name][0]
+    def place(self, name: str | int) -> int:
+        """Return where the field of this name or slot is stored, or 0 if it is absent."""
+        slot = name if isinstance(name, int) else _FIELDS[self.kind][name][0]
         offset = self._offsets[slot] if slot < len(self._offsets) else 0
         return offset and self.position + offset
 
-    def _target(self, name: str) -> int:
+    def _target(self, name: str | int) -> int:
         place = self.place(name)
         return place and place + self._read("I", place)
 
@@ -83,11 +83,11 @@ class Table:
         place = self.place(name)
         return self._read(_FIELDS[self.kind][name][1], place) if place else default
 
-    def array(self, name: str, dtype: DTypeLike = np.int32) -> Array:
+    def array(self, name: str | int, dtype: DTypeLike = np.int32) -> Array:
         start = self._target(name)
         return np.frombuffer(self.data, dtype, start and self._read("I", start), start + 4)
 
-    def text(self, name: str) -> str:
+    def text(self, name: str | int) -> str:
         return self.array(name, np.uint8).tobytes().decode(errors="replace")
 
     def table(self, name: str, kind: str) -> Table | None:
