@@ -7,7 +7,7 @@ import weakref
 import pytest
 
 import tflite_ffi as ffi
-from toolkit import DATA, ROOT, gcc, load_package, model, need, python, run, snapshot
+from toolkit import DATA, ROOT, gcc, google, load_package, model, need, python, run, snapshot
 
 RELEASED = "24fe493"
 KEPT = DATA / "released"
@@ -293,6 +293,7 @@ def test_the_released_tensorflowlite_runs_a_model_as_todays_does(released):
 
 
 def test_the_released_tensorflowlite_runs_an_operator_and_a_delegate(released):
+    google()  # the released examples build their models with its schema
     code = "import runpy; runpy.run_module({!r}, run_name='__main__')".format
     assert with_released(released, code("custom_operator")) == "[2.5, 5.0, 7.5, 10.0]\n"
     assert with_released(released, code("buffer_delegate")) == (
