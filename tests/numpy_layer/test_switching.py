@@ -44,7 +44,8 @@ print("same")
 
 
 def run(folder, *arguments):
-    command = [sys.executable, *arguments]
+    # On Python 3.10, importing Google's package warns of that version.
+    command = [sys.executable, "-Wignore::FutureWarning", *arguments]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
 
 

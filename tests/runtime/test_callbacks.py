@@ -184,6 +184,6 @@ def test_any_signal_handler_may_raise_on_the_way_into_a_callback(m):
         try:
             m.after_signal(step)
         except SystemExit:
-            print(m.last_status, m.now(step, 1))
+            print(m.last_status, int(m.now(step, 1)))
     """
     assert python(code, folder_of(m).parent) == "1 0\n"
