@@ -34,7 +34,9 @@ def test_the_layers_tests_pass_on_an_old_library(version):
     google(), model("face_detection_short_range")
     done = run(
         *(sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", HERE),
-        *(f"--ignore={__file__}", "-k", "not stays_flat"),  # it is slow, and about Python's side
+        f"--ignore={__file__}",
+        # The first two are about Python's side, and the last needs signatures, which 2.9.0 lacks.
+        *("-k", "not (stays_flat or test_switching or test_state_machine)"),
         env={"TENSORFLOWLITE_LIBRARY": library(version)},
         cwd=ROOT,
     )
