@@ -11,6 +11,7 @@ package = ffi.Package(
     targets=("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "windows-x86_64"),
     library=ffi.Library(
         "LITERT_C_LIBRARY",
+        errno=False,
         in_packages=("ai_edge_litert/libLiteRt.so", "ai_edge_litert/libLiteRt.dylib", "ai_edge_litert/libLiteRt.dll", "litert_lm/liblitert-lm.so", "litert_lm/liblitert-lm.dylib", "litert_lm/litert-lm.dll"),
         clashes_on="LiteRtRunCompiledModel",
         names=("LiteRt", "libLiteRt.dll"),

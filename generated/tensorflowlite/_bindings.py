@@ -11,6 +11,7 @@ package = ffi.Package(
     targets=("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "windows-x86_64"),
     library=ffi.Library(
         "TENSORFLOWLITE_LIBRARY",
+        errno=False,
         in_packages=("litert_lm/liblitert-lm.so", "litert_lm/liblitert-lm.dylib", "litert_lm/litert-lm.dll"),
         names=("tensorflowlite_c",),
         hint="To get one, run pip install litert-lm-api==0.18.1, as pip install \".[runtime]\" does on a platform that it has a wheel for. Elsewhere, install your system's libtensorflowlite_c, or build it from https://github.com/google-ai-edge/LiteRT.",

@@ -40,6 +40,9 @@ class Collector:
 
     def add(self, declaration: ir.Declaration) -> None:
         """Add a declaration, or merge it with an earlier one of the same name."""
+        if isinstance(declaration, ir.Function) and declaration.type.unprototyped:
+            # `int f();` is bound as taking nothing: a call with arguments raises, and loses none.
+            declaration = replace(declaration, type=ir.Signature(declaration.type.result, ()))
         earlier = self.declared.get(declaration.name)
         has_own_comment = not (
             isinstance(declaration, ir.Skipped) or ir.is_unnamed(declaration.name)

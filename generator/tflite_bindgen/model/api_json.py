@@ -94,7 +94,12 @@ def _type(type_: ir.Type) -> Any:
         return _stated(array=_type(type_.of), length=type_.length)
     if isinstance(type_, ir.Signature):
         parameters = [_stated(name=each.name, type=_type(each.type)) for each in type_.parameters]
-        return _stated(result=_type(type_.result), parameters=parameters, variadic=type_.variadic)
+        return _stated(
+            result=_type(type_.result),
+            parameters=parameters,
+            variadic=type_.variadic,
+            unprototyped=type_.unprototyped,
+        )
     return {"unsupported": type_.spelling}
 
 
@@ -239,7 +244,12 @@ def _read_type(entry: Any) -> ir.Type:
         ir.Parameter(_optional(str, each, "name"), _read_type(each["type"]))
         for each in entry["parameters"]
     )
-    return ir.Signature(_read_type(entry["result"]), parameters, bool(entry.get("variadic")))
+    return ir.Signature(
+        _read_type(entry["result"]),
+        parameters,
+        bool(entry.get("variadic")),
+        bool(entry.get("unprototyped")),
+    )
 
 
 def _comment(entry: _Json) -> str:
@@ -261,6 +271,7 @@ def _read_record(entry: _Json, layout: _Json | None, common: _Json) -> ir.Record
         _count(layout["alignment"], 1),
         tuple(_count(offset) for offset in layout["bit_offsets"]),
         bool(layout.get("realigned")),
+        bool(layout.get("transparent")),
     )
     if len(placed.bit_offsets if placed else ()) != len(fields):
         raise ValueError(f"{common['name']}: its layout does not match its fields")

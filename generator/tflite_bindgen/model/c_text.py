@@ -20,7 +20,8 @@ def declare(type_: ir.Type, name: str = "") -> str:
             type_ = type_.of
         elif isinstance(type_, ir.Signature):
             parts = [declare(each.type, each.name or "") for each in type_.parameters]
-            declarator += f"({', '.join(parts + ['...'] * type_.variadic) or 'void'})"
+            empty = "" if type_.unprototyped else "void"
+            declarator += f"({', '.join(parts + ['...'] * type_.variadic) or empty})"
             type_ = type_.result
         else:
             rest = declarator.lstrip("*")

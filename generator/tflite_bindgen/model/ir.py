@@ -53,6 +53,8 @@ class Signature:
     result: Type
     parameters: tuple[Parameter, ...]
     variadic: bool = False
+    unprototyped: bool = False
+    """Whether a callback has empty brackets, which leave its parameters unsaid."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,8 @@ class Layout:
     bit_offsets: tuple[int, ...]
     realigned: bool = False
     """Whether the record itself has an `aligned` attribute, which calls may disregard."""
+    transparent: bool = False
+    """Whether a parameter of this union is passed as its first member."""
 
 
 @dataclass(frozen=True, kw_only=True)

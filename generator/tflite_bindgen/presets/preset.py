@@ -24,6 +24,7 @@ _SCHEMA = {
         "names": _NAMES,
         "in_packages": _NAMES,
         "hint": str,
+        "errno": bool,
         "clashes_on": str,
         "version_function": str,
         "abi_version_function": str,

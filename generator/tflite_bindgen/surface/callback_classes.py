@@ -74,6 +74,24 @@ class CallbackClasses:
         for declaration in index.declared.values():
             self._find_in(declaration)
         self._settle()
+        self._nested: dict[str | None, list[CallbackClass]] = {}
+        for each in self.all:
+            self._nested.setdefault(each.scope, []).append(each)
+
+    def in_unnamed_members(self, record: ir.Record) -> Iterator[CallbackClass]:
+        """Yield the classes in a record's members of unnamed type, the nearest first."""
+        records, seen = [record], set()
+        for outer in records:
+            for member, _ in self._index.members(outer):
+                inner = self._index.held_by_value(member.type)
+                if (
+                    isinstance(inner, ir.Record)
+                    and ir.is_unnamed(inner.name)
+                    and inner.name not in seen
+                ):
+                    seen.add(inner.name)
+                    records.append(inner)
+                    yield from self._nested.get(self._names.of[inner.name], ())
 
     def _leaf(self, type_: ir.Primitive | ir.Named) -> str:
         return (
@@ -142,6 +160,8 @@ class CallbackClasses:
         return name
 
     def _is_same_type(self, one: ir.Signature, other: ir.Signature) -> bool:
+        if one.unprototyped != other.unprototyped:
+            return False
         return one == other or self._identity(one) == self._identity(other)
 
     def _settle(self) -> None:

@@ -21,7 +21,7 @@ from ..types.scalars import Scalar
 from ..types.varargs import va_list
 from .arguments import Code
 from .calls import c_function, compile_call
-from .contract import RESULT, Contract, Count
+from .contract import RESULT, Count
 from .counts import reader
 from .signature import Functions, Signature
 from .threads import NULL_ON_ERROR, entrance
@@ -95,7 +95,7 @@ class FunctionKind(Kind):
     def adapt(self, value: Any) -> Any:
         if isinstance(value, FunctionPointer):
             other = value._element_.signature
-            if other.spelling != self.signature.spelling:
+            if not self.signature.accepts(other):
                 raise TypeError(f"expected {self.name}, not {other.name}: their signatures differ")
         elif _is_python_function(value):
             owner = self.implement(value)
@@ -119,7 +119,12 @@ class FunctionKind(Kind):
             raise TypeError(
                 f"{self.name}: ctypes cannot return {signature.result.name} by value from Python"
             )
-        prototype = ctypes.CFUNCTYPE(
+        if signature.unprototyped and _may_take_arguments(function):
+            raise TypeError(
+                f"{self.name} is declared with empty brackets, which do not say what C passes; "
+                "give a function without parameters, or a ctypes.CFUNCTYPE with C's types"
+            )
+        prototype = signature.function_type(
             signature.result.wire, *(kind.wire for kind in signature.parameters)
         )
         run, send = _runner(signature, self._functions, function), _sender(signature)
@@ -131,6 +136,16 @@ class FunctionKind(Kind):
 
 def _is_python_function(value: Any) -> bool:
     return callable(value) and not isinstance(value, Pointer | ctypes._CFuncPtr | int)  # type: ignore[attr-defined]
+
+
+def _may_take_arguments(function: Callable[..., Any]) -> bool:
+    import inspect  # slow to import, and seldom needed
+
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # a built-in that does not say
+        return True
+    return any(each.kind not in (each.KEYWORD_ONLY, each.VAR_KEYWORD) for each in parameters)
 
 
 def _runner(
@@ -194,10 +209,10 @@ def _sender(signature: Signature) -> Callable[[Any], Any]:
 
 
 def prototype(
-    declaration: Callable[..., Any], functions: Functions, error: Any, contract: Contract
+    declaration: Callable[..., Any], signature: Signature, functions: Functions, error: Any
 ) -> Callable[..., Any]:
     """Turn the declaration of `call` into the method that calls through the pointer."""
-    kind = FunctionKind(Signature(declaration, contract, method=True), functions, error)
+    kind = FunctionKind(signature, functions, error)
 
     @functools.wraps(declaration)
     def call(self: FunctionPointer, /, *arguments: Any) -> Any:

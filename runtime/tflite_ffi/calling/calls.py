@@ -77,7 +77,7 @@ def c_function(signature: Signature, address: int) -> Any:
     result = ctypes.c_char_p if signature.result is String else signature.result.wire
     # ctypes learns where the variable arguments start, which matters on macOS, from argtypes.
     fixed: list[Any] = [_Unchanged] * len(signature.parameters) if signature.variadic else []
-    return ctypes.CFUNCTYPE(result, *fixed)(address)
+    return signature.function_type(result, *fixed)(address)
 
 
 def compile_call(signature: Signature, functions: Functions, address: int | None) -> Any:

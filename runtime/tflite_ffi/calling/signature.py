@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 from collections.abc import Callable
 from typing import Any, Protocol
 
 from ..memory.kind import Kind, kind_of
+from ..types.transparent import as_parameter
 from .contract import RESULT, Contract
 
 _VARARGS_FLAG = 0x04
@@ -16,16 +18,25 @@ class Signature:
     """Resolved on first use, so that declaring a function imports nothing."""
 
     def __init__(
-        self, declaration: Callable[..., Any], contract: Contract, *, method: bool = False
+        self,
+        declaration: Callable[..., Any],
+        contract: Contract,
+        *,
+        method: bool = False,
+        errno: bool = True,
+        unprototyped: bool = False,
     ) -> None:
         self._declaration, self.contract = declaration, contract
+        self.errno, self.unprototyped = errno, unprototyped
         self.name = declaration.__qualname__.removesuffix(".call" if method else "")
         self.names = parameter_names(declaration)[method:]
         self.variadic = bool(declaration.__code__.co_flags & _VARARGS_FLAG)
 
     @functools.cached_property
     def parameters(self) -> list[Kind]:
-        return [kind_of(self._declaration.__annotations__[name]) for name in self.names]
+        return [
+            as_parameter(kind_of(self._declaration.__annotations__[name])) for name in self.names
+        ]
 
     @functools.cached_property
     def result(self) -> Kind:
@@ -36,6 +47,18 @@ class Signature:
         """Equal for two callback classes exactly when one can stand for the other."""
         parts = [kind.name for kind in self.parameters] + ["..."] * self.variadic
         return f"{self.result.name}({', '.join(parts)})"
+
+    def accepts(self, other: Signature) -> bool:
+        """Whether a callback of another class can stand for one of this."""
+        if self.unprototyped or (other.unprototyped and not (self.names or self.variadic)):
+            return other.result.name == self.result.name
+        return other.spelling == self.spelling
+
+    def function_type(self, result: Any, *parameters: Any) -> Any:
+        """Return ctypes' class for these types, saving errno if the package does."""
+        return ctypes.CFUNCTYPE(
+            result, *parameters, use_errno=self.errno, use_last_error=self.errno
+        )
 
 
 def parameter_names(declaration: Callable[..., Any]) -> tuple[str, ...]:

@@ -21,6 +21,7 @@ class Library:
     """Where to look for a library, and how to ask for its version.
 
     `names` are library names or paths, and `in_packages` files inside installed Python packages.
+    With `errno`, each call saves it for `ctypes.get_errno`, and likewise Windows' last error.
     Only packages of interface 1 give `release`, which they were generated for, and `releases`.
     """
 
@@ -30,6 +31,7 @@ class Library:
         names: Sequence[str] = (),
         in_packages: Sequence[str] = (),
         hint: str = "",
+        errno: bool = True,
         version_function: str | None = None,
         clashes_on: str | None = None,
         abi_version_function: str | None = None,
@@ -37,7 +39,7 @@ class Library:
         releases: Mapping[str, tuple[str, str]] | None = None,
     ) -> None:
         self._variables, self._names, self._in_packages = variables, names, in_packages
-        self._clashes_on = clashes_on
+        self._clashes_on, self.errno = clashes_on, errno
         self._hint, self._version_function = hint, version_function
         self._abi_version_function = abi_version_function
         self.release, self.releases = release, releases or {}

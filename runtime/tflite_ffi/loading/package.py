@@ -48,7 +48,7 @@ class Package:
                 "generate the package for this target"
             )
         self.name, self.api = name, Reference(self.resolve)
-        self._shown, self._changing = modules, changing
+        self._shown, self._changing, self._errno = modules, changing, library.errno
         self._skipped, self._skipped_functions = skipped, skipped_functions
         self._declarations = Declarations(name, {**earlier, **modules})
         self._variables = self._declarations.variables
@@ -77,10 +77,19 @@ class Package:
         return lambda function: self._add(function, symbol, Contract(*terms, **contract), varies)
 
     def callback(
-        self, *terms: Use | Bound | Condition, error: Any = 0, **contract: Any
+        self,
+        *terms: Use | Bound | Condition,
+        error: Any = 0,
+        unprototyped: bool = False,
+        **contract: Any,
     ) -> Callable[[_Declaration], _Declaration]:
-        """Decorate the `call` of a callback class. C gets `error` when the callback raises."""
-        return lambda call: self._add_callback(call, error, Contract(*terms, **contract))
+        """Decorate the `call` of a callback class. C gets `error` when the callback raises.
+
+        One that is `unprototyped` has empty brackets in C, which leave its parameters unsaid.
+        """
+        return lambda call: self._add_callback(
+            call, error, Contract(*terms, **contract), unprototyped
+        )
 
     def function(
         self, declaration: _Declaration | None = None, *, symbol: str | None = None, **rules: Any
@@ -108,14 +117,19 @@ class Package:
         if forward:
             function = functools.wraps(declaration)(lambda *arguments: calls[name](*arguments))
         self._declarations.functions[function] = Function(
-            symbol or name, Signature(declaration, contract), forward
+            symbol or name, Signature(declaration, contract, errno=self._errno), forward
         )
         self.in_use.unbind(name)
         vars(function)["_in_library_"] = functools.partial(self.in_use.bound_in, name)
         return function
 
-    def _add_callback(self, call: _Declaration, error: Any, contract: Contract) -> _Declaration:
-        method = prototype(call, self.in_use, error, contract)
+    def _add_callback(
+        self, call: _Declaration, error: Any, contract: Contract, unprototyped: bool = False
+    ) -> _Declaration:
+        signature = Signature(
+            call, contract, method=True, errno=self._errno, unprototyped=unprototyped
+        )
+        method = prototype(call, signature, self.in_use, error)
         self._declarations.callbacks.append(vars(method)["kind"])
         return method
 

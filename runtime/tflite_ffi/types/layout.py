@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 from ..errors import LayoutError
 from ..target import TARGET
+from .derived import ArrayKind
 from .fields import Field
 
 _ALIGNERS = (ctypes.c_uint8, ctypes.c_uint16, ctypes.c_uint32, ctypes.c_uint64, ctypes.c_longdouble)
+_LONGEST_DESCRIPTION = 2000  # it can double with each level of nesting
 
 
 class Layout(NamedTuple):
@@ -23,6 +25,8 @@ class Layout(NamedTuple):
     """Whether members follow each other as their own alignments dictate."""
     realigned: bool = False
     """Whether the record itself has an `aligned` attribute."""
+    transparent: bool = False
+    """Whether a parameter of this union is passed as its first member."""
 
 
 def lay_out(cls: Any, members: Sequence[Field], layout: Layout) -> None:
@@ -30,13 +34,26 @@ def lay_out(cls: Any, members: Sequence[Field], layout: Layout) -> None:
         _mismatch(cls, "members", len(members), len(layout.offsets))
     for member, offset in zip(members, layout.offsets, strict=True):
         member.place(offset)
-    if layout.natural:
+    natural = layout.natural and _described_size(members) <= _LONGEST_DESCRIPTION
+    if natural:
+        cls._kind_.described = _described_size(members)
         _let_ctypes_place(cls, members, layout)
     else:
         _place_by_hand(cls, members, layout)
     if ctypes.sizeof(cls) != layout.size:
         _mismatch(cls, "size", ctypes.sizeof(cls), layout.size)
-    install(cls, members, natural=layout.natural)
+    install(cls, members, natural=natural)
+
+
+def _described_size(members: Sequence[Field]) -> int:
+    """Count the fields in ctypes' description of a record, which repeats each nested one's."""
+    count = 0
+    for member in members:
+        kind: Any = member.kind
+        while isinstance(kind, ArrayKind):
+            kind = kind.element
+        count += 1 + getattr(kind, "described", 0)
+    return count
 
 
 def install(cls: Any, members: Sequence[Field], natural: bool = False) -> None:

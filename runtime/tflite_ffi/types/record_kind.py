@@ -16,7 +16,7 @@ from .fields import Field, MissingField
 from .layout import Layout, install
 
 _LARGEST_IN_REGISTERS = 32
-_DERIVED = ("wire", "memory_at", "holds_callbacks", "counted")
+_DERIVED = ("wire", "memory_at", "holds_callbacks", "counted", "_leaves")
 
 
 class RecordVariant:
@@ -32,6 +32,9 @@ class RecordKind(Kind):
         self.size, self.alignment = layout[:2] if layout else (0, 1)
         self.members, self.is_opaque = members, layout is None
         self.realigned = bool(layout and layout.realigned)
+        self.transparent = bool(layout and layout.transparent)
+        self.described = 0
+        """How many fields ctypes knows of in it, at any depth."""
         self.fields = {member.name: member for member in members if member.name}
         self.descriptors: dict[str, Any] = {}
         """ctypes' own descriptor of each field that has a shortcut."""
@@ -191,8 +194,12 @@ class RecordKind(Kind):
     def leaves(self, offset: int) -> Iterator[tuple[int, Any]]:
         if not self.size:
             raise TypeError("it holds an empty record")
-        for member in self.members:
-            yield from member.leaves(offset)
+        return ((offset + start, ctype) for start, ctype in self._leaves)
+
+    @functools.cached_property
+    def _leaves(self) -> set[tuple[int, Any]]:
+        """Each only once, since unions of unions repeat theirs."""
+        return {leaf for member in self.members for leaf in member.leaves(0)}
 
     def parts(self) -> list[Kind]:
         return [member.kind for member in self.members if member.spelling is not None]

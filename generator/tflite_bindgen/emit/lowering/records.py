@@ -82,7 +82,22 @@ def lower_record(
         Namespace(attributes.values()).claim("self"),
         nested,
         aliases,
+        () if context.module else _inner_callbacks(context, record, callbacks),
     )
+
+
+def _inner_callbacks(
+    context: Context, record: ir.Record, own: Sequence[CallbackClass]
+) -> tuple[view.Assignment, ...]:
+    """JavaCPP puts the callback classes of a member of unnamed type on the outer record."""
+    taken = {*context.names.fields(record).values()}
+    taken.update(name for each in own for name in (each.name, *each.aliases))
+    found: dict[str, str] = {}
+    for callback in context.surface.callbacks.in_unnamed_members(record):
+        if not context.surface.signature_refusal(callback.signature):
+            for name in (callback.name, *callback.aliases):
+                found.setdefault(name, callback.path)
+    return tuple(context.alias(name, path) for name, path in found.items() if name not in taken)
 
 
 def layout_of(context: Context, record: ir.Record) -> str:
@@ -94,4 +109,5 @@ def layout_of(context: Context, record: ir.Record) -> str:
     arguments = [literal(each) for each in (record.layout.size, record.layout.alignment, offsets)]
     arguments += ["natural=False"] * (bool(context.module) or not context.index.is_natural(record))
     arguments += ["realigned=True"] * record.layout.realigned
+    arguments += ["transparent=True"] * record.layout.transparent
     return f"{context.helpers.ffi}.Layout({', '.join(arguments)})"

@@ -38,7 +38,8 @@ def lower_function(context: Context, function: ir.Function) -> view.Function:
 
 def lower_callback(context: Context, callback: CallbackClass) -> view.Callback:
     signature, site = callback.signature, callback.sites[0]
-    lowered, contract = _lower(context, signature, site, {}, is_callback=True)
+    options = {"unprototyped": True} if signature.unprototyped else {}
+    lowered, contract = _lower(context, signature, site, options, is_callback=True)
     text = declare(ir.Pointer(signature), callback.stem)
     given = ", ".join(parameter.hint for parameter in lowered.parameters)
     returned = context.hints.written(signature.result, f"{site}.{RESULT}")
@@ -85,7 +86,7 @@ def _lower(
     contract = renamed(contract, names, context.names.of)
     head = f"{context.helpers.package}.{'callback' if is_callback else 'declare'}"
     markers = ["/"] * (bool(parameters) or is_callback)
-    rest = [f"*{space.claim('arguments')}"] * signature.variadic
+    rest = [f"*{space.claim('arguments')}"] * (signature.variadic or signature.unprototyped)
     lowered = view.Function(
         "call",
         call(head, arguments_for(context, contract) + keywords(options), 8),

@@ -88,6 +88,7 @@ class Record(NamedTuple):
     self_name: str
     callbacks: tuple[Callback, ...]
     aliases: tuple[Assignment, ...]
+    inner_callbacks: tuple[Assignment, ...]
     template: str = "record"
 
 

@@ -11,6 +11,7 @@ from ..collector import Collector, standard_type
 from ..tokens import tokenize
 from . import native
 from .constants import value_of
+from .layouts import Layouts
 from .native import Cursor
 from .types import TypeReader, primitive_name
 from .unit import Unit
@@ -23,6 +24,7 @@ class Reader:
     def __init__(self, collector: Collector, target: Target, unit: Unit) -> None:
         self._collector, self._target, self._unit = collector, target, unit
         self._ignored = unit.ignored_attributes()
+        self._layouts = Layouts(target, unit)
         self._types = TypeReader(self._refer)
         self._referred: dict[int, ir.Type] = {}
         self._waiting: list[tuple[Cursor, str]] = []
@@ -131,15 +133,15 @@ class Reader:
             self._skip(cursor, name, "type", f"its layout depends on gcc's attribute {attribute}")
             return
         fields: list[ir.Field] = []
-        offsets: list[int] = []
-        for member in cursor.type.get_fields():
+        members = list(cursor.type.get_fields())
+        for member in members:
             field_name = _field_name(member)
             place = f"{ir.bare_name(name)}.{field_name or len(fields)}"
             type_ = self._types.read(member.type, member, place)
             bits = member.get_bitfield_width() if member.is_bitfield() else None
             comment = self._member_comment(member) if field_name else ""
             fields.append(ir.Field(field_name, type_, bits, comment))
-            offsets.append(member.get_field_offsetof())
+        offsets = self._layouts.bit_offsets(cursor, members)
         if min(offsets, default=0) < 0:
             self._skip(cursor, name, "type", "clang cannot lay it out")
             return
@@ -148,8 +150,12 @@ class Reader:
             realigned |= native.kind(child) == native.ALIGNED
             if native.kind(child) in _KEYWORDS:
                 self._declare(child)
+        if reason := self._layouts.refusal(cursor):
+            self._skip(cursor, name, "type", reason)
+            return
         size, alignment = cursor.type.get_size(), cursor.type.get_align()
-        layout = ir.Layout(size, alignment, tuple(offsets), realigned)
+        transparent = self._layouts.is_transparent(cursor, members)
+        layout = ir.Layout(size, alignment, offsets, realigned, transparent)
         self._collector.add(ir.Record(**common, fields=tuple(fields), layout=layout))
 
     def _ignored_attribute(self, cursor: Cursor) -> str | None:

@@ -150,6 +150,18 @@ def has_c_calling_convention(function_type: Type) -> bool:
     )
 
 
+def has_attributes(cursor: Cursor) -> bool:
+    """Whether a declaration has any, be it only the one that `#pragma pack` implies."""
+    return bool(_function("Cursor_hasAttrs", ctypes.c_uint, cindex.Cursor)(cursor))
+
+
+def value_type(atomic: Type) -> Type:
+    """Return the `T` of `_Atomic(T)`."""
+    found = _function("Type_getValueType", cindex.Type, cindex.Type)(atomic)
+    found._tu = atomic._tu
+    return found
+
+
 def is_hidden(cursor: Cursor) -> bool:
     return bool(_function("getCursorVisibility", ctypes.c_int, cindex.Cursor)(cursor) == 1)
 

@@ -44,6 +44,23 @@ def primitive_name(canonical: Type) -> str | None:
     return _PRIMITIVES.get(native.kind(canonical))
 
 
+def element_of(type_: Type) -> tuple[Type, bool]:
+    """Look through typedefs and arrays; also return whether there was an array."""
+    in_array = False
+    while True:
+        kind = native.kind(type_)
+        if kind == _ELABORATED:
+            type_ = type_.get_named_type()
+        elif kind == _TYPEDEF:
+            type_ = type_.get_declaration().underlying_typedef_type
+        elif kind in (_ARRAY, _INCOMPLETE_ARRAY):
+            type_, in_array = type_.get_array_element_type(), True
+        elif native.kind(canonical := type_.get_canonical()) != kind:
+            type_ = canonical
+        else:
+            return type_, in_array
+
+
 def _parameter_cursors(cursor: Cursor | None) -> Iterator[Cursor]:
     """Yield the parameters in a declarator: those of its result come before its own."""
     for child in native.children(cursor) if cursor else ():
@@ -83,7 +100,7 @@ class TypeReader:
     def _signature(self, type_: Type, cursors: Iterator[Cursor], place: str) -> ir.Signature:
         result = self._convert(type_.get_result(), cursors, f"{place}.return")
         if native.kind(type_) == _NO_PROTOTYPE:
-            return ir.Signature(result, ())
+            return ir.Signature(result, (), unprototyped=True)
         parameters = []
         for index, declared in enumerate(native.argument_types(type_)):
             cursor = next(cursors, None)

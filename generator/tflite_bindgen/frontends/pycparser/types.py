@@ -33,6 +33,7 @@ _LAYOUT = (
     "scalar_storage_order",
     "ms_struct",
     "gcc_struct",
+    "transparent_union",
     "copy",
 )
 CHANGES_A_TYPE = (
@@ -140,7 +141,7 @@ class TypeReader:
                 )
         if [self.index.resolve(each.type) for each in parameters] == [ir.Primitive("void")]:
             parameters = []
-        return ir.Signature(result, tuple(parameters), variadic)
+        return ir.Signature(result, tuple(parameters), variadic, unprototyped=node.args is None)
 
     def _tagged(self, node: Any, place: str, typedef: str | None) -> str:
         if id(node) in self._bodies:
