@@ -4,6 +4,7 @@ import ctypes
 import errno
 
 import pytest
+
 from toolkit import bind, bindgen, c_prints, generate, report_of
 
 DOOR = """
@@ -79,6 +80,29 @@ def test_atomic_members_have_gccs_layout_or_are_refused(tmp_path):
     assert "_Atomic member" in report_of(m)
 
 
+def test_what_measures_a_refused_record_is_refused(tmp_path):
+    header = """
+        struct colour { char red, green, blue; };
+        typedef struct pixel { _Atomic struct colour colour; char last; } pixel_t;
+        typedef struct { _Atomic struct colour colour; } tagless;
+        #define SIZE sizeof(pixel_t)
+        #define TWICE (2 * SIZE)
+        #define OTHER sizeof(tagless)
+        #define LAST __builtin_offsetof(struct pixel, last)
+        #define FINE sizeof(struct colour)
+        enum sizes { ONE = sizeof(struct pixel) };
+        static const int fixed = ONE;
+        typedef char room[SIZE];
+        struct direct { char bytes[SIZE]; }; struct indirect { room bytes; };
+        struct points { pixel_t *to; char bytes[FINE]; };
+    """
+    m = bind(tmp_path, header)
+    for name in ["SIZE", "TWICE", "OTHER", "LAST", "sizes", "fixed", "room", "direct", "indirect"]:
+        with pytest.raises(m.SkippedError, match="_Atomic member colour"):
+            getattr(m, name)
+    assert (m.FINE, m.points.offsetof("bytes")) == (3, ctypes.sizeof(ctypes.c_void_p))
+
+
 def test_a_transparent_union_is_passed_as_its_first_member(tmp_path):
     header = """
         #define CLEAR __attribute__((transparent_union))
@@ -99,7 +123,8 @@ def test_a_transparent_union_is_passed_as_its_first_member(tmp_path):
         float second(union point of) { return of.pair.y; }
         int first_byte(either of) { return *of.text; }
         union point made(void) { return (union point){{1, 2}}; }
-        int relay(int (*to)(dial, union point, either)) { return to((signed char)-3, made(), (int *)0); }
+        int relay(int (*to)(dial, union point, either))
+        { return to((signed char)-3, made(), (int *)0); }
     """
     m = bind(tmp_path, header, source)
     assert m.turn(m.dial(step=-5)) == m.turn(-5) == m.widen(m.uneven(wide=-5)) == -5

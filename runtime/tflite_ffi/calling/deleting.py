@@ -6,6 +6,7 @@ import ctypes
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ..memory import last_error
 from ..memory.owner import HANDLES, Owner
 from ..memory.pointer import Pointer, void
 from ..memory.view import view_of
@@ -37,9 +38,16 @@ def delete(signature: Signature, bare: Callable[[int], Any], pointer: Any) -> An
         owner.retained -= 1
         return bare(source.address)
     owner.refuse_if_in_use(kind.target.name)
+    errors = [last_error.saved()]
     if (free := owner.free) is not None:
-        owner.free = lambda: results.append(free())
+
+        def free_and_note() -> None:
+            results.append(free())
+            errors.append(last_error.saved())
+
+        owner.free = free_and_note
     owner.close()
+    last_error.restore(errors[-1])
     return results[-1]
 
 

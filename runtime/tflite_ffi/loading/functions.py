@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -18,10 +17,6 @@ from ..types.record_kind import RecordKind
 from ..types.scalars import c_char
 from .adapting import Variants
 from .library import Loaded
-
-# Only Windows has these.
-_get_last_error = getattr(ctypes, "get_last_error", lambda: 0)
-_set_last_error = getattr(ctypes, "set_last_error", lambda value: 0)
 
 
 class Function(NamedTuple):
@@ -75,7 +70,7 @@ class LibraryFunctions:
     def _checked(self, name: str) -> Callable[..., Any]:
         signature, function = self.signature(name), self._bare(name)
         if signature.names and signature.contract[signature.names[0]].freed:
-            function = functools.partial(delete, signature, functools.partial(self._free, name))
+            function = functools.partial(delete, signature, self.deleter(name))
         shown = self._declared(None, name)
         if not (self.variants and shown and shown.varies) or signature.variadic:
             return function
@@ -91,19 +86,7 @@ class LibraryFunctions:
         return function if is_shown else call
 
     def deleter(self, name: str) -> Callable[[int], Any]:
-        def free(address: int) -> Any:
-            # A collection can come between a call and the reading of its errno.
-            errno, last_error = ctypes.get_errno(), _get_last_error()
-            try:
-                return self._free(name, address)
-            finally:
-                ctypes.set_errno(errno)
-                _set_last_error(last_error)
-
-        return free
-
-    def _free(self, name: str, address: int) -> Any:
-        return self._bare(name)(VoidPointer(address))
+        return lambda address: self._bare(name)(VoidPointer(address))
 
     def _compile(self, name: str) -> Callable[..., Any]:
         symbol, signature, _ = self._function(name)

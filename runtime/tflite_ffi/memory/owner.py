@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple
 
 from ..errors import ClosedError, IncompatibleLibraryError
+from . import last_error
 
 # Reentrant, because the collector can run a finalizer while the lock is held.
 _lock = threading.RLock()
@@ -164,7 +165,10 @@ class Owner:
         try:
             if free is not None:
                 for _ in range(1 + self.retained):
+                    # A collection can come between a call and the reading of its errno.
+                    errors = last_error.saved()
                     free()
+                    last_error.restore(errors)
         except BaseException:
             _give_back(self._let_go())
             raise

@@ -194,12 +194,14 @@ class RecordKind(Kind):
     def leaves(self, offset: int) -> Iterator[tuple[int, Any]]:
         if not self.size:
             raise TypeError("it holds an empty record")
-        return ((offset + start, ctype) for start, ctype in self._leaves)
+        if offset not in self._leaves:
+            self._leaves[offset] = {leaf for each in self.members for leaf in each.leaves(offset)}
+        return iter(self._leaves[offset])
 
     @functools.cached_property
-    def _leaves(self) -> set[tuple[int, Any]]:
-        """Each only once, since unions of unions repeat theirs."""
-        return {leaf for member in self.members for leaf in member.leaves(0)}
+    def _leaves(self) -> dict[int, set[tuple[int, Any]]]:
+        """By offset, and each only once, since unions of unions repeat theirs."""
+        return {}
 
     def parts(self) -> list[Kind]:
         return [member.kind for member in self.members if member.spelling is not None]

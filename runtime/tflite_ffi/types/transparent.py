@@ -27,6 +27,8 @@ class Transparent(Kind):
         first = self._union.members[0]
         if first.spelling is None or first.bits is not None or isinstance(first.kind, ArrayKind):
             raise TypeError(f"{self.name} is passed as its first member, which ctypes cannot pass")
+        if first.kind.size != self._union.size:
+            raise TypeError(f"{self.name} is larger than its first member, so compilers disagree")
         return first.kind.wire
 
     def to_c(self, value: Any) -> Any:

@@ -26,8 +26,10 @@ def parse(request: Request, target: Target) -> ir.Api:
     with ThreadPoolExecutor(1) as pool:
         # clang's second run needs no GIL, so it goes on while the declarations are read.
         probes = pool.submit(probe_unit, request, target, candidates)
-        Reader(collector, target, unit).read(declarations)
+        reader = Reader(collector, target, unit)
+        reader.read(declarations)
     collector.skip_inline_only(inline_specifiers(declarations), request.exported)
     values = evaluate_macros(request, target, candidates, probes.result())
+    values |= reader.layouts.macro_refusals(values, macros.find)
     collector.add_macros(macros.places, screen, values)
     return collector.finish()

@@ -24,7 +24,7 @@ class Reader:
     def __init__(self, collector: Collector, target: Target, unit: Unit) -> None:
         self._collector, self._target, self._unit = collector, target, unit
         self._ignored = unit.ignored_attributes()
-        self._layouts = Layouts(target, unit)
+        self.layouts = Layouts(target, unit)
         self._types = TypeReader(self._refer)
         self._referred: dict[int, ir.Type] = {}
         self._waiting: list[tuple[Cursor, str]] = []
@@ -101,6 +101,9 @@ class Reader:
         return self._collector.comment(*self._unit.place(cursor), member=True)
 
     def _typedef(self, cursor: Cursor, name: str) -> None:
+        if reason := self.layouts.refusal(cursor):
+            self._skip(cursor, name, "type", reason)
+            return
         type_ = self._types.read(cursor.underlying_typedef_type, cursor, f"{name}.type")
         if type_ != ir.Named(name):  # else it only names a tagless record or enum
             self._collector.add(ir.Typedef(**self._common(cursor, name), type=type_))
@@ -109,6 +112,9 @@ class Reader:
         base = primitive_name(cursor.type.get_canonical())
         if base is None or not cursor.is_definition():
             self._skip(cursor, name, "type", "an enum that is incomplete or wider than 64 bits")
+            return
+        if reason := self.layouts.refusal(cursor):
+            self._skip(cursor, name, "type", reason)
             return
         family, size = self._target.numbers[base]
         members = []
@@ -141,7 +147,7 @@ class Reader:
             bits = member.get_bitfield_width() if member.is_bitfield() else None
             comment = self._member_comment(member) if field_name else ""
             fields.append(ir.Field(field_name, type_, bits, comment))
-        offsets = self._layouts.bit_offsets(cursor, members)
+        offsets = self.layouts.bit_offsets(cursor, members)
         if min(offsets, default=0) < 0:
             self._skip(cursor, name, "type", "clang cannot lay it out")
             return
@@ -150,11 +156,11 @@ class Reader:
             realigned |= native.kind(child) == native.ALIGNED
             if native.kind(child) in _KEYWORDS:
                 self._declare(child)
-        if reason := self._layouts.refusal(cursor):
+        if reason := self.layouts.refusal(cursor):
             self._skip(cursor, name, "type", reason)
             return
         size, alignment = cursor.type.get_size(), cursor.type.get_align()
-        transparent = self._layouts.is_transparent(cursor, members)
+        transparent = self.layouts.is_transparent(cursor, members)
         layout = ir.Layout(size, alignment, offsets, realigned, transparent)
         self._collector.add(ir.Record(**common, fields=tuple(fields), layout=layout))
 
@@ -184,6 +190,9 @@ class Reader:
         while isinstance(type_, ir.Named):  # declared with the typedef of a function type
             self._drain()
             typedef = self._collector.declared[type_.name]
+            if isinstance(typedef, ir.Skipped):
+                self._skip(cursor, name, "function", typedef.reason)
+                return
             assert isinstance(typedef, ir.Typedef)
             type_ = typedef.type
         if isinstance(type_, ir.Signature):
@@ -198,7 +207,9 @@ class Reader:
         fixed = canonical.is_const_qualified() or (
             static and canonical.get_pointee().is_const_qualified()
         )
-        if fixed and (value := value_of(cursor)):
+        if reason := self.layouts.refusal(cursor):
+            self._skip(cursor, name, "variable", reason)
+        elif fixed and (value := value_of(cursor)):
             self._collector.add(ir.Constant(**self._common(cursor, name), value=value[0]))
         elif static:
             self._skip(cursor, name, "static variable", reasons.NO_VALUE)

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from ...model.ir import bare_name
 from ...model.targets import Target
 from ...model.type_index import natural_layout
+from ..macros import Macro
 from . import native
 from .native import Cursor, Type
 from .types import element_of
 from .unit import Unit
 
 _RECORD, _ATOMIC = 105, 177
+_FIRST_EXPRESSION, _LAST_EXPRESSION = 100, 199
 _MOST_FIELDS_TO_ASK = 500
 
 
@@ -20,13 +24,17 @@ class _Contents(NamedTuple):
 
     fields: int = 0
     disputed: str | None = None
-    """An atomic member that compilers lay out differently."""
+    """Why compilers lay it out differently."""
 
 
 class Layouts:
     def __init__(self, target: Target, unit: Unit) -> None:
         self._target, self._unit = target, unit
         self._known: dict[int, _Contents] = {}
+        self._disputed: dict[str, str] = {}
+        """The reason for each tag, typedef and constant that rests on a disputed layout."""
+        self._sized: dict[str, str] = {}
+        """Those of them that have its size in a value or in an array's length."""
         # gcc lets a later member be smaller than the first; clang then drops the attribute.
         self._transparent_for_gcc = [
             (each.path, each.line)
@@ -34,11 +42,52 @@ class Layouts:
             if "transparent_union attribute ignored" in each.message and "match" in each.message
         ]
 
-    def refusal(self, record: Cursor) -> str | None:
-        member = self._contents(record).disputed
-        if member is None or self._target.name.startswith("macos"):  # there clang is the compiler
-            return None
-        return f"gcc and clang lay out the _Atomic member {member} differently"
+    def refusal(self, declaration: Cursor) -> str | None:
+        """Return why gcc would not agree on a record, enum, typedef or variable."""
+        kind, name = native.kind(declaration), native.spelling(declaration)
+        if kind in (native.STRUCT, native.UNION):
+            return self._contents(declaration).disputed
+        if reason := self._measures_disputed(declaration):
+            members = native.children(declaration) if kind == native.ENUM else []
+            self._sized |= dict.fromkeys([name, *map(native.spelling, members)], reason)
+            self._disputed |= self._sized
+        elif kind == native.TYPEDEF and self._disputed:
+            type_, _ = element_of(declaration.underlying_typedef_type)
+            is_record = native.kind(type_) == _RECORD
+            if is_record and (inner := self._contents(type_.get_declaration()).disputed):
+                self._disputed[name] = inner
+        return reason
+
+    def macro_refusals(
+        self, names: Iterable[str], find: Callable[[str], Macro | None]
+    ) -> dict[str, str]:
+        """Return the macros that mention a disputed layout, as `sizeof` and `offsetof` do."""
+        found = {}
+        for name in names if self._disputed else ():
+            tokens, seen = [name], {name}
+            for token in tokens:
+                if macro := find(token):
+                    tokens += [each for each in macro.tokens if each not in seen]
+                    seen.update(macro.tokens)
+            if mentioned := seen & self._disputed.keys():
+                found[name] = self._disputed[min(mentioned)]
+        return found
+
+    def _measures_disputed(self, declaration: Cursor) -> str | None:
+        """Return the reason, if a value or a length in a declaration rests on a disputed layout."""
+        waiting = [(declaration, False)] if self._disputed else []
+        while waiting:
+            cursor, in_expression = waiting.pop()
+            for child in native.children(cursor):
+                kind = native.kind(child)
+                if kind in (native.STRUCT, native.UNION):
+                    continue
+                is_inside = in_expression or _FIRST_EXPRESSION <= kind <= _LAST_EXPRESSION
+                reasons = self._disputed if is_inside else self._sized
+                if reason := reasons.get(bare_name(native.spelling(child))):
+                    return reason
+                waiting.append((child, is_inside))
+        return None
 
     def bit_offsets(self, record: Cursor, members: list[Cursor]) -> tuple[int, ...]:
         # For each offset, libclang visits every nested field, and those can double at each level.
@@ -83,10 +132,12 @@ class Layouts:
                 waiting.pop()
                 continue
             for member in current.type.get_fields():
+                disputed = disputed or self._measures_disputed(member)
                 type_, in_array = element_of(member.type)
                 if native.kind(type_) == _ATOMIC:
                     if not self._is_agreed(type_, in_array):
-                        disputed = disputed or native.spelling(member)
+                        name = native.spelling(member)
+                        disputed = f"gcc and clang lay out the _Atomic member {name} differently"
                     type_, _ = element_of(native.value_type(type_))
                 inner = _Contents()
                 if native.kind(type_) == _RECORD:
@@ -99,10 +150,14 @@ class Layouts:
             waiting += unknown
             if not unknown:
                 self._known[native.identity(current.canonical)] = _Contents(fields, disputed)
+                if disputed:
+                    self._disputed[native.spelling(current)] = disputed
         return self._known[native.identity(record.canonical)]
 
     def _is_agreed(self, atomic: Type, in_array: bool) -> bool:
-        """gcc never pads an atomic. It aligns one of an integer's size, but not an array of them."""
+        """gcc never pads an atomic. It aligns one of an integer's size, unless in an array."""
+        if self._target.name.startswith("macos"):  # there clang is the compiler
+            return True
         value = native.value_type(atomic)
         size, alignment = value.get_size(), value.get_align()
         if size in (2, 4, 8, 16) and not in_array:
