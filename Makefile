@@ -17,7 +17,7 @@ PYTHONS := 3.10 3.15
 OF_THE_RUNTIME := tests/runtime tests/generator/test_cases.py tests/library/test_inference.py \
 	tests/numpy_layer tests/litert_numpy -k "not test_libraries and not test_gpu"
 
-.PHONY: all verify test test-arm test-gpu test-pythons lint generate upgrade reference light bench correctness clean help
+.PHONY: all verify test test-arm test-gpu test-pythons lint generate upgrade reference light bench correctness system-headers clean help
 
 all: verify generate $(MODELS)/fetched ## Set up, verify the pinned headers, regenerate, and run a model through both APIs
 	$(BIN)/python examples/run_model.py $(MODELS)/face_detection_short_range.tflite
@@ -67,6 +67,9 @@ bench: verify $(VENV)/peers $(MODELS)/fetched ## Measure speed and memory beside
 
 correctness: verify $(VENV)/peers build/ctypeslib2 ## Count right layouts and hard cases beside ctypesgen and ctypeslib2
 	$(BIN)/python benchmarks/correctness.py
+
+system-headers: $(INSTALLED) ## Bind the headers of /usr/include, and hold each against gcc: [ARGS="'sys/*'"]
+	$(BIN)/python benchmarks/system_headers.py $(ARGS)
 
 clean: ## Remove the environment and all that was fetched or built
 	rm -rf $(VENV) build dist headers/*/include headers/*/lib headers/*/*/include headers/*/*/lib

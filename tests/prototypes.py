@@ -25,7 +25,9 @@ def c_name(declaration):
 
 
 def class_of(package, declaration):
-    return getattr(package, ir.bare_name(declaration.name).replace(".", "_"), None)
+    name = ir.bare_name(declaration.name).replace(".", "_")
+    with_keyword = f"{declaration.name.split()[0]}_{name}"  # for a tag that clashes: struct_stat
+    return getattr(package, with_keyword, None) or getattr(package, name, None)
 
 
 def records(declarations):
@@ -48,8 +50,11 @@ class Speller:
         self.names = BUILT_IN | {
             kind_of(cls).name: c_name(each)
             for each in declarations
-            if isinstance(each, ir.Record | ir.Enum) and (cls := class_of(package, each))
+            if isinstance(each, ir.Record | ir.Enum)
+            and isinstance(cls := class_of(package, each), type)
         }
+        # gcc does not let a program name the record behind x86-64's va_list.
+        self.names["__va_list_tag"] = "__typeof__(**(__builtin_va_list*)0)"
 
     def __call__(self, spelling):
         kind = kind_of(spelling)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import functools
 from typing import Any
 
@@ -11,64 +10,36 @@ import numpy as np
 import tensorflowlite as tfl
 from tflite_shared.arrays import Array
 
-_Integers = ctypes.POINTER(ctypes.c_int)  # a TfLiteIntArray: the count, then the numbers
-
-
-def _structure(wanted: list[tuple[int, str, Any]]) -> Any:
-    """Return a structure that has each field at its offset."""
-    fields, end = [], 0
-    for offset, name, kind in sorted(wanted, key=lambda each: each[0]):
-        fields += [(f"before_{name}", ctypes.c_char * (offset - end)), (name, kind)]
-        end = offset + ctypes.sizeof(kind)
-    return type("Summary", (ctypes.Structure,), {"_fields_": fields})
+integers = tfl.TfLiteIntArray._unchecked_list_("data")
+"""Lists a summary's `dims` or `dims_signature`."""
+_floats = tfl.TfLiteFloatArray._unchecked_list_("data")
 
 
 @functools.cache
-def _layout(library: object) -> Any:
-    """Return some of TfLiteTensor's fields, where this library has them."""
-    at, params = tfl.TfLiteTensor.offsetof, tfl.TfLiteQuantizationParams.offsetof
-    scheme, affine_at = tfl.TfLiteQuantization.offsetof, tfl.TfLiteAffineQuantization.offsetof
-    per_axis = _structure(
-        [
-            (affine_at("scale"), "scales", _Integers),
-            (affine_at("zero_point"), "zero_points", _Integers),
-            (affine_at("quantized_dimension"), "dimension", ctypes.c_int32),
-        ]
+def _layouts(library: object) -> tuple[Any, Any]:
+    """Return some fields of a tensor and of its quantization, where this library has them."""
+    tensor = tfl.TfLiteTensor._unchecked_(
+        **{name: name for name in ("type", "name", "dims", "dims_signature", "sparsity")},
+        scale="params.scale",
+        zero_point="params.zero_point",
+        scheme="quantization.type",
+        scheme_params="quantization.params",
     )
-    return _structure(
-        [
-            (at("type"), "type", ctypes.c_int),
-            (at("name"), "name", ctypes.c_char_p),
-            (at("dims"), "dims", _Integers),
-            (at("dims_signature"), "dims_signature", _Integers),
-            (at("params") + params("scale"), "scale", ctypes.c_float),
-            (at("params") + params("zero_point"), "zero_point", ctypes.c_int32),
-            (at("quantization") + scheme("type"), "scheme", ctypes.c_int),
-            (at("quantization") + scheme("params"), "scheme_params", ctypes.POINTER(per_axis)),
-            (at("sparsity"), "sparsity", ctypes.c_void_p),
-            (tfl.TfLiteTensor.sizeof(), "end", ctypes.c_char * 0),
-        ]
+    per_axis = tfl.TfLiteAffineQuantization._unchecked_(
+        scales="scale",
+        zero_points="zero_point",
+        dimension="quantized_dimension",
     )
+    return tensor, per_axis
 
 
 def summaries(context: tfl.TfLiteContext) -> Any:
     """View a subgraph's tensors. They can move at any later call, so never keep the result."""
-    return (_layout(tfl.load()) * context.tensors_size).from_address(int(context.tensors or 0))
+    return (_layouts(tfl.load())[0] * context.tensors_size).from_address(int(context.tensors or 0))
 
 
 def affine(summary: Any) -> tuple[Array, Array, int]:
     """Return the scales, zero points and dimension of a tensor with affine quantization."""
-    found = summary.scheme_params[0]
-    return _words(found.scales, np.float32), _words(found.zero_points, np.int32), found.dimension
-
-
-def _words(array: Any, dtype: Any) -> Array:
-    if not array:
-        return np.empty(0, dtype)
-    # A TfLiteFloatArray lies in memory as a TfLiteIntArray does.
-    return np.frombuffer(ctypes.string_at(array, 4 + 4 * array[0]), dtype)[1:].copy()
-
-
-def integers(array: Any) -> list[int]:
-    """Return a summary's `dims` or `dims_signature`."""
-    return array[1 : 1 + array[0]] if array else []
+    found = _layouts(tfl.load())[1].from_address(summary.scheme_params)
+    scales, zero_points = _floats(found.scales), integers(found.zero_points)
+    return np.array(scales, np.float32), np.array(zero_points, np.int32), found.dimension

@@ -130,7 +130,12 @@ def test_no_modules_import_each_other_while_they_load(package):
         (r"\b(_getframe|_current_frames|currentframe|f_back|f_locals|inspect\.stack)\b", set()),
         (r"\b__code__\s*=(?!=)|setattr.*__code__|\bco_exceptiontable\b", set()),
         # Setting a module's class is how Python documents giving it attributes that can be set.
-        (r"\b__class__\s*=(?!=)|setattr.*__class__", {"runtime/tflite_ffi/loading/package.py"}),
+        # An owner, which users never see, has `__del__` only while it needs one: a Ctrl-C that
+        # lands in a finalizer is lost.
+        (
+            r"\b__class__\s*=(?!=)|setattr.*__class__",
+            {"runtime/tflite_ffi/loading/package.py", "runtime/tflite_ffi/memory/owner.py"},
+        ),
         (r"\b(import|from) marshal\b", set()),
         (r"\b(_kind_id|_tu)\b", {f"generator/tflite_bindgen/{ADAPTER}"}),
     ],

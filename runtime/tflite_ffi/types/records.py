@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ctypes
 import operator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..errors import IncompatibleLibraryError
 from ..memory.owner import Owner
 from ..memory.pointer import Indexable, Pointer, cast, new_array
 from ..memory.view import View, view_of
+from . import unchecked
 from .derived import ArrayKind
 from .fields import Field, MissingField
 from .layout import Layout, lay_out
@@ -113,6 +115,14 @@ class Record(Indexable):
         is_open = view.address and not (view.owner and view.owner.closed)
         if kind.descriptors and is_open and view.remaining != 0 and not view.readonly:
             self._memory_ = kind.memory_at(view.address + view.position * kind.size)
+
+    @classmethod
+    def _unchecked_(cls, **paths: str) -> Any:
+        return unchecked.structure(cls, **paths)
+
+    @classmethod
+    def _unchecked_list_(cls, field: str) -> Callable[[int | None], list[Any]]:
+        return unchecked.elements(cls, field)
 
     @classmethod
     def sizeof(cls) -> int:

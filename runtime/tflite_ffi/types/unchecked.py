@@ -1,0 +1,49 @@
+"""Reads C's records at the speed of plain ctypes, for a caller that knows them to be alive.
+
+Nothing here has an owner or a bound. The types and offsets are still the generated package's.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+from .derived import PointerKind
+from .scalars import c_char
+
+
+def structure(record: Any, **paths: str) -> Any:
+    """Return a ctypes structure of the record's size, with a member for each dotted path.
+
+    A `char*` reads as bytes, and any other pointer as its address.
+    """
+    places = []
+    for name, path in paths.items():
+        kind, offset = record._kind_, 0
+        for step in path.split("."):
+            field = kind.fields[step]
+            kind, offset = field.kind, offset + field.offset
+        is_text = isinstance(kind, PointerKind) and kind.target is c_char
+        places.append((offset, name, ctypes.c_char_p if is_text else kind.storage))
+    fields, end = [], 0
+    for offset, name, storage in [*sorted(places), (record.sizeof(), "end", ctypes.c_char * 0)]:
+        fields += [(f"before_{name}", ctypes.c_char * (offset - end)), (name, storage)]
+        end = offset + ctypes.sizeof(storage)
+    return type(record.__name__, (ctypes.Structure,), {"_fields_": fields})
+
+
+def elements(record: Any, name: str) -> Callable[[int | None], list[Any]]:
+    """Return what lists a record's counted array, given the record's address or NULL."""
+    array = record._kind_.fields[name]
+    count = record._kind_.fields[array.length]
+    count_at, element = count.kind.storage.from_address, array.kind.element.storage
+
+    def read(address: int | None) -> list[Any]:
+        if not address:
+            return []
+        length = max(count_at(address + count.offset).value, 0)
+        found: list[Any] = (element * length).from_address(address + array.offset)[:]
+        return found
+
+    return read
