@@ -95,6 +95,14 @@ PAIRS = {
     "record-grew-behind-pointer": edit(
         REC, ("int b;", "int b; int x;"), ("int b;", "union { int b; float x; };")
     ),
+    "register-class-changed": edit(
+        "union u { float a; }; union u get(void);", ("a;", "a; int b;"), ("a;", "a; float b;")
+    ),
+    "reserved-room-used": edit(
+        "struct s { int a; int reserved[3]; }; int use(struct s *);",
+        ("int reserved[3]", "int b; int reserved[2]"),
+        ("int reserved[3]", "int b; int reserved[3]"),
+    ),
     "record-completed": edit(
         "struct s; int use(struct s *);", ("struct s;", "struct s { int a; };"), "struct s;"
     ),

@@ -14,6 +14,7 @@ from ..surface.surface import Surface, surfaces_of
 from .change import Change
 from .matching import Matching, classes
 from .records import RecordComparison
+from .registers import Registers
 from .rules import VERDICTS
 from .symbols import SymbolComparison
 from .types import TypeComparison
@@ -52,6 +53,7 @@ class _Comparison:
         """The types that stand in the same place on both sides, each with its site."""
         self._causes: dict[str, list[Change]] = {}
         """The changes to each type, by its old C name."""
+        self._known_roots: dict[str, list[Change]] = {}
 
     def changes(self) -> list[Change]:
         symbols = SymbolComparison(self._old, self._new, self._matching, self._types)
@@ -62,6 +64,7 @@ class _Comparison:
             )
         self._typedefs()
         self._bodies()
+        self._register_classes()
         for name, causes in self._causes.items():
             for change in causes:
                 change.reaches = (
@@ -128,7 +131,7 @@ class _Comparison:
             if (moved := record.moved()) and not any(
                 each.moved for each in self._causes.get(name, ())
             ):
-                if roots := self._roots(record, records):
+                if roots := self._roots(name, records):
                     roots[0].moved += moved
                 else:
                     change = Change(
@@ -136,10 +139,48 @@ class _Comparison:
                     )
                     self._causes.setdefault(name, []).append(change)
 
-    def _roots(
+    def _register_classes(self) -> None:
+        if not self._causes:
+            return
+        old, new = self._old.index, self._new.index
+        registers = Registers(old), Registers(new)
+        for name, user in self._usage.passed_by_value().items():
+            was, now = old.declared[name], new.declared.get(self._matching.types.get(name, ""))
+            if not (isinstance(was, ir.Record) and isinstance(now, ir.Record)):
+                continue
+            if not (was.layout and now.layout and was.layout.size == now.layout.size):
+                continue
+            before, after = registers[0].of(was), registers[1].of(now)
+            if before == after:
+                continue
+            changed = [each for each in self._held_in(name) if each in self._causes]
+            # A break in what it holds is the root cause, and is reported already.
+            if not any(each.abi == "break" for held in changed for each in self._causes[held]):
+                root, names = (changed or [name])[0], self._old.names.of
+                detail = f"{user} passes {names[name]} by value: it went {before}, and now {after}"
+                change = Change("register-class-changed", names.get(root, root), detail)
+                self._causes.setdefault(root, []).append(change)
+
+    def _held_in(self, record: str) -> list[str]:
+        """Return a record's name, and those of the types that it holds by value at any depth."""
+        names = [record]
+        for name in names:
+            for type_ in ir.types_of(self._old.index.declared[name]):
+                while isinstance(type_, ir.Array):
+                    type_ = type_.of
+                if isinstance(type_, ir.Named) and type_.name not in names:
+                    names.append(type_.name)
+        return names
+
+    def _roots(self, name: str, records: dict[str, RecordComparison]) -> list[Change]:
+        """Return the changes that resized the types which a record holds by value."""
+        if name not in self._known_roots:
+            self._known_roots[name] = self._find_roots(records[name], records)
+        return self._known_roots[name]
+
+    def _find_roots(
         self, record: RecordComparison, records: dict[str, RecordComparison]
     ) -> list[Change]:
-        """Return the changes that resized the types which a record holds by value."""
         for type_ in record.resized_members():
             while isinstance(type_, ir.Named | ir.Array):
                 if isinstance(type_, ir.Named):
@@ -147,9 +188,7 @@ class _Comparison:
                         each for each in self._causes.get(type_.name, ()) if each.abi == "break"
                     ]:
                         return found
-                    if type_.name in records and (
-                        found := self._roots(records[type_.name], records)
-                    ):
+                    if type_.name in records and (found := self._roots(type_.name, records)):
                         return found
                     type_ = getattr(
                         self._old.index.declared[type_.name], "type", ir.Primitive("void")

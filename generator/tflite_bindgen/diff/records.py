@@ -2,14 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Container, Iterator
 
 from ..model import ir
 from ..model.c_text import declare, field_text
-from ..model.type_index import Member
+from ..model.type_index import Member, TypeIndex
 from ..surface.surface import Surface
 from .change import Change
 from .types import BREAKS_LAYOUT, TypeComparison
+
+_SET_ASIDE = r"(reserved|rsvd|resv|unused|spare|pad|padding|filler|dummy)_*\d*"
+
+
+def _is_reserved(field: ir.Field, index: TypeIndex) -> bool:
+    """A `padding` that is an enum, or a plain `bytes_reserved`, holds something."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(field.name)).lower()
+    if isinstance(index.resolve(field.type), ir.Array) or name[0] == "_" or name[-1].isdigit():
+        return bool(re.fullmatch(rf"(\w*_)?{_SET_ASIDE}(_\w*)?", name))
+    return bool(re.fullmatch(_SET_ASIDE, name)) and index.declaration(field.type) is None
+
+
+def _bits(member: Member, index: TypeIndex) -> range:
+    size, _ = index.shape(member.field.type) or (0, 0)
+    return range(member.bit_offset, member.bit_offset + (member.field.bits or size * 8))
+
+
+def _overlaps(bits: range, others: list[range]) -> bool:
+    return any(bits.start < each.stop and each.start < bits.stop for each in others)
 
 
 def _offset(member: Member) -> str:
@@ -60,7 +80,13 @@ class RecordComparison:
             return [Change(kind, self.name, "has a body now" if new else "is opaque now")] * (
                 old != new
             )
-        changes = list(self._renames(types))
+        reserved = [
+            name for name, each in self._old.items() if _is_reserved(each.field, self._indexes[0])
+        ]
+        changes = list(self._renames(types, but=reserved))
+        if (old.size, old.alignment) == (new.size, new.alignment):
+            changes += self._takeover(reserved, types)
+        changes += self._renames(types)
         if gone := tuple(name for name in self._old if name not in self.pairs):
             changes.append(Change("field-removed", self.name, f"removed {', '.join(gone)}", gone))
         changes += self._retyped(types)
@@ -91,13 +117,60 @@ class RecordComparison:
             )
         return changes
 
-    def _renames(self, types: TypeComparison) -> Iterator[Change]:
+    def _takeover(self, reserved: list[str], types: TypeComparison) -> list[Change]:
+        """Find new fields in room that was free, and leave them out of the further comparison."""
+        old, new = self._indexes
+        used = {name: each for name, each in self._old.items() if name not in reserved}
+        if any(
+            name not in self.pairs or each.bit_offset != self._new[self.pairs[name]].bit_offset
+            for name, each in used.items()
+        ):
+            return []
+        kept = set(self.pairs.values())
+        occupied = [_bits(each, old) for each in used.values()]
+        set_aside = [_bits(self._old[name], old) for name in reserved]
+        last = max((each.bit_offset for each in self._old.values()), default=0)
+        # A field in the padding at the end is an appended one, which has its own rule.
+        fresh = {
+            name: each
+            for name, each in self._new.items()
+            if name not in kept
+            and not _overlaps(bits := _bits(each, new), occupied)
+            and (bits.start < last or _overlaps(bits, set_aside))
+        }
+        takers = [name for name, each in fresh.items() if not _is_reserved(each.field, new)]
+        if not takers:
+            return []
+        given_up = [
+            name
+            for name in reserved
+            if name not in self._new
+            or _bits(self._old[name], old) != _bits(self._new[name], new)
+            or types.difference(self._old[name].field.type, self._new[name].field.type)
+        ]
+        detail = f"added {self._described(takers)}, in {', '.join(given_up) or 'unused room'}"
+        for name in (*given_up, *fresh):
+            for table in (self._old, self._new, self.pairs):
+                table.pop(name, None)
+        return [Change("reserved-room-used", self.name, detail, (*takers, *given_up))]
+
+    def _described(self, fields: list[str]) -> str:
+        members = [self._new[name] for name in fields]
+        return ", ".join(
+            f"{declare(each.field.type, str(each.field.name))} at offset {_offset(each)}"
+            for each in members
+        )
+
+    def _renames(self, types: TypeComparison, but: Container[str] = ()) -> Iterator[Change]:
+        kept = set(self.pairs.values())
         fresh: dict[int, list[str]] = {}
         for name, member in self._new.items():
-            if name not in self._old:
+            if name not in kept:
                 fresh.setdefault(member.bit_offset, []).append(name)
         for name, member in self._old.items():
-            for other in fresh.get(member.bit_offset, []) if name not in self.pairs else []:
+            if name in self.pairs or name in but:
+                continue
+            for other in fresh.get(member.bit_offset, []):
                 field = self._new[other].field
                 if (
                     field.bits == member.field.bits
@@ -135,24 +208,17 @@ class RecordComparison:
                 is_last = index > last_kept or self._new[name].bit_offset in starts
                 (appended if is_last else inserted).append(name)
 
-        def described(fields: list[str]) -> str:
-            members = [self._new[name] for name in fields]
-            return ", ".join(
-                f"{declare(each.field.type, str(each.field.name))} at offset {_offset(each)}"
-                for each in members
-            )
-
         if inserted:
             yield Change(
                 "field-inserted",
                 self.name,
-                f"added {described(inserted + appended)}",
+                f"added {self._described(inserted + appended)}",
                 (*inserted, *appended),
             )
         elif appended:
             old, new = self._before.layout, self._after.layout
             assert old is not None and new is not None
-            kind, detail = "field-added-in-place", f"added {described(appended)}"
+            kind, detail = "field-added-in-place", f"added {self._described(appended)}"
             if (old.size, old.alignment) != (new.size, new.alignment):
                 why = exposure()
                 kind = "record-grew" if why else "record-grew-behind-pointer"

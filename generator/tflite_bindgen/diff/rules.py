@@ -78,6 +78,14 @@ RULES = {
     "record-grew-behind-pointer": Rule(
         REVIEW, SAFE, "As above, but a record grew that only the library seems to allocate"
     ),
+    "register-class-changed": Rule(
+        BREAK,
+        REVIEW,
+        "A record that is passed by value keeps its size, but travels in other registers",
+    ),
+    "reserved-room-used": Rule(
+        REVIEW, SAFE, "A field takes over reserved room or padding, and nothing else moves"
+    ),
     "record-completed": Rule(SAFE, SAFE, "An opaque record has a body now"),
     "record-made-opaque": Rule(REVIEW, BREAK, "A record lost its body"),
     "type-removed": Rule(SAFE, BREAK, "The name of a record, enum or typedef is gone"),

@@ -2,31 +2,50 @@
 
 from __future__ import annotations
 
+import functools
+
 from ..model import ir
 from ..surface.surface import Surface
+from .reach import Reach
 
 
 class Usage:
     def __init__(self, surface: Surface) -> None:
         self._surface, self._index = surface, surface.index
 
-    def _reaching(self, name: str, through: type | tuple[type, ...]) -> list[ir.Declaration]:
+    def _users(self, name: str) -> list[ir.Declaration]:
+        """Return the declarations that mention a type, or a typedef of it."""
         seen, waiting = {name}, [name]
         while waiting:
             for user in self._surface.users.get(waiting.pop(), set()) - seen:
                 seen.add(user)
-                if isinstance(self._index.declared[user], through):
+                if isinstance(self._index.declared[user], ir.Typedef):
                     waiting.append(user)
         return [self._index.declared[user] for user in sorted(seen - {name})]
 
+    @functools.cached_property
+    def _reach(self) -> Reach:
+        return Reach(self._surface)
+
     def functions_reaching(self, name: str) -> list[str]:
-        reaching = self._reaching(name, (ir.Record, ir.Typedef))
-        return [each.name for each in reaching if isinstance(each, ir.Function)]
+        return self._reach.functions(name)
+
+    def passed_by_value(self) -> dict[str, str]:
+        """Return each record that a function or callback takes or returns, with one such user."""
+        found: dict[str, str] = {}
+        for user in self._index.declared.values():
+            for signature in _signatures(user):
+                for type_ in ir.inner_types(signature):
+                    if isinstance(record := self._index.declaration(type_), ir.Record):
+                        found.setdefault(
+                            record.name, self._surface.names.of.get(user.name, user.name)
+                        )
+        return found
 
     def exposure(self, record: str) -> str | None:
         """Return why code outside the library depends on a record's size, if it does."""
         taken, handed_out = [], False
-        for user in self._reaching(record, ir.Typedef):
+        for user in self._users(record):
             name = self._surface.names.of.get(user.name, user.name)
             if isinstance(user, ir.Record | ir.Variable) and any(
                 self._holds(each, record) for each in ir.types_of(user)

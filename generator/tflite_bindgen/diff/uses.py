@@ -56,11 +56,16 @@ class Breakage:
             module_names(new.api.headers, new.names.top.taken, new.preset).values()
         )
         self.names = dict.fromkeys(gone, ("name-gone", "the new package has no such name"))
-        for change in (each for each in changes if each.python == BREAK):
+        # Taking reserved room is safe, except for code that names that room.
+        for change in (
+            each for each in changes if each.python == BREAK or each.kind == "reserved-room-used"
+        ):
             if change.symbol in self.records and (change.members or change.symbol in self.opaque):
                 fields = old.names.fields(self.records[change.symbol])
                 self.fields |= {
-                    (change.symbol, fields[each]): change for each in change.members or fields
+                    (change.symbol, fields[each]): change
+                    for each in change.members or fields
+                    if each in fields
                 }
                 continue
             cause = change.kind, change.detail
