@@ -21,6 +21,7 @@ from ..releases import layout
 from ..releases.exports import exported_symbols
 from ..support import paths
 from ..support.errors import BindgenError
+from ..support.locking import turn_at
 from .console import DONE, FINDING, notify
 
 if TYPE_CHECKING:
@@ -102,12 +103,21 @@ def generate(arguments: Namespace) -> int:
             "-include, -I, -D and --target go with HEADER...; "
             "a release is generated from its record"
         )
+    with contextlib.ExitStack() as turn:
+        if not arguments.output:  # an upgrade may be changing which release is checked in
+            turn.enter_context(turn_at(paths.GENERATED, notify))
+        return _generate(arguments, turn)
+
+
+def _generate(arguments: Namespace, turn: contextlib.ExitStack) -> int:
     folder, generated = (_from_headers if arguments.headers else _from_release)(arguments)
     if generated.refused:
         file = arguments.config or layout.preset_file(arguments.preset or layout.default_preset())
         raise BindgenError("\n".join(f"{file}: {each}" for each in generated.refused))
     for each in generated.unapplied if arguments.config else ():
         notify(f"{arguments.config}: {each}")
+    if arguments.output:
+        turn.enter_context(turn_at(folder.resolve().parent, notify))
     if arguments.check:
         drift = output.drift(folder, generated.files)
         print("\n".join(drift) or f"{folder} is up to date")

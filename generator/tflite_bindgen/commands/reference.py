@@ -9,6 +9,7 @@ from ..reference import build_site
 from ..releases.catalog import Catalog
 from ..releases.fetch import is_fetched
 from ..releases.package import parse_fetched
+from ..support.locking import turn_at
 from .console import DONE, notify
 
 
@@ -24,6 +25,7 @@ def reference(arguments: Namespace) -> int:
             f"tflite-bindgen fetch{catalog.option} {release.name}"
         )
     files = build_site(release.name, recordings, catalog.preset)
-    output.apply(output.plan(arguments.output, files))
+    with turn_at(arguments.output.resolve().parent, notify):
+        output.apply(output.plan(arguments.output, files))
     print(arguments.output / "index.html")
     return DONE

@@ -10,6 +10,7 @@ from ..releases import fetch as fetching
 from ..releases.catalog import Catalog, Release
 from ..support import paths
 from ..support.errors import BindgenError, UnreachableError
+from ..support.locking import turn_at
 from .console import DONE, FAILED, FINDING, notify
 
 
@@ -84,6 +85,12 @@ def verify(arguments: Namespace) -> int:
 
 
 def upgrade(arguments: Namespace) -> int:
+    # From the first read on, so that the second of two upgrades builds on the first.
+    with turn_at(paths.GENERATED, notify):
+        return _upgrade(arguments)
+
+
+def _upgrade(arguments: Namespace) -> int:
     from ..diff.compare import compare, shared_targets
     from ..diff.report import Report, as_markdown
     from ..releases.drafts import drafts

@@ -11,12 +11,16 @@ import pickle
 import signal
 import socket
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 from ..model import ir, validation
 from ..model.targets import TARGETS
 from ..support.errors import BindgenError
 from .request import Request
+
+_STOPS = {signal.SIGINT, signal.SIGTERM}
+_PR_SET_PDEATHSIG = 1
 
 
 class Parse:
@@ -25,8 +29,12 @@ class Parse:
         self._name = request.headers[0]
         # Unlike a Pipe, this lets the IR be read while it is still being written.
         self._answer, sender = socket.socketpair()
-        self._process = context.Process(target=_run, args=(module, request, target, sender))
-        self._process.start()
+        # As a daemon, it is ended at exit even if an interrupt keeps `stop` from being called.
+        self._process = context.Process(
+            target=_run, args=(module, request, target, sender), daemon=True
+        )
+        with _stops_deferred():
+            self._process.start()
         sender.close()
 
     def result(self) -> ir.Api:
@@ -54,8 +62,42 @@ class Parse:
         self._answer.close()
 
 
-def _run(module: str, request: Request, target: str, sender: socket.socket) -> None:
+@contextlib.contextmanager
+def _stops_deferred() -> Iterator[None]:
+    """An interrupt in the middle of a fork is swallowed, or loses track of the child."""
+    with contextlib.ExitStack() as restore:
+        if sys.platform != "win32":
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+            restore.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+            signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
+        yield
+
+
+def _end_with_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+        if os.getppid() != parent.pid:  # it ended before we asked
+            os._exit(1)
+    else:
+        import threading
+
+        def watch() -> None:
+            parent.join()
+            os._exit(1)
+
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _run(module: str, request: Request, target: str, sender: socket.socket) -> None:
+    _end_with_parent()
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     gc.disable()  # this process is short-lived, and collecting would cost a tenth of its time
     _limit_memory()

@@ -7,7 +7,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..support.errors import UnreachableError
@@ -52,7 +52,8 @@ def run(
         raise UnreachableError(f"{command[0]} cannot be run: {error.strerror}") from None
     with process:
         try:
-            output, errors = process.communicate(given, timeout=seconds)
+            with _ended_with_us(process):
+                output, errors = process.communicate(given, timeout=seconds)
         except BaseException as error:
             _kill(process)
             if isinstance(error, subprocess.TimeoutExpired):
@@ -63,6 +64,23 @@ def run(
         causes = [line for line in lines if line.startswith(("fatal", "error", "E:", "npm error"))]
         raise UnreachableError((causes or lines or [f"{command[0]} failed"])[0].strip())
     return output
+
+
+@contextlib.contextmanager
+def _ended_with_us(process: subprocess.Popen[bytes]) -> Iterator[None]:
+    """If we are killed, a shell sees its input close, and kills the command with its children."""
+    with contextlib.ExitStack() as watching:
+        if sys.platform != "win32":
+            script = f"read _; kill -s KILL -- -{process.pid}"
+            watcher = subprocess.Popen(
+                ["/bin/sh", "-c", script],
+                stdin=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+            watching.enter_context(watcher)
+            watching.callback(watcher.kill)
+        yield
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:

@@ -92,8 +92,9 @@ def prepare(wanted: Wanted, catalog: Catalog, notify: Callable[[str], None]) -> 
             if evidence.get("base") == previous.name
         ]
     changes = output.plan(package, generated.files)
-    changes[release.folder / layout.PIN] = release.pin.dumps().encode()
     changes[release.folder / "api.json"] = api_json.dumps(recording).encode()
+    # The pin makes it a release, so it comes after the record, in case we are killed between.
+    changes[release.folder / layout.PIN] = release.pin.dumps().encode()
     changes[catalog.current_file] = f"{checked_in}\n".encode()
     changes |= {release.include_dir / name: content for name, content in headers.items()}
     return Prepared(release, recording, previous, checked_in, unapplied, changes, remarks)

@@ -27,11 +27,18 @@ def read(path: Path, schema: dict[str, Any], version: int) -> dict[str, Any]:
     else:
         import tomli as tomllib
 
+    text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+    odd = re.search("[\0\udc80-\udcff]", text)  # UTF-16 is full of zeros
+    line = text.count("\n", 0, odd.start()) + 1 if odd else 0
+    not_utf8 = f"{path}:{line}: the file is not UTF-8; save it as UTF-8"
     try:
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
         document = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BindgenError(f"{path}: not valid TOML: {error}") from None
+        also = f"\n{not_utf8}" if odd else ""
+        raise BindgenError(f"{path}: not valid TOML: {error}{also}") from None
+    # Odd bytes do no harm in a comment. Elsewhere, they show in the document as surrogates.
+    if odd and document != tomllib.loads(re.sub("[\udc80-\udcff]", "\ufffd", text)):
+        raise BindgenError(not_utf8)
     found = document.get("format", 1)
     if isinstance(found, int) and found > version:
         raise BindgenError(
