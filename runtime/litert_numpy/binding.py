@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import itertools
 import math
 from collections.abc import Sequence
@@ -20,6 +19,8 @@ from .session import Session
 from .signatures import Port, Signature
 from .storage import DeviceStorage, Storage, bytes_of, is_usable_in_place, wrap
 from .tensor_buffer import TensorBuffer
+
+_RawLayout = lrt.LiteRtLayout._unchecked_()
 
 _BINDINGS_KEPT = 4
 _REFUSED_BUFFER = "tensor->allocation_type =="
@@ -90,7 +91,7 @@ class Binding:
         ]
         session.follow(signature, self._input_shapes)
         self._layouts = lrt.LiteRtLayout.array(len(targets) or 1)
-        self._layout_span = self._layouts.address(), self._layouts.sizeof() * len(targets)
+        self._layout_bytes = (_RawLayout * len(targets)).from_address(self._layouts.address())
         self._seen_layouts = b""
         self._shapes = session.output_shapes(signature)
         self._connect(session, whole=False)
@@ -219,7 +220,7 @@ class Binding:
             session.handle, self.number, size, self._layouts, verify
         ):
             raise failure(status, messages.reported(session.handle), is_moved=verify)
-        if (layouts := ctypes.string_at(*self._layout_span)) != self._seen_layouts:
+        if (layouts := bytes(self._layout_bytes)) != self._seen_layouts:
             # Version 2.1.6 complains of a buffer that it cannot use, and runs all the same.
             if _REFUSED_BUFFER in (message := messages.reported(session.handle)):
                 raise failure(status, message)
