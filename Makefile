@@ -13,10 +13,11 @@ for_each_preset = for preset in $(PRESETS); do $(BINDGEN) $(1) --preset $$preset
 UNREACHED := build/unreached.txt
 # The oldest and the newest that are supported.
 PYTHONS := 3.10 3.15
-NOT_OF_THE_RUNTIME := tests/diff tests/releases tests/project/test_install.py \
-	tests/generator/test_arm.py tests/generator/test_reference.py
+# What depends on the version of Python. The rest is about C and the libraries.
+OF_THE_RUNTIME := tests/runtime tests/generator/test_cases.py tests/library/test_inference.py \
+	tests/numpy_layer tests/litert_numpy -k "not test_libraries and not test_gpu"
 
-.PHONY: all verify test test-arm test-gpu test-pythons lint generate upgrade reference light bench correctness clean help
+.PHONY: all verify test test-arm test-gpu test-pythons lint generate upgrade reference light bench correctness system-headers clean help
 
 all: verify generate $(MODELS)/fetched ## Set up, verify the pinned headers, regenerate, and run a model through both APIs
 	$(BIN)/python examples/run_model.py $(MODELS)/face_detection_short_range.tflite
@@ -38,7 +39,7 @@ test-gpu: $(INSTALLED) $(FETCHED) $(LAVAPIPE) ## Run the GPU's tests on a softwa
 
 test-pythons: verify $(FETCHED) $(PYTHONS:%=build/python%/installed) ## Test the runtime on the oldest and newest Python
 	set -e; for version in $(PYTHONS); do \
-		build/python$$version/bin/pytest -n auto $(NOT_OF_THE_RUNTIME:%=--ignore=%) $(ARGS); \
+		build/python$$version/bin/pytest -n auto $(OF_THE_RUNTIME) $(ARGS); \
 	done
 
 lint: $(INSTALLED) ## Run ruff on all code, and mypy --strict on the source
@@ -66,6 +67,9 @@ bench: verify $(VENV)/peers $(MODELS)/fetched ## Measure speed and memory beside
 
 correctness: verify $(VENV)/peers build/ctypeslib2 ## Count right layouts and hard cases beside ctypesgen and ctypeslib2
 	$(BIN)/python benchmarks/correctness.py
+
+system-headers: $(INSTALLED) ## Bind the headers of /usr/include, and hold each against gcc: [ARGS="'sys/*'"]
+	$(BIN)/python benchmarks/system_headers.py $(ARGS)
 
 clean: ## Remove the environment and all that was fetched or built
 	rm -rf $(VENV) build dist headers/*/include headers/*/lib headers/*/*/include headers/*/*/lib

@@ -28,11 +28,13 @@ def parse(request: Request, target: Target) -> ir.Api:
     with ThreadPoolExecutor(1) as pool:
         # clang's second run needs no GIL, so it goes on while the declarations are read.
         probes = pool.submit(probe_unit, request, target, candidates, unit.c23)
-        Reader(collector, target, unit).read(declarations)
+        reader = Reader(collector, target, unit)
+        reader.read(declarations)
     collector.skip_inline_only(inline_specifiers(declarations), request.exported)
     values = evaluate_macros(request, target, candidates, probes.result())
     if not unit.c23:
         failed = (name for name in admitted if isinstance(values.get(name, ""), str))
         values |= evaluate_as_c23(request, target, list(filter(macros.may_need_c23, failed)))
+    values |= reader.layouts.macro_refusals(values, macros.find)
     collector.add_macros(macros.places, screen, values)
     return collector.finish()
