@@ -43,7 +43,13 @@ def field_text(field: ir.Field) -> str:
     )
 
 
-def literal(value: float | bytes) -> str:
+def literal(value: float | bytes | str) -> str:
+    if isinstance(value, str):
+        parts = (
+            literal(each.encode())[1:-1] if each.isascii() else f"\\U{ord(each):08x}"
+            for each in value
+        )
+        return f'L"{"".join(parts)}"'
     if not isinstance(value, bytes):
         return repr(value)
     plain = [chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else None for byte in value]
