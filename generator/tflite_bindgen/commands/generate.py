@@ -21,6 +21,7 @@ from ..releases import layout
 from ..releases.exports import exported_symbols
 from ..support import paths
 from ..support.errors import BindgenError
+from ..support.locking import turn_at
 from .console import DONE, FINDING, notify
 
 if TYPE_CHECKING:
@@ -49,9 +50,12 @@ def header_request(
 
 
 def _request(arguments: Namespace, preset: Preset) -> frontends.Request:
-    return header_request(
+    if arguments.compiler is not None and arguments.frontend != "clang":
+        raise BindgenError("--compiler goes with the clang front end; for pycparser, set CC")
+    request = header_request(
         arguments.headers, arguments.include_dirs, with_options(preset, arguments)
     )
+    return replace(request, compiler=arguments.compiler)
 
 
 def parse_where_possible(request: frontends.Request, frontend: str = "clang") -> ir.Recording:
@@ -97,17 +101,26 @@ def generate(arguments: Namespace) -> int:
     if arguments.headers and arguments.preset is not None and arguments.config:
         raise BindgenError("generate HEADER... takes --preset or --config, not both")
     parsing = (arguments.include_dirs, arguments.defines, arguments.includes, arguments.targets)
-    if not arguments.headers and any(parsing):
+    if not arguments.headers and (any(parsing) or arguments.compiler):
         raise BindgenError(
-            "-include, -I, -D and --target go with HEADER...; "
+            "--compiler, -include, -I, -D and --target go with HEADER...; "
             "a release is generated from its record"
         )
+    with contextlib.ExitStack() as turn:
+        if not arguments.output:  # an upgrade may be changing which release is checked in
+            turn.enter_context(turn_at(paths.GENERATED, notify))
+        return _generate(arguments, turn)
+
+
+def _generate(arguments: Namespace, turn: contextlib.ExitStack) -> int:
     folder, generated = (_from_headers if arguments.headers else _from_release)(arguments)
     if generated.refused:
         file = arguments.config or layout.preset_file(arguments.preset or layout.default_preset())
         raise BindgenError("\n".join(f"{file}: {each}" for each in generated.refused))
     for each in generated.unapplied if arguments.config else ():
         notify(f"{arguments.config}: {each}")
+    if arguments.output:
+        turn.enter_context(turn_at(folder.resolve().parent, notify))
     if arguments.check:
         drift = output.drift(folder, generated.files)
         print("\n".join(drift) or f"{folder} is up to date")

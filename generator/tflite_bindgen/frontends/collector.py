@@ -23,7 +23,7 @@ THREAD_LOCAL = "a thread-local variable"
 NO_VALUE = "a static variable that is not a constant number or string"
 _RANKS = (ir.Enum, ir.Record, ir.Typedef)
 
-Value = tuple[int | float | bytes, bool]
+Value = tuple[int | float | bytes | str, bool]
 """A constant's value, and whether it is an address."""
 
 
@@ -40,6 +40,9 @@ class Collector:
 
     def add(self, declaration: ir.Declaration) -> None:
         """Add a declaration, or merge it with an earlier one of the same name."""
+        if isinstance(declaration, ir.Function) and declaration.type.unprototyped:
+            # `int f();` is bound as taking nothing: a call with arguments raises, and loses none.
+            declaration = replace(declaration, type=ir.Signature(declaration.type.result, ()))
         earlier = self.declared.get(declaration.name)
         has_own_comment = not (
             isinstance(declaration, ir.Skipped) or ir.is_unnamed(declaration.name)

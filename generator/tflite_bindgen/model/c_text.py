@@ -20,7 +20,8 @@ def declare(type_: ir.Type, name: str = "") -> str:
             type_ = type_.of
         elif isinstance(type_, ir.Signature):
             parts = [declare(each.type, each.name or "") for each in type_.parameters]
-            declarator += f"({', '.join(parts + ['...'] * type_.variadic) or 'void'})"
+            empty = "" if type_.unprototyped else "void"
+            declarator += f"({', '.join(parts + ['...'] * type_.variadic) or empty})"
             type_ = type_.result
         else:
             rest = declarator.lstrip("*")
@@ -42,7 +43,13 @@ def field_text(field: ir.Field) -> str:
     )
 
 
-def literal(value: float | bytes) -> str:
+def literal(value: float | bytes | str) -> str:
+    if isinstance(value, str):
+        parts = (
+            literal(each.encode())[1:-1] if each.isascii() else f"\\U{ord(each):08x}"
+            for each in value
+        )
+        return f'L"{"".join(parts)}"'
     if not isinstance(value, bytes):
         return repr(value)
     plain = [chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else None for byte in value]

@@ -53,6 +53,8 @@ class Signature:
     result: Type
     parameters: tuple[Parameter, ...]
     variadic: bool = False
+    unprototyped: bool = False
+    """Whether a callback has empty brackets, which leave its parameters unsaid."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,8 @@ class Layout:
     bit_offsets: tuple[int, ...]
     realigned: bool = False
     """Whether the record itself has an `aligned` attribute, which calls may disregard."""
+    transparent: bool = False
+    """Whether a parameter of this union is passed as its first member."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,7 +160,7 @@ class Variable(Declaration):
 class Constant(Declaration):
     """An evaluated macro or `static const`."""
 
-    value: int | float | bytes
+    value: int | float | bytes | str
     address: bool = False
     """Whether the value is an integer cast to a pointer."""
 

@@ -16,7 +16,7 @@ from .fields import Field, MissingField
 from .layout import Layout, install
 
 _LARGEST_IN_REGISTERS = 32
-_DERIVED = ("wire", "memory_at", "holds_callbacks", "counted")
+_DERIVED = ("wire", "memory_at", "holds_callbacks", "counted", "_leaves")
 
 
 class RecordVariant:
@@ -32,6 +32,9 @@ class RecordKind(Kind):
         self.size, self.alignment = layout[:2] if layout else (0, 1)
         self.members, self.is_opaque = members, layout is None
         self.realigned = bool(layout and layout.realigned)
+        self.transparent = bool(layout and layout.transparent)
+        self.described = 0
+        """How many fields ctypes knows of in it, at any depth."""
         self.fields = {member.name: member for member in members if member.name}
         self.descriptors: dict[str, Any] = {}
         """ctypes' own descriptor of each field that has a shortcut."""
@@ -191,8 +194,14 @@ class RecordKind(Kind):
     def leaves(self, offset: int) -> Iterator[tuple[int, Any]]:
         if not self.size:
             raise TypeError("it holds an empty record")
-        for member in self.members:
-            yield from member.leaves(offset)
+        if offset not in self._leaves:
+            self._leaves[offset] = {leaf for each in self.members for leaf in each.leaves(offset)}
+        return iter(self._leaves[offset])
+
+    @functools.cached_property
+    def _leaves(self) -> dict[int, set[tuple[int, Any]]]:
+        """By offset, and each only once, since unions of unions repeat theirs."""
+        return {}
 
     def parts(self) -> list[Kind]:
         return [member.kind for member in self.members if member.spelling is not None]
