@@ -1,9 +1,23 @@
+from dataclasses import replace
+
 import pytest
 
-from tflite_bindgen.model import api_json
+from tflite_bindgen.model import api_json, ir
 from tflite_bindgen.releases.catalog import Catalog
 from tflite_bindgen.releases.package import parse_fetched
 from toolkit import CASES, DATA, bind, fetched, need, python, report_of
+
+
+def without_formulas(recording):
+    """Only the libclang front end translates macros and inline functions."""
+
+    def strip(each):
+        return replace(each, formula=None) if isinstance(each, ir.Skipped) else each
+
+    return {
+        target: replace(api, declarations=tuple(map(strip, api.declarations)))
+        for target, api in recording.items()
+    }
 
 
 @pytest.mark.parametrize("name", ["tf-2.9", "tf-2.14.1", "litert-2.2.0"])
@@ -11,7 +25,8 @@ def test_both_front_ends_give_the_same_ir_for_real_headers_on_every_target(name)
     need("gcc")
     release, preset = fetched(name), Catalog().preset
     ours, clangs = (
-        api_json.dumps(parse_fetched(release, preset, each)) for each in ("pycparser", "clang")
+        api_json.dumps(without_formulas(parse_fetched(release, preset, each)))
+        for each in ("pycparser", "clang")
     )
     assert ours.splitlines() == clangs.splitlines()
 
