@@ -14,7 +14,8 @@ from .targets import TARGETS
 
 FORMAT = "tflite-bindgen api"
 VERSION = 2
-"""Version 2 adds `formula` and `no_formula`, so a file of version 1 is read as it is."""
+"""Version 2 only adds keys, so a file of version 1 is read as it is."""
+_KEYS_OF_VERSION_2 = ("formula", "no_formula", "text", "unprototyped", "transparent")
 _T = TypeVar("_T")
 _Json = dict[str, Any]
 
@@ -44,14 +45,13 @@ def dumps(recording: ir.Recording) -> str:
         name: [_declaration(each) for each in api.declarations] for name, api in recording.items()
     }
     # What needs nothing new stays readable by older generators, and a release's record unchanged.
-    has_formulas = any(
-        getattr(each, "formula", None) for api in recording.values() for each in api.declarations
-    )
+    body = _lines(declarations)
+    is_new = any(f'"{key}": ' in body for key in _KEYS_OF_VERSION_2)
     return (
-        f'{{"format": "{FORMAT}", "version": {VERSION if has_formulas else 1},\n'
+        f'{{"format": "{FORMAT}", "version": {VERSION if is_new else 1},\n'
         f'"targets": {json.dumps(list(recording))},\n'
         f'"headers": [\n{_lines(headers)}\n],\n'
-        f'"declarations": [\n{_lines(declarations)}\n]}}\n'
+        f'"declarations": [\n{body}\n]}}\n'
     )
 
 

@@ -38,4 +38,4 @@ def parse(request: Request, target: Target) -> ir.Api:
         values |= evaluate_as_c23(request, target, list(filter(macros.may_need_c23, failed)))
     values |= reader.layouts.macro_refusals(values, macros.find)
     collector.add_macros(macros.places, screen, values)
-    return with_formulas(collector.finish(), request, target, macros)
+    return with_formulas(collector.finish(), request, target, macros, unit.c23)

@@ -36,7 +36,9 @@ class _UnitWithBodies(Unit):
     has_bodies = True
 
 
-def with_formulas(api: ir.Api, request: Request, target: Target, macros: MacroTable) -> ir.Api:
+def with_formulas(
+    api: ir.Api, request: Request, target: Target, macros: MacroTable, c23: bool
+) -> ir.Api:
     expansions, probes = Expansions(macros.find), [_QUOTING]
     outcomes: dict[str, ir.Formula | str] = {}
     wanted: list[ir.Skipped] = []
@@ -48,6 +50,10 @@ def with_formulas(api: ir.Api, request: Request, target: Target, macros: MacroTa
         elif each.what in ("macro", "function macro") and (macro := macros.find(each.name)):
             if not (macro.function_like or expansions.has_braces(each.name)):
                 continue
+            if not c23 and macros.separates_digits(each.name):
+                # C17 reads the separator as a quote, which would derail the probes after it.
+                outcomes[each.name] = "it has a digit separator, in a header that is not C23"
+                continue
             if objection := expansions.objection(each.name):
                 outcomes[each.name] = objection
                 continue
@@ -56,7 +62,8 @@ def with_formulas(api: ir.Api, request: Request, target: Target, macros: MacroTa
             probes.append(_PROBE.format(name=each.name, use=use))
             wanted.append(each)
     if wanted:
-        translator = _Translator(api, _UnitWithBodies(request, target, "".join(probes)), macros)
+        unit = _UnitWithBodies(request, target, "".join(probes), c23=c23)
+        translator = _Translator(api, unit, macros)
         # A macro may use what is declared after it.
         for each in sorted(wanted, key=lambda each: "macro" in each.what):
             outcomes[each.name] = translator.translate(each)
