@@ -203,7 +203,10 @@ def _from_release(arguments: Namespace) -> tuple[Path, Generated]:
         if not arguments.comments:
             recording = facts_only(recording)
         elif not arguments.output:
-            notify(f"{folder} gets upstream's comments; run generate again before you commit")
+            notify(
+                f"{folder} gets upstream's comments and macro bodies; "
+                "run generate again before you commit"
+            )
     else:
         recording = release.recording()
     preset = Preset.load(arguments.config) if arguments.config else catalog.preset
