@@ -78,7 +78,8 @@ def test_a_preset_that_is_not_utf8(tmp_path, encoding):
 
 
 STOPPED_AT_FORK = """
-import os, sys, time
+import os, signal, sys, time
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 from tflite_bindgen import cli, frontends
 from tflite_bindgen.frontends import pycparser
 pycparser.parse = lambda *_: time.sleep(60)
