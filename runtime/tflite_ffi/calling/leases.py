@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import weakref
 
-from ..memory.owner import Owner
+from ..memory.owner import Finalized, Owner
 
 
-class Lease(Owner):
+class Lease(Finalized):
     """Owns an object's fleeting views, until the object is changed or closed."""
 
     __slots__ = ("parent",)

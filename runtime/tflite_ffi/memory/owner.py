@@ -88,7 +88,7 @@ class Owner:
     def need_finalizer(self) -> None:
         """Say that something must be undone when this is collected."""
         if type(self) is Owner:
-            self.__class__ = _Finalized
+            self.__class__ = Finalized
 
     def count(self, step: int = 1) -> None:
         """Add this owner to the totals, or with -1 take it out."""
@@ -178,12 +178,12 @@ class Owner:
         borrowed = self.borrowed()
         self.held = {}
         self.storage = self.given = None
-        if type(self) is _Finalized:
+        if type(self) is Finalized:
             self.__class__ = Owner  # type: ignore[assignment]
         return borrowed
 
 
-class _Finalized(Owner):
+class Finalized(Owner):
     """Most owners do without `__del__`, because Python loses a Ctrl-C that lands in one."""
 
     __slots__ = ()
