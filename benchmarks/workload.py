@@ -54,7 +54,9 @@ def headers_of(release: Release) -> Headers:
     api, top = next(iter(release.recording().values())), release.include_dir
     entries = [top / each for each in release.pin.entries]
     bound = list(dict.fromkeys([*entries, *(top / each.path for each in api.headers)]))
-    return Headers(entries, bound, [f"-I{top}", *(f"-D{e}" for e in Catalog().preset.defines)])
+    preset = Catalog().preset
+    folders = [f"-I{each}" for each in (top, preset.stand_ins) if each]
+    return Headers(entries, bound, [*folders, *(f"-D{each}" for each in preset.defines)])
 
 
 def multiplied(release: Release, copies: int, folder: Path) -> Headers:
