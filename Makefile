@@ -14,8 +14,8 @@ UNREACHED := build/unreached.txt
 # The oldest and the newest that are supported.
 PYTHONS := 3.10 3.15
 # What depends on the version of Python. The rest is about C and the libraries.
-OF_THE_RUNTIME := tests/runtime tests/generator/test_cases.py tests/library/test_inference.py \
-	tests/numpy_layer tests/litert_numpy -k "not test_libraries and not test_gpu"
+OF_THE_RUNTIME := tests/tflite_ffi tests/tflite_bindgen/emit/test_cases.py tests/tensorflowlite/test_inference.py \
+	tests/tflite_numpy tests/litert_numpy -k "not test_libraries and not test_gpu"
 
 .PHONY: all verify test test-arm test-gpu test-pythons bytecode lint generate upgrade reference light bench correctness system-headers clean help
 
@@ -32,7 +32,7 @@ test: verify $(FETCHED) bytecode ## Set up, verify the pinned headers, and run t
 	$(BIN)/pytest -n auto $(ARGS)
 
 test-arm: $(INSTALLED) build/arm ## Run the bindings on arm64 and armv7, under qemu
-	$(BIN)/pytest -n auto tests/generator/test_arm.py $(ARGS)
+	$(BIN)/pytest -n auto tests/tflite_bindgen/emit/test_arm.py $(ARGS)
 
 test-gpu: $(INSTALLED) $(FETCHED) $(LAVAPIPE) ## Run the GPU's tests on a software Vulkan driver
 	$(BIN)/pytest -k gpu tests/litert_numpy $(ARGS)

@@ -13,7 +13,7 @@ from tflite_bindgen.model import ir
 from tflite_bindgen.model.targets import host_name
 from workload import ROOT, Headers
 
-sys.path.insert(0, str(ROOT / "tests"))
+sys.path.insert(0, str(ROOT / "tests" / "helpers"))
 import hard_cases
 
 GENERATORS = {
@@ -99,7 +99,7 @@ def layout_rows(folder):
 def case_rows(folder):
     passed = {}
     for case, expected in hard_cases.EXPECTED.items():
-        header, library = ROOT / "tests" / "cases" / f"{case}.h", folder / f"lib{case}.so"
+        header, library = ROOT / "tests" / "data" / "cases" / f"{case}.h", folder / f"lib{case}.so"
         flags = ["-w", "-Wno-psabi", "-shared", "-fPIC", "-o", library]
         subprocess.check_call(["gcc", *flags, header.with_suffix(".c")])
         headers, passed[case] = Headers([header], [header], []), []

@@ -16,7 +16,7 @@ from tflite_bindgen.model import api_json, ir
 from tflite_bindgen.model.targets import host_name
 from workload import ROOT
 
-sys.path.insert(0, str(ROOT / "tests"))
+sys.path.insert(0, str(ROOT / "tests" / "helpers"))
 import gcc_claims
 import toolkit
 from c_view import CView

@@ -9,7 +9,7 @@ import pytest
 from toolkit import LITERT_LIBRARIES, ROOT, bindgen, google, litert_library, model, python
 
 CLAIMS = re.findall(
-    r"^def check_(\w+)", (ROOT / "tests/litert_claims.py").read_text(), re.MULTILINE
+    r"^def check_(\w+)", (ROOT / "tests/helpers/litert_claims.py").read_text(), re.MULTILINE
 )
 # Google's wheels do not export what these need.
 ONLY_IN_LITERT_LM = ("a_builders_payload_goes_to_opaque_options",)
@@ -29,7 +29,7 @@ def test_claim(library, claim):
     program = f"import litert_claims; litert_claims.check_{claim}(); print('held')"
     # glibc then spoils what is freed, so that a late use shows.
     settings = {"LITERT_C_LIBRARY": litert_library(library), "MALLOC_PERTURB_": 165}
-    assert python(program, ROOT / "tests", MODEL=model(FACES), **settings) == "held\n"
+    assert python(program, MODEL=model(FACES), **settings) == "held\n"
 
 
 @pytest.mark.parametrize("library", LITERT_LIBRARIES)
@@ -37,7 +37,7 @@ def test_a_custom_operator_lives_as_long_as_its_compiled_model(library, tmp_path
     (tmp_path / "model").write_bytes(importlib.import_module("tiny_models").one_operator("Twice"))
     program = "import litert_claims; print(litert_claims.run_twice())"
     settings = {"LITERT_C_LIBRARY": litert_library(library), "MODEL": tmp_path / "model"}
-    assert python(program, ROOT / "tests", **settings) == "[1. 1. 1. 1.]\n"
+    assert python(program, **settings) == "[1. 1. 1. 1.]\n"
 
 
 @pytest.mark.parametrize("library", LITERT_LIBRARIES)

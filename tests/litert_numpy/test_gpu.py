@@ -37,7 +37,7 @@ def child(code, **variables):
         pytest.skip("ai-edge-litert is not installed; run make test")
     if not (ROOT / "build/models/pose_landmark_full.tflite").is_file():
         pytest.skip("the trained models are not fetched; run make test")
-    search = [str(ROOT / each) for each in ("generated", "runtime", "examples", "tests")]
+    search = [str(ROOT / each) for each in ("generated", "runtime", "examples", "tests/helpers")]
     variables["PYTHONPATH"] = os.pathsep.join([*search, os.environ.get("PYTHONPATH", "")])
     done = subprocess.run(
         [sys.executable, "-Xfaulthandler", "-c", START + textwrap.dedent(code)],

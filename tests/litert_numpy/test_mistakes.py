@@ -18,7 +18,7 @@ it = CompiledModel.from_buffer(content)
 inputs, outputs = it.create_input_buffers(0), it.create_output_buffers(0)
 it.run_by_index(0, inputs, outputs)
 """
-FOLDERS = ROOT / "generated", ROOT / "runtime", ROOT / "tests"
+FOLDERS = ROOT / "generated", ROOT / "runtime", ROOT / "tests" / "helpers"
 
 
 def child(code):

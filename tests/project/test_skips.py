@@ -9,7 +9,7 @@ from toolkit import ROOT, bindgen, run, why_not_fetched
 def outcome(folder, code, *options):
     (folder / "test_it.py").write_text(f"import pytest\ndef test_passes(): pass\n{code}")
     command = [sys.executable, "-m", "pytest", "-q", "-p", "skips", *options]
-    environment = {"PYTHONPATH": ROOT / "tests", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}
+    environment = {"PYTHONPATH": ROOT / "tests" / "helpers", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}
     return run(*command, cwd=folder, env=environment)
 
 

@@ -19,8 +19,8 @@ from tflite_bindgen.model.targets import host_name
 from tflite_bindgen.releases.catalog import Catalog
 from tflite_bindgen.releases.fetch import is_fetched
 
-ROOT = Path(__file__).resolve().parents[1]
-CASES = ROOT / "tests" / "cases"
+ROOT = Path(__file__).resolve().parents[2]
+CASES = ROOT / "tests" / "data" / "cases"
 DATA = ROOT / "tests" / "data"
 RELEASES = [release.name for release in Catalog().all()]
 UNREACHED = ROOT / "build" / "unreached.txt"
@@ -60,12 +60,8 @@ def run(*command, env=None, **options):
 
 def python(code, *path, **environment):
     """Run code in a process of its own, where a crash is a failed test; return what it prints."""
-    search = os.pathsep.join(
-        map(
-            str,
-            [*path, ROOT / "examples", ROOT / "generator", ROOT / "generated", ROOT / "runtime"],
-        )
-    )
+    own = ("tests/helpers", "examples", "generator", "generated", "runtime")
+    search = os.pathsep.join(map(str, [*path, *(ROOT / each for each in own)]))
     done = run(
         sys.executable,
         "-Xfaulthandler",

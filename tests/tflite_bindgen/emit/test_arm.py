@@ -39,7 +39,7 @@ class Machine:
 
     def python(self, code, folder):
         search = os.pathsep.join(
-            [str(folder), *(str(ROOT / e) for e in ("runtime", "generated", "tests"))]
+            [str(folder), *(str(ROOT / e) for e in ("runtime", "generated", "tests/helpers"))]
         )
         command = [self.qemu, "-L", self.root, self.root / "usr/bin/python3", "-B", "-c", code]
         done = run(*command, env={"PYTHONPATH": search})

@@ -16,7 +16,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--strict-skips",
         action="store_true",
-        help="fail a skipped test unless its reason is listed in tests/skips.py",
+        help="fail a skipped test unless its reason is listed in tests/helpers/skips.py",
     )
 
 

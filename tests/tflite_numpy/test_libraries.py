@@ -15,7 +15,7 @@ HERE = Path(__file__).parent
 def features(path, *packages):
     google()
     code = "import features; features.main()"
-    printed = python(code, *packages, HERE, HERE.parent, TENSORFLOWLITE_LIBRARY=path)
+    printed = python(code, *packages, TENSORFLOWLITE_LIBRARY=path)
     return dict(line.split(": ") for line in printed.splitlines())
 
 

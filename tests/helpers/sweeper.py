@@ -1,7 +1,7 @@
 """Calls each function of a package with valid arguments, and then with one of them spoiled.
 
 The cases come from C's types and the parameters' names, never from the contracts under test.
-To see one function's cases: `python tests/sweep/sweeper.py litert_world 'LiteRtLock*'`.
+To see one function's cases: `python tests/helpers/sweeper.py litert_world 'LiteRtLock*'`.
 """
 
 import fnmatch
@@ -19,12 +19,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from contracts import contract_of
-from world import is_record, lookup
-
 from tflite_ffi import BytePointer, ClosedError, Pointer, cast
 from tflite_ffi.memory.kind import kind_of
 from tflite_ffi.types.derived import PointerKind
 from tflite_ffi.types.scalars import Integer
+from world import is_record, lookup
 
 INDEX = re.compile(r"(^|_)(index|idx)($|_)")
 COUNT = re.compile(r"(^|_)(num|number|size|len|bytes|offset)($|_)")

@@ -3,14 +3,14 @@
 import pytest
 
 from libraries import OLD, library
-from toolkit import ROOT, google, need, python, run
+from toolkit import google, need, python, run
 
 
 def on(version, code):
     google()
     imports = "import numpy as np, pytest, tiny_models, tensorflowlite as tfl"
     script = f"\n        {imports}{code}"
-    return python(script, ROOT / "tests", TENSORFLOWLITE_LIBRARY=library(version)).splitlines()
+    return python(script, TENSORFLOWLITE_LIBRARY=library(version)).splitlines()
 
 
 @pytest.mark.parametrize("version", OLD)

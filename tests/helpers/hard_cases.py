@@ -5,7 +5,7 @@ import ctypes
 from pathlib import Path
 
 EXPECTED = {}
-with (Path(__file__).parent / "cases" / "expected.tsv").open() as table:
+with (Path(__file__).parents[1] / "data" / "cases" / "expected.tsv").open() as table:
     for case, _, value in list(csv.reader(table, delimiter="\t"))[1:]:
         EXPECTED.setdefault(case, []).append(float(value) if "." in value else int(value))
 

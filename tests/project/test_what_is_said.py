@@ -5,7 +5,6 @@ import functools
 import html
 import inspect
 import re
-import runpy
 import sys
 from pathlib import Path
 
@@ -13,11 +12,11 @@ import pytest
 
 import litert_c
 import tensorflowlite
+from contracts import contract_of
 from tflite_ffi.memory.kind import kind_of
 from tflite_ffi.types.derived import PointerKind
 from toolkit import bindgen, fetched
 
-contract_of = runpy.run_path(str(Path(__file__).with_name("contracts.py")))["contract_of"]
 PRESETS = {tensorflowlite: "tflite", litert_c: "litert"}
 each_package = pytest.mark.parametrize("package", PRESETS, ids=PRESETS.values())
 

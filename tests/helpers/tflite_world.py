@@ -4,10 +4,9 @@ import re
 import tempfile
 from functools import cache, cached_property
 
-from world import BaseWorld, aligned
-
 import tensorflowlite as tfl
 import tiny_models
+from world import BaseWorld, aligned
 
 OK = tfl.kTfLiteOk
 FOR_DELEGATES = "ExecutionPlan|NodeAndRegistration|ReplaceNode|SubgraphContext|Skippable"

@@ -5,7 +5,7 @@ import pytest
 
 from libraries import has, uses
 from tflite_numpy import ClosedError, Interpreter, aligned_zeros
-from toolkit import ROOT, model, python
+from toolkit import model, python
 
 
 def isolated(code):
@@ -13,7 +13,7 @@ def isolated(code):
         "import gc, numpy as np, pytest, feature_models, tiny_models; from tflite_numpy import *"
     )
     # Freed memory is overwritten, so that reading it shows.
-    return python(f"\n        {imports}{code}", ROOT / "tests", MALLOC_PERTURB_=165).splitlines()
+    return python(f"\n        {imports}{code}", MALLOC_PERTURB_=165).splitlines()
 
 
 def test_bound_arrays_are_the_tensors(tiny):

@@ -6,13 +6,12 @@ import re
 import tempfile
 from functools import cache, cached_property
 
-from world import BaseWorld, aligned
-
 import litert_c as lrt
 import model_writer
 import tiny_models
 from run_compiled_model import check, cpu_options, get, quiet_environment
 from tflite_ffi import String
+from world import BaseWorld, aligned
 
 OK, HOST = lrt.kLiteRtStatusOk, lrt.kLiteRtTensorBufferTypeHostMemory
 OPTIONS = {

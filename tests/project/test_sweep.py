@@ -1,19 +1,15 @@
 """No spoiled argument ends the process, on the real libraries. sweeper.py has the cases."""
 
-from pathlib import Path
-
 import pytest
 
 from toolkit import bind, litert_library, python
-
-HERE = Path(__file__).parent
 
 
 def swept(world, pattern, *path, **environment):
     """Return the faults, and how many functions were swept."""
     program = f"import sweeper; sweeper.main({world!r}, {pattern!r})"
     # glibc then spoils what is freed, so that a late use shows.
-    *faults, count = python(program, HERE, *path, MALLOC_PERTURB_=165, **environment).splitlines()
+    *faults, count = python(program, *path, MALLOC_PERTURB_=165, **environment).splitlines()
     return faults, int(count)
 
 
