@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import functools
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..model import ir
 from ..model.targets import Target
 from ..support.paths import SYSROOT
-from ..support.values import changed
 from .comments import Comments
 from .macros import Screen, include_guard
 from .scope import Scope
@@ -43,13 +43,13 @@ class Collector:
         """Add a declaration, or merge it with an earlier one of the same name."""
         if isinstance(declaration, ir.Function) and declaration.type.unprototyped:
             # `int f();` is bound as taking nothing: a call with arguments raises, and loses none.
-            declaration = changed(declaration, type=ir.Signature(declaration.type.result, ()))
+            declaration = replace(declaration, type=ir.Signature(declaration.type.result, ()))
         earlier = self.declared.get(declaration.name)
         has_own_comment = not (
             isinstance(declaration, ir.Skipped) or ir.is_unnamed(declaration.name)
         )
         if has_own_comment and (comment := self.comment(declaration.header, declaration.line)):
-            declaration = changed(declaration, comment=comment)
+            declaration = replace(declaration, comment=comment)
         self.declared[declaration.name] = self._merge(earlier, declaration)
 
     def _merge(self, earlier: ir.Declaration | None, later: ir.Declaration) -> ir.Declaration:
@@ -71,7 +71,7 @@ class Collector:
             incomplete = isinstance(earlier.type, ir.Array) and earlier.type.length is None
             if incomplete or getattr(earlier.type, "parameters", None) == ():
                 facts["type"] = later.type
-        return changed(earlier, **facts)
+        return replace(earlier, **facts)
 
     def follow_alignment(self, typedef: str, alignment: int) -> None:
         """Raise a record's alignment to that of a typedef, since one class stands for both.
@@ -86,7 +86,7 @@ class Collector:
             return
         if alignment > max(found.layout.alignment, least):
             layout = found.layout._replace(alignment=alignment, realigned=True)
-            self.declared[found.name] = changed(found, layout=layout)
+            self.declared[found.name] = replace(found, layout=layout)
 
     def add_file_type(self) -> None:
         """Declare FILE, which is the same opaque record whatever the C library makes of it."""
@@ -156,7 +156,7 @@ class Collector:
                 and isinstance(record, ir.Record)
                 and not record.comment
             ):
-                self.declared[record.name] = changed(record, comment=each.comment)
+                self.declared[record.name] = replace(record, comment=each.comment)
         order = {path: position for position, path in enumerate(self.scope.own)}
         kept = {name for name, each in self.declared.items() if each.header in order}
         waiting = list(kept)
@@ -181,7 +181,7 @@ class Collector:
         chosen = sorted(
             (each for name, each in self.declared.items() if name in kept), key=position
         )
-        named = tuple(changed(each, header=name_of(each.header)) for each in chosen)
+        named = tuple(replace(each, header=name_of(each.header)) for each in chosen)
         return ir.Api(self._target.name, self.scope.headers(), named)
 
 

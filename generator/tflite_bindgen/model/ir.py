@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
-
-from ..support.values import keyword_value, value
 
 # Types are tuples, since every later step hashes and compares them all the time. Tuples of two
 # classes are equal if their items are, so `kind` keeps apart those that have items alike.
@@ -67,7 +66,7 @@ class Unsupported(NamedTuple):
 Type = Primitive | Named | Pointer | Array | Signature | Unsupported
 
 
-@keyword_value
+@dataclass(frozen=True, kw_only=True)
 class Declaration:
     """`name` is the C spelling: `f`, `struct Tag`, or the typedef that names a tagless type.
 
@@ -101,7 +100,7 @@ class Layout(NamedTuple):
     """Whether a parameter of this union is passed as its first member."""
 
 
-@keyword_value
+@dataclass(frozen=True, kw_only=True)
 class Record(Declaration):
     """A struct or union."""
 
@@ -119,7 +118,7 @@ class Enumerator(NamedTuple):
     comment: str = ""
 
 
-@keyword_value
+@dataclass(frozen=True, kw_only=True)
 class Enum(Declaration):
     """`base` is the integer type that it is stored as."""
 
@@ -127,14 +126,14 @@ class Enum(Declaration):
     members: tuple[Enumerator, ...]
 
 
-@keyword_value
+@dataclass(frozen=True, kw_only=True)
 class Typedef(Declaration):
     """A further name for a type."""
 
     type: Type
 
 
-@keyword_value
+@dataclass(frozen=True, kw_only=True)
 class Function(Declaration):
     """A function that the library exports."""
 
@@ -144,7 +143,7 @@ class Function(Declaration):
     deprecated: bool = False
 
 
-@keyword_value
+@dataclass(frozen=True, kw_only=True)
 class Variable(Declaration):
     """A variable that the library exports."""
 
@@ -153,7 +152,7 @@ class Variable(Declaration):
     deprecated: bool = False
 
 
-@keyword_value
+@dataclass(frozen=True, kw_only=True)
 class Constant(Declaration):
     """An evaluated macro or `static const`."""
 
@@ -162,14 +161,14 @@ class Constant(Declaration):
     """Whether the value is an integer cast to a pointer."""
 
 
-@keyword_value
+@dataclass(frozen=True, kw_only=True)
 class Alias(Declaration):
     """A macro that expands to the name of a function or variable."""
 
     target: str
 
 
-@value
+@dataclass(frozen=True)
 class Expression:
     """One of C's operators with its operands, or another node that `validation` lists.
 
@@ -184,7 +183,7 @@ class Expression:
 Operand = Expression | int | float | str
 
 
-@value
+@dataclass(frozen=True)
 class Formula:
     """A function that returns `value` or, with None for parameters, a constant record or array."""
 
@@ -192,7 +191,7 @@ class Formula:
     value: Expression
 
 
-@keyword_value
+@dataclass(frozen=True, kw_only=True)
 class Skipped(Declaration):
     """What cannot be bound to the library, and why."""
 
@@ -211,7 +210,7 @@ class Header(NamedTuple):
     includes: tuple[str, ...] = ()
 
 
-@value
+@dataclass(frozen=True)
 class Api:
     """A declaration whose header is not listed is only here because another needs it."""
 

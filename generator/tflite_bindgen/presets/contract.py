@@ -1,17 +1,15 @@
 """What a header cannot say about a function, callback or field. Names are C's."""
 
 import functools
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import NamedTuple
-
-from ..support.values import value
 
 RESULT = "return"
 C_FREE = "free"
 """As `frees_with`, the C library's own."""
 
 
-@value
+@dataclass(frozen=True)
 class Count:
     """A number that is known at the call.
 
@@ -99,7 +97,7 @@ unsaid = functools.cache(Use)
 """Returns the use of a pointer on which the preset is silent."""
 
 
-@value
+@dataclass(frozen=True)
 class Contract:
     """Of a function, a callback, or the fields of a record."""
 

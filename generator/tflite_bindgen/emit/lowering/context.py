@@ -82,7 +82,7 @@ class Context:
 
     @staticmethod
     def docstring(declaration: ir.Declaration, contract: str = "") -> str:
-        deprecated = "Deprecated. " * getattr(declaration, "deprecated", False)
+        deprecated = "Deprecated. " if getattr(declaration, "deprecated", False) else ""
         text, origin = f"``{heading(declaration)}``", f"{deprecated}From {declaration.header}."
         return docstring(declaration.comment, text, contract, origin)
 

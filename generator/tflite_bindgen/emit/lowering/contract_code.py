@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ...presets.contract import Contract, Count, Use
-from ...support.values import changed
 from ...surface.identifiers import field_identifier
 from .context import Context
 from .python_text import keywords, literal
@@ -34,7 +34,7 @@ def renamed(contract: Contract, names: Mapping[str, str], functions: Mapping[str
             if isinstance(of, int)
             else tuple(map(pointer, of))
         )
-        return changed(
+        return replace(
             each,
             of=of,
             fields=tuple(map(field_identifier, each.fields)),
@@ -57,7 +57,7 @@ def renamed(contract: Contract, names: Mapping[str, str], functions: Mapping[str
             needs=each.needs and functions[each.needs],
         )
 
-    return changed(
+    return replace(
         contract,
         uses=tuple(map(use, contract.uses)),
         bounds=tuple((names[name], count(below)) for name, below in contract.bounds),

@@ -18,7 +18,7 @@ def sentences(contract: Contract) -> Iterator[str]:
     for name, holds in contract.conditions:
         yield f"For `{name}` to be valid, it needs `{holds.as_condition}`."
     if contract.replaces:
-        same = f" for the same `{contract.replaces}`" * isinstance(contract.replaces, str)
+        same = f" for the same `{contract.replaces}`" if isinstance(contract.replaces, str) else ""
         yield f"What an earlier call kept{same} is let go."
     parameters = [use for use in contract.uses if use.name != RESULT and use.name[0] != "*"]
     if optional := [f"`{use.name}`" for use in parameters if use.nullable]:
@@ -74,7 +74,7 @@ def _of_pointer(use: Use, contract: Contract) -> Iterator[str]:
     if use.taken and use.name[0] == "*":
         yield f"If C replaces the pointer in `{use.name[1:]}`, it frees the earlier one."
     elif use.taken:
-        when = "On success, " * bool(contract.success and not use.even_on_failure)
+        when = "On success, " if contract.success and not use.even_on_failure else ""
         yield f"{when}C takes {it} over, so it is closed."
     if use.adopted:
         yield f"C frees {it} later, so it must come from C."

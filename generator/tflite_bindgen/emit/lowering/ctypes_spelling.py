@@ -97,7 +97,7 @@ class CtypesSpelling:
         if enum.base == target.enum:
             return f"{self._code.ffi}.c_enum"
         family, size = target.numbers[enum.base]
-        return self.primitive(f"{'u' * (family == 'unsigned')}int{size * 8}_t")
+        return self.primitive(f"{'uint' if family == 'unsigned' else 'int'}{size * 8}_t")
 
     def _reference(self, path: str) -> str:
         parts = (f"({literal(part)})" if part[0] == "_" else f".{part}" for part in path.split("."))

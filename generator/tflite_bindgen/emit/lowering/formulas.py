@@ -62,7 +62,7 @@ def lower_formula(context: Context, declaration: ir.Skipped, formula: ir.Formula
     if formula.parameters is None:
         assert formula.value.type
         made = f"lambda: {ffi}.constant({call('', parts, 40)})"
-        made += ", linked=True" * _holds_functions(context.surface, formula)
+        made += ", linked=True" if _holds_functions(context.surface, formula) else ""
         statement = f"{context.helpers.package}.constant({literal(name)}, {made})"
         return view.Variable(
             name, statement, f"{name}: {context.hints.read(formula.value.type, name)}"

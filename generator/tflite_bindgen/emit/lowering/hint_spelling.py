@@ -105,7 +105,7 @@ class HintSpelling:
 
     def written(self, type_: ir.Type, site: str, *, nullable: bool = True) -> str:
         """The hint for a value that goes to C."""
-        surface, stub, none = self._surface, self._stub, " | None" * nullable
+        surface, stub, none = self._surface, self._stub, " | None" if nullable else ""
         type_, site = surface.follow(type_, site)
         if isinstance(type_, ir.Array):
             return f"{stub.hints}.Elements"

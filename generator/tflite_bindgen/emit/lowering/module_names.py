@@ -49,5 +49,6 @@ def module_names(
         for path in clashing:
             depths[path] += 1
     space = Namespace(taken)
-    names = {path: space.claim(wanted(path) + "_h" * (wanted(path) in taken)) for path in parts}
+    stems = {path: wanted(path) for path in parts}
+    names = {path: space.claim(f"{e}_h" if e in taken else e) for path, e in stems.items()}
     return {path: names[lead(path)] for path in leader}

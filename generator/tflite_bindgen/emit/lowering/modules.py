@@ -113,15 +113,16 @@ def _stub_imports(
     if helpers.ffi in used:
         lines.append(f"{'from . ' if runtime[0] == '.' else ''}import {module} as {helpers.ffi}")
     if helpers.hints in used:
-        lines.append(
-            f"from {runtime} import hints{f' as {helpers.hints}' * (helpers.hints != 'hints')}"
-        )
+        lines.append(_import(runtime, "hints", helpers.hints))
     local = {each.first.item.name for each in contents}
     classes = sorted({pair for each in contents for pair in each.first.classes})
     foreign = [
-        f"from . import {name}{f' as {alias}' * (alias != name)}"
-        for name, alias in classes
-        if alias != name or name not in local
+        _import(".", name, alias) for name, alias in classes if alias != name or name not in local
     ]
-    standard = ["import enum"] * any(isinstance(each.first.item, view.Enum) for each in contents)
+    has_enums = any(isinstance(each.first.item, view.Enum) for each in contents)
+    standard = ["import enum"] if has_enums else []
     return tuple(tuple(group) for group in (standard, lines, foreign) if group)
+
+
+def _import(module: str, name: str, alias: str) -> str:
+    return f"from {module} import {name if alias == name else f'{name} as {alias}'}"

@@ -39,7 +39,7 @@ def literal(value: Any) -> str:
             "{" + ", ".join(f"{literal(key)}: {literal(each)}" for key, each in value.items()) + "}"
         )
     if isinstance(value, Sequence):
-        return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
+        return f"({', '.join(map(literal, value))}{',' if len(value) == 1 else ''})"
     return repr(value)
 
 

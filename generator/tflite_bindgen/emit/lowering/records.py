@@ -115,7 +115,8 @@ def layout_of(context: Context, record: ir.Record) -> str:
         for field, offset in context.index.members(record)
     ]
     arguments = [literal(each) for each in (record.layout.size, record.layout.alignment, offsets)]
-    arguments += ["natural=False"] * (bool(context.module) or not context.index.is_natural(record))
-    arguments += ["realigned=True"] * record.layout.realigned
-    arguments += ["transparent=True"] * record.layout.transparent
+    if context.module or not context.index.is_natural(record):
+        arguments.append("natural=False")
+    arguments += ["realigned=True"] if record.layout.realigned else []
+    arguments += ["transparent=True"] if record.layout.transparent else []
     return f"{context.helpers.ffi}.Layout({', '.join(arguments)})"

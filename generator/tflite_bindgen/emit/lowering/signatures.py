@@ -76,8 +76,8 @@ def _lower(
     result = context.spell(_result, signature.result, f"{site}.{RESULT}", contract[RESULT])
     contract = renamed(contract, names, context.names.of)
     head = f"{context.helpers.package}.{'callback' if is_callback else 'declare'}"
-    markers = ["/"] * (bool(parameters) or is_callback)
-    rest = [f"*{space.claim('arguments')}"] * (signature.variadic or signature.unprototyped)
+    markers = ["/"] if parameters or is_callback else []
+    rest = [f"*{space.claim('arguments')}"] if signature.variadic or signature.unprototyped else []
     lowered = view.Function(
         "call",
         call(head, arguments_for(context, contract) + keywords(options), 8),
