@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..model import ir
-from ..presets.ledger import Unapplied
+from ..presets.ledger import Unapplied, unapplied
 from ..presets.preset import Preset
 from ..support import paths
-from .lowering import RUNTIME, Options, lower
+from ..surface.lineage import Known
+from ..surface.surface import Surface, surfaces_of
+from .lowering import RUNTIME, Options, lower, view
+from .lowering.releases import Releases
 from .output import MARKER
 from .render import render_package
 
@@ -18,19 +22,49 @@ class Generated(NamedTuple):
     summary: str
     unapplied: list[Unapplied]
     refused: list[Unapplied]
-    """Those of the unapplied statements that make the preset unfit for use."""
+    """The unapplied statements that hold in no release, and so make the preset unfit for use."""
 
 
-def generate(recording: ir.Recording, preset: Preset, options: Options) -> Generated:
-    package, unapplied, nowhere = lower(recording, preset, options)
-    files = render_package(package)
-    if options.standalone:
-        for source in sorted(paths.RUNTIME.rglob("*.py")):
-            text = source.read_text(encoding="utf-8")
-            name = source.relative_to(paths.RUNTIME).as_posix()
-            files[f"{package.support[RUNTIME]}/{name}"] = f"# {MARKER}\n{text}"
+def generate(
+    recording: ir.Recording,
+    preset: Preset,
+    options: Options,
+    known: Sequence[Known] = (),
+    is_newest: bool = False,
+) -> Generated:
+    """For a release, `known` has it and those before it; `is_newest` says that none follows."""
+    # Names: each target's declarations get their Python names.
+    surfaces = surfaces_of(recording, preset)
+    # Contracts: the preset's statements are resolved against those names.
+    short = unapplied([each.contracts.ledger for each in surfaces.values()])
+    # Releases: how each earlier one differs, so that the package fits its library too.
+    releases = Releases(known, surfaces, preset) if known else None
+    # View model: every name, order and spelling of the output is settled.
+    package = lower(surfaces, short, releases, preset, options)
+    # Text: the templates are filled in.
+    files = render_package(package) | (_runtime_copy(package) if options.standalone else {})
+    # A preset for releases may speak of what only a release after this one has.
+    is_strict = preset.format > 1 and (is_newest or not preset.source)
+    refused = _held_nowhere(short, releases.surfaces if releases else ()) if is_strict else []
     summary = ", ".join(f"{count} {what}" for what, count in package.counts if count)
-    # A preset for releases may speak of what only a release that this package lacks has.
-    is_strict = preset.format > 1 and (options.is_newest or not preset.source)
-    refused = nowhere if is_strict else []
-    return Generated(files, summary or "nothing to bind", unapplied, refused)
+    return Generated(files, summary or "nothing to bind", short, refused)
+
+
+def _held_nowhere(
+    short: list[Unapplied], releases: Sequence[Mapping[str, Surface]]
+) -> list[Unapplied]:
+    surfaces = [each for release in releases for each in release.values()]
+    return [
+        each
+        for each in short
+        if not each.applies_elsewhere
+        and not any(each.statement in one.contracts.ledger.applied for one in surfaces)
+    ]
+
+
+def _runtime_copy(package: view.Package) -> dict[str, str]:
+    files = {}
+    for source in sorted(paths.RUNTIME.rglob("*.py")):
+        name = f"{package.support[RUNTIME]}/{source.relative_to(paths.RUNTIME).as_posix()}"
+        files[name] = f"# {MARKER}\n{source.read_text(encoding='utf-8')}"
+    return files

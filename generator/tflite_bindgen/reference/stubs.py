@@ -18,8 +18,8 @@ class Stubs:
             frozenset((each.name, surface.refusal(each)) for each in surface.api.declarations)
             for surface in surfaces
         }
-        recording = {e.api.target: e.api for e in (surfaces if len(bound) > 1 else surfaces[:1])}
-        self.package = lower(recording, surfaces[0].preset, Options(package, ""))[0]
+        shown = {e.api.target: e for e in (surfaces if len(bound) > 1 else surfaces[:1])}
+        self.package = lower(shown, (), None, surfaces[0].preset, Options(package, ""))
         files = render_package(self.package)
         self._defined: dict[str, Definition] = {}
         for module in self.package.modules:

@@ -33,8 +33,7 @@ def generate_release(
 ) -> Generated:
     known = list(known_releases(release, recording, releases, preset))
     is_newest = release.name == releases[-1].name
-    options = options._replace(origin=release.name, known=known, is_newest=is_newest)
-    return generate(recording, preset, options)
+    return generate(recording, preset, options._replace(origin=release.name), known, is_newest)
 
 
 def known_releases(

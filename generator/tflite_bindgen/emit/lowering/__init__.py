@@ -1,4 +1,4 @@
-"""IR in, view model out."""
+"""Surfaces in, view model out."""
 
 from __future__ import annotations
 
@@ -8,12 +8,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...model import ir
-from ...presets.ledger import Unapplied, unapplied
+from ...presets.ledger import Unapplied
 from ...presets.preset import Preset
 from ...surface.identifiers import Namespace
-from ...surface.lineage import Known
 from ...surface.naming import RUNTIME_CLASSES
-from ...surface.surface import Surface, surfaces_of
+from ...surface.surface import Surface
 from . import view
 from .context import Context
 from .declarations import SECTIONS, Lowered, names_in
@@ -38,18 +37,16 @@ class Options(NamedTuple):
     library: Mapping[str, Any] = {}
     """Arguments of the runtime's `Library`, over those of the preset."""
     standalone: bool = False
-    known: Sequence[Known] = ()
-    """For a release: it, those before it, and the libraries that the preset has evidence for."""
-    is_newest: bool = False
-    """Whether `known` has all of the preset's releases."""
 
 
 def lower(
-    recording: ir.Recording, preset: Preset, options: Options
-) -> tuple[view.Package, list[Unapplied], list[Unapplied]]:
-    """Return the view model, the statements that fell short, and those that hold in no release."""
-    surfaces = surfaces_of(recording, preset)
-    releases = Releases(options.known, surfaces, preset) if options.known else None
+    surfaces: Mapping[str, Surface],
+    unapplied: Sequence[Unapplied],
+    releases: Releases | None,
+    preset: Preset,
+    options: Options,
+) -> view.Package:
+    recording = {target: each.api for target, each in surfaces.items()}
     every = [surfaces, *(releases.surfaces if releases else ())]
     top = Namespace(name for one in every for each in one.values() for name in each.names.top.taken)
     exports = tuple((top.claim(name), name) for name in RUNTIME_CLASSES)
@@ -93,14 +90,13 @@ def lower(
     }
     skips = _skips(lowered)
     # A release's package, whatever it is called, also heeds the variable of the checked-in one.
-    packages = [options.name, *[preset.source.get("package", options.name)] * bool(releases)]
+    packages = [
+        options.name,
+        preset.source.get("package", options.name) if releases else options.name,
+    ]
     variables = dict.fromkeys(re.sub(r"\W", "_", each).upper() + "_LIBRARY" for each in packages)
     writable = any(each.has_writable_variables for each in lowered.values())
-    short = unapplied([each.contracts.ledger for each in surfaces.values()])
-    nowhere = [each for each in short if not each.applies_elsewhere]
-    for surface in (each for one in every for each in one.values()):
-        nowhere = [e for e in nowhere if e.statement not in surface.contracts.ledger.applied]
-    package = view.Package(
+    return view.Package(
         origin=options.origin,
         doc=docstring(f"ctypes bindings for {options.origin}.", _USAGE.format(load=load)),
         helpers=helpers,
@@ -130,10 +126,9 @@ def lower(
         earlier=tuple(sorted(releases.names.items())) if releases else (),
         changing=releases.changing() if releases else (),
         gaps=_gaps(surfaces.values()),
-        misfits=tuple(str(each) for each in short if each.misfits),
+        misfits=tuple(str(each) for each in unapplied if each.misfits),
         interface=None if options.standalone else INTERFACE,
     )
-    return package, short, nowhere
 
 
 def _gaps(surfaces: Iterable[Surface]) -> tuple[view.Gap, ...]:
