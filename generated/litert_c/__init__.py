@@ -7,10 +7,10 @@ used, and the library is loaded by the first call; `load(path)` chooses another.
 
 import tflite_ffi as ffi
 
-if getattr(ffi, "INTERFACE", 1) < 2:
+if getattr(ffi, "INTERFACE", 1) != 2:
     raise ImportError(
-        f"{__name__} needs interface 2 of tflite_ffi, and the one at "
-        f"{ffi.__file__} is too old. Upgrade tflite-bindgen."
+        f"{__name__} was generated for interface 2 of tflite_ffi, and the one at "
+        f"{ffi.__file__} has another; regenerate it with `tflite-bindgen generate`"
     )
 
 

@@ -4,7 +4,7 @@ Its modules are imported when a name is first used, so a package checks `INTERFA
 """
 
 INTERFACE = 2
-"""Rises whenever generated code needs something new. Every earlier interface still works."""
+"""The version of what generated code and the runtime agree on. A package needs exactly its own."""
 
 TYPE_CHECKING = False  # importing typing would take longer than all the rest
 if TYPE_CHECKING:

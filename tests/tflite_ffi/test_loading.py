@@ -63,12 +63,29 @@ def test_a_library_that_is_known_gets_none():
     assert python(WARNINGS) == python(WARNINGS, TENSORFLOWLITE_LIBRARY=old_library()) == ""
 
 
-def test_a_runtime_that_is_too_old_is_named_at_import(tmp_path):
-    (tmp_path / "tflite_ffi.py").touch()
-    code = "try: import tensorflowlite\nexcept ImportError as error: print(error)"
-    message = python(code, tmp_path)
-    assert f"needs interface {tflite_ffi.INTERFACE} of tflite_ffi" in message
-    assert f"{tmp_path}/tflite_ffi.py is too old" in message
+IMPORT = "try: import {}\nexcept ImportError as error: print(error)".format
+
+
+@pytest.mark.parametrize("step", [-1, 1])
+def test_a_package_of_another_interface_says_to_regenerate_it(step):
+    message = python(f"import tflite_ffi; tflite_ffi.INTERFACE += {step}\n{IMPORT('litert_c')}")
+    assert f"litert_c was generated for interface {tflite_ffi.INTERFACE} of" in message
+    assert "regenerate it" in message
+
+
+def test_so_does_one_of_interface_1_which_makes_no_check_itself(tmp_path):
+    (tmp_path / "early").mkdir()
+    (tmp_path / "early" / "__init__.py").write_text("from ._bindings import package")
+    (tmp_path / "early" / "_bindings.py").write_text(
+        "import tflite_ffi as ffi\n"
+        "library = ffi.Library('EARLY_LIBRARY', release='one', releases={})\n"
+        "package = ffi.Package(\n"
+        "    'early', targets=(), library=library, modules={}, skipped={}, skipped_functions={}\n"
+        ")"
+    )
+    message = python(IMPORT("early"), tmp_path)
+    assert "early was generated for interface 1 of" in message
+    assert "regenerate it" in message
 
 
 def test_the_warning_points_at_the_users_line(future_library):

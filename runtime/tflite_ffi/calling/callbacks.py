@@ -45,7 +45,17 @@ class FunctionKind(Kind):
     def _built(self) -> weakref.WeakSet[Owner]:
         return weakref.WeakSet()
 
-    def call(self, view: View, arguments: Sequence[Any]) -> Any:
+    def method(self, declaration: Callable[..., Any]) -> Callable[..., Any]:
+        """Turn the declaration of `call` into the method that calls through the pointer."""
+
+        @functools.wraps(declaration)
+        def call(pointer: FunctionPointer, /, *arguments: Any) -> Any:
+            return self._call(view_of(pointer), arguments)
+
+        call.kind = self  # type: ignore[attr-defined]
+        return call
+
+    def _call(self, view: View, arguments: Sequence[Any]) -> Any:
         from .arguments import Code
         from .calls import c_function, compile_call
 
@@ -106,20 +116,6 @@ class FunctionKind(Kind):
 
 def _is_python_function(value: Any) -> bool:
     return callable(value) and not isinstance(value, Pointer | ctypes._CFuncPtr | int)  # type: ignore[attr-defined]
-
-
-def prototype(
-    declaration: Callable[..., Any], signature: Signature, functions: Functions, error: Any
-) -> Callable[..., Any]:
-    """Turn the declaration of `call` into the method that calls through the pointer."""
-    kind = FunctionKind(signature, functions, error)
-
-    @functools.wraps(declaration)
-    def call(self: FunctionPointer, /, *arguments: Any) -> Any:
-        return kind.call(view_of(self), arguments)
-
-    call.kind = kind  # type: ignore[attr-defined]
-    return call
 
 
 class FunctionPointer(Pointer):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-
 from ..typed import Any, NamedTuple
 
 RESULT = "return"
@@ -101,33 +99,3 @@ class Contract:
 
     def __getitem__(self, name: str) -> Use:
         return self.uses.get(name) or Use(name)
-
-
-def from_first_interface(rules: Mapping[str, Any], parameters: Sequence[str]) -> Contract:
-    """Translate the keywords that packages of interface 1 give for a function or callback."""
-    answers: dict[str, dict[str, Any]] = {}
-
-    def say(name: str, **said: Any) -> None:
-        answers.setdefault(name, {}).update(said)
-
-    say(RESULT, frees_with=rules.get("frees_with"), view_of=rules.get("view_of"))
-    if "frees" in rules:
-        say(rules["frees"], freed=True)
-    for key, answer in (("keeps", "kept_by"), ("copies", "copied_by")):
-        for holder, names in rules.get(key, {}).items():
-            for name in names:
-                say(name, **{answer: (*answers.get(name, {}).get(answer, ()), holder)})
-    flags = {"takes": "taken", "during_call": "during_call", "needs_callbacks": "needs_callbacks"}
-    for key, answer in flags.items():
-        for name in rules.get(key, ()):
-            say(name, **{answer: True})
-    for name, count in rules.get("sized", {}).items():
-        say(name, extent=Count(count))
-    for name, getter in rules.get("needs", {}).items():
-        say(name, needs=getter)
-    bounds = [
-        Bound(name, Count((parameters[0],), function=counter))
-        for name, counter in rules.get("index_below", {}).items()
-    ]
-    uses = [Use(name, **said) for name, said in answers.items()]
-    return Contract(*uses, *bounds, replaces=rules.get("replaces", False))

@@ -29,8 +29,9 @@ class Signature:
         self._declaration, self.contract = declaration, contract
         self.errno, self.unprototyped = errno, unprototyped
         self.name = declaration.__qualname__.removesuffix(".call" if method else "")
-        self.names = parameter_names(declaration)[method:]
-        self.variadic = bool(declaration.__code__.co_flags & _VARARGS_FLAG)
+        code = declaration.__code__
+        self.names = code.co_varnames[1 if method else 0 : code.co_argcount]
+        self.variadic = bool(code.co_flags & _VARARGS_FLAG)
 
     @functools.cached_property
     def parameters(self) -> list[Kind]:
@@ -66,11 +67,6 @@ class Signature:
         return ctypes.CFUNCTYPE(
             result, *parameters, use_errno=self.errno, use_last_error=self.errno
         )
-
-
-def parameter_names(declaration: Callable[..., Any]) -> tuple[str, ...]:
-    # Not inspect.signature, since importing inspect takes as long as the whole runtime.
-    return declaration.__code__.co_varnames[: declaration.__code__.co_argcount]
 
 
 class Functions(Protocol):

@@ -54,13 +54,8 @@ class InUse:
 
     @functools.cached_property
     def releases(self) -> Releases | None:
-        from .fit import Release, Releases
-
-        if self._releases_module:
-            found: Releases = self.declarations.module(self._releases_module).RELEASES
-            return found
-        known = [Release(*each) for each in self._library.releases.items()]
-        return Releases(known) if self._library.release else None
+        module = self._releases_module
+        return self.declarations.module(module).RELEASES if module else None
 
     def variants_for(
         self, version: str | None, exports: Callable[[str], bool], library: str
@@ -88,13 +83,8 @@ class InUse:
 
     def _assumption(self, library: Loaded) -> str | None:
         """Return what the bindings take on trust about a library, if anything."""
-        fit, only = library.fit, self._library.release
-        if fit and only and library.version and only not in fit.releases:
-            return (
-                f"{library.description} is {fit}, but {self._name} was generated for {only}. "
-                "Signatures and layouts may differ. Generate it again, and it will fit."
-            )
-        if fit is None or only or fit.relation not in ("older", "newer"):
+        fit = library.fit
+        if fit is None or fit.relation not in ("older", "newer"):
             return None
         end, same = (
             ("newest", "it declares") if fit.relation == "newer" else ("oldest", "all share")

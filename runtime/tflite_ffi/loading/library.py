@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ..errors import LibraryNotFoundError, MissingSymbolError
 from ..typed import TYPE_CHECKING, Any, TypeVar
@@ -22,7 +22,7 @@ class Library:
 
     `names` are library names or paths, and `in_packages` files inside installed Python packages.
     With `errno`, each call saves it for `ctypes.get_errno`, and likewise Windows' last error.
-    Only packages of interface 1 give `release`, which they were generated for, and `releases`.
+    `retired` takes what a package of interface 1 passes, so that `Package` gets to refuse it.
     """
 
     def __init__(
@@ -35,14 +35,12 @@ class Library:
         version_function: str | None = None,
         clashes_on: str | None = None,
         abi_version_function: str | None = None,
-        release: str | None = None,
-        releases: Mapping[str, tuple[str, str]] | None = None,
+        **retired: object,
     ) -> None:
         self._variables, self._names, self._in_packages = variables, names, in_packages
         self._clashes_on, self.errno = clashes_on, errno
         self._hint, self._version_function = hint, version_function
         self._abi_version_function = abi_version_function
-        self.release, self.releases = release, releases or {}
 
     def open(self, package: str, path: str | os.PathLike[str] | None = None) -> Loaded:
         """Load `path`, else what the environment variable names, else the first that loads."""

@@ -8,9 +8,9 @@ import sys
 import types
 from collections.abc import Callable, Mapping, Sequence
 
-from ..calling.callbacks import prototype
-from ..calling.contract import Bound, Condition, Contract, Use, from_first_interface
-from ..calling.signature import Signature, parameter_names
+from ..calling.callbacks import FunctionKind
+from ..calling.contract import Bound, Condition, Contract, Use
+from ..calling.signature import Signature
 from ..errors import LayoutError, SkippedError
 from ..memory.pointer import VoidPointer
 from ..target import TARGET
@@ -20,6 +20,7 @@ from .in_use import InUse
 from .library import Library, Loaded
 
 _Declaration = Callable[..., Any]
+_RUNTIME = sys.modules[__name__.removesuffix(".loading.package")]
 
 
 class Package:
@@ -42,6 +43,12 @@ class Package:
         earlier: Mapping[str, str] = {},
         changing: Sequence[str] = (),
     ) -> None:
+        # A package imports the runtime to compare interfaces, unless it is of interface 1.
+        if _RUNTIME not in vars(sys.modules[name]).values():
+            raise ImportError(
+                f"{name} was generated for interface 1 of tflite_ffi, which is no longer "
+                "supported; regenerate it with `tflite-bindgen generate`"
+            )
         if TARGET not in targets:
             raise LayoutError(
                 f"{name} has layouts for {', '.join(targets)}, but this Python runs on {TARGET}; "
@@ -76,7 +83,18 @@ class Package:
 
         One that `varies` has another number of parameters in some release.
         """
-        return lambda function: self._add(function, symbol, Contract(*terms, **contract), varies)
+
+        def add(function: _Declaration) -> _Declaration:
+            name, calls = function.__name__, self.calls
+            signature = Signature(function, Contract(*terms, **contract), errno=self._errno)
+            if varies:  # so it must take any number of arguments
+                function = functools.wraps(function)(lambda *arguments: calls[name](*arguments))
+            self._declarations.functions[function] = Function(symbol or name, signature, varies)
+            self.in_use.unbind(name)
+            vars(function)["_in_library_"] = functools.partial(self.in_use.bound_in, name)
+            return function
+
+        return add
 
     def callback(
         self,
@@ -89,51 +107,17 @@ class Package:
 
         One that is `unprototyped` has empty brackets in C, which leave its parameters unsaid.
         """
-        return lambda call: self._add_callback(
-            call, error, Contract(*terms, **contract), unprototyped
-        )
 
-    def function(
-        self, declaration: _Declaration | None = None, *, symbol: str | None = None, **rules: Any
-    ) -> Any:
-        """`declare` for packages of interface 1, whose functions have no body."""
-        if declaration is None:
-            return functools.partial(self.function, symbol=symbol, **rules)
-        contract = from_first_interface(rules, parameter_names(declaration))
-        return self._add(declaration, symbol, contract, forward=True)
+        def add(call: _Declaration) -> _Declaration:
+            agreed = Contract(*terms, **contract)
+            signature = Signature(
+                call, agreed, method=True, errno=self._errno, unprototyped=unprototyped
+            )
+            kind = FunctionKind(signature, self.in_use, error)
+            self._declarations.callbacks.append(kind)
+            return kind.method(call)
 
-    def prototype(
-        self, declaration: _Declaration | None = None, *, error: Any = 0, **rules: Any
-    ) -> Any:
-        """`callback` for packages of interface 1."""
-        if declaration is None:
-            return functools.partial(self.prototype, error=error, **rules)
-        contract = from_first_interface(rules, parameter_names(declaration)[1:])
-        return self._add_callback(declaration, error, contract)
-
-    def _add(
-        self, declaration: _Declaration, symbol: str | None, contract: Contract, forward: bool
-    ) -> _Declaration:
-        """With `forward`, the declaration's own body will not do."""
-        calls, name, function = self.calls, declaration.__name__, declaration
-        if forward:
-            function = functools.wraps(declaration)(lambda *arguments: calls[name](*arguments))
-        self._declarations.functions[function] = Function(
-            symbol or name, Signature(declaration, contract, errno=self._errno), forward
-        )
-        self.in_use.unbind(name)
-        vars(function)["_in_library_"] = functools.partial(self.in_use.bound_in, name)
-        return function
-
-    def _add_callback(
-        self, call: _Declaration, error: Any, contract: Contract, unprototyped: bool = False
-    ) -> _Declaration:
-        signature = Signature(
-            call, contract, method=True, errno=self._errno, unprototyped=unprototyped
-        )
-        method = prototype(call, signature, self.in_use, error)
-        self._declarations.callbacks.append(vars(method)["kind"])
-        return method
+        return add
 
     def variable(
         self, name: str, spelling: Any, *, symbol: str | None = None, const: bool = False
