@@ -11,6 +11,7 @@ from .errors import (
     MissingSymbolError,
     SkippedError,
 )
+from .loading.fit import Release, Releases
 from .loading.library import Library, Loaded
 from .loading.package import Package
 from .memory.arrays import (
@@ -35,8 +36,8 @@ from .memory.kind import storage_of
 from .memory.pointer import Pointer, VoidPointer, cast, new_array, void
 from .memory.scope import PointerScope
 from .target import TARGET
-from .typed import TYPE_CHECKING
 from .types.derived import Array, ConstPtr, PointerPointer, Ptr, String
+from .types.expressions import constant, evaluate
 from .types.fields import Field
 from .types.layout import Layout
 from .types.record_kind import RecordVariant
@@ -73,18 +74,6 @@ from .types.scalars import (
     stored_as,
 )
 from .types.varargs import VaList, va_list
-
-if TYPE_CHECKING:
-    from .loading.fit import Release, Releases  # noqa: TC004
-    from .types.expressions import constant, evaluate  # noqa: TC004
-
-LATER = {
-    "Release": "loading.fit",
-    "Releases": "loading.fit",
-    "constant": "types.expressions",
-    "evaluate": "types.expressions",
-}
-"""The modules of the names that importing a package does not need."""
 
 __all__ = [
     "TARGET",

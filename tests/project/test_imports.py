@@ -14,7 +14,7 @@ ADAPTER = "frontends/clang/native.py"
 ORDERS = {
     GENERATOR: "support model frontends presets surface emit diff releases reference commands cli "
     "__main__",
-    FFI: "errors typed target memory types calling loading exports hints __init__",
+    FFI: "errors target memory types calling loading exports hints __init__",
 }
 
 
@@ -167,17 +167,6 @@ def test_only_the_adapter_reaches_into_libclang():
 def test_the_numpy_layer_declares_nothing_in_ctypes():
     assert importers(ROOT / "runtime" / "tflite_numpy", "ctypes") == set()
     assert importers(ROOT / "runtime" / "litert_numpy", "ctypes") == set()
-
-
-def test_declaring_loads_nothing_slow_that_it_does_not_need():
-    code = """
-        import sys
-        before = set(sys.modules)
-        from tensorflowlite import TfLiteInterpreterInvoke, TfLiteTensor
-        slow = {"typing", "re", "inspect", "tflite_ffi.calling.calls"}
-        print(sorted(slow & (sys.modules.keys() - before)))
-    """
-    assert python(code) == "[]\n"
 
 
 def test_a_diff_of_releases_loads_no_parser():

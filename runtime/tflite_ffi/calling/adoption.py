@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from ..memory.owner import Owner
 from ..memory.view import Viewed, view_of
-from ..typed import Any
 from ..types.derived import PointerKind
 from ..types.parts import FREED, leave_to_c, owner_at, require_from_c, slots_of
 from .contract import Use

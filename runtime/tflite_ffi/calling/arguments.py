@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable
+from typing import Any
 
 from ..memory.kind import FUNCTION, Kind, reaches_callback
 from ..memory.owner import FOREVER, Owner
 from ..memory.view import Viewed, view_of
-from ..typed import Any
 from ..types.derived import Argument, PointerKind
 from ..types.record_kind import RecordKind
 from ..types.records import Opaque, Record

@@ -1,7 +1,4 @@
-"""FunctionPointer: Python functions that C calls, and C functions that Python calls.
-
-Declaring a class needs none of the code that makes calls, so that is imported on first use.
-"""
+"""FunctionPointer: Python functions that C calls, and C functions that Python calls."""
 
 from __future__ import annotations
 
@@ -9,6 +6,7 @@ import ctypes
 import functools
 import weakref
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..errors import IncompatibleLibraryError
 from ..memory.kind import FUNCTION, Kind
@@ -16,8 +14,10 @@ from ..memory.owner import Owner
 from ..memory.pointer import Pointer, cast
 from ..memory.scope import take_charge
 from ..memory.view import View, view_of
-from ..typed import TYPE_CHECKING, Any, ClassVar
+from .arguments import Code
+from .calls import c_function, compile_call
 from .signature import Functions, Signature
+from .thunks import Unconverted, implement
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -56,9 +56,6 @@ class FunctionKind(Kind):
         return call
 
     def _call(self, view: View, arguments: Sequence[Any]) -> Any:
-        from .arguments import Code
-        from .calls import c_function, compile_call
-
         is_python = view.owner is not None and isinstance(view.owner.storage, Code)
         if is_python not in self._compiled:
             if self.refusal and not is_python:
@@ -105,8 +102,6 @@ class FunctionKind(Kind):
 
     def implement(self, function: Callable[..., Any]) -> Owner:
         """Make machine code that calls a Python function."""
-        from .thunks import implement
-
         if self.refusal:
             raise IncompatibleLibraryError(self.refusal)
         owner = implement(self.signature, self._functions, function, self._error)
@@ -128,6 +123,7 @@ class FunctionPointer(Pointer):
     _element_: ClassVar[FunctionKind]
     _kind_: ClassVar[FunctionKind]
     call: Callable[..., Any]
+    _unchecked_ = Unconverted
 
     def __init_subclass__(cls) -> None:
         kind = getattr(vars(cls).get("call"), "kind", None)
@@ -151,12 +147,6 @@ class FunctionPointer(Pointer):
         pointer._view_ = View(owner.address, kind, None, owner)
         take_charge(pointer)
         return pointer
-
-    @staticmethod
-    def _unchecked_(function: Callable[..., Any]) -> Any:
-        from .thunks import Unconverted
-
-        return Unconverted(function)
 
     @classmethod
     def sizeof(cls) -> int:

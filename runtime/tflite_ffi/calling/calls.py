@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import ctypes
 import functools
+from typing import Any
 
 from ..memory.arrays import ArrayPointer
 from ..memory.kind import Kind, reaches_callback
 from ..memory.owner import NOBODY
 from ..memory.pointer import VoidPointer, void
-from ..typed import Any
 from ..types import by_value
 from ..types.derived import PointerKind, PointerPointer, String
 from ..types.record_kind import RecordKind
@@ -22,6 +22,7 @@ from ..types.varargs import promote
 from .arguments import converter
 from .checks import checks_of
 from .contract import Count
+from .formats import check_format
 from .ownership import Ownership
 from .signature import Functions, Signature
 from .threads import NULL_ON_ERROR, calls_of_this_thread, threads
@@ -39,6 +40,7 @@ _SHARED = {
     "_nobody": NOBODY,
     "_threads": threads,
     "_calls_of_this_thread": calls_of_this_thread,
+    "_check_format": check_format,
     "_promote": promote,
     "_halves": by_value.halves,
 }
@@ -100,9 +102,6 @@ def compile_call(signature: Signature, functions: Functions, address: int | None
             convert.append(f"_{index} = {_value(kind, name, index, namespace)}")
             passed.append(f"*_halves(_{index})" if index == split else f"_{index}")
     if signature.variadic:
-        from .formats import check_format  # seldom needed
-
-        namespace["_check_format"] = check_format
         for name in (each for each in names if signature.contract[each].is_format):
             convert.append(f"_check_format(_name, {name}, _rest)")
         convert.append("_more = [_promote(_each) for _each in _rest]")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from ..errors import MissingSymbolError
 from ..memory.kind import FUNCTION
-from ..typed import Any
 from ..types.scalars import Integer, c_char
 from .contract import Bound, Condition, Count, Use
 from .counts import reader

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..typed import Any, NamedTuple
+from typing import Any, NamedTuple
 
 RESULT = "return"
 

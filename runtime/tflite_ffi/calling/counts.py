@@ -5,9 +5,9 @@ from __future__ import annotations
 import ctypes
 import functools
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from ..memory.kind import kind_of
-from ..typed import Any
 from ..types.derived import PointerKind, String
 from ..types.fields import MissingField
 from ..types.record_kind import RecordKind

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from ..memory import last_error
 from ..memory.owner import HANDLES, Owner
 from ..memory.pointer import Pointer, void
 from ..memory.view import view_of
-from ..typed import Any
 from ..types.parts import second_owner, slot_of
 from .signature import Signature
 

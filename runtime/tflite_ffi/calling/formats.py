@@ -5,8 +5,8 @@ from __future__ import annotations
 import ctypes
 import re
 from collections.abc import Sequence
+from typing import Any
 
-from ..typed import Any
 from ..types.derived import Argument, String
 from ..types.varargs import promote
 

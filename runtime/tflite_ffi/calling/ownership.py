@@ -5,12 +5,12 @@ from __future__ import annotations
 import ctypes
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 from ..memory import system
 from ..memory.owner import FOREVER, HANDLES, UNCLAIMED, Given, Owner
 from ..memory.scope import take_charge
 from ..memory.view import View, Viewed, view_of
-from ..typed import Any
 from ..types.derived import PointerKind, String
 from ..types.parts import require_from_c
 from ..types.record_kind import RecordKind

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import copy
 import ctypes
 import functools
+import inspect
 from collections.abc import Callable
+from typing import Any, Protocol
 
 from ..memory.kind import Kind, kind_of
-from ..typed import Any, Protocol
 from ..types.transparent import as_parameter
 from .contract import RESULT, Contract
-
-_VARARGS_FLAG = 0x04
 
 
 class Signature:
@@ -31,7 +31,7 @@ class Signature:
         self.name = declaration.__qualname__.removesuffix(".call" if method else "")
         code = declaration.__code__
         self.names = code.co_varnames[1 if method else 0 : code.co_argcount]
-        self.variadic = bool(code.co_flags & _VARARGS_FLAG)
+        self.variadic = bool(code.co_flags & inspect.CO_VARARGS)
 
     @functools.cached_property
     def parameters(self) -> list[Kind]:
@@ -50,8 +50,6 @@ class Signature:
         return f"{self.result.name}({', '.join(parts)})"
 
     def without_demands(self) -> Signature:
-        import copy
-
         lenient = copy.copy(self)
         lenient.contract = self.contract.without_demands()
         return lenient

@@ -6,8 +6,7 @@ import itertools
 import operator
 import threading
 from collections.abc import Callable, Iterator
-
-from ..typed import Any
+from typing import Any
 
 _DOORS = 4  # a signal handler or a finalizer may call back while a door is in use
 NULL_ON_ERROR = 2

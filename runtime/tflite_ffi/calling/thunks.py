@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import inspect
 from collections.abc import Callable
+from typing import Any
 
 from ..memory.owner import Owner
 from ..memory.pointer import Pointer, void
 from ..memory.view import view_of
-from ..typed import Any
 from ..types.derived import PointerKind
 from ..types.record_kind import RecordKind
 from ..types.scalars import Scalar
@@ -61,8 +62,6 @@ def implement(
 
 
 def _may_take_arguments(function: Callable[..., Any]) -> bool:
-    import inspect  # slow to import, and seldom needed
-
     try:
         parameters = inspect.signature(function).parameters.values()
     except ValueError:  # a built-in that does not say

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from ..calling.callbacks import FunctionKind
 from ..errors import IncompatibleLibraryError
-from ..typed import Any
 from ..types.record_kind import RecordKind, shape_of
 from .fit import ABSENT, Fit, Releases
 

@@ -6,11 +6,11 @@ import functools
 import importlib
 import types
 from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from ..calling.callbacks import FunctionKind
 from ..calling.signature import Signature
 from ..memory.kind import Kind, kind_of
-from ..typed import Any, NamedTuple
 from ..types.derived import ArrayKind, String
 from ..types.scalars import c_char
 from .library import Loaded

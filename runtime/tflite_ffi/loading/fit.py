@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-
-from ..typed import NamedTuple
+from typing import NamedTuple
 
 ABSENT = "-"
 """In a pattern, a release that does not declare the name."""

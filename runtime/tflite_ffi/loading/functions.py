@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from typing import Any
 
 from ..calling.calls import compile_call
 from ..calling.deleting import delete
@@ -11,7 +12,6 @@ from ..calling.signature import Signature
 from ..errors import IncompatibleLibraryError, MissingSymbolError
 from ..memory.kind import Kind
 from ..memory.pointer import VoidPointer
-from ..typed import Any
 from ..types.record_kind import RecordKind
 from .adapting import Variants
 from .declarations import Function

@@ -1,7 +1,4 @@
-"""The library that a package's calls go to.
-
-What fits a library and compiles calls is imported only when one is loaded.
-"""
+"""The library that a package's calls go to."""
 
 from __future__ import annotations
 
@@ -10,17 +7,15 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from ..calling.signature import Signature
 from ..errors import IncompatibleLibraryError, LibraryVersionWarning
-from ..typed import TYPE_CHECKING, Any
+from .adapting import Variants
 from .declarations import Declarations
+from .fit import Releases
+from .functions import LibraryFunctions, records_of
 from .library import Library, Loaded
-
-if TYPE_CHECKING:
-    from .adapting import Variants
-    from .fit import Releases
-    from .functions import LibraryFunctions
 
 
 class InUse:
@@ -61,8 +56,6 @@ class InUse:
         self, version: str | None, exports: Callable[[str], bool], library: str
     ) -> Variants | None:
         """Return how a library declares each name. It need not be one that can be loaded here."""
-        from .adapting import Variants
-
         if self.releases is None:
             return None
         return Variants(
@@ -73,8 +66,6 @@ class InUse:
         )
 
     def _functions_in(self, library: Loaded) -> LibraryFunctions:
-        from .functions import LibraryFunctions
-
         variants = self.variants_for(library.version, library.exports, library.description)
         functions = LibraryFunctions(library, variants, self.declarations.function)
         library.fit, library.supports = variants.fit if variants else None, functions.supports
@@ -104,8 +95,6 @@ class InUse:
         return function(*arguments)
 
     def bound_in(self, name: str, library: Loaded) -> Callable[..., Any]:
-        from .functions import LibraryFunctions, records_of
-
         if (current := self._current) and library is current.library:
             return current.checked(name)
         if library.version is None:  # a plug-in, which is built for the library that is in use

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import ctypes
+import importlib.util
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from ..errors import LibraryNotFoundError, MissingSymbolError
-from ..typed import TYPE_CHECKING, Any, TypeVar
-
-if TYPE_CHECKING:
-    from .fit import Fit
+from .fit import Fit
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _FILE_NAME = {"win32": "{}.dll", "darwin": "lib{}.dylib"}.get(sys.platform, "lib{}.so")
@@ -83,8 +83,6 @@ class Library:
         return None if text.value is None else text.value.decode(errors="replace")
 
     def _candidates(self) -> Iterator[str]:
-        import importlib.util
-
         for relative in self._in_packages:
             package, _, rest = relative.partition("/")
             spec = importlib.util.find_spec(package)
@@ -97,13 +95,12 @@ class Library:
 
 def _files(name: str) -> Iterator[str]:
     """Yield what to ask the system's loader for, given a path, a file name or a bare name."""
-    import re
-
     if os.path.dirname(name) or re.search(r"\.(so|dylib|dll)\b", name):
         yield os.path.abspath(name) if os.path.isfile(name) else name
         return
     yield _FILE_NAME.format(name)
-    from ctypes.util import find_library  # slow to import, and seldom reached
+    # Few programs get this far, and importing it takes 10 ms: it loads subprocess and tempfile.
+    from ctypes.util import find_library
 
     if found := find_library(name.removeprefix("lib")) or find_library(name):
         yield found

@@ -7,6 +7,7 @@ import os
 import sys
 import types
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from ..calling.callbacks import FunctionKind
 from ..calling.contract import Bound, Condition, Contract, Use
@@ -14,7 +15,6 @@ from ..calling.signature import Signature
 from ..errors import LayoutError, SkippedError
 from ..memory.pointer import VoidPointer
 from ..target import TARGET
-from ..typed import Any
 from .declarations import Declarations, Function, Reference, Variable
 from .in_use import InUse
 from .library import Library, Loaded

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ctypes
+import math
 import operator
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
-from ..typed import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 from .pointer import Indexable, Pointer, cast, new_array
 from .sources import describe, locate
 from .view import view_of
@@ -100,8 +101,6 @@ class ArrayPointer(Indexable, Generic[_T]):
 
     def asNumpy(self, shape: int | Sequence[int] | None = None) -> Any:
         """Return position..limit, or `shape` elements, as a NumPy array without a copy."""
-        import math
-
         import numpy
 
         if shape is None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ctypes
 import gc
 from ctypes import c_int, c_size_t, c_void_p
+from typing import TYPE_CHECKING, Any
 
-from ..typed import TYPE_CHECKING, Any
 from . import system
 from .owner import HANDLES, Totals
 from .sources import Source, locate

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ctypes
 import functools
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 from ..errors import IncompatibleLibraryError
-from ..typed import TYPE_CHECKING, Any
 from .view import View, view_from_field
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable, Hashable, Iterable
+from typing import Any, NamedTuple
 
 from ..errors import ClosedError, IncompatibleLibraryError
-from ..typed import Any, NamedTuple
 from . import last_error
 
 # Reentrant, because the collector can run a finalizer while the lock is held.

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ctypes
 import operator
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
 
 from ..errors import IncompatibleLibraryError
-from ..typed import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
 from . import scope
 from .heap import Heap
 from .kind import Kind

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
+from typing import TYPE_CHECKING, Any
 
-from ..typed import TYPE_CHECKING, Any
 from .view import View, view_of
 
 if TYPE_CHECKING:
@@ -71,8 +72,6 @@ class PointerScope:
         self._empty(force=True)
 
     def _empty(self, force: bool) -> None:
-        import contextlib
-
         attached, self._attached = self._attached, []
         with contextlib.ExitStack() as releases:
             for pointer in attached:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ctypes
 import sys
+from typing import Any, NamedTuple
 
-from ..typed import Any, NamedTuple
 from .kind import FUNCTION, Item
 from .owner import HANDLES, Owner
 from .view import Viewed, view_of

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ctypes
 import functools
 import os
+import re
 import sys
-
-from ..typed import Any
+from typing import Any
 
 _UNITS = "KMGT"
 
@@ -72,8 +72,6 @@ def formatBytes(count: int) -> str:
 
 def parseBytes(text: str, relative_to: int = 0) -> int:
     """Return the count in text such as "64k", "2 GB" or "50%" (of `relative_to`)."""
-    import re
-
     match = re.fullmatch(r"\s*(\d+)\s*(?:([KMGT])B?|(%))?\s*", text.upper())
     if match is None:
         raise ValueError(f"{text!r} is not a number of bytes")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ..typed import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
+
 from .owner import FOREVER, Owner
 
 if TYPE_CHECKING:

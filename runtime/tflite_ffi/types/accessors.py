@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from ..memory.owner import HANDLES
 from ..memory.view import view_of
-from ..typed import TYPE_CHECKING, Any
 from .derived import PointerKind
 from .scalars import EnumKind
 

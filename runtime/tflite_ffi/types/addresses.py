@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from typing import Any, NamedTuple
 
 from ..memory.arrays import encode
 from ..memory.kind import Kind
@@ -10,7 +11,6 @@ from ..memory.owner import Owner
 from ..memory.pointer import void
 from ..memory.sources import Source, locate
 from ..memory.view import View, Viewed, view_of
-from ..typed import Any, NamedTuple
 from . import scalars
 from .derived import ArrayKind, PointerKind, String
 from .fields import Field

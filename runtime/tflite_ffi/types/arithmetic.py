@@ -8,8 +8,7 @@ from __future__ import annotations
 import ctypes
 import math
 import operator
-
-from ..typed import Any
+from typing import Any
 
 COMPARISONS = {
     "<": operator.lt,

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import ctypes
 import functools
+from typing import TYPE_CHECKING, Any
 
 from ..target import TARGET
-from ..typed import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .record_kind import RecordKind

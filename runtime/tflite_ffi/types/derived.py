@@ -6,6 +6,7 @@ import ctypes
 import functools
 import os
 from collections.abc import Iterator
+from typing import Any, overload
 
 from ..memory.arrays import ArrayPointer, BytePointer, encode
 from ..memory.kind import FUNCTION, Item, Kind, kind_of
@@ -13,7 +14,6 @@ from ..memory.owner import FOREVER, HANDLES, NOBODY, Given, Owner, allocate, cop
 from ..memory.pointer import Pointer, VoidPointer, cast, void
 from ..memory.sources import Source, describe, locate
 from ..memory.view import View, Viewed, view_of
-from ..typed import Any, overload
 from .scalars import c_char
 
 _POINTER_ITEM = ("pointer", ctypes.sizeof(ctypes.c_void_p))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import ctypes
+from typing import Any
 
 from ..memory.kind import Kind, kind_of
 from ..memory.pointer import void
 from ..target import TARGET
-from ..typed import Any
 from .addresses import Address, field_of, target_of
 from .arithmetic import COMPARISONS, common_type, promoted
 from .arithmetic import wrapped as wrapped_to

@@ -5,12 +5,12 @@ from __future__ import annotations
 import ctypes
 import sys
 from collections.abc import Iterator
+from typing import Any
 
 from ..errors import IncompatibleLibraryError, SkippedError
 from ..memory.kind import Kind, kind_of
 from ..memory.owner import FOREVER, HANDLES, Owner
 from ..memory.view import View, Viewed, view_of
-from ..typed import Any
 from .accessors import accessors
 from .by_value import PADDING, UNSIGNED
 from .derived import ArrayKind, PointerKind, String

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from ..errors import LayoutError
 from ..target import TARGET
-from ..typed import Any, NamedTuple
 from .derived import ArrayKind
 from .fields import Field
 

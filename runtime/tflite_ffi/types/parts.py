@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from ..errors import ClosedError
 from ..memory.owner import FOREVER, HANDLES, Owner
 from ..memory.view import Viewed, view_of
-from ..typed import Any
 
 FREED = "was freed by"
 

@@ -6,11 +6,11 @@ import ctypes
 import functools
 import weakref
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from ..memory.kind import Item, Kind, reaches_callback
 from ..memory.owner import ASTRAY, FOREVER, Owner, Unfit, allocate, copy_memory
 from ..memory.view import View, view_of
-from ..typed import Any
 from . import by_value
 from .fields import Field, MissingField
 from .layout import Layout, install

@@ -5,12 +5,12 @@ from __future__ import annotations
 import ctypes
 import operator
 from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..errors import IncompatibleLibraryError
 from ..memory.owner import ASTRAY, FOREVER, Owner
 from ..memory.pointer import Indexable, Pointer, cast, new_array
 from ..memory.view import View, view_from_field, view_of
-from ..typed import TYPE_CHECKING, Any, ClassVar
 from . import unchecked
 from .derived import ArrayKind
 from .fields import Field, MissingField

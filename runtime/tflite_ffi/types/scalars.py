@@ -7,6 +7,7 @@ import enum
 import functools
 import operator
 from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from ..errors import IncompatibleLibraryError
 from ..memory import arrays
@@ -15,7 +16,6 @@ from ..memory.owner import Owner
 from ..memory.pointer import Pointer
 from ..memory.view import View
 from ..target import TARGET
-from ..typed import Any, TypeVar
 
 _E = TypeVar("_E", bound=type["IntEnum"])
 

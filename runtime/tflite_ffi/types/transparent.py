@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ctypes
+from typing import Any
 
 from ..memory.kind import Kind
 from ..memory.view import view_of
-from ..typed import Any
 from .derived import ArrayKind
 from .record_kind import RecordKind
 

@@ -8,8 +8,8 @@ from __future__ import annotations
 import ctypes
 import sys
 from collections.abc import Callable
+from typing import Any
 
-from ..typed import Any
 from .derived import PointerKind
 from .scalars import c_char
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+from typing import Any
 
 from ..errors import ClosedError
 from ..memory.arrays import encode
@@ -10,7 +11,6 @@ from ..memory.kind import Kind
 from ..memory.pointer import void
 from ..memory.system import libc
 from ..target import TARGET
-from ..typed import Any
 from .derived import Argument, ConstPtr
 from .scalars import c_int64
 
