@@ -1,14 +1,13 @@
-"""diff."""
+"""The command diff."""
 
 from __future__ import annotations
 
-import os
-import sys
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
 from ..diff import report
+from ..diff.accepted import accept
 from ..diff.compare import compare, shared_targets
 from ..diff.rules import VERDICTS
 from ..model import api_json, ir
@@ -16,16 +15,16 @@ from ..presets.preset import Preset
 from ..releases import layout
 from ..releases.catalog import Catalog
 from ..support import paths
+from ..support.console import DONE, FINDING, notify
 from ..support.errors import BindgenError
 from ..surface.surface import Surface
-from .console import DONE, FINDING, notify
 
 
 def _is_ours(side: str, catalog: Catalog) -> bool:
     """Whether a side is of the library that the catalog's preset describes."""
     return (
         side in catalog.names
-        or layout.moved(Path(side)).is_dir()
+        or Path(side).is_dir()
         or paths.HEADERS in Path(side).resolve().parents
     )
 
@@ -39,7 +38,7 @@ def _catalog(chosen: str | None, sides: tuple[str, str]) -> Catalog:
 
 
 def _load(side: str, arguments: Namespace, catalog: Catalog, preset: Preset) -> ir.Recording:
-    path = layout.moved(Path(side))
+    path = Path(side)
     if side in catalog.names:
         return catalog.get(side).recording()
     if not path.exists():
@@ -47,18 +46,15 @@ def _load(side: str, arguments: Namespace, catalog: Catalog, preset: Preset) -> 
     if path.suffix == ".json":
         return api_json.load(path)
 
+    # Imported here, so that a diff of two records loads no parser.
     from ..releases import tree
-    from ..releases.sources import Folder
-    from .generate import header_request, parse_where_possible, with_options
+    from .headers import parse_where_possible, with_options
 
     preset = with_options(preset, arguments)
     if path.is_dir():
-        include_dir = tree.tree_at(path, catalog.preset)
-        if include_dir is None:
-            raise tree.no_tree(path, catalog.preset)
+        folder = tree.open_folder(path, catalog.preset)
         preset = replace(preset, source=catalog.preset.source)
-        root, entries = tree.find_entries(Folder(include_dir), preset, notify)
-        return tree.parse_tree(include_dir, root, entries, preset, notify)[1]
+        return tree.parse_tree(folder.root, *tree.find_entries(folder, preset), preset)[1]
     # A header inside a source tree includes its neighbours from the tree's top.
     tops = [
         top
@@ -66,9 +62,7 @@ def _load(side: str, arguments: Namespace, catalog: Catalog, preset: Preset) -> 
         if tree.tops_above(folder, catalog.preset)
         if (top := tree.tree_at(folder, catalog.preset))
     ]
-    return parse_where_possible(
-        header_request([path], [*tops[:1], *arguments.include_dirs], preset)
-    )
+    return parse_where_possible(preset.request([path], [*tops[:1], *arguments.include_dirs]))
 
 
 def diff(arguments: Namespace) -> int:
@@ -82,30 +76,16 @@ def diff(arguments: Namespace) -> int:
     old, new = (_load(side, arguments, catalog, preset) for side in sides)
     targets, changes = shared_targets(old, new), compare(old, new, preset)
     if arguments.accept:
-        from ..diff.accepted import accept
-
         for entry in accept(changes, arguments.accept):
             notify(f"{arguments.accept}: matches no change: {entry}")
     uses = None
     if arguments.uses:
         from ..diff.uses import Breakage, find_uses
 
-        breakage = Breakage(
-            changes, Surface(old[targets[0]], preset), Surface(new[targets[0]], preset)
-        )
-        uses = find_uses(
-            arguments.uses, arguments.package or catalog.preset.source["package"], breakage
-        )
+        breakage = Breakage(changes, *(Surface(each[targets[0]], preset) for each in (old, new)))
+        package = arguments.package or catalog.preset.source["package"]
+        uses = find_uses(arguments.uses, package, breakage)
     result = report.Report(*sides, targets, changes, uses)
-    if arguments.format == "text":
-        print(
-            report.as_text(result, sys.stdout.isatty() and not os.environ.get("NO_COLOR")), end=""
-        )
-    else:
-        print(
-            (report.as_json if arguments.format == "json" else report.as_markdown)(result), end=""
-        )
+    print(report.FORMATS[arguments.format](result), end="")
     failing = VERDICTS[VERDICTS.index(arguments.fail_on) :] if arguments.fail_on in VERDICTS else ()
-    return (
-        FINDING if any(each.verdict in failing and not each.accepted for each in changes) else DONE
-    )
+    return FINDING if any(e.verdict in failing and not e.accepted for e in changes) else DONE

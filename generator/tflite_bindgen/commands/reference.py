@@ -1,4 +1,4 @@
-"""reference."""
+"""The command reference."""
 
 from __future__ import annotations
 
@@ -12,11 +12,12 @@ from ..reference.libraries import Library
 from ..releases import layout
 from ..releases.catalog import Catalog, Release
 from ..releases.fetch import fetch, is_fetched
+from ..releases.migration import migrate
 from ..releases.package import known_releases, parse_fetched
+from ..support.console import DONE, notify
 from ..support.errors import BindgenError, UnreachableError
 from ..support.locking import turn_at
-from .console import DONE, notify
-from .generate import read_headers
+from .headers import read_headers
 
 
 def reference(arguments: Namespace) -> int:
@@ -25,6 +26,7 @@ def reference(arguments: Namespace) -> int:
     at = {path: list(libraries.named(path)) for path in arguments.library}
     given = [each for found in at.values() for each in found]
     if arguments.all:
+        migrate()
         catalogs = [each for each in map(Catalog, layout.preset_names()) if each.names]
         catalogs.sort(key=lambda each: bool(each.option))  # the default one first
         sites = {each.name: Site(_of_release(each, arguments, given)) for each in catalogs}
@@ -40,7 +42,7 @@ def reference(arguments: Namespace) -> int:
     for path, found in at.items():
         if not any(each in site.libraries for each in found for site in sites.values()):
             notify(f"{path}: left out, since it exports none of the functions")
-    with turn_at(folder.resolve().parent, notify, create=True):
+    with turn_at(folder.resolve().parent, create=True):
         changes: output.Changes = {}
         for each, files in folders.items():
             changes |= output.plan(each, files)
@@ -54,8 +56,6 @@ def _check(arguments: Namespace) -> None:
         raise BindgenError("reference --all takes no HEADER, --preset or --release")
     if arguments.headers and (arguments.release or arguments.fetch):
         raise BindgenError("reference HEADER... takes no --release or --fetch")
-    if arguments.headers and arguments.preset is not None and arguments.config:
-        raise BindgenError("reference HEADER... takes --preset or --config, not both")
     parsing = ("include_dirs", "defines", "includes", "targets", "compiler", "config", "package")
     if not arguments.headers and any(getattr(arguments, each) for each in parsing):
         raise BindgenError(

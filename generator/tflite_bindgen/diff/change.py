@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ..model import ir
+from ..model.c_text import declare
 from .rules import RULES, VERDICTS
 
 
@@ -34,3 +36,7 @@ class Change:
     @property
     def verdict(self) -> str:
         return max(self.abi, self.python, key=VERDICTS.index)
+
+
+def retyped(old: ir.Type, new: ir.Type, name: str = "") -> str:
+    return f"{declare(old, name)} -> {declare(new, name)}"

@@ -6,12 +6,13 @@ import functools
 from collections.abc import Iterator
 
 from ..model import ir
-from ..model.c_text import declare, heading
+from ..model.c_text import heading
 from ..presets.preset import Preset
 from ..support.errors import BindgenError
+from ..support.graphs import reachable
 from ..surface.naming import PACKAGE_NAMES
 from ..surface.surface import Surface, surfaces_of
-from .change import Change
+from .change import Change, retyped
 from .formulas import compare_formulas
 from .matching import Matching, classes
 from .records import RecordComparison
@@ -22,6 +23,8 @@ from .types import TypeComparison
 from .unchanged import unchanged_names
 from .usage import Usage
 from .values import compare_values
+
+_TYPES = (ir.Typedef, ir.Record, ir.Enum)
 
 
 def shared_targets(old: ir.Recording, new: ir.Recording) -> list[str]:
@@ -37,7 +40,8 @@ def compare(old: ir.Recording, new: ir.Recording, preset: Preset) -> list[Change
     for target in shared_targets(old, new):
         for change in _Comparison(before[target], after[target]).changes():
             found = merged.setdefault((change.kind, change.symbol, change.members), change)
-            found.targets += [target] * (target not in found.targets)
+            if target not in found.targets:
+                found.targets.append(target)
     return sorted(
         merged.values(), key=lambda each: (-VERDICTS.index(each.verdict), each.symbol, each.kind)
     )
@@ -59,20 +63,16 @@ class _Comparison:
     def changes(self) -> list[Change]:
         symbols = SymbolComparison(self._old, self._new, self._matching, self._types)
         changes = list(symbols.changes(self._unchanged))
-        for was, now in symbols.pairs:
-            self._places.append(
-                (was.type, self._old.names.of[was.name], now.type, self._new.names.of[now.name])
-            )
+        old, new = self._old.names.of, self._new.names.of
+        self._places += [(a.type, old[a.name], b.type, new[b.name]) for a, b in symbols.pairs]
         self._typedefs()
         self._bodies()
         self._transparency()
         self._register_classes(is_result=False)
         self._register_classes(is_result=True)
         for name, causes in self._causes.items():
-            for change in causes:
-                change.reaches = (
-                    self._usage.functions_reaching(name) if change.verdict != "safe" else []
-                )
+            for change in (each for each in causes if each.verdict != "safe"):
+                change.reaches = self._usage.functions_reaching(name)
             changes += causes
         changes += compare_values(self._old, self._new, self._matching, self._unchanged)
         changes += compare_formulas(self._old, self._new, self._matching)
@@ -81,23 +81,21 @@ class _Comparison:
     def _typedefs(self) -> None:
         for name, was in self._old.index.declared.items():
             now = None if name in self._unchanged else self._new.index.declared.get(name)
-            if not isinstance(was, ir.Typedef | ir.Record | ir.Enum) or " " in name or now is None:
+            if " " in name or not (isinstance(was, _TYPES) and isinstance(now, _TYPES)):
                 continue
             if not isinstance(was, ir.Typedef) and not isinstance(now, ir.Typedef):
                 continue
             before, after = (
                 each.type if isinstance(each, ir.Typedef) else ir.Named(name) for each in (was, now)
             )
-            if not isinstance(now, ir.Typedef | ir.Record | ir.Enum):
-                continue
             self._places.append((before, self._old.names.of[name], after, self._new.names.of[name]))
-            # A typedef may be used either way, so the graver reading counts.
+            # A typedef may be used as an input or not, so the graver verdict counts.
             kind = self._types.difference(before, after)
             if kind in ("const-changed", "const-mapping-changed"):
                 lost = self._types.difference(before, after, is_input=True)
                 kind = lost if lost and lost.startswith("input-") else kind
             if kind:
-                self._causes[name] = [Change(kind, name, f"{declare(before)} -> {declare(after)}")]
+                self._causes[name] = [Change(kind, name, retyped(before, after))]
 
     def _bodies(self) -> None:
         records = {}
@@ -107,44 +105,35 @@ class _Comparison:
             was, now = self._old.index.declared[name], self._new.index.declared[successor]
             if isinstance(was, ir.Record) and isinstance(now, ir.Record):
                 record = records[name] = RecordComparison(self._old, was, self._new, now)
-                if found := record.changes(
-                    self._types, functools.partial(self._usage.exposure, name)
-                ):
+                exposure = functools.partial(self._usage.exposure, name)
+                if found := record.changes(self._types, exposure):
                     self._causes.setdefault(name, []).extend(found)
                     max(found, key=lambda each: VERDICTS.index(each.abi)).moved = record.moved()
                 outer = self._new.names.of[successor]
                 self._places += [
-                    (
-                        before.type,
-                        f"{record.name}.{before.name}",
-                        after.type,
-                        f"{outer}.{after.name}",
-                    )
-                    for before, after in record.fields()
+                    (old.type, f"{record.name}.{old.name}", new.type, f"{outer}.{new.name}")
+                    for old, new in record.fields()
                 ]
             elif isinstance(was, ir.Enum) and isinstance(now, ir.Enum):
                 sizes = [self._old.index.numbers[each.base].size for each in (was, now)]
                 if sizes[0] != sizes[1]:
-                    change = Change(
-                        "enum-width-changed",
-                        self._old.names.of[name],
-                        f"{sizes[0]} -> {sizes[1]} bytes",
-                    )
-                    self._causes.setdefault(name, []).append(change)
+                    self._note(name, "enum-width-changed", f"{sizes[0]} -> {sizes[1]} bytes")
         for name, record in records.items():
-            if (moved := record.moved()) and not any(
-                each.moved for each in self._causes.get(name, ())
-            ):
+            is_reported = any(each.moved for each in self._causes.get(name, ()))
+            if (moved := record.moved()) and not is_reported:
                 if roots := self._roots(name, records):
                     roots[0].moved += moved
                 else:
-                    change = Change(
-                        "layout-changed", record.name, "a member has another size", moved=moved
-                    )
-                    self._causes.setdefault(name, []).append(change)
+                    self._note(name, "layout-changed", "a member has another size").moved = moved
+
+    def _note(self, name: str, kind: str, detail: str) -> Change:
+        """Record a change to the type that has this old C name."""
+        change = Change(kind, self._old.names.of.get(name, name), detail)
+        self._causes.setdefault(name, []).append(change)
+        return change
 
     def _by_value(self, is_result: bool) -> Iterator[tuple[str, ir.Record, ir.Record]]:
-        """Yield each record that is a result, or else a parameter, with a user and a successor."""
+        """Yield each record that is returned, or else passed, by value: a user, old and new."""
         old, new = self._old.index.declared, self._new.index.declared
         for name, user in self._usage.by_value[is_result].items():
             was, now = old[name], new.get(self._matching.types.get(name, ""))
@@ -156,9 +145,7 @@ class _Comparison:
             if was.layout and now.layout and was.layout.transparent != now.layout.transparent:
                 kind = "transparency-gained" if now.layout.transparent else "transparency-lost"
                 when = "now" if now.layout.transparent else "no longer"
-                detail = f"{user} {when} takes a value for one of its members"
-                change = Change(kind, self._old.names.of[was.name], detail)
-                self._causes.setdefault(was.name, []).append(change)
+                self._note(was.name, kind, f"{user} {when} takes a value for one of its members")
 
     def _register_classes(self, is_result: bool) -> None:
         registers = Registers(self._old.index), Registers(self._new.index)
@@ -169,24 +156,20 @@ class _Comparison:
             before, after = registers[0].of(was, is_result), registers[1].of(now, is_result)
             if before == after:
                 continue
-            changed = [each for each in self._held_in(name) if each in self._causes]
+            changed = [each for each in reachable([name], self._held_in) if each in self._causes]
             # A break in what it holds is the root cause, and is reported already.
             if not any(each.abi == "break" for held in changed for each in self._causes[held]):
-                root, names = (changed or [name])[0], self._old.names.of
-                detail = f"{user} passes {names[name]} by value: it went {before}, and now {after}"
-                change = Change("register-class-changed", names.get(root, root), detail)
-                self._causes.setdefault(root, []).append(change)
+                passed = self._old.names.of[name]
+                detail = f"{user} passes {passed} by value: it went {before}, and now {after}"
+                self._note((changed or [name])[0], "register-class-changed", detail)
 
-    def _held_in(self, record: str) -> list[str]:
-        """Return a record's name, and those of the types that it holds by value at any depth."""
-        names = [record]
-        for name in names:
-            for type_ in ir.types_of(self._old.index.declared[name]):
-                while isinstance(type_, ir.Array):
-                    type_ = type_.of
-                if isinstance(type_, ir.Named) and type_.name not in names:
-                    names.append(type_.name)
-        return names
+    def _held_in(self, name: str) -> Iterator[str]:
+        """Yield the names of the types that a record or typedef holds by value."""
+        for type_ in ir.types_of(self._old.index.declared[name]):
+            while isinstance(type_, ir.Array):
+                type_ = type_.of
+            if isinstance(type_, ir.Named):
+                yield type_.name
 
     def _roots(self, name: str, records: dict[str, RecordComparison]) -> list[Change]:
         """Return the changes that resized the types which a record holds by value."""
@@ -199,18 +182,14 @@ class _Comparison:
     ) -> list[Change]:
         for type_ in record.resized_members():
             while isinstance(type_, ir.Named | ir.Array):
-                if isinstance(type_, ir.Named):
-                    if found := [
-                        each for each in self._causes.get(type_.name, ()) if each.abi == "break"
-                    ]:
-                        return found
-                    if type_.name in records and (found := self._roots(type_.name, records)):
-                        return found
-                    type_ = getattr(
-                        self._old.index.declared[type_.name], "type", ir.Primitive("void")
-                    )
-                else:
+                if isinstance(type_, ir.Array):
                     type_ = type_.of
+                    continue
+                name = type_.name
+                found = [each for each in self._causes.get(name, ()) if each.abi == "break"]
+                if found or (name in records and (found := self._roots(name, records))):
+                    return found
+                type_ = getattr(self._old.index.declared[name], "type", ir.Primitive("void"))
         return []
 
     def _type_names(self) -> Iterator[Change]:
@@ -231,16 +210,14 @@ class _Comparison:
                 kept = matching.new_names.get(before) == successor
                 if kept and matching.old_names.get(after) == name:
                     continue
-                kind = (
-                    "type-renamed-aliased"
-                    if kept
-                    else "name-collision"
-                    if before in new.names.top.taken
-                    else "type-renamed"
-                )
-                detail = f"renamed to {after}" + "; the old name remains" * kept
-                reaches = [] if kept else self._usage.functions_reaching(name)
-                yield Change(kind, before, detail, renamed_to=after, reaches=reaches)
+                change = Change("type-renamed", before, f"renamed to {after}", renamed_to=after)
+                if kept:
+                    change.kind = "type-renamed-aliased"
+                    change.detail += "; the old name remains"
+                else:
+                    change.kind = "name-collision" if before in new.names.top.taken else change.kind
+                    change.reaches = self._usage.functions_reaching(name)
+                yield change
         before_names, after_names = _type_names(old), _type_names(new)
         for name in before_names.keys() - explained:
             if name not in after_names:
@@ -263,16 +240,11 @@ class _Comparison:
         for name, before in old.of.items():
             after = new.of.get(name, before)
             if after != before and " " not in name and name not in self._matching.types:
-                yield Change(
-                    "name-collision", before, f"{name} is now called {after}", renamed_to=after
-                )
+                detail = f"{name} is now called {after}"
+                yield Change("name-collision", before, detail, renamed_to=after)
         for name in sorted(set(PACKAGE_NAMES) & new.top.taken - old.top.taken):
-            yield Change(
-                "name-collision",
-                name,
-                f"the package's own {name} is now called {name}_",
-                renamed_to=f"{name}_",
-            )
+            detail = f"the package's own {name} is now called {name}_"
+            yield Change("name-collision", name, detail, renamed_to=f"{name}_")
 
     def _callback_names(self) -> Iterator[Change]:
         old, new = self._old.callbacks, self._new.callbacks

@@ -25,7 +25,7 @@ def compare_formulas(old: Surface, new: Surface, matching: Matching) -> Iterator
         if declared is None:
             yield Change("constant-removed", name, f"removed: {_heading(name, was)}")
         elif isinstance(declared, ir.Skipped) and not isinstance(now, ir.Formula):
-            # A side with no outcome at all is a record, which does not say.
+            # A release's record has no formulas at all, so there their absence is no change.
             if after:
                 yield Change("became-unsupported", name, now or declared.reason)
         elif (counts := (_count(was), _count(now or declared)))[0] != counts[1]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
-import operator
+import difflib
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -67,7 +67,7 @@ class Matching:
         return True
 
     def _likely(self) -> list[tuple[str, str]]:
-        """Pair types that stand in the same places, have the same contents, or name functions."""
+        """Pair types that stand in the same places, or have the same members or functions."""
         pairs = [
             pair
             for pair, _ in Counter(self._swapped_in_place()).most_common()
@@ -87,9 +87,8 @@ class Matching:
             prefix = self._old.names.of[old]
             verbs = {name.removeprefix(prefix) for name in gone if name.startswith(prefix)} - {""}
             for new in (name for name, each in self._fresh.items() if not _contents(each)):
-                if verbs and 2 * sum(
-                    self._new.names.of[new] + verb in fresh for verb in verbs
-                ) > len(verbs):
+                carried_over = sum(self._new.names.of[new] + verb in fresh for verb in verbs)
+                if 2 * carried_over > len(verbs):
                     pairs.append((old, new))
         return pairs
 
@@ -109,16 +108,11 @@ class Matching:
     def _alike(self, old: str, new: str) -> bool:
         before, after = self._gone[old], self._fresh[new]
         if isinstance(before, ir.Record) and isinstance(after, ir.Record):
-            return (
-                before.layout == after.layout
-                or _contents(before) == _contents(after)
-                or ir.is_unnamed(old)
-            )
+            is_same = before.layout == after.layout or _contents(before) == _contents(after)
+            return is_same or ir.is_unnamed(old)
         if isinstance(before, ir.Enum) and isinstance(after, ir.Enum):
-            shared = {each.name for each in before.members} & {each.name for each in after.members}
-            return bool(shared) or [each.value for each in before.members] == [
-                each.value for each in after.members
-            ]
+            values = [[member.value for member in each.members] for each in (before, after)]
+            return values[0] == values[1] or not {*_contents(before)}.isdisjoint(_contents(after))
         return False
 
     def symbols(
@@ -127,8 +121,6 @@ class Matching:
         """Return the likely new name of functions and variables that are gone."""
         if not gone or not fresh:
             return {}
-        import difflib
-
         renames = [
             _without_shared_words(self._old.names.of[old], self._new.names.of[new])
             for old, new in self.types.items()
@@ -163,14 +155,11 @@ def _without_shared_words(old: str, new: str) -> tuple[str, str]:
 
 def _differ_in_a_part(old: str, new: str) -> bool:
     """Whether names share more than a prefix, which a library's names all do."""
-    import difflib
-
-    shared = sum(itertools.takewhile(bool, map(operator.eq, old, new)))
+    shared = len(os.path.commonprefix([old, new]))
     rests = old[shared:], new[shared:]
     return not all(rests) or difflib.SequenceMatcher(None, *rests).ratio() >= 0.5
 
 
 def _contents(declaration: ir.Record | ir.Enum) -> tuple[object, ...]:
-    if isinstance(declaration, ir.Enum):
-        return tuple(member.name for member in declaration.members)
-    return tuple(field.name for field in declaration.fields)
+    members = declaration.members if isinstance(declaration, ir.Enum) else declaration.fields
+    return tuple(each.name for each in members)

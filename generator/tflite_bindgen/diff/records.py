@@ -16,7 +16,7 @@ _SET_ASIDE = r"(reserved|rsvd|resv|unused|spare|pad|padding|filler|dummy)_*\d*"
 
 
 def _is_reserved(field: ir.Field, index: TypeIndex) -> bool:
-    """A `padding` that is an enum, or a plain `bytes_reserved`, holds something."""
+    """Whether a field only sets room aside; not so an enum `padding`, or `int bytes_reserved`."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(field.name)).lower()
     if isinstance(index.resolve(field.type), ir.Array) or name[0] == "_" or name[-1].isdigit():
         return bool(re.fullmatch(rf"(\w*_)?{_SET_ASIDE}(_\w*)?", name))
@@ -24,8 +24,8 @@ def _is_reserved(field: ir.Field, index: TypeIndex) -> bool:
 
 
 def _bits(member: Member, index: TypeIndex) -> range:
-    size, _ = index.shape(member.field.type) or (0, 0)
-    return range(member.bit_offset, member.bit_offset + (member.field.bits or size * 8))
+    bits = member.field.bits or index.size(member.field.type) * 8
+    return range(member.bit_offset, member.bit_offset + bits)
 
 
 def _overlaps(bits: range, others: list[range]) -> bool:
@@ -77,9 +77,8 @@ class RecordComparison:
         old, new = self._before.layout, self._after.layout
         if old is None or new is None:
             kind = "record-completed" if new else "record-made-opaque"
-            return [Change(kind, self.name, "has a body now" if new else "is opaque now")] * (
-                old != new
-            )
+            detail = "has a body now" if new else "is opaque now"
+            return [] if old == new else [Change(kind, self.name, detail)]
         reserved = [
             name for name, each in self._old.items() if _is_reserved(each.field, self._indexes[0])
         ]
@@ -97,11 +96,8 @@ class RecordComparison:
             for name, other in self.pairs.items()
         )
         if shifted and order != [self.pairs[name] for name in self._old if name in self.pairs]:
-            changes.append(
-                Change(
-                    "field-moved", self.name, f"the order is now {', '.join(order)}", tuple(order)
-                )
-            )
+            detail = f"the order is now {', '.join(order)}"
+            changes.append(Change("field-moved", self.name, detail, tuple(order)))
         changes += self._additions(kept, exposure)
         explained = any(
             each.kind.startswith(("field-", "record-grew", "bit-"))
@@ -112,9 +108,8 @@ class RecordComparison:
             each.kind.startswith("record-grew") or each.abi != "break" for each in changes
         )
         if self.moved() and (realigned or not explained) and not self.resized_members():
-            changes.append(
-                Change("layout-changed", self.name, "the same fields are laid out differently")
-            )
+            detail = "the same fields are laid out differently"
+            changes.append(Change("layout-changed", self.name, detail))
         return changes
 
     def _takeover(self, reserved: list[str], types: TypeComparison) -> list[Change]:
@@ -171,11 +166,8 @@ class RecordComparison:
             if name in self.pairs or name in but:
                 continue
             for other in fresh.get(member.bit_offset, []):
-                field = self._new[other].field
-                if (
-                    field.bits == member.field.bits
-                    and types.difference(member.field.type, field.type) is None
-                ):
+                was, now = member.field, self._new[other].field
+                if was.bits == now.bits and not types.difference(was.type, now.type):
                     self.pairs[name] = other
                     fresh[member.bit_offset].remove(other)
                     yield Change("field-renamed", self.name, f"{name} -> {other}", (name,))
@@ -189,12 +181,8 @@ class RecordComparison:
             elif before.bits != after.bits:
                 kind = "bit-width-changed"
             if kind:
-                yield Change(
-                    kind,
-                    self.name,
-                    f"{field_text(before)} -> {field_text(after)}",
-                    (str(before.name),),
-                )
+                detail = f"{field_text(before)} -> {field_text(after)}"
+                yield Change(kind, self.name, detail, (str(before.name),))
 
     def _additions(self, kept: set[str], exposure: Callable[[], str | None]) -> Iterator[Change]:
         names = list(self._new)
@@ -209,12 +197,8 @@ class RecordComparison:
                 (appended if is_last else inserted).append(name)
 
         if inserted:
-            yield Change(
-                "field-inserted",
-                self.name,
-                f"added {self._described(inserted + appended)}",
-                (*inserted, *appended),
-            )
+            added = inserted + appended
+            yield Change("field-inserted", self.name, f"added {self._described(added)}", (*added,))
         elif appended:
             old, new = self._before.layout, self._after.layout
             assert old is not None and new is not None

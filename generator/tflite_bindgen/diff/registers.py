@@ -22,7 +22,7 @@ class _Floats(NamedTuple):
 class Registers:
     def __init__(self, index: TypeIndex) -> None:
         self._index = index
-        # Records that hold each other can double at every step.
+        # Uncached, records that each hold two of the one before would take exponential time.
         self._classes = functools.cache(self._find_classes)
         self._floats = functools.cache(self._find_floats)
 
@@ -35,9 +35,6 @@ class Registers:
         if "windows" in triple:
             return "by its size"
         return (self._x86_64 if triple.startswith("x86_64") else self._arm)(type_, is_result)
-
-    def _size(self, type_: ir.Type) -> int:
-        return (self._index.shape(type_) or (0, 0))[0]
 
     def _is_float(self, type_: ir.Type) -> bool:
         number = self._index.numbers.get(type_.name) if isinstance(type_, ir.Primitive) else None
@@ -54,7 +51,7 @@ class Registers:
     def _find_classes(self, type_: ir.Type, start: int) -> list[str]:
         """Return System V's class for each eight bytes that a value at this offset touches."""
         type_, record = self._index.resolve(type_), self._index.declaration(type_)
-        size = self._size(type_)
+        size = self._index.size(type_)
         classes = [""] * ((start % 8 + size + 7) // 8 if size <= 16 else 3)
         if len(classes) > 2:
             return [_MEMORY]
@@ -73,7 +70,7 @@ class Registers:
             if field.bits is None:
                 inner = self._classes(field.type, start + offset // 8)
             elif field.bits or record.union:
-                inner = [_INTEGER] * (1 + (bit + field.bits > 64))
+                inner = [_INTEGER, _INTEGER] if bit + field.bits > 64 else [_INTEGER]
             else:
                 continue
             for word, each in zip(range(first, len(classes)), inner, strict=False):
@@ -87,7 +84,7 @@ class Registers:
         target = self._index.target
         pair = 2 * target.pointer
         # On arm64, a larger record goes by its address.
-        may_skip = not is_result and (target.pointer == 4 or self._size(type_) <= pair)
+        may_skip = not is_result and (target.pointer == 4 or self._index.size(type_) <= pair)
         if may_skip and "apple" not in target.triple and self._natural_alignment(type_) >= pair:
             return "in integer registers, from an even one"
         return "in integer registers or memory"
@@ -108,7 +105,7 @@ class Registers:
                 _Floats(inner.size, inner.number * type_.length) if inner and type_.length else None
             )
         if not isinstance(record, ir.Record):
-            return _Floats(self._size(type_), 1) if self._is_float(type_) else None
+            return _Floats(self._index.size(type_), 1) if self._is_float(type_) else None
         # gcc passes over a bit-field of no width only in a struct.
         keeps_all = record.union and "apple" not in self._index.target.triple
         parts = [self._floats(each.type) for each in record.fields if each.bits != 0 or keeps_all]
@@ -116,7 +113,7 @@ class Registers:
         size, *other_sizes = {each.size for each in found if each.number} or {0}
         numbers = [each.number for each in found]
         number = max(numbers, default=0) if record.union else sum(numbers)
-        if len(found) < len(parts) or other_sizes or size * number != self._size(type_):
+        if len(found) < len(parts) or other_sizes or size * number != self._index.size(type_):
             return None
         return _Floats(size, number)
 

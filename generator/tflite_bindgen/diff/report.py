@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+import os
+import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..support.console import printable
 from ..support.markdown import code, prose
 from .change import Change
 from .rules import BREAK, REVIEW, SAFE
@@ -44,41 +47,39 @@ class Report(NamedTuple):
         if change.reaches:
             more = len(change.reaches) - _FUNCTIONS_SHOWN
             shown = ", ".join(map(name, change.reaches[:_FUNCTIONS_SHOWN]))
-            notes.append(f"reaches {shown}{f' and {more} more' * (more > 0)}")
+            notes.append(f"reaches {shown}{f' and {more} more' if more > 0 else ''}")
         if len(change.targets) < len(self.targets):
             notes.append(f"only on {', '.join(change.targets)}")
         return notes
-
-
-def _printable(text: str) -> str:
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def _doubt(use: Use) -> str:
     return "" if use.certain else "possibly "
 
 
-def as_text(report: Report, colour: bool = False) -> str:
+def as_text(report: Report) -> str:
+    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+
     def paint(text: str, key: str) -> str:
         return f"\x1b[{_COLOURS[key]}m{text}\x1b[0m" if colour else text
 
-    lines = [_printable(f"{report.old} -> {report.new}: {report.summary()}")]
+    lines = [printable(f"{report.old} -> {report.new}: {report.summary()}")]
     for key, changes in report.groups().items():
         lines += ["", paint(_TITLES[key], key)]
         for change in changes:
             abi, python = paint(change.abi, change.abi), paint(change.python, change.python)
             verdicts = f"binary {abi}, Python {python}"
-            lines.append(f"  {_printable(change.symbol)} [{change.kind}: {verdicts}]")
+            lines.append(f"  {printable(change.symbol)} [{change.kind}: {verdicts}]")
             accepted = [f"accepted: {change.accepted}"] if change.accepted else []
             lines += [
-                f"      {_printable(note)}"
+                f"      {printable(note)}"
                 for note in [change.detail, *report.notes(change), *accepted]
             ]
     if report.uses is not None:
         lines += ["", paint("Broken uses", BREAK) if report.uses else "No use is broken."]
         for use in report.uses:
             what = f"{_doubt(use)}{use.name}: {use.detail} [{use.kind}]"
-            lines.append(_printable(f"{use.file}:{use.line}: {what}"))
+            lines.append(printable(f"{use.file}:{use.line}: {what}"))
     return "\n".join(lines) + "\n"
 
 
@@ -102,7 +103,7 @@ def as_markdown(report: Report) -> str:
             cells = [code(change.symbol), change.kind, change.abi, change.python, notes]
             lines.append(f"| {' | '.join(cells)} |")
     if report.uses is not None:
-        lines += ["", "### Broken uses", "", *["None."] * (not report.uses)]
+        lines += ["", "### Broken uses", "", *([] if report.uses else ["None."])]
         for use in report.uses:
             place = code(f"{use.file}:{use.line}")
             lines.append(f"- {place}: {_doubt(use)}{code(use.name)}: {code(use.detail)}")
@@ -120,8 +121,12 @@ def as_json(report: Report) -> str:
         "version": VERSION,
         "old": report.old,
         "new": report.new,
+        "targets": report.targets,
+        "changes": changes,
     }
-    document |= {"targets": report.targets, "changes": changes}
     if report.uses is not None:
         document["uses"] = [use._asdict() for use in report.uses]
     return json.dumps(document, indent=2) + "\n"
+
+
+FORMATS = {"text": as_text, "markdown": as_markdown, "json": as_json}

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..model import ir
-from ..model.c_text import declare, heading
+from ..model.c_text import heading
 from ..surface.javacpp import parameter_names
 from ..surface.surface import Surface
-from .change import Change
+from .change import Change, retyped
 from .matching import Matching
-from .types import TypeComparison, is_reordered
+from .types import TypeComparison, parameters_differ
 
 Symbol = ir.Function | ir.Variable
 
@@ -88,12 +88,8 @@ class SymbolComparison:
             yield Change("became-unsupported", was.name, reason)
             return
         if (was.symbol or was.name) != (symbol := now.symbol or now.name):
-            yield Change(
-                "symbol-renamed-aliased",
-                was.name,
-                f"renamed to {symbol}; the old name remains",
-                renamed_to=symbol,
-            )
+            detail = f"renamed to {symbol}; the old name remains"
+            yield Change("symbol-renamed-aliased", was.name, detail, renamed_to=symbol)
         if now.deprecated and not was.deprecated:
             yield Change("deprecated", was.name, "is deprecated now")
         yield from self._compare_types(was.name, was, now)
@@ -102,38 +98,24 @@ class SymbolComparison:
         if isinstance(was, ir.Function) and isinstance(now, ir.Function):
             yield from self._signature(name, was.type, now.type)
             return
-        consts = self._old.index.is_const(was.type), self._new.index.is_const(now.type)
-        qualifier = {(False, True): "const-mapping-changed", (True, False): "const-changed"}.get(
-            consts
-        )
+        was_const, is_const = self._old.index.is_const(was.type), self._new.index.is_const(now.type)
+        rule = "const-mapping-changed" if is_const else "const-changed"
+        qualifier = rule if was_const != is_const else None
         if kind := self._types.difference(was.type, now.type) or qualifier:
-            yield Change(kind, name, f"{declare(was.type)} -> {declare(now.type)}")
+            yield Change(kind, name, retyped(was.type, now.type))
 
     def _signature(self, name: str, old: ir.Signature, new: ir.Signature) -> Iterator[Change]:
-        if (len(old.parameters), old.variadic) != (
-            len(new.parameters),
-            new.variadic,
-        ) or is_reordered(old, new):
-            yield Change(
-                "parameters-changed", name, f"{declare(old, name)} -> {declare(new, name)}"
-            )
+        if parameters_differ(old, new):
+            yield Change("parameters-changed", name, retyped(old, new, name))
             return
         if kind := self._types.difference(old.result, new.result):
             if getattr(self._old.index.resolve(old.result), "name", "") == "void":
                 kind = "width-changed"  # old code has no use for the result
-            yield Change(
-                kind, name, f"result: {declare(old.result)} -> {declare(new.result)}", ("return",)
-            )
-        for label, before, after in zip(
-            parameter_names(old), old.parameters, new.parameters, strict=True
-        ):
+            yield Change(kind, name, f"result: {retyped(old.result, new.result)}", ("return",))
+        pairs = zip(parameter_names(old), old.parameters, new.parameters, strict=True)
+        for label, before, after in pairs:
             if kind := self._types.parameter_difference(before.type, after.type):
-                yield Change(
-                    kind,
-                    name,
-                    f"{label}: {declare(before.type)} -> {declare(after.type)}",
-                    (label,),
-                )
+                yield Change(kind, name, f"{label}: {retyped(before.type, after.type)}", (label,))
             elif before.name and after.name and before.name != after.name:
                 yield Change("parameter-renamed", name, f"{before.name} -> {after.name}", (label,))
 
@@ -141,8 +123,5 @@ class SymbolComparison:
 def _skip_rule(was: Symbol, now: ir.Skipped) -> str:
     if isinstance(was, ir.Function) and now.what in ("inline function", "function macro", "macro"):
         return "function-inlined"
-    return (
-        "symbol-unexported"
-        if now.what in ("hidden symbol", "static variable")
-        else "became-unsupported"
-    )
+    is_unexported = now.what in ("hidden symbol", "static variable")
+    return "symbol-unexported" if is_unexported else "became-unsupported"

@@ -27,9 +27,11 @@ GRAVITY = (
 BREAKS_LAYOUT = GRAVITY[GRAVITY.index("width-changed") :]
 
 
-def is_reordered(old: ir.Signature, new: ir.Signature) -> bool:
+def parameters_differ(old: ir.Signature, new: ir.Signature) -> bool:
+    """Whether the parameters differ in number or order, or `...` came or went."""
     before, after = ([each.name or "" for each in side.parameters] for side in (old, new))
-    return before != after and sorted(before) == sorted(after) and all(before)
+    is_reordered = before != after and sorted(before) == sorted(after) and all(before)
+    return is_reordered or (len(before), old.variadic) != (len(after), new.variadic)
 
 
 class TypeComparison:
@@ -45,7 +47,7 @@ class TypeComparison:
         return max(self._differences(old, new, is_input, 0), key=GRAVITY.index, default=None)
 
     def parameter_difference(self, old: ir.Type, new: ir.Type) -> str | None:
-        """Likewise for a function's parameter, where a transparent union stands for its members."""
+        """Return the rule for a changed parameter; a transparent union stands for its members."""
         kind = self.difference(old, new, is_input=True)
         before, after = (
             [each.type for each in index.transparent_members(type_)]
@@ -66,11 +68,9 @@ class TypeComparison:
         return "transparency-gained" if after else "transparency-lost"
 
     def _decayed(self, old: ir.Type, new: ir.Type) -> tuple[ir.Type, ir.Type]:
-        return (
-            (old, new)
-            if self._shares_typedef(old, new)
-            else (self._old.decay(old), self._new.decay(new))
-        )
+        if self._shares_typedef(old, new):
+            return old, new
+        return self._old.decay(old), self._new.decay(new)
 
     def _shares_typedef(self, old: ir.Type, new: ir.Type) -> bool:
         """A typedef that both go through is the root cause of any change, and is compared once."""
@@ -110,9 +110,8 @@ class TypeComparison:
             yield "width-changed"  # a void* takes whatever the old pointer took
         elif not (is_argument and self._stands_for(*names)):
             yield from self._differences(old, new, is_input, depth + 1)
-        if self._shares_typedef(old, new) and getattr(old, "const", None) == getattr(
-            new, "const", None
-        ):
+        is_written_alike = getattr(old, "const", None) == getattr(new, "const", None)
+        if self._shares_typedef(old, new) and is_written_alike:
             return
         was_text, is_text = was_const and names[0] == "char", is_const and names[1] == "char"
         if is_input and was_const and not is_const:
@@ -129,10 +128,7 @@ class TypeComparison:
         return before.names.of.get(old) in entry.get("accepts", ())
 
     def _callback_difference(self, old: ir.Signature, new: ir.Signature) -> str | None:
-        if (len(old.parameters), old.variadic) != (
-            len(new.parameters),
-            new.variadic,
-        ) or is_reordered(old, new):
+        if parameters_differ(old, new):
             return "callback-signature-changed"
         found = [self.difference(old.result, new.result)]
         if old.unprototyped != new.unprototyped:
@@ -149,11 +145,8 @@ class TypeComparison:
         first = self._old.numbers.get(_primitive(old, before))
         second = self._new.numbers.get(_primitive(new, after))
         if first is None or second is None:
-            return (
-                None
-                if _primitive(old, None) == _primitive(new, None) != "" or old == new
-                else "type-changed"
-            )
+            is_same = old == new or _primitive(old, None) == _primitive(new, None) != ""
+            return None if is_same else "type-changed"
         if (first.family == "float") != (second.family == "float"):
             return "width-changed" if is_input and second.family == "float" else "type-changed"
         if first.size != second.size or (first.family == "bool") != (second.family == "bool"):

@@ -38,7 +38,7 @@ def _shows_in_its_users(was: ir.Declaration, now: ir.Declaration | None) -> bool
 
 
 def _owners_of_renamed_callbacks(old: Surface, new: Surface) -> set[str]:
-    """A callback can lose its class's name to one that is new elsewhere."""
+    """Return the declarations with a callback whose class has another name now."""
     return {
         site.partition(".")[0]
         for site, was in old.callbacks.at.items()

@@ -39,9 +39,8 @@ class Usage:
             for signature in _signatures(user):
                 for place, type_ in enumerate(ir.inner_types(signature)):
                     if isinstance(record := self._index.declaration(type_), ir.Record):
-                        (taken if place else returned).setdefault(
-                            record.name, self._surface.names.of.get(user.name, user.name)
-                        )
+                        name = self._surface.names.of.get(user.name, user.name)
+                        (taken if place else returned).setdefault(record.name, name)
         return taken, returned
 
     def exposure(self, record: str) -> str | None:
@@ -63,7 +62,7 @@ class Usage:
                 depths = [self._depth(each.type, record) for each in signature.parameters]
                 if isinstance(user, ir.Function) and signature is user.type:
                     handed_out |= self._depth(signature.result, record) == 1 or 2 in depths
-                    taken += [name] * (1 in depths)
+                    taken += [name] if 1 in depths else []
                 else:
                     handed_out |= 1 in depths
         return f"allocated by callers of {taken[0]}" if taken and not handed_out else None

@@ -41,25 +41,14 @@ class Breakage:
 
     def __init__(self, changes: Sequence[Change], old: Surface, new: Surface) -> None:
         self.old, self.paths = old, _paths(old)
-        self.modules = set(module_names(old.api.headers, old.names.top.taken, old.preset).values())
-        self.names: dict[str, tuple[str, str]] = {}
+        self.modules, self.records = _modules(old), old.records
         self.fields: dict[tuple[str, str], Change] = {}
         self.reordered = {each.symbol: each for each in changes if each.kind in _REORDERING}
         self.opaque = {each.symbol: each for each in changes if each.kind == "record-made-opaque"}
-        self.records = {
-            old.names.of[each.name]: each
-            for each in old.api.declarations
-            if isinstance(each, ir.Record) and each.name in old.names.of
-        }
-        gone = self.paths.keys() - _paths(new).keys()
-        gone |= self.modules - set(
-            module_names(new.api.headers, new.names.top.taken, new.preset).values()
-        )
+        gone = (self.paths.keys() - _paths(new).keys()) | (self.modules - _modules(new))
         self.names = dict.fromkeys(gone, ("name-gone", "the new package has no such name"))
         # Taking reserved room is safe, except for code that names that room.
-        for change in (
-            each for each in changes if each.python == BREAK or each.kind == "reserved-room-used"
-        ):
+        for change in (e for e in changes if e.python == BREAK or e.kind == "reserved-room-used"):
             if change.symbol in self.records and (change.members or change.symbol in self.opaque):
                 fields = old.names.fields(self.records[change.symbol])
                 self.fields |= {
@@ -70,13 +59,10 @@ class Breakage:
                 continue
             cause = change.kind, change.detail
             self.names[old.names.of.get(change.symbol, change.symbol)] = cause
-            if (
-                isinstance(old.index.declared.get(change.symbol), ir.Typedef)
-                and "changed" in change.kind
-            ):
-                self.names |= dict.fromkeys(
-                    change.reaches, (change.kind, f"{change.symbol}: {change.detail}")
-                )
+            is_typedef = isinstance(old.index.declared.get(change.symbol), ir.Typedef)
+            if is_typedef and "changed" in change.kind:
+                cause = change.kind, f"{change.symbol}: {change.detail}"
+                self.names |= dict.fromkeys(change.reaches, cause)
 
     def instance_of(self, type_: ir.Type) -> _Meaning | None:
         type_ = self.old.index.resolve(type_)
@@ -84,6 +70,10 @@ class Breakage:
         return (
             _Meaning(self.old.names.of[found.name], True) if isinstance(found, ir.Record) else None
         )
+
+
+def _modules(surface: Surface) -> set[str]:
+    return set(module_names(surface.api.headers, surface.names.top.taken, surface.preset).values())
 
 
 def _paths(surface: Surface) -> dict[str, ir.Declaration | None]:
@@ -123,10 +113,13 @@ class _Reader(ast.NodeVisitor):
         self._imports_package = True
         return ".".join(parts[parts.index(self._package) + 1 :])
 
-    def _name(self, node: ast.AST, path: str) -> _Meaning:
+    def _note(self, node: ast.AST, name: str, kind: str, detail: str, certain: bool = True) -> None:
         line = getattr(node, "end_lineno" if isinstance(node, ast.Attribute) else "lineno", 0)
+        self.uses.add(Use(self._file, line, name, kind, detail, certain))
+
+    def _name(self, node: ast.AST, path: str) -> _Meaning:
         if cause := self._breakage.names.get(path):
-            self.uses.add(Use(self._file, line, path, *cause))
+            self._note(node, path, *cause)
         return _Meaning("" if path in self._breakage.modules else path)
 
     def visit_Import(self, node: ast.Import) -> None:
@@ -214,10 +207,7 @@ class _Reader(ast.NodeVisitor):
 
     def _field(self, node: ast.AST, record: str, name: str | None, certain: bool = True) -> None:
         if change := self._breakage.fields.get((record, name or "")):
-            line = getattr(node, "end_lineno" if isinstance(node, ast.Attribute) else "lineno", 0)
-            self.uses.add(
-                Use(self._file, line, f"{record}.{name}", change.kind, change.detail, certain)
-            )
+            self._note(node, f"{record}.{name}", change.kind, change.detail, certain)
 
     def _constructed(self, meaning: _Meaning | None) -> _Meaning | None:
         declaration = self._breakage.paths.get(meaning.path) if meaning else None
@@ -240,29 +230,25 @@ class _Reader(ast.NodeVisitor):
                 self._field(keyword, made.path, keyword.arg)
             if node.args and (change := self._breakage.reordered.get(made.path)):
                 detail = f"built with positional arguments, and {change.detail}"
-                self.uses.add(Use(self._file, node.lineno, made.path, change.kind, detail))
+                self._note(node, made.path, change.kind, detail)
             elif change := self._breakage.opaque.get(made.path):
-                self.uses.add(Use(self._file, node.lineno, made.path, change.kind, change.detail))
+                self._note(node, made.path, change.kind, change.detail)
             return made
         cls, _, method = called.path.rpartition(".")
         if method in ("cast", "array"):
             return self._constructed(_Meaning(cls))
         function = self._breakage.paths.get(called.path)
-        return (
-            self._breakage.instance_of(function.type.result)
-            if isinstance(function, ir.Function)
-            else None
-        )
+        if isinstance(function, ir.Function):
+            return self._breakage.instance_of(function.type.result)
+        return None
 
 
 def _python_files(path: Path) -> Iterator[Path]:
     if not path.is_dir():
         yield path
     for folder, folders, files in os.walk(path):
-        is_environment = "pyvenv.cfg" in files
-        folders[:] = (
-            [] if is_environment else sorted(each for each in folders if not each.startswith("."))
-        )
+        visible = sorted(each for each in folders if not each.startswith("."))
+        folders[:] = [] if "pyvenv.cfg" in files else visible
         yield from (Path(folder, name) for name in sorted(files) if name.endswith(".py"))
 
 

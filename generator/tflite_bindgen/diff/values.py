@@ -28,9 +28,8 @@ def _values(surface: Surface, unchanged: set[str]) -> dict[str, _Value]:
             values |= {member.name: _Value(literal(member.value), each) for member in each.members}
     for each in surface.api.declarations:
         if isinstance(each, ir.Constant):
-            values[each.name] = _Value(
-                literal(each.value), values.get(each.name, _Value("", None)).enum
-            )
+            hidden = values.get(each.name)
+            values[each.name] = _Value(literal(each.value), hidden.enum if hidden else None)
     return values
 
 
@@ -48,7 +47,7 @@ def _is_sentinel(name: str, before: ir.Enum | None, after: ir.Enum | None) -> bo
 def compare_values(
     old: Surface, new: Surface, matching: Matching, unchanged: set[str]
 ) -> Iterator[Change]:
-    # A macro can hide an enumerator, so an enum is only left out while none comes or goes.
+    # An unchanged enum is passed over, unless a macro that hides one of its members came or went.
     constants = [
         {each.name for each in side.api.declarations if isinstance(each, ir.Constant)}
         for side in (old, new)
@@ -74,11 +73,8 @@ def compare_values(
         enum, now = class_of(was, old), after.get(name)
         successor = matching.types.get(enum) if enum else None
         if now is None:
-            other = (
-                renamable.pop((successor, was.text), None)
-                if was.enum and bool(enum) == bool(successor)
-                else None
-            )
+            may_be_renamed = was.enum and bool(enum) == bool(successor)
+            other = renamable.pop((successor, was.text), None) if may_be_renamed else None
             if isinstance(skipped := new.index.declared.get(name), ir.Skipped):
                 yield Change("became-unsupported", name, skipped.reason)
             elif other:

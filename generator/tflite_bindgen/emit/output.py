@@ -88,7 +88,7 @@ def plan(folder: Path, files: Mapping[str, str]) -> Changes:
             )
         changes[path] = content
     if changes and _INIT in contents:
-        changes[folder / _INIT] = contents[_INIT]  # so that `apply` closes the package meanwhile
+        changes[folder / _INIT] = contents[_INIT]  # so that `apply` blocks imports meanwhile
     return changes | dict.fromkeys(_leftovers(folder))
 
 
@@ -126,7 +126,7 @@ def apply(changes: Changes) -> None:
         staged = {path: _stage(path, new, undo) for path, new in changes.items() if new is not None}
         backups = []
         for path in inits:
-            # Its own temporary files need other names than those of the real one.
+            # The refusing `__init__.py` is staged under another name than the real one.
             aside = path.with_suffix(".closed")
             backups.append(_swap(path, _stage(aside, _UNFINISHED, undo), aside, undo))
         for path in [*(each for each in changes if each not in inits), *reversed(inits)]:

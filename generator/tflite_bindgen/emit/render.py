@@ -18,28 +18,16 @@ from .lowering import view
 from .lowering.python_text import literal
 from .output import MARKER
 
-_PACKAGE_TEMPLATES = (
-    "module.py",
-    "module.pyi",
-    "__init__.py",
-    "__init__.pyi",
-    "bindings.py",
-    "layouts.py",
-    "names.py",
-    "REPORT.md",
-)
-
 
 class _Bytecode(jinja2.FileSystemBytecodeCache):
     """Spares compiling the templates on each run, where there is a folder to write to.
 
-    Jinja holds a file against its template's text and Python's version. Its name has the rest
-    that the code depends on: Jinja's version, and this module with its settings.
+    Jinja notices a changed template itself. A cached file's name has what else its code depends
+    on: the versions of Python and Jinja, and a checksum of this module, which has the settings.
     """
 
     def __init__(self) -> None:
         settings = zlib.crc32(Path(__file__).read_bytes())
-        # Python's version is in the name too, so that two Pythons do not overwrite each other's.
         name = f"%s.{sys.implementation.cache_tag}.{jinja2.__version__}.{settings:x}"
         super().__init__(str(paths.compiled_templates()), name)
 
@@ -77,8 +65,8 @@ def render(template: str, **values: Any) -> str:
 
 def warm_up() -> None:
     """Load the package's templates, which can be done while the headers are being parsed."""
-    for name in _PACKAGE_TEMPLATES:
-        _environment().get_template(f"package/{name}.j2")
+    for file in paths.TEMPLATES.glob("package/*.j2"):
+        _environment().get_template(f"package/{file.name}")
 
 
 def render_package(package: view.Package) -> dict[str, str]:
@@ -87,7 +75,7 @@ def render_package(package: view.Package) -> dict[str, str]:
 
     files = {name: file(name) for name in ("__init__.py", "__init__.pyi", "REPORT.md")}
     files["py.typed"] = f"# {MARKER}\n"
-    for name in ("bindings", "layouts", "names", *["releases"] * bool(package.tables)):
+    for name in ("bindings", "layouts", "names", *(["releases"] if package.tables else [])):
         files[f"{package.support[name]}.py"] = file(f"{name}.py")
     for module in package.modules:
         for suffix in ("py", "pyi"):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 from collections.abc import Callable, Sequence
 
 from ..model import ir
+from ..model.request import Request
 from ..support.errors import BindgenError
-from .isolation import Parse
-from .request import Request
+from .isolation import parsing
 
 __all__ = ["Request", "parse"]
 
@@ -20,26 +21,26 @@ def parse(
     left_out: Callable[[str, BindgenError], None] | None = None,
     meanwhile: Callable[[], object] = lambda: None,
 ) -> ir.Recording:
-    """Parse for each target. With `left_out`, only the first target has to succeed."""
+    """Parse for all targets side by side, and call `meanwhile` while waiting for them.
+
+    With `left_out`, only the first target has to succeed; it is called for each other that fails.
+    """
     request.check()
     module = f"{__name__}.{frontend}"
     if len(targets) > 1:
         importlib.import_module(module)  # once, ahead of the forks
-    parses: list[Parse] = []
     recording = {}
-    try:
-        parses.extend(Parse(module, request, target) for target in targets)
+    with contextlib.ExitStack() as children:
+        results = {e: children.enter_context(parsing(module, request, e)) for e in targets}
         meanwhile()
-        for target, running in zip(targets, parses, strict=True):
+        for target, result in results.items():
             try:
-                recording[target] = running.result()
+                recording[target] = result()
             except BindgenError as error:
                 if not recording:
                     raise
                 if left_out is None:
-                    raise BindgenError(f"{error}\n(when parsed for {target})") from None
+                    message = f"{error}\n(when parsed for {target})"
+                    raise BindgenError(message, error.header) from None
                 left_out(target, error)
-    finally:
-        for running in parses:
-            running.stop()
     return recording

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..model import ir
 from ..model.targets import Target
+from ..support.graphs import reachable
 from ..support.paths import SYSROOT
 from .comments import Comments
 from .macros import Screen, include_guard
@@ -76,7 +77,7 @@ class Collector:
     def follow_alignment(self, typedef: str, alignment: int) -> None:
         """Raise a record's alignment to that of a typedef, since one class stands for both.
 
-        The record's size stays, and a tag keeps its own where every allocation has enough.
+        The size stays. A tagged record is left alone where any allocation is aligned enough.
         """
         found = self.declared.get(typedef)
         least = 1 if isinstance(found, ir.Record) else _ALIGNMENT_OF_ANY_ALLOCATION
@@ -117,12 +118,7 @@ class Collector:
         Each admitted macro that is still defined has a value, or the reason that it has none.
         """
         guards = {include_guard(Path(path).read_bytes()) for path in self.scope.own}
-        enumerators = {
-            member.name
-            for declaration in self.declared.values()
-            if isinstance(declaration, ir.Enum)
-            for member in declaration.members
-        }
+        enumerators = ir.enumerators(self.declared.values())
         symbols = {
             name
             for name, declaration in self.declared.items()
@@ -149,7 +145,7 @@ class Collector:
     def finish(self) -> ir.Api:
         """Keep the bound headers' declarations and the types that those need."""
         for each in list(self.declared.values()):
-            # What is said of a typedef is said of its record, unless that has its own comment.
+            # A record without a comment of its own gets that of its typedef.
             record = self.declared.get(getattr(getattr(each, "type", None), "name", ""))
             if (
                 isinstance(each, ir.Typedef)
@@ -158,25 +154,14 @@ class Collector:
             ):
                 self.declared[record.name] = replace(record, comment=each.comment)
         order = {path: position for position, path in enumerate(self.scope.own)}
-        kept = {name for name, each in self.declared.items() if each.header in order}
-        waiting = list(kept)
-        while waiting:
-            declaration = self.declared[waiting.pop()]
-            used = {declaration.target} if isinstance(declaration, ir.Alias) else set()
-            needed = (used | set(ir.names_used(declaration))) - kept
-            kept |= needed
-            waiting += needed
+        own = (name for name, each in self.declared.items() if each.header in order)
+        kept = set(reachable(own, lambda name: ir.names_needed(self.declared[name])))
         name_of = functools.cache(lambda path: self.scope.own.get(path) or self.scope.name(path))
 
         def position(each: ir.Declaration) -> tuple[int, str, int, int, str]:
             rank = _RANKS.index(type(each)) if type(each) in _RANKS else len(_RANKS)
-            return (
-                order.get(each.header, -1),
-                name_of(each.header),
-                each.line,
-                rank,
-                each.name if rank < 2 else "",
-            )
+            tie = each.name if rank < _RANKS.index(ir.Typedef) else ""
+            return order.get(each.header, -1), name_of(each.header), each.line, rank, tie
 
         chosen = sorted(
             (each for name, each in self.declared.items() if name in kept), key=position

@@ -98,8 +98,6 @@ class Comments:
 
 
 def _clean(comments: Sequence[str]) -> str:
-    if not comments:
-        return ""
     lines = []
     for comment in comments:
         if comment.startswith("//"):
@@ -110,6 +108,4 @@ def _clean(comments: Sequence[str]) -> str:
                 rest = [re.sub(r"^\s*\*+", "", each) for each in rest]
             block = [first.strip(), *textwrap.dedent("\n".join(rest)).split("\n")]
             lines += [" " + each for each in (block if rest else block[:1])]
-    lines = [each.expandtabs(4).rstrip() for each in lines]
-    margin = min([len(each) - len(each.lstrip(" ")) for each in lines if each], default=0)
-    return "\n".join([each[margin:] for each in lines]).strip("\n")
+    return textwrap.dedent("\n".join(each.expandtabs(4).rstrip() for each in lines)).strip("\n")

@@ -17,6 +17,7 @@ _MISSING = re.compile(r"file not found|No such file")
 
 
 def header_error(path: str, line: int, message: str, more: int = 0) -> BindgenError:
+    """Add advice to a parser's message. Neither parser numbers its errors, so words must tell."""
     if not os.path.isfile(path):
         return BindgenError(message)
     lines = Path(path).read_bytes().splitlines()
@@ -30,5 +31,5 @@ def header_error(path: str, line: int, message: str, more: int = 0) -> BindgenEr
         message += ", which is the limit"
     if b"\0" in b"".join(lines[:2]):
         message += "; the file is not UTF-8 text"
-    rest = f" (and {more} more error{'s' * (more > 1)})" if more else ""
-    return BindgenError(f"{path}:{line}: {message}{rest}")
+    rest = f" (and {more} more error{'s' if more > 1 else ''})" if more else ""
+    return BindgenError(f"{path}:{line}: {message}{rest}", path)

@@ -18,9 +18,9 @@ _FLOAT_SUFFIXES = {"F32": "F", "F64": "", "F32x": "", "F64x": "L", "F128": "L"}
 
 
 def gcc_facts(target: Target, major: int) -> dict[str, list[str]]:
-    """Return entries of `NAME` or `NAME=VALUE` by kind, for the nearest version that was asked.
+    """Return entries of `NAME` or `NAME=VALUE` by kind, for the nearest version in the table.
 
-    A target that was not asked gets the names which all the others know, and no macros.
+    A target that the table lacks gets the names which all the others know, and no macros.
     """
     sections = (paths.SYSROOT / "gcc.txt").read_text(encoding="ascii").split("\n\n")[1:]
     table = [(head.split(), body) for head, _, body in (each.partition("\n") for each in sections)]
@@ -39,7 +39,7 @@ def gcc_facts(target: Target, major: int) -> dict[str, list[str]]:
 
 
 def predefined(facts: dict[str, list[str]], version: tuple[int, ...]) -> list[str]:
-    """Return all of gcc's macros but those that C itself asks for, as `NAME=VALUE`."""
+    """Return gcc's predefined macros as `NAME=VALUE`, but for those that every compiler has."""
     major, minor, patch = (*version, 0, 0)[:3]
     macros = re.sub(
         rf"(?m)(?<=\d)({'|'.join(_FLOAT_SUFFIXES)})$",

@@ -3,134 +3,62 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import gc
 import importlib
+import multiprocessing
 import os
-import pickle
-import select
 import signal
 import sys
+import threading
+import traceback
 from collections.abc import Callable, Iterator
-from typing import Any
+from multiprocessing.connection import Connection
 
 from ..model import ir, validation
+from ..model.request import Request
 from ..model.targets import TARGETS
 from ..support.errors import BindgenError
-from .request import Request
 
 _STOPS = {signal.SIGINT, signal.SIGTERM}
-_PR_SET_PDEATHSIG = 1
-_Answer = ir.Api | Exception
+# A fork starts sooner, but is safe only on Linux.
+if sys.platform == "linux":
+    _Process = multiprocessing.get_context("fork").Process
+else:
+    _Process = multiprocessing.get_context("spawn").Process
 
 
-class Parse:
-    def __init__(self, module: str, request: Request, target: str) -> None:
-        self._name = request.headers[0]
-        start = _Forked if sys.platform == "linux" else _Spawned
-        with _stops_deferred():
-            self._child = start(functools.partial(_answer, module, request, target))
+@contextlib.contextmanager
+def parsing(module: str, request: Request, target: str) -> Iterator[Callable[[], ir.Api]]:
+    """Start the front end `module` in a child, and give the function that waits for its result."""
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    child = _Process(target=_child, args=(module, request, target, sender), daemon=True)
 
-    def result(self) -> ir.Api:
-        seconds = validation.MAX_PARSE_SECONDS
+    def result() -> ir.Api:
+        name, seconds = request.headers[0], validation.MAX_PARSE_SECONDS
+        if not receiver.poll(seconds):
+            raise BindgenError(f"{name}: parsing took more than the limit of {seconds} s")
         try:
-            answer = self._child.answer(seconds)
-        except TimeoutError:
+            answer: ir.Api | Exception = receiver.recv()
+        except (EOFError, OSError):  # the child ended before, or in the middle of, its answer
             raise BindgenError(
-                f"{self._name}: parsing took more than the limit of {seconds} s"
-            ) from None
-        except (EOFError, pickle.UnpicklingError):
-            raise BindgenError(
-                f"{self._name}: the parser ran out of stack or memory; a declaration or macro "
+                f"{name}: the parser ran out of stack or memory; a declaration or macro "
                 "nests or expands beyond the limits"
             ) from None
         if isinstance(answer, Exception):
             raise answer
         return answer
 
-    def stop(self) -> None:
-        self._child.stop()
-
-
-class _Forked:
-    """Linux's child. It does without `multiprocessing`, which is slow to import."""
-
-    def __init__(self, work: Callable[[], _Answer]) -> None:
-        parent, (receiver, sender) = os.getpid(), os.pipe()
-        self._process = os.fork()
-        if not self._process:
-            try:
-                import ctypes
-
-                ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
-                if os.getppid() == parent:  # else it ended before we asked
-                    with open(sender, "wb") as stream:
-                        pickle.dump(work(), stream)
-            finally:
-                os._exit(0)
-        os.close(sender)
-        self._receiver = receiver
-
-    def answer(self, seconds: float) -> _Answer:
-        ready = select.poll()
-        ready.register(self._receiver, select.POLLIN)
-        if not ready.poll(seconds * 1000):
-            raise TimeoutError
-        with open(self._receiver, "rb", closefd=False) as stream:
-            answer: _Answer = pickle.load(stream)
-        return answer
-
-    def stop(self) -> None:
-        # Where SIGCHLD is ignored, a child that has ended is gone at once.
-        with contextlib.suppress(ProcessLookupError, ChildProcessError):
-            os.kill(self._process, signal.SIGKILL)
-            os.waitpid(self._process, 0)
-        os.close(self._receiver)
-
-
-class _Spawned:
-    def __init__(self, work: Callable[[], _Answer]) -> None:
-        import multiprocessing
-
-        context = multiprocessing.get_context("spawn")
-        self._receiver, sender = context.Pipe(duplex=False)
-        # As a daemon, it is ended at exit even if an interrupt keeps `stop` from being called.
-        self._process = context.Process(target=self._run, args=(work, sender), daemon=True)
-        self._process.start()
-        sender.close()
-
-    @staticmethod
-    def _run(work: Callable[[], _Answer], sender: Any) -> None:
-        import multiprocessing
-        import threading
-
-        def end_with_parent() -> None:
-            parent = multiprocessing.parent_process()
-            assert parent is not None
-            parent.join()
-            os._exit(1)
-
-        threading.Thread(target=end_with_parent, daemon=True).start()
-        sender.send(work())
-
-    def answer(self, seconds: float) -> _Answer:
-        if not self._receiver.poll(seconds):
-            raise TimeoutError
-        try:
-            answer: _Answer = self._receiver.recv()
-        except OSError:  # it ended in the middle of the answer
-            raise EOFError from None
-        return answer
-
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.join()
-        self._receiver.close()
+    with receiver, contextlib.ExitStack() as ending:
+        with sender, _stops_deferred():
+            child.start()
+            ending.callback(child.join)
+            ending.callback(child.kill)
+        yield result
 
 
 @contextlib.contextmanager
 def _stops_deferred() -> Iterator[None]:
-    """An interrupt in the middle of a fork is swallowed, or loses track of the child."""
+    """Hold back Ctrl-C and SIGTERM: in the middle of a fork, Python would swallow them."""
     with contextlib.ExitStack() as restore:
         if sys.platform != "win32":
             before = signal.pthread_sigmask(signal.SIG_BLOCK, ())
@@ -139,12 +67,13 @@ def _stops_deferred() -> Iterator[None]:
         yield
 
 
-def _answer(module: str, request: Request, target: str) -> _Answer:
-    """The child's work. Out of memory, it ends without an answer, as it does in a crash."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _child(module: str, request: Request, target: str, sender: Connection) -> None:
+    """Send the API or the error. Out of memory, end without an answer, as a crash does."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends us
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if sys.platform != "win32":
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     gc.disable()  # this process is short-lived, and collecting would cost a tenth of its time
     _limit_memory()
@@ -152,17 +81,21 @@ def _answer(module: str, request: Request, target: str) -> _Answer:
     try:
         api: ir.Api = importlib.import_module(module).parse(request, TARGETS[target])
         validation.check(api)
-        return api
+        sender.send(api)
     except (BindgenError, OSError, ModuleNotFoundError) as error:
-        return error
+        sender.send(error)
     except RecursionError:
-        return BindgenError(f"{request.headers[0]}: {validation.TOO_DEEP}")
+        sender.send(BindgenError(f"{request.headers[0]}: {validation.TOO_DEEP}"))
     except MemoryError:
-        raise
+        os._exit(1)
     except Exception:  # noqa: BLE001 - a bug, which the parent reports
-        import traceback
+        sender.send(RuntimeError(traceback.format_exc()))
 
-        return RuntimeError(traceback.format_exc())
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _limit_memory() -> None:
@@ -170,7 +103,7 @@ def _limit_memory() -> None:
         import resource
 
         limit = validation.MAX_PARSE_BYTES
-        # What came with the fork counts too, though the parser did not ask for it.
+        # The limit also counts the memory that the fork inherited, so it is raised by that much.
         with contextlib.suppress(OSError), open("/proc/self/statm", "rb") as pages:
             limit += int(pages.read().split()[5]) * resource.getpagesize()
         with contextlib.suppress(ValueError):  # a lower limit is already in force

@@ -43,7 +43,7 @@ class Macro(NamedTuple):
 
 
 class Screen:
-    """Keeps from the evaluator whatever could derail it, and so harm other macros."""
+    """Picks the macros that are safe to evaluate: all share one parse, which a bad one derails."""
 
     def __init__(self, find: Callable[[str], Macro | None]) -> None:
         self.find = find
@@ -156,7 +156,7 @@ class Expansions:
                     break
             is_parameter = token in macro.parameters or token == "__VA_ARGS__"
             inner = _Expansion() if is_parameter else self._measure(token, depth + 1)
-            copies[token] += repeats[-1] * is_parameter
+            copies[token] += repeats[-1] if is_parameter else 0
             size += repeats[-1] * inner.size
             has_braces, objection = has_braces or inner.has_braces, objection or inner.objection
         if len(repeats) != 1:

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ..model import ir
+from ..model.request import Request
 from ..model.targets import Target
 from ..support import paths
-from .request import Request
 
 # The first part of the path of each C, POSIX, glibc and kernel header.
 _LIBC = """
@@ -39,8 +39,7 @@ def _directives_alone(path: str) -> list[bytes] | None:
 
 
 def _below(path: str, folders: Iterable[str]) -> list[str]:
-    candidates = filter(path.startswith, folders)  # which spares most of the joining
-    return [folder for folder in candidates if path.startswith(os.path.join(folder, ""))]
+    return [folder for folder in folders if path.startswith(os.path.join(folder, ""))]
 
 
 class Scope:

@@ -23,6 +23,23 @@ def tokenize(text: str) -> list[str]:
     return [token for token in _TOKEN.findall(text) if token]
 
 
+def builtin_name(words: list[str]) -> str:
+    """Return the usual name of a built-in type, as `unsigned long` for `long int unsigned`."""
+    core = [word for word in words if word not in ("signed", "unsigned", "int")]
+    name = " ".join(sorted(core, reverse=True)) or "int"
+    if "unsigned" in words:
+        return f"unsigned {name}"
+    return "signed char" if name == "char" and "signed" in words else name.replace("_Bool", "bool")
+
+
+def integer_types(digits: str, suffix: str) -> tuple[int, list[str]]:
+    """Return an integer literal's value, and the types that C tries for it, in order."""
+    signs = ["unsigned "] if "u" in suffix else ["", "unsigned "] if digits[0] == "0" else [""]
+    names = ("int", "long", "long long")[suffix.count("l") :]
+    value = int(digits, 8 if digits[0] == "0" and digits.isdigit() else 0)
+    return value, [sign + name for name in names for sign in signs]
+
+
 def literal_bytes(token: str) -> bytes:
     """Return the bytes between the quotes of a narrow literal."""
 

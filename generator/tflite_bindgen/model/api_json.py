@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -16,6 +15,7 @@ FORMAT = "tflite-bindgen api"
 VERSION = 2
 """Version 2 only adds keys, so a file of version 1 is read as it is."""
 _KEYS_OF_VERSION_2 = ("formula", "no_formula", "text", "unprototyped", "transparent")
+_MOST_BYTES = 8 * validation.MAX_FILE_BYTES
 _T = TypeVar("_T")
 _Json = dict[str, Any]
 
@@ -38,13 +38,11 @@ def interleave(sequences: Iterable[Sequence[_T]]) -> list[_T]:
 
 
 def dumps(recording: ir.Recording) -> str:
-    headers = {
-        name: [(_header(each), None) for each in api.headers] for name, api in recording.items()
-    }
+    headers = {name: [(e._asdict(), None) for e in api.headers] for name, api in recording.items()}
     declarations = {
         name: [_declaration(each) for each in api.declarations] for name, api in recording.items()
     }
-    # What needs nothing new stays readable by older generators, and a release's record unchanged.
+    # A file without the new keys is written as version 1, so that a release's record stays as is.
     body = _lines(declarations)
     is_new = any(f'"{key}": ' in body for key in _KEYS_OF_VERSION_2)
     return (
@@ -84,13 +82,9 @@ def _stated(**facts: Any) -> _Json:
     return {key: value for key, value in facts.items() if value is not None and value is not False}
 
 
-def _header(header: ir.Header) -> _Json:
-    return {"path": header.path, "includes": header.includes}
-
-
 def _type(type_: ir.Type) -> Any:
     if isinstance(type_, ir.Primitive):
-        return "const " * type_.const + type_.name
+        return f"const {type_.name}" if type_.const else type_.name
     if isinstance(type_, ir.Named):
         return _stated(named=type_.name, const=type_.const)
     if isinstance(type_, ir.Pointer):
@@ -98,14 +92,16 @@ def _type(type_: ir.Type) -> Any:
     if isinstance(type_, ir.Array):
         return _stated(array=_type(type_.of), length=type_.length)
     if isinstance(type_, ir.Signature):
-        parameters = [_stated(name=each.name, type=_type(each.type)) for each in type_.parameters]
-        return _stated(
-            result=_type(type_.result),
-            parameters=parameters,
-            variadic=type_.variadic,
-            unprototyped=type_.unprototyped,
-        )
+        parts = {"result": _type(type_.result), "parameters": list(map(_member, type_.parameters))}
+        return _stated(**type_._asdict() | parts)
     return {"unsupported": type_.spelling}
+
+
+def _member(member: ir.Parameter | ir.Field | ir.Enumerator) -> _Json:
+    facts = member._asdict() | {"comment": getattr(member, "comment", "") or None}
+    if not isinstance(member, ir.Enumerator):
+        facts["type"] = _type(member.type)
+    return _stated(**facts)
 
 
 def _operand(operand: ir.Operand) -> Any:
@@ -122,28 +118,17 @@ def _formula(formula: ir.Formula | str | None) -> _Json:
 
 
 def _declaration(declaration: ir.Declaration) -> tuple[_Json, Any]:
-    """Return what all targets are likely to share, and the layout, which they are not."""
+    """Return a declaration's entry and, apart from it, its layout, which varies by target."""
     facts: _Json = {}
     layout = None
     if isinstance(declaration, ir.Record):
         facts["union"] = declaration.union
         if declaration.layout:
             layout = _stated(**declaration.layout._asdict())
-            facts["fields"] = [
-                _stated(
-                    name=each.name,
-                    type=_type(each.type),
-                    bits=each.bits,
-                    comment=each.comment or None,
-                )
-                for each in declaration.fields
-            ]
+            facts["fields"] = list(map(_member, declaration.fields))
     elif isinstance(declaration, ir.Enum):
         layout = {"base": declaration.base}
-        facts["members"] = [
-            _stated(name=each.name, value=each.value, comment=each.comment or None)
-            for each in declaration.members
-        ]
+        facts["members"] = list(map(_member, declaration.members))
     elif isinstance(declaration, ir.Constant):
         value = declaration.value
         if isinstance(value, bytes):
@@ -179,10 +164,8 @@ def is_api_file(path: Path) -> bool:
 
 def load(path: Path) -> ir.Recording:
     try:
-        if path.stat().st_size > 8 * validation.MAX_FILE_BYTES:
-            raise BindgenError(
-                f"larger than the limit of {8 * validation.MAX_FILE_BYTES >> 20} MiB"
-            )
+        if path.stat().st_size > _MOST_BYTES:
+            raise BindgenError(f"larger than the limit of {_MOST_BYTES >> 20} MiB")
         return _recording(json.loads(path.read_bytes()))
     except json.JSONDecodeError as error:
         raise BindgenError(f"{path}:{error.lineno}: damaged JSON: {error.msg}") from None
@@ -245,14 +228,9 @@ def _count(value: Any, least: int = 0) -> int:
     return int(value)
 
 
-@functools.lru_cache
-def _primitive(spelling: str) -> ir.Primitive:
-    return ir.Primitive(spelling.removeprefix("const "), spelling.startswith("const "))
-
-
 def _read_type(entry: Any) -> ir.Type:
     if isinstance(entry, str):
-        return _primitive(entry)
+        return ir.Primitive(entry.removeprefix("const "), entry.startswith("const "))
     if "named" in entry:
         return ir.Named(_as(str, entry["named"]), bool(entry.get("const")))
     if "pointer" in entry:
@@ -266,12 +244,8 @@ def _read_type(entry: Any) -> ir.Type:
         ir.Parameter(_optional(str, each, "name"), _read_type(each["type"]))
         for each in entry["parameters"]
     )
-    return ir.Signature(
-        _read_type(entry["result"]),
-        parameters,
-        bool(entry.get("variadic")),
-        bool(entry.get("unprototyped")),
-    )
+    flags = bool(entry.get("variadic")), bool(entry.get("unprototyped"))
+    return ir.Signature(_read_type(entry["result"]), parameters, *flags)
 
 
 def _comment(entry: _Json) -> str:

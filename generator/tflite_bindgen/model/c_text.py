@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-
 from . import ir
 from .type_index import TypeIndex
 
@@ -21,9 +19,9 @@ def declare(type_: ir.Type, name: str = "") -> str:
             declarator += f"[{'' if type_.length is None else type_.length}]"
             type_ = type_.of
         elif isinstance(type_, ir.Signature):
-            parts = list(map(_parameter, type_.parameters))
-            empty = "" if type_.unprototyped else "void"
-            declarator += f"({', '.join(parts + ['...'] * type_.variadic) or empty})"
+            parts = [declare(each.type, each.name or "") for each in type_.parameters]
+            parts += ["..."] if type_.variadic else []
+            declarator += f"({', '.join(parts) or ('' if type_.unprototyped else 'void')})"
             type_ = type_.result
         else:
             rest = declarator.lstrip("*")
@@ -32,22 +30,16 @@ def declare(type_: ir.Type, name: str = "") -> str:
             return f"{_base(type_)}{stars}{gap}{rest}"
 
 
-@functools.lru_cache(maxsize=4096)
-def _parameter(parameter: ir.Parameter) -> str:
-    return declare(parameter.type, parameter.name or "")
-
-
 def _base(type_: ir.Primitive | ir.Named | ir.Unsupported) -> str:
     if isinstance(type_, ir.Unsupported):
         return type_.spelling
     name = f"{type_.name.split()[0]} {{...}}" if ir.is_unnamed(type_.name) else type_.name
-    return "const " * type_.const + name
+    return f"const {name}" if type_.const else name
 
 
 def field_text(field: ir.Field) -> str:
-    return declare(field.type, field.name or "") + (
-        "" if field.bits is None else f" : {field.bits}"
-    )
+    text = declare(field.type, field.name or "")
+    return text if field.bits is None else f"{text} : {field.bits}"
 
 
 def literal(value: float | bytes | str) -> str:
@@ -59,12 +51,8 @@ def literal(value: float | bytes | str) -> str:
         return f'L"{"".join(parts)}"'
     if not isinstance(value, bytes):
         return repr(value)
-    plain = [chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else None for byte in value]
-    return (
-        '"'
-        + "".join(each or f"\\{byte:03o}" for each, byte in zip(plain, value, strict=True))
-        + '"'
-    )
+    parts = (chr(e) if 32 <= e < 127 and e not in b'"\\' else f"\\{e:03o}" for e in value)
+    return f'"{"".join(parts)}"'
 
 
 def heading(declaration: ir.Declaration) -> str:
@@ -81,7 +69,7 @@ def heading(declaration: ir.Declaration) -> str:
     if isinstance(declaration, ir.Variable):
         return f"extern {declare(declaration.type, name)}"
     if isinstance(declaration, ir.Constant):
-        return f"{name} = {'(void*)' * declaration.address}{literal(declaration.value)}"
+        return f"{name} = {'(void*)' if declaration.address else ''}{literal(declaration.value)}"
     return f"#define {name} {declaration.target}" if isinstance(declaration, ir.Alias) else name
 
 
@@ -97,7 +85,9 @@ def definition(declaration: ir.Declaration, index: TypeIndex) -> str:
                 text = text.replace(heading(inner), definition(inner, index)[:-1], 1)
             lines += text.splitlines()
     else:
-        return heading(declaration) + ";" * (not isinstance(declaration, ir.Constant | ir.Alias))
+        return heading(declaration) + (
+            "" if isinstance(declaration, ir.Constant | ir.Alias) else ";"
+        )
     body = "{\n" + "".join(f"  {line}\n" for line in lines) + "}"
     text = heading(declaration)
     return (text.replace("{...}", body) if "{...}" in text else f"{text} {body}") + ";"

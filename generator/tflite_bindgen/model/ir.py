@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-# Types are tuples, since every later step hashes and compares them all the time. Tuples of two
-# classes are equal if their items are, so `kind` keeps apart those that have items alike.
+# Types are tuples, since every later step hashes and compares them all the time. Tuples ignore
+# their class when compared, so `kind` keeps a Primitive from equalling a Named, and an Array a
+# Pointer.
 
 
 class Primitive(NamedTuple):
@@ -200,7 +201,7 @@ class Skipped(Declaration):
     hidden symbol or type."""
     reason: str
     formula: Formula | str | None = None
-    """What Python can calculate in its place, or why it cannot. No release records either."""
+    """What Python can calculate in its place, or why it cannot. A release's record has None."""
 
 
 class Header(NamedTuple):
@@ -221,6 +222,10 @@ class Api:
 
 Recording = dict[str, Api]
 """The same headers on several targets. The first one is the primary."""
+
+
+def primary(recording: Recording) -> Api:
+    return next(iter(recording.values()))
 
 
 def bare_name(name: str) -> str:
@@ -263,7 +268,7 @@ def nodes_of(expression: Expression) -> Iterator[tuple[Expression, int]]:
 
 
 def differ_only_in_numbers(first: Api, second: Api) -> bool:
-    """Whether what is derived from one target's names and types holds for the other's."""
+    """Whether two targets declare the same, apart from layouts and the values of constants."""
 
     def alike(one: Declaration, other: Declaration) -> bool:
         if isinstance(one, Record) and isinstance(other, Record) and one.layout and other.layout:
@@ -275,6 +280,16 @@ def differ_only_in_numbers(first: Api, second: Api) -> bool:
     pairs = zip(first.declarations, second.declarations, strict=False)
     same_count = len(first.declarations) == len(second.declarations)
     return same_count and all(one is other or alike(one, other) for one, other in pairs)
+
+
+def enumerators(declarations: Iterable[Declaration]) -> dict[str, int]:
+    enums = (each for each in declarations if isinstance(each, Enum))
+    return {member.name: member.value for enum in enums for member in enum.members}
+
+
+def names_needed(declaration: Declaration) -> Iterable[str]:
+    """Return the names that must be declared along with a declaration."""
+    return [declaration.target] if isinstance(declaration, Alias) else names_used(declaration)
 
 
 def names_used(declaration: Declaration) -> Iterator[str]:

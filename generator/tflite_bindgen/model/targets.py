@@ -16,6 +16,14 @@ class Number(NamedTuple):
     family: str
     size: int
 
+    def wrapped(self, value: int) -> int:
+        """Return what an integer becomes in this integer type."""
+        lowest = -(1 << self.size * 8 - 1) if self.family == "signed" else 0
+        return (value - lowest) % (1 << self.size * 8) + lowest
+
+    def holds(self, value: int) -> bool:
+        return self.wrapped(value) == value
+
 
 class Compiler(NamedTuple):
     """`family` is gcc, clang or msvc. Without a `version`, the front end takes its usual one."""
@@ -82,7 +90,7 @@ def _numbers(target: Target) -> dict[str, Number]:
     return numbers
 
 
-# The usual one is first. MinGW's gcc has other sizes, so it would be a target of its own.
+# Each system's compilers, the usual one first. MinGW's gcc has other sizes, so it is not listed.
 COMPILERS = {"linux": ("gcc", "clang"), "macos": ("clang", "gcc"), "windows": ("msvc", "clang")}
 _ARM_WCHAR = Number("unsigned", 4)
 TARGETS = {

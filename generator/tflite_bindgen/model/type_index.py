@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -72,17 +73,18 @@ class TypeIndex:
             return ir.Pointer(resolved.of)
         return ir.Pointer(type_) if isinstance(resolved, ir.Signature) else type_
 
+    def element(self, type_: ir.Type) -> ir.Type:
+        """Look through typedefs and arrays."""
+        while isinstance(type_ := self.resolve(type_), ir.Array):
+            type_ = type_.of
+        return type_
+
     def is_const(self, type_: ir.Type) -> bool:
-        type_ = self.resolve(type_)
-        while isinstance(type_, ir.Array):
-            type_ = self.resolve(type_.of)
-        return getattr(type_, "const", False)
+        return getattr(self.element(type_), "const", False)
 
     def held_by_value(self, type_: ir.Type) -> ir.Declaration | None:
         """Return the declared type that a value, or an array of them, is made of."""
-        while isinstance(type_ := self.resolve(type_), ir.Array):
-            type_ = type_.of
-        return self.declaration(type_)
+        return self.declaration(self.element(type_))
 
     def shape(self, type_: ir.Type) -> tuple[int, int] | None:
         """Return a type's size and natural alignment, or None if it has none that is known."""
@@ -98,6 +100,9 @@ class TypeIndex:
         if isinstance(declaration, ir.Record) and declaration.layout:
             return declaration.layout.size, declaration.layout.alignment
         return None
+
+    def size(self, type_: ir.Type) -> int:
+        return (self.shape(type_) or (0, 0))[0]
 
     def members(self, record: ir.Record, start: int = 0) -> Iterator[Member]:
         """Yield a record's fields, with those of anonymous members in their place."""
@@ -139,7 +144,7 @@ class TypeIndex:
         ]
         if not record.fields or len(shapes) != len(record.fields):
             return False
-        # ctypes cannot raise an alignment before Python 3.13, so nor can it follow one.
+        # Before Python 3.13, ctypes cannot align a record more than its own types are.
         limit = max(self.target.long_double, 8)
         fits = all(alignment <= limit for _, alignment in shapes)
         return fits and natural_layout(shapes, record.union) == record.layout
@@ -157,18 +162,17 @@ class Spellings:
             text = self._spell(self._index.resolve(type_))
             # Typedefs of callbacks that take each other can double in length at every step.
             if len(text) > _LONGEST_SPELLING:
-                import hashlib
-
                 text = hashlib.sha256(text.encode()).hexdigest()
             self._known[type_] = text
         return self._known[type_]
 
     def _spell(self, type_: ir.Type) -> str:
         if isinstance(type_, ir.Pointer):
-            return f"{self(type_.to)}{' const' * self._index.is_const(type_.to)}*"
+            return f"{self(type_.to)}{' const' if self._index.is_const(type_.to) else ''}*"
         if isinstance(type_, ir.Array):
             return f"{self(type_.of)}[{'' if type_.length is None else type_.length}]"
         if isinstance(type_, ir.Signature):
             parts = [self(self._index.decay(each.type)) for each in type_.parameters]
-            return f"{self(type_.result)}({', '.join(parts + ['...'] * type_.variadic)})"
+            parts += ["..."] if type_.variadic else []
+            return f"{self(type_.result)}({', '.join(parts)})"
         return type_.spelling if isinstance(type_, ir.Unsupported) else self._leaf(type_)

@@ -18,12 +18,13 @@ MAX_PARSE_BYTES = 4 * 2**30
 TOO_DEEP = f"types nest more than {MAX_NESTING} levels deep, which is the limit"
 EXPRESSION_TOO_DEEP = f"it nests more than {MAX_NESTING} levels deep, which is the limit"
 _OPERAND_LETTERS = {ir.Expression: "e", int: "i", float: "f", str: "s"}
+# For each operator, a pattern that the letters of its operands must match.
 _OPERANDS = {
     "number": "[if]",
     "string": "s",
     "null": "",
-    "parameter": "i",  # its position
-    "cast": "ei?",  # with the width of a bit-field
+    "parameter": "i",  # a parameter, by position
+    "cast": "ei?",  # the number is the width of a bit-field
     "rest": "",  # a macro's `...`, as the last argument of a call
     "global": "s",  # a variable, table or function
     "pointer": "e",  # a cast to a pointer
@@ -31,8 +32,8 @@ _OPERANDS = {
     "[]": "ee",
     "address": "e",
     "apply": "e+",  # a call through a pointer
-    "sizeof": "e",  # of what only a macro's arguments give a type
-    "swap": "e",  # the order of bytes
+    "sizeof": "e",  # of a value whose type depends on a macro's arguments
+    "swap": "e",  # reverses the order of bytes
     "copy": "e",  # a record that is returned by value
     "call": "se*",
     "object": "e*",  # a record or array, and its members
@@ -64,7 +65,7 @@ def check(api: ir.Api) -> None:
         try:
             inner[declaration.name] = list(_nested(declaration, declared, primitives))
         except ValueError as error:
-            raise BindgenError(f"{place(declaration)}: {declaration.name}: {error}") from None
+            raise _refused(declaration, error) from None
     depths = {"": 0}
     types = [name for name, each in declared.items() if type(each) in _TYPES]
     graph = {name: [each for each, _ in inner[name] if each] for name in types}
@@ -73,9 +74,13 @@ def check(api: ir.Api) -> None:
         for name in [*graphlib.TopologicalSorter(graph).static_order(), *others]:
             depths[name] = max([depths[each] + depth for each, depth in inner[name]])
             if depths[name] > MAX_NESTING:
-                raise BindgenError(f"{place(declared[name])}: {name}: {TOO_DEEP}")
+                raise _refused(declared[name], TOO_DEEP)
     except graphlib.CycleError as error:
         raise BindgenError(f"{error.args[1][0]} contains itself") from None
+
+
+def _refused(declaration: ir.Declaration, cause: object) -> BindgenError:
+    return BindgenError(f"{place(declaration)}: {declaration.name}: {cause}", declaration.header)
 
 
 def check_formula(
@@ -126,7 +131,10 @@ def place(declaration: ir.Declaration) -> str:
 def _nested(
     declaration: ir.Declaration, declared: dict[str, ir.Declaration], primitives: set[str]
 ) -> Iterator[tuple[str, int]]:
-    """Yield each type that must be expanded to understand a declaration, and at what depth."""
+    """Yield each type that must be expanded to understand a declaration, and at what depth.
+
+    The last has the name "", and the depth of the declaration's own nesting.
+    """
     if isinstance(declaration, ir.Enum) and declaration.base not in primitives:
         raise ValueError(f"unknown type {declaration.base}")
     if isinstance(declaration, ir.Alias) and declaration.target not in declared:

@@ -1,21 +1,20 @@
 """What a header cannot say about a function, callback or field. Names are C's."""
 
-import functools
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 RESULT = "return"
 C_FREE = "free"
-"""As `frees_with`, the C library's own."""
+"""The value of `frees_with` that means the C library's own `free`."""
 
 
 @dataclass(frozen=True)
 class Count:
     """A number that is known at the call.
 
-    `of` is the number, a parameter (followed through `fields`), or the arguments of `function`.
-    `record` is the class to see the parameter as. With `among`, it is whether the number is one.
-    Of a test, `otherwise` is another that may hold instead.
+    `of` is a constant, a parameter (followed through `fields`), or the arguments of `function`.
+    `record` is the class to cast that parameter to. As a condition, a count holds if it is not 0
+    or, given `among`, if it is one of those values; or else if `otherwise` holds.
     """
 
     of: int | str | tuple[str, ...]
@@ -27,7 +26,7 @@ class Count:
     otherwise: "Count | None" = None
 
     def __str__(self) -> str:
-        tail = f" to be {' or '.join(self.among_names)}" * bool(self.among)
+        tail = f" to be {' or '.join(self.among_names)}" if self.among else ""
         if isinstance(self.of, tuple):
             return f"{self.function}({', '.join(self.of)}){tail}"
         return ".".join([str(self.of), *self.fields]) + tail
@@ -58,23 +57,23 @@ class Use(NamedTuple):
     frees_with: str | None = None
     view_of: str | None = None
     fleeting: bool = False
-    """The view ends when a call changes what it lives in."""
+    """The view ends when a call changes the object that `view_of` names."""
     static: bool = False
     # Who frees a pointer that C gets.
     freed: bool = False
-    """The function is its deleter."""
+    """The function is the pointer's deleter."""
     freed_if: str | None = None
-    """The parameter that tells C to free it during the call."""
+    """The parameter that tells C to free the pointer during the call."""
     taken: bool = False
     retained: bool = False
     adopted: bool = False
-    """C frees it later, and the caller may use it until then."""
+    """C frees the pointer later, and the caller may use it until then."""
     freed_fields: tuple[str, ...] = ()
     only_if: Count | None = None
-    """What the three above depend on."""
+    """A condition on `taken`, `adopted` and `freed_fields`: C frees only where it holds."""
     even_on_failure: bool = False
 
-    # How long C borrows it.
+    # How long C borrows a pointer that it gets.
     kept_by: tuple[str, ...] = ()
     copied_by: tuple[str, ...] = ()
     during_call: bool = False
@@ -93,13 +92,9 @@ class Use(NamedTuple):
         return bool(self.kept_by or self.copied_by or self.taken or self.during_call or self.static)
 
 
-unsaid = functools.cache(Use)
-"""Returns the use of a pointer on which the preset is silent."""
-
-
 @dataclass(frozen=True)
 class Contract:
-    """Of a function, a callback, or the fields of a record."""
+    """All that a preset says of one function, callback or record."""
 
     uses: tuple[Use, ...] = ()
     bounds: tuple[tuple[str, Count], ...] = ()
@@ -119,7 +114,4 @@ class Contract:
     """Each pointer with a question that the preset leaves open, and those questions."""
 
     def __getitem__(self, name: str) -> Use:
-        for use in self.uses:
-            if use.name == name:
-                return use
-        return unsaid(name)
+        return next((use for use in self.uses if use.name == name), None) or Use(name)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from ..model import ir
+from .contract import Contract
 from .draft import Draft, Subject
 from .ledger import Ledger
 from .preset import Preset
@@ -15,7 +16,7 @@ from .statements import DIRECTIONS, Statement, statements_of
 from .type_facts import TypeFacts
 from .type_rules import TypeRules
 
-# A statement may rely on those of an earlier round.
+# Statements are followed in rounds, since one may rely on those of an earlier round.
 _DIRECTIONS, _OWNERS, _THE_REST, _REFINEMENTS = range(4)
 _ROUNDS = {
     **dict.fromkeys(DIRECTIONS, _DIRECTIONS),
@@ -45,48 +46,31 @@ class Contracts:
         self._types = TypeRules(of_types, facts, self.ledger)
 
         said = _by_site(of_functions, [site for each in subjects for site in each.sites])
-        drafts = [
-            self._draft(
-                each, sorted({n for s in each.sites for n in said.get(s, ())}), of_functions
-            )
-            for each in subjects
-        ]
+        drafts = []
+        for subject in subjects:
+            numbers = sorted({number for site in subject.sites for number in said[site]})
+            drafts.append(self._draft(subject, [of_functions[number] for number in numbers]))
         deleters = {each.value for each in of_types + of_functions if each.key == "frees_with"}
+        self.at: dict[str, Contract] = {}
+        """The contract of each function, and of the callback at each site."""
         for draft in drafts:
-            names = list(draft.parameters)
-            if (
-                draft.subject.sites[0] in deleters
-                and len(names) == 1
-                and names[0] in draft.pointers
-            ):
+            sites, names = draft.subject.sites, list(draft.parameters)
+            if sites[0] in deleters and len(names) == 1 and names[0] in draft.pointers:
                 draft.say(names[0], freed=True)
-        self.at = {
-            site: contract
-            for draft in drafts
-            for contract in [draft.finish()]
-            for site in draft.subject.sites
-        }
-        """Of each function, and of the callback at each site."""
+            self.at |= dict.fromkeys(sites, draft.finish())
         self.ledger.applied.update(each for each in renames if each.entry in self.at)
         self.of_record = {
-            name: record_contract(
-                name,
-                records,
-                [e for e in of_records if e.entry == name],
-                self._types,
-                facts,
-                self.ledger,
-            )
+            name: record_contract(name, records, of_records, self._types, facts, self.ledger)
             for name in records
         }
 
-    def _draft(self, subject: Subject, numbers: list[int], statements: list[Statement]) -> Draft:
+    def _draft(self, subject: Subject, statements: list[Statement]) -> Draft:
         draft = Draft(subject, self._facts, self._strict)
         if not self.ledger.statements:
             return draft
 
         def follow(round_: int) -> None:
-            for statement in map(statements.__getitem__, numbers):
+            for statement in statements:
                 if _ROUNDS.get(statement.key, _THE_REST) == round_:
                     with self.ledger.trying(statement, subject.sites[0]):
                         draft.state(statement)
@@ -105,10 +89,10 @@ class Contracts:
     def _error_by_type(self, draft: Draft) -> None:
         index, result = self._facts.index, draft.subject.result
         names = [each.name for each in index.typedefs(result)]
-        if isinstance(resolved := index.resolve(result), ir.Named | ir.Primitive):
-            names.append(
-                ir.bare_name(resolved.name) if isinstance(resolved, ir.Named) else resolved.name
-            )
+        if isinstance(resolved := index.resolve(result), ir.Named):
+            names.append(ir.bare_name(resolved.name))
+        elif isinstance(resolved, ir.Primitive):
+            names.append(resolved.name)
         for statement in (self._errors[name] for name in names if name in self._errors):
             with self.ledger.trying(statement, draft.subject.sites[0]):
                 draft.error = self._facts.number(statement.value)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from ..model import ir
-from .contract import C_FREE, RESULT, Contract, Count, Use, unsaid
+from .contract import C_FREE, RESULT, Contract, Count, Use
 from .statements import DIRECTIONS, EXTENTS, MisfitError, Statement
 from .type_facts import TypeFacts, choose
 
@@ -37,7 +37,7 @@ class Draft:
         self.subject, self._facts, self._strict = subject, facts, strict
         self.parameters = subject.parameters
         self.pointers: dict[str, ir.Type] = {}
-        """The type of each pointer that crosses: `p`, `*p` and `return`."""
+        """The type of each pointer that goes to or from C, by name: `p`, `*p` or `return`."""
         for name, type_ in [*self.parameters.items(), (RESULT, subject.result)]:
             if (pointee := facts.pointee(type_)) is not None:
                 self.pointers[name] = type_
@@ -52,7 +52,7 @@ class Draft:
         self._null_on_error = False
 
     def __getitem__(self, name: str) -> Use:
-        return self._uses.get(name) or unsaid(name)
+        return self._uses.get(name) or Use(name)
 
     def say(self, name: str, **answers: Any) -> None:
         self._uses[name] = self[name]._replace(**answers)
@@ -155,11 +155,8 @@ class Draft:
 
     def _state_owner(self, key: str, names: str, value: str) -> None:
         name = self._pointer(names)
-        if (
-            key == "static"
-            and name in self.parameters
-            and self._facts.is_callback(self.pointers[name])
-        ):
+        is_callback = name in self.parameters and self._facts.is_callback(self.pointers[name])
+        if key == "static" and is_callback:
             self.say(name, static=True)
             return
         given = self._given(names)
@@ -269,7 +266,7 @@ class Draft:
             if name == RESULT:
                 is_said = use.has_owner or use.extent == "opaque" or is_text
                 return [] if is_said else ["lifetime"]
-            return ["extent"] * (questions["extent"] and name[0] != "*")
+            return ["extent"] if questions["extent"] and name[0] != "*" else []
         if self.is_given(name):
             # Text that is returned is copied at once.
             questions["owner"] = not (use.has_owner or (is_text and name == RESULT))

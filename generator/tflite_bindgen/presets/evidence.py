@@ -60,15 +60,11 @@ def _api(
 
 def _matching(declared: Mapping[str, ir.Declaration], pattern: str, where: str) -> list[str]:
     """A pattern that ends in .h stands for all that those headers declare."""
+    matches = re.compile(fnmatch.translate(pattern)).match
     if pattern.endswith(".h"):
-        paths = {each.header for each in declared.values()}
-        headers = {path for path in paths if fnmatch.fnmatchcase(path, pattern)}
-        found = [name for name, each in declared.items() if each.header in headers]
+        found = [name for name, each in declared.items() if matches(each.header)]
     else:
-        start = re.split(r"[*?\[]", pattern)[0]  # which rules out nearly all names, quickly
-        found = [
-            e for e in declared if start in e and fnmatch.fnmatchcase(ir.bare_name(e), pattern)
-        ]
+        found = [name for name in declared if matches(ir.bare_name(name))]
     if not found:
         raise BindgenError(f"{where} has no {pattern}")
     return found
@@ -82,12 +78,7 @@ def _borrow(
     while waiting:
         declaration = source[waiting.pop()]
         declared[declaration.name] = declaration
-        needed = (
-            [declaration.target]
-            if isinstance(declaration, ir.Alias)
-            else ir.names_used(declaration)
-        )
-        waiting += [each for each in needed if each not in declared]
+        waiting += [each for each in ir.names_needed(declaration) if each not in declared]
 
 
 def _remove(declared: dict[str, ir.Declaration], name: str, parts: list[str], target: str) -> None:
@@ -111,14 +102,10 @@ def _remove(declared: dict[str, ir.Declaration], name: str, parts: list[str], ta
     elif isinstance(found, ir.Enum):
         declared[name] = replace(found, members=kept(found.members))
     elif isinstance(found, ir.Record) and index.is_natural(found):
-        holders = [
-            e
-            for e in declared.values()
-            for t in ir.types_of(e)
-            if isinstance(e, ir.Record) and index.held_by_value(t) is found
-        ]
-        if holders:
-            raise BindgenError(f"{name} cannot be changed, since {holders[0].name} holds one")
+        for each in declared.values():
+            held = map(index.held_by_value, ir.types_of(each))
+            if isinstance(each, ir.Record) and found in held:
+                raise BindgenError(f"{name} cannot be changed, since {each.name} holds one")
         fields = kept(found.fields)
         shapes = [shape for each in fields if (shape := index.shape(each.type))]
         declared[name] = replace(found, fields=fields, layout=natural_layout(shapes, found.union))

@@ -5,10 +5,12 @@ from __future__ import annotations
 import fnmatch
 import os
 import posixpath
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..model.request import Request
 from ..model.targets import COMPILERS, compiler_on
 from ..support import toml_schema
 from ..support.errors import BindgenError
@@ -86,10 +88,26 @@ class Preset:
         roots = self.source.get("roots") or {"": "."}
         return {family: Path(root).as_posix() for family, root in roots.items()}
 
+    @property
+    def prefixes(self) -> tuple[str, ...]:
+        prefix = self.source.get("prefix", ())
+        return (prefix,) if isinstance(prefix, str) else tuple(prefix)
+
     def stem_of(self, header: str) -> str:
         """Return what a header's module is named after, unless two headers have the same."""
         chosen = (name for each, name in self.modules.items() if fnmatch.fnmatchcase(header, each))
         return next(chosen, None) or posixpath.splitext(posixpath.basename(header))[0]
+
+    def request(self, headers: Iterable[Path], include_dirs: Iterable[Path]) -> Request:
+        """Return what a front end needs to parse some headers as this preset says."""
+        return Request(
+            tuple(headers),
+            tuple(include_dirs),
+            tuple(self.defines),
+            includes=tuple(self.includes),
+            stand_ins=self.stand_ins,
+            compilers=self.compiler,
+        )
 
     @classmethod
     def load(cls, path: Path) -> Preset:
@@ -99,16 +117,15 @@ class Preset:
         ]
         document["compiler"] = _compilers(document.get("compiler", {}), path)
         if "stand_ins" in document:
-            folder = document["stand_ins"] = Path(
-                os.path.abspath(path.parent / document["stand_ins"])
-            )
+            folder = Path(os.path.abspath(path.parent / document["stand_ins"]))
+            document["stand_ins"] = folder
             if not folder.is_dir():
                 raise BindgenError(f"{path}: stand_ins: {folder} is not a folder")
         return cls(**document)
 
 
 def _compilers(chosen: str | dict[str, str], path: Path) -> dict[str, str]:
-    """One name goes for each system that has such a compiler."""
+    """Return the compiler by system. A single name counts for each system that has it."""
     if isinstance(chosen, str):
         family = chosen.partition("-")[0]
         systems = [system for system, families in COMPILERS.items() if family in families]

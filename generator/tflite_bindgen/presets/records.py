@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..model import ir
-from .contract import Contract, Count, Use, unsaid
+from .contract import Contract, Count, Use
 from .ledger import Ledger
 from .statements import MisfitError, Statement, checked_extent
 from .type_facts import TypeFacts, choose
@@ -28,9 +28,10 @@ def record_contract(
         type_ = fields[field := choose(names, fields)]
         if not (facts.pointee(type_) or (of_records and facts.record_behind(type_))):
             raise MisfitError(f"{field} is neither a pointer nor an array")
-        uses[field] = uses.get(field, unsaid(field))._replace(**answers)
+        uses[field] = uses.get(field, Use(field))._replace(**answers)
 
-    for statement in sorted(statements, key=lambda each: each.key == "only_if"):
+    own = (each for each in statements if each.entry == name)
+    for statement in sorted(own, key=lambda each: each.key == "only_if"):
         key, inner, value = statement[2:]
         with ledger.trying(statement, name):
             if key == "accepts":
@@ -41,12 +42,8 @@ def record_contract(
                 say(value, of_records=True, adopted=True)
             elif key == "only_if":
                 condition = facts.condition(value, fields)
-                if (
-                    not (uses.get(str(inner), Use("")).adopted and condition.among)
-                    or condition.fields
-                    or condition.function
-                    or condition.otherwise
-                ):
+                is_simple = not (condition.fields or condition.function or condition.otherwise)
+                if not (uses.get(str(inner), Use("")).adopted and condition.among and is_simple):
                     raise MisfitError("it takes a field that C frees, and `field = A | B`")
                 say(str(inner), of_records=True, only_if=condition)
             elif inner is None:
@@ -58,7 +55,7 @@ def record_contract(
                 raise MisfitError(f"{length} is not an integer")
     gaps = []
     for field, type_ in fields.items():
-        resolved, use = facts.index.resolve(type_), uses.get(field, unsaid(field))
+        resolved, use = facts.index.resolve(type_), uses.get(field, Use(field))
         is_flexible = isinstance(resolved, ir.Array) and not resolved.length
         if use.extent or not (is_flexible or isinstance(resolved, ir.Pointer)):
             continue

@@ -78,13 +78,13 @@ class TypeFacts:
         return frozenset(found)
 
     def _spelled(self, type_: ir.Type) -> list[str]:
-        """Without the outermost `const`, which makes no difference to a caller."""
+        """Spell a type in each way, without its outermost `const`, which no caller sees."""
         names = [each.name for each in self.index.typedefs(type_)]
         resolved = self.index.resolve(self.index.decay(type_))
         if isinstance(resolved, ir.Pointer):
             if isinstance(self.index.resolve(resolved.to), ir.Signature | ir.Array):
                 return names
-            const = "const" * self.index.is_const(resolved.to)
+            const = "const" if self.index.is_const(resolved.to) else ""
             return names + [
                 f"{each}{const}*" if each.endswith("*") else f"{const} {each}*".lstrip()
                 for each in self._spelled(resolved.to)
@@ -96,9 +96,8 @@ class TypeFacts:
     @functools.cached_property
     def _values(self) -> dict[str, Any]:
         declarations = self.index.declared.values()
-        enums = (each for each in declarations if isinstance(each, ir.Enum))
-        members = {member.name: member.value for each in enums for member in each.members}
-        return members | {e.name: e.value for e in declarations if isinstance(e, ir.Constant)}
+        constants = {e.name: e.value for e in declarations if isinstance(e, ir.Constant)}
+        return ir.enumerators(declarations) | constants
 
     def number(self, value: int | str) -> int:
         found = self._values.get(value) if isinstance(value, str) else value
@@ -133,9 +132,9 @@ class TypeFacts:
         name = choose(first, parameters)
         type_ = ir.Named(choose(seen_as, self.index.declared)) if seen_as else parameters[name]
         for field in fields:
-            type_ = self.fields_of(type_).get(field) or ir.Primitive("")
-            if type_ == ir.Primitive(""):
+            if field not in (known := self.fields_of(type_)):
                 raise MisfitError(f"{said} leads to no field {field}")
+            type_ = known[field]
         is_number = self.is_status if test else self.is_integer
         if not (
             is_number(type_ if fields else self.pointee(type_) or type_)

@@ -26,14 +26,13 @@ class TypeRules:
 
     def _said(self, type_: ir.Type, *keys: str) -> list[Statement]:
         """Return the statements with these keys that are about a type, the winner first."""
-        if not self._by_type:
-            return []
         found = [
             each for name in self._facts.spellings(type_) for each in self._by_type.get(name, ())
         ]
         return [each for _, each in sorted(found, reverse=True) if each.key in keys]
 
     def _open(self, draft: Draft, key: str) -> Iterator[tuple[str, Statement]]:
+        """Yield each pointer that has no answer for a key yet, with the rule that gives one."""
         for name, type_ in draft.pointers.items():
             if (said := self.said(type_, key)) and getattr(draft[name], key) is None:
                 yield name, said[0]

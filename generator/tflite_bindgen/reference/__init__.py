@@ -44,12 +44,12 @@ class Site:
     def __init__(self, subject: Subject) -> None:
         package, origin, recording, preset, known, libraries, _ = self.subject = subject
         layers = preset.source.get("layers", ()) if known else ()
-        contents = Contents(recording, preset, package, _FORMULAS * bool(known))
+        contents = Contents(recording, preset, package, _FORMULAS if known else "")
         directory = contents.directory
         directory.add(package, "package", INDEX)
         python = PythonPages(directory, package, contents.stubs.package, layers)
         history = History(next(iter(contents.surfaces.values())), known, libraries)
-        notice = [Paragraph(inline(subject.notice, Directory()), "aside")] * bool(subject.notice)
+        notice = [Paragraph(inline(subject.notice, Directory()), "aside")] if subject.notice else []
         overview = Overview(contents, history, notice)
         self.layers = [
             Row([[directory.link(each)], inline(python.summary(each), Directory())])
@@ -83,11 +83,8 @@ def front_door(sites: Mapping[str, Site]) -> dict[str, str]:
     sections = []
     for folder, site in sites.items():
         subject = site.subject
-        prefix = subject.preset.source.get("prefix", ())
-        names = ", ".join(
-            f"`{each}*`" for each in ([prefix] if isinstance(prefix, str) else prefix)
-        )
-        purpose = f"ctypes bindings for the C API of {subject.origin}{': ' * bool(names)}{names}."
+        names = ", ".join(f"`{each}*`" for each in subject.preset.prefixes)
+        purpose = f"ctypes bindings for the C API of {subject.origin}{names and ': '}{names}."
         own = [[site.modules[0]], inline(purpose, Directory())]
         rows = [
             Row([_moved(cell, f"{folder}/") for cell in row.cells])
@@ -120,7 +117,7 @@ def _files(
         package = places[place].subject.package
         for name, kind, href in places[place].entries:
             is_shared = kind == "runtime class" or name.startswith((RUNTIME, "hints."))
-            where = f", {package}" * bool(place and not is_shared and "." not in name)
+            where = f", {package}" if place and not is_shared and "." not in name else ""
             key = name, href if is_shared else place + href
             entries.setdefault(key, Entry(name, kind + where, place + href))
     files["search.js"] = render("reference/search.js", entries=json.dumps(list(entries.values())))

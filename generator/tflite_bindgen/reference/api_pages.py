@@ -123,7 +123,7 @@ class ApiPages:
         facts += self._history.facts(name)
         text = described(declaration.comment, self._directory.within(name, hidden=parameters))
         intro = section("", self._signature(signature_of), *self._notice, *text)
-        kind = "deprecated " * getattr(declaration, "deprecated", False) + declared.kind
+        kind = ("deprecated " if getattr(declaration, "deprecated", False) else "") + declared.kind
         return Page(self._directory.href(name), kind, name, facts, [*intro, *sections])
 
     def _in_c(self, text: str, parameters: Sequence[str] = ()) -> list[Section]:
@@ -148,7 +148,7 @@ class ApiPages:
     def _call(
         self, path: str, signature: ir.Signature, site: str, surface: Surface
     ) -> tuple[list[Section], list[str]]:
-        """Return the parameters' names too, both Python's and C's."""
+        """Return the sections on a call's contract, and its parameters' names in C and Python."""
         parts = [part for part, _ in parts_of(signature)][1:]
         given = self._stubs.parameters(path)
         names = {RESULT: RESULT} | dict(zip(parts, given[len(given) - len(parts) :], strict=True))
@@ -163,11 +163,7 @@ class ApiPages:
         stated: Block = bullets([inline(each, directory) for each in terms])
         if not terms:
             stated = Paragraph([prose("Nothing is stated beyond the types.")])
-        sections = [
-            *section("Contract", stated),
-            *self._python.legend(self._stubs.text(path)),
-        ]
-        return sections, hidden
+        return [*section("Contract", stated), *self._python.legend(self._stubs.text(path))], hidden
 
     def _record(self, declared: Declared, record: ir.Record) -> Page:
         name, surface = declared.name, declared.surface
@@ -208,18 +204,10 @@ class ApiPages:
 
     def _enum(self, declared: Declared, enum: ir.Enum) -> Page:
         names = declared.surface.names.of
-        rows = [
-            Row(
-                [
-                    [Span(each.name)],
-                    [prose(str(each.value))],
-                    *self._history.cells(names[each.name]),
-                ],
-                each.name,
-                described(each.comment, self._directory),
-            )
-            for each in enum.members
-        ]
+        rows = []
+        for name, value, comment in enum.members:
+            cells = [[Span(name)], [prose(str(value))], *self._history.cells(names[name])]
+            rows.append(Row(cells, name, described(comment, self._directory)))
         sections = [
             *section("Members", Table(["Member", "Value", *self._history.columns], rows)),
             *self._in_c(definition(enum, declared.surface.index)),

@@ -15,11 +15,11 @@ from .stubs import Stubs
 
 class Declared(NamedTuple):
     name: str
-    """In Python."""
+    """The Python name."""
     kind: str
     declaration: ir.Declaration
     surface: Surface
-    """That of the first target that has it."""
+    """The surface of the first target that has the declaration."""
 
 
 class Contents:

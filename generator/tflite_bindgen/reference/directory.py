@@ -11,7 +11,7 @@ from ..surface.identifiers import Namespace
 from .view import Span
 
 INDEX, CHANGES = "index.html", "changes.html"
-# No name's page has a hyphen in its file.
+# The hyphen keeps these files apart from the pages of C names.
 RELEASES, SKIPPED = "all-releases.html", "all-skipped.html"
 _LONGEST_FILE_NAME = 120
 _WORD = re.compile(r"""("[^"\n]*"|'[^'\n]*'|(?:(?:struct|union|enum) )?\w+(?:\.\w+)*)""")
@@ -65,7 +65,7 @@ class Directory:
         """Split code into spans, with a link on each name that has a place."""
         spans, parts = list[Span](), _WORD.split(code)
         for part, after in zip(parts, [*parts[1:], ""], strict=True):
-            # What comes before these is being declared, as a parameter or a field.
+            # A name before `: ` or `=` is a parameter or field being declared, so it gets no link.
             span = Span(part) if after.startswith((": ", "=")) else self.link(part)
             if spans and not (span.href or spans[-1].href):
                 spans[-1] = Span(spans[-1].text + part)

@@ -34,7 +34,7 @@ class _Release:
     def __init__(self, known: Known, preset: Preset, renamed: Mapping[str, str]) -> None:
         self.known, self.name = known, known.name
         self.homes: dict[str, str] = {}
-        """For each name, what its header's module is named after."""
+        """The header of each name, as `Preset.stem_of` calls it."""
         first: dict[Names, Surface] = {}  # a target that shares its names has nothing to add
         for surface in surfaces_of(known.recording, preset).values():
             first.setdefault(surface.names, surface)
@@ -65,7 +65,7 @@ class History:
     ) -> None:
         self._preset, self._renamed = shown.preset, renames(shown)
         for newest in known[-1:]:
-            later = renames(Surface(next(iter(newest.recording.values())), shown.preset))
+            later = renames(Surface(ir.primary(newest.recording), shown.preset))
             self._renamed |= {k: v for k, v in later.items() if v not in shown.names.top.taken}
         self._shown = identities(shown, self._renamed)
         self._releases = [_Release(each, shown.preset, self._renamed) for each in known]
@@ -78,7 +78,7 @@ class History:
 
     @property
     def columns(self) -> list[str]:
-        return ["Added"] * bool(self._releases)
+        return ["Added"] if self._releases else []
 
     def cells(self, name: str) -> list[Text]:
         return [[prose(self._bound(name))] for _ in self.columns]
@@ -87,7 +87,7 @@ class History:
         if not (bound := self._bound(name)):
             return []
         first = next((each.identities[name].name for each in self._having(name)), name)
-        then = [prose(", at first as "), Span(first)] * (first != name)
+        then = [prose(", at first as "), Span(first)] if first != name else []
         return [("Added", [prose(bound), *then, prose(" "), prose("(only a bound)", RELEASES)])]
 
     def _bound(self, name: str) -> str:
@@ -136,10 +136,10 @@ class History:
             )
         declaration = found.declaration
         assert isinstance(declaration, ir.Declaration)
-        remarks = [f"as `{_symbol(declaration)}`"] * (_symbol(declaration) != symbol)
+        remarks = [f"as `{_symbol(declaration)}`"] if _symbol(declaration) != symbol else []
         shown = self._shown.get(name)
         differs = bool(shown and _type_in(shown.facts) != _type_in(found.facts))
-        remarks += ["with other types"] * differs
+        remarks += ["with other types"] if differs else []
         # Evidence says how a library differs from its base, and is silent on the rest.
         base = None if has_headers else self._preset.evidence[release.name]["base"]
         is_assumed = any(e.name == base and e.identities[name] == found for e in self._having(name))
@@ -149,7 +149,7 @@ class History:
             remarks.append("by the preset's evidence, not from its own headers")
         remark = "".join(f", {each}" for each in remarks)
         verdict, style = ("Assumed", "review") if is_assumed else ("Yes", "safe")
-        return _Answer(verdict, style, remark, f"{heading(declaration)};" * differs)
+        return _Answer(verdict, style, remark, f"{heading(declaration)};" if differs else "")
 
     def elsewhere(self, directory: Directory) -> Iterator[tuple[str, Text]]:
         """Yield each name that the shown release lacks, with the releases that have it."""
@@ -186,10 +186,8 @@ class History:
 
     def _basis(self, release: _Release) -> Text:
         evidence, versions = self._preset.evidence.get(release.name), release.known.versions
-        if release.known.recorded is None:
-            text = (
-                f"No headers. The preset's evidence, which starts from {(evidence or {})['base']}."
-            )
+        if evidence and release.known.recorded is None:
+            text = f"No headers. The preset's evidence, which starts from {evidence['base']}."
         else:
             text = "Its recorded headers" + (", and the preset's evidence." if evidence else ".")
         if versions and any(each != "0" for each in versions):

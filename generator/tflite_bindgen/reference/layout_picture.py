@@ -26,7 +26,7 @@ class Layout(NamedTuple):
     """What a group of targets have alike."""
 
     title: str
-    """For its column of offsets."""
+    """The heading of the group's column of offsets."""
     offsets: dict[str, str]
     picture: Picture
 
@@ -72,7 +72,7 @@ def _lanes(record: ir.Record, size: int, index: TypeIndex) -> list[list[_Piece]]
     for number, (field, start) in enumerate(index.members(record)):
         if not field.name:
             continue
-        bits = field.bits or (index.shape(field.type) or (0, 0))[0] * 8
+        bits = field.bits or index.size(field.type) * 8
         if lanes[-1] and start < lanes[-1][-1].end:
             lanes.append([])
         title = f"{field_text(field)} at offset {_offset(field, start)}"

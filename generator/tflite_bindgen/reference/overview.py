@@ -32,7 +32,7 @@ def _file(title: str) -> str:
 
 
 class Overview:
-    """Comes last into the directory, with the names that are not bound."""
+    """Make this last: it lists a skipped name only if the directory has no page for that yet."""
 
     def __init__(self, contents: Contents, history: History, notice: Sequence[Block]) -> None:
         self._contents, self._directory = contents, contents.directory
@@ -43,7 +43,7 @@ class Overview:
         ]
         titles = {kind: title for title, kinds in _LISTS.items() for kind in kinds}
         self._lists: dict[str, dict[str, list[Declared]]] = {title: {} for title in _LISTS}
-        """By title, and then by header."""
+        """The listed declarations, by the list's title and then by header."""
         for each in sorted(
             [*contents.with_pages, *callbacks, *contents.small], key=lambda e: e.name
         ):
@@ -144,8 +144,8 @@ class Overview:
                 text = definition(each, index)
             lines.setdefault(text, []).append(target)
         return "\n".join(
-            line + f"  // on {', '.join(targets)}" * (len(targets) < len(contents.surfaces))
-            for line, targets in lines.items()
+            f"{line}  // on {', '.join(on)}" if len(on) < len(contents.surfaces) else line
+            for line, on in lines.items()
         ) or definition(declared.declaration, declared.surface.index)
 
     def _row(self, declared: Declared) -> Row:

@@ -45,7 +45,7 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class PythonPages:
-    """Comes after the C names are in the directory, since those win over the runtime's."""
+    """Make this once the C names are in the directory, since they win over the runtime's."""
 
     def __init__(
         self, directory: Directory, name: str, package: Package, layers: Sequence[str]
@@ -149,7 +149,7 @@ class PythonPages:
                 yield self._sources.find(cls.module, name) or name
 
     def _ancestors(self, cls: Definition, module: str) -> Iterator[str]:
-        """Yield those that have a page or are of the standard library, the nearest first."""
+        """Yield the bases that have a page or are of the standard library, the nearest first."""
         for base in self._bases(cls):
             if isinstance(base, str):
                 yield base
@@ -196,9 +196,8 @@ class PythonPages:
 
     def inherited(self, full: str, *, with_own: bool = True) -> Iterator[Section]:
         module = full.rpartition(".")[0]
-        for name in dict.fromkeys(
-            [full] * with_own + [*self._ancestors(self._shown[full], module)]
-        ):
+        ancestors = self._ancestors(self._shown[full], module)
+        for name in dict.fromkeys([full, *ancestors] if with_own else ancestors):
             if cls := self._shown.get(name):
                 members = sorted(self._members(cls, module).keys() - set(_CONSTRUCTORS))
                 links = [self._directory.link(f"{name}.{each}", each) for each in members]
@@ -219,7 +218,8 @@ class PythonPages:
         if not (code or meaning) and value:
             code = directory.linked(ast.unparse(value))
         name = Span(f"{self._package.helpers.hints}.{hint.name}")
-        return Row([[name], [*meaning, *[prose("\n")] * bool(meaning and code), *code]], anchor)
+        gap = [prose("\n")] if meaning and code else []
+        return Row([[name], [*meaning, *gap, *code]], anchor)
 
     def summary(self, module: str) -> str:
         found = self._sources.module(module)
@@ -294,7 +294,7 @@ class PythonPages:
         text = f": {ast.unparse(hint)}" if hint else ""
         # What a constructor assigns is no default.
         if (value := getattr(node, "value", None)) and member.name == name:
-            text += f" = {ast.unparse(value)}" * (not _is_plumbing(value))
+            text += "" if _is_plumbing(value) else f" = {ast.unparse(value)}"
         return Row([[Span(name), *self._linked(text, member, scope)]], name, doc)
 
     def _layer_page(self, layer: str) -> Page:

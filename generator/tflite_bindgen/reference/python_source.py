@@ -51,7 +51,7 @@ def definitions(body: Sequence[ast.stmt], module: str = "") -> dict[str, Definit
             forms: tuple[ast.stmt, ...] = (node,)
             doc, earlier = ast.get_docstring(node) or "", found.get(node.name)
             if earlier and "overload" in decorators(earlier.nodes[0]):
-                forms = earlier.nodes + forms * ("overload" in decorators(node))
+                forms = earlier.nodes + (forms if "overload" in decorators(node) else ())
                 doc = doc or earlier.doc
             if {"setter", "deleter"}.isdisjoint(decorators(node)):
                 found[node.name] = Definition(node.name, forms, doc, module)
@@ -83,8 +83,8 @@ def parameters(arguments: ast.arguments) -> list[str]:
 
 
 def signature(function: ast.FunctionDef | ast.AsyncFunctionDef, bound_as: str = "") -> str:
-    """With `bound_as`, a method as the plain function of that name which it is bound to."""
-    parts = parameters(function.args)[bool(bound_as) :]
+    """Return a function's `def` line. `bound_as` shows a method as a function of that name."""
+    parts = parameters(function.args)[1 if bound_as else 0 :]
     keyword = "def" if isinstance(function, ast.FunctionDef) else "async def"
     head = f"{keyword} {bound_as or function.name}("
     tail = f") -> {ast.unparse(function.returns)}" if function.returns else ")"

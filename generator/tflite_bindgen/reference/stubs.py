@@ -13,7 +13,7 @@ from .python_source import Definition, definitions, signature
 
 class Stubs:
     def __init__(self, surfaces: Sequence[Surface], package: str) -> None:
-        # A stub shows a name as its first target has it, so others matter only if they bind others.
+        # A stub shows each name as on its first target. More targets matter only for further names.
         bound = {
             frozenset((each.name, surface.refusal(each)) for each in surface.api.declarations)
             for surface in surfaces

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,9 +10,9 @@ from pathlib import Path
 
 from ..model import api_json, ir
 from ..presets.preset import Preset
-from ..support import paths
 from ..support.errors import BindgenError
 from . import layout
+from .migration import migrate
 from .pin import Pin
 
 
@@ -33,7 +34,11 @@ class Release:
         return self.include_dir.with_name("lib") / Path(library["path"]).name if library else None
 
     def recording(self) -> ir.Recording:
-        return self.unsaved or api_json.load(self.folder / "api.json")
+        return self.unsaved or self._saved
+
+    @functools.cached_property
+    def _saved(self) -> ir.Recording:
+        return api_json.load(self.folder / "api.json")
 
 
 def in_order(releases: Sequence[Release], preset: Preset) -> list[Release]:
@@ -52,24 +57,19 @@ def in_order(releases: Sequence[Release], preset: Preset) -> list[Release]:
 class Catalog:
     def __init__(self, name: str | None = None) -> None:
         """Open a preset; by default the one that `headers/default.txt` names."""
+        migrate()
         default = layout.default_preset()
         self.name = default if name is None else name
         self.option = "" if self.name == default else f" --preset {self.name}"
-        """What a command that we suggest needs, to mean this preset."""
+        """The option that a suggested command needs to choose this preset."""
         file = layout.preset_file(self.name)
-        self.preset, self._folder = Preset.load(file), file.parent
+        self.preset, self.folder = Preset.load(file), file.parent
         for key in ("package", "headers"):
             if not self.preset.source.get(key):
                 raise BindgenError(f"{file}: a preset with releases needs source.{key}")
-        homes = [self._folder, *[paths.HEADERS] * (self.name == default)]
-        self._recorded = {
-            pin.parent.name: pin.parent
-            for home in reversed(homes)
-            for pin in home.glob(f"*/{layout.PIN}")
-        }
-        self.names = sorted(self._recorded)
-        markers = [home / layout.CURRENT for home in homes]
-        self.current_file = next(filter(Path.is_file, markers), markers[0])
+        self.names = sorted(pin.parent.name for pin in self.folder.glob(f"*/{layout.PIN}"))
+        self.current_file = self.folder / layout.CURRENT
+        self._recorded = functools.cache(self._read)
 
     @property
     def current_name(self) -> str | None:
@@ -82,7 +82,7 @@ class Catalog:
         """Return a release; by default the checked-in one."""
         name = name or self.current_name
         if name in self.names:
-            return self.release(name, Pin.load(self.folder_of(name) / layout.PIN))
+            return self._recorded(name)
         if not self.names:
             raise BindgenError(self.inventory())
         if name is None:
@@ -97,10 +97,9 @@ class Catalog:
             f"record one with: tflite-bindgen upgrade{self.option} NAME"
         )
 
-    def folder_of(self, name: str) -> Path:
-        """Return where a release is recorded, or would be."""
-        return self._recorded.get(name, self._folder / name)
+    def _read(self, name: str) -> Release:
+        return self.release(name, Pin.load(self.folder / name / layout.PIN))
 
     def release(self, name: str, pin: Pin) -> Release:
-        folder = self.folder_of(name)
-        return Release(name, pin, folder, layout.download_folder(self.name, folder) / "include")
+        include_dir = layout.download_folder(self.name, name) / "include"
+        return Release(name, pin, self.folder / name, include_dir)

@@ -52,9 +52,8 @@ def _function(
         if "direction" in gaps.get(pointer, ""):
             said.setdefault("out", []).append(pointer)
             if facts.pointee(facts.pointee(type_) or type_):  # then C gives what is behind it
-                gaps[f"*{pointer}"] = "owner" + ", extent" * (
-                    "extent" in gaps.get(f"*{pointer}", "")
-                )
+                lacks_extent = "extent" in gaps.get(f"*{pointer}", "")
+                gaps[f"*{pointer}"] = "owner, extent" if lacks_extent else "owner"
     for pointer, questions in gaps.items():
         type_ = types[pointer.lstrip("*")]
         type_ = (facts.pointee(type_) or type_) if pointer[0] == "*" else type_
@@ -116,16 +115,9 @@ def _guess_owner(
 
 
 def _table(section: str, name: str, comment: str, said: Mapping[str, Any]) -> str:
-    def spell(value: Any) -> str:
-        if isinstance(value, dict):
-            return (
-                "{ "
-                + ", ".join(f"{json.dumps(k)} = {json.dumps(v)}" for k, v in value.items())
-                + " }"
-            )
-        return json.dumps(value)
-
     lines = [f"# {comment}", f"[{section}.{json.dumps(name)}]"]
-    return "".join(
-        f"{line}\n" for line in [*lines, *(f"{k} = {spell(v)}" for k, v in said.items())]
-    )
+    for key, value in said.items():
+        text = json.dumps(value, separators=(", ", " = "))  # which makes it TOML
+        text = f"{{ {text[1:-1]} }}" if isinstance(value, dict) else text
+        lines.append(f"{key} = {text}")
+    return "\n".join(lines) + "\n"

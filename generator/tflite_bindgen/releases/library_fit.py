@@ -9,9 +9,12 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from ..emit import output
+from ..emit.lowering import Options
 from ..support.errors import BindgenError
-from .catalog import Catalog, Release
+from .catalog import Catalog
 from .exports import exported_symbols
+from .package import generate_release
 
 FORMAT = 1
 
@@ -54,26 +57,17 @@ def _ask(code: str, package: str, folder: str, asked: object) -> Any:
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def _generate(release: Release, catalog: Catalog, folder: Path) -> None:
-    from ..emit import output
-    from ..emit.lowering import Options
-    from .package import generate_release
-
-    options = Options(folder.name, "")
-    made = generate_release(release, release.recording(), catalog.all(), catalog.preset, options)
-    output.apply(output.plan(folder, made.files))
-
-
 def check_library(path: Path | None, wanted: str | None, catalog: Catalog) -> dict[str, Any]:
     """Return the document that `--format json` prints."""
     source, release, bindings = catalog.preset.source, catalog.get(wanted), catalog.get()
     package, order = source["package"], [each.name for each in catalog.all()]
-    prefix = source.get("prefix", "")
-    prefixes = (prefix,) if isinstance(prefix, str) else tuple(prefix)
+    prefixes = catalog.preset.prefixes or ("",)
     with tempfile.TemporaryDirectory() as folder:
         if order.index(release.name) > order.index(bindings.name):
             bindings = release  # the checked-in package does not know a later release
-            _generate(release, catalog, Path(folder, package))
+            recording, options = release.recording(), Options(package, "")
+            made = generate_release(release, recording, catalog.all(), catalog.preset, options)
+            output.apply(output.plan(Path(folder, package), made.files))
         try:
             found, version = _ask(_LOAD, package, folder, path and str(path.absolute()))
             path, loads = path or Path(found), True

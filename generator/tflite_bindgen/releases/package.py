@@ -47,14 +47,11 @@ def known_releases(
         return recording if name == shown.name else by_name[name].recording()
 
     for name, evidence in preset.evidence.items():
+        entry = f'the preset\'s [evidence."{name}"]'
         if name not in by_name and len(evidence.get("versions", "..")) != 2:
-            raise BindgenError(
-                f'the preset\'s [evidence."{name}"]: versions needs the oldest and the newest'
-            )
+            raise BindgenError(f"{entry}: versions needs the oldest and the newest")
         if lacking := [each for each in releases_needed(name, evidence) if each not in by_name]:
-            raise BindgenError(
-                f'the preset\'s [evidence."{name}"]: no release {lacking[0]} is recorded'
-            )
+            raise BindgenError(f"{entry}: no release {lacking[0]} is recorded")
     for release in releases[: list(by_name).index(shown.name) + 1]:
         name = release.name
         amended = recording_from(name, preset.evidence.get(name, {}), recorded)
@@ -94,4 +91,4 @@ def differences(release: Release, parsed: ir.Recording) -> list[str]:
     common = set(recorded) & set(fresh)
     lines = [f"- {line}" for line in recorded if line not in common]
     lines += [f"+ {line}" for line in fresh if line not in common]
-    return lines or ["the order of declarations differs"] * (recorded != fresh)
+    return [] if recorded == fresh else lines or ["the order of declarations differs"]

@@ -60,11 +60,8 @@ class Pin:
             raise BindgenError(
                 f"{path}: {(lacking or ['library_versions'])[0]} is missing or incomplete"
             )
-        for name in [
-            *document["files"],
-            *document["entries"],
-            *(each["path"] for each in libraries.values()),
-        ]:
+        pinned = [each["path"] for each in libraries.values()]
+        for name in [*document["files"], *document["entries"], *pinned]:
             if not stays_inside(name):
                 raise BindgenError(f"{path}: the path {name!r} leads outside the release's folder")
         facts = {key: document[key] for key in ("entries", "files", "library_versions")}
@@ -74,25 +71,13 @@ class Pin:
         def text(value: Any) -> str:
             return json.dumps(value, ensure_ascii=False)
 
-        lines = [f"format = {VERSION}", *[f"note = {text(self.note)}"] * bool(self.note)]
+        lines = [f"format = {VERSION}", *([f"note = {text(self.note)}"] if self.note else [])]
         lines += [f"library_versions = {text(self.library_versions)}"]
         lines += ["entries = [", *(f"    {text(entry)}," for entry in self.entries), "]"]
-        lines += [
-            "",
-            f"[{self.kind}]",
-            *(f"{key} = {text(each)}" for key, each in self.source.items()),
-        ]
-        lines += [
-            "",
-            "[files]",
-            *(f"{text(name)} = {text(each)}" for name, each in sorted(self.files.items())),
-        ]
-        for target, library in self.libraries.items():
-            lines += [
-                "",
-                f"[libraries.{target}]",
-                *(f"{key} = {text(each)}" for key, each in library.items()),
-            ]
+        files = {text(name): digest for name, digest in sorted(self.files.items())}
+        libraries = {f"libraries.{target}": each for target, each in self.libraries.items()}
+        for title, table in {self.kind: self.source, "files": files, **libraries}.items():
+            lines += ["", f"[{title}]", *(f"{key} = {text(each)}" for key, each in table.items())]
         return "\n".join(lines) + "\n"
 
     def describe(self) -> str:

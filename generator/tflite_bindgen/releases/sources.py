@@ -17,6 +17,7 @@ from .commands import ANSWER_SECONDS, run
 from .pin import Pin
 
 _SHA256 = re.compile(r"[0-9a-f]{64}\b")
+_FETCH = ("fetch", "--quiet", "--no-tags", "--filter=blob:none")
 
 
 def matches(path: str, pattern: str) -> bool:
@@ -58,8 +59,7 @@ class Git:
         if _SHA256.match(refs.decode(errors="replace") or ref):
             shutil.rmtree(scratch / "git")
             self._create(url, "sha256")
-        self._fetch = [*self._git, "fetch", "--quiet", "--no-tags", "--filter=blob:none"]
-        run([*self._fetch, "--depth=1", "--", "origin", ref])
+        run([*self._git, *_FETCH, "--depth=1", "--", "origin", ref])
         self.commit = run([*self._git, "rev-parse", "FETCH_HEAD^{commit}"]).decode().strip()
         listing = os.fsdecode(run([*self._git, "ls-tree", "-r", "-z", self.commit]))
         files = re.findall(r"100\d{3} blob (\w+)\t([^\0]+)\0", listing)
@@ -82,19 +82,11 @@ class Git:
     def read(self, paths: Iterable[str]) -> dict[str, bytes]:
         blobs = {path: self._blobs[path] for path in paths}
         if wanted := self._absent & set(blobs.values()):
-            # With the commit as common ground, the server would leave these files out.
-            quiet = [
-                *self._git,
-                "-c",
-                "fetch.negotiationAlgorithm=noop",
-                *self._fetch[len(self._git) :],
-            ]
-            run(
-                [*quiet, "--stdin", "origin"],
-                given="".join(f"{blob}\n" for blob in wanted).encode(),
-            )
+            # Told that we have the commit, the server would take it that we have its files too.
+            fetch = [*self._git, "-c", "fetch.negotiationAlgorithm=noop", *_FETCH]
+            run([*fetch, "--stdin", "origin"], given="\n".join([*wanted, ""]).encode())
             self._absent -= wanted
-        asked = "".join(f"{blob}\n" for blob in blobs.values()).encode()
+        asked = "\n".join([*blobs.values(), ""]).encode()
         stream = io.BytesIO(run([*self._git, "cat-file", "--batch"], given=asked))
         return {path: stream.read(int(stream.readline().split()[2]) + 1)[:-1] for path in blobs}
 

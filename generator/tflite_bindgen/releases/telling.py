@@ -17,7 +17,7 @@ class Difference(NamedTuple):
     exports: list[str]
     """The functions that only one of two releases has, in a header that both have."""
     unlike: list[str]
-    """If there are none: what both declare, but not alike."""
+    """If no export tells the two apart: the names that both declare, but not alike."""
 
 
 def difference(old: ir.Recording, new: ir.Recording, preset: Preset) -> Difference:
@@ -64,7 +64,7 @@ def explain(
         exports, unlike = difference(recorded, recording, preset)
         pair = f"a library of {release.name} from one of {other.name}"
         if exports:
-            more = f" and {len(exports) - 3} more" * (len(exports) > 3)
+            more = f" and {len(exports) - 3} more" if len(exports) > 3 else ""
             yield f"exports tell {pair}: {', '.join(exports[:3])}{more}"
         elif unlike:
             yield (

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from .. import frontends
 from ..model import ir
 from ..model.targets import TARGETS
 from ..presets.preset import Preset
+from ..support.console import notify
 from ..support.errors import BindgenError
 from .pin import stays_inside
 from .sources import Folder, Source, matches
@@ -36,9 +38,7 @@ def _glob(source: Source, pattern: str) -> list[str]:
     return sorted(path for path in source.glob(pattern) if "/." not in f"/{path}")
 
 
-def find_entries(
-    source: Source, preset: Preset, notify: Callable[[str], None] = lambda _: None
-) -> tuple[str, list[str]]:
+def find_entries(source: Source, preset: Preset, *, quiet: bool = False) -> tuple[str, list[str]]:
     """Return the root that has the most of the preset's headers, and those headers."""
     found = {
         root: dict.fromkeys(
@@ -48,7 +48,7 @@ def find_entries(
     }
     root, entries = max(found.items(), key=lambda each: len(each[1]))
     excluded = [each for each in entries if _listed(each, root, preset.source.get("exclude", ()))]
-    for entry in excluded:
+    for entry in () if quiet else excluded:
         notify(f"left out {entry}, which the preset excludes")
     return root, [entry for entry in entries if entry not in excluded]
 
@@ -73,8 +73,14 @@ def tree_at(folder: Path, preset: Preset) -> Path | None:
     """Return the include folder of the tree that a folder is, holds, or is the root of."""
     folder = folder.absolute()
     inside = [folder, folder / "include", folder / "usr" / "include"]
-    candidates = [*inside, *tops_above(folder, preset)]
-    return next((each for each in candidates if find_entries(Folder(each), preset)[1]), None)
+    tops = [*inside, *tops_above(folder, preset)]
+    return next((top for top in tops if find_entries(Folder(top), preset, quiet=True)[1]), None)
+
+
+def open_folder(folder: Path, preset: Preset) -> Folder:
+    if top := tree_at(folder, preset):
+        return Folder(top)
+    raise no_tree(folder, preset)
 
 
 def first_headers(preset: Preset) -> list[str]:
@@ -118,20 +124,13 @@ def with_includes(source: Source, entries: Iterable[str]) -> dict[str, bytes]:
 
 
 def request_for(include_dir: Path, entries: Iterable[str], preset: Preset) -> frontends.Request:
-    headers = tuple(include_dir / entry for entry in entries)
-    return frontends.Request(
-        headers,
-        (include_dir,),
-        tuple(preset.defines),
-        hosted=False,
-        includes=tuple(preset.includes),
-        stand_ins=preset.stand_ins,
-        compilers=preset.compiler,
-    )
+    """A release sees only our stand-ins for the C library, so its record is the same anywhere."""
+    headers = [include_dir / entry for entry in entries]
+    return replace(preset.request(headers, [include_dir]), hosted=False)
 
 
 def parse_tree(
-    include_dir: Path, root: str, entries: list[str], preset: Preset, notify: Callable[[str], None]
+    include_dir: Path, root: str, entries: list[str], preset: Preset
 ) -> tuple[list[str], ir.Recording]:
     """Parse for every target, without the optional headers that fail; return the entries too."""
     source = Folder(include_dir)
@@ -142,7 +141,7 @@ def parse_tree(
             return entries, frontends.parse(request, list(TARGETS))
         except BindgenError as error:
             cause = str(error).removeprefix(f"{include_dir}/").replace("\n", " ")
-            failed = cause.partition(":")[0]
+            failed = error.header.removeprefix(f"{include_dir}{os.sep}").replace(os.sep, "/")
             culprits = (
                 [failed]
                 if failed in entries
@@ -158,19 +157,14 @@ def parse_tree(
 def facts_only(recording: ir.Recording) -> ir.Recording:
     """Drop upstream's prose and code, and the line numbers that would make diffs noisy."""
 
-    def strip(declaration: ir.Declaration) -> ir.Declaration:
-        if isinstance(declaration, ir.Skipped):
-            return replace(declaration, formula=None)
-        if isinstance(declaration, ir.Record):
-            declaration = replace(
-                declaration, fields=tuple(each._replace(comment="") for each in declaration.fields)
-            )
-        elif isinstance(declaration, ir.Enum):
-            declaration = replace(
-                declaration,
-                members=tuple(each._replace(comment="") for each in declaration.members),
-            )
-        return replace(declaration, comment="", line=0)
+    def strip(each: ir.Declaration) -> ir.Declaration:
+        if isinstance(each, ir.Skipped):
+            return replace(each, formula=None)
+        if isinstance(each, ir.Record):
+            each = replace(each, fields=tuple(e._replace(comment="") for e in each.fields))
+        elif isinstance(each, ir.Enum):
+            each = replace(each, members=tuple(e._replace(comment="") for e in each.members))
+        return replace(each, comment="", line=0)
 
     return {
         target: replace(api, declarations=tuple(map(strip, api.declarations)))

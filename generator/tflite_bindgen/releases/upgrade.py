@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import tempfile
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -48,11 +47,11 @@ class Prepared(NamedTuple):
     remarks: list[str]
 
 
-def prepare(wanted: Wanted, catalog: Catalog, notify: Callable[[str], None]) -> Prepared:
+def prepare(wanted: Wanted, catalog: Catalog) -> Prepared:
     if paths.CHECKOUT is None:
         raise BindgenError("upgrade changes a checkout of the project; run it from one")
     _check_destination(wanted.name, catalog)
-    release, recording, headers = _read(wanted, catalog, notify)
+    release, recording, headers = _read(wanted, catalog)
 
     recorded = catalog.all()
     releases = in_order(
@@ -115,12 +114,12 @@ def _with_usable_evidence(preset: Preset, recorded: list[str]) -> tuple[Preset, 
 
 
 def _check_destination(name: str, catalog: Catalog) -> None:
-    folder = catalog.folder_of(name)
+    folder = catalog.folder / name
     if (
         not re.fullmatch(r"[A-Za-z0-9][\w.+-]*", name, re.ASCII)
         or name in ("include", "lib", layout.CURRENT)
         or folder.is_file()
-        or folder in (paths.SYSROOT, catalog.preset.stand_ins)
+        or folder == catalog.preset.stand_ins
     ):
         raise BindgenError(
             f"{name!r} cannot name a release; use a name such as {catalog.name}-1.2.3"
@@ -128,7 +127,8 @@ def _check_destination(name: str, catalog: Catalog) -> None:
     package = catalog.preset.source["package"]
     if not package.isidentifier():
         raise BindgenError(f"source.package: {package!r} cannot be an import name")
-    for other, file in layout.preset_files().items():
+    for other in layout.preset_names():
+        file = layout.preset_file(other)
         in_use = other != catalog.name and file.with_name(layout.CURRENT).is_file()
         if in_use and Preset.load(file).source.get("package") == package:
             raise BindgenError(f"source.package: {package} belongs to the preset {other}")
@@ -138,27 +138,20 @@ def _newly_unapplied(
     short: list[Unapplied], previous: Release | None, recorded: list[Release], preset: Preset
 ) -> list[Unapplied]:
     """Leave out the statements that only serve releases other than the previous one."""
-    applied = {
-        release.name: Surface(
-            next(iter(release.recording().values())), preset
-        ).contracts.ledger.applied
-        for release in (recorded if short else ())
-    }
-    others = set[Statement]().union(*applied.values()) - applied.get(
-        previous.name if previous else "", set()
-    )
+    surfaces = {e.name: Surface(ir.primary(e.recording()), preset) for e in recorded if short}
+    applied = {name: each.contracts.ledger.applied for name, each in surfaces.items()}
+    others = set[Statement]().union(*applied.values())
+    others -= applied.get(previous.name if previous else "", set())
     return [each for each in short if each.misfits or each.statement not in others]
 
 
-def _read(
-    wanted: Wanted, catalog: Catalog, notify: Callable[[str], None]
-) -> tuple[Release, ir.Recording, dict[str, bytes]]:
+def _read(wanted: Wanted, catalog: Catalog) -> tuple[Release, ir.Recording, dict[str, bytes]]:
     preset = catalog.preset
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         try:
             source, pinned = _open(wanted, preset, scratch)
-            root, entries = tree.find_entries(source, preset, notify)
+            root, entries = tree.find_entries(source, preset)
             if not entries:
                 raise tree.no_tree(wanted.location, preset)
             needed = tree.needed_by_preset(source, preset)
@@ -173,7 +166,7 @@ def _read(
         include_dir = scratch / "include"
         output.apply({include_dir / name: content for name, content in files.items()})
         try:
-            entries, recording = tree.parse_tree(include_dir, root, entries, preset, notify)
+            entries, recording = tree.parse_tree(include_dir, root, entries, preset)
         except BindgenError as error:
             raise BindgenError(str(error).replace(f"{include_dir}/", "")) from None
     used = {header.path: files[header.path] for api in recording.values() for header in api.headers}
@@ -206,15 +199,10 @@ def _open(wanted: Wanted, preset: Preset, scratch: Path) -> tuple[sources.Source
         git = sources.Git(wanted.location, str(wanted.ref), scratch)
         return git, {"url": _public(wanted.location), "ref": str(wanted.ref), "commit": git.commit}
     if wanted.kind == "local":
-        folder = tree.tree_at(Path(wanted.location), preset)
-        if folder is None:
-            raise tree.no_tree(wanted.location, preset)
-        return sources.Folder(folder), {}
+        return tree.open_folder(Path(wanted.location), preset), {}
     if wanted.kind == "npm":
-        archive, pinned = (
-            sources.npm_package(wanted.location, scratch),
-            {"package": wanted.location},
-        )
+        archive = sources.npm_package(wanted.location, scratch)
+        pinned = {"package": wanted.location}
     else:
         package, _, suite = wanted.location.partition("/")
         archive, version = sources.debian_package(package, suite or "stable", scratch)

@@ -6,29 +6,29 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+
+from .console import notify
+
+_WAITING = "waiting for another tflite-bindgen, which is writing in {}"
 
 
 @contextlib.contextmanager
-def turn_at(folder: Path, notify: Callable[[str], None], *, create: bool = False) -> Iterator[None]:
+def turn_at(folder: Path, *, create: bool = False) -> Iterator[None]:
     """Wait for the folder's lock. The system frees it when we end, so it is never stale."""
-
-    def announce() -> None:
-        notify(f"waiting for another tflite-bindgen, which is writing in {folder}")
-
     with contextlib.ExitStack() as held:
         # A folder that is not there, or is on a file system without locks, goes without.
         with contextlib.suppress(OSError):
             if create:
                 folder.mkdir(parents=True, exist_ok=True)
-            _lock(folder, held, announce)
+            _lock(folder, held)
         yield
 
 
 if sys.platform == "win32":
 
-    def _lock(folder: Path, held: contextlib.ExitStack, announce: Callable[[], None]) -> None:
+    def _lock(folder: Path, held: contextlib.ExitStack) -> None:
         """Windows cannot lock a folder, so a temporary file that is named after it stands in."""
         import hashlib
         import msvcrt
@@ -48,13 +48,13 @@ if sys.platform == "win32":
             return True
 
         if not take():
-            announce()
+            notify(_WAITING.format(folder))
             while not take():  # msvcrt's own waiting gives up after ten seconds
                 time.sleep(0.1)
 
 else:
 
-    def _lock(folder: Path, held: contextlib.ExitStack, announce: Callable[[], None]) -> None:
+    def _lock(folder: Path, held: contextlib.ExitStack) -> None:
         import fcntl
 
         handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
@@ -62,5 +62,5 @@ else:
         try:
             fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            announce()
+            notify(_WAITING.format(folder))
             fcntl.flock(handle, fcntl.LOCK_EX)

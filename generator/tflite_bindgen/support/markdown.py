@@ -11,9 +11,7 @@ def _one_line(text: str) -> str:
 
 def code(text: str) -> str:
     """Return a code span that is safe in a table cell."""
-    fence, padding = "`", " " * ("`" in text)
-    if padding:
-        fence += max(re.findall("`+", text))
+    fence, padding = "`" + max(re.findall("`+", text), default=""), " " if "`" in text else ""
     return fence + padding + _one_line(text).replace("|", "\\|") + padding + fence
 
 

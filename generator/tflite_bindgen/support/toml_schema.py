@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import re
 import sys
 from pathlib import Path
@@ -9,7 +10,13 @@ from typing import Any
 
 from .errors import BindgenError
 
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
 ANY_KEY = "*"
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _TYPE_NAMES = {
     str: "a string",
     int: "an integer",
@@ -21,24 +28,12 @@ _TYPE_NAMES = {
 
 def read(path: Path, schema: dict[str, Any], version: int) -> dict[str, Any]:
     """A schema is a type, a tuple of choices, `[item schema]`, or a dict of schemas by key."""
-    # Here, so that a command with no preset does not wait for it.
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
-
+    # Bytes that are not UTF-8 do no harm in a comment. Elsewhere, `_check` refuses them.
     text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
-    odd = re.search("[\0\udc80-\udcff]", text)  # UTF-16 is full of zeros
-    line = text.count("\n", 0, odd.start()) + 1 if odd else 0
-    not_utf8 = f"{path}:{line}: the file is not UTF-8; save it as UTF-8"
     try:
         document = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        also = f"\n{not_utf8}" if odd else ""
-        raise BindgenError(f"{path}: not valid TOML: {error}{also}") from None
-    # Odd bytes do no harm in a comment. Elsewhere, they show in the document as surrogates.
-    if odd and document != tomllib.loads(re.sub("[\udc80-\udcff]", "\ufffd", text)):
-        raise BindgenError(not_utf8)
+        raise BindgenError(f"{path}: not valid TOML in UTF-8: {error}") from None
     found = document.get("format", 1)
     if isinstance(found, int) and found > version:
         raise BindgenError(
@@ -54,7 +49,7 @@ def read(path: Path, schema: dict[str, Any], version: int) -> dict[str, Any]:
 
 
 class _Mismatch(Exception):
-    pass
+    """Its arguments are the keys that lead to a value, and what is wrong with that."""
 
 
 def _check(value: Any, schema: Any, keys: tuple[str, ...]) -> None:
@@ -62,6 +57,8 @@ def _check(value: Any, schema: Any, keys: tuple[str, ...]) -> None:
     expected = {each if isinstance(each, type) else type(each): each for each in choices}
     if type(value) not in expected:
         raise _Mismatch(keys, f"expected {' or '.join(_TYPE_NAMES[each] for each in expected)}")
+    if isinstance(value, str | dict) and _UNDECODED.search("".join(value)):  # a table's keys
+        raise _Mismatch(keys, "not UTF-8; save the file as UTF-8")
     schema = expected[type(value)]
     if isinstance(schema, list):
         for item in value:
@@ -69,8 +66,6 @@ def _check(value: Any, schema: Any, keys: tuple[str, ...]) -> None:
     elif isinstance(schema, dict):
         for key, item in value.items():
             if key not in schema and ANY_KEY not in schema:
-                import difflib
-
                 close = difflib.get_close_matches(key, list(schema), 1)
                 hint = f"did you mean {close[0]}?" if close else f"known keys: {', '.join(schema)}"
                 raise _Mismatch((*keys, key), f"unknown key; {hint}")
@@ -78,7 +73,7 @@ def _check(value: Any, schema: Any, keys: tuple[str, ...]) -> None:
 
 
 def _line(text: str, keys: tuple[str, ...]) -> str:
-    """Find each key in turn, since the parser keeps no positions."""
+    """Return `:LINE` for nested keys, found by searching, since the parser keeps no positions."""
     start = 0
     for key in keys:
         pattern = rf"^[^#\n]*?(?<![\w-]){re.escape(key)}(?![\w-])"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from ..model import ir
 from ..model.type_index import Spellings, TypeIndex
 from ..presets.contract import RESULT
+from ..support.graphs import reachable
 from .identifiers import Namespace, class_body_identifier, identifier
 from .javacpp import Speller, capitalize, parameter_names
 from .naming import Names
@@ -47,7 +49,7 @@ class _Context(NamedTuple):
 
 
 def parts_of(signature: ir.Signature) -> list[tuple[str, ir.Type]]:
-    """Return the result and the parameters, each with its part of a site."""
+    """Return the result and the parameters, each with the name that it has in a site."""
     names = parameter_names(signature)
     if len(set(names)) < len(names):
         names = list(map(Namespace().claim, names))
@@ -73,25 +75,20 @@ class CallbackClasses:
 
     def in_unnamed_members(self, record: ir.Record) -> Iterator[CallbackClass]:
         """Yield the classes in a record's members of unnamed type, the nearest first."""
-        records, seen = [record], set()
-        for outer in records:
-            for member, _ in self._index.members(outer):
+
+        def unnamed_in(name: str) -> Iterator[str]:
+            outer = self._index.declared[name]
+            for member, _ in self._index.members(outer) if isinstance(outer, ir.Record) else ():
                 inner = self._index.held_by_value(member.type)
-                if (
-                    isinstance(inner, ir.Record)
-                    and ir.is_unnamed(inner.name)
-                    and inner.name not in seen
-                ):
-                    seen.add(inner.name)
-                    records.append(inner)
-                    yield from self._nested.get(self._names.of[inner.name], ())
+                if isinstance(inner, ir.Record) and ir.is_unnamed(inner.name):
+                    yield inner.name
+
+        for name in reachable([record.name], unnamed_in)[1:]:
+            yield from self._nested.get(self._names.of[name], ())
 
     def _leaf(self, type_: ir.Primitive | ir.Named) -> str:
-        return (
-            self._names.of.get(type_.name, type_.name)
-            if isinstance(type_, ir.Named)
-            else _SAME.get(type_.name, type_.name)
-        )
+        names = self._names.of if isinstance(type_, ir.Named) else _SAME
+        return names.get(type_.name, type_.name)
 
     def _find_in(self, declaration: ir.Declaration) -> None:
         name = self._names.of.get(declaration.name)
@@ -167,20 +164,16 @@ class CallbackClasses:
                 found.name = self._spaces[scope].claim(spell(name + suffix))
                 found.aliases += [each + suffix for each in found.aliases if suffix]
             if others:
-                # JavaCPP's own name goes, as there, to the first.
+                # The name without a suffix goes to the first class, as in JavaCPP.
                 first.aliases.insert(0, name)
         for found in self.all:
-            spell, space = (
-                class_body_identifier if found.scope else identifier,
-                self._spaces[found.scope],
-            )
+            spell = class_body_identifier if found.scope else identifier
+            space = self._spaces[found.scope]
             free = [spell(each) for each in found.aliases if spell(each) not in space.taken]
             found.aliases = [space.claim(each) for each in dict.fromkeys(free)]
 
     def _suffixes(self, group: list[CallbackClass]) -> list[str]:
         """Tell apart signatures that share a name, by what they are rather than by their order."""
-        import hashlib  # slow to import, and seldom needed
-
         results = [capitalize(self._speller.spell(each.signature.result)[0]) for each in group]
         return [
             f"_returning_{result}"

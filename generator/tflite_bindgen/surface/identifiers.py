@@ -32,7 +32,7 @@ def field_identifier(name: str) -> str:
 def class_body_identifier(name: str) -> str:
     """For a name that is assigned in a class body, where Python mangles `__x`."""
     name = field_identifier(name)
-    return "c" + name if name.startswith("__") else name + "_" * (name == "mro")
+    return "c" + name if name.startswith("__") else "mro_" if name == "mro" else name
 
 
 class Namespace:

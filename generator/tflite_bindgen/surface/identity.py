@@ -14,14 +14,14 @@ from .surface import Surface
 
 class Identity(NamedTuple):
     name: str
-    """In its own release."""
+    """The Python name in the declaration's own release."""
     declaration: ir.Declaration | CallbackClass
     facts: Hashable
     """Equal in two releases exactly when the binding of one serves for the other."""
 
 
 def renames(surface: Surface) -> dict[str, str]:
-    """Return the name behind each alias of a class or function. Earlier releases may use it."""
+    """Return what each alias of a class or function stands for: it may be an earlier name."""
     names, found = surface.names, {}
     for each in surface.api.declarations:
         if isinstance(each, ir.Alias):
@@ -57,7 +57,7 @@ def identities(surface: Surface, renamed: Mapping[str, str]) -> dict[str, Identi
 
     def member(each: Member) -> Hashable:
         field, inner = each.field, index.held_by_value(each.field.type)
-        if field.bits is not None:  # only its sign is left to tell
+        if field.bits is not None:  # of a bit-field's type, only the sign matters
             return field.name, each.bit_offset, field.bits, "'signed'" in spell(field.type)
         # A union that gains a member leaves what holds it as it was.
         is_union = isinstance(inner, ir.Record) and inner.union

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..model import ir
@@ -34,29 +34,26 @@ def letter_of(place: int) -> str:
 
 
 class Lineage:
-    """On one target. `surfaces` has each release, oldest first; None if it lacks the target."""
+    """`surfaces` has each release on one target, oldest first; None where it lacks that target."""
 
     def __init__(self, shown: Surface, surfaces: Sequence[Surface | None]) -> None:
         self._shown, self._surfaces, self.renamed = shown, surfaces, renames(shown)
         self.variants: list[set[str]] = [set() for _ in surfaces]
-        """For each release, its own names of what its module must hold a variant of."""
+        """For each release, the declarations that no later one has alike, by its own names."""
         self.other_arity: set[str] = set()
         own = identities(shown, self.renamed)
         faces = dict(own)
-        letters: dict[tuple[str, Hashable], str] = {
-            (name, e.facts): SHOWN for name, e in faces.items()
-        }
+        letters = {(name, each.facts): SHOWN for name, each in faces.items()}
         rows: list[dict[str, str]] = [{} for _ in surfaces]
         for place, surface in reversed(list(enumerate(surfaces))):
             if surface is shown:
                 rows[place] = dict.fromkeys(own, SHOWN)
                 continue
             for name, identity in identities(surface, self.renamed).items() if surface else ():
+                kind = type(identity.declaration)
                 if name not in faces and name not in shown.names.top.taken:
                     faces[name], letters[name, identity.facts] = identity, SHOWN
-                elif name not in faces or type(faces[name].declaration) is not type(
-                    identity.declaration
-                ):
+                elif name not in faces or type(faces[name].declaration) is not kind:
                     continue  # the name means something else by now
                 if (name, identity.facts) not in letters:
                     letters[name, identity.facts] = letter_of(place)
@@ -66,7 +63,7 @@ class Lineage:
                 rows[place][name] = letters[name, identity.facts]
         patterns = {name: "".join(row.get(name, ABSENT) for row in rows) for name in sorted(faces)}
         self.patterns = {name: each for name, each in patterns.items() if set(each) != {SHOWN}}
-        """For each name that is not the same everywhere, its letter in each release."""
+        """For each name that differs, a letter per release: SHOWN, ABSENT or its variant's."""
 
     def enumerators(self) -> dict[str, dict[str, tuple[int | None, ...]]]:
         """Return, by enum, each release's value of the members that are not always as shown."""
@@ -121,7 +118,8 @@ def _arity(declaration: object) -> int | None:
 def marks(apis: Sequence[ir.Api | None], preset: Preset) -> list[tuple[list[str], dict[str, str]]]:
     """Return what tells the libraries of releases apart, for each header whose functions change.
 
-    That is the functions that it always has, and a pattern for each of the others.
+    For one header, that is the functions that it always has, and a pattern for each other one:
+    by release, + if declared, ABSENT if not, and ? if the header is not recorded.
     """
     homes = [
         {

@@ -36,7 +36,7 @@ RUNTIME_CLASSES = (
     "VoidPointer",
 )
 PACKAGE_NAMES = (*RUNTIME_CLASSES, "load")
-"""What every package offers besides its C names, which win over these."""
+"""What every package offers besides its C names. A C name wins a clash with one of these."""
 
 
 class Names:
@@ -46,20 +46,13 @@ class Names:
         self.top = Namespace()
         declarations = index.declared.values()
         ordinary = [each.name for each in declarations if " " not in each.name]
-        shadowed = set(ordinary)
         # A macro that has an enumerator's name is what C code sees under it.
-        self.enumerators = {
-            member.name
-            for each in declarations
-            if isinstance(each, ir.Enum)
-            for member in each.members
-            if member.name not in shadowed
-        }
+        self.enumerators = ir.enumerators(declarations).keys() - ordinary
         wanted = {name: identifier(name) for name in [*ordinary, *sorted(self.enumerators)]}
         self.of = self.top.claim_all(wanted)
-        """By C name. For a record or enum, the name of its class."""
+        """The Python name for each C name; for a record or enum, that of its class."""
         self.tag_aliases: dict[str, str] = {}
-        """The further name of each class that a typedef names and that has a tag too."""
+        """For each class that is named after a typedef, the alias that its tag gives it."""
         self.inline = self._inline_types()
         """The types that get no class: anonymous members, and enums with no name."""
         self._name_tags()
@@ -68,12 +61,9 @@ class Names:
         inline = {name for name in self._index.declared if name.startswith("enum .")}
         for each in self._index.declared.values():
             for field in each.fields if isinstance(each, ir.Record) else ():
-                if (
-                    not field.name
-                    and isinstance(field.type, ir.Named)
-                    and ir.is_unnamed(field.type.name)
-                ):
-                    inline.add(field.type.name)
+                name = field.type.name if isinstance(field.type, ir.Named) else ""
+                if not field.name and ir.is_unnamed(name):
+                    inline.add(name)
         return inline
 
     def _name_tags(self) -> None:

@@ -30,6 +30,8 @@ def _constants(api: ir.Api) -> list[ir.Constant]:
 
 
 class Surface:
+    """`named_like` is another target's surface with the same names, which then are shared."""
+
     def __init__(self, api: ir.Api, preset: Preset, named_like: Surface | None = None) -> None:
         self.api, self.preset, self._like = api, preset, named_like
         self.index = TypeIndex(api.target, api.declarations)
@@ -47,24 +49,23 @@ class Surface:
         if self._like and _constants(self._like.api) == _constants(self.api):
             return self._like.contracts
 
-        def subject(sites: Sequence[str], signature: ir.Signature, is_callback: bool) -> Subject:
-            parameters = dict(parts_of(signature)[1:])
-            return Subject(
-                tuple(sites), parameters, signature.result, is_callback, signature.variadic
-            )
+        def subject(sites: Sequence[str], type_: ir.Signature, is_callback: bool) -> Subject:
+            parameters = dict(parts_of(type_)[1:])
+            return Subject(tuple(sites), parameters, type_.result, is_callback, type_.variadic)
 
         names, declarations = self.names.of, self.api.declarations
         functions = [e for e in declarations if isinstance(e, ir.Function) and not self.refusal(e)]
         callbacks = [e for e in self.callbacks.all if not self.signature_refusal(e.signature)]
         subjects = [subject([names[each.name]], each.type, False) for each in functions]
         subjects += [subject(each.sites, each.signature, True) for each in callbacks]
-        records = {
-            names[each.name]: each
-            for each in declarations
-            if isinstance(each, ir.Record) and each.name in names
-        }
         facts = TypeFacts(self.index, lambda function: not self.refusal(function))
-        return Contracts(self.preset, facts, subjects, records)
+        return Contracts(self.preset, facts, subjects, self.records)
+
+    @functools.cached_property
+    def records(self) -> dict[str, ir.Record]:
+        """The records that have a class, by its name."""
+        found = (each for each in self.api.declarations if isinstance(each, ir.Record))
+        return {self.names.of[each.name]: each for each in found if each.name in self.names.of}
 
     @functools.cached_property
     def users(self) -> dict[str, set[str]]:
@@ -106,12 +107,7 @@ class Surface:
 
     def _value_refusal(self, type_: ir.Type, *, may_be_opaque: bool = False) -> str | None:
         """Return why a value of a type cannot be held in memory. Any pointer can."""
-        while isinstance(type_ := self.index.resolve(type_), ir.Array):
-            type_ = type_.of
-        if isinstance(type_, ir.Pointer) or (
-            isinstance(type_, ir.Primitive) and type_.name in self.index.numbers
-        ):
-            return None
+        type_ = self.index.element(type_)
         declaration = self.index.declaration(type_)
         if isinstance(declaration, ir.Skipped):
             return f"{declaration.name} is skipped ({declaration.reason})"
@@ -122,8 +118,7 @@ class Surface:
         return f"ctypes has no {declare(type_).removeprefix('const ')}"
 
     def _signature_refusal(self, signature: ir.Signature) -> str | None:
-        values = [each.type for each in signature.parameters if type(each.type) is not ir.Pointer]
-        parameters = [(self.index.decay(each), "va_list") for each in values]
+        parameters = [(self.index.decay(each.type), "va_list") for each in signature.parameters]
         for type_, allowed in [(signature.result, "void"), *parameters]:
             resolved = self.index.resolve(type_)
             if isinstance(resolved, ir.Primitive) and resolved.name == allowed:

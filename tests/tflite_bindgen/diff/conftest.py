@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tflite_bindgen.commands import headers
+from tflite_bindgen.model.targets import host_name
 from toolkit import bindgen
 
 
@@ -13,6 +15,13 @@ def sides(tmp_path):
         return tmp_path / "old.h", tmp_path / "new.h"
 
     return write
+
+
+@pytest.fixture(params=["host", pytest.param("all targets", marks=pytest.mark.matrix)])
+def any_targets(request, monkeypatch):
+    """For a verdict that is the same on each target."""
+    if request.param == "host":
+        monkeypatch.setattr(headers, "TARGETS", [host_name()])
 
 
 @pytest.fixture

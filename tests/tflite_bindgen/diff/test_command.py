@@ -66,6 +66,7 @@ def test_headers_inside_two_trees():
     assert ("TfLiteAllocator", "type-added") in by_symbol(between(old, new)[1])
 
 
+@pytest.mark.usefixtures("any_targets")
 def test_the_threshold_and_accepted_findings(sides, tmp_path):
     pair = sides("void f(int); void gone(void);", "void f(unsigned);")
     accepted = tmp_path / "accepted.toml"
@@ -145,6 +146,7 @@ def handler(vanished, typed: tfl.pair, unknown):
 """
 
 
+@pytest.mark.usefixtures("any_targets")
 def test_uses_lists_the_broken_lines(sides, tmp_path):
     (tmp_path / "my code").mkdir()
     (tmp_path / "my code" / "user.py").write_bytes(

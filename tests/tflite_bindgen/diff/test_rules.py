@@ -17,6 +17,7 @@ def kinds(found):
     return [each["kind"] for each in found]
 
 
+@pytest.mark.usefixtures("any_targets")
 @pytest.mark.parametrize("rule", RULES)
 def test_a_rule_fires_on_one_pair_and_not_on_the_other(rule, changes):
     old, fires, quiet = PAIRS[rule]
@@ -48,6 +49,7 @@ def library_for(header):
     return header.with_suffix(".so")
 
 
+@pytest.mark.matrix
 def test_the_manual_explains_each_disagreement_with_abidiff(sides):
     abidiff, disagreements = need("abidiff"), set()
     for name, rule in RULES.items():
@@ -102,6 +104,7 @@ def test_a_root_cause_is_reported_once(changes):
     assert "keeper.c: offset 4 -> 8" in widened["moved"]
 
 
+@pytest.mark.usefixtures("any_targets")
 @pytest.mark.parametrize(
     ("use", "verdict"),
     [

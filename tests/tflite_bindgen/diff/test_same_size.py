@@ -74,6 +74,7 @@ def test_registers_matter_only_by_value(changes, use, breaks):
         ("int id; int reserved[2];", "int id; int rank; int reserved[2];", False),
     ],
 )
+@pytest.mark.usefixtures("any_targets")
 def test_free_room_may_be_taken(changes, old, new, is_taken):
     found = changes(*(f"struct job {{ {each} }}; void run(struct job *);" for each in (old, new)))
     verdicts = [(each["abi"], each["python"]) for each in found]

@@ -11,6 +11,8 @@ import hard_cases
 import random_records
 from toolkit import CASES, ROOT, bindgen, need, run
 
+pytestmark = pytest.mark.matrix
+
 MACHINES = {
     "linux-arm64": ("arm64", "aarch64", "aarch64-linux-gnu"),
     "linux-armv7": ("armhf", "arm", "arm-linux-gnueabihf"),

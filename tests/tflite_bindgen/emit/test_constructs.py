@@ -7,7 +7,7 @@ import math
 
 import pytest
 
-from toolkit import bind, bindgen, gcc, generate, need, report_of, run
+from toolkit import bind, bindgen, folder_of, gcc, generate, need, report_of, run
 
 
 @pytest.fixture(params=["clang", "pycparser"])
@@ -378,3 +378,19 @@ def test_types_of_the_c_library_come_in_only_as_needed(bound):
     m = bound("#include <stdio.h>\n#include <time.h>\ntime_t stamp(struct tm *, FILE *);")
     assert m.tm(tm_year=99).tm_year == 99
     assert not any(hasattr(m, name) for name in ("printf", "timespec", "EOF"))
+
+
+def test_a_type_that_repeats_is_spelled_for_its_place(tmp_path):
+    header = """
+        typedef struct { int x; } point;
+        struct first { const char *text; point at; void (*on)(int); };
+        struct second { const char *bytes; point point; void (*off)(int); };
+        struct third { const char *text; point at; };
+    """
+    stub = (folder_of(bind(tmp_path, header)) / "api.pyi").read_text()
+    first, second, third = (
+        stub.split(f"class {each}(")[1] for each in ("first", "second", "third")
+    )
+    assert "at: point\n" in first.split("\nclass")[0] and "at: point\n" in third
+    assert "point: _point_\n" in second and "bytes: hints.Member[hints.Bytes" in second
+    assert "on: hints.Member[first.On_int" in first and "off: hints.Member[second.Off_int" in second

@@ -158,3 +158,11 @@ def test_random_expressions_agree_with_gcc(tmp_path, seed):
     for (text, ours), line in zip(calls.items(), lines, strict=True):
         theirs = float(line) if isinstance(ours, float) else int(line)
         assert ours == theirs or ("nan" in line and math.isnan(ours)), text
+
+
+def test_a_constant_that_stops_clang_leaves_the_formulas_alone(tmp_path):
+    deep = "(" * 300 + "1" + ")" * 300
+    header = f"#define DEEP {deep}\n#define NEXT(n) ((n) + 1)\n#define BAD(n) ((n) + ## -)\n"
+    package = bind(tmp_path, header)
+    assert package.NEXT(2) == 3
+    assert "its expansion is not valid C" in report_of(package)

@@ -20,7 +20,10 @@ def without_formulas(recording):
     }
 
 
-@pytest.mark.parametrize("name", ["tf-2.9", "tf-2.14.1", "litert-2.2.0"])
+@pytest.mark.parametrize(
+    "name",
+    [*(pytest.param(e, marks=pytest.mark.matrix) for e in ("tf-2.9", "tf-2.14.1")), "litert-2.2.0"],
+)
 def test_both_front_ends_give_the_same_ir_for_real_headers_on_every_target(name):
     need("gcc")
     release, preset = fetched(name), Catalog().preset

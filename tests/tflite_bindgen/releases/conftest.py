@@ -19,34 +19,51 @@ HEADERS = {
 }
 
 
+SMALL_PRESET = """
+[source]
+package = "tensorflowlite"
+roots = { tf = "tensorflow/lite", litert = "tflite" }
+version_header = "version.h"
+headers = ["c/c_api.h", "c/common.h"]
+"""
+
+
+class Checkout:
+    """A copy of the project. Calling it runs the command there."""
+
+    command = (sys.executable, "-m", "tflite_bindgen")
+
+    def __init__(self, root, *copied):
+        self.root = root
+        for part in ("generator", "templates", *copied):
+            ignored = shutil.ignore_patterns("include", "lib")
+            shutil.copytree(ROOT / part, root / part, ignore=ignored)
+        (root / "runtime").symlink_to(ROOT / "runtime")
+        search = (str(root / each) for each in ("generator", "generated", "runtime"))
+        self.environment = {"PYTHONPATH": os.pathsep.join(search), "TFLITE_BINDGEN_CACHE": ""}
+
+    def __call__(self, *arguments, **environment):
+        done = run(*self.command, *arguments, env=self.environment | environment)
+        assert "Traceback" not in done.err
+        assert "internal error" not in done.err
+        return done
+
+
+@pytest.fixture
+def whole_checkout(tmp_path):
+    """With the real presets and their releases, which take seconds to generate."""
+    return Checkout(tmp_path / "check out", "generated", "headers")
+
+
 @pytest.fixture
 def checkout(tmp_path):
-    """A copy of the project, with the command that works on it."""
-    folder = tmp_path / "check out"
-    for part in ("generator", "generated", "runtime", "templates", "headers"):
-        shutil.copytree(
-            ROOT / part,
-            folder / part,
-            ignore=shutil.ignore_patterns("include", "lib"),
-        )
-
-    class Checkout:
-        root = folder
-        command = (sys.executable, "-m", "tflite_bindgen")
-        environment = {  # noqa: RUF012
-            "PYTHONPATH": os.pathsep.join(
-                str(folder / each) for each in ("generator", "generated", "runtime")
-            ),
-            "TFLITE_BINDGEN_CACHE": "",
-        }
-
-        def __call__(self, *arguments, **environment):
-            done = run(*self.command, *arguments, env=self.environment | environment)
-            assert "Traceback" not in done.err
-            assert "internal error" not in done.err
-            return done
-
-    return Checkout()
+    """With one small preset, `tflite`, which has no release yet."""
+    made = Checkout(tmp_path / "check out", "headers/sysroot")
+    for folder in ("generated", "headers/tflite"):
+        (made.root / folder).mkdir()
+    (made.root / "headers/tflite/preset.toml").write_text(SMALL_PRESET)
+    (made.root / "headers/default.txt").write_text("tflite\n")
+    return made
 
 
 @pytest.fixture

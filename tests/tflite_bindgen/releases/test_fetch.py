@@ -87,12 +87,12 @@ def test_verify_finds_a_record_that_differs_from_its_headers(checkout, pinned):
     assert "TfLiteVersion" in done.out
 
 
-def test_with_no_client_each_source_costs_one_plain_line(checkout):
-    done = checkout("verify", "--allow-none", PATH="")
+def test_with_no_client_each_source_costs_one_plain_line(whole_checkout):
+    done = whole_checkout("verify", "--allow-none", PATH="")
     assert done.status == 0
     assert [line.partition(": cannot reach ")[0] for line in done.err.splitlines()] == RELEASES
-    assert checkout("verify", PATH="").status == checkout("fetch", PATH="").status == 2
-    assert checkout("generate", "--release", "tf-2.9", PATH="").status == 0
+    assert whole_checkout("verify", PATH="").status == whole_checkout("fetch", PATH="").status == 2
+    assert whole_checkout("generate", "--release", "tf-2.9", PATH="").status == 0
 
 
 def test_a_source_that_never_answers_is_given_up(tmp_path, monkeypatch):

@@ -52,6 +52,7 @@ def add_preset(checkout, root="demo"):
 
 
 def test_a_third_preset_is_a_new_folder(checkout, upstream, tmp_path):
+    assert checkout("upgrade", "first", "--from", upstream()).status == 0
     demo, others = add_preset(checkout), snapshot(checkout.root / "generated")
     assert "has no release yet" in demo("generate").err
     assert demo("releases")[:2] == demo("verify", "--allow-none")[:2] == (0, "")
@@ -123,10 +124,8 @@ def test_releases_of_one_name_do_not_share_a_cache(checkout, upstream, tmp_path)
 
 
 def test_a_copied_preset_cannot_overwrite_the_package_of_another(checkout, upstream):
-    releases = shutil.ignore_patterns("*-[0-9]*", "current.txt")
-    shutil.copytree(
-        checkout.root / "headers/tflite", checkout.root / "headers/copy", ignore=releases
-    )
+    shutil.copytree(checkout.root / "headers/tflite", checkout.root / "headers/copy")
+    (checkout.root / "headers/tflite/current.txt").write_text("first")
     done = checkout("upgrade", "--preset", "copy", "next", "--from", upstream())
     assert (done.status, "belongs to the preset tflite" in done.err) == (2, True)
 

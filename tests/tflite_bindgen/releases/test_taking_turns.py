@@ -10,7 +10,7 @@ from tflite_bindgen.support.locking import turn_at
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot lock a folder")
 def test_two_upgrades_take_turns(checkout, upstream):
     tree = upstream()
-    with turn_at(checkout.root / "generated", print):
+    with turn_at(checkout.root / "generated"):
         both = [
             subprocess.Popen(
                 [*checkout.command, "upgrade", name, "--from", tree, "--check-in"],

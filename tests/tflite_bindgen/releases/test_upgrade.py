@@ -10,18 +10,19 @@ from tflite_bindgen.releases.catalog import Catalog
 from toolkit import fetched, gcc, python, snapshot
 
 CURRENT = Catalog().current_name
+MATRIX = pytest.mark.matrix
 
 
-@pytest.mark.parametrize("root", ["tflite", "tensorflow/lite"])
-def test_one_command_pins_records_regenerates_and_prints_the_diff(checkout, upstream, root):
-    done = checkout("upgrade", "next", "--git", upstream(root).as_uri(), "--ref", "v1")
+@pytest.mark.parametrize("root", ["tflite", pytest.param("tensorflow/lite", marks=MATRIX)])
+def test_one_command_pins_records_regenerates_and_prints_the_diff(whole_checkout, upstream, root):
+    done = whole_checkout("upgrade", "next", "--git", upstream(root).as_uri(), "--ref", "v1")
     assert done.status == 0, done.err
     assert done.out.startswith(f"## API changes from `{CURRENT}` to `next`")
     assert "| `TfLiteInterpreterInvoke` | function-removed |" in done.out
     assert f"headers gone since {CURRENT}: " in done.err
     assert '[functions."TfLiteOperatorCreate"] frees_with' in done.err
     assert "TfLiteRegistrationExternalCreate" not in done.err
-    recorded = snapshot(checkout.root / "headers" / "tflite" / "next")
+    recorded = snapshot(whole_checkout.root / "headers" / "tflite" / "next")
     assert sorted(recorded) == [
         "api.json",
         f"include/{root}/c/c_api.h",
@@ -30,23 +31,26 @@ def test_one_command_pins_records_regenerates_and_prints_the_diff(checkout, upst
     ]
     assert b"Upstream" not in recorded["api.json"]
     assert b'["2.30.1", "2.30.1"]' in recorded["source.toml"]
-    assert not (checkout.root / "generated" / "tensorflowlite" / "common.py").exists()
-    assert checkout("generate", "--check").status == checkout("verify", "next").status == 0
-    assert checkout("releases").out.splitlines()[-1].endswith("(checked in, fetched)")
+    assert not (whole_checkout.root / "generated" / "tensorflowlite" / "common.py").exists()
+    assert (
+        whole_checkout("generate", "--check").status == whole_checkout("verify", "next").status == 0
+    )
+    assert whole_checkout("releases").out.splitlines()[-1].endswith("(checked in, fetched)")
 
 
-def test_an_older_release_is_recorded_but_not_checked_in(checkout):
-    done = checkout("upgrade", "tf-2.9.1", "--from", fetched("tf-2.9").include_dir)
+def test_an_older_release_is_recorded_but_not_checked_in(whole_checkout):
+    done = whole_checkout("upgrade", "tf-2.9.1", "--from", fetched("tf-2.9").include_dir)
     assert done.out == "## API changes from `tf-2.9` to `tf-2.9.1`\n\nNo changes.\n"
     assert f"the checked-in package is {CURRENT}" in done.err
-    assert checkout("generate", "--check").status == 0
+    assert whole_checkout("generate", "--check").status == 0
     assert (
         str(fetched("tf-2.9").include_dir)
-        not in (checkout.root / "headers/tflite/tf-2.9.1/source.toml").read_text()
+        not in (whole_checkout.root / "headers/tflite/tf-2.9.1/source.toml").read_text()
     )
 
 
 def test_a_failed_upgrade_leaves_the_checkout_as_it_was(checkout, upstream, tmp_path):
+    assert checkout("upgrade", "first", "--from", upstream()).status == 0
     broken = upstream(**{"c/common.h": "\nint broken(;"})
     before = snapshot(checkout.root)
     failures = {
@@ -78,8 +82,9 @@ def replace_then_stop(source, destination):
 os.replace = replace_then_stop
 sys.exit(main())
 """
-    before = snapshot(checkout.root)
-    command = [checkout.command[0], "-c", code, "upgrade", "next", "--from", upstream()]
+    assert checkout("upgrade", "first", "--from", upstream()).status == 0
+    before, tree = snapshot(checkout.root), upstream(**{"c/common.h": "int TfLiteAdded(void);"})
+    command = [checkout.command[0], "-c", code, "upgrade", "next", "--from", tree]
     done = subprocess.run(
         command, env=checkout.environment, capture_output=True, text=True, check=False
     )
@@ -105,21 +110,29 @@ USES = {
 }
 
 
-@pytest.mark.parametrize("preset", EDITED)
+TOLD = {
+    "none": "nothing tells",
+    "add": "exports tell",
+    "drop": "exports tell",
+    "record": "warning: no export tells",
+    "signature": "warning: no export tells",
+}
+# One case of each answer always runs; the same on the other library is left to the matrix.
+ALWAYS = [("tflite", "none"), ("litert", "drop"), ("litert", "record")]
+
+
 @pytest.mark.parametrize(
-    ("change", "told"),
+    ("preset", "change"),
     [
-        ("none", "nothing tells"),
-        ("add", "exports tell"),
-        ("drop", "exports tell"),
-        ("record", "warning: no export tells"),
-        ("signature", "warning: no export tells"),
+        pytest.param(preset, change, marks=() if (preset, change) in ALWAYS else MATRIX)
+        for preset in EDITED
+        for change in TOLD
     ],
 )
-def test_the_default_library_works_after_an_upgrade(checkout, tmp_path, preset, change, told):
+def test_the_default_library_works_after_an_upgrade(whole_checkout, tmp_path, preset, change):
     base, tree = fetched("litert-2.2.0", Catalog(preset)), tmp_path / "tree"
     shutil.copytree(base.include_dir, tree)
-    recorded, home = Catalog(preset).all(), checkout.root / "headers" / preset
+    recorded, home = Catalog(preset).all(), whole_checkout.root / "headers" / preset
     for later in recorded[recorded.index(base) + 1 :]:
         shutil.rmtree(home / later.name)
     (home / "current.txt").write_text(base.name)
@@ -137,13 +150,13 @@ def test_the_default_library_works_after_an_upgrade(checkout, tmp_path, preset, 
     assert count == 1
     (tree / file).write_text(text, "utf-8")
 
-    done = checkout("upgrade", "--preset", preset, "litert-99.0", "--from", tree)
+    done = whole_checkout("upgrade", "--preset", preset, "litert-99.0", "--from", tree)
     assert done.status == 0, done.err
-    assert f"{told} a library of litert-99.0 from one of litert-2.2.0" in done.err
+    assert f"{TOLD[change]} a library of litert-99.0 from one of litert-2.2.0" in done.err
     assert "the checked-in package is litert-99.0" in done.err
-    path = (checkout.root / "generated", checkout.root / "runtime")
+    path = (whole_checkout.root / "generated", whole_checkout.root / "runtime")
     python(USES[preset], *path, PYTHONWARNINGS="error")
-    document = json.loads(checkout("check-library", "--preset", preset, "--format=json").out)
+    document = json.loads(whole_checkout("check-library", "--preset", preset, "--format=json").out)
     assert (document["bindings"], document["findings"]) == ("litert-99.0", [])
     if (preset, change) == ("tflite", "none"):
         assert document["fit"]["releases"][-1] == "litert-99.0"

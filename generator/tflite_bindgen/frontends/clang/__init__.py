@@ -2,40 +2,18 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from ...model import ir
+from ...model.request import Request
 from ...model.targets import Target
 from ..collector import Collector
 from ..macros import Screen
-from ..request import Request
 from ..scope import Scope
 from .constants import MacroTable, evaluate_as_c23, evaluate_macros, probe_unit
 from .declarations import Reader, inline_specifiers
 from .formulas import Probes, with_formulas
 from .unit import Unit
-
-
-class _Meanwhile:
-    """A parse in another thread. It does without `concurrent.futures`, which is slow to import."""
-
-    def __init__(self, parse: Callable[[], Unit]) -> None:
-        self._outcome: Unit | Exception
-        self._thread = threading.Thread(target=self._run, args=(parse,))
-        self._thread.start()
-
-    def _run(self, parse: Callable[[], Unit]) -> None:
-        try:
-            self._outcome = parse()
-        except Exception as error:  # noqa: BLE001 - `result` raises it
-            self._outcome = error
-
-    def result(self) -> Unit:
-        self._thread.join()
-        if isinstance(self._outcome, Exception):
-            raise self._outcome
-        return self._outcome
 
 
 def parse(request: Request, target: Target) -> ir.Api:
@@ -51,9 +29,10 @@ def parse(request: Request, target: Target) -> ir.Api:
     probes = Probes(macros, unit.c23)
     further = probes.by_standard[unit.c23]
     # clang's second run needs no GIL, so it goes on while the declarations are read.
-    second = _Meanwhile(lambda: probe_unit(request, target, candidates, unit.c23, further))
-    reader = Reader(collector, target, unit)
-    reader.read(declarations)
+    with ThreadPoolExecutor() as pool:
+        second = pool.submit(probe_unit, request, target, candidates, unit.c23, further)
+        reader = Reader(collector, target, unit)
+        reader.read(declarations)
     probed = second.result()
     collector.skip_inline_only(inline_specifiers(declarations), request.exported)
     values = evaluate_macros(request, target, candidates, probed)

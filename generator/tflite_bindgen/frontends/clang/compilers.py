@@ -16,7 +16,8 @@ _CLANG_ONLY = """
     __is_target_variant_environment __has_feature __has_extension __has_attribute __has_builtin
     __has_c_attribute
 """
-# Each operator: the first gcc that has it, the kind of facts that answers it, and if gnu::name is.
+# For each operator: the first gcc that has it, the section of gcc.txt with its answers, and
+# whether it also takes `gnu::name`.
 _OPERATORS = {
     "__has_attribute": (5, "attribute", True),
     "__has_cpp_attribute": (5, "attribute", True),
@@ -25,14 +26,14 @@ _OPERATORS = {
     "__has_feature": (14, "feature", False),
     "__has_extension": (14, "extension", False),
 }
-# Keywords since gcc 7, which glibc then uses and clang lacks; by the suffix of their built-ins.
+# The type that stands for each _FloatN: keywords since gcc 7, which glibc uses and clang lacks.
 _FLOATS = {"32": "float", "64": "double", "32x": "double", "64x": "long double"}
 
 
 class Disguise(NamedTuple):
     flags: list[str]
     answers: str = ""
-    """A header to read first, with one `#define` on each line. As options, they would be slow."""
+    """A header that defines what `__has_attribute` and its kin answer, one macro to a line."""
 
 
 @functools.cache
@@ -73,7 +74,7 @@ def _operators(major: int) -> list[str]:
     scoped = " + __bindgen_answer(__bindgen_scope_##x) * __bindgen_answer(x##__bindgen_gnu)"
     for operator, (since, kind, has_scopes) in _OPERATORS.items():
         if major >= since:
-            answer = f"(__bindgen_answer(__bindgen_{kind}_##x){scoped * has_scopes})"
+            answer = f"(__bindgen_answer(__bindgen_{kind}_##x){scoped if has_scopes else ''})"
             macros += [
                 f"{operator}(x)=__bindgen{operator}(x)",  # so that a macro in x is expanded
                 f"__bindgen{operator}(x)={answer}",

@@ -7,15 +7,15 @@ import math
 import re
 from pathlib import Path
 
+from ...model.request import Request
 from ...model.targets import Target
 from ..collector import Value
 from ..macros import NOT_A_CONSTANT, UNDEFINED_BEHAVIOUR, Macro
-from ..request import Request
 from ..scope import Scope
 from ..tokens import string_value, tokenize
 from . import native
-from .native import Cursor
-from .types import POINTER, primitive_name
+from .native import Cursor, TypeKind
+from .types import primitive_name
 from .unit import MAIN, Unit
 
 _PROBE = """\
@@ -26,7 +26,7 @@ static const __UINTPTR_TYPE__ _bindgen_address_{index} = (__UINTPTR_TYPE__)({nam
 #endif
 """
 _PROBE_LINES, _VALUE_LINE = _PROBE.count("\n"), 2
-# glibc's macros for gcc's suffixes, as in M_PIf32, with those that clang has in their place.
+# glibc adds gcc's literal suffixes with these macros, as in M_PIf32. Each gets one that clang has.
 _FLOATS = {"__f32": "##f", "__f64": "", "__f32x": "", "__f64x": "##L"}
 _SUFFIXES = "".join(
     f'#pragma push_macro("{name}")\n'
@@ -37,7 +37,6 @@ _RESTORED = "".join(f'#pragma pop_macro("{name}")\n' for name in _FLOATS)
 _UNDEFINED = ("-Wshift-count-overflow", "-Wshift-count-negative", "-Winteger-overflow")
 _SEPARATED_DIGITS = re.compile(r"\.?\d.*'")
 _C23_TOKEN = re.compile(rf"{_SEPARATED_DIGITS.pattern}|u8'|(true|false|bool|nullptr|alignof)$")
-_NULLPTR_TYPE = 24
 _WRAPPERS = (native.IMPLICIT_CAST, native.PARENTHESES, native.CAST)
 
 
@@ -100,7 +99,7 @@ def value_of(variable: Cursor) -> Value | None:
 def probe_unit(
     request: Request, target: Target, names: list[str], c23: bool, further: str = ""
 ) -> Unit:
-    """`further` is C that has nothing to do with the values, and saves itself a parse."""
+    """Parse a variable for each macro. `further` is other C to parse in the same run."""
     probes = "".join(_PROBE.format(name=name, index=index) for index, name in enumerate(names))
     return Unit(request, target, _SUFFIXES + probes + _RESTORED + further, c23)
 
@@ -144,10 +143,11 @@ def evaluate_macros(
             continue
         probe = variables.get(f"_bindgen_value_{index}")
         value = value_of(probe) if probe else None
-        if probe and value is None and native.canonical(native.type_of(probe)).kind == POINTER:
+        kind = native.canonical(native.type_of(probe)).kind if probe else None
+        if value is None and kind == TypeKind.POINTER:
             address = native.evaluate(variables[f"_bindgen_address_{index}"])
             value = None if address is None else (address, True)
-        elif probe and native.canonical(native.type_of(probe)).kind == _NULLPTR_TYPE:
+        elif kind == TypeKind.NULLPTR:
             value = (0, True)
         outcomes[name] = value or NOT_A_CONSTANT
     return outcomes

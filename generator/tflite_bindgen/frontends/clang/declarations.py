@@ -12,12 +12,11 @@ from ..tokens import tokenize
 from . import native
 from .constants import value_of
 from .layouts import Layouts
-from .native import Cursor
+from .native import Cursor, TypeKind
 from .types import TypeReader, primitive_name
 from .unit import Unit
 
 _KEYWORDS = {native.STRUCT: "struct", native.UNION: "union", native.ENUM: "enum"}
-_PROTOTYPE, _ARRAY = 111, 112
 
 
 class Reader:
@@ -123,18 +122,14 @@ class Reader:
         if reason := self.layouts.refusal(cursor):
             self._skip(cursor, name, "type", reason)
             return
-        family, size = self._target.numbers[base]
         members = []
         for child in native.children(cursor):
             if child.kind == native.ENUMERATOR:
-                value = native.enumerator_value(child) % (1 << size * 8)
-                if family == "signed" and value >> size * 8 - 1:
-                    value -= 1 << size * 8
+                value = self._target.numbers[base].wrapped(native.enumerator_value(child))
                 comment = self._member_comment(child)
                 members.append(ir.Enumerator(native.spelling(child), value, comment))
-        self._collector.add(
-            ir.Enum(**self._common(cursor, name), base=base, members=tuple(members))
-        )
+        common = self._common(cursor, name)
+        self._collector.add(ir.Enum(**common, base=base, members=tuple(members)))
 
     def _record(self, cursor: Cursor, name: str) -> None:
         common = self._common(cursor, name)
@@ -142,9 +137,11 @@ class Reader:
         if not native.is_definition(cursor):
             self._collector.add(ir.Record(**common))
             return
-        if attribute := self._ignored_attribute(cursor):
-            self._skip(cursor, name, "type", f"its layout depends on gcc's attribute {attribute}")
-            return
+        for path, line, attribute in self._ignored:
+            if self._unit.spans(cursor, path, line):
+                why = f"its layout depends on gcc's attribute {attribute}"
+                self._skip(cursor, name, "type", why)
+                return
         fields: list[ir.Field] = []
         members = native.fields(native.type_of(cursor))
         for member in members:
@@ -170,13 +167,6 @@ class Reader:
         transparent = self.layouts.is_transparent(cursor, members)
         layout = ir.Layout(size, alignment, offsets, realigned, transparent)
         self._collector.add(ir.Record(**common, fields=tuple(fields), layout=layout))
-
-    def _ignored_attribute(self, cursor: Cursor) -> str | None:
-        for path, line, attribute in self._ignored:
-            start, end = self._unit.extent(cursor)
-            if path == start.path and start.line <= line <= end.line:
-                return attribute
-        return None
 
     def _symbol(self, cursor: Cursor, name: str) -> dict[str, Any]:
         symbol = native.symbol_of(cursor).removeprefix("\x01")
@@ -232,19 +222,19 @@ class Reader:
     def _declare_elements(self, table: Cursor, name: str) -> None:
         """Declare a table's record or function pointer, if nothing else names that type."""
         type_ = native.type_of(table)
-        while type_.kind == _ARRAY:
+        while type_.kind == TypeKind.ARRAY:
             type_ = native.element(type_)
         if not native.is_const(type_):
             return
         if native.is_anonymous(native.declaration_of(type_)):
             self._types.read(type_, table, name)
-        elif native.canonical(native.pointee(type_)).kind == _PROTOTYPE:
+        elif native.canonical(native.pointee(type_)).kind == TypeKind.PROTOTYPE:
             pointer = self._types.read(type_, table, name)
             self._collector.add(ir.Typedef(**self._common(table, name), type=pointer))
 
 
 def inline_specifiers(declarations: list[Cursor]) -> dict[str, list[set[str]]]:
-    """Return the words of each declaration of the functions that are `inline` in any."""
+    """For each function that is `inline` somewhere, return the words of each declaration."""
     functions = [each for each in declarations if each.kind == native.FUNCTION]
     found: dict[str, list[set[str]]] = {
         native.spelling(each): [] for each in functions if native.is_inline(each)

@@ -21,8 +21,8 @@ from ..macros import Expansions
 from ..tokens import literal_bytes, tokenize
 from . import native
 from .constants import MacroTable
-from .native import Cursor
-from .types import POINTER, primitive_name
+from .native import Cursor, TypeKind
+from .types import primitive_name
 from .unit import MAIN, Unit
 
 _QUOTING = """\
@@ -30,11 +30,6 @@ _QUOTING = """\
 #define _bindgen_expand(...) _bindgen_quote(__VA_ARGS__)
 """
 _PROBE = "#ifdef {name}\nconst char *_bindgen_text_{name} = _bindgen_expand({use});\n#endif\n"
-_RECORD, _TYPEDEF, _ARRAY, _INCOMPLETE_ARRAY, _ELABORATED = 105, 107, 112, 114, 119
-
-
-class _UnitWithBodies(Unit):
-    has_bodies = True
 
 
 class Probes:
@@ -51,7 +46,8 @@ class Probes:
                 continue
             self.objections[name] = expansions.objection(name)
             if not self.objections[name]:
-                use = name + f"({', '.join(_placeholders(macro.parameters))})" * macro.function_like
+                arguments = ", ".join(_placeholders(macro.parameters))
+                use = f"{name}({arguments})" if macro.function_like else name
                 # C17 reads a digit separator as a quote, which would derail the probes after it.
                 needs_c23 = c23 or macros.separates_digits(name)
                 probe = _PROBE.format(name=name, use=use)
@@ -59,7 +55,7 @@ class Probes:
 
 
 def with_formulas(api: ir.Api, target: Target, probes: Probes, probed: Unit) -> ir.Api:
-    """`probed` ends in those of the probes that are in its standard."""
+    """Add the formulas. `probed` is a parse that has the probes for its own C standard already."""
     outcomes: dict[str, ir.Formula | str] = {}
     wanted: list[ir.Skipped] = []
     for each in api.declarations:
@@ -77,7 +73,7 @@ def with_formulas(api: ir.Api, target: Target, probes: Probes, probed: Unit) -> 
         units = [
             probed
             if serves and c23 == probed.c23
-            else _UnitWithBodies(probed.request, target, text, c23)
+            else Unit(probed.request, target, text, c23, with_bodies=True)
             for c23, text in probes.by_standard.items()
         ]
         translator = _Translator(api, units, probes.macros)
@@ -160,10 +156,7 @@ class _Translator:
         signature, cursor = self._signature(name), self._cursors[name]
         tokens = tokenize(native.printed(cursor))
         body = tokens[tokens.index("{") + 1 :] if "{" in tokens else []
-        start, end = self._unit.extent(cursor)
-        if any(
-            path == start.path and start.line <= line <= end.line for path, line in self._errors
-        ):
+        if any(self._unit.spans(cursor, *place) for place in self._errors):
             raise UntranslatableError("clang finds an error in it")
         if body[:1] != ["return"] or body.count(";") != 1 or signature.variadic:
             raise UntranslatableError("it does more than return an expression")
@@ -180,7 +173,7 @@ class _Translator:
         cursor = self._cursors[name]
         type_, tokens = native.canonical(native.type_of(cursor)), tokenize(native.printed(cursor))
         is_const = native.is_const(type_)
-        while type_.kind == _ARRAY:
+        while type_.kind == TypeKind.ARRAY:
             type_ = native.element(type_)
             is_const |= native.is_const(type_) or native.is_const(native.pointee(type_))
         if not is_const or "=" not in tokens:
@@ -203,16 +196,16 @@ class _Translator:
         canonical, declared = native.canonical(type_), self._index.declared
         if name := primitive_name(canonical):
             return ir.Primitive(name)
-        if type_.kind in (_TYPEDEF, _ELABORATED):
+        if type_.kind in (TypeKind.TYPEDEF, TypeKind.ELABORATED):
             name = native.type_spelling(native.type_of(native.declaration_of(type_)))
             is_typedef = isinstance(declared.get(name), ir.Typedef)
             if is_typedef and isinstance(
                 self._index.resolve(ir.Named(name)), ir.Pointer | ir.Signature
             ):
-                return ir.Named(name)  # which has the class of a callback or an unnamed record
-        if type_.kind not in (POINTER, _ARRAY):
+                return ir.Named(name)  # the class of a callback or unnamed record hangs on it
+        if type_.kind not in (TypeKind.POINTER, TypeKind.ARRAY):
             type_ = canonical
-        if type_.kind == POINTER:
+        if type_.kind == TypeKind.POINTER:
             if f"{variable}.type" in declared:
                 return ir.Named(f"{variable}.type")
             try:
@@ -220,10 +213,10 @@ class _Translator:
             except UntranslatableError:
                 target = NO_NUMBER
             return ir.Pointer(qualified(target, native.is_const(native.pointee(canonical))))
-        if type_.kind == _ARRAY:
+        if type_.kind == TypeKind.ARRAY:
             element = self._type(native.element(type_), variable)
             return ir.Array(element, native.length(type_))
-        if type_.kind == _RECORD:
+        if type_.kind == TypeKind.RECORD:
             record = native.declaration_of(type_)
             keyword = "union" if record.kind == native.UNION else "struct"
             name = (
@@ -245,7 +238,7 @@ class _Translator:
         return ir.Signature(self._type(native.declared_result(cursor)), parameters, variadic)
 
     def _parameter_type(self, type_: native.Type) -> ir.Type:
-        if type_.kind not in (_ARRAY, _INCOMPLETE_ARRAY):
+        if type_.kind not in (TypeKind.ARRAY, TypeKind.INCOMPLETE_ARRAY):
             return self._index.decay(self._type(type_))
         element = native.element(type_)
         return ir.Pointer(qualified(self._type(element), native.is_const(element)))
@@ -269,10 +262,10 @@ class _Translator:
                 return ir.Expression("global", (name,), self._type(native.type_of(cursor)))
             is_const = native.is_const(native.canonical(native.type_of(cursor)))
             value = native.evaluate(cursor) if is_const else None
-        type_name = (
-            None if cursor is None else primitive_name(native.canonical(native.type_of(cursor)))
-        )
-        return None if value is None or not type_name else number(value, type_name)
+        if cursor is None or value is None:
+            return None
+        type_name = primitive_name(native.canonical(native.type_of(cursor)))
+        return number(value, type_name) if type_name else None
 
     def function(self, name: str) -> ir.Signature | None:
         if isinstance(declared := self._index.declared.get(name), ir.Function):

@@ -8,15 +8,14 @@ from typing import NamedTuple
 
 from ...model.ir import bare_name
 from ...model.targets import Target
+from ...support.graphs import reachable
 from ..macros import Macro
 from . import native
-from .native import Cursor, Type
+from .native import Cursor, Type, TypeKind
 from .offsets import offsets_from_copies
 from .types import element_of
 from .unit import Unit
 
-_RECORD, _ATOMIC = 105, 177
-_FIRST_EXPRESSION, _LAST_EXPRESSION = 100, 199
 _MOST_FIELDS_TO_VISIT = 200_000
 
 
@@ -33,15 +32,10 @@ class Layouts:
         self._target, self._unit = target, unit
         self._known: dict[int, _Contents] = {}
         self._disputed: dict[str, str] = {}
-        """The reason for each tag, typedef and constant that rests on a disputed layout."""
+        """The reason for each name that rests on a layout on which gcc and clang disagree."""
         self._sized: dict[str, str] = {}
-        """Those of them that have its size in a value or in an array's length."""
-        # gcc lets a later member be smaller than the first; clang then drops the attribute.
-        self._transparent_for_gcc = [
-            (each.path, each.line)
-            for each in unit.complaints
-            if "transparent_union attribute ignored" in each.message and "match" in each.message
-        ]
+        """The names in `_disputed` whose value or array length uses such a layout's size."""
+        self._transparent_for_gcc = unit.dropped_transparency()
 
     def refusal(self, declaration: Cursor) -> str | None:
         """Return why gcc would not agree on a record, enum, typedef or variable."""
@@ -54,7 +48,7 @@ class Layouts:
             self._disputed |= self._sized
         elif kind == native.TYPEDEF and self._disputed:
             type_, _ = element_of(native.underlying_type(declaration))
-            is_record = type_.kind == _RECORD
+            is_record = type_.kind == TypeKind.RECORD
             if is_record and (inner := self._contents(native.declaration_of(type_)).disputed):
                 self._disputed[name] = inner
         return reason
@@ -65,12 +59,8 @@ class Layouts:
         """Return the macros that mention a disputed layout, as `sizeof` and `offsetof` do."""
         found = {}
         for name in names if self._disputed else ():
-            tokens, seen = [name], {name}
-            for token in tokens:
-                if macro := find(token):
-                    tokens += [each for each in macro.tokens if each not in seen]
-                    seen.update(macro.tokens)
-            if mentioned := seen & self._disputed.keys():
+            tokens = reachable([name], lambda token: getattr(find(token), "tokens", ()))
+            if mentioned := self._disputed.keys() & tokens:
                 found[name] = self._disputed[min(mentioned)]
         return found
 
@@ -83,7 +73,7 @@ class Layouts:
                 kind = child.kind
                 if kind in (native.STRUCT, native.UNION):
                     continue
-                is_inside = in_expression or _FIRST_EXPRESSION <= kind <= _LAST_EXPRESSION
+                is_inside = in_expression or kind in native.EXPRESSIONS
                 reasons = self._disputed if is_inside else self._sized
                 if reason := reasons.get(bare_name(native.spelling(child))):
                     return reason
@@ -135,7 +125,7 @@ class Layouts:
         return bool(marked) and any(self._unit.place(each) in marked for each in members)
 
     def _contents(self, record: Cursor) -> _Contents:
-        # A worklist, so that nesting past the limit gets that message, and no recursion.
+        # No recursion: records nested past our limit must reach the check that names the limit.
         waiting = [record]
         while native.entity(record) not in self._known:
             fields, disputed, unknown = 0, None, []
@@ -146,13 +136,13 @@ class Layouts:
             for member in native.fields(native.type_of(current)):
                 disputed = disputed or self._measures_disputed(member)
                 type_, in_array = element_of(native.type_of(member))
-                if type_.kind == _ATOMIC:
+                if type_.kind == TypeKind.ATOMIC:
                     if not self._is_agreed(type_, in_array):
                         name = native.spelling(member)
                         disputed = f"gcc and clang lay out the _Atomic member {name} differently"
                     type_, _ = element_of(native.value_type(type_))
                 inner = _Contents()
-                if type_.kind == _RECORD:
+                if type_.kind == TypeKind.RECORD:
                     declaration = native.declaration_of(type_)
                     if native.entity(declaration) in self._known:
                         inner = self._known[native.entity(declaration)]
@@ -184,7 +174,7 @@ def _clang_finds_transparent(union: Cursor) -> bool:
 
 def _is_scalar(type_: Type) -> bool:
     element, in_array = element_of(type_)
-    return not in_array and element.kind != _RECORD
+    return not in_array and element.kind != TypeKind.RECORD
 
 
 def _is_flat_struct(type_: Type) -> bool:

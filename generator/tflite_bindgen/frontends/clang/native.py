@@ -18,13 +18,51 @@ import clang.native
 
 from ...support.errors import BindgenError
 
-STRUCT, UNION, ENUM, ENUMERATOR, FUNCTION, VARIABLE, PARAMETER, TYPEDEF = 2, 3, 5, 7, 8, 9, 10, 20
+# libclang's CXCursorKind.
+STRUCT, UNION, ENUM, ENUMERATOR = 2, 3, 5, 7
+FUNCTION, VARIABLE, PARAMETER, TYPEDEF = 8, 9, 10, 20
 IMPLICIT_CAST, STRING_LITERAL, PARENTHESES, CAST = 100, 109, 111, 117
 ALIGNED, MACRO_DEFINITION, INCLUSION = 441, 501, 503
+C_DECLARATIONS, EXPRESSIONS = range(1, TYPEDEF + 1), range(100, 200)
 _NO_CURSOR = 70
+# Members of its other enums.
 _ERROR, _FATAL = 3, 4
 _RECORD_MACROS, _SKIP_BODIES = 0x01, 0x40
+_INTERNAL_LINKAGE, _HIDDEN_VISIBILITY, _DEPRECATED, _C_CALLING_CONVENTION = 2, 1, 1, 1
+_INTEGER_RESULT, _FLOAT_RESULT = 1, 2
+_GO_ON = 1
 _T = TypeVar("_T")
+
+
+class TypeKind:
+    """libclang's CXTypeKind."""
+
+    NULLPTR, POINTER, RECORD, ENUM, TYPEDEF = 24, 101, 105, 106, 107
+    NO_PROTOTYPE, PROTOTYPE = 110, 111
+    ARRAY, INCOMPLETE_ARRAY, VARIABLE_ARRAY = 112, 114, 115
+    ELABORATED, ATOMIC = 119, 177
+
+
+PRIMITIVES = {
+    2: "void",
+    3: "bool",
+    4: "char",
+    5: "unsigned char",
+    8: "unsigned short",
+    9: "unsigned int",
+    10: "unsigned long",
+    11: "unsigned long long",
+    13: "char",
+    14: "signed char",
+    16: "short",
+    17: "int",
+    18: "long",
+    19: "long long",
+    21: "float",
+    22: "double",
+    23: "long double",
+}
+"""The C name of each built-in CXTypeKind. Plain `char` is one kind if signed, another if not."""
 
 
 class _String(ctypes.Structure):
@@ -162,6 +200,7 @@ _argument_type = _function("getArgType", Type, Type, c_uint)
 
 
 def field_name(field: Cursor) -> str | None:
+    """Return None for an anonymous member, which clang spells as `(anonymous struct at ...)`."""
     name = spelling(field)
     return name if name and "(" not in name else None
 
@@ -190,19 +229,19 @@ def printed(declaration: Cursor) -> str:
 
 
 def is_static(cursor: Cursor) -> bool:
-    return _linkage(cursor) == 2
+    return _linkage(cursor) == _INTERNAL_LINKAGE
 
 
 def is_hidden(cursor: Cursor) -> bool:
-    return _visibility(cursor) == 1
+    return _visibility(cursor) == _HIDDEN_VISIBILITY
 
 
 def is_deprecated(cursor: Cursor) -> bool:
-    return _availability(cursor) == 1
+    return _availability(cursor) == _DEPRECATED
 
 
 def has_c_calling_convention(function_type: Type) -> bool:
-    return _convention(function_type) == 1
+    return _convention(function_type) == _C_CALLING_CONVENTION
 
 
 def parameters(function: Cursor) -> list[Cursor]:
@@ -214,7 +253,7 @@ def argument_types(function_type: Type) -> list[Type]:
 
 
 def enumerator_value(cursor: Cursor) -> int:
-    """Return an enumerator's value, right in as many bits as its enum has."""
+    """Return an enumerator's value. Only as many low bits as its enum has are reliable."""
     is_unsigned = type_spelling(canonical(type_of(cursor))).startswith("unsigned")
     return _unsigned_value(cursor) if is_unsigned else _signed_value(cursor)
 
@@ -223,7 +262,6 @@ _ChildVisitor = ctypes.CFUNCTYPE(c_int, Cursor, Cursor, ctypes.py_object)
 _FieldVisitor = ctypes.CFUNCTYPE(c_int, Cursor, ctypes.py_object)
 _visit_children = _function("visitChildren", c_uint, Cursor, _ChildVisitor, ctypes.py_object)
 _visit_fields = _function("Type_visitFields", c_uint, Type, _FieldVisitor, ctypes.py_object)
-_GO_ON = 1
 _collect_child = _ChildVisitor(lambda child, parent, found: found.append(child) or _GO_ON)
 _collect_field = _FieldVisitor(lambda field, found: found.append(field) or _GO_ON)
 
@@ -254,9 +292,9 @@ def evaluate(cursor: Cursor) -> int | float | None:
     if not (result := _evaluate(cursor)):
         return None
     kind, value = _result_kind(result), None
-    if kind == 1:
+    if kind == _INTEGER_RESULT:
         value = _as_unsigned(result) if _is_unsigned(result) else _as_signed(result)
-    elif kind == 2:
+    elif kind == _FLOAT_RESULT:
         value = _as_double(result)
     _dispose_result(result)
     return value
@@ -304,15 +342,18 @@ class Position(NamedTuple):
 
 
 class TranslationUnit:
-    """A parsed source, without the bodies of its functions unless it `has_bodies`.
+    """A parsed source.
 
     It is never freed, so its cursors stay valid: the process that parses ends soon after.
     """
 
-    has_bodies = False
-
     def __init__(
-        self, name: str, sources: dict[str, str], flags: list[str], *, with_macros: bool
+        self,
+        name: str,
+        sources: dict[str, str],
+        flags: list[str],
+        with_macros: bool,
+        with_bodies: bool,
     ) -> None:
         """`sources` has the text of `name`, and of any other file that is not on disk."""
         texts = {os.fsencode(path): os.fsencode(text) for path, text in sources.items()}
@@ -324,7 +365,7 @@ class TranslationUnit:
             len(flags),
             (_UnsavedFile * len(unsaved))(*unsaved),
             len(unsaved),
-            _RECORD_MACROS * with_macros | _SKIP_BODIES * (not self.has_bodies),
+            (_RECORD_MACROS if with_macros else 0) | (0 if with_bodies else _SKIP_BODIES),
         )
         if not self._unit:
             raise MemoryError

@@ -68,7 +68,7 @@ def _is_gauge(struct: Cursor) -> bool:
 def _structs(cursors: list[Cursor]) -> Iterator[Cursor]:
     for cursor in cursors:
         if cursor.kind in (native.STRUCT, native.UNION) and native.is_definition(cursor):
-            yield from [cursor] * (cursor.kind == native.STRUCT)
+            yield from [cursor] if cursor.kind == native.STRUCT else []
             yield from _structs(native.children(cursor))
 
 
@@ -85,12 +85,12 @@ def _probes(record: Cursor, index: int) -> Iterator[str]:
     """Yield lines that copy a record, and that ask for the offsets which C can name."""
     text = re.sub(r"\b(_Alignas|alignas)\(", "_bindgen_alignas(", native.printed(record))
     held = set(_held_records(record))
-    copy = _MEMBER.sub(lambda found: found[0] + "[1]" * (found[1] in held), text).replace("\n", "")
+    copy = _MEMBER.sub(lambda each: f"{each[0]}[1]" if each[1] in held else each[0], text)
     yield from (f"#undef {word}\n" for word in set(re.findall(r"\b(?!\d|_bindgen_)\w+", text)))
     for packing in _PACKINGS if native.has_attributes(record) else _PACKINGS[:1]:
         # With tags of its own, and in a list of parameters, nothing clashes with the original.
         name = f"_bindgen_copy_{index}_{packing}"
-        renamed = _TAG.sub(rf"{name}_\1", copy)
+        renamed = _TAG.sub(rf"{name}_\1", copy.replace("\n", ""))
         yield f"#pragma pack({packing})\nvoid {name}({renamed} *);\n"
     for position, member in enumerate(native.fields(native.type_of(record))):
         field = native.field_name(member)

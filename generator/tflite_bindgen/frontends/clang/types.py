@@ -9,36 +9,14 @@ from ...model import ir
 from ...model.type_index import qualified
 from ...model.validation import MAX_NESTING
 from . import native
-from .native import Cursor, Type
-
-POINTER, _RECORD, _ENUM, _TYPEDEF, _NO_PROTOTYPE, _PROTOTYPE = 101, 105, 106, 107, 110, 111
-_ARRAY, _INCOMPLETE_ARRAY, _VARIABLE_ARRAY, _ELABORATED = 112, 114, 115, 119
-_PRIMITIVES = {
-    2: "void",
-    3: "bool",
-    4: "char",
-    5: "unsigned char",
-    8: "unsigned short",
-    9: "unsigned int",
-    10: "unsigned long",
-    11: "unsigned long long",
-    13: "char",
-    14: "signed char",
-    16: "short",
-    17: "int",
-    18: "long",
-    19: "long long",
-    21: "float",
-    22: "double",
-    23: "long double",
-}
+from .native import Cursor, Type, TypeKind
 
 
 def primitive_name(canonical: Type) -> str | None:
     """Return the name of a built-in type, or of the one that an enum is stored as."""
-    if canonical.kind == _ENUM:
+    if canonical.kind == TypeKind.ENUM:
         canonical = native.canonical(native.enum_base(native.declaration_of(canonical)))
-    return _PRIMITIVES.get(canonical.kind)
+    return native.PRIMITIVES.get(canonical.kind)
 
 
 def element_of(type_: Type) -> tuple[Type, bool]:
@@ -46,11 +24,11 @@ def element_of(type_: Type) -> tuple[Type, bool]:
     in_array = False
     while True:
         kind = type_.kind
-        if kind == _ELABORATED:
+        if kind == TypeKind.ELABORATED:
             type_ = native.named_type(type_)
-        elif kind == _TYPEDEF:
+        elif kind == TypeKind.TYPEDEF:
             type_ = native.underlying_type(native.declaration_of(type_))
-        elif kind in (_ARRAY, _INCOMPLETE_ARRAY):
+        elif kind in (TypeKind.ARRAY, TypeKind.INCOMPLETE_ARRAY):
             type_, in_array = native.element(type_), True
         elif (canonical := native.canonical(type_)).kind != kind:
             type_ = canonical
@@ -71,7 +49,7 @@ class TypeReader:
     def __init__(self, refer: Callable[[Cursor, str], ir.Type]) -> None:
         self._refer, self._depth = refer, 0
         self._plain: dict[int, ir.Type] = {}
-        """The types so far that are the same wherever they occur: no function is written out."""
+        """Converted types, by identity. A function type is left out: its parameter names vary."""
 
     def read(self, type_: Type, cursor: Cursor | None, place: str) -> ir.Type:
         """Convert the type of a declaration. `place` names any unnamed record in it."""
@@ -93,17 +71,19 @@ class TypeReader:
 
     def _convert_anew(self, type_: Type, parameters: Iterator[Cursor], place: str) -> ir.Type:
         kind, const = type_.kind, native.is_const(type_)
-        if kind in _PRIMITIVES:
-            return ir.Primitive(_PRIMITIVES[kind], const)
-        if kind == POINTER:
+        if kind in native.PRIMITIVES:
+            return ir.Primitive(native.PRIMITIVES[kind], const)
+        if kind == TypeKind.POINTER:
             return ir.Pointer(self._convert(native.pointee(type_), parameters, place), const)
-        if kind in (_ELABORATED, _TYPEDEF, _RECORD, _ENUM):
+        if kind in (TypeKind.ELABORATED, TypeKind.TYPEDEF, TypeKind.RECORD, TypeKind.ENUM):
             return qualified(self._refer(native.declaration_of(type_), place), const)
-        if kind in (_ARRAY, _INCOMPLETE_ARRAY, _VARIABLE_ARRAY):
+        if kind in (TypeKind.ARRAY, TypeKind.INCOMPLETE_ARRAY, TypeKind.VARIABLE_ARRAY):
             element = self._convert(native.element(type_), parameters, place)
-            length = native.length(type_) if kind == _ARRAY else None
+            length = native.length(type_) if kind == TypeKind.ARRAY else None
             return qualified(ir.Array(element, length), const)
-        if kind in (_PROTOTYPE, _NO_PROTOTYPE) and native.has_c_calling_convention(type_):
+        if kind in (TypeKind.PROTOTYPE, TypeKind.NO_PROTOTYPE) and native.has_c_calling_convention(
+            type_
+        ):
             return self._signature(type_, parameters, place)
         canonical = native.canonical(type_)
         if canonical.kind != kind:
@@ -112,7 +92,7 @@ class TypeReader:
 
     def _signature(self, type_: Type, cursors: Iterator[Cursor], place: str) -> ir.Signature:
         result = self._convert(native.result_type(type_), cursors, f"{place}.return")
-        if type_.kind == _NO_PROTOTYPE:
+        if type_.kind == TypeKind.NO_PROTOTYPE:
             return ir.Signature(result, (), unprototyped=True)
         parameters = []
         for index, declared in enumerate(native.argument_types(type_)):

@@ -6,9 +6,9 @@ import os
 import re
 from itertools import islice
 
+from ...model.request import Request
 from ...model.targets import Target, compiler_on
 from ..diagnosis import header_error
-from ..request import Request
 from . import native
 from .compilers import disguise_as
 from .native import Complaint, Cursor
@@ -21,16 +21,24 @@ _LENIENT = (
     "incompatible-function-pointer-types",
     "implicit-function-declaration",
 )
-# gcc's form of this attribute names a deallocator. clang drops it, and keeps the declaration.
-_HARMLESS = re.compile(r"'_*malloc_*' attribute takes no arguments")
 # clang 18 has all of C23's syntax but constexpr, and folds a constant wherever one is needed.
 _C23 = ("-std=gnu2x", "-Dconstexpr=static const")
+# libclang does not number its diagnostics, so the patterns below go by their words.
+# gcc's form of this attribute names a deallocator. clang drops it, and keeps the declaration.
+_HARMLESS = re.compile(r"'_*malloc_*' attribute takes no arguments")
+_UNEQUAL_MEMBERS = re.compile(r"match.*transparent_union attribute ignored")
 _GCC_ONLY_LAYOUT = re.compile(r"unknown attribute '_*(scalar_storage_order|gcc_struct|copy)_*'")
 
 
 class Unit(native.TranslationUnit):
     def __init__(
-        self, request: Request, target: Target, probes: str = "", c23: bool = False
+        self,
+        request: Request,
+        target: Target,
+        probes: str = "",
+        c23: bool = False,
+        *,
+        with_bodies: bool = False,
     ) -> None:
         self.request, self.c23 = request, c23
         self.compiler = compiler_on(target.system, request.compilers.get(target.system))
@@ -41,7 +49,7 @@ class Unit(native.TranslationUnit):
         flags += ["-fno-spell-checking", "-Wunknown-pragmas"]
         flags += [f"-Wno-error={warning}" for warning in _LENIENT]
         sources = {MAIN: request.main_file() + probes, _ANSWERS: disguise.answers}
-        super().__init__(MAIN, sources, flags, with_macros=not probes)
+        super().__init__(MAIN, sources, flags, with_macros=not probes, with_bodies=with_bodies)
 
     @classmethod
     def in_fitting_standard(cls, request: Request, target: Target) -> Unit:
@@ -73,6 +81,14 @@ class Unit(native.TranslationUnit):
                     raise header_error(complaint.path, complaint.line, cause)
         return found
 
+    def dropped_transparency(self) -> list[tuple[str, int]]:
+        """Return where a transparent union has members of unequal size, which only gcc allows."""
+        return [(e.path, e.line) for e in self.complaints if _UNEQUAL_MEMBERS.search(e.message)]
+
+    def spans(self, cursor: Cursor, path: str, line: int) -> bool:
+        start, end = self.extent(cursor)
+        return path == start.path and start.line <= line <= end.line
+
     def contents(self) -> tuple[dict[str, list[str]], list[Cursor], list[Cursor]]:
         """Return what each file includes, the macro definitions, and the declarations."""
         includes: dict[str, list[str]] = {}
@@ -81,13 +97,13 @@ class Unit(native.TranslationUnit):
         for cursor in cursors:
             kind = cursor.kind
             if kind == native.INCLUSION and self.included_file(cursor) == _ANSWERS:
-                list(islice(cursors, self._answer_count))  # they are many, and no header's
+                list(islice(cursors, self._answer_count))  # skip the macros of our own header
             elif kind == native.INCLUSION:
                 path = self.place(cursor)[0]
                 included = includes.setdefault("" if path == MAIN else path, [])
                 included.append(self.included_file(cursor))
             elif kind == native.MACRO_DEFINITION:
                 definitions.append(cursor)
-            elif kind <= native.TYPEDEF:
+            elif kind in native.C_DECLARATIONS:
                 declarations.append(cursor)
         return includes, definitions, declarations

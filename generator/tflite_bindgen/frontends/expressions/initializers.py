@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ...model import ir
 from .literals import UntranslatableError, number
-
-if TYPE_CHECKING:
-    from .parser import Parser
+from .reader import TokenReader
 
 Path = tuple[int, ...]
 """The position of an element or field at each level."""
 
 
 class Initializer:
-    def __init__(self, parser: Parser, type_: ir.Type) -> None:
+    def __init__(self, parser: TokenReader, type_: ir.Type) -> None:
         self._parser, self._index, self._type = parser, parser.index, type_
         self._members: list[ir.Expression] = []
         self._entered: dict[Path, int] = {}

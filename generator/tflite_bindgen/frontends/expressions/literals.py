@@ -7,7 +7,7 @@ import struct
 
 from ...model import ir
 from ...model.targets import Target
-from ..tokens import literal_bytes
+from ..tokens import integer_types, literal_bytes
 
 _INTEGER = re.compile(r"(0x[\da-f]+|0b[01]+|0[0-7]*|[1-9]\d*)(u?l{0,2}|l{1,2}u)")
 _FLOAT = re.compile(r"((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|0x[\da-f]+\.?[\da-f]*p[-+]?\d{1,3})(f?)")
@@ -26,13 +26,10 @@ def read_literal(token: str, target: Target) -> ir.Expression:
         return number(int.from_bytes(text, "big", signed=target.char == "signed"))
     token = token if token[0] == "'" else token.replace("'", "")
     if len(token) < 100 and (match := _INTEGER.fullmatch(token.lower())):
-        digits, suffix = match.groups()
-        value = int(digits, 8 if digits[0] == "0" and digits.isdigit() else 0)
-        signs = ["unsigned "] if "u" in suffix else ["", "unsigned "][: 1 + (digits[0] == "0")]
-        for name in ("int", "long", "long long")[suffix.count("l") :]:
-            for sign in signs:
-                if value < 1 << target.numbers[name].size * 8 - (not sign):
-                    return number(value, sign + name)
+        value, names = integer_types(*match.groups())
+        for name in names:
+            if target.numbers[name].holds(value):
+                return number(value, name)
     elif match := _FLOAT.fullmatch(token.lower()):
         digits, suffix = match.groups()
         real = float.fromhex(digits) if "x" in digits else float(digits)

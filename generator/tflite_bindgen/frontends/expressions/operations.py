@@ -11,7 +11,7 @@ _TAKE_POINTERS = {"||", "&&", "<", "<=", ">", ">=", "==", "!=", "+", "-"}
 
 
 class Operations:
-    """What only a macro's arguments can tell is left to the runtime."""
+    """A node whose type depends on a macro's arguments gets none, and is typed at run time."""
 
     def __init__(self, index: TypeIndex) -> None:
         self.index = index

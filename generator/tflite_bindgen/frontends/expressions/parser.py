@@ -7,10 +7,11 @@ from typing import Protocol
 
 from ...model import ir
 from ...model.type_index import TypeIndex, qualified
-from ..tokens import literal_bytes
+from ..tokens import builtin_name, literal_bytes
 from .initializers import Initializer
 from .literals import UntranslatableError, number, read_literal
-from .operations import NO_NUMBER, Operations
+from .operations import NO_NUMBER
+from .reader import TokenReader
 
 REST = "_bindgen_rest_"
 """Stands for the `...` of a macro."""
@@ -21,7 +22,7 @@ _TYPE_WORDS |= {"signed", "unsigned"}
 _QUALIFIERS = {"const", "volatile", "restrict", "__restrict"}
 _BUILTINS = {f"__builtin_bswap{bits}": ("swap", f"uint{bits}_t", 1) for bits in (16, 32, 64)}
 _BUILTINS["__builtin_expect"] = ("cast", "long", 2)
-"""The operator, type and number of arguments."""
+"""For each built-in function: the operator that it becomes, its type, and its argument count."""
 _TAGS = {"struct", "union", "enum"}
 
 
@@ -33,8 +34,8 @@ class Names(Protocol):
     def function(self, name: str) -> ir.Signature | None: ...
 
 
-class Parser(Operations):
-    """A parameter of a macro has no type."""
+class Parser(TokenReader):
+    """`parameters` has the type of each of a function's; those of a macro have None."""
 
     def __init__(
         self,
@@ -43,41 +44,8 @@ class Parser(Operations):
         names: Names,
         parameters: Mapping[str, ir.Type | None],
     ) -> None:
-        super().__init__(index)
+        super().__init__(tokens, index)
         self._names, self._parameters = names, parameters
-        self._tokens = list(reversed(tokens))
-
-    def peek(self, ahead: int = 0) -> str:
-        return self._tokens[-1 - ahead] if ahead < len(self._tokens) else ""
-
-    def take(self) -> str:
-        return self._tokens.pop() if self._tokens else ""
-
-    def accept(self, token: str) -> bool:
-        found = self.peek() == token
-        if found:
-            self.take()
-        return found
-
-    def expect(self, token: str) -> None:
-        if not self.accept(token):
-            raise self._unexpected(self.peek())
-
-    def _unexpected(self, token: str) -> UntranslatableError:
-        if token in ("=", "++", "--") or (token[1:] in ("=", "<=", ">=") and token[0] != "'"):
-            return UntranslatableError("it assigns")
-        if "_bindgen_" in token:
-            return UntranslatableError("it uses an argument as text, not as a value")
-        if token in ("do", "if", "for", "while", "switch", "return", "goto", ";", "{"):
-            return UntranslatableError("it is no single expression")
-        return UntranslatableError(f"it uses {token[:40]}" if token else "it is no expression")
-
-    def count(self) -> int:
-        value = self.expression()
-        count = value.operands[0] if value.operator == "number" else None
-        if not isinstance(count, int) or count < 0:
-            raise UntranslatableError("it calculates an index or a length")
-        return count
 
     def expression(self) -> ir.Expression:
         condition = self._binary(0)
@@ -265,7 +233,7 @@ class Parser(Operations):
                 words.append(word)
             elif word not in _QUALIFIERS:
                 type_ = self._names.typedef(word)
-        type_ = qualified(type_ or ir.Primitive(_primitive_name(words)), const)
+        type_ = qualified(type_ or ir.Primitive(builtin_name(words)), const)
         while self.peek() == "*" or self.peek() in _QUALIFIERS:
             type_ = ir.Pointer(type_) if self.take() == "*" else type_
         lengths = []
@@ -276,12 +244,3 @@ class Parser(Operations):
             type_ = ir.Array(type_, length)
         self.expect(closer)
         return type_
-
-
-def _primitive_name(words: list[str]) -> str:
-    name = " ".join(each for each in words if each not in ("int", "signed", "unsigned")) or "int"
-    if "unsigned" in words:
-        return f"unsigned {name}"
-    if name == "char" and "signed" in words:
-        return "signed char"
-    return {"_Bool": "bool", "double long": "long double"}.get(name, name)

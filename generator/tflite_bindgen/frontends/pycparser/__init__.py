@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ...model import ir
+from ...model.request import Request
 from ...model.targets import Target
 from ..collector import Collector
 from ..macros import Screen
-from ..request import Request
 from ..scope import Scope
 from .chunks import split
 from .declarations import Reader

@@ -36,6 +36,8 @@ _NOISE = (
 )
 _ATTRIBUTES = ("__attribute__", "__attribute", "__declspec")
 _ASM = ("asm", "__asm", "__asm__")
+_TYPEOF = ("typeof", "__typeof", "__typeof__")
+_WITH_ARGUMENTS = (*_ATTRIBUTES, *_ASM, *_TYPEOF, "_Alignas", "_Static_assert")
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 
 
@@ -43,7 +45,7 @@ _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 class Chunk:
     tokens: list[Token] = field(default_factory=list)
     attributes: list[tuple[int, str, str]] = field(default_factory=list)
-    """Each with the number of tokens before it, its name, and its first string."""
+    """For each attribute: the number of tokens before it, its name, and its first string."""
 
 
 def _group_end(tokens: Sequence[Token], start: int) -> int:
@@ -79,20 +81,17 @@ class _Pragmas:
                 self._packed.pop()
             elif words[0] not in ("push", "pop") or any(word.isdigit() for word in words):
                 self._packed[-1] = words != [""]
+        elif (name, *words[:2]) == ("GCC", "visibility", "push"):
+            self._hidden.append(words[2] == "hidden")
         elif (name, words[0]) == ("GCC", "visibility"):
-            self._hidden = (
-                [*self._hidden, words[2] == "hidden"]
-                if words[1] == "push"
-                else self._hidden[:-1] or [False]
-            )
+            self._hidden = self._hidden[:-1] or [False]
         elif name in ("scalar_storage_order", "ms_struct", "redefine_extname"):
             self._lasting.add(name)
 
     def attributes(self) -> list[tuple[int, str, str]]:
-        found = [
-            (0, name, "") for name in [*["#pragma pack"] * self._packed[-1], *sorted(self._lasting)]
-        ]
-        return found + [(0, "visibility", "hidden")] * self._hidden[-1]
+        found = [(0, "#pragma pack", "")] if self._packed[-1] else []
+        found += [(0, name, "") for name in sorted(self._lasting)]
+        return [*found, (0, "visibility", "hidden")] if self._hidden[-1] else found
 
 
 def split(tokens: Sequence[Token]) -> Iterator[Chunk]:
@@ -104,15 +103,7 @@ def split(tokens: Sequence[Token]) -> Iterator[Chunk]:
         if text.startswith("#pragma"):
             chunk.attributes += pragmas.attributes() if kept else []
             pragmas.apply(text)
-        elif text in (
-            *_ATTRIBUTES,
-            *_ASM,
-            "_Alignas",
-            "_Static_assert",
-            "typeof",
-            "__typeof",
-            "__typeof__",
-        ):
+        elif text in _WITH_ARGUMENTS:
             end = _group_end(tokens, index)
             _extension(chunk, token, tokens[index:end])
             index = end
@@ -138,7 +129,7 @@ def split(tokens: Sequence[Token]) -> Iterator[Chunk]:
 
 def _extension(chunk: Chunk, keyword: Token, group: Sequence[Token]) -> None:
     at = len(chunk.tokens)
-    if "typeof" in keyword.text:
+    if keyword.text in _TYPEOF:
         chunk.tokens.append(keyword._replace(text=UNKNOWN_TYPE))
     elif keyword.text in _ATTRIBUTES:
         for place, token in enumerate(group):

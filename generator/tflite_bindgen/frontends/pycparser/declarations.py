@@ -45,7 +45,7 @@ class Reader:
         self._read(chunk, own)
 
     def inline_specifiers(self) -> dict[str, list[set[str]]]:
-        """Return the words of each declaration of the functions that are `inline` in any."""
+        """For each function that is `inline` somewhere, return the words of each declaration."""
         names = {name for name, each in self._specifiers.items() if "inline" in set().union(*each)}
         for chunk in self._passed_over:
             if any(token.text in names for token in chunk.tokens):
@@ -92,10 +92,8 @@ class Reader:
             if standard := standard_type(name, self._target):
                 types.typedefs[name] = standard
                 return
-        type_, common = (
-            types.read(node.type, f"{name}.type", name),
-            types.common(_name_node(node), name),
-        )
+        type_ = types.read(node.type, f"{name}.type", name)
+        common = types.common(_name_node(node), name)
         if name in types.typedefs and not own:
             return
         types.typedefs[name] = ir.Named(name)
@@ -111,9 +109,9 @@ class Reader:
         type_ = types.read(node.type, types.function or f"{name}.type")
         resolved, types.function = types.index.resolve(type_), ""
         is_function = isinstance(resolved, ir.Signature)
-        symbol = attributes.get("asm", name).removeprefix(
-            "_" * ("asm" in attributes and self._target.name.startswith("macos"))
-        )
+        symbol = attributes.get("asm", name)
+        if "asm" in attributes and self._target.system == "macos":
+            symbol = symbol.removeprefix("_")
         facts: dict[str, Any] = {
             "symbol": None if symbol == name else symbol,
             "deprecated": "deprecated" in attributes,
@@ -126,14 +124,10 @@ class Reader:
             skip("function" if is_function else "variable", objection)
         elif not is_function and (value := self._constant(node, type_, static)) is not None:
             add(ir.Constant(**common, value=value))
+        elif static and is_function:
+            skip("inline function", reasons.INLINE)
         elif static:
-            skip(
-                *(
-                    ("inline function", reasons.INLINE)
-                    if is_function
-                    else ("static variable", reasons.NO_VALUE)
-                )
-            )
+            skip("static variable", reasons.NO_VALUE)
         elif "_Thread_local" in node.storage:
             skip("variable", reasons.THREAD_LOCAL)
         elif attributes.get("visibility") == "hidden":
@@ -149,15 +143,13 @@ class Reader:
         fixed = index.is_const(type_) or (
             static and isinstance(resolved, ir.Pointer) and index.is_const(resolved.to)
         )
+        if not (fixed and node.init):
+            return None
         try:
-            typed = (
-                converted(evaluate(node.init).value, evaluate.number(type_))
-                if fixed and node.init
-                else None
-            )
+            typed = converted(evaluate(node.init).value, evaluate.number(type_))
         except NoValue:
             return None
-        if typed is None or typed.type.family == ADDRESS:
+        if typed.type.family == ADDRESS:
             return None
         if not isinstance(typed.value, bytes):
             evaluate.known[node.name] = typed

@@ -15,7 +15,7 @@ from ...model import ir
 from ...model.targets import Number
 from ...model.type_index import TypeIndex
 from ..macros import NOT_A_CONSTANT, UNDEFINED_BEHAVIOUR
-from ..tokens import literal_bytes
+from ..tokens import integer_types, literal_bytes
 
 INT, ADDRESS = Number("signed", 4), "address"
 _FLOAT, _DOUBLE = Number("float", 4), Number("float", 8)
@@ -58,11 +58,9 @@ def converted(value: Any, to: Number) -> Typed:
         if to.size > 8:
             raise NoValue("pycparser cannot compute with long double")
         return Typed(ctypes.c_float(value).value if to.size == 4 else float(value), to)
-    bits = to.size * 8
     if isinstance(value, float) and not math.isfinite(value):
         raise NoValue(UNDEFINED_BEHAVIOUR)
-    wrapped = int(value) % 2**bits
-    wrapped -= 2**bits * (to.family == "signed" and wrapped >> bits - 1)
+    wrapped = to.wrapped(int(value))
     if isinstance(value, float) and wrapped != int(value):
         raise NoValue(UNDEFINED_BEHAVIOUR)
     return Typed(wrapped, to)
@@ -145,17 +143,10 @@ class Evaluator:
         )
 
     def _integer(self, digits: str, suffix: str) -> Typed:
-        value = int(digits, 8 if digits[0] == "0" and digits.isdigit() else 0)
-        decimal = digits[0] != "0"
-        prefixes = ["unsigned "] if "u" in suffix else [""] if decimal else ["", "unsigned "]
-        names = [
-            prefix + name
-            for name in ("int", "long", "long long")[suffix.count("l") :]
-            for prefix in prefixes
-        ]
+        value, names = integer_types(digits, suffix)
         for name in [*names, "unsigned long long"]:
-            if (typed := converted(value, self._numbers[name])).value == value:
-                return typed
+            if self._numbers[name].holds(value):
+                return Typed(value, self._numbers[name])
         raise NoValue(NOT_A_CONSTANT)
 
     def _unary(self, symbol: str, operand: Any) -> Typed:

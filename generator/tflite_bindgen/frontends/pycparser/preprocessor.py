@@ -9,13 +9,13 @@ import shutil
 import subprocess
 from typing import NamedTuple
 
+from ...model.request import Request
 from ...model.targets import Target, host_name
 from ...model.validation import MAX_PARSE_SECONDS
 from ...support.errors import BindgenError
 from ..diagnosis import header_error
 from ..gcc_facts import USUAL_GCC, gcc_facts, predefined
 from ..macros import Macro
-from ..request import Request
 from ..tokens import literal_bytes, tokenize
 
 _MARKER = re.compile(r'# (\d+) ("(?:\\.|[^"\\])*")')
@@ -54,7 +54,7 @@ def _foreign_flags(target: Target) -> list[str]:
 
 
 def _basic_macros(target: Target) -> list[str]:
-    """Return those that our stand-in headers need, and the order of bytes."""
+    """Return the predefined macros that our stand-in headers need, and those of byte order."""
     system, machine = target.name.split("-")
     word = "long" if target.long == 8 else "long long"
     types = {"INT8": "char", "INT16": "short", "INT32": "int", "INT64": "long long", "INTPTR": word}
@@ -74,12 +74,12 @@ def _basic_macros(target: Target) -> list[str]:
         size, suffix = target.numbers[f"unsigned {kind}"].size, "L" * kind.count("long")
         macros += [f"__{name}_TYPE__=signed {kind}", f"__U{name}_TYPE__=unsigned {kind}"]
         macros += [f"__{name}_MAX__={2 ** (8 * size - 1) - 1}{suffix}"]
-        macros += [f"__U{name}_MAX__={2 ** (8 * size) - 1}{'U' * (size >= 4)}{suffix}"]
+        macros += [f"__U{name}_MAX__={2 ** (8 * size) - 1}{'U' if size >= 4 else ''}{suffix}"]
     macros += ["__SIZE_TYPE__=__UINTPTR_TYPE__", "__PTRDIFF_TYPE__=__INTPTR_TYPE__"]
     macros += ["__SIZE_MAX__=__UINTPTR_MAX__", "__WCHAR_TYPE__=int"]
     macros += ["__CHAR16_TYPE__=unsigned short", "__CHAR32_TYPE__=unsigned int"]
     macros += ["__BYTE_ORDER__=1234", "__ORDER_LITTLE_ENDIAN__=1234", "__ORDER_BIG_ENDIAN__=4321"]
-    return macros + ["__LP64__"] * (target.long == 8)
+    return [*macros, "__LP64__"] if target.long == 8 else macros
 
 
 class Preprocessor:
@@ -134,7 +134,7 @@ class Preprocessor:
                 name = tokenize(text[8:])[0]
                 result.macros[name], result.places[name] = Macro.parse(text[8:]), (path, line)
             elif include := _INCLUDE.match(text):
-                folders = [os.path.dirname(path)] * (include[1] == '"') + self._search
+                folders = ([os.path.dirname(path)] if include[1] == '"' else []) + self._search
                 found = filter(os.path.isfile, (os.path.join(each, include[2]) for each in folders))
                 result.includes.setdefault(path, []).append(
                     os.path.normpath(next(found, include[2]))
@@ -151,9 +151,6 @@ class Preprocessor:
         probes = "".join(
             f"#ifdef {name}\n@{index}@ {name}\n#endif\n" for index, name in enumerate(names)
         )
-        found = (
-            re.findall(r"^\s*@(\d+)@(.*)", self._output(probes, "-P")[0], re.MULTILINE)
-            if names
-            else []
-        )
+        output = self._output(probes, "-P")[0] if names else ""
+        found = re.findall(r"^\s*@(\d+)@(.*)", output, re.MULTILINE)
         return {names[int(index)]: tokenize(text) for index, text in found}

@@ -11,6 +11,7 @@ from ...model.targets import Target
 from ...model.type_index import TypeIndex, natural_layout, qualified
 from ..collector import Collector
 from ..diagnosis import header_error
+from ..tokens import builtin_name
 from .chunks import UNKNOWN_TYPE, Chunk
 from .evaluator import INT, Evaluator, NoValue, Typed, converted
 
@@ -51,16 +52,7 @@ CHANGES_A_TYPE = (
 def _builtin(words: list[str]) -> ir.Type:
     if {"_Complex", "__int128"} & {*words}:
         return ir.Unsupported(" ".join(words))
-    core = [word for word in words if word not in ("signed", "unsigned", "int")]
-    name = " ".join(sorted(core, reverse=True)) or "int"
-    sign = (
-        "unsigned "
-        if "unsigned" in words
-        else "signed "
-        if "signed" in words and name == "char"
-        else ""
-    )
-    return ir.Primitive("bool" if name == "_Bool" else sign + name)
+    return ir.Primitive(builtin_name(words))
 
 
 class TypeReader:
@@ -76,10 +68,10 @@ class TypeReader:
         self.begin(Chunk())
 
     def begin(self, chunk: Chunk) -> None:
-        """Start on a chunk that was parsed with a token to a line, from the second line on."""
+        """Start on a chunk. The parser got one token to a line, so a line number finds a token."""
         self._chunk = chunk
         self._bodies: dict[int, str] = {}
-        """A body that several declarators share is declared once."""
+        """The name of each record or enum node so far, which several declarators may share."""
 
     def token_index(self, node: Any) -> int:
         return min(max(int(node.coord.line) - 2, 0), len(self._chunk.tokens) - 1)
@@ -114,16 +106,12 @@ class TypeReader:
     def _array(self, node: Any, place: str) -> ir.Type:
         element = self.read(node.type, place)
         try:
-            return ir.Array(
-                element, None if node.dim is None else int(self.evaluate(node.dim).value)
-            )
+            length = None if node.dim is None else int(self.evaluate(node.dim).value)
         except NoValue:
-            in_parameter = place.partition(".")[0] == self.function
-            return (
-                ir.Array(element, None)
-                if in_parameter
-                else ir.Unsupported("array of unknown length")
-            )
+            if place.partition(".")[0] != self.function:
+                return ir.Unsupported("array of unknown length")
+            length = None
+        return ir.Array(element, length)
 
     def _signature(self, node: Any, place: str) -> ir.Signature:
         result, parameters, variadic = self.read(node.type, f"{place}.return"), [], False
@@ -153,10 +141,8 @@ class TypeReader:
         name = self._bodies[id(node)] = (
             f"{keyword} {node.name}" if node.name else typedef or f"{keyword} {place}"
         )
-        common, has_body = (
-            self.common(node, name),
-            (node.values if is_enum else node.decls) is not None,
-        )
+        common = self.common(node, name)
+        has_body = (node.values if is_enum else node.decls) is not None
         try:
             if has_body and is_enum:
                 self._enum(node, common)
@@ -177,18 +163,13 @@ class TypeReader:
     def _record(self, node: Any, common: dict[str, Any], union: bool) -> None:
         fields: list[ir.Field] = []
         for each in node.decls:
-            type_ = self.read(
-                each.type, f"{ir.bare_name(common['name'])}.{each.name or len(fields)}"
-            )
-            anonymous = (
-                isinstance(type_, ir.Named)
-                and ir.is_unnamed(type_.name)
-                and not type_.name.startswith("enum")
-            )
-            if each.name or anonymous:
-                fields.append(
-                    ir.Field(each.name, type_, None, self._comment(each) if each.name else "")
-                )
+            place = f"{ir.bare_name(common['name'])}.{each.name or len(fields)}"
+            type_ = self.read(each.type, place)
+            name = type_.name if isinstance(type_, ir.Named) else ""
+            if each.name:
+                fields.append(ir.Field(each.name, type_, None, self._comment(each)))
+            elif ir.is_unnamed(name) and not name.startswith("enum"):
+                fields.append(ir.Field(None, type_))
         if any(each.bitsize for each in node.decls):
             raise NoValue("pycparser cannot know where the compiler puts bit-fields")
         if objection := self.objection():
@@ -204,28 +185,21 @@ class TypeReader:
         known, numbers, values = self.evaluate.known, self._target.numbers, dict[str, int]()
         last = Typed(-1, INT)
         for each in node.values.enumerators:
-            last = (
-                Typed(last.value + 1, last.type)
-                if each.value is None
-                else self.evaluate(each.value)
-            )
+            following = Typed(last.value + 1, last.type)
+            last = following if each.value is None else self.evaluate(each.value)
             if not isinstance(last.value, int):
                 raise NoValue(f"{each.name} is not an integer")
-            if self._target.enum == "int" or converted(last.value, INT).value == last.value:
+            if self._target.enum == "int" or INT.holds(last.value):
                 last = converted(last.value, INT)
             known[each.name], values[each.name] = last, last.value
         sign = "" if self._target.enum == "int" or min(values.values()) < 0 else "unsigned "
         fitting = [
             sign + name
             for name in ("int", "long", "long long")
-            if all(
-                converted(value, numbers[sign + name]).value == value for value in values.values()
-            )
+            if all(map(numbers[sign + name].holds, values.values()))
         ]
-        if objection := self.objection(("packed", "mode", "aligned")) or (
-            None if fitting else "wider than 64 bits"
-        ):
-            raise NoValue(objection)
+        if (objection := self.objection(("packed", "mode", "aligned"))) or not fitting:
+            raise NoValue(objection or "wider than 64 bits")
         known |= {
             name: Typed(value, numbers[fitting[0]])
             for name, value in values.items()

@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..model.targets import TARGETS, Target, host_name
-from ..model.validation import MAX_FILE_BYTES
 from ..support import paths
 from ..support.errors import BindgenError
+from .targets import TARGETS, Target, host_name
+from .validation import MAX_FILE_BYTES
 
 _MULTIARCH = {
     "linux-x86_64": "x86_64-linux-gnu",
@@ -44,7 +44,8 @@ class Request:
                 cause = "is not a file" if header.exists() else "no such file"
                 raise BindgenError(f"{header}: {cause}")
             if header.stat().st_size > MAX_FILE_BYTES:
-                raise BindgenError(f"{header}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+                cause = f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB"
+                raise BindgenError(f"{header}: {cause}", str(header))
         for folder in self.include_dirs:
             if not folder.is_dir():
                 raise BindgenError(f"{folder}: no such include folder")

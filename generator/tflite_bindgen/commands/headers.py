@@ -1,0 +1,68 @@
+"""What the commands that take HEADER... share."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from .. import frontends
+from ..model import api_json, ir
+from ..model.targets import COMPILERS, TARGETS, host, host_name
+from ..presets.preset import Preset, locate_include
+from ..releases import layout
+from ..releases.migration import migrate
+from ..support.console import notify
+from ..support.errors import BindgenError
+
+
+def with_options(preset: Preset, arguments: Namespace) -> Preset:
+    """Add -D and -include to a preset's own, and put --compiler in place of its own."""
+    forced = [locate_include(name, Path()) for name in arguments.includes]
+    chosen = arguments.compiler
+    return replace(
+        preset,
+        defines=[*preset.defines, *arguments.defines],
+        includes=[*preset.includes, *forced],
+        compiler=preset.compiler if chosen is None else dict.fromkeys(COMPILERS, chosen),
+    )
+
+
+def request_of(arguments: Namespace, preset: Preset) -> frontends.Request:
+    return with_options(preset, arguments).request(arguments.headers, arguments.include_dirs)
+
+
+def targets_of(arguments: Namespace) -> list[str]:
+    return [name for name in TARGETS if name in arguments.targets or "all" in arguments.targets]
+
+
+def parse_where_possible(request: frontends.Request, frontend: str = "clang") -> ir.Recording:
+    """Parse for the host, and for each other target that needs no more than our stand-ins."""
+    failed: dict[str, BindgenError] = {}
+    targets = sorted(TARGETS, key=lambda target: target != host_name())
+    recording = frontends.parse(request, targets, frontend, failed.__setitem__)
+    if failed:
+        notify(f"not parsed for {', '.join(failed)}: {next(iter(failed.values()))}")
+    return recording
+
+
+def read_headers(
+    arguments: Namespace, exported: frozenset[str], meanwhile: Callable[[], object] = lambda: None
+) -> tuple[ir.Recording, Preset, str]:
+    """Return the API of HEADER... or of an api.json, its preset, and what to call its origin."""
+    if arguments.preset is not None and arguments.config:
+        raise BindgenError(f"{arguments.command} HEADER... takes --preset or --config, not both")
+    headers = arguments.headers
+    file = arguments.config
+    if arguments.preset is not None:
+        migrate()
+        file = layout.preset_file(arguments.preset)
+    preset = Preset.load(file) if file else Preset()
+    if headers[0].suffix == ".json" and len(headers) == 1:
+        recording = api_json.load(headers[0])
+    else:
+        targets = targets_of(arguments) or [host().name]
+        request = replace(request_of(arguments, preset), exported=exported)
+        recording = frontends.parse(request, targets, arguments.frontend, meanwhile=meanwhile)
+    return recording, preset, ", ".join(dict.fromkeys(header.name for header in headers))
