@@ -1,11 +1,14 @@
 """What users stored must open whole. The samples in data/formats are never regenerated."""
 
 import dataclasses
+import json
+
+import pytest
 
 from tflite_bindgen.model import api_json
 from tflite_bindgen.presets.preset import Preset
 from tflite_bindgen.releases.pin import Pin
-from toolkit import DATA, generate
+from toolkit import DATA, bindgen, generate
 
 try:
     import tomllib
@@ -28,8 +31,33 @@ def test_source_toml_1():
     assert Pin.load(path).dumps() == path.read_text(encoding="utf-8")
 
 
-def test_preset_1():
-    path = FORMATS / "preset-1.toml"
+def test_api_json_2(tmp_path):
+    path = FORMATS / "api-2.json"
+    assert api_json.dumps(api_json.load(path)) == path.read_text(encoding="utf-8")
+    box = generate(tmp_path, path, "--config", FORMATS / "preset-2.toml")
+    assert (box.TWICE(4), box.LABEL) == (8, "box")
+    assert "box_close" in box.box_open.__doc__
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_preset(version):
+    path = FORMATS / f"preset-{version}.toml"
     stored = tomllib.loads(path.read_text(encoding="utf-8"))
     loaded = dataclasses.asdict(Preset.load(path))
     assert {key: value for key, value in loaded.items() if value} == stored
+
+
+def test_accepted_findings_1_and_the_diffs_json_1(tmp_path, monkeypatch):
+    """A later version may add keys."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "old.h").write_text("struct s { int a; }; void put(struct s); void gone(void);")
+    (tmp_path / "new.h").write_text("struct s { int a, b; }; void put(struct s);")
+    done = bindgen(
+        "diff", "old.h", "new.h", "--format=json", "--accept", FORMATS / "accepted-1.toml"
+    )
+    found, stored = json.loads(done.out), json.loads((FORMATS / "diff-1.json").read_text())
+    for now, then in zip(found.pop("changes"), stored.pop("changes"), strict=True):
+        assert sorted(now.pop("targets")) == sorted(then.pop("targets"))
+        assert now.items() >= then.items()
+    assert sorted(found.pop("targets")) == sorted(stored.pop("targets"))
+    assert found.items() >= stored.items()
