@@ -32,9 +32,9 @@ from .memory.arrays import (
     ULongPointer,
     UShortPointer,
 )
-from .memory.kind import storage_of
 from .memory.pointer import Pointer, VoidPointer, cast, new_array, void
 from .memory.scope import PointerScope
+from .memory.view import storage_of
 from .target import TARGET
 from .types.derived import Array, ConstPtr, PointerPointer, Ptr, String
 from .types.expressions import constant, evaluate

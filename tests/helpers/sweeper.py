@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from contracts import contract_of
 from tflite_ffi import BytePointer, ClosedError, Pointer, cast
-from tflite_ffi.memory.kind import kind_of
+from tflite_ffi.memory.view import kind_of
 from tflite_ffi.types.derived import PointerKind
 from tflite_ffi.types.scalars import Integer
 from world import is_record, lookup

@@ -4,7 +4,7 @@ import fnmatch
 import types
 
 from tflite_ffi import BytePointer, Pointer, PointerPointer
-from tflite_ffi.memory.kind import FUNCTION
+from tflite_ffi.memory.view import FUNCTION
 from tflite_ffi.types.derived import PointerKind, String
 from tflite_ffi.types.record_kind import RecordKind
 

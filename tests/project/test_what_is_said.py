@@ -13,7 +13,7 @@ import pytest
 import litert_c
 import tensorflowlite
 from contracts import contract_of
-from tflite_ffi.memory.kind import kind_of
+from tflite_ffi.memory.view import kind_of
 from tflite_ffi.types.derived import PointerKind
 from toolkit import bindgen, fetched
 

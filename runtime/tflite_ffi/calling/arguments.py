@@ -6,9 +6,8 @@ import ctypes
 from collections.abc import Callable
 from typing import Any
 
-from ..memory.kind import FUNCTION, Kind, reaches_callback
 from ..memory.owner import FOREVER, Owner
-from ..memory.view import Viewed, view_of
+from ..memory.view import FUNCTION, Kind, Viewed, reaches_callback, view_of
 from ..types.derived import Argument, PointerKind
 from ..types.record_kind import RecordKind
 from ..types.records import Opaque, Record

@@ -9,11 +9,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..errors import IncompatibleLibraryError
-from ..memory.kind import FUNCTION, Kind
 from ..memory.owner import Owner
 from ..memory.pointer import Pointer, cast
 from ..memory.scope import take_charge
-from ..memory.view import View, view_of
+from ..memory.view import FUNCTION, Kind, View, view_of
 from .arguments import Code
 from .calls import c_function, compile_call
 from .signature import Functions, Signature

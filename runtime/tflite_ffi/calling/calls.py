@@ -11,9 +11,9 @@ import functools
 from typing import Any
 
 from ..memory.arrays import ArrayPointer
-from ..memory.kind import Kind, reaches_callback
 from ..memory.owner import NOBODY
 from ..memory.pointer import VoidPointer, void
+from ..memory.view import Kind, reaches_callback
 from ..types import by_value
 from ..types.derived import PointerKind, PointerPointer, String
 from ..types.record_kind import RecordKind
@@ -112,21 +112,24 @@ def compile_call(signature: Signature, functions: Functions, address: int | None
     for number, (check, shortcut) in enumerate(checks):
         namespace[f"_check{number}"] = check
         call.append(f"{f'if not ({shortcut}): ' if shortcut else ''}_check{number}({state})")
-    call += [f"_plan = _ownership.before({state})"] * ownership.has_before
-    after, raw = (
-        f"_ownership.after(_raw, {state}{', _plan' * ownership.has_before})",
-        f"_c({', '.join(passed)})",
-    )
+    if ownership.has_before:
+        call.append(f"_plan = _ownership.before({state})")
+        state += ", _plan"
+    raw, after = f"_c({', '.join(passed)})", f"_ownership.after(_raw, {state})"
     result = after if ownership.has_after else _result(signature.result, namespace)
     if ownership.gives_away:
-        interrupted = f"except _BaseException: _ownership.interrupted({state}, _plan); raise"
+        interrupted = f"except _BaseException: _ownership.interrupted({state}); raise"
         call += [f"try: _raw = {raw}; return {result}", interrupted]
     else:
         call += [f"return {raw}"] if result == "_raw" else [f"_raw = {raw}", f"return {result}"]
 
-    fixed = ["_c"] * (address is None) + list(names)
+    parameters = ["_c", *names] if address is None else list(names)
+    if parameters:
+        parameters.append("/")
+    if signature.variadic:
+        parameters.append("*_rest")
     source = _CALL.format(
-        parameters=", ".join(fixed + ["/"] * bool(fixed) + ["*_rest"] * signature.variadic),
+        parameters=", ".join(parameters),
         convert="\n    ".join(convert),
         in_call=NULL_ON_ERROR if signature.contract.null_on_error else True,
         enter="; ".join(f"{guard}.calls += 1; {guard}.caller = _name" for guard in guards),
@@ -168,13 +171,9 @@ def _usual_class(kind: Any) -> type | None:
         return None
     if isinstance(target, Scalar) and target.pointer_class is not ArrayPointer:
         return target.pointer_class  # type: ignore[no-any-return]
-    return (
-        PointerPointer
-        if isinstance(target, PointerKind)
-        else VoidPointer
-        if target is void
-        else None
-    )
+    if isinstance(target, PointerKind):
+        return PointerPointer
+    return VoidPointer if target is void else None
 
 
 @functools.cache

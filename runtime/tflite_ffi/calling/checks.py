@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ..errors import MissingSymbolError
-from ..memory.kind import FUNCTION
+from ..memory.view import FUNCTION
 from ..types.scalars import Integer, c_char
 from .contract import Bound, Condition, Count, Use
 from .counts import reader

@@ -7,7 +7,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..memory.kind import kind_of
+from ..memory.view import kind_of
 from ..types.derived import PointerKind, String
 from ..types.fields import MissingField
 from ..types.record_kind import RecordKind

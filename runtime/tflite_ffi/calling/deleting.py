@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from ..memory import last_error
+from ..memory import system
 from ..memory.owner import HANDLES, Owner
 from ..memory.pointer import Pointer, void
-from ..memory.view import view_of
-from ..types.parts import second_owner, slot_of
+from ..memory.view import Viewed, view_of
+from ..types.derived import PointerKind
+from ..types.parts import leave_to_c, owner_at, require_from_c, second_owner, slot_of, slots_of
+from .contract import Use
 from .signature import Signature
+
+Step = Callable[[], None]
 
 
 def delete(signature: Signature, bare: Callable[[int], Any], pointer: Any) -> Any:
@@ -33,21 +37,21 @@ def delete(signature: Signature, bare: Callable[[int], Any], pointer: Any) -> An
         try:
             return bare(source.address)
         finally:
-            retire(pointer, "is closed")
+            retire(pointer)
     if owner.retained:
         owner.retained -= 1
         return bare(source.address)
     owner.refuse_if_in_use(kind.target.name)
-    errors = [last_error.saved()]
+    errors = [system.saved_errors()]
     if (free := owner.free) is not None:
 
         def free_and_note() -> None:
             results.append(free())
-            errors.append(last_error.saved())
+            errors.append(system.saved_errors())
 
         owner.free = free_and_note
     owner.close()
-    last_error.restore(errors[-1])
+    system.restore_errors(errors[-1])
     return results[-1]
 
 
@@ -68,10 +72,43 @@ def refuse_second_owner(pointer: Any, others: Iterable[Any], what: str) -> None:
             raise second_owner(what)
 
 
-def retire(pointer: Any, reason: str) -> None:
+def retire(pointer: Any, reason: str = "is closed", freed_by_c: bool = False) -> None:
     """Make a pointer that owns nothing unusable."""
     if isinstance(pointer, Pointer) and pointer:
         view = view_of(pointer)
         view.owner = Owner(None, view.address)
-        view.owner.close(reason)
+        view.owner.close(reason, freed_by_c)
         pointer._moved_()
+
+
+def adoption(use: Use, signature: Signature, value: Any, argument: Any) -> Iterator[Step]:
+    """Raise if C may not free something that it is about to; else yield what follows the call."""
+    kind, call = signature.parameters[signature.names.index(use.name)], f"{signature.name}()"
+    if use.adopted and argument.value:
+        require_from_c(argument.owner, f"{use.name} of {call}")
+        yield lambda: _adopt(value, argument)
+    if use.freed_fields:
+        if isinstance(kind, PointerKind):
+            value = kind.from_c(argument.value, argument.owner)
+        for name, slot in slots_of(value, use.freed_fields) if value else ():
+            owner = owner_at(value, slot)
+            require_from_c(owner, f"{use.name}.{name} in {call}")
+            if owner is not None:
+                yield _after_freeing(owner, slot, f"was freed by {call}")
+
+
+def _adopt(value: Any, argument: Any) -> None:
+    if argument.owner is not None and argument.owner.address == argument.value:
+        leave_to_c(argument.owner)
+    if isinstance(value, Viewed):
+        view_of(value).inside = True
+
+
+def _after_freeing(owner: Owner, slot: int, reason: str) -> Step:
+    def step() -> None:
+        leave_to_c(owner)
+        # If the field still points there, C frees it later.
+        if ctypes.c_void_p.from_address(slot).value != owner.address:
+            owner.close(reason, freed_by_c=True)
+
+    return step

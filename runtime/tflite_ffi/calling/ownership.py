@@ -8,18 +8,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..memory import system
-from ..memory.owner import FOREVER, HANDLES, UNCLAIMED, Given, Owner
+from ..memory.owner import FOREVER, HANDLES, UNCLAIMED, Given, Owner, end_lease, lasting, lease_on
 from ..memory.scope import take_charge
 from ..memory.view import View, Viewed, view_of
 from ..types.derived import PointerKind, String
 from ..types.parts import require_from_c
 from ..types.record_kind import RecordKind
-from .adoption import Step, adoption
 from .arguments import HandleSlot, handle_class
 from .contract import RESULT, Count, Use
 from .counts import reader
-from .deleting import refuse_second_owner, refuse_to_free, retire
-from .leases import end_lease, lasting, lease_on
+from .deleting import Step, adoption, refuse_second_owner, refuse_to_free, retire
 from .signature import Functions, Signature
 
 _POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
@@ -170,7 +168,7 @@ class Ownership:
             place = self._place[use.name]
             if owner := HANDLES.find(arguments[place].value):
                 self._forget(owner)
-            retire(values[place], f"was freed by {self._signature.name}()")
+            retire(values[place], f"was freed by {self._signature.name}()", freed_by_c=True)
         for name in self._outs:
             self._receive(name, succeeded, values, arguments)
         result = self._result(raw, values, arguments)
@@ -192,7 +190,7 @@ class Ownership:
 
     def _forget(self, owner: Owner) -> None:
         owner.disown()
-        owner.close(f"was freed by {self._signature.name}()")
+        owner.close(f"was freed by {self._signature.name}()", freed_by_c=True)
 
     def _owner(self, name: str, arguments: Sequence[Any]) -> Owner | None:
         """Return the owner of an argument; for a handle that C updates, that of the handle."""
@@ -299,10 +297,10 @@ class Ownership:
         return Given(address, parent, size, False)
 
     def _kept(self, holder: str, arguments: Sequence[Any]) -> list[Owner]:
-        kept = []
+        kept: list[Owner] = []
         for use in self._lent:
             if owner := arguments[self._place[use.name]].owner:
-                kept += [owner] * (holder in use.kept_by)
+                kept += [owner] if holder in use.kept_by else ()
                 kept += owner.borrowed() if holder in use.copied_by else ()
         return kept
 

@@ -9,7 +9,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from ..memory.kind import Kind, kind_of
+from ..memory.view import Kind, kind_of
 from ..types.transparent import as_parameter
 from .contract import RESULT, Contract
 
@@ -46,8 +46,8 @@ class Signature:
     @functools.cached_property
     def spelling(self) -> str:
         """Equal for two callback classes exactly when one can stand for the other."""
-        parts = [kind.name for kind in self.parameters] + ["..."] * self.variadic
-        return f"{self.result.name}({', '.join(parts)})"
+        fixed = ", ".join(kind.name for kind in self.parameters)
+        return f"{self.result.name}({fixed}{', ...' if self.variadic else ''})"
 
     def without_demands(self) -> Signature:
         lenient = copy.copy(self)

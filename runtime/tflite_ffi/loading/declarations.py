@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ..calling.callbacks import FunctionKind
 from ..calling.signature import Signature
-from ..memory.kind import Kind, kind_of
+from ..memory.view import Kind, kind_of
 from ..types.derived import ArrayKind, String
 from ..types.scalars import c_char
 from .library import Loaded

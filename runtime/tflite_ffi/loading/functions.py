@@ -10,8 +10,8 @@ from ..calling.calls import compile_call
 from ..calling.deleting import delete
 from ..calling.signature import Signature
 from ..errors import IncompatibleLibraryError, MissingSymbolError
-from ..memory.kind import Kind
 from ..memory.pointer import VoidPointer
+from ..memory.view import reachable
 from ..types.record_kind import RecordKind
 from .adapting import Variants
 from .declarations import Function
@@ -99,9 +99,5 @@ class LibraryFunctions:
 
 def records_of(signature: Signature) -> set[str]:
     """Return the names of the records that a call can reach."""
-    seen, waiting = set[Kind](), [signature.result, *signature.parameters]
-    while waiting:
-        if (kind := waiting.pop()) not in seen:
-            seen.add(kind)
-            waiting += kind.parts()
-    return {kind.name for kind in seen if isinstance(kind, RecordKind)}
+    kinds = reachable(signature.result, *signature.parameters)
+    return {kind.name for kind in kinds if isinstance(kind, RecordKind)}

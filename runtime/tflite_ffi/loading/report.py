@@ -98,7 +98,7 @@ class _Listing:
                     return REFUSED, f"it passes {kind.name} by value, whose size is not certain"
             elif isinstance(kind, FunctionKind) and kind.refusal:
                 return REFUSED, f"it passes {kind.name}, whose signature is not certain"
-        ways = [f"bound to {symbol}"] * (symbol != shown.symbol)
+        ways = [f"bound to {symbol}"] if symbol != shown.symbol else []
         if modules[0] and (not ways or signature.names != shown.signature.names):
             ways.append(f"called as {_spelled(signature)}")
         values = {each.name for each in (signature.result, *signature.parameters)}

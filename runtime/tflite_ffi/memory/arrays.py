@@ -122,7 +122,7 @@ class ArrayPointer(Indexable, Generic[_T]):
         if count is None or self._view_.element.storage is ctypes.c_void_p:
             return ""
         shown = [repr(self[index]) for index in range(min(count, _SHOWN))]
-        return f": [{', '.join(shown + ['...'] * (count > _SHOWN))}]"
+        return f": [{', '.join(shown)}{', ...' if count > _SHOWN else ''}]"
 
 
 class BytePointer(ArrayPointer[int]):

@@ -1,23 +1,20 @@
-"""The static members of JavaCPP's Pointer: totals and the malloc family."""
+"""The static members of JavaCPP's Pointer: totals, `free` and the `mem*` functions."""
 
 from __future__ import annotations
 
 import ctypes
 import gc
 from ctypes import c_int, c_size_t, c_void_p
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import system
 from .owner import HANDLES, Totals
-from .sources import Source, locate
+from .sources import locate
 from .system import libc
 from .view import Viewed, view_of
 
-if TYPE_CHECKING:
-    from .pointer import VoidPointer
 
-
-def _checked(memory: Any, size: int, *, write: bool = False) -> int:
+def address_of(memory: Any, size: int, *, write: bool = False) -> int:
     source = locate(memory)
     if write and source.readonly:
         raise TypeError("the destination is read-only")
@@ -28,23 +25,24 @@ def _checked(memory: Any, size: int, *, write: bool = False) -> int:
     return source.address
 
 
-def _untracked(pointer: Any) -> Source:
+def from_malloc(pointer: Any) -> int:
+    """Return the address of memory that `free` and `realloc` may take."""
     source = locate(pointer)
     if source.address in HANDLES or (source.owner and source.owner.storage is not None):
         raise TypeError("this memory did not come from malloc; close() it instead")
     if isinstance(pointer, Viewed) and view_of(pointer).inside:
         raise TypeError("this memory is a part of another object, and goes when that does")
-    return source
+    return source.address
 
 
-def _forget(pointer: Any) -> None:
+def make_null(pointer: Any) -> None:
     if isinstance(pointer, Viewed):
         view_of(pointer).address = view_of(pointer).position = 0
         pointer._moved_()
 
 
 class Heap:
-    """Memory from `malloc`, `calloc` and `realloc` is untracked: pass it to `free`."""
+    """Memory from `malloc`, `calloc` and `realloc` has no owner: pass it to `free`."""
 
     __slots__ = ()
 
@@ -54,10 +52,6 @@ class Heap:
     trimMemory = staticmethod(system.trimMemory)
     formatBytes = staticmethod(system.formatBytes)
     parseBytes = staticmethod(system.parseBytes)
-
-    @staticmethod
-    def _untyped_(address: int | None, size: int | None) -> VoidPointer | None:
-        raise NotImplementedError
 
     @staticmethod
     def totalBytes() -> int:
@@ -74,22 +68,6 @@ class Heap:
         """Free every unreachable owner now."""
         gc.collect()
 
-    @classmethod
-    def malloc(cls, size: int) -> VoidPointer | Any:
-        return cls._untyped_(libc("malloc", c_void_p, c_size_t)(size), size)
-
-    @classmethod
-    def calloc(cls, count: int, size: int) -> VoidPointer | Any:
-        address = libc("calloc", c_void_p, c_size_t, c_size_t)(count, size)
-        return cls._untyped_(address, count * size)
-
-    @classmethod
-    def realloc(cls, pointer: Any, size: int) -> VoidPointer | Any:
-        address = libc("realloc", c_void_p, c_void_p, c_size_t)(_untracked(pointer).address, size)
-        if address or not size:
-            _forget(pointer)
-        return cls._untyped_(address, size)
-
     @staticmethod
     def free(pointer: Any) -> None:
         source = locate(pointer)
@@ -98,27 +76,22 @@ class Heap:
             owner.refuse_if_in_use("pointer")
             owner.close()
             return
-        system.free(_untracked(pointer).address)
-        _forget(pointer)
-
-    @classmethod
-    def memchr(cls, memory: Any, byte: int, size: int) -> VoidPointer | Any:
-        search = libc("memchr", c_void_p, c_void_p, c_int, c_size_t)
-        return cls._untyped_(search(_checked(memory, size), byte, size), None)
+        system.free(from_malloc(pointer))
+        make_null(pointer)
 
     @staticmethod
     def memcmp(left: Any, right: Any, size: int) -> int:
         compare = libc("memcmp", c_int, c_void_p, c_void_p, c_size_t)
-        return int(compare(_checked(left, size), _checked(right, size), size))
+        return int(compare(address_of(left, size), address_of(right, size), size))
 
     @staticmethod
     def memmove(destination: Any, source: Any, size: int) -> Any:
-        ctypes.memmove(_checked(destination, size, write=True), _checked(source, size), size)
+        ctypes.memmove(address_of(destination, size, write=True), address_of(source, size), size)
         return destination
 
     memcpy = memmove
 
     @staticmethod
     def memset(destination: Any, byte: int, size: int) -> Any:
-        ctypes.memset(_checked(destination, size, write=True), byte, size)
+        ctypes.memset(address_of(destination, size, write=True), byte, size)
         return destination

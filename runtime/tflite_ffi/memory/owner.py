@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple
 
 from ..errors import ClosedError, IncompatibleLibraryError
-from . import last_error
+from . import system
 
 # Reentrant, because the collector can run a finalizer while the lock is held.
 _lock = threading.RLock()
@@ -51,6 +51,7 @@ class Owner:
         "counted",
         "counted_bytes",
         "free",
+        "freed_by_c",
         "given",
         "held",
         "lease",
@@ -70,6 +71,8 @@ class Owner:
         self.collectable = True
         self.counted = False
         self.closed: str | None = None
+        """Why it can no longer be used, as the end of a sentence; None while it can."""
+        self.freed_by_c = False
         self.unreachable = False
         self.references = 0
         self.retained = 0
@@ -99,7 +102,7 @@ class Owner:
             if self.counted != (step > 0):
                 self.counted = step > 0
                 if self.counted:
-                    self.counted_bytes = (self.size or 0) * (self.storage is not None)
+                    self.counted_bytes = 0 if self.storage is None else self.size or 0
                 Totals.count += step
                 Totals.bytes += step * self.counted_bytes
 
@@ -128,14 +131,14 @@ class Owner:
     def borrowed(self) -> list[Owner]:
         return [owner for owners in list(self.held.values()) for owner in owners]
 
-    def close(self, reason: str = "is closed") -> None:
+    def close(self, reason: str = "is closed", freed_by_c: bool = False) -> None:
         with _lock:
             if self.closed:
                 return
-            self.closed = reason
+            self.closed, self.freed_by_c = reason, freed_by_c
             unborrowed = not self.borrowers
         if self.lease and (lease := self.lease()):
-            lease.close(reason)
+            lease.close(reason, freed_by_c)
         if unborrowed:
             _give_back(self._release())
 
@@ -157,9 +160,9 @@ class Owner:
             if free is not None:
                 for _ in range(1 + self.retained):
                     # A collection can come between a call and the reading of its errno.
-                    errors = last_error.saved()
+                    errors = system.saved_errors()
                     free()
-                    last_error.restore(errors)
+                    system.restore_errors(errors)
         except BaseException:
             _give_back(self._let_go())
             raise
@@ -196,6 +199,37 @@ class Finalized(Owner):
         elif self.held:
             borrowed, self.held = self.borrowed(), {}
             _give_back(borrowed)
+
+
+class Lease(Finalized):
+    """Owns the views into a C object that last only until the object is changed or closed."""
+
+    __slots__ = ("parent",)
+
+    def __init__(self, parent: Owner) -> None:
+        super().__init__()
+        self.parent = parent
+        self.hold(parent, [parent])
+        parent.lease = weakref.ref(self)
+
+
+def lasting(owner: Owner) -> Owner:
+    """Return the owner of a C object itself, given that or its lease."""
+    return owner.parent if isinstance(owner, Lease) else owner
+
+
+def lease_on(owner: Owner) -> Owner:
+    parent = lasting(owner)
+    with _lock:
+        return (parent.lease and parent.lease()) or Lease(parent)
+
+
+def end_lease(owner: Owner, reason: str) -> None:
+    parent = lasting(owner)
+    with _lock:
+        lease, parent.lease = parent.lease and parent.lease(), None
+    if lease:
+        lease.close(reason)
 
 
 class Unfit(Owner):

@@ -5,15 +5,16 @@ from __future__ import annotations
 import ctypes
 import operator
 from collections.abc import Callable, Iterator
+from ctypes import c_int, c_size_t, c_void_p
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
 
 from ..errors import IncompatibleLibraryError
 from . import scope
-from .heap import Heap
-from .kind import Kind
+from .heap import Heap, address_of, from_malloc, make_null
 from .owner import Owner, allocate, copy_memory
 from .sources import describe, locate
-from .view import View, Viewed, view_of
+from .system import libc
+from .view import Kind, View, Viewed, view_of
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -91,8 +92,24 @@ class Pointer(Viewed, Heap):
         return pointer  # type: ignore[no-any-return]
 
     @staticmethod
-    def _untyped_(address: int | None, size: int | None) -> VoidPointer | None:
-        return VoidPointer._over_(View(address, void, size)) if address else None
+    def malloc(size: int) -> VoidPointer | Any:
+        return _untyped(libc("malloc", c_void_p, c_size_t)(size), size)
+
+    @staticmethod
+    def calloc(count: int, size: int) -> VoidPointer | Any:
+        return _untyped(libc("calloc", c_void_p, c_size_t, c_size_t)(count, size), count * size)
+
+    @staticmethod
+    def realloc(pointer: Any, size: int) -> VoidPointer | Any:
+        address = libc("realloc", c_void_p, c_void_p, c_size_t)(from_malloc(pointer), size)
+        if address or not size:
+            make_null(pointer)
+        return _untyped(address, size)
+
+    @staticmethod
+    def memchr(memory: Any, byte: int, size: int) -> VoidPointer | Any:
+        search = libc("memchr", c_void_p, c_void_p, c_int, c_size_t)
+        return _untyped(search(address_of(memory, size), byte, size), None)
 
     @classmethod
     def array(cls, count: int, *, alignment: int = 1) -> Self:
@@ -230,8 +247,8 @@ class Pointer(Viewed, Heap):
         self._moved_()
 
     @property
-    def _as_parameter_(self) -> ctypes.c_void_p:
-        return ctypes.c_void_p(view_of(self).here())
+    def _as_parameter_(self) -> c_void_p:
+        return c_void_p(view_of(self).here())
 
     def __enter__(self) -> Self:
         view_of(self).here()
@@ -327,12 +344,16 @@ class _Void(Kind):
         return VoidPointer._over_(view)
 
 
-class _Window(ctypes.c_char * (2**31 - 1 if ctypes.sizeof(ctypes.c_void_p) == 4 else 2**47)):  # type: ignore[misc]
+class _Window(ctypes.c_char * (2**31 - 1 if ctypes.sizeof(c_void_p) == 4 else 2**47)):  # type: ignore[misc]
     """Exports any memory, to be sliced: ctypes would keep an array class for every size."""
 
 
 void = Pointer._element_ = _Void()
 _uncollected: list[Owner] = []
+
+
+def _untyped(address: int | None, size: int | None) -> VoidPointer | None:
+    return VoidPointer._over_(View(address, void, size)) if address else None
 
 
 def _place(pointer: Pointer) -> int:

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from .view import View, view_of
+from .view import View, Viewed, view_of
 
 if TYPE_CHECKING:
     from typing_extensions import Self
-
-    from .pointer import Pointer
 
 
 class _Open(threading.local):
@@ -25,19 +23,19 @@ _open = _Open()
 class PointerScope:
     """Retains each new owner on this thread, or only those of the given classes."""
 
-    def __init__(self, *classes: type[Pointer]) -> None:
+    def __init__(self, *classes: type[Viewed]) -> None:
         self._classes = classes
-        self._attached: list[Any] = []
+        self._attached: list[Viewed] = []
         self._extended = False
 
     @staticmethod
     def getInnerScope() -> PointerScope | None:
         return _open.scopes[-1] if _open.scopes else None
 
-    def accepts(self, pointer: Pointer) -> bool:
+    def accepts(self, pointer: Viewed) -> bool:
         return not self._classes or isinstance(pointer, self._classes)
 
-    def attach(self, pointer: Pointer) -> Self:
+    def attach(self, pointer: Viewed) -> Self:
         """Retain a pointer until the scope closes."""
         if not self.accepts(pointer):
             raise TypeError(f"this scope does not take a {type(pointer).__name__}")
@@ -45,7 +43,7 @@ class PointerScope:
         self._attached.append(pointer)
         return self
 
-    def detach(self, pointer: Pointer) -> Self:
+    def detach(self, pointer: Viewed) -> Self:
         """Release a pointer now."""
         others = [attached for attached in self._attached if attached is not pointer]
         released, self._attached = len(self._attached) - len(others), others
@@ -85,7 +83,7 @@ class PointerScope:
         self.close()
 
 
-def take_charge(pointer: Any) -> None:
+def take_charge(pointer: Viewed) -> None:
     """Make a new pointer the one that closes its owner."""
     view = view_of(pointer)
     assert view.owner is not None

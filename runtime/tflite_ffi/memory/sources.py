@@ -6,9 +6,8 @@ import ctypes
 import sys
 from typing import Any, NamedTuple
 
-from .kind import FUNCTION, Item
 from .owner import HANDLES, Owner
-from .view import Viewed, view_of
+from .view import FUNCTION, Item, Viewed, view_of
 
 _POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
 _BYREF: Any = type(ctypes.byref(ctypes.c_int()))

@@ -26,6 +26,19 @@ def free(address: int) -> None:
     libc("free", None, ctypes.c_void_p)(address)
 
 
+def saved_errors() -> tuple[int, int]:
+    """Return ctypes' copies of errno and of Windows' last error, which a deleter overwrites."""
+    if sys.platform == "win32":
+        return ctypes.get_errno(), ctypes.get_last_error()
+    return ctypes.get_errno(), 0
+
+
+def restore_errors(errors: tuple[int, int]) -> None:
+    ctypes.set_errno(errors[0])
+    if sys.platform == "win32":
+        ctypes.set_last_error(errors[1])
+
+
 def _pages(count: int) -> int:
     return count * os.sysconf("SC_PAGE_SIZE")
 

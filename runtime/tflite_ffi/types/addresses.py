@@ -6,11 +6,10 @@ import os
 from typing import Any, NamedTuple
 
 from ..memory.arrays import encode
-from ..memory.kind import Kind
 from ..memory.owner import Owner
 from ..memory.pointer import void
 from ..memory.sources import Source, locate
-from ..memory.view import View, Viewed, view_of
+from ..memory.view import Kind, View, Viewed, view_of
 from . import scalars
 from .derived import ArrayKind, PointerKind, String
 from .fields import Field

@@ -8,12 +8,10 @@ from __future__ import annotations
 
 import ctypes
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..memory.view import Kind
 from ..target import TARGET
-
-if TYPE_CHECKING:
-    from .record_kind import RecordKind
 
 SYSTEM_V = TARGET in ("linux-x86_64", "macos-x86_64")
 UNSIGNED = {1: ctypes.c_uint8, 2: ctypes.c_uint16, 4: ctypes.c_uint32, 8: ctypes.c_uint64}
@@ -24,10 +22,10 @@ PADDING = object()
 """The leaf type of an unnamed bit-field, which compilers classify differently."""
 
 
-def carrier(record: RecordKind) -> Any:
+def carrier(record: Kind, is_oddly_aligned: bool) -> Any:
     """Return the struct that stands in for a record; raise TypeError where none does."""
     try:
-        return _struct(*_members(record))
+        return _struct(*_members(record, is_oddly_aligned))
     except TypeError as reason:
         raise TypeError(f"{record.name} cannot be passed by value: {reason}") from None
 
@@ -38,13 +36,13 @@ def _struct(*members: Any) -> Any:
     return type("Carrier", (ctypes.Structure,), {"_fields_": fields})
 
 
-def _members(record: RecordKind) -> list[Any]:
+def _members(record: Kind, is_oddly_aligned: bool) -> list[Any]:
     size, alignment = record.size, record.alignment
     if not size:
         raise TypeError("it has no size")
     if alignment > 8:
         raise TypeError("it is aligned to more than 8 bytes")
-    if TARGET == "linux-armv7" and _may_start_in_another_register(record):
+    if TARGET == "linux-armv7" and is_oddly_aligned:
         raise TypeError("attributes or packing leave open which register it starts in")
     words = [UNSIGNED[alignment]] * (size // alignment)
     if size > _LARGEST_IN_REGISTERS:
@@ -66,15 +64,6 @@ def _members(record: RecordKind) -> list[Any]:
             if types == {each} and count <= 4 and count * ctypes.sizeof(each) == size:
                 return [each] * count
     return words
-
-
-def _may_start_in_another_register(record: RecordKind) -> bool:
-    """Armv7 starts a record in an even register if its members, not it, are aligned to 8."""
-    if record.alignment == 8:
-        return record.realigned
-    # gcc counts the declared type of a packed bit-field, and clang does not.
-    bit_fields = [each for each in record.members if each.bits is not None and each.spelling]
-    return any(each.kind.size == 8 for each in bit_fields)
 
 
 def _eightbytes(leaves: list[tuple[int, Any]], size: int) -> list[Any]:

@@ -9,11 +9,10 @@ from collections.abc import Iterator
 from typing import Any, overload
 
 from ..memory.arrays import ArrayPointer, BytePointer, encode
-from ..memory.kind import FUNCTION, Item, Kind, kind_of
 from ..memory.owner import FOREVER, HANDLES, NOBODY, Given, Owner, allocate, copy_memory
-from ..memory.pointer import Pointer, VoidPointer, cast, void
+from ..memory.pointer import Pointer, cast, void
 from ..memory.sources import Source, describe, locate
-from ..memory.view import View, Viewed, view_of
+from ..memory.view import FUNCTION, Item, Kind, View, Viewed, kind_of, view_of
 from .scalars import c_char
 
 _POINTER_ITEM = ("pointer", ctypes.sizeof(ctypes.c_void_p))
@@ -50,7 +49,7 @@ class PointerKind(Kind):
 
     @property
     def name(self) -> str:  # type: ignore[override]
-        return f"{'const ' * self.const}{self.target.name}*"
+        return f"{'const ' if self.const else ''}{self.target.name}*"
 
     def locate(self, value: Any) -> Source:
         """Find the memory behind a value, and check that this pointer may point at it."""
@@ -82,20 +81,18 @@ class PointerKind(Kind):
 
     def advice(self) -> str:
         """Say what a pointer of this type takes."""
-        target, listed = self.target, ", or a list" * self.const
+        target, listed = self.target, ", or a list" if self.const else ""
         if isinstance(target, PointerKind):
             inner = target.target.storage
             if hasattr(inner, "_opaque_"):
                 return f"a {inner.__name__} or a PointerPointer{listed}"
+            if self.const:
+                return f"a PointerPointer{listed}"
             read = f"get({inner.__name__})" if hasattr(inner, "_kind_") else "[0]"
-            return (
-                f"a PointerPointer{listed}"
-                if self.const
-                else f"PointerPointer(1), and read its {read}"
-            )
+            return f"PointerPointer(1), and read its {read}"
         if cls := getattr(target, "pointer_class", None):
-            text = ", or text" * (self.const and target is c_char)
-            return f"a {cls.__name__}, or an array of {target.name}{text or listed}"
+            other = ", or text" if self.const and target is c_char else listed
+            return f"a {cls.__name__}, or an array of {target.name}{other}"
         if target.item == FUNCTION:
             return f"a function or a {target.name}"
         return "a pointer, a buffer or an address" if target is void else f"a {target.name}"
@@ -169,11 +166,7 @@ class _String(PointerKind):
         source = super().locate(value)
         if source.size is None or isinstance(value, str | bytes | os.PathLike):
             return source
-        text = (
-            bytes(VoidPointer._over_(View(source.address, void, source.size)))
-            if source.size
-            else b""
-        )
+        text = bytes(void.pointer(View(source.address, void, source.size))) if source.size else b""
         if b"\0" in text or isinstance(value, BytePointer) and _ends_in_nul(view_of(value)):
             return source
         # C would read past the end of a buffer that holds no NUL.

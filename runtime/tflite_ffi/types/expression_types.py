@@ -5,12 +5,11 @@ from __future__ import annotations
 import ctypes
 from typing import Any
 
-from ..memory.kind import Kind, kind_of
 from ..memory.pointer import void
+from ..memory.view import Kind, kind_of
 from ..target import TARGET
 from .addresses import Address, field_of, target_of
-from .arithmetic import COMPARISONS, common_type, promoted
-from .arithmetic import wrapped as wrapped_to
+from .arithmetic import COMPARISONS, common_type, promoted, wrapped
 from .scalars import Integer, Scalar, c_char, c_size_t, c_ssize_t
 
 Expression = tuple[Any, ...]
@@ -20,6 +19,8 @@ _UNTYPED = Kind()
 """What None points to."""
 NO_NUMBER = "void"
 PLACES = ("field", "[]")
+_TYPE_FIRST = ("value", "parameter", "cast", "pointer", "call", "apply", "object", "copy", "swap")
+"""The operators whose first operand is the type of their result."""
 _CTYPES_CODES = {"bool": "?", "int": "bhilq", "uint": "BHILQ", "float": "fd"}
 
 
@@ -46,7 +47,7 @@ def typed(value: Any) -> tuple[str, Any]:
     if not isinstance(value, int):
         return NO_NUMBER, value
     for type_ in ("int32", "int64", "uint64"):
-        if wrapped_to(value, type_) == value:
+        if wrapped(value, type_) == value:
             return type_, int(value)
     raise OverflowError(f"{value} does not fit in any of C's integers")
 
@@ -103,17 +104,7 @@ def type_of(expression: Expression) -> Type:
             return void
     if symbol == "value" and isinstance(operands[1], bytes):
         return c_char
-    if symbol in (
-        "value",
-        "parameter",
-        "cast",
-        "pointer",
-        "call",
-        "apply",
-        "object",
-        "copy",
-        "swap",
-    ):
+    if symbol in _TYPE_FIRST:
         return _declared(operands[0])
     if symbol == "sizeof":
         return _declared(c_size_t)
@@ -142,6 +133,6 @@ def is_number(expression: Expression) -> bool:
 def number_type(expression: Expression) -> str:
     type_ = type_of(expression)
     if not isinstance(type_, str):
-        given = f", not {type(expression[1]).__name__}" * (expression[0] == "argument")
+        given = f", not {type(expression[1]).__name__}" if expression[0] == "argument" else ""
         raise TypeError(f"expected a number{given}")
     return type_

@@ -12,10 +12,9 @@ import functools
 import operator
 from typing import Any
 
-from ..memory.kind import Kind, kind_of
 from ..memory.owner import allocate
 from ..memory.pointer import void
-from ..memory.view import Viewed
+from ..memory.view import Kind, Viewed, kind_of
 from .addresses import Address, field_of
 from .arithmetic import COMPARISONS, bits_of, calculate, common_type, convert, is_float
 from .derived import PointerKind, String

@@ -8,14 +8,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..errors import IncompatibleLibraryError, SkippedError
-from ..memory.kind import Kind, kind_of
 from ..memory.owner import FOREVER, HANDLES, Owner
-from ..memory.view import View, Viewed, view_of
-from .accessors import accessors
+from ..memory.view import Kind, View, Viewed, kind_of, view_of
+from .accessors import Reader, Writer, enum_reader, number_reader, number_writer, pointer_reader
 from .by_value import PADDING, UNSIGNED
 from .derived import ArrayKind, PointerKind, String
 from .parts import leave_to_c, owner_at, require_from_c, second_owner, slot_of, slots_of
-from .scalars import Scalar
+from .scalars import EnumKind, Scalar
 
 
 class Field(property):
@@ -70,11 +69,22 @@ class Field(property):
         if descriptor:
             stored = sys.intern(f"_stored_{self.name}_")
             setattr(cls, stored, descriptor)
-            super().__init__(*accessors(self, stored))
+            super().__init__(*self._accessors(stored))
         else:
             super().__init__(self.read, self.write)
         self.__doc__ = doc
         setattr(cls, str(self.name), self)
+
+    def _accessors(self, stored: str) -> tuple[Reader, Writer]:
+        kind = self.kind
+        if isinstance(kind, PointerKind):
+            return pointer_reader(
+                stored, self.read, kind, self.offset, self.freed is True
+            ), self.write
+        if isinstance(kind, EnumKind):
+            return enum_reader(stored, self.read, kind.members), self.write
+        writer = self.write if kind.name == "char" else number_writer(stored)
+        return number_reader(stored, self.read), writer
 
     @property
     def is_flexible(self) -> bool:
@@ -134,41 +144,30 @@ class Field(property):
             return getattr(record, self.freed[0]) in self.freed[1]
         return self.freed
 
-    def _parts_in(self, value: Any, record: Any, view: View) -> list[Owner | None]:
+    def _parts_in(self, value: Any, record: Any, view: View) -> list[Owner]:
         """Return the owners that C takes over with a value. A record of Python's only borrows."""
         holder, field = view.outer or (record, self)
         is_pythons = view.owner is not None and view.owner.storage is not None
         if not field.freed or is_pythons or not field.is_freed_in(holder):
             return []
-        if isinstance(self.kind, PointerKind):
-            owners = [self.kind.locate(value).owner]
+        kind, what = self.kind, f"{holder._kind_.name}.{field.name}"
+        if isinstance(kind, PointerKind):
+            source = kind.locate(value)
             if slot_of(value) not in (0, view.at(0) + self.offset):
-                raise second_owner(f"{holder._kind_.name}.{field.name}")
-        elif isinstance(
-            value := self.kind.storage(*value) if isinstance(value, tuple) else value,
-            self.kind.storage,
-        ):
+                raise second_owner(what)
+            require_from_c(source.owner, what)
+            # A view into another C object has that object's owner, which stays as it is.
+            owners = [source.owner] if HANDLES.find(source.address) is source.owner else []
+        else:
+            value = kind.storage(*value) if isinstance(value, tuple) else value
+            if not isinstance(value, kind.storage):
+                return []  # storing it raises
             is_union = isinstance(value, ctypes.Union)
             slots = [view_of(value).at(0)] if is_union else [slot for _, slot in slots_of(value)]
             owners = [owner_at(value, slot) for slot in slots]
-        else:
-            return []  # storing it raises
-        for owner in owners:
-            require_from_c(owner, f"{holder._kind_.name}.{field.name}")
-        # A view into another C object has that object's owner.
-        return [
-            each
-            for each in owners
-            if each is not None
-            and HANDLES.find(each.address) is each
-            and self._points_at(value, each)
-        ]
-
-    def _points_at(self, value: Any, owner: Owner) -> bool:
-        return (
-            not isinstance(self.kind, PointerKind)
-            or self.kind.locate(value).address == owner.address
-        )
+            for owner in owners:
+                require_from_c(owner, what)
+        return [each for each in owners if each is not None and HANDLES.find(each.address) is each]
 
     def check_length(self, record: Any) -> None:
         """Raise if the count is more than there is room for, where Python knows the room."""

@@ -10,8 +10,6 @@ from ..errors import ClosedError
 from ..memory.owner import FOREVER, HANDLES, Owner
 from ..memory.view import Viewed, view_of
 
-FREED = "was freed by"
-
 
 def slots_of(record: Any, names: Iterable[str] | None = None) -> Iterator[tuple[str, int]]:
     """Yield the name and address of these pointer fields; by default, of those that C frees.
@@ -44,7 +42,7 @@ def require_from_c(owner: Owner | None, what: str) -> None:
             f"C frees {what}, so C must allocate it: use the library's own function for that, "
             "or Pointer.malloc"
         )
-    if owner is not None and (owner.closed or "").startswith(FREED):
+    if owner is not None and owner.freed_by_c:
         raise ClosedError(f"{what} {owner.closed}")
 
 

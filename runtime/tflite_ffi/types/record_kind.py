@@ -8,9 +8,8 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ..memory.kind import Item, Kind, reaches_callback
 from ..memory.owner import ASTRAY, FOREVER, Owner, Unfit, allocate, copy_memory
-from ..memory.view import View, view_of
+from ..memory.view import Item, Kind, View, reaches_callback, view_of
 from . import by_value
 from .fields import Field, MissingField
 from .layout import Layout, install
@@ -51,7 +50,18 @@ class RecordKind(Kind):
     def wire(self) -> Any:
         if not self.is_returnable:
             self.require_size()
-        return by_value.carrier(self)
+        return by_value.carrier(self, self._is_oddly_aligned())
+
+    def _is_oddly_aligned(self) -> bool:
+        """Whether its members may be aligned to 8 though it is not, or the other way round.
+
+        Armv7 goes by the members in choosing the register that a record starts in.
+        """
+        if self.alignment == 8:
+            return self.realigned
+        # gcc counts the declared type of a packed bit-field, and clang does not.
+        bit_fields = [each for each in self.members if each.bits is not None and each.spelling]
+        return any(each.kind.size == 8 for each in bit_fields)
 
     @functools.cached_property
     def _built(self) -> weakref.WeakValueDictionary[int, Any]:

@@ -11,10 +11,9 @@ from typing import Any, TypeVar
 
 from ..errors import IncompatibleLibraryError
 from ..memory import arrays
-from ..memory.kind import Item, Kind
 from ..memory.owner import Owner
 from ..memory.pointer import Pointer
-from ..memory.view import View
+from ..memory.view import Item, Kind, View
 from ..target import TARGET
 
 _E = TypeVar("_E", bound=type["IntEnum"])

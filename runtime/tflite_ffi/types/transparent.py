@@ -5,8 +5,7 @@ from __future__ import annotations
 import ctypes
 from typing import Any
 
-from ..memory.kind import Kind
-from ..memory.view import view_of
+from ..memory.view import Kind, view_of
 from .derived import ArrayKind
 from .record_kind import RecordKind
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from ..errors import ClosedError
 from ..memory.arrays import encode
-from ..memory.kind import Kind
 from ..memory.pointer import void
 from ..memory.system import libc
+from ..memory.view import Kind
 from ..target import TARGET
 from .derived import Argument, ConstPtr
 from .scalars import c_int64
