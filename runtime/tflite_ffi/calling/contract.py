@@ -1,7 +1,5 @@
 """What a preset says of a function or callback, as generated code spells it."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 RESULT = "return"
@@ -20,7 +18,7 @@ class Count(NamedTuple):
     function: str | None = None
     record: Any = None
     among: tuple[int, ...] = ()
-    otherwise: Count | None = None
+    otherwise: "Count | None" = None
     """Of a test: another that may hold instead."""
 
 
@@ -92,7 +90,7 @@ class Contract:
         self.conditions = [term for term in terms if isinstance(term, Condition)]
         self.success, self.replaces, self.null_on_error = success, replaces, null_on_error
 
-    def without_demands(self) -> Contract:
+    def without_demands(self) -> "Contract":
         """Return the contract for a callee in Python, which no argument can crash."""
         uses = (each._replace(nullable=None, is_format=False) for each in self.uses.values())
         return Contract(*uses, success=self.success, replaces=self.replaces)

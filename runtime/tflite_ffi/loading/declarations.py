@@ -34,7 +34,7 @@ class Reference:
         inner = vars(self)[name] = self(name)  # most names are asked for many times
         return inner
 
-    @property
+    @functools.cached_property
     def _kind_(self) -> Kind:
         first, *nested = self._path_
         return kind_of(functools.reduce(getattr, nested, self._resolve_(first)))

@@ -1,7 +1,5 @@
 """Decides which releases a library may be of, from its version and its exports."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple

@@ -31,11 +31,12 @@ class LibraryFunctions:
         declared: Callable[[str | None, str], Function | None],
     ) -> None:
         self.library, self.variants, self._declared = library, variants, declared
+        self._function = functools.cache(self._find)
         self._bare = functools.cache(self._compile)
         self.checked = functools.cache(self._checked)
         self.supports = functools.cache(self._supports)
 
-    def _function(self, name: str) -> Function:
+    def _find(self, name: str) -> Function:
         """Return the library's own declaration."""
         shown = self._declared(None, name)
         if shown is None:

@@ -1,7 +1,5 @@
 """Finds the memory behind anything that a caller may use as a pointer."""
 
-from __future__ import annotations
-
 import ctypes
 import sys
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Gives a record class the layout that the C compiler recorded, or fails."""
 
-from __future__ import annotations
-
 import ctypes
 from collections.abc import Sequence
 from typing import Any, NamedTuple
