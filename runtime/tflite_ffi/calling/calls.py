@@ -18,11 +18,10 @@ from ..types import by_value
 from ..types.derived import PointerKind, PointerPointer, String
 from ..types.record_kind import RecordKind
 from ..types.scalars import EnumKind, Integer, Scalar
-from ..types.varargs import promote
+from ..types.varargs import check_format, promote
 from .arguments import converter
 from .checks import checks_of
 from .contract import Count
-from .formats import check_format
 from .ownership import Ownership
 from .signature import Functions, Signature
 from .threads import NULL_ON_ERROR, calls_of_this_thread, threads

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..errors import MissingSymbolError
@@ -11,10 +11,9 @@ from ..memory.view import FUNCTION
 from ..types.scalars import Integer, c_char
 from .contract import Bound, Condition, Count, Use
 from .counts import reader
-from .signature import Functions, Signature
+from .signature import Functions, Signature, Values
 
-Check = Callable[[Sequence[Any], Sequence[Any]], None]
-"""Gets the arguments as Python has them, and as C does."""
+Check = Callable[[Values, Values], None]
 
 _POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
 _address_at = ctypes.c_void_p.from_address
@@ -58,7 +57,7 @@ def _condition(condition: Condition, signature: Signature, functions: Functions)
     error = IndexError if type(kind) is Integer else ValueError
     refusal = f"{signature.name}(): {condition.name} is not valid: it needs {condition.text}"
 
-    def check(values: Sequence[Any], arguments: Sequence[Any]) -> None:
+    def check(values: Values, arguments: Values) -> None:
         try:
             is_valid = holds(values, arguments)
         except MissingSymbolError as missing:
@@ -73,7 +72,7 @@ def _index(bound: Bound, signature: Signature, functions: Functions) -> Check:
     index_of = reader(Count(bound.name), signature, functions)
     count_of = reader(bound.below, signature, functions)
 
-    def check(values: Sequence[Any], arguments: Sequence[Any]) -> None:
+    def check(values: Values, arguments: Values) -> None:
         index, count = index_of(values, arguments), count_of(values, arguments)
         if not 0 <= index < count:
             raise IndexError(
@@ -92,7 +91,7 @@ def _extent(use: Use, extent: Count, signature: Signature, functions: Functions)
     counter = extent.function or ".".join([str(extent.of), *extent.fields])
     counted = "C needs" if isinstance(extent.of, int) else f"{counter} asks for"
 
-    def check(values: Sequence[Any], arguments: Sequence[Any]) -> None:
+    def check(values: Values, arguments: Values) -> None:
         argument, count = arguments[place], count_of(values, arguments)
         size = argument.size
         if not argument.value:
@@ -115,7 +114,7 @@ def _elements(use: Use, signature: Signature, functions: Functions) -> Check:
         use.extent if isinstance(use.extent, Count) else Count(1), signature, functions
     )
 
-    def check(values: Sequence[Any], arguments: Sequence[Any]) -> None:
+    def check(values: Values, arguments: Values) -> None:
         argument = arguments[place]
         if start := argument.value:
             if argument.size and argument.size <= _WORDS_SCANNED * _POINTER_SIZE:
@@ -133,7 +132,7 @@ def _elements(use: Use, signature: Signature, functions: Functions) -> Check:
 def _needs(name: str, getter: str, signature: Signature, functions: Functions) -> Check:
     place = signature.names.index(name)
 
-    def check(values: Sequence[Any], arguments: Sequence[Any]) -> None:
+    def check(values: Values, arguments: Values) -> None:
         if functions.checked(getter)(values[place]) is None:
             raise ValueError(f"{signature.name}(): {getter}({name}) must not be NULL")
 
@@ -144,7 +143,7 @@ def _callbacks(name: str, signature: Signature) -> Check:
     place = signature.names.index(name)
     kind: Any = signature.parameters[place]
 
-    def check(values: Sequence[Any], arguments: Sequence[Any]) -> None:
+    def check(values: Values, arguments: Values) -> None:
         record = kind.from_c(arguments[place].value)
         for field in kind.target.fields.values() if record else ():
             is_callback = any(part.item == FUNCTION for part in field.kind.parts())

@@ -9,14 +9,12 @@ from typing import Any
 
 from ..memory.view import kind_of
 from ..types.derived import PointerKind, String
-from ..types.fields import MissingField
 from ..types.record_kind import RecordKind
 from ..types.scalars import Integer, Scalar
 from .contract import Count
-from .signature import Functions, Signature
+from .signature import Functions, Signature, Values
 
-Reader = Callable[[Sequence[Any], Sequence[Any]], int]
-"""Gets the arguments as Python has them, and as C does."""
+Reader = Callable[[Values, Values], int]
 
 
 def reader(count: Count, signature: Signature, functions: Functions) -> Reader:
@@ -46,7 +44,7 @@ def reader(count: Count, signature: Signature, functions: Functions) -> Reader:
         # Through C's type, so that -1 for an unsigned count is as large here as it is there.
         return lambda values, arguments: kind.storage(_plain(arguments[place])).value
 
-    def follow(values: Sequence[Any], arguments: Sequence[Any]) -> int:
+    def follow(values: Values, arguments: Values) -> int:
         value = values[place]
         if isinstance(kind, PointerKind):
             address = _plain(arguments[place])
@@ -68,15 +66,13 @@ def _direct_reader(kind: Any, names: Sequence[str], place: int) -> Reader | None
         field = kind.fields.get(name) if isinstance(kind, RecordKind) else None
         if field is None or field.spelling is None or field.bits is not None or kind.refusal:
             return None
-        if isinstance(vars(kind.storage).get(name), MissingField):
-            return None
         kind, offset = field.kind, offset + field.offset
     if not isinstance(kind, PointerKind | Integer):
         return None
     last: Any = ctypes.c_size_t if isinstance(kind, PointerKind) else kind.storage
     pointer_at, number_at = ctypes.c_size_t.from_address, last.from_address
 
-    def read(values: Sequence[Any], arguments: Sequence[Any]) -> int:
+    def read(values: Values, arguments: Values) -> int:
         address = arguments[place].value
         for hop in hops:
             address = address and pointer_at(address + hop).value

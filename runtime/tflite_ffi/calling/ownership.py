@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import functools
-from collections.abc import Sequence
 from typing import Any
 
 from ..memory import system
@@ -18,7 +17,7 @@ from .arguments import HandleSlot, handle_class
 from .contract import RESULT, Count, Use
 from .counts import reader
 from .deleting import Step, adoption, refuse_second_owner, refuse_to_free, retire
-from .signature import Functions, Signature
+from .signature import Functions, Signature, Values
 
 _POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
 _C_FREE = "free"
@@ -31,6 +30,7 @@ class Ownership:
     def __init__(self, signature: Signature, functions: Functions) -> None:
         self._signature, self._functions = signature, functions
         self._contract = contract = signature.contract
+        self._call = f"{signature.name}()"
         self._place = {name: place for place, name in enumerate(signature.names)}
         uses = contract.uses.values()
         self._lent = [use for use in uses if use.kept_by or use.copied_by]
@@ -56,15 +56,8 @@ class Ownership:
             for use in uses
             if isinstance(use.extent, Count)
         }
-        self.has_before = bool(
-            self._holders
-            or self._taken
-            or self._outs
-            or self._swapped
-            or self._freed
-            or self._changed
-            or self._adopted
-        )
+        given_to_c = self._holders or self._taken or self._swapped or self._freed or self._adopted
+        self.has_before = bool(given_to_c or self._outs or self._changed)
         self.gives_away = bool(self._taken)
         self.has_after = bool(self.has_before or self._retained or self._says_of_given(RESULT))
 
@@ -80,7 +73,7 @@ class Ownership:
             or name in parents + self._holders
         )
 
-    def before(self, values: Sequence[Any], arguments: Sequence[Any]) -> Plan:
+    def before(self, values: Values, arguments: Values) -> Plan:
         """Return what is settled now, since the call may change what it depends on."""
         taken, steps = self._applying(self._taken, values, arguments), list[Step]()
         for use in self._applying(self._adopted, values, arguments):
@@ -89,22 +82,20 @@ class Ownership:
         for use in taken + self._freed_now(values) if self._freed else taken:
             place = self._place[use.name]
             owner = arguments[place].owner
-            require_from_c(owner, f"{use.name} of {self._signature.name}()")
-            refuse_second_owner(values[place], values, f"{use.name} of {self._signature.name}()")
+            require_from_c(owner, f"{use.name} of {self._call}")
+            refuse_second_owner(values[place], values, f"{use.name} of {self._call}")
             if not self._goes_back(place, arguments):
                 refuse_to_free(values[place], self._signature)
             if use.freed_if and owner and (owner.borrowers or owner.retained or owner.calls > 1):
                 raise RuntimeError(
-                    f"{self._signature.name}() cannot free {use.name} while another object or "
+                    f"{self._call} cannot free {use.name} while another object or "
                     f"call uses it; close that first, or pass {use.freed_if}=False"
                 )
         for name in self._swapped:
             # Only a handle tells afterwards whose pointer C replaced.
             argument = arguments[self._place[name]]
             if not isinstance(argument, HandleSlot):
-                raise TypeError(
-                    f"{self._signature.name}() may free {name}, so pass the handle itself"
-                )
+                raise TypeError(f"{self._call} may free {name}, so pass the handle itself")
             refuse_to_free(argument.handle, self._signature)
         for name in self._outs:
             # What C then leaves alone must not be taken for something that it gave.
@@ -121,7 +112,7 @@ class Ownership:
                     holder.hold(owner, [owner])
         return taken, steps
 
-    def _goes_back(self, place: int, arguments: Sequence[Any]) -> bool:
+    def _goes_back(self, place: int, arguments: Values) -> bool:
         """Whether a handle is given to the very object that it lives in, which may end it."""
         kind: Any = self._signature.parameters[place]
         owner = arguments[place].owner
@@ -135,18 +126,14 @@ class Ownership:
             )
         )
 
-    def _applying(
-        self, uses: list[Use], values: Sequence[Any], arguments: Sequence[Any]
-    ) -> list[Use]:
+    def _applying(self, uses: list[Use], values: Values, arguments: Values) -> list[Use]:
         if not self._conditions:
             return uses
         return [
             use for use in uses if not use.only_if or self._conditions[use.name](values, arguments)
         ]
 
-    def after(
-        self, raw: Any, values: Sequence[Any], arguments: Sequence[Any], plan: Plan = ([], [])
-    ) -> Any:
+    def after(self, raw: Any, values: Values, arguments: Values, plan: Plan = ([], [])) -> Any:
         success, (taken, steps) = self._contract.success, plan
         for step in steps:
             step()
@@ -158,7 +145,7 @@ class Ownership:
                 holder.hold(self._key(name, values, arguments), self._kept(name, arguments))
         for name in self._changed:
             if owner := self._owner(name, arguments):
-                end_lease(owner, f"went away in {self._signature.name}()")
+                end_lease(owner, f"went away in {self._call}")
         for name in self._swapped:
             argument = arguments[self._place[name]]
             if argument.owner and argument.owner.address != argument.slot.value:
@@ -168,7 +155,7 @@ class Ownership:
             place = self._place[use.name]
             if owner := HANDLES.find(arguments[place].value):
                 self._forget(owner)
-            retire(values[place], f"was freed by {self._signature.name}()", freed_by_c=True)
+            retire(values[place], f"was freed by {self._call}", freed_by_c=True)
         for name in self._outs:
             self._receive(name, succeeded, values, arguments)
         result = self._result(raw, values, arguments)
@@ -180,19 +167,19 @@ class Ownership:
                 owner.retained += 1
         return result
 
-    def interrupted(self, values: Sequence[Any], arguments: Sequence[Any], plan: Plan) -> None:
+    def interrupted(self, values: Values, arguments: Values, plan: Plan) -> None:
         """Ctrl-C kept `after` from finishing. C may own these, and a leak beats a double free."""
         for use in plan[0]:
             self._hand_over(use, values, arguments)
 
-    def _freed_now(self, values: Sequence[Any]) -> list[Use]:
+    def _freed_now(self, values: Values) -> list[Use]:
         return [use for use in self._freed if values[self._place[str(use.freed_if)]]]
 
     def _forget(self, owner: Owner) -> None:
         owner.disown()
-        owner.close(f"was freed by {self._signature.name}()", freed_by_c=True)
+        owner.close(f"was freed by {self._call}", freed_by_c=True)
 
-    def _owner(self, name: str, arguments: Sequence[Any]) -> Owner | None:
+    def _owner(self, name: str, arguments: Values) -> Owner | None:
         """Return the owner of an argument; for a handle that C updates, that of the handle."""
         argument = arguments[self._place[name]]
         owner: Owner | None = argument.owner
@@ -200,7 +187,7 @@ class Ownership:
             return HANDLES.find(ctypes.c_void_p.from_address(argument.value).value or 0) or owner
         return owner
 
-    def _holder(self, name: str, arguments: Sequence[Any]) -> Owner:
+    def _holder(self, name: str, arguments: Values) -> Owner:
         argument = arguments[self._place[name]]
         if (
             isinstance(argument, HandleSlot)
@@ -210,7 +197,7 @@ class Ownership:
             return Owner()  # what C stores in an empty handle does the borrowing
         return lasting(self._owner(name, arguments) or FOREVER)
 
-    def _result(self, raw: Any, values: Sequence[Any], arguments: Sequence[Any]) -> Any:
+    def _result(self, raw: Any, values: Values, arguments: Values) -> Any:
         kind = self._signature.result
         if isinstance(kind, RecordKind):
             record = kind.from_c(raw)
@@ -230,9 +217,7 @@ class Ownership:
             take_charge(pointer)
         return pointer
 
-    def _receive(
-        self, name: str, succeeded: bool, values: Sequence[Any], arguments: Sequence[Any]
-    ) -> None:
+    def _receive(self, name: str, succeeded: bool, values: Values, arguments: Values) -> None:
         """Take what C stored in an out-parameter."""
         place, use = self._place[name], self._contract[f"*{name}"]
         argument, direction = arguments[place], self._contract[name].direction
@@ -256,18 +241,13 @@ class Ownership:
             elif given.owner and given.owned:
                 UNCLAIMED.add(given.owner)
 
-    def _slots(self, name: str, values: Sequence[Any], arguments: Sequence[Any]) -> range:
+    def _slots(self, name: str, values: Values, arguments: Values) -> range:
         start = arguments[self._place[name]].value or 0
         count = self._counts[name](values, arguments) if name in self._counts else 1
         return range(start, start and start + count * _POINTER_SIZE, _POINTER_SIZE)
 
     def _given(
-        self,
-        use: Use,
-        kind: PointerKind,
-        address: int,
-        values: Sequence[Any],
-        arguments: Sequence[Any],
+        self, use: Use, kind: PointerKind, address: int, values: Values, arguments: Values
     ) -> Given:
         if not address:
             return Given(0, None, None, False)
@@ -276,11 +256,8 @@ class Ownership:
             count = max(self._counts[use.name](values, arguments), 0)
             size = count if use.in_bytes else count * kind.target.size
         if use.frees_with:
-            free = (
-                system.free
-                if use.frees_with == _C_FREE
-                else self._functions.deleter(use.frees_with)
-            )
+            is_malloced = use.frees_with == _C_FREE
+            free = system.free if is_malloced else self._functions.deleter(use.frees_with)
             # The count that C made it with is all the room that it has.
             room = kind.target.size_at(address) if isinstance(kind.target, RecordKind) else None
             owner = Owner(None, address, room)
@@ -296,7 +273,7 @@ class Ownership:
             parent = lease_on(parent)
         return Given(address, parent, size, False)
 
-    def _kept(self, holder: str, arguments: Sequence[Any]) -> list[Owner]:
+    def _kept(self, holder: str, arguments: Values) -> list[Owner]:
         kept: list[Owner] = []
         for use in self._lent:
             if owner := arguments[self._place[use.name]].owner:
@@ -304,15 +281,15 @@ class Ownership:
                 kept += owner.borrowed() if holder in use.copied_by else ()
         return kept
 
-    def _key(self, holder: str, values: Sequence[Any], arguments: Sequence[Any]) -> object:
+    def _key(self, holder: str, values: Values, arguments: Values) -> object:
         """Return what a later call, which ends this one's borrowing, has in common with it."""
         by = self._contract.replaces
         which = int(values[self._place[by]]) if isinstance(by, str) else None
         return self._signature.name, arguments[self._place[holder]].value, which
 
-    def _hand_over(self, use: Use, values: Sequence[Any], arguments: Sequence[Any]) -> None:
+    def _hand_over(self, use: Use, values: Values, arguments: Values) -> None:
         place = self._place[use.name]
-        owner, reason = arguments[place].owner, f"was taken over by {self._signature.name}()"
+        owner, reason = arguments[place].owner, f"was taken over by {self._call}"
         if owner is None or owner.address != arguments[place].value:
             retire(values[place], reason)
             return

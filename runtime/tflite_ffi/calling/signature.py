@@ -6,12 +6,15 @@ import copy
 import ctypes
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from ..memory.view import Kind, kind_of
 from ..types.transparent import as_parameter
 from .contract import RESULT, Contract
+
+Values = Sequence[Any]
+"""A call's arguments. Its steps get them twice: `values` as passed, and `arguments` converted."""
 
 
 class Signature:

@@ -14,6 +14,11 @@ SHOWN = "="
 """In a pattern, a release that declares the name as the package shows it."""
 
 
+def newest_of(values: Sequence[Any]) -> Any:
+    """Return a constant's value in the newest release that has it."""
+    return next(each for each in reversed(values) if each is not None)
+
+
 class Variants:
     """How one library declares each name. `define` gives a name's definition in a module."""
 

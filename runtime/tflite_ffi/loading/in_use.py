@@ -11,7 +11,7 @@ from typing import Any
 
 from ..calling.signature import Signature
 from ..errors import IncompatibleLibraryError, LibraryVersionWarning
-from .adapting import Variants
+from .adapting import Variants, newest_of
 from .declarations import Declarations
 from .fit import Releases
 from .functions import LibraryFunctions, records_of
@@ -58,12 +58,8 @@ class InUse:
         """Return how a library declares each name. It need not be one that can be loaded here."""
         if self.releases is None:
             return None
-        return Variants(
-            self.releases,
-            self.releases.fit(version, exports),
-            library,
-            self.declarations.definition,
-        )
+        fit = self.releases.fit(version, exports)
+        return Variants(self.releases, fit, library, self.declarations.definition)
 
     def _functions_in(self, library: Loaded) -> LibraryFunctions:
         variants = self.variants_for(library.version, library.exports, library.description)
@@ -120,11 +116,7 @@ class InUse:
         """Return the loaded library's value of a constant or, until one is loaded, the newest."""
         assert self.releases is not None
         values, variants = self.releases.constants[name], self._current and self._current.variants
-        value = (
-            variants.value(name, values)
-            if variants
-            else next(e for e in values[::-1] if e is not None)
-        )
+        value = variants.value(name, values) if variants else newest_of(values)
         return defined[name] if defined.get(name) == value else value
 
     # A callback's contract may name functions too: those of the library that is in use by then.

@@ -72,14 +72,11 @@ class Library:
 
     def _version_of(self, loaded: Loaded) -> str | None:
         text = ctypes.c_char_p()
-        if self._version_function and loaded.exports(self._version_function):
-            text.value = (
-                ctypes.CFUNCTYPE(ctypes.c_char_p)(loaded.address(self._version_function))() or b""
-            )
-        elif self._abi_version_function and loaded.exports(self._abi_version_function):
-            ctypes.CFUNCTYPE(ctypes.c_int)(loaded.address(self._abi_version_function))(
-                ctypes.byref(text)
-            )
+        returning, storing = self._version_function, self._abi_version_function
+        if returning and loaded.exports(returning):
+            text.value = ctypes.CFUNCTYPE(ctypes.c_char_p)(loaded.address(returning))() or b""
+        elif storing and loaded.exports(storing):
+            ctypes.CFUNCTYPE(ctypes.c_int)(loaded.address(storing))(ctypes.byref(text))
         return None if text.value is None else text.value.decode(errors="replace")
 
     def _candidates(self) -> Iterator[str]:

@@ -10,7 +10,7 @@ from ..calling.callbacks import FunctionKind
 from ..calling.signature import Signature
 from ..errors import IncompatibleLibraryError
 from ..types.record_kind import RecordKind, shape_of
-from .adapting import Variants
+from .adapting import Variants, newest_of
 from .declarations import Declarations, Function
 from .functions import records_of
 from .in_use import InUse
@@ -151,7 +151,7 @@ class _Listing:
             value = self._variants.value("", values)
         except IncompatibleLibraryError:
             return REFUSED, _UNLIKE
-        newest = next(each for each in values[::-1] if each is not None)
+        newest = newest_of(values)
         return (WORKS, "") if value == newest else (ADAPTED, f"{value!r} (shown: {newest!r})")
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import operator
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..errors import IncompatibleLibraryError
@@ -113,18 +112,9 @@ class Record(Indexable):
         self._argument_ = None
         self._guard_ = (view.owner or FOREVER) if is_readable else ASTRAY  # type: ignore[misc]
 
-    @classmethod
-    def _unchecked_field_(cls, field: str) -> Callable[[int], Any]:
-        return unchecked.one_field(cls, field)
-
-    @classmethod
-    def _unchecked_(cls, **paths: str) -> Any:
-        return unchecked.structure(cls, **paths)
-
-    @classmethod
-    def _unchecked_list_(cls, field: str) -> Callable[[int | None], list[Any]]:
-        return unchecked.elements(cls, field)
-
+    _unchecked_ = classmethod(unchecked.structure)
+    _unchecked_field_ = classmethod(unchecked.one_field)
+    _unchecked_list_ = classmethod(unchecked.elements)
     _unchecked_bytes_ = staticmethod(unchecked.memory)
 
     @classmethod
@@ -136,11 +126,9 @@ class Record(Indexable):
 
     @classmethod
     def offsetof(cls, field: str) -> int:
+        if isinstance(missing := vars(cls._kind_.storage).get(field), MissingField):
+            raise IncompatibleLibraryError(missing.refusal)
         found = cls._kind_.fields.get(field)
-        if found is None and isinstance(
-            missing := vars(cls._kind_.storage).get(field), MissingField
-        ):
-            missing.__get__(None)
         return found.offset if found else super().offsetof(field)
 
     def __getitem__(self, index: int) -> Self:

@@ -22,7 +22,7 @@ def memory(address: int, size: int) -> memoryview:
     return memoryview(_bytes_at(address))[:size]
 
 
-def structure(record: Any, **paths: str) -> Any:
+def structure(record: Any, /, **paths: str) -> Any:
     """Return a ctypes structure of the record's size, with a member for each dotted path.
 
     A `char*` reads as bytes, and any other pointer as its address.

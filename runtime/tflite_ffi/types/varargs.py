@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ctypes
+import re
+from collections.abc import Sequence
 from typing import Any
 
 from ..errors import ClosedError
@@ -11,12 +13,19 @@ from ..memory.pointer import void
 from ..memory.system import libc
 from ..memory.view import Kind
 from ..target import TARGET
-from .derived import Argument, ConstPtr
+from .derived import Argument, ConstPtr, String
 from .scalars import c_int64
 
 # Where va_list is a struct, reading an argument changes it, so each use gets a copy.
 _STATE_SIZE = {"linux-x86_64": 24, "macos-x86_64": 24, "linux-arm64": 32}.get(TARGET)
 _ANY_POINTER = ConstPtr[void]
+_CONVERSION = re.compile(rb"%[-+ #0']*(\*|\d*)(?:\.(\*|\d*))?(?:hh|ll|[hljzt])?(.?)", re.DOTALL)
+_WANTED = {
+    **dict.fromkeys(b"diouxXc", "an integer"),
+    **dict.fromkeys(b"aAeEfFgG", "a float"),
+    ord("s"): "text",
+    ord("p"): "a pointer",
+}
 
 
 class VaList:
@@ -79,3 +88,39 @@ def promote(value: Any) -> Any:
     if isinstance(value, float):
         return ctypes.c_double(value)
     return _ANY_POINTER.to_c(value)
+
+
+def check_format(function: str, template: Any, given: Sequence[Any]) -> None:
+    """Raise unless the variable arguments of a call are what its `printf` format asks for."""
+    source = String.locate(template)
+    wanted = []
+    for width, precision, letter in _CONVERSION.findall(String.from_c(source.address) or b""):
+        if letter != b"%":
+            if not letter or letter[0] not in _WANTED:
+                raise ValueError(
+                    f"{function}(): %{letter.decode('latin-1')} is not supported; write %% for a %"
+                )
+            wanted += ["an integer"] * [width, precision].count(b"*") + [_WANTED[letter[0]]]
+    if len(given) < len(wanted):
+        raise TypeError(
+            f"{function}(): the format takes {len(wanted)} values, not {len(given)}; "
+            "write %% for a %"
+        )
+    for place, (what, value) in enumerate(zip(wanted, given, strict=False), 1):
+        if not _is(what, value):
+            raise TypeError(
+                f"{function}(): value {place} of the format must be {what}, "
+                f"not {type(value).__name__}"
+            )
+
+
+def _is(what: str, value: Any) -> bool:
+    promoted = promote(value)
+    is_float = isinstance(promoted, ctypes.c_double)
+    is_pointer = isinstance(promoted, ctypes.c_void_p | ctypes.c_char_p)
+    if what == "text" and isinstance(promoted, Argument):
+        # A buffer that has no NUL would be copied to give it one, which `...` does not do.
+        return isinstance(value, str | bytes) or 0 < String.locate(value).address == promoted.value
+    return {"a float": is_float, "text": is_pointer, "a pointer": not is_float}.get(
+        what, not (is_float or is_pointer)
+    )
