@@ -39,7 +39,7 @@ Bool: TypeAlias = bool
 Bytes: TypeAlias = bytes
 
 MaybeNone: TypeAlias = Any
-"""NULL reads as None, but as in typeshed, code need not check for it where it cannot occur."""
+"""Marks a result that may be None, without making callers check for that, as in typeshed."""
 
 __all__ = [
     "Address",

@@ -48,7 +48,7 @@ def converter(signature: Signature, index: int) -> Callable[[Any], Any]:
     use = signature.contract[signature.names[index]]
     place = f"{signature.name}() argument {index + 1} ({use.name})"
     is_pointer, handles = isinstance(kind, PointerKind), handle_class(kind)
-    # With no word from the preset, C may call a callback at any later time.
+    # Unless the contract says for how long C keeps a callback, it must live for good.
     pin = not use.has_lifetime and reaches_callback(kind)
     pin_function = pin and is_pointer and kind.target.item == FUNCTION
 
@@ -80,14 +80,14 @@ def _refuse_if_empty(
     if argument.value:
         if argument.size == 0 and use.extent == "one":
             raise ValueError(f"{place}: it has no element, and C needs one")
-    # NULL will do for no elements, so the count decides.
+    # A counted pointer may be NULL if its count is 0, which checks.py sees to.
     elif use.nullable is False and not isinstance(use.extent, Count):
         error = TypeError if value is None else ValueError
         raise error(f"{place}: it must not be None or NULL; pass {kind.advice()}")
 
 
 def _remember(pointer: Viewed, argument: Argument) -> None:
-    """Leave the argument for the next call, if any parameter of its type would take it as is."""
+    """Keep a checked argument on its pointer, if any parameter of that type would accept it."""
     view, owner = view_of(pointer), argument.owner
     is_whole = argument.value and argument.size != 0 and not view.readonly and owner is view.owner
     # Python may yet put a callback or a count in its own memory, which the next call must see.

@@ -34,7 +34,7 @@ class FunctionKind(Kind):
         self.declared = signature
         self._pinned: dict[Any, FunctionPointer] = {}
         self._compiled: dict[bool, Callable[..., Any]] = {}
-        """What makes a call, by whether Python implements the callee."""
+        """The compiled call through a pointer, by whether the callee is written in Python."""
 
     @property
     def name(self) -> str:  # type: ignore[override]
@@ -65,7 +65,7 @@ class FunctionKind(Kind):
 
     def adopt(self, variants: Sequence[Any], refusal: Callable[..., str]) -> None:
         """Take the signature that the loaded library has, if that is certain."""
-        # Where it is absent, so is all that could hand a callback to C.
+        # Ignore releases that lack the class: they have no function that takes such a callback.
         known, before = [each for each in variants if each is not None], self.signature
         self.refusal = refusal(self.name) if len(known) > 1 else None
         self.signature = known[0]._kind_.declared if len(known) == 1 else self.declared

@@ -1,7 +1,9 @@
 """Compiles the Python function that checks arguments and calls C.
 
-Each signature gets its own code, with the usual case of every argument inline. That makes a
-checked call cost about what ctypes' `argtypes` alone do. docs/runtime.md shows an example.
+At its first call, a function gets Python source of its own, with the usual case of each argument
+written out and no step that its contract does not ask for. Such a call is about three times as
+quick as one that loops over the arguments. Compiling takes about 0.4 ms. docs/runtime.md shows an
+example.
 """
 
 from __future__ import annotations
@@ -27,8 +29,8 @@ from .signature import Functions, Signature
 from .threads import NULL_ON_ERROR, calls_of_this_thread, threads
 
 _SMALL = "-0x3FFFFFFF <= {0} <= 0x3FFFFFFF"  # one digit of a Python int, so quick to compare
-_MADE = 32
-# Parameters never start with an underscore, so none can hide these.
+_MADE = 32  # the 64-bit arguments below this have ready-made ctypes objects
+# The globals of every compiled call. No parameter starts with an underscore, so none hides these.
 _SHARED = {
     "_type": type,
     "_int": int,
@@ -43,7 +45,8 @@ _SHARED = {
     "_promote": promote,
     "_halves": by_value.halves,
 }
-# Python runs no signal handler and no other thread between these plain assignments.
+# Python runs no signal handler and no other thread between plain assignments, so the counts of
+# calls in this source need no lock, and survive Ctrl-C.
 _CALL = """\
 def _call({parameters}):
     {convert}
@@ -68,6 +71,8 @@ def _call({parameters}):
 
 
 class _Unchanged:
+    """An entry of ctypes' `argtypes` that takes an argument as it is."""
+
     from_param = staticmethod(lambda argument: argument)
 
 
@@ -80,7 +85,7 @@ def c_function(signature: Signature, address: int) -> Any:
 
 
 def compile_call(signature: Signature, functions: Functions, address: int | None) -> Any:
-    """Return a function that calls an address or, with none, its own first argument."""
+    """Return the checked function for an address. With None, its first argument is the callee."""
     names, kinds = signature.names, signature.parameters
     ownership, checks = Ownership(signature, functions), list(checks_of(signature, functions))
     namespace: dict[str, Any] = {**_SHARED, "_ownership": ownership, "_name": signature.name}
@@ -162,7 +167,7 @@ def _pointer(signature: Signature, index: int, namespace: dict[str, Any]) -> lis
 
 
 def _usual_class(kind: Any) -> type | None:
-    """Return the class of pointer that is right for a parameter, whatever it points to."""
+    """Return the pointer class whose instances need no type check for a parameter, if any."""
     target = kind.target
     if isinstance(target, RecordKind):
         return target.storage  # type: ignore[no-any-return]

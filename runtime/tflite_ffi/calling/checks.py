@@ -1,4 +1,4 @@
-"""Holds arguments against each other, and against what the library says, before a call."""
+"""The checks before a call that involve several arguments: counts, indices and conditions."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _Words = ctypes.c_size_t * _WORDS_SCANNED
 
 
 def checks_of(signature: Signature, functions: Functions) -> Iterator[tuple[Check, str]]:
-    """Yield each check, with code for a quick test that spares it, if there is one."""
+    """Yield each check, with the source of a quick test that makes it needless, or ""."""
     contract = signature.contract
     for condition in contract.conditions:
         yield _condition(condition, signature, functions), ""

@@ -19,7 +19,7 @@ class Count(NamedTuple):
     record: Any = None
     among: tuple[int, ...] = ()
     otherwise: "Count | None" = None
-    """Of a test: another that may hold instead."""
+    """For a count that is used as a condition: another condition, which will do instead."""
 
 
 class Use(NamedTuple):
@@ -76,7 +76,7 @@ class Condition(NamedTuple):
 
 
 class Contract:
-    """`success` has the results that mean it; with none, a call cannot fail."""
+    """The terms of one function. `success` lists the results that mean success, if it can fail."""
 
     def __init__(
         self,

@@ -82,7 +82,7 @@ def _direct_reader(kind: Any, names: Sequence[str], place: int) -> Reader | None
 
 
 def _number(value: Any) -> int:
-    """A pointer counts as whether it is set."""
+    """Return a number as it is, and for a pointer whether it is set."""
     return value if isinstance(value, int) else value is not None
 
 
@@ -92,7 +92,7 @@ def _plain(argument: Any) -> Any:
 
 def _asker(name: str, given: int, functions: Functions) -> Callable[..., int]:
     """Return a function for a number that C returns, or stores in one more parameter."""
-    # Not before it is needed: a callback may be made while no library is loaded.
+    # Look the function up late, since a callback may be made before a library is loaded.
     stored_in: Any = functools.cache(lambda: functions.signature(name).parameters[given:])
 
     def ask(*values: Any) -> int:

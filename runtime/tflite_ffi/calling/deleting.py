@@ -1,4 +1,4 @@
-"""Runs C's deleters so that each object is freed once, after its last borrower."""
+"""Sees that what C frees is freed once, after its last borrower, and is not used afterwards."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ Step = Callable[[], None]
 
 
 def delete(signature: Signature, bare: Callable[[int], Any], pointer: Any) -> Any:
+    """Do what calling a deleter means: close the owner, which runs `bare` once it is free to."""
     kind: Any = signature.parameters[0]
     results = [None if signature.result is void else signature.result.from_c(0)]
     if isinstance(pointer, Pointer):
@@ -65,7 +66,7 @@ def refuse_to_free(pointer: Any, signature: Signature) -> None:
 
 
 def refuse_second_owner(pointer: Any, others: Iterable[Any], what: str) -> None:
-    """A field's value may only be given to a call that is about that field's own record."""
+    """Raise if a record's field owns the pointer, unless that record is among `others`."""
     if slot := slot_of(pointer):
         records = (view_of(each) for each in others if isinstance(each, Pointer) and each)
         if not any(0 <= slot - view.here() < view.element.size for view in records):
@@ -82,7 +83,7 @@ def retire(pointer: Any, reason: str = "is closed", freed_by_c: bool = False) ->
 
 
 def adoption(use: Use, signature: Signature, value: Any, argument: Any) -> Iterator[Step]:
-    """Raise if C may not free something that it is about to; else yield what follows the call."""
+    """Raise if C cannot free what it adopts or frees; else yield the steps for after the call."""
     kind, call = signature.parameters[signature.names.index(use.name)], f"{signature.name}()"
     if use.adopted and argument.value:
         require_from_c(argument.owner, f"{use.name} of {call}")

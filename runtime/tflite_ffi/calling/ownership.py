@@ -22,10 +22,11 @@ from .signature import Functions, Signature, Values
 _POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
 _C_FREE = "free"
 Plan = tuple[list[Use], list[Step]]
+"""What C takes over in one call, and the steps to run when it has returned."""
 
 
 class Ownership:
-    """The steps before and after one function. They get its arguments, plain and converted."""
+    """The steps that one function's contract asks for, before and after each call."""
 
     def __init__(self, signature: Signature, functions: Functions) -> None:
         self._signature, self._functions = signature, functions
@@ -62,6 +63,7 @@ class Ownership:
         self.has_after = bool(self.has_before or self._retained or self._says_of_given(RESULT))
 
     def _says_of_given(self, name: str) -> bool:
+        """Whether the contract gives a pointer from C an owner, a size or something to keep."""
         use = self._contract[name]
         keeps = any(name in each.kept_by + each.copied_by for each in self._lent)
         return bool(use.frees_with or use.view_of or isinstance(use.extent, Count) or keeps)
@@ -74,7 +76,7 @@ class Ownership:
         )
 
     def before(self, values: Values, arguments: Values) -> Plan:
-        """Return what is settled now, since the call may change what it depends on."""
+        """Check and prepare a call. Plan now, since C may change what the conditions read."""
         taken, steps = self._applying(self._taken, values, arguments), list[Step]()
         for use in self._applying(self._adopted, values, arguments):
             place = self._place[use.name]
@@ -92,13 +94,13 @@ class Ownership:
                     f"call uses it; close that first, or pass {use.freed_if}=False"
                 )
         for name in self._swapped:
-            # Only a handle tells afterwards whose pointer C replaced.
+            # Only a handle object can be closed and refilled if C replaces its pointer.
             argument = arguments[self._place[name]]
             if not isinstance(argument, HandleSlot):
                 raise TypeError(f"{self._call} may free {name}, so pass the handle itself")
             refuse_to_free(argument.handle, self._signature)
         for name in self._outs:
-            # What C then leaves alone must not be taken for something that it gave.
+            # Clear each out-parameter, so that an old value is not taken for a result.
             if self._contract[name].direction == "out":
                 for slot in self._slots(name, values, arguments):
                     ctypes.memset(slot, 0, _POINTER_SIZE)
@@ -113,7 +115,7 @@ class Ownership:
         return taken, steps
 
     def _goes_back(self, place: int, arguments: Values) -> bool:
-        """Whether a handle is given to the very object that it lives in, which may end it."""
+        """Whether the call also gets the object that a handle is part of, which may free it."""
         kind: Any = self._signature.parameters[place]
         owner = arguments[place].owner
         return (
@@ -138,7 +140,7 @@ class Ownership:
         for step in steps:
             step()
         succeeded = not success or raw in success
-        # Nothing, or a status of 0, means success where the contract does not say what does.
+        # If the contract lists no results for success, None and 0 count as that.
         if self._contract.replaces and (succeeded if success else not raw):
             for name in self._holders:
                 holder = self._holder(name, arguments)
@@ -151,7 +153,7 @@ class Ownership:
             if argument.owner and argument.owner.address != argument.slot.value:
                 self._forget(argument.owner)
         for use in self._freed_now(values) if self._freed else ():
-            # A status does not tell whether C got that far, and a leak beats a double free.
+            # Even after a failure C may have freed it, and a leak beats a double free.
             place = self._place[use.name]
             if owner := HANDLES.find(arguments[place].value):
                 self._forget(owner)
@@ -168,7 +170,7 @@ class Ownership:
         return result
 
     def interrupted(self, values: Values, arguments: Values, plan: Plan) -> None:
-        """Ctrl-C kept `after` from finishing. C may own these, and a leak beats a double free."""
+        """After Ctrl-C, assume that C took over what it was to: a leak beats a double free."""
         for use in plan[0]:
             self._hand_over(use, values, arguments)
 
@@ -194,7 +196,7 @@ class Ownership:
             and not argument.slot.value
             and self._says_of_given(f"*{name}")
         ):
-            return Owner()  # what C stores in an empty handle does the borrowing
+            return Owner()  # a dummy: the object that C stores in the handle will borrow
         return lasting(self._owner(name, arguments) or FOREVER)
 
     def _result(self, raw: Any, values: Values, arguments: Values) -> Any:
@@ -258,7 +260,7 @@ class Ownership:
         if use.frees_with:
             is_malloced = use.frees_with == _C_FREE
             free = system.free if is_malloced else self._functions.deleter(use.frees_with)
-            # The count that C made it with is all the room that it has.
+            # A flexible array has room only for the count that C made it with.
             room = kind.target.size_at(address) if isinstance(kind.target, RecordKind) else None
             owner = Owner(None, address, room)
             HANDLES.add(owner)
@@ -282,7 +284,7 @@ class Ownership:
         return kept
 
     def _key(self, holder: str, values: Values, arguments: Values) -> object:
-        """Return what a later call, which ends this one's borrowing, has in common with it."""
+        """Return the key of what a call lends. A later call with the same key replaces that."""
         by = self._contract.replaces
         which = int(values[self._place[by]]) if isinstance(by, str) else None
         return self._signature.name, arguments[self._place[holder]].value, which

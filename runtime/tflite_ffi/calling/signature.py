@@ -18,7 +18,7 @@ Values = Sequence[Any]
 
 
 class Signature:
-    """Resolved on first use, so that declaring a function imports nothing."""
+    """A function's names, types and contract. Types resolve on first use, which may import."""
 
     def __init__(
         self,
@@ -48,7 +48,7 @@ class Signature:
 
     @functools.cached_property
     def spelling(self) -> str:
-        """Equal for two callback classes exactly when one can stand for the other."""
+        """The C type as text, which is equal for callback classes that can replace each other."""
         fixed = ", ".join(kind.name for kind in self.parameters)
         return f"{self.result.name}({fixed}{', ...' if self.variadic else ''})"
 

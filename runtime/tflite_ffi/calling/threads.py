@@ -1,4 +1,14 @@
-"""Takes what a callback raises to the call that led to it."""
+"""Carries what a callback raises, Ctrl-C included, out to the Python call that led to it.
+
+An exception cannot pass through C. So `_run_callback` catches it and leaves it in the thread's
+`Calls`, and the compiled call raises it once C returns.
+
+Ctrl-C needs more. Python handles a signal that arrived while C ran as soon as Python code runs
+again. In a callback that is the start of the function, ahead of any `try`: ctypes would print the
+`KeyboardInterrupt` and drop it, every time, and C would get garbage for a result. A paused
+generator, however, resumes inside its `try`. So the first Python code of each callback is such a
+generator, `_signal_catcher`.
+"""
 
 from __future__ import annotations
 
@@ -8,28 +18,29 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-_DOORS = 4  # a signal handler or a finalizer may call back while a door is in use
+_CATCHERS = 4  # a signal handler or a finalizer may start a callback while one of them runs
 NULL_ON_ERROR = 2
-"""Stands for True in `in_call`, during a function whose contract says `null_on_error`."""
+"""The value of `Calls.in_call` during a function whose contract says `null_on_error`."""
 
 
 class Calls:
-    """The C calls of one thread, since the innermost callback began."""
+    """The state of one thread's calls into C. Each callback starts with a fresh state."""
 
     __slots__ = ("entering", "error", "in_call", "interrupt")
 
     def __init__(self) -> None:
         self.in_call: int = False
+        """Whether a call from Python is in progress, which can raise what a callback does."""
         self.error: Any = None
         """What a callback raised, until the call raises it again."""
         self.interrupt: BaseException | None = None
-        """What a signal handler raised inside a door."""
+        """What a signal handler raised in `_signal_catcher`, for the callback to raise."""
         self.entering = 0
-        """How many callbacks have passed a door and not yet started."""
+        """How many callbacks have left `_signal_catcher` but not reached `_run_callback`."""
 
 
 threads = threading.local()
-"""Has `calls` once `calls_of_this_thread` has run. A subclass would be slower to read."""
+"""Its attribute `calls` is this thread's `Calls`, once `calls_of_this_thread` has run."""
 
 
 def calls_of_this_thread() -> Calls:
@@ -41,8 +52,8 @@ def _run_callback(callback: Callable[[Any], Any], failure: Callable[[int], Any],
     calls = threads.calls
     in_call, error, entering = calls.in_call, calls.error, calls.entering and calls.entering - 1
     if error is KeyboardInterrupt and not entering:
-        error = None
-    # The callback's own calls must not raise what is meant for the one around it.
+        error = None  # `_signal_catcher` set it in case this function never started
+    # Calls that the callback makes must not raise an error that is waiting for the outer call.
     calls.in_call, calls.error, calls.entering = False, None, 0
     try:
         if calls.interrupt is not None:
@@ -61,17 +72,18 @@ def _run_callback(callback: Callable[[Any], Any], failure: Callable[[int], Any],
         del error  # or it would be in a cycle with its own traceback
 
 
-def _door(calls: Calls) -> Iterator[Callable[..., Any]]:
-    is_open = False
+def _signal_catcher(calls: Calls) -> Iterator[Callable[..., Any]]:
+    """Yield `_run_callback` each time, after catching what a waiting signal raises."""
+    has_started = False
     while True:
         try:
             while True:
-                # A signal in the instant after the door stops the callback from starting, and
-                # ctypes swallows it. So the call is told to raise, until the callback does start.
-                if is_open and calls.in_call:
+                # A signal just after the yield would stop `_run_callback` from starting, and
+                # ctypes would drop it. So assume that it came, until that function does start.
+                if has_started and calls.in_call:
                     calls.entering += 1
                     calls.error = KeyboardInterrupt if calls.error is None else calls.error
-                is_open = True
+                has_started = True
                 yield _run_callback
         except GeneratorExit:
             return
@@ -80,21 +92,19 @@ def _door(calls: Calls) -> Iterator[Callable[..., Any]]:
 
 
 class _Entrance(threading.local):
-    """Calling it is calling `_run_callback`, but safe from Ctrl-C.
+    """Calling it resumes an idle `_signal_catcher`, and then calls the function that it yields.
 
-    Python handles a signal that arrived while C ran in the next Python code. In a function, that
-    is ahead of any `try`, so the exception would be lost and C would get garbage. A generator
-    resumes inside its `try`. So the way in leads through one, with no other Python code before it.
+    It is made of built-in functions, since a Python function would get the signal first.
     """
 
     def __init__(self) -> None:
-        doors = [_door(calls_of_this_thread()) for _ in range(_DOORS)]
-        for door in doors:
-            next(door)
-        unused = itertools.filterfalse(operator.attrgetter("gi_running"), itertools.cycle(doors))
-        self.pass_door = map(next, unused).__next__
+        catchers = [_signal_catcher(calls_of_this_thread()) for _ in range(_CATCHERS)]
+        for catcher in catchers:
+            next(catcher)
+        idle = itertools.filterfalse(operator.attrgetter("gi_running"), itertools.cycle(catchers))
+        self.catch_signal = map(next, idle).__next__
 
-    __call__: Any = property(operator.methodcaller("pass_door"))
+    __call__: Any = property(operator.methodcaller("catch_signal"))
 
 
 entrance: Any = _Entrance()

@@ -26,13 +26,16 @@ RESULTS_KEPT = 64
 
 
 class Unconverted(functools.partial[Any]):
-    """A callback that takes its arguments as ctypes has them: a pointer is an address, or None."""
+    """A kernel's callback on the unchecked path: each pointer arrives as an address, or None."""
 
 
 def implement(
     signature: Signature, functions: Functions, function: Callable[..., Any], error: Any
 ) -> Owner:
-    """C gets `error` if the function raises or, for a name, what that C function returns."""
+    """Return the owner of a callback's machine code.
+
+    If the function raises, C gets `error`. If that is a name, it gets that C function's result.
+    """
     if isinstance(signature.result, RecordKind):
         raise TypeError(
             f"{signature.name}: ctypes cannot return {signature.result.name} by value from Python"
@@ -98,7 +101,7 @@ def _runner(
 
 
 def _sender(signature: Signature) -> Callable[[Any], Any]:
-    """Return what converts a callback's results, and keeps what they point to."""
+    """Return a function that converts a callback's result, and keeps alive what that points to."""
     kind, keeper = signature.result, Owner()
     is_brief = not signature.contract[RESULT].static
     evicts = is_brief and isinstance(kind, PointerKind) and kind.target is not void

@@ -20,7 +20,7 @@ def newest_of(values: Sequence[Any]) -> Any:
 
 
 class Variants:
-    """How one library declares each name. `define` gives a name's definition in a module."""
+    """How one library declares each name. `define(module, name)` finds a variant's definition."""
 
     def __init__(
         self, releases: Releases, fit: Fit, library: str, define: Callable[[str | None, str], Any]
@@ -57,6 +57,7 @@ class Variants:
         ]
 
     def is_known(self, name: str) -> bool:
+        """Whether all the releases that the library may be of declare a name, and alike."""
         letters = self._letters.get(name, SHOWN)
         return len(letters) == 1 and ABSENT not in letters
 

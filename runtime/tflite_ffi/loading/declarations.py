@@ -47,7 +47,7 @@ class Function(NamedTuple):
     symbol: str
     signature: Signature
     varies: bool
-    """Whether nothing has checked the number of arguments yet."""
+    """Whether some release has another number of parameters."""
 
 
 class Variable:
@@ -73,7 +73,7 @@ class Variable:
 
 
 class Declarations:
-    """The tables are filled as the modules are imported."""
+    """A package's functions, callback classes and variables. Each module adds its own at import."""
 
     def __init__(self, package: str, modules: Mapping[str, str]) -> None:
         self.package, self.modules = package, modules
@@ -89,7 +89,7 @@ class Declarations:
         return vars(self.module(self.modules[name])) if name in self.modules else {}
 
     def definition(self, module: str | None, name: str) -> Any:
-        """Return a name's definition in a module of variants or, with None, as it is shown."""
+        """Return a name's definition in an earlier release's module; for None, the newest."""
         return vars(self.module(module))[name] if module else self.beside(name).get(name)
 
     def function(self, module: str | None, name: str) -> Function | None:

@@ -20,10 +20,10 @@ class Release(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """A declaration is safe to use if all of `candidates` have it alike."""
+    """The releases that a library may be of. A declaration is safe if they all have it alike."""
 
     candidates: tuple[int, ...]
-    """Places in the list of releases."""
+    """Their indices in `Releases.known`."""
     releases: tuple[str, ...]
     """Their names."""
     relation: str
@@ -44,9 +44,9 @@ class Releases(NamedTuple):
 
     known: Sequence[Release]
     marks: Sequence[tuple[str, Mapping[str, str]]] = ()
-    """For each header, the functions that it always has; and the others, by pattern.
+    """For each header: the functions that every release has, and the others by pattern.
 
-    There, `+` is declared, `-` is not though the header is recorded, and `?` is unknown.
+    In these patterns, `+` is declared, `-` is not, and `?` means that the header is not recorded.
     """
     modules: Mapping[str, str] = {}
     """The module of each letter in `variants`."""

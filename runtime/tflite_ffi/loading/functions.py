@@ -21,7 +21,7 @@ from .library import Loaded
 class LibraryFunctions:
     """Compiles each function for one library, when it is first asked for.
 
-    `declared` gives a function as a module of variants has it or, for None, as it is shown.
+    `declared(module, name)` finds a function in an earlier release or, with None, in the newest.
     """
 
     def __init__(
@@ -46,7 +46,9 @@ class LibraryFunctions:
             return shown
         others = [self._declared(each, name) or shown for each in self.variants.modules_of(name)]
         if not any(self.library.exports(each.symbol) for each in [*others, shown]):
-            self.library.address(shown.symbol)  # that it is missing is the plainer cause
+            self.library.address(
+                shown.symbol
+            )  # raises MissingSymbolError, the plainer of two causes
         return self._declared(self.variants.module_of(name), name) or shown
 
     def _supports(self, name: str) -> bool:
@@ -79,14 +81,14 @@ class LibraryFunctions:
         return function if is_shown else call
 
     def deleter(self, name: str) -> Callable[[int], Any]:
-        # Compiled now, since that imports. Before Python 3.12, an import fails if the collector
-        # interrupts it with another.
+        # Compile it now, since that may import a module, and the collector may be its first
+        # caller. Before Python 3.12, an import fails if another one interrupts it.
         if self.supports(name):
             self._bare(name)
         return lambda address: self._bare(name)(VoidPointer(address))
 
     def unchecked(self, name: str) -> Any:
-        """Return a function that checks no argument, and takes a pointer as its address."""
+        """Return a function for the unchecked path of kernels: each pointer is a plain address."""
         symbol, signature, _ = self._function(name)
         wires = (kind.wire for kind in (signature.result, *signature.parameters))
         function = signature.function_type(*wires)(self.library.address(symbol))

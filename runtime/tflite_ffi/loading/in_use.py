@@ -19,11 +19,13 @@ from .library import Library, Loaded
 
 
 class InUse:
+    """Loads a package's library, and points the package's functions and classes at it."""
+
     def __init__(self, declarations: Declarations, library: Library, releases: str | None) -> None:
         self.declarations, self._library, self._releases_module = declarations, library, releases
         self._name = declarations.package
         self.calls: dict[str, Callable[..., Any]] = {}
-        """What the body of each generated function calls. Its first call binds it."""
+        """By name, what each generated function calls: `_first_call`, and then the compiled one."""
         self._current: LibraryFunctions | None = None
         self._lock = threading.RLock()
 
@@ -31,7 +33,10 @@ class InUse:
         return self._functions_in(self._library.open(self._name, path))
 
     def use(self, path: str | os.PathLike[str] | None = None, *, callers: int) -> LibraryFunctions:
-        """`callers` is how many of our functions stand between this one and the user's code."""
+        """Switch to the library at `path`, or load the default one unless one is in use.
+
+        `callers` counts our frames above this one, so that a warning names the user's line.
+        """
         with self._lock:
             if path is not None or self._current is None:
                 before, now = self._current, self.open(path)
@@ -107,6 +112,7 @@ class InUse:
         return functions.checked(name)
 
     def library_of(self, variable: str) -> Loaded:
+        """Return the library in use; raise if it declares a variable in an unknown way."""
         in_use = self.use(callers=3)
         if in_use.variants and in_use.library.exports(self.declarations.variables[variable].symbol):
             in_use.variants.module_of(variable)

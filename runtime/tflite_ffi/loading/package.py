@@ -24,10 +24,11 @@ _RUNTIME = sys.modules[__name__.removesuffix(".loading.package")]
 
 
 class Package:
-    """`modules` says which module defines each name; the two tables of reasons, what none does.
+    """The state of one generated package.
 
-    `releases` is the module that says how the releases differ, `earlier` has the modules of the
-    names that the newest one lacks, and `changing` the constants whose value differs.
+    `modules` says which module defines each name, and `skipped` and `skipped_functions` why none
+    does. `releases` is the module that says how the releases differ, `earlier` has the modules of
+    the names that the newest one lacks, and `changing` lists the constants whose value differs.
     """
 
     def __init__(
@@ -184,7 +185,7 @@ class Package:
             for name, module in self._shown.items()
             if name in spaces[module] or name in self._constants
         ]
-        # At once, since whoever asks for the list goes on to ask for each name.
+        # Put the names in the package now, since `import *` goes on to ask for each.
         lasting = set(shown).difference(self._changing, self._constants)
         own = vars(sys.modules[self.name])
         for name in lasting.difference(own):

@@ -28,7 +28,7 @@ class Entry(NamedTuple):
 
 
 def report(in_use: InUse, version: str | None, exports: Collection[str]) -> dict[str, Any]:
-    """Return plain data. The classes are adapted to the library, so use a process of its own."""
+    """Return the report as plain data. This adapts the package's classes, so run it in a child."""
     variants = in_use.variants_for(version, exports.__contains__, "the library")
     assert variants is not None, "only a package of a release has releases to fit"
     listing = _Listing(in_use.declarations, variants, exports)
@@ -48,7 +48,7 @@ class _Listing:
     ) -> None:
         self._declarations, self._variants, self._exports = declarations, variants, exports
         self.symbols: set[str] = set()
-        """Those that some declaration is bound to."""
+        """The symbols that some declaration is bound to."""
         variants.adapt(None)
 
     def entries(self) -> Iterator[Entry]:

@@ -22,7 +22,7 @@ _SHOWN = 8
 def _numpy_type(storage: Any) -> Any:
     import numpy
 
-    # Given the ctypes class, NumPy runs Python code and turns a Ctrl-C there into dtype(object).
+    # Pass the type's code: given a ctypes class, NumPy can swallow a Ctrl-C and give dtype(object).
     code = getattr(storage, "_type_", None)
     return numpy.dtype(code if isinstance(code, str) and code in "?bBhHiIlLqQfdg" else storage)
 

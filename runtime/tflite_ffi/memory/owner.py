@@ -18,7 +18,7 @@ _MALLOC_ALIGNMENT = 16
 
 
 class Totals:
-    """Live allocations and C handles."""
+    """The size and number of live allocations and C handles, for `Pointer.totalBytes`."""
 
     bytes = 0
     count = 0
@@ -31,13 +31,13 @@ class Given(NamedTuple):
     owner: Owner | None
     size: int | None
     owned: bool
-    """Whether it is ours to free, or lives inside `owner`."""
+    """Whether Python must free the memory. If not, it is a part of `owner`."""
 
 
 class Owner:
     """One allocation, C handle or callback.
 
-    Closing ends Python's use of it at once. It is freed when its last borrower is.
+    Closing it ends Python's use of it at once, but it is freed only when nothing borrows it.
     """
 
     __slots__ = (
@@ -76,21 +76,21 @@ class Owner:
         self.unreachable = False
         self.references = 0
         self.retained = 0
-        """How many more references C counts, each of which needs its own call of `free`."""
+        """How many extra references C counts to the object. Each needs its own call of `free`."""
         self.borrowers = 0
         self.calls = 0
         """How many C calls that were given this memory have yet to return."""
         self.caller = ""
-        """The latest of those calls."""
+        """The name of the C function that was given this memory last."""
         self.given: dict[int, Given] | None = None
         """What C stored in this memory as an out-parameter, by the address of the pointer."""
         self.held: dict[Hashable, tuple[Owner, ...]] = {}
-        """What this memory points to. An integer key is the address of the pointer."""
+        """The owners that this one borrows. An integer key is the address of a pointer to them."""
         self.lease: weakref.ref[Owner] | None = None
-        """The owner of the views that must not outlast this, even if they borrow it."""
+        """The `Lease` on this object, if any. It is closed when this owner is."""
 
     def need_finalizer(self) -> None:
-        """Say that something must be undone when this is collected."""
+        """Give this owner a `__del__`, since it now has something to undo. See `Finalized`."""
         if type(self) is Owner:
             self.__class__ = Finalized
 
@@ -143,7 +143,7 @@ class Owner:
             _give_back(self._release())
 
     def disown(self) -> None:
-        """Leave the freeing to someone else."""
+        """Forget how to free the memory, because it is freed or someone else will free it."""
         self.free = None
         self.count(-1)
         if self.storage is None:
@@ -178,7 +178,12 @@ class Owner:
 
 
 class Finalized(Owner):
-    """Most owners do without `__del__`, because Python loses a Ctrl-C that lands in one."""
+    """An owner that has something to free or let go of when it is collected.
+
+    Python drops a `KeyboardInterrupt` that lands in a `__del__`. So an owner takes this class only
+    while it needs to, and the brief owners of a call's buffers never do. In a loop of calls with a
+    buffer, that loses none of 1,000 Ctrl-Cs, where a `__del__` on every owner loses about 80.
+    """
 
     __slots__ = ()
 
@@ -186,7 +191,7 @@ class Finalized(Owner):
         # At exit a C deleter could call back into modules that are half gone.
         if finalizing():
             return
-        # In a garbage cycle a borrower's deleter may yet call back into Python and use this.
+        # Stay open while borrowed: in a garbage cycle, a borrower's deleter may yet use this.
         if not self.collectable:
             self.free = None
         self.unreachable = True
@@ -233,7 +238,7 @@ def end_lease(owner: Owner, reason: str) -> None:
 
 
 class Unfit(Owner):
-    """Stands in for the owner of something that was built for another library's declaration."""
+    """Replaces the owner of a record whose layout is not the loaded library's. Any use raises."""
 
     __slots__ = ()
 
@@ -262,7 +267,7 @@ def _give_back(borrowed: Iterable[Owner]) -> None:
 
 
 class _Handles(dict[int, "weakref.ref[Owner]"]):
-    """Not a WeakValueDictionary, which takes ten times as long to find nothing."""
+    """Owners by address, held weakly. A WeakValueDictionary is ten times slower on a miss."""
 
     def find(self, address: int) -> Owner | None:
         reference = self.get(address)
@@ -282,16 +287,16 @@ HANDLES = _Handles()
 """The owner of each live C handle, so that any pointer to it finds the same one."""
 
 UNCLAIMED: set[Owner] = set()
-"""The handles that C stored where no pointer object can find them. They wait for their deleter."""
+"""Keeps the handles that C stored in a plain buffer, until their deleter is called."""
 
 NOBODY = Owner()
-"""Counts the calls on memory that has no owner."""
+"""Takes the place of an owner in a call, for an argument that has none."""
 
 FOREVER = Owner()
-"""Borrows on behalf of C memory whose lifetime is unknown."""
+"""Keeps for good whatever is borrowed by C memory of unknown lifetime."""
 
 ASTRAY = Owner()
-"""The guard of a record that is NULL, empty or not at the address where ctypes has it."""
+"""An always closed `_guard_`, for a record that is NULL, empty or moved to another position."""
 ASTRAY.closed = "is astray"
 
 
@@ -324,6 +329,7 @@ def copy_memory(
 
 
 def _slots(owner: Owner, start: int, size: int) -> dict[int, tuple[Owner, ...]]:
+    """Return what the pointers in a range of bytes borrow, by the address of each pointer."""
     candidates = range(start, start + size) if size < len(owner.held) else list(owner.held)
     return {
         slot: owner.held[slot]

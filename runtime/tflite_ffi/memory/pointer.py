@@ -345,7 +345,7 @@ class _Void(Kind):
 
 
 class _Window(ctypes.c_char * (2**31 - 1 if ctypes.sizeof(c_void_p) == 4 else 2**47)):  # type: ignore[misc]
-    """Exports any memory, to be sliced: ctypes would keep an array class for every size."""
+    """A byte array of the largest size, to slice. ctypes would keep a class for every real size."""
 
 
 void = Pointer._element_ = _Void()
@@ -357,6 +357,7 @@ def _untyped(address: int | None, size: int | None) -> VoidPointer | None:
 
 
 def _place(pointer: Pointer) -> int:
+    """Return the address at the position, even of a closed pointer."""
     view = view_of(pointer)
     return view.address + (view.position and view.position * view.element.size)
 

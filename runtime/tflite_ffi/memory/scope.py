@@ -84,7 +84,7 @@ class PointerScope:
 
 
 def take_charge(pointer: Viewed) -> None:
-    """Make a new pointer the one that closes its owner."""
+    """Let closing a new pointer close its owner, and attach it to the innermost scope that fits."""
     view = view_of(pointer)
     assert view.owner is not None
     view.owns = True

@@ -21,6 +21,8 @@ _FAMILIES = {
 
 
 class Source(NamedTuple):
+    """The memory behind a value that is used as a pointer."""
+
     address: int
     size: int | None = None
     """The bytes from the address to the end, where known."""

@@ -22,11 +22,11 @@ class Kind:
     storage: Any
     """The ctypes type with this type's size and alignment."""
     item: Item | None = None
-    """None where any memory will do."""
+    """What memory of this type holds; None if a pointer to it may point at anything."""
     doubt: str | None = None
-    """Why the size in the loaded library is not known, though a value fits in `size`."""
+    """The error to raise if the loaded library's size is uncertain. `size` is then the largest."""
     refusal: str | None = None
-    """Why no value can be made for the loaded library."""
+    """The error to raise if no value of this type can be made for the loaded library."""
 
     @functools.cached_property
     def size(self) -> int:
@@ -80,7 +80,7 @@ class Kind:
         yield offset, self.storage
 
     def parts(self) -> list[Kind]:
-        """The types that a value holds or points to."""
+        """Return the types that a value holds or points to."""
         return []
 
     def __repr__(self) -> str:
@@ -146,9 +146,9 @@ class View:
         self.owns = False
         """Whether closing this pointer closes the owner."""
         self.inside = False
-        """Whether a contract says that this is a part of its owner, which nothing else frees."""
+        """Whether a contract says that the memory is a part of another object, so is not freed."""
         self.outer: tuple[Any, Any] | None = None
-        """For a union inside a record that knows more of its pointers: that record and field."""
+        """For a union whose pointers have a contract: the record that holds it, and its field."""
         self.slot = 0
         """The address of the field that this was read from, if C frees what that points to."""
         self.readonly = readonly
@@ -191,7 +191,7 @@ class Viewed:
     __slots__ = ()
     _view_: View
     _argument_: Any
-    """What the last call made of this pointer, for as long as the next one can use that."""
+    """This pointer as a checked `Argument`, kept for the next call; None if it must be redone."""
 
     def _first_view_(self) -> View:
         """Make the view of an instance that was built without one."""

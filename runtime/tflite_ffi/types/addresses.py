@@ -57,7 +57,7 @@ class Address(NamedTuple):
 
     @classmethod
     def converted(cls, value: Any, kind: PointerKind) -> Address:
-        """Like `of`, and with what only a known type makes a pointer of, such as a list."""
+        """Like `of`, but also take what needs a type to become a pointer, such as a list."""
         if isinstance(value, Viewed) or not (
             isinstance(value, int | list | tuple | os.PathLike) or callable(value)
         ):

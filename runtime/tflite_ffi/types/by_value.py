@@ -67,6 +67,7 @@ def _members(record: Kind, is_oddly_aligned: bool) -> list[Any]:
 
 
 def _eightbytes(leaves: list[tuple[int, Any]], size: int) -> list[Any]:
+    """System V passes each 8 bytes in a floating-point register if they hold only floats."""
     if any(each is not PADDING and offset % ctypes.alignment(each) for offset, each in leaves):
         raise TypeError("it has a misaligned member")
     members: list[Any] = []

@@ -27,11 +27,11 @@ class Argument(ctypes.c_void_p):
     def __init__(self, address: int, owner: Owner | None, size: int | None) -> None:
         self.value, self.owner, self.size = address, owner, size
         self.guard = owner or NOBODY
-        """What counts the call."""
+        """The owner that must be open, and that counts the call so that nothing closes it."""
         self.words: memoryview | None = None
         """The addresses in a short array of pointers, once a check has looked at them."""
         self.wire = _as_argument(address)
-        """The address in the form that ctypes passes soonest."""
+        """The address as a ready-made ctypes argument, which a call need not convert."""
 
 
 class PointerKind(Kind):
@@ -108,7 +108,7 @@ class PointerKind(Kind):
         return target.pointer(View(raw, target, count, owner))
 
     def from_given(self, given: Given) -> Any:
-        """Return a pointer that C gave under a contract."""
+        """Return the pointer object for a result or out-parameter that has a contract."""
         size = self.target.size
         count = given.size // size if given.size is not None and size else None
         pointer = self.from_c(given.address, given.owner, count)
@@ -225,7 +225,8 @@ class ArrayKind(Kind):
         count = len(values)
         if self.length is not None and count > self.length:
             raise ValueError(f"{count} values do not fit in {self.name}")
-        # Build it aside, so that a bad value changes nothing and the source may overlap.
+        # Build the array elsewhere first, so that a bad value changes nothing.
+        # That also lets the source overlap it.
         size = (count if self.length is None else self.length) * element.size
         staged = allocate(size, element.alignment)
         for index, each in enumerate(values):

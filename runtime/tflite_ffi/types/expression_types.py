@@ -1,4 +1,4 @@
-"""Finds the type of an expression. That of a macro depends on the arguments."""
+"""Finds the C type of an expression, which in a macro depends on the arguments."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ Expression = tuple[Any, ...]
 Type = str | Kind
 """A number's type, or what a pointer points to."""
 _UNTYPED = Kind()
-"""What None points to."""
+"""The target type of an argument that is None."""
 NO_NUMBER = "void"
 PLACES = ("field", "[]")
 _TYPE_FIRST = ("value", "parameter", "cast", "pointer", "call", "apply", "object", "copy", "swap")
@@ -76,7 +76,7 @@ def stored(expression: Expression) -> tuple[Kind, int | None]:
     if target is _UNTYPED:
         if symbol == "[]" or len(rest) == 1:
             raise UntypedError("this pointer is NULL, and None does not say what it would point to")
-        return kind_of(rest[1]), rest[2]  # as all the records with such a field declare it
+        return kind_of(rest[1]), rest[2]  # the type that the generator found for the field
     if symbol == "[]":
         return target, None
     field = field_of(target, rest[0])

@@ -112,7 +112,7 @@ def _address(expression: Expression) -> Address:
 
 
 def _cast(type_: str, operand: Expression) -> Any:
-    """A pointer becomes a number, though not if it is an argument that was hardly meant as one."""
+    """Cast to a number. A pointer gives its address, but a buffer or text argument is refused."""
     is_meant = operand[0] != "argument" or isinstance(operand[1], Viewed | ctypes.c_void_p)
     holds_address = bits_of(type_) in (1, c_ssize_t.size * 8) and not is_float(type_)
     if is_meant and holds_address and not is_number(operand):
@@ -121,7 +121,7 @@ def _cast(type_: str, operand: Expression) -> Any:
 
 
 def _size(expression: Expression) -> int:
-    """An argument may also be a type."""
+    """Evaluate `sizeof`, whose argument may be a value or a type."""
     given = expression[1] if expression[0] == "argument" else None
     if expression[0] in PLACES:
         given = stored(expression)[0]
@@ -139,13 +139,14 @@ def _size(expression: Expression) -> int:
 
 
 def _choose(expression: Expression) -> Any:
+    """Evaluate `?:`, whose type depends on both branches."""
     chosen = expression[2 if _is_true(expression[1]) else 3]
     try:
         type_ = type_of(expression)
-    except UntypedError:  # in the other branch
+    except UntypedError:  # the branch that is not taken reads through None
         if is_number(chosen) and not 0 <= (value := _number(chosen)) < 2**24:
             raise
-        return value if is_number(chosen) else evaluate(chosen)  # the same in every type
+        return value if is_number(chosen) else evaluate(chosen)  # exact in any type
     if isinstance(type_, str):
         return convert(_number(chosen), type_)
     is_null = chosen[0] != "argument" and is_number(chosen)
@@ -153,7 +154,7 @@ def _choose(expression: Expression) -> Any:
 
 
 def _passed(expression: Expression) -> Any:
-    """Evaluate what goes back to C, which needs a `const char*` itself and not a copy."""
+    """Evaluate an argument for C. A `const char*` stays a pointer, and is not copied to bytes."""
     if expression[0] in (*PLACES, "pointer", "address", "+", "-", "?:"):
         with contextlib.suppress(UntypedError):
             if type_of(expression) is c_char:
@@ -227,7 +228,7 @@ def constant(expression: Expression) -> Any:
 
 
 def _object(spelling: Any, members: Any, *, readonly: bool) -> Any:
-    """Each member is the names and indices that lead to it, and then its value."""
+    """Build a record or array. Each of `members` is a path of names and indices, then a value."""
     kind = kind_of(spelling)
     owner = allocate(kind.size, kind.alignment)
     whole = kind.load(owner.address, owner)

@@ -64,7 +64,7 @@ class Field(property):
         return self.kind is not String and isinstance(self.kind, (Scalar, PointerKind))
 
     def connect(self, cls: type, descriptor: Any = None) -> None:
-        """Become a property of a class: a quicker one, given ctypes' descriptor of the field."""
+        """Become a property of a class. Given ctypes' descriptor of the field, use `accessors`."""
         doc = self.__doc__
         if descriptor:
             stored = sys.intern(f"_stored_{self.name}_")
@@ -117,8 +117,8 @@ class Field(property):
             return kind.load(address, view.owner, count=max(getattr(record, self.length), 0))
         value = self._sized(record, view, address).load(address, view.owner, view.readonly)
         if isinstance(kind, PointerKind):
-            is_cs = view.owner is None or view.owner.storage is None
-            if self.freed is True and not self.length and is_cs and isinstance(value, Viewed):
+            is_in_c = view.owner is None or view.owner.storage is None
+            if self.freed is True and not self.length and is_in_c and isinstance(value, Viewed):
                 view_of(value).slot = address
             counter = view.outer or (record, self)
             return _bounded(value, *counter)
@@ -137,7 +137,7 @@ class Field(property):
             for part in parts:
                 leave_to_c(part)
                 if isinstance(self.kind, PointerKind):
-                    (view.owner or FOREVER).hold(address, [part])  # to close it when C frees it
+                    (view.owner or FOREVER).hold(address, [part])  # lets `owner_at` find it
 
     def is_freed_in(self, record: Any) -> bool:
         if isinstance(self.freed, tuple):
@@ -145,7 +145,7 @@ class Field(property):
         return self.freed
 
     def _parts_in(self, value: Any, record: Any, view: View) -> list[Owner]:
-        """Return the owners that C takes over with a value. A record of Python's only borrows."""
+        """Return the owners that C takes over if this field is set: none, in Python's memory."""
         holder, field = view.outer or (record, self)
         is_pythons = view.owner is not None and view.owner.storage is not None
         if not field.freed or is_pythons or not field.is_freed_in(holder):
@@ -222,7 +222,7 @@ class Field(property):
 
     @property
     def identity(self) -> tuple[object, ...]:
-        """Equal for the fields of two releases that can stand for each other."""
+        """A key that is equal for two releases' fields if they have one name, place and type."""
         type_ = None if self.spelling is None or self.bits else self.kind.name.replace("const ", "")
         return self.name, self.offset, self.shift, self.bits, type_
 

@@ -10,7 +10,8 @@ from .derived import ArrayKind
 from .fields import Field
 
 _ALIGNERS = (ctypes.c_uint8, ctypes.c_uint16, ctypes.c_uint32, ctypes.c_uint64, ctypes.c_longdouble)
-_LONGEST_DESCRIPTION = 2000  # it can double with each level of nesting
+# ctypes describes each nested field in a string, which can double with each level of nesting.
+_LONGEST_DESCRIPTION = 2000
 
 
 class Layout(NamedTuple):
@@ -55,7 +56,7 @@ def _described_size(members: Sequence[Field]) -> int:
 
 
 def install(cls: Any, members: Sequence[Field], natural: bool = False) -> None:
-    """Give a class an attribute for each field. With `natural`, it has ctypes' own until now."""
+    """Give a class a property for each field. With `natural`, these replace ctypes' descriptors."""
     own = vars(cls)
     for member in members:
         if member.name:

@@ -1,4 +1,4 @@
-"""The parts of a record: what its fields point to, where C frees that with the record."""
+"""Tracks a record's parts: memory that its fields point to, and that C frees along with it."""
 
 from __future__ import annotations
 
@@ -62,7 +62,7 @@ def second_owner(what: str) -> TypeError:
 
 
 def leave_to_c(owner: Owner | None) -> None:
-    """Never free it, though Python may go on using it."""
+    """Never free an owner's memory or what it borrows, though Python may go on using them."""
     if owner is not None:
         owner.disown()
         if owner.held:

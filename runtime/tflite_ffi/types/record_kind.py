@@ -33,17 +33,18 @@ class RecordKind(Kind):
         self.realigned = bool(layout and layout.realigned)
         self.transparent = bool(layout and layout.transparent)
         self.described = 0
-        """How many fields ctypes knows of in it, at any depth."""
+        """How many fields ctypes' description of the record has, nested ones included."""
         self.fields = {member.name: member for member in members if member.name}
         self.varies = bool(vars(cls).get("_varies_"))
-        """Whether some release declares it otherwise."""
+        """Whether another release declares the record differently."""
         self._smallest, self._earlier = self.size, (self.members, self.size)
-        # A field may hide it. Python 3.13 crashes if `__get__` is not given the type too.
+        # A field may hide `from_address`, so take the metaclass's.
+        # Python 3.13 crashes if `__get__` is not given the type too.
         self.at_address = type(cls).from_address.__get__(cls, type(cls))
 
     @property
     def is_returnable(self) -> bool:
-        """A large result goes through the caller's memory, where there is room for any variant."""
+        """Whether C can return the record. If its size is unsure, it must come in memory."""
         return not self.doubt or (self._smallest > _LARGEST_IN_REGISTERS and not self.refusal)
 
     @functools.cached_property
@@ -65,7 +66,7 @@ class RecordKind(Kind):
 
     @functools.cached_property
     def _built(self) -> weakref.WeakValueDictionary[int, Any]:
-        """The instances in Python's memory, if the layout varies."""
+        """The instances in Python's memory, to review if the layout changes."""
         return weakref.WeakValueDictionary()
 
     @functools.cached_property
@@ -101,7 +102,7 @@ class RecordKind(Kind):
         return issubclass(item, self.storage) or item.__name__ in self.storage._accepts_
 
     def pointer(self, view: View) -> Any:
-        # `attach`, cut down to what a new view needs, since every pointer to a record comes here.
+        # Does the work of `attach` inline, since every pointer to a record comes this way.
         record, owner = self.at_address(view.address), view.owner or FOREVER
         record._view_, record._argument_ = view, None
         record._guard_ = owner if view.address and view.limit != 0 else ASTRAY
@@ -110,7 +111,7 @@ class RecordKind(Kind):
         return record
 
     def reached(self, address: int, guard: Owner, slot: int) -> Any:
-        # Most are read once and dropped, so the view waits for `_first_view_`.
+        # Most such records are read once and dropped, so `_first_view_` makes the view on demand.
         record = self.at_address(address)
         record._view_ = record._argument_ = None
         record._guard_, record._slot_ = guard, slot
@@ -124,9 +125,10 @@ class RecordKind(Kind):
         record._moved_()
 
     def adopt(self, variants: Sequence[Any], refusal: Callable[..., str]) -> None:
-        """Take the layout that the loaded library has one of; None is a release without it.
+        """Take the loaded library's layout, which is one of `variants`.
 
-        Of several, only what all have alike can be used.
+        None stands for a release without the record. Of several variants, only the fields that
+        all have alike can be used.
         """
         cls, self._earlier = self.storage, (self.members, self.size)
         if self.is_opaque:
@@ -155,7 +157,7 @@ class RecordKind(Kind):
             vars(self).pop(name, None)
 
     def review_instances(self, refusal: Callable[..., str]) -> None:
-        """Once all records have their layouts, bar what Python built in one that does not fit."""
+        """After `adopt`, refuse each existing instance that the library would misread."""
         for record in list(self._built.values()):
             view, size = view_of(record), self._earlier[1]
             if view.owner and not view.owner.closed:
@@ -217,7 +219,7 @@ class RecordKind(Kind):
 
     @functools.cached_property
     def _leaves(self) -> dict[int, set[tuple[int, Any]]]:
-        """By offset, and each only once, since unions of unions repeat theirs."""
+        """The results of `leaves` by offset. Sets, since nested unions repeat the same leaves."""
         return {}
 
     def parts(self) -> list[Kind]:

@@ -61,9 +61,9 @@ class Record(Indexable):
     _accepts_: ClassVar[tuple[str, ...]] = ()
     """The names of other records that may stand where a pointer to this one is asked for."""
     _guard_: Owner
-    """Open for as long as the fields can be read where ctypes has them: as a rule, the owner."""
+    """While this is open, ctypes' own descriptors read the fields. As a rule it is the owner."""
     _slot_: int
-    """Only of one that a field led to: its view's `slot`."""
+    """Set only on a record that was reached through a pointer field: the `slot` for its view."""
 
     def __new__(cls, /, *values: Any, **fields: Any) -> Self:
         given = dict(zip(cls._kind_.fields, values, strict=False)) | fields

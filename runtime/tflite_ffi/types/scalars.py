@@ -20,7 +20,7 @@ _E = TypeVar("_E", bound=type["IntEnum"])
 
 
 class Scalar(Kind):
-    """A number. The first one that names a pointer class is what that class allocates."""
+    """A number type. A pointer class allocates the first of these that names it."""
 
     item: tuple[str, int]
 
@@ -95,7 +95,7 @@ class EnumKind(Integer):
     def adopt(self, values: Mapping[str, int | str]) -> None:
         members = self.cls.__members__
         self.changed = {name: each for name, each in values.items() if members[name] != each}
-        self.members.clear()  # in place, since the readers of fields have it
+        self.members.clear()  # in place, since field accessors hold this dict
         self.members |= {
             int(each): each for each in members.values() if each.name not in self.changed
         }
@@ -112,6 +112,8 @@ class EnumKind(Integer):
 
 
 class _EnumKindOf:
+    """Gives each enum class its `_kind_`, when that is first asked for."""
+
     def __get__(self, member: object, cls: type[IntEnum]) -> EnumKind:
         return _enum_kind(cls)
 

@@ -1,6 +1,9 @@
-"""Reads C's records at the speed of plain ctypes, for a caller that knows them to be alive.
+"""The unchecked path: reads C's records by address, at the speed of plain ctypes.
 
-Nothing here has an owner or a bound. The types and offsets are still the generated package's.
+A Python operator's kernel runs on every invoke, and C holds its tensors for as long as it does.
+Owners and bounds add no safety there, so nothing here has any: a tensor's type, shape and bytes
+are read about 15 times as quickly. The types and offsets are still the generated package's.
+Records offer these functions as `_unchecked*_`. The caller must know that the memory is alive.
 """
 
 from __future__ import annotations
@@ -13,7 +16,7 @@ from typing import Any
 from .derived import PointerKind
 from .scalars import c_char
 
-# One type for every size, since ctypes takes long to make a new one.
+# One array type serves all sizes, since ctypes takes long to make a new one.
 _bytes_at = (ctypes.c_char * sys.maxsize).from_address
 
 
@@ -43,7 +46,7 @@ def structure(record: Any, /, **paths: str) -> Any:
 
 
 def elements(record: Any, name: str) -> Callable[[int | None], list[Any]]:
-    """Return what lists a record's counted array, given the record's address or NULL."""
+    """Return a function from a record's address, or NULL, to the elements of its array `name`."""
     array = record._kind_.fields[name]
     count = record._kind_.fields[array.length]
     count_at, element = count.kind.storage.from_address, array.kind.element.storage
@@ -59,6 +62,6 @@ def elements(record: Any, name: str) -> Callable[[int | None], list[Any]]:
 
 
 def one_field(record: Any, name: str) -> Callable[[int], Any]:
-    """Return what reads a field, given the record's address. The record's size may be in doubt."""
+    """Return a function from a record's address to a field, even if the record's size is unsure."""
     offset, at = record.offsetof(name), record._kind_.fields[name].kind.storage.from_address
     return lambda address: at(address + offset).value

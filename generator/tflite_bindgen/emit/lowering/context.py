@@ -19,7 +19,7 @@ _T = TypeVar("_T")
 
 
 class Mentioned(NamedTuple):
-    """What a text needs to have imported."""
+    """The classes and helpers that a piece of generated code uses, so its module imports them."""
 
     classes: frozenset[tuple[str, str]]
     helpers: frozenset[str]
@@ -27,7 +27,11 @@ class Mentioned(NamedTuple):
 
 
 class Context:
-    """For an earlier release, `module` is where it goes, and `variants` has its variants' names."""
+    """One target's surface, and the means to spell its types.
+
+    For an earlier release, `module` is that release's module, and `variants` has the names that it
+    declares differently from the newest.
+    """
 
     def __init__(
         self,
@@ -58,8 +62,8 @@ class Context:
         self.stub.add(mentioned.stub_helpers)
 
     def spell(self, how: Callable[..., _T], type_: ir.Type, site: str, *facts: Hashable) -> _T:
-        """Return `how(self, type_, site, *facts)`. An API has few types, so most are repeats."""
-        # Only a callback that is written out has a class that depends on the site.
+        """Return `how(self, type_, site, *facts)`, cached, since an API repeats a few types."""
+        # The site matters only to a function pointer without a typedef, whose class it names.
         key = how, type_, ir.inline_signature(type_) and site, facts, self.hints.hidden
         if not (known := self._spelled.get(key)):
             earlier = self.take_mentioned()

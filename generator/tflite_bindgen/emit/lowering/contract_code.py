@@ -18,7 +18,7 @@ _EMPTY = Contract()
 
 
 def renamed(contract: Contract, names: Mapping[str, str], functions: Mapping[str, str]) -> Contract:
-    """Put in the Python names of parameters, fields and functions."""
+    """Return a contract with Python's names for its parameters, fields and functions."""
     if contract == _EMPTY:
         return contract
 
@@ -96,7 +96,7 @@ def arguments_for(context: Context, contract: Contract) -> list[str]:
     for name, holds in contract.conditions:
         parts = [literal(name), spell(holds), literal(holds.as_condition)]
         terms.append(f"{context.code.ffi}.Condition({', '.join(parts)})")
-    # Without terms, nothing depends on the outcome.
+    # The runtime needs to know what success is only to apply terms.
     success = contract.success if terms else ()
     options = {"success": success, "replaces": contract.replaces, "error": contract.error}
     options["null_on_error"] = contract.null_on_error

@@ -27,7 +27,7 @@ def as_parameter(surface: Surface, type_: ir.Type, site: str) -> tuple[ir.Type, 
 def as_used(
     surface: Surface, type_: ir.Type, site: str, contract: Contract, name: str
 ) -> tuple[ir.Type, str, bool]:
-    """Return a type as its contract says that C uses it, its site, and whether it is binary."""
+    """Return a type as its contract refines it, its site, and whether `char*` is not text."""
     type_, site = as_parameter(surface, type_, site)
     use = contract[name]
     if isinstance(type_, ir.Pointer):

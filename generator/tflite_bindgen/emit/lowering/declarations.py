@@ -46,7 +46,7 @@ class Entry(NamedTuple):
 
 
 class Lowered:
-    """`is_wanted` spares the work for the records, functions and callbacks that are not."""
+    """One target's items. It leaves out the records, functions and callbacks not `is_wanted`."""
 
     def __init__(self, context: Context, is_wanted: Callable[[str], bool] = bool) -> None:
         self._is_wanted = is_wanted
@@ -55,7 +55,7 @@ class Lowered:
         self.layouts: dict[str, str] = {}
         self.skips: list[view.Skip] = []
         self.skipped_names: dict[str, tuple[bool, str]] = {}
-        """For each Python name: whether it is a function, and the message."""
+        """For each skipped Python name: whether it is a function, and why it was skipped."""
         self.has_writable_variables = False
         self._aliases = self._class_aliases()
         self._nested: dict[str | None, list[CallbackClass]] = {}

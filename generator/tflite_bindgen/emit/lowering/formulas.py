@@ -130,7 +130,10 @@ class _Spelling:
         return [literal(node.operator), type_, *map(self._text, operands)]
 
     def _field(self, node: ir.Expression) -> list[str]:
-        """Spell a field's name and, for when the record is None, the number that it always is."""
+        """Spell a field's name. Add its type if all fields of that name have one number type.
+
+        The runtime needs the type when the record is None, in a branch that is not taken.
+        """
         index, fields = self._context.index, _fields(self._context.surface, node)
         (type_, bits), *others = {(index.resolve(each.type), each.bits) for _, each in fields}
         is_number = isinstance(type_, ir.Primitive) or isinstance(index.declaration(type_), ir.Enum)

@@ -45,7 +45,7 @@ class HintSpelling:
         """Each class that was mentioned, with the name that it must be imported as."""
 
     def inside(self, attributes: Iterable[str]) -> None:
-        """Go on in a class whose attributes may hide classes and built-in types."""
+        """Spell later hints for a class body with these attributes, which may hide type names."""
         taken = self._surface.names.top.taken
         self.hidden = frozenset(each for each in attributes if each in taken or each in _BUILT_IN)
 

@@ -6,7 +6,7 @@ from .view import Helpers
 
 
 class Mentions:
-    """Hands out the names of the helpers. Ask only for one that goes into the text."""
+    """Gives the name of each helper, and notes the use. Ask only for names that go into code."""
 
     def __init__(self, helpers: Helpers) -> None:
         self._helpers, self._used = helpers, set[str]()

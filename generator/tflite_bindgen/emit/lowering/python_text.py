@@ -19,9 +19,9 @@ def _escape(character: re.Match[str]) -> str:
 
 
 def _visible(text: str) -> str:
-    """Escape backslashes, and what would not show, but for line feeds."""
+    """Escape backslashes and invisible characters, except line feeds."""
     text = text.replace("\\", "\\\\")
-    # Hardly any text has such a character, and this tells so sooner than a search.
+    # Invisible characters are rare, and `isprintable` rules them out sooner than the pattern.
     return text if text.replace("\n", "").isprintable() else re.sub(_INVISIBLE, _escape, text)
 
 

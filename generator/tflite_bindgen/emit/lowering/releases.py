@@ -19,7 +19,7 @@ from .python_text import docstring, keywords, literal
 
 
 class Releases:
-    """`shown` has the surfaces of the release that the stubs show."""
+    """The earlier releases of a package. `shown` has the newest, which the stubs show."""
 
     def __init__(
         self, known: Sequence[Known], shown: Mapping[str, Surface], preset: Preset

@@ -64,7 +64,7 @@ def _lower(
     options: Mapping[str, object],
     is_callback: bool,
 ) -> tuple[view.Function, Contract]:
-    """Return the contract too, with Python's names."""
+    """Return a function's or callback's view, and its contract with Python's names."""
     contract = context.contracts.at[site]
     space = Namespace([*_AMBIGUOUS, "self" if is_callback else context.helpers.calls])
     names, parameters = {RESULT: RESULT}, []
@@ -91,17 +91,17 @@ def _lower(
 
 @functools.cache
 def _parameter_name(part: str) -> str:
-    """The runtime's own names in a call all start with an underscore."""
+    """Drop leading underscores, which a compiled call reserves for its own names."""
     return identifier(identifier(part).lstrip("_") or "arg")
 
 
 def _parameter(
     context: Context, type_: ir.Type, site: str, uses: tuple[Use, Use], is_callback: bool
 ) -> tuple[str, str]:
-    """Return its spelling and hint. `uses` are its own and that of the pointer behind it."""
+    """Return a parameter's spelling and hint. `uses` are the terms for `p` and for `*p`."""
     use, hints = uses[0], context.hints
     type_, site, binary = as_used(context.surface, type_, site, Contract(uses), use.name)
-    # NULL will do for no elements.
+    # A counted pointer may be None if its count is 0.
     nullable = use.nullable is not False or isinstance(use.extent, Count)
     hint = (
         hints.read(type_, site, binary=binary, nullable=nullable)

@@ -133,7 +133,7 @@ class Module(NamedTuple):
     stub_imports: tuple[tuple[str, ...], ...]
     blocks: tuple[Block, ...]
     is_hidden: bool = False
-    """Whether its stub is empty."""
+    """Whether the module is an earlier release's, whose stub is left empty."""
 
 
 class Table(NamedTuple):
