@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import heap
 import litert_c as lrt
 from run_compiled_model import buffers, check, cpu_options, floats, get, quiet_environment
 from tflite_ffi import ClosedError
@@ -341,8 +342,8 @@ def check_the_library_refuses_a_bad_index():
             assert getattr(lrt, f"LiteRt{name}")(*arguments) != OK, name
 
 
-def check_thousands_of_cycles_leave_memory_flat():
-    def resident_after(cycles):
+def check_hundreds_of_cycles_leave_memory_flat():
+    def in_use_after(cycles):
         for _ in range(cycles):
             env, options = quiet_environment(), cpu_options()
             check(lrt.LiteRtAddOpaqueOptions(options, node("a", [])))
@@ -358,9 +359,8 @@ def check_thousands_of_cycles_leave_memory_flat():
             )
         for _ in range(cycles // 50):
             Session().run()
-        gc.collect()
-        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        return heap.bytes_in_use()
 
-    before, count = resident_after(300), lrt.Pointer.totalCount()
-    assert resident_after(2000) - before < 3 << 20
+    before, count = in_use_after(100), lrt.Pointer.totalCount()
+    assert in_use_after(300) - before < 300 * 500
     assert lrt.Pointer.totalCount() == count

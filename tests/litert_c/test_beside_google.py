@@ -1,6 +1,9 @@
+import pytest
+
 from toolkit import google, litert_library, model, python
 
 
+@pytest.mark.matrix
 def test_an_older_library_runs_after_googles_package_was_imported():
     google()
     code = f"""

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 
+import forking
 from toolkit import LITERT_LIBRARIES, ROOT, bindgen, google, litert_library, model, python
 
 CLAIMS = re.findall(
@@ -16,23 +17,36 @@ ONLY_IN_LITERT_LM = ("a_builders_payload_goes_to_opaque_options",)
 FACES = "face_detection_short_range"
 
 
+def on(library, *more):
+    """Return a test's parameters. A library with a version in its name is not an installed one."""
+    return pytest.param(library, *more, marks=[pytest.mark.matrix] if library[-1].isdigit() else [])
+
+
+each_library = pytest.mark.parametrize("library", [on(each) for each in LITERT_LIBRARIES])
+
+
+@pytest.fixture(scope="module")
+def with_claims():
+    # glibc then spoils what is freed, so that a late use shows.
+    with forking.after("import litert_claims", MODEL=model(FACES), MALLOC_PERTURB_=165) as run:
+        yield run
+
+
 @pytest.mark.parametrize(
     ("library", "claim"),
     [
-        (library, claim)
+        on(library, claim)
         for library in LITERT_LIBRARIES
         for claim in CLAIMS
         if library == "litert-lm-api" or claim not in ONLY_IN_LITERT_LM
     ],
 )
-def test_claim(library, claim):
-    program = f"import litert_claims; litert_claims.check_{claim}(); print('held')"
-    # glibc then spoils what is freed, so that a late use shows.
-    settings = {"LITERT_C_LIBRARY": litert_library(library), "MALLOC_PERTURB_": 165}
-    assert python(program, MODEL=model(FACES), **settings) == "held\n"
+def test_claim(with_claims, library, claim):
+    program = f"litert_claims.check_{claim}(); print('held')"
+    assert with_claims(program, LITERT_C_LIBRARY=litert_library(library)) == "held\n"
 
 
-@pytest.mark.parametrize("library", LITERT_LIBRARIES)
+@each_library
 def test_a_custom_operator_lives_as_long_as_its_compiled_model(library, tmp_path):
     (tmp_path / "model").write_bytes(importlib.import_module("tiny_models").one_operator("Twice"))
     program = "import litert_claims; print(litert_claims.run_twice())"
@@ -40,7 +54,7 @@ def test_a_custom_operator_lives_as_long_as_its_compiled_model(library, tmp_path
     assert python(program, **settings) == "[1. 1. 1. 1.]\n"
 
 
-@pytest.mark.parametrize("library", LITERT_LIBRARIES)
+@each_library
 def test_the_example_gives_googles_results(library, tmp_path):
     saved, path = str(tmp_path / "ours"), str(model(FACES))
     program = f"""
@@ -87,9 +101,9 @@ def test_a_missing_library_says_how_to_get_one():
     assert 'pip install ".[litert]"' in python(program, LITERT_C_LIBRARY="/no/such.so")
 
 
-@pytest.mark.parametrize("library", LITERT_LIBRARIES)
+@each_library
 def test_check_library_names_the_release_that_fits(library):
     # Only a library with a version in its name keeps its release when a later one is recorded.
-    release = ["--release", library.removeprefix("ai-edge-")] * library[-1].isdigit()
+    release = ["--release", library.removeprefix("ai-edge-")] if library[-1].isdigit() else []
     done = bindgen("check-library", "--preset=litert", *release, litert_library(library))
     assert done.status == 0, done.out

@@ -2,7 +2,6 @@
 
 import operator
 import os
-import re
 import sys
 
 import pytest
@@ -15,16 +14,19 @@ from toolkit import ROOT, bindgen, generate, report_of, run
 CATALOG = Catalog("litert")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("release", CATALOG.names)
 def test_every_pointer_has_a_contract(release, tmp_path):
     report = report_of(generate(tmp_path, "--preset=litert", "--release", release))
     assert "## Pointers without a contract\n\nNone.\n" in report
 
 
-def test_every_statement_applies_to_the_checked_in_release(tmp_path):
+def test_the_checked_in_release_has_all_contracts_and_every_statement_applies(tmp_path):
     done = bindgen("generate", "--preset=litert", "-o", tmp_path / "bound")
     assert "matches nothing" not in done.out + done.err
     assert "does not apply" not in done.out + done.err
+    report = (tmp_path / "bound" / "REPORT.md").read_text(encoding="utf-8")
+    assert "## Pointers without a contract\n\nNone.\n" in report
 
 
 @pytest.mark.parametrize(
@@ -61,12 +63,6 @@ def test_each_target_has_its_own_branch_of_the_headers():
 def test_the_diff_finds_the_parameter_that_a_function_gained():
     done = bindgen("diff", "--preset=litert", "litert-2.1.5", "litert-2.1.6")
     assert (done.status, "LiteRtCreateModelFromFile" in done.out) == (1, True)
-
-
-def test_the_reference_has_the_contracts(tmp_path):
-    assert bindgen("reference", "--preset=litert", "-o", tmp_path / "site").status == 0
-    page = (tmp_path / "site" / "LiteRtDuplicateTensorBuffer.html").read_text(encoding="utf-8")
-    assert "gains a reference" in re.sub(r"<.*?>", "", page)
 
 
 def test_mypy_accepts_right_calls_and_refuses_wrong_ones(tmp_path):

@@ -72,6 +72,7 @@ def unsaid(function, text):
             rf"You own .*call ({use.frees_with}|Pointer.free)": use.frees_with,
             f"lives inside {(use.view_of or '').strip('_')}": use.view_of,
             "Nobody frees": use.static,
+            "gains a reference": use.retained,
             rf"{use.name.strip('*_')}_? stays alive as long as": use.kept_by,
             "borrows stays alive as long as": use.copied_by,
             "C takes .* over|it frees the earlier one": use.taken,

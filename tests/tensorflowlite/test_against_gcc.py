@@ -19,12 +19,19 @@ def catalog_of(preset):
     return Catalog(preset) if preset else Catalog()
 
 
+def releases_of(preset):
+    catalog = catalog_of(preset)
+    for name in catalog.names:
+        marks = [] if name == catalog.current_name else [pytest.mark.matrix]
+        yield pytest.param((preset, name), marks=marks)
+
+
 class Subject:
     """A release's generated package, and what gcc needs to read its headers."""
 
     def __init__(self, preset, name, folder):
         self.catalog, self.name = catalog_of(preset), name
-        package = generate(folder, "--release", name, *["--preset", preset] * bool(preset))
+        package = generate(folder, "--release", name, *(["--preset", preset] if preset else []))
         declarations = self.catalog.get(name).recording()[host_name()].declarations
         self.view = CView(package, declarations)
         self.functions = {each.name for each in declarations if isinstance(each, ir.Function)}
@@ -49,7 +56,7 @@ class Subject:
 
 @pytest.fixture(
     scope="module",
-    params=[(preset, name) for preset in PRESETS for name in catalog_of(preset).names],
+    params=[each for preset in PRESETS for each in releases_of(preset)],
     ids=lambda pair: "-".join(filter(None, pair)),
 )
 def subject(request, tmp_path_factory):

@@ -4,11 +4,12 @@ import textwrap
 
 import pytest
 
+import forking
 import libraries
 from tflite_bindgen.presets.ledger import unapplied
 from tflite_bindgen.releases.catalog import Catalog
 from tflite_bindgen.surface.surface import Surface
-from toolkit import ROOT, python
+from toolkit import ROOT
 
 PRELUDE = """
 import gc, pytest, tiny_models
@@ -319,21 +320,28 @@ ON_OLD_LIBRARIES = [(version, case) for version in libraries.OLD for case in ON_
 ON_OLD_LIBRARIES += [("2.17.1", case) for case in WITH_THE_OPAQUE_API]
 
 
-def check(case, **environment):
+@pytest.fixture(scope="module")
+def check():
     # Without its cache, glibc's malloc notices more double frees.
-    environment |= {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
-    code = f"{PRELUDE}{textwrap.dedent(CASES[case])}gc.collect()\nprint('done')"
-    assert python(code, PYTHONMALLOC="debug", MALLOC_PERTURB_="165", **environment) == "done\n"
+    strict = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0", "MALLOC_PERTURB_": 165}
+    with forking.after(PRELUDE, PYTHONMALLOC="debug", **strict) as python:
+
+        def check(case, **environment):
+            code = f"{textwrap.dedent(CASES[case])}gc.collect()\nprint('done')"
+            assert python(code, **environment) == "done\n"
+
+        yield check
 
 
 @pytest.mark.parametrize("case", CASES)
-def test(case):
+def test(check, case):
     check(case)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(("version", "case"), ON_OLD_LIBRARIES)
-def test_an_old_library(version, case):
-    check(case, TENSORFLOWLITE_LIBRARY=str(libraries.library(version)))
+def test_an_old_library(check, version, case):
+    check(case, TENSORFLOWLITE_LIBRARY=libraries.library(version))
 
 
 def test_every_pointer_of_every_release_has_a_contract():

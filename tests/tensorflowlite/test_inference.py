@@ -37,6 +37,7 @@ def test_the_raw_functions_give_googles_outputs(name):
     assert_same(dict(run_model.run(model(name))), expected(model(name)))
 
 
+@pytest.mark.matrix
 def test_bindings_for_tf_2_9_run_on_its_own_library(tmp_path):
     path = model("face_detection_short_range")
     assert (

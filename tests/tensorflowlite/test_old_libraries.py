@@ -5,6 +5,8 @@ import pytest
 from libraries import OLD, library
 from toolkit import google, need, python, run
 
+pytestmark = pytest.mark.matrix
+
 
 def on(version, code):
     google()

@@ -1,7 +1,8 @@
 """The traps of the real runtime, each in a process of its own."""
 
-import textwrap
+import pytest
 
+import forking
 from toolkit import python
 
 PRELUDE = """
@@ -28,11 +29,13 @@ def churn():
 """
 
 
-def trap(code):
-    return python(PRELUDE + textwrap.dedent(code), PYTHONMALLOC="debug")
+@pytest.fixture(scope="module")
+def trap():
+    with forking.after(PRELUDE, PYTHONMALLOC="debug") as run:
+        yield run
 
 
-def test_a_raising_callback_stops_the_graph():
+def test_a_raising_callback_stops_the_graph(trap):
     code = """
         model = tiny_models.ModelBuilder()
         a, b, c = (model.tensor(name, [1]) for name in "abc")
@@ -48,7 +51,7 @@ def test_a_raising_callback_stops_the_graph():
     assert trap(code) == ""
 
 
-def test_callbacks_names_and_buffers_outlive_their_variables():
+def test_callbacks_names_and_buffers_outlive_their_variables(trap):
     code = """
         operator = custom(lambda *_: print("ran") or kTfLiteOk)
         junk = churn()
@@ -62,7 +65,7 @@ def test_callbacks_names_and_buffers_outlive_their_variables():
     assert trap(code) == "b'Custom'\nran\nb'x0'\n"
 
 
-def test_a_resolver_returns_a_record_pointer():
+def test_a_resolver_returns_a_record_pointer(trap):
     code = """
         content, options = tiny_models.one_operator("Custom"), TfLiteInterpreterOptionsCreate()
         find = lambda data, name, version: TfLiteRegistration(
@@ -77,7 +80,7 @@ def test_a_resolver_returns_a_record_pointer():
     assert trap(code) == "b'Custom'\n"
 
 
-def test_what_would_crash_the_runtime_is_refused():
+def test_what_would_crash_the_runtime_is_refused(trap):
     code = """
         options = TfLiteInterpreterOptionsCreate()
         nameless = TfLiteOperatorCreate(kTfLiteBuiltinAdd, None, 1, None)
@@ -98,7 +101,7 @@ def test_what_would_crash_the_runtime_is_refused():
     assert "profiler.ReportTelemetryEvent must not be NULL" in slot
 
 
-def test_the_runtime_owns_a_delegates_kernel_and_init_gets_its_parameters():
+def test_the_runtime_owns_a_delegates_kernel_and_init_gets_its_parameters(trap):
     code = """
         def init(context, buffer, length):
             print(length, list(TfLiteOpaqueDelegateParams.cast(buffer).nodes_to_replace.data))
@@ -120,7 +123,7 @@ def test_the_runtime_owns_a_delegates_kernel_and_init_gets_its_parameters():
     assert trap(code) == "0 [0]\nran\n"
 
 
-def test_an_operators_options_arrive_whole():
+def test_an_operators_options_arrive_whole(trap):
     code = """
         operator = custom(lambda *_: kTfLiteOk)
         TfLiteOperatorSetInit(operator, lambda context, buffer, length: print(bytes(buffer)))
@@ -129,7 +132,7 @@ def test_an_operators_options_arrive_whole():
     assert trap(code) == "b'a\\x00b'\n"
 
 
-def test_custom_allocations_are_kept_and_checked_where_the_runtime_checks():
+def test_custom_allocations_are_kept_and_checked_where_the_runtime_checks(trap):
     code = """
         interpreter = interpreter_for(tiny_models.add())
         def allocate(data, size):
@@ -145,7 +148,7 @@ def test_custom_allocations_are_kept_and_checked_where_the_runtime_checks():
     assert trap(code) == "kTfLiteOk kTfLiteError\nkTfLiteOk\nkTfLiteError\n[1.0, 2.0, 3.0, 4.0]\n"
 
 
-def test_the_error_reporters_message_can_be_formatted():
+def test_the_error_reporters_message_can_be_formatted(trap):
     code = """
         report = lambda data, template, arguments: print(data == 42, arguments.format(template))
         print(TfLiteModelCreateFromFileWithErrorReporter("/no/such.tflite", report, 42))
@@ -153,7 +156,7 @@ def test_the_error_reporters_message_can_be_formatted():
     assert trap(code).startswith("True Could not open '/no/such.tflite'")
 
 
-def test_views_after_deletion_raise_and_arrays_stay_valid():
+def test_views_after_deletion_raise_and_arrays_stay_valid(trap):
     code = """
         delegate = TfLiteXNNPackDelegateCreate(TfLiteXNNPackDelegateOptionsDefault())
         interpreter = interpreter_for(tiny_models.add(), delegate=delegate)
@@ -171,19 +174,19 @@ def test_views_after_deletion_raise_and_arrays_stay_valid():
     assert trap(code) == "[3. 3. 3. 3.]\n"
 
 
-def test_ten_thousand_cycles_leave_memory_flat():
+def test_hundreds_of_cycles_leave_memory_flat():
     code = """
-        import gc, custom_operator, tiny_models
+        import gc, custom_operator, heap, tiny_models
         from tensorflowlite import Pointer
         content = tiny_models.one_operator("Scale")
-        for cycles in (1000, 10_000):
+        for cycles in (200, 500):
             for _ in range(cycles):
                 assert custom_operator.scale(content, 2, [1, 2, 3, 4]) == [2, 4, 6, 8]
-            gc.collect()
-            print(Pointer.physicalBytes(), Pointer.totalCount(), len(gc.get_objects()))
+            print(heap.bytes_in_use(), Pointer.totalCount(), len(gc.get_objects()))
     """
-    before, after = (list(map(int, line.split())) for line in python(code).splitlines())
-    assert after[0] - before[0] < 1_000_000
+    printed = python(code, PYTHONMALLOC="malloc")
+    before, after = (list(map(int, line.split())) for line in printed.splitlines())
+    assert after[0] - before[0] < 500 * 100
     assert after[1] == before[1]
     assert after[2] - before[2] < 100
 

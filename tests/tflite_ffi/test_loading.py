@@ -60,7 +60,12 @@ def test_a_library_newer_than_all_gets_one_warning_that_says_what_is_assumed(fut
 
 
 def test_a_library_that_is_known_gets_none():
-    assert python(WARNINGS) == python(WARNINGS, TENSORFLOWLITE_LIBRARY=old_library()) == ""
+    assert python(WARNINGS) == ""
+
+
+@pytest.mark.matrix
+def test_nor_does_the_oldest():
+    assert python(WARNINGS, TENSORFLOWLITE_LIBRARY=old_library()) == ""
 
 
 IMPORT = "try: import {}\nexcept ImportError as error: print(error)".format

@@ -311,15 +311,21 @@ def test_what_they_refuse(m):
         m.narrow(256)
 
 
-def test_bytes_of_more_than_two_gibibytes():
+def test_a_size_of_gibibytes_is_not_cut_to_an_int():
+    # A copy of all of it would take seconds, so the limit makes that fail. Two bytes would fit.
     code = """
-        import mmap, tensorflowlite as t
-        memory = mmap.mmap(-1, 2**31 + 2)
+        import mmap, resource, tensorflowlite as t
+        memory = mmap.mmap(-1, 2**32 + 2)
         memory[-1] = 7
-        copied = bytes(t.BytePointer.cast(memory))
-        print(len(copied) - 2**31, copied[-1])
+        pointer = t.BytePointer.cast(memory)
+        print(len(pointer.asByteBuffer()) - 2**32, pointer.asByteBuffer()[-1])
+        resource.setrlimit(resource.RLIMIT_AS, (2**32 + 2**31, -1))
+        try:
+            bytes(pointer)
+        except MemoryError:
+            print("asked for all")
     """
-    assert python(code) == "2 7\n"
+    assert python(code) == "2 7\nasked for all\n"
 
 
 def test_records_that_stand_for_each_other_are_equal_at_one_address():
