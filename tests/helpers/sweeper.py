@@ -190,6 +190,8 @@ def main(module, *patterns):
     library = package.load()
     functions = {name: getattr(package, name) for name in package.__all__}
     World.warm_up()
+    for table in (World.VALUES, World.COUNTS, World.NULL_NEEDS, World.FAILING, World.HARMLESS):
+        lookup(table, "")  # compiles its patterns, which each child would do again
     gc.freeze()  # so that a child's collections are quick
     for name, function in functions.items():
         is_chosen = any(fnmatch.fnmatchcase(name, each) for each in patterns)
