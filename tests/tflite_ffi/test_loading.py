@@ -1,7 +1,7 @@
 import pytest
 
 import tflite_ffi
-from toolkit import bind, gcc, old_library, python
+from toolkit import bind, folder_of, gcc, old_library, python
 
 
 def test_a_missing_function_raises_when_called_and_the_rest_work(tmp_path):
@@ -98,3 +98,25 @@ def test_the_warning_points_at_the_users_line(future_library):
         code = WARNINGS.replace("t.TfLiteVersion(), t.TfLiteTypeGetName(1), t.load()", use)
         code = code.replace("each.message", "(each.filename, each.lineno)")
         assert python(code, TENSORFLOWLITE_LIBRARY=future_library) == "('<string>', 5)"
+
+
+@pytest.mark.parametrize("member", ["inner one", "inner many[2]"])
+def test_two_threads_may_be_the_first_to_use_headers_that_depend_on_each_other(member, tmp_path):
+    (tmp_path / "inner.h").write_text(
+        "typedef struct { int x; } leaf; typedef struct { leaf one, many[2]; } inner;"
+    )
+    m = bind(tmp_path, f'#include "inner.h"\ntypedef struct {{ {member}; }} outer;')
+    # One thread stops at the top of inner's module until the other is waiting for that module.
+    module = folder_of(m) / f"{m.inner.__module__.rpartition('.')[2]}.py"
+    module.write_text("import __main__; __main__.meet()\n" + module.read_text())
+    code = f"""
+        import faulthandler, threading, time, {m.__name__} as m
+        faulthandler.dump_traceback_later(20, exit=True)
+        other = threading.Thread(target=lambda: print(m.outer.sizeof() % 12))
+        def meet():
+            other.start()
+            time.sleep(0.2)
+        m.inner
+        other.join()
+    """
+    assert python(code, tmp_path) == "0\n"

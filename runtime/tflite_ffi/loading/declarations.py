@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ..calling.callbacks import FunctionKind
 from ..calling.signature import Signature
-from ..memory.view import Kind, kind_of
+from ..memory.view import Kind, kind_of, resolved_once
 from ..types.derived import ArrayKind, String
 from ..types.scalars import c_char
 from .library import Loaded
@@ -34,7 +34,7 @@ class Reference:
         inner = vars(self)[name] = self(name)  # most names are asked for many times
         return inner
 
-    @functools.cached_property
+    @resolved_once
     def _kind_(self) -> Kind:
         first, *nested = self._path_
         return kind_of(functools.reduce(getattr, nested, self._resolve_(first)))

@@ -1,7 +1,5 @@
 """The C library of the process, and figures about memory."""
 
-from __future__ import annotations
-
 import ctypes
 import functools
 import os

@@ -4,15 +4,32 @@ from __future__ import annotations
 
 import ctypes
 import functools
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, Generic, TypeVar
 
 from ..errors import IncompatibleLibraryError
 from .owner import FOREVER, Owner
 
+_T = TypeVar("_T")
 # What a piece of memory holds, for type checks: a record class, or a family and a size.
 Item = type | tuple[str, int]
 FUNCTION: Item = ("function", 0)
+
+
+class resolved_once(Generic[_T]):
+    """A cached property that may import a module of the package.
+
+    Before Python 3.12, the standard one holds a lock, which that module's importer may need.
+    """
+
+    def __init__(self, find: Callable[[Any], _T]) -> None:
+        self._find = find
+
+    def __get__(self, instance: object, owner: type | None = None) -> _T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        found = vars(instance)[self._find.__name__] = self._find(instance)
+        return found
 
 
 class Kind:

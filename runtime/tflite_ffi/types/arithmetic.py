@@ -3,8 +3,6 @@
 Where C gives an operation no value, it raises.
 """
 
-from __future__ import annotations
-
 import ctypes
 import math
 import operator

@@ -12,7 +12,7 @@ from ..memory.arrays import ArrayPointer, BytePointer, encode
 from ..memory.owner import FOREVER, HANDLES, NOBODY, Given, Owner, allocate, copy_memory
 from ..memory.pointer import Pointer, cast, void
 from ..memory.sources import Source, describe, locate
-from ..memory.view import FUNCTION, Item, Kind, View, Viewed, kind_of, view_of
+from ..memory.view import FUNCTION, Item, Kind, View, Viewed, kind_of, resolved_once, view_of
 from .scalars import c_char
 
 _POINTER_ITEM = ("pointer", ctypes.sizeof(ctypes.c_void_p))
@@ -43,7 +43,7 @@ class PointerKind(Kind):
     def __init__(self, target: Any, const: bool = False) -> None:
         self._spelling, self.const = target, const
 
-    @functools.cached_property
+    @resolved_once
     def target(self) -> Kind:
         return kind_of(self._spelling)
 
@@ -188,11 +188,11 @@ class ArrayKind(Kind):
     def __init__(self, element: Any, length: int | None) -> None:
         self._spelling, self.length = element, length
 
-    @functools.cached_property
+    @resolved_once
     def element(self) -> Kind:
         return kind_of(self._spelling)
 
-    @functools.cached_property
+    @resolved_once
     def storage(self) -> Any:
         return self.element.storage * (self.length or 0)
 
@@ -208,7 +208,7 @@ class ArrayKind(Kind):
     def size(self) -> int:
         return self.element.size * (self.length or 0)
 
-    @functools.cached_property
+    @resolved_once
     def alignment(self) -> int:
         return self.element.alignment
 

@@ -1,7 +1,5 @@
 """Tracks a record's parts: memory that its fields point to, and that C frees along with it."""
 
-from __future__ import annotations
-
 import ctypes
 from collections.abc import Iterable, Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """A transparent union as a parameter, which C passes as the union's first member."""
 
-from __future__ import annotations
-
 import ctypes
 from typing import Any
 

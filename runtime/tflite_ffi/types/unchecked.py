@@ -6,8 +6,6 @@ are read about 15 times as quickly. The types and offsets are still the generate
 Records offer these functions as `_unchecked*_`. The caller must know that the memory is alive.
 """
 
-from __future__ import annotations
-
 import ctypes
 import sys
 from collections.abc import Callable
