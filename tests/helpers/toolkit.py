@@ -1,6 +1,7 @@
 """What the tests share: running the command, gcc and Python, and finding real inputs."""
 
 import contextlib
+import gc
 import importlib.util
 import io
 import itertools
@@ -37,10 +38,13 @@ class Outcome(NamedTuple):
 def bindgen(*arguments):
     out, err = io.StringIO(), io.StringIO()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        gc.disable()  # as the command does in a process of its own
         try:
             status = cli.main([str(each) for each in arguments])
         except SystemExit as stop:
             status = stop.code
+        finally:
+            gc.enable()
     assert "internal error" not in err.getvalue(), err.getvalue()
     return Outcome(status, out.getvalue(), err.getvalue())
 

@@ -99,7 +99,7 @@ def _options(arguments: Namespace, folder: Path, origin: str) -> Options:
 def _exported(libraries: list[str]) -> frozenset[str]:
     symbols: set[str] = set()
     for library in libraries:
-        # It may be a name for the system's loader, or not be built yet.
+        # The library may be only a name for the system's loader, or not be built yet.
         with contextlib.suppress(OSError, BindgenError):
             symbols |= exported_symbols(Path(library))
     return frozenset(symbols)

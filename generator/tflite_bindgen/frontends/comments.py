@@ -43,7 +43,7 @@ class Comments:
         ends = ";{}," if member else ";{}"
         while first > 1 and self._continues(first - 1, ends):
             first -= 1
-        # What stands above a line that opens a body belongs to the body's owner.
+        # A comment above the line with a record's `{` is the record's, not its first member's.
         above = "" if member and "{" in self._code[first] else self._above(first)
         while last + 1 < len(self._code) and last - line < _LONGEST_DECLARATION:
             if self._code[last].endswith((";", "{", "}")) or self._balanced(first, last, member):
@@ -98,6 +98,8 @@ class Comments:
 
 
 def _clean(comments: Sequence[str]) -> str:
+    if not comments:
+        return ""
     lines = []
     for comment in comments:
         if comment.startswith("//"):

@@ -98,13 +98,13 @@ class Screen:
 class _Expansion(NamedTuple):
     size: int = 1
     copies: int = 1
-    """How often it repeats an argument, at most."""
+    """The most times that the macro repeats one of its arguments."""
     has_braces: bool = False
     objection: str | None = None
 
 
 class Expansions:
-    """Like `Screen`, for macros that are only to be expanded, and may have arguments or braces."""
+    """Picks the macros with arguments or braces that are safe for clang to expand."""
 
     def __init__(self, find: Callable[[str], Macro | None]) -> None:
         self._find = find

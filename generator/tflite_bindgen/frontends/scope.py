@@ -24,7 +24,7 @@ _LIBC = """
     tar termios tgmath threads time uchar ucontext ulimit unistd utime utmp utmpx values wait
     wchar wctype wordexp
 """
-# Where the C library keeps a public header's constants. Its basic types come in only as needed.
+# The C library's inner headers that hold a public one's constants, and are bound along with it.
 _LIBC_PART = re.compile(r"bits/(?!types|stdint-|pthreadtypes|floatn)|asm/|asm-generic/")
 _COMMENT_OR_SPLICE = re.compile(rb"/\*(?s:.*?)\*/|//.*|\\\r?\n|\A\xef\xbb\xbf")
 
@@ -39,7 +39,7 @@ def _directives_alone(path: str) -> list[bytes] | None:
 
 
 def _below(path: str, folders: Iterable[str]) -> list[str]:
-    return [folder for folder in folders if path.startswith(os.path.join(folder, ""))]
+    return [folder for folder in folders if path.startswith(folder.rstrip(os.sep) + os.sep)]
 
 
 class Scope:
@@ -75,7 +75,7 @@ class Scope:
             return []
         if libraries := [each for each in installed if not self._is_libc(each)]:
             return libraries
-        # The C library is what is meant only if there is nothing else to bind.
+        # A header stands for those of the C library only if it does nothing but include them.
         after_includes = b" ".join(directives).partition(b"include")[2]
         return installed if installed == included and b"define" not in after_includes else []
 

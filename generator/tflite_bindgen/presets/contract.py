@@ -105,7 +105,7 @@ class Contract:
     """The results that mean success; with none, a call cannot fail."""
     replaces: bool | str = False
     error: int | str | None = None
-    """What C gets from a callback that raises, or the function that returns that."""
+    """The value that C gets from a callback that raises, or the function that gives it."""
     null_on_error: bool = False
     """During this function, a callback that raises gives NULL in place of a function's value."""
     accepts: tuple[str, ...] = ()

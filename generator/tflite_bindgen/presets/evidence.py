@@ -62,9 +62,11 @@ def _matching(declared: Mapping[str, ir.Declaration], pattern: str, where: str) 
     """A pattern that ends in .h stands for all that those headers declare."""
     matches = re.compile(fnmatch.translate(pattern)).match
     if pattern.endswith(".h"):
-        found = [name for name, each in declared.items() if matches(each.header)]
+        headers = set(filter(matches, {each.header for each in declared.values()}))
+        found = [name for name, each in declared.items() if each.header in headers]
     else:
-        found = [name for name in declared if matches(ir.bare_name(name))]
+        start = re.split(r"[*?\[]", pattern)[0]  # a quick test that rules out nearly all names
+        found = [name for name in declared if start in name and matches(ir.bare_name(name))]
     if not found:
         raise BindgenError(f"{where} has no {pattern}")
     return found

@@ -112,7 +112,7 @@ def _files(
     frame = {"home": home, "title": title, "modules": modules, "menu": menu}
     files = {page.file: render("reference/page.html", page=page, **frame) for page in pages}
     entries: dict[tuple[str, str], Entry] = {}
-    # Of the names that sites share, such as the runtime's, the nearest will do.
+    # A name that sites share, such as the runtime's, is listed once: from this site if it can.
     for place in sorted(places, key=bool):
         package = places[place].subject.package
         for name, kind, href in places[place].entries:

@@ -33,7 +33,7 @@ class Contents:
         self.directory, self.formula_remark = Directory(), formula_remark
         self.with_pages: list[Declared] = []
         self.small: list[Declared] = []
-        """What has only a row on its header's page."""
+        """The declarations that get only a row on their header's page."""
         self.callbacks: list[tuple[CallbackClass, Surface]] = []
         for surface in self.surfaces.values():
             self._list_pages(surface)

@@ -23,7 +23,7 @@ class _Piece(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """What a group of targets have alike."""
+    """A record's layout on a group of targets that agree on it."""
 
     title: str
     """The heading of the group's column of offsets."""

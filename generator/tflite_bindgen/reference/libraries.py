@@ -15,7 +15,7 @@ from ..support.errors import BindgenError
 
 class Library(NamedTuple):
     name: str
-    """What the pages call it. It has no whole path, since a site may be published."""
+    """The library's name on the pages: never a whole path, since a site may be published."""
     exports: frozenset[str]
 
 

@@ -292,7 +292,7 @@ class PythonPages:
         node = member.nodes[0]
         hint = getattr(node, "returns", None) or getattr(node, "annotation", None)
         text = f": {ast.unparse(hint)}" if hint else ""
-        # What a constructor assigns is no default.
+        # A value that `__init__` assigns to `self.name` is not shown as a default.
         if (value := getattr(node, "value", None)) and member.name == name:
             text += "" if _is_plumbing(value) else f" = {ast.unparse(value)}"
         return Row([[Span(name), *self._linked(text, member, scope)]], name, doc)

@@ -52,7 +52,7 @@ class Row(NamedTuple):
     cells: Sequence[Text]
     anchor: str = ""
     below: Sequence[Block] = ()
-    """What takes the whole width, under the cells."""
+    """Blocks that take the whole width, under the cells."""
 
 
 class Table(NamedTuple):

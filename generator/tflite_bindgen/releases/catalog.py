@@ -27,7 +27,7 @@ class Release:
     folder: Path
     include_dir: Path
     unsaved: ir.Recording | None = field(default=None, compare=False, repr=False)
-    """Its record, while an upgrade has not written that yet."""
+    """The release's API, while an upgrade has not yet written it to api.json."""
 
     def library_path(self, target: str) -> Path | None:
         library = self.pin.libraries.get(target)

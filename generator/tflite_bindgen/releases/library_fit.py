@@ -81,7 +81,7 @@ def check_library(path: Path | None, wanted: str | None, catalog: Catalog) -> di
             raise BindgenError(f"{path}: it exports no {'* or '.join(prefixes)}* function")
         told = _ask(_REPORT, package, folder, [version, sorted(exports)])
 
-    # A library that the preset has evidence for goes with the release that this starts from.
+    # A library that is known only by evidence counts as the release that is its `base`.
     recorded = [
         name if name in order else catalog.preset.evidence[name]["base"]
         for name in told["releases"]

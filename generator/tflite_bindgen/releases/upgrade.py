@@ -224,7 +224,7 @@ def _library_versions(name: str, source: sources.Source, root: str, catalog: Cat
     header = tree.below(root, version_header or "")
     text = source.read([header])[header] if source.has(header) else b""
     parts = re.findall(rb"define\s+\w*(?:MAJOR|MINOR|PATCH)_VERSION\s+(\d+)", text)
-    # Of several families, only the first is numbered as its libraries are.
+    # A release's name gives its library's version only in the preset's first family.
     first, *others = catalog.preset.roots
     family = re.escape(f"{first}-") if others else r".*?"
     if len(parts) == 3:

@@ -74,7 +74,7 @@ def identities(surface: Surface, renamed: Mapping[str, str]) -> dict[str, Identi
     found: dict[str, Identity] = {}
 
     def add(name: str, declaration: ir.Declaration | CallbackClass, facts: Hashable) -> None:
-        # Of an old name and the new one side by side, the new one counts.
+        # Where a release has both an old name and its new one, the new one counts.
         if name not in renamed or renamed[name] not in found:
             found[renamed.get(name, name)] = Identity(name, declaration, facts)
 

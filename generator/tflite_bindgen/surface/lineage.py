@@ -22,7 +22,7 @@ class Known(NamedTuple):
     versions: Sequence[str] | None
     recording: ir.Recording
     recorded: ir.Recording | None
-    """What its own headers declare, without the evidence; None if there are none."""
+    """The API of the release's headers, without the evidence; None for a library without any."""
     exports: Sequence[str] = ()
     """For a library without headers, the exports by which it is known."""
 

@@ -62,6 +62,7 @@ def test_the_manual_explains_each_disagreement_with_abidiff(sides):
     assert disagreements == set(re.findall(r"`([a-z-]+)`", section)) & set(RULES)
 
 
+@pytest.mark.usefixtures("any_targets")
 def test_moves_comments_and_respellings_make_no_noise(changes):
     old = """
         typedef struct point { int x, y; } point;
@@ -84,6 +85,7 @@ def test_moves_comments_and_respellings_make_no_noise(changes):
     assert changes(old, new) == []
 
 
+@pytest.mark.usefixtures("any_targets")
 def test_a_root_cause_is_reported_once(changes):
     old = """
         typedef int handle; struct inner { int a; }; struct outer { struct inner in; int after; };
@@ -121,6 +123,7 @@ def test_growth_is_judged_by_who_allocates(changes, use, verdict):
     assert found["abi"] == verdict
 
 
+@pytest.mark.usefixtures("any_targets")
 def test_swapped_parameters_of_one_type_are_a_break(changes):
     assert kinds(changes("void f(int rows, int columns);", "void f(int columns, int rows);")) == [
         "parameters-changed"
@@ -132,6 +135,7 @@ def test_a_break_on_some_targets_names_them(changes):
     assert (found["abi"], sorted(found["targets"])) == ("break", ["linux-armv7", "windows-x86_64"])
 
 
+@pytest.mark.usefixtures("any_targets")
 def test_a_family_of_renames(changes):
     old = (
         "typedef struct Old Old; Old *OldCreate(void); void OldDelete(Old *); "
@@ -147,12 +151,14 @@ def test_a_family_of_renames(changes):
     }
 
 
+@pytest.mark.usefixtures("any_targets")
 def test_a_new_result_does_not_break_code_that_ignores_it(changes):
     (gained,) = changes("void f(void);", "int f(void);")
     (lost,) = changes("int f(void);", "void f(void);")
     assert (gained["python"], lost["python"]) == ("review", "break")
 
 
+@pytest.mark.usefixtures("any_targets")
 def test_a_record_that_the_preset_accepts_for_another_is_no_change_in_a_parameter(
     changes, tmp_path
 ):

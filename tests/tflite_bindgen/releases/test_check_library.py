@@ -62,6 +62,7 @@ def test_exports_are_those_that_nm_lists():
     }
 
 
+@pytest.mark.matrix
 def test_libraries_of_other_targets_are_read_without_loading(tmp_path):
     pin = Catalog().get("tf-2.9").pin
     try:

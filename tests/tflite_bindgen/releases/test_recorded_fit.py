@@ -10,6 +10,7 @@ from tflite_bindgen.model.targets import host_name
 from tflite_bindgen.releases.catalog import Catalog
 from toolkit import c_prints, fetched, gcc, python
 
+MATRIX = pytest.mark.matrix
 # Prints each fact that the package gives out instead of refusing it.
 PROBE = """
 import json, warnings, {package} as package
@@ -72,7 +73,11 @@ def on_stub(catalog, name, version, folder):
 
 @pytest.mark.parametrize(
     ("preset", "name"),
-    [(preset, name) for preset in ("tflite", "litert") for name in Catalog(preset).names],
+    [
+        pytest.param(preset, each.name, marks=MATRIX if place else ())  # the oldest always runs
+        for preset in ("tflite", "litert")
+        for place, each in enumerate(Catalog(preset).all())
+    ],
 )
 def test_each_release_is_recognised(preset, name, tmp_path):
     catalog = Catalog(preset)
@@ -88,18 +93,18 @@ def test_each_release_is_recognised(preset, name, tmp_path):
     ("version", "name", "relation"),
     [
         ("2.8.0", "tf-2.9", "older"),
-        ("2.12.0", "tf-2.9", "between"),
-        ("2.12.0", "tf-2.14.1", "between"),
-        ("2.16.1", "tf-2.14.1", "between"),
-        ("2.18.0", "litert-2.0.3", "between"),
+        pytest.param("2.12.0", "tf-2.9", "between", marks=MATRIX),
+        pytest.param("2.12.0", "tf-2.14.1", "between", marks=MATRIX),
+        pytest.param("2.16.1", "tf-2.14.1", "between", marks=MATRIX),
+        pytest.param("2.18.0", "litert-2.0.3", "between", marks=MATRIX),
         ("2.20.0", "litert-2.0.3", "between"),
-        ("2.20.0", "litert-2.1.6", "between"),
+        pytest.param("2.20.0", "litert-2.1.6", "between", marks=MATRIX),
         ("99.0.0", "litert-2.0.3", "newer"),
-        ("99.0.0", Catalog().current_name, "newer"),
-        (None, "tf-2.9", None),
-        (None, "tf-2.14.1", None),
+        pytest.param("99.0.0", Catalog().current_name, "newer", marks=MATRIX),
+        pytest.param(None, "tf-2.9", None, marks=MATRIX),
+        pytest.param(None, "tf-2.14.1", None, marks=MATRIX),
         (None, "litert-2.0.3", None),
-        (None, "litert-2.2.0", None),
+        pytest.param(None, "litert-2.2.0", None, marks=MATRIX),
     ],
 )
 def test_another_version_gets_nothing_wrong(version, name, relation, tmp_path):

@@ -117,8 +117,8 @@ TOLD = {
     "record": "warning: no export tells",
     "signature": "warning: no export tells",
 }
-# One case of each answer always runs; the same on the other library is left to the matrix.
-ALWAYS = [("tflite", "none"), ("litert", "drop"), ("litert", "record")]
+# One case for each library always runs, and the rest is left to the matrix.
+ALWAYS = [("tflite", "none"), ("litert", "record")]
 
 
 @pytest.mark.parametrize(
@@ -185,7 +185,9 @@ def test_evidence_may_come_before_its_releases_and_a_rule_must_hold_in_one(check
     (tmp_path / "new.c").write_text("int later(void) { return 2; }")
     gcc("-shared", tmp_path / "new.c", "-o", tmp_path / "new.so")
     assert "bindings: 2.0" in new("check-library", "--release=2.0", tmp_path / "new.so").out
-    assert new("upgrade", "2.0", "--from", tmp_path).status == new("generate").status == 0
+    done = new("upgrade", "2.0", "--from", tmp_path)
+    assert done.status == new("generate").status == 0
+    assert "exports tell a library of 2.0 from one of 1.0" in done.err
 
     preset.write_text(preset.read_text().replace("functions.make", "functions.maek"))
     done = new("generate")

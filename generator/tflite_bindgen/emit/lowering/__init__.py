@@ -23,7 +23,7 @@ from .releases import Releases
 
 RUNTIME = "tflite_ffi"
 INTERFACE = 2
-"""What generated code needs of the runtime; see its own INTERFACE."""
+"""The version of the runtime's interface that generated code needs."""
 _USAGE = """\
 Every C name is an attribute of this package. Its module is imported when the name is first
 used, and the library is loaded by the first call; `{load}(path)` chooses another."""
@@ -33,7 +33,7 @@ class Options(NamedTuple):
     name: str
     """The package's import name."""
     origin: str
-    """What it is generated from, in words."""
+    """The release or headers that the package is generated from, in words."""
     library: Mapping[str, Any] = {}
     """Arguments of the runtime's `Library`, over those of the preset."""
     standalone: bool = False

@@ -14,7 +14,7 @@ _FLOAT = re.compile(r"((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|0x[\da-f]+\.?[\da-f]*p[
 
 
 class UntranslatableError(Exception):
-    """Its message says what Python cannot do exactly as C does."""
+    """An expression has no exact counterpart in Python. The message says why."""
 
 
 def number(value: float, type_name: str = "int") -> ir.Expression:
