@@ -58,7 +58,8 @@ class _Comparison:
         """The types that stand in the same place on both sides, each with its site."""
         self._causes: dict[str, list[Change]] = {}
         """The changes to each type, by its old C name."""
-        self._known_roots: dict[str, list[Change]] = {}
+        self._records: dict[str, RecordComparison] = {}
+        self._roots = functools.cache(self._find_roots)
 
     def changes(self) -> list[Change]:
         symbols = SymbolComparison(self._old, self._new, self._matching, self._types)
@@ -98,7 +99,7 @@ class _Comparison:
                 self._causes[name] = [Change(kind, name, retyped(before, after))]
 
     def _bodies(self) -> None:
-        records = {}
+        records = self._records
         for name, successor in self._matching.types.items():
             if name in self._unchanged:
                 continue
@@ -121,7 +122,7 @@ class _Comparison:
         for name, record in records.items():
             is_reported = any(each.moved for each in self._causes.get(name, ()))
             if (moved := record.moved()) and not is_reported:
-                if roots := self._roots(name, records):
+                if roots := self._roots(record):
                     roots[0].moved += moved
                 else:
                     self._note(name, "layout-changed", "a member has another size").moved = moved
@@ -171,15 +172,8 @@ class _Comparison:
             if isinstance(type_, ir.Named):
                 yield type_.name
 
-    def _roots(self, name: str, records: dict[str, RecordComparison]) -> list[Change]:
+    def _find_roots(self, record: RecordComparison) -> list[Change]:
         """Return the changes that resized the types which a record holds by value."""
-        if name not in self._known_roots:
-            self._known_roots[name] = self._find_roots(records[name], records)
-        return self._known_roots[name]
-
-    def _find_roots(
-        self, record: RecordComparison, records: dict[str, RecordComparison]
-    ) -> list[Change]:
         for type_ in record.resized_members():
             while isinstance(type_, ir.Named | ir.Array):
                 if isinstance(type_, ir.Array):
@@ -187,7 +181,7 @@ class _Comparison:
                     continue
                 name = type_.name
                 found = [each for each in self._causes.get(name, ()) if each.abi == "break"]
-                if found or (name in records and (found := self._roots(name, records))):
+                if found or (name in self._records and (found := self._roots(self._records[name]))):
                     return found
                 type_ = getattr(self._old.index.declared[name], "type", ir.Primitive("void"))
         return []

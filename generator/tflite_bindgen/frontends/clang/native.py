@@ -129,11 +129,6 @@ def _number(name: str, of: Any, result: Any = c_int) -> Callable[[Any], int]:
     return function
 
 
-def _truth(name: str, of: type[Cursor | Type]) -> Callable[[Any], bool]:
-    function: Callable[[Any], bool] = _function(name, bool, of)  # ctypes gives `bool` an int
-    return function
-
-
 def _text(
     name: str, *parameters: Any, encoding: str = sys.getfilesystemencoding()
 ) -> Callable[..., str]:
@@ -159,15 +154,15 @@ first_declaration = _node("getCanonicalCursor", Cursor, Cursor)
 underlying_type = _node("getTypedefDeclUnderlyingType", Type, Cursor)
 enum_base = _node("getEnumDeclIntegerType", Type, Cursor)
 declared_result = _node("getCursorResultType", Type, Cursor)
-is_definition = _truth("isCursorDefinition", Cursor)
-is_anonymous = _truth("Cursor_isAnonymous", Cursor)
-is_bit_field = _truth("Cursor_isBitField", Cursor)
+is_definition = _node("isCursorDefinition", bool, Cursor)
+is_anonymous = _node("Cursor_isAnonymous", bool, Cursor)
+is_bit_field = _node("Cursor_isBitField", bool, Cursor)
 bit_width = _number("getFieldDeclBitWidth", Cursor)
 bit_offset = _number("Cursor_getOffsetOfField", Cursor, c_longlong)
-is_thread_local = _truth("getCursorTLSKind", Cursor)
-has_attributes = _truth("Cursor_hasAttrs", Cursor)
+is_thread_local = _node("getCursorTLSKind", bool, Cursor)
+has_attributes = _node("Cursor_hasAttrs", bool, Cursor)
 """Whether a declaration has any, be it only the one that `#pragma pack` implies."""
-is_inline = _truth("Cursor_isFunctionInlined", Cursor)
+is_inline = _node("Cursor_isFunctionInlined", bool, Cursor)
 """Whether this declaration of a function, or an earlier one, says `inline`."""
 _definition = _node("getCursorDefinition", Cursor, Cursor)
 _linkage = _number("getCursorLinkage", Cursor)
@@ -189,8 +184,8 @@ named_type = _node("Type_getNamedType", Type, Type)
 result_type = _node("getResultType", Type, Type)
 value_type = _node("Type_getValueType", Type, Type)
 """The `T` of `_Atomic(T)`."""
-is_const = _truth("isConstQualifiedType", Type)
-is_variadic = _truth("isFunctionTypeVariadic", Type)
+is_const = _node("isConstQualifiedType", bool, Type)
+is_variadic = _node("isFunctionTypeVariadic", bool, Type)
 length = _number("getArraySize", Type, c_longlong)
 size = _number("Type_getSizeOf", Type, c_longlong)
 alignment = _number("Type_getAlignOf", Type, c_longlong)
