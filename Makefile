@@ -14,10 +14,10 @@ UNREACHED := build/unreached.txt
 # The oldest and the newest that are supported.
 PYTHONS := 3.10 3.15
 # What depends on the version of Python. The rest is about C and the libraries.
-OF_THE_RUNTIME := tests/tflite_ffi tests/tflite_bindgen/emit/test_cases.py tests/tensorflowlite/test_inference.py \
-	tests/tflite_numpy tests/litert_numpy -k "not test_libraries and not test_gpu"
+OF_THE_RUNTIME := tests/tflite_ffi tests/tflite_bindgen/emit/test_cases.py \
+	tests/tensorflowlite/test_inference.py tests/tflite_shared tests/tflite_numpy tests/litert_numpy
 
-.PHONY: all verify test test-arm test-gpu test-pythons bytecode lint generate upgrade reference light bench correctness system-headers clean help
+.PHONY: all verify test test-matrix test-arm test-gpu test-pythons bytecode lint generate upgrade reference light bench correctness system-headers clean help
 
 all: verify generate $(MODELS)/fetched ## Set up, verify the pinned headers, regenerate, and run a model through both APIs
 	$(BIN)/python examples/run_model.py $(MODELS)/face_detection_short_range.tflite
@@ -29,7 +29,10 @@ verify: $(INSTALLED) ## Fetch the pinned headers, and hold each release's record
 		status=$$?; cat $(UNREACHED) >&2; exit $$status
 
 test: verify $(FETCHED) bytecode ## Set up, verify the pinned headers, and run the tests
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto -m "not matrix" $(ARGS)
+
+test-matrix: verify $(FETCHED) bytecode ## Rerun the tests on every library, and on Arm and a GPU if those are set up
+	$(BIN)/pytest -n auto -m matrix $(ARGS)
 
 test-arm: $(INSTALLED) build/arm ## Run the bindings on arm64 and armv7, under qemu
 	$(BIN)/pytest -n auto tests/tflite_bindgen/emit/test_arm.py $(ARGS)
@@ -40,7 +43,7 @@ test-gpu: $(INSTALLED) $(FETCHED) $(LAVAPIPE) ## Run the GPU's tests on a softwa
 test-pythons: verify $(FETCHED) $(PYTHONS:%=build/python%/installed) ## Test the runtime on the oldest and newest Python
 	set -e; for version in $(PYTHONS); do \
 		build/python$$version/bin/python -m compileall -q generator generated runtime; \
-		build/python$$version/bin/pytest -n auto $(OF_THE_RUNTIME) $(ARGS); \
+		build/python$$version/bin/pytest -n auto -m "not matrix" $(OF_THE_RUNTIME) $(ARGS); \
 	done
 
 # Python may be told to write no bytecode of its own.
@@ -79,7 +82,7 @@ system-headers: $(INSTALLED) ## Bind the headers of /usr/include, and hold each 
 	$(BIN)/python benchmarks/system_headers.py $(ARGS)
 
 clean: ## Remove the environment and all that was fetched or built
-	rm -rf $(VENV) build dist headers/*/include headers/*/lib headers/*/*/include headers/*/*/lib
+	rm -rf $(VENV) build dist headers/*/*/include headers/*/*/lib
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14

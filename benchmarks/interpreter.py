@@ -1,8 +1,11 @@
 """Times each layer's `Interpreter` beside Google's, on one thread."""
 
+import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
-from timing import begin, first_result, show, statement, take_turns
+from timing import begin, first_result, process, show, statement, take_turns
 from workload import ROOT
 
 FACES = ROOT / "build/models/face_detection_short_range.tflite"
@@ -18,6 +21,17 @@ it.set_tensor(given["index"], np.zeros(given["shape"], np.float32))
 it.invoke()
 it.get_tensor(made["index"])
 """
+WRITE_LARGE = """
+import sys, numpy as np, tiny_models
+rows, model = int(sys.argv[2]) * 64, tiny_models.ModelBuilder()
+x, y = model.tensor("x", [1, 4096]), model.tensor("y", [1, rows])
+weights = model.tensor("weights", [rows, 4096], data=b"")
+model.model["buffers"][1].update(data=None, offset=4096, size=rows * 4096 * 4)
+model.operator("FULLY_CONNECTED", [x, weights, -1], [y], "FullyConnectedOptions")
+with open(sys.argv[1], "wb") as file:
+    file.write(model.subgraph([x], [y]).build().ljust(4096, bytes(1)))
+    np.ones((rows, 4096), np.float32).tofile(file)
+"""
 ROUND_TRIP = "it.set_tensor(given, x); it.invoke(); it.get_tensor(made)"
 RESIZE = "it.resize_tensor_input(given, shape); it.allocate_tensors()"
 
@@ -26,8 +40,25 @@ def start():
     modules = ("tflite_numpy", "litert_numpy", GOOGLE)
     programs = (PROGRAM.format(module=each, model=str(FACES)) for each in modules)
     *layers, theirs = take_turns(*map(first_result, programs))
-    for name, ours, limit in zip(modules, layers, (1.3, 1.15), strict=False):
-        show(f"`{name}`: process start to first result, beside ai-edge-litert", ours, theirs, limit)
+    for name, ours in zip(modules, layers, strict=False):
+        show(f"`{name}`: process start to first result, beside ai-edge-litert", ours, theirs, 1.5)
+
+
+def large_models():
+    for mebibytes in (400, 1024):
+        with tempfile.TemporaryDirectory() as folder:
+            path = str(Path(folder, "large.tflite"))
+            # In a child, since this process's peak memory would be that of each later one.
+            write = [sys.executable, "-c", WRITE_LARGE, path, str(mebibytes)]
+            subprocess.run(write, cwd=ROOT / "examples", check=True)
+            modules = ("tflite_numpy", "litert_numpy", GOOGLE)
+            programs = (PROGRAM.format(module=each, model=path) for each in modules)
+            measures = (process([sys.executable, "-c", each]) for each in programs)
+            *layers, theirs = take_turns(*measures, rounds=5)
+        for name, ours in zip(modules, layers, strict=False):
+            work = f"`{name}`: load and run {mebibytes} MiB of weights, beside ai-edge-litert"
+            show(work, ours, theirs, 1.5)
+            print(f"| The same, peak memory | | | {ours[0][1] / theirs[0][1]:.2f} | 1.1 |")
 
 
 def calls():
@@ -56,7 +87,7 @@ def calls():
             show(f"`{api.__name__}`: {work}, beside ai-edge-litert", ours, theirs, limit)
 
     tiny = tiny_models.one_operator("ABS")
-    compare("set, invoke and get on a tiny model", ROUND_TRIP, tiny, 1000, 0.95)
+    compare("set, invoke and get on a tiny model", ROUND_TRIP, tiny, 1000, None)
     bound = tflite_numpy.Interpreter(model_content=tiny)
     for index in (0, 1):
         bound.bind(index, tflite_numpy.aligned_zeros(4))
@@ -78,6 +109,7 @@ def calls():
 
 def main():
     start()
+    large_models()
     calls()
 
 

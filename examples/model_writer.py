@@ -32,7 +32,10 @@ DILATION = "dilationWFactor:int dilationHFactor:int"
 # Each table's fields, in the order of their slots. A union takes two: its kind, then its value.
 TABLES = {
     "Model": "version:uint operatorCodes:[OperatorCode] subgraphs:[SubGraph] description:string "
-    "buffers:[Buffer] metadataBuffer:[int] metadata:[Metadata] signatureDefs:[SignatureDef]",
+    "buffers:[Buffer] metadataBuffer:[int] metadata:[Metadata] signatureDefs:[SignatureDef] "
+    "externalBufferGroups:[ExternalBufferGroup] externalBuffers:[ExternalBuffer]",
+    "ExternalBufferGroup": "name:string",
+    "ExternalBuffer": "id:uint group:uint offset:ulong length:ulong",
     "Metadata": "name:string buffer:uint",
     "Buffer": "data:bytes offset:ulong size:ulong",
     "OperatorCode": "deprecatedBuiltinCode:byte customCode:string version:int builtinCode:int",
@@ -43,10 +46,12 @@ TABLES = {
     "deprecatedTag:string subgraphIndex:uint",
     "TensorMap": "name:string tensorIndex:uint",
     "Tensor": "shape:[int] type:byte buffer:uint name:string quantization:QuantizationParameters "
-    "isVariable:bool sparsity:SparsityParameters shapeSignature:[int] hasRank:bool",
+    "isVariable:bool sparsity:SparsityParameters shapeSignature:[int] hasRank:bool "
+    "variantTensors:[VariantSubType] externalBuffer:uint",
+    "VariantSubType": "shape:[int] type:byte hasRank:bool",
     "QuantizationParameters": "min:[float] max:[float] scale:[float] zeroPoint:[long] "
     "details:union quantizedDimension:int",
-    "BlockwiseQuantization": "scales:int zeroPoints:int blockSize:int",
+    "BlockwiseQuantization": "scales:int zeroPoints:int blockSize:int blockShape:[int]",
     "SparsityParameters": "traversalOrder:[int] blockMap:[int] dimMetadata:[DimensionMetadata]",
     "DimensionMetadata": "format:byte denseSize:int arraySegments:union arrayIndices:union",
     "Int32Vector": "values:[int]",
@@ -74,7 +79,9 @@ OPTIONS = {
         32,
         "beginMask:int endMask:int ellipsisMask:int newAxisMask:int shrinkAxisMask:int offset:bool",
     ),
+    "SplitOptions": (35, "numSplits:int"),
     "CastOptions": (37, "inDataType:byte outDataType:byte"),
+    "ArgMaxOptions": (40, "outputType:byte"),
     "TransposeConvOptions": (49, f"{WINDOW} {ACTIVATION} {BIAS}"),
     "UnidirectionalSequenceLSTMOptions": (
         71,
@@ -83,6 +90,8 @@ OPTIONS = {
             "asymmetricQuantizeInputs:bool diagonalRecurrentTensors:bool"
         ),
     ),
+    "SplitVOptions": (79, "numSplits:int"),
+    "UniqueOptions": (80, "idxOutType:byte"),
     "IfOptions": (92, "thenSubgraphIndex:int elseSubgraphIndex:int"),
     "WhileOptions": (93, "condSubgraphIndex:int bodySubgraphIndex:int"),
     "BatchMatMulOptions": (101, "adjX:bool adjY:bool asymmetricQuantizeInputs:bool"),

@@ -1,18 +1,18 @@
 """Runs LiteRT models on NumPy arrays, with the interface of `ai_edge_litert.compiled_model`."""
 
-from typing import TYPE_CHECKING
-
-from litert_c import ClosedError
+from tflite_shared import aliases as _aliases
 from tflite_shared.arrays import aligned_zeros
-from tflite_shared.errors import CancelledError, UnsupportedError
-from tflite_shared.lazy import imported_later
+from tflite_shared.errors import ArgumentError, CancelledError, ClosedError, UnsupportedError
 from tflite_shared.operators import CustomOp, custom_op
 from tflite_shared.options import OpResolverType
 from tflite_shared.profile import Event, Profile
 
+from . import interpreter
+from .compiled_model import CompiledModel
 from .compiling import Acceleration
 from .environment import Environment, EnvironmentOptions
-from .errors import ArgumentError, FallbackWarning
+from .errors import FallbackWarning
+from .interpreter import Interpreter, InterpreterWithCustomOps, SignatureRunner, load_delegate
 from .options import (
     CpuKernelMode,
     CpuOptions,
@@ -32,23 +32,8 @@ from .options import (
     QualcommOptions,
     QualcommProfiling,
 )
-
-# A program needs one of the two interfaces.
-if TYPE_CHECKING:
-    from .compiled_model import CompiledModel
-    from .interpreter import Interpreter, SignatureRunner, load_delegate
-    from .runs import Run
-    from .tensor_buffer import TensorBuffer
-else:
-    __getattr__, __dir__ = imported_later(
-        __name__,
-        {
-            ".compiled_model": "CompiledModel",
-            ".interpreter": "Interpreter SignatureRunner load_delegate",
-            ".runs": "Run",
-            ".tensor_buffer": "TensorBuffer",
-        },
-    )
+from .runs import Run
+from .tensor_buffer import TensorBuffer
 
 __version__ = "0.1.0"
 __all__ = [
@@ -70,6 +55,7 @@ __all__ = [
     "IntelOpenVinoOptions",
     "IntelOpenVinoPerformanceMode",
     "Interpreter",
+    "InterpreterWithCustomOps",
     "OpResolverType",
     "Options",
     "Profile",
@@ -88,5 +74,15 @@ __all__ = [
     "UnsupportedError",
     "aligned_zeros",
     "custom_op",
+    "install_aliases",
     "load_delegate",
 ]
+
+
+def install_aliases(*, tensorflow: bool = False) -> None:
+    """Make later imports of Google's interpreter give this one, in this process.
+
+    That is `tflite_runtime.interpreter` and `ai_edge_litert.interpreter`; with `tensorflow=True`,
+    also `tensorflow.lite` if TensorFlow is absent. An installed package keeps its other modules.
+    """
+    _aliases.alias(interpreter, tensorflow)

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-import functools
-import os
 import threading
-import warnings
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypedDict
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
-from tflite_shared.arrays import Array, Shape
-from tflite_shared.operators import CustomOps
+from tflite_shared.arrays import Array, as_shape
+from tflite_shared.errors import ArgumentError
+from tflite_shared.flatbuffer.loading import open_model
+from tflite_shared.flatbuffer.model_file import ModelFile
+from tflite_shared.flatbuffer.storage import Content, ModelPath
+from tflite_shared.operators import CustomOps, by_name
 from tflite_shared.profile import Profile
+from tflite_shared.turns import Turns
 
-from . import calling, messages, native_options
-from .binding import bind, cancellation, check_buffers, failure
-from .compiling import Acceleration, Compiler, Source, refuse_fatal_options
-from .element_types import name_of
+from .array_runs import as_arrays, run_on_arrays
+from .buffer_runs import BufferRun
+from .compiling import Acceleration
+from .element_types import check_rank, name_of
+from .entries import Entry
 from .environment import Environment, EnvironmentOptions
-from .errors import ArgumentError, FallbackWarning
-from .operators import Operators
 from .options import (
     CpuKernelMode,
     CpuOptions,
@@ -29,11 +30,12 @@ from .options import (
     Options,
     QualcommOptions,
 )
-from .profile import Recorder
-from .runs import Run
-from .session import Session, buffer_size, buffer_types
-from .signatures import Port, Signature, place_of
+from .requirements import BufferRequirements, create_storage, requirements
+from .runs import Queue, Run
+from .session import Session
+from .signatures import Port, Signature, at, check_shape, place_of, read_signatures
 from .tensor_buffer import EPOCH, TensorBuffer, new_epoch
+from .workspace import Workspace
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -52,6 +54,8 @@ __all__ = [
     "TensorBuffer",
 ]
 
+T = TypeVar("T")
+_BUFFER_SETS_KEPT = 4
 _lending = threading.RLock()
 """Keeps the runs that share a buffer in one order."""
 
@@ -73,19 +77,12 @@ class SignatureDetails(TypedDict):
     outputs: list[str]
 
 
-class BufferRequirements(TypedDict):
-    """A buffer's size in bytes, and the values of `LiteRtTensorBufferType` that suit it."""
-
-    buffer_size: int
-    supported_types: list[int]
-
-
 class CompiledModel:
     """Make one with `from_file` or `from_buffer`. Threads may share it, and take turns."""
 
     def __init__(
         self,
-        source: Source,
+        file: ModelFile,
         hardware_accel: HardwareAccelerator | None,
         environment: Environment | None,
         options: Options | None,
@@ -101,30 +98,32 @@ class CompiledModel:
             raise TypeError(
                 "options and environment must be litert_numpy's Options and Environment"
             )
-        operators = Operators(source, custom_ops)
         self._environment = environment or Environment.create()
-        refuse_fatal_options(options, self._environment)
-        compiler = Compiler(
-            operators.source,
+        self._signatures = read_signatures(file)
+        self._turns, self._queue = Turns("model"), Queue()
+        self._profile = Profile() if profile else None
+        self._session = session = Session(
+            file,
+            {each.subgraph for each in self._signatures},
             self._environment,
-            functools.partial(
-                native_options.build, options, custom_ops=[operators], profile=profile
-            ),
-            runs_python=bool(operators),
+            options,
+            by_name(custom_ops),
+            self._profile,
+            self._turns,
         )
-        self._session = Session(
-            *compiler.compile(HardwareAccelerator(options.hardware_accelerators)), operators
-        )
-        if profile:
-            self._session.recorder = Recorder(self._session.handle)
-        self._environment._adopt(self._session)
-        if self.acceleration.reasons and self.acceleration.used & HardwareAccelerator.CPU:
-            warnings.warn(str(self.acceleration), FallbackWarning, stacklevel=3)
+        with self._turns.lock:
+            session.compile({})
+        self._acceleration = session.compiled.acceleration
+        self._workspaces = {n: Workspace(session, each) for n, each in session.entries.items()}
+        self._buffer_runs: dict[tuple[Any, ...], BufferRun] = {}
+        self._latest: BufferRun | None = None
+        """The buffers that ran last, if nothing has happened to the model since."""
+        self._environment._close_with_it(self._close)
 
     @classmethod
     def from_file(
         cls,
-        model_path: str | os.PathLike[str],
+        model_path: ModelPath,
         hardware_accel: HardwareAccelerator | None = None,
         environment: Environment | None = None,
         options: Options | None = None,
@@ -133,13 +132,14 @@ class CompiledModel:
         profile: bool = False,
     ) -> CompiledModel:
         """Compile a `.tflite` file. `hardware_accel` is short for `options`, with one thread."""
-        path = os.fsdecode(model_path)
-        return cls(path, hardware_accel, environment, options, custom_ops, profile)
+        return cls(
+            open_model(model_path, None), hardware_accel, environment, options, custom_ops, profile
+        )
 
     @classmethod
     def from_buffer(
         cls,
-        model_data: bytes | bytearray | memoryview,
+        model_data: Content,
         hardware_accel: HardwareAccelerator | None = None,
         environment: Environment | None = None,
         options: Options | None = None,
@@ -148,13 +148,21 @@ class CompiledModel:
         profile: bool = False,
     ) -> CompiledModel:
         """Compile the content of a `.tflite` file, as `from_file` does."""
-        # Bytes, so that nothing can change the model once the library has verified it.
-        content = model_data if isinstance(model_data, bytes) else bytes(memoryview(model_data))
-        return cls(content, hardware_accel, environment, options, custom_ops, profile)
+        return cls(
+            open_model(None, model_data), hardware_accel, environment, options, custom_ops, profile
+        )
 
     def close(self) -> None:
         """Free the model, once its runs are over. Its buffers and their views stay valid."""
-        self._session.close("close() was called")
+        self._close("close() was called")
+
+    def _close(self, reason: str) -> None:
+        self._queue.drain()
+        self._turns.close(self._free, reason)
+
+    def _free(self) -> None:
+        self._latest, self._buffer_runs, self._workspaces, self._signatures = None, {}, {}, []
+        self._session.close()
 
     def __enter__(self) -> Self:
         return self
@@ -170,132 +178,144 @@ class CompiledModel:
     @property
     def acceleration(self) -> Acceleration:
         """Which accelerators run the model, and why the others do not."""
-        return self._session.acceleration
+        return self._acceleration
 
     @property
     def profile(self) -> Profile:
         """The time that each operator took, for a model made with `profile=True`."""
-        if self._session.recorder is None:
+        if self._profile is None:
             raise RuntimeError("there is no profile: make the model with profile=True")
-        return self._session.recorder.profile
+        return self._profile
 
     def is_fully_accelerated(self) -> bool:
         """Whether delegates took every operator. The CPU's XNNPACK is one; see `acceleration`."""
-        self._session.check_open()
-        return self._session.is_fully_accelerated
+        return self._turns.take(lambda: self._session.compiled.is_fully_accelerated)
+
+    def _all_signatures(self) -> list[Signature]:
+        self._turns.check_open()
+        return self._signatures
+
+    def _signature(self, index: int) -> Signature:
+        return at(self._all_signatures(), index, "signature")
+
+    def _named(self, key: str) -> Signature:
+        if (index := self.get_signature_index(key)) < 0:
+            known = list(self.get_signature_list())
+            raise ArgumentError(f"Unknown signature: {key}; there are {known}")
+        return self._signatures[index]
 
     def get_num_signatures(self) -> int:
         """Return how many signatures there are. A model that declares none has one."""
-        self._session.check_open()
-        return len(self._session.signatures)
+        return len(self._all_signatures())
 
     def get_signature_by_index(self, index: int) -> SignatureDetails:
         """Return a signature's key, and the names of its inputs and outputs in order."""
-        _, key, inputs, outputs = self._session.signature(index)
-        return {"key": key, "inputs": _names(inputs), "outputs": _names(outputs)}
+        found = self._signature(index)
+        return {"key": found.key, "inputs": _names(found.inputs), "outputs": _names(found.outputs)}
 
     def get_signature_list(self) -> dict[str, dict[str, list[str]]]:
         """Return the names of the inputs and outputs of each signature, by its key."""
-        self._session.check_open()
         return {
             each.key: {"inputs": _names(each.inputs), "outputs": _names(each.outputs)}
-            for each in self._session.signatures
+            for each in self._all_signatures()
         }
 
     def get_signature_index(self, key: str) -> int:
         """Return the index of a signature, or -1. An empty key means the first."""
-        self._session.check_open()
         if not isinstance(key, str):
             raise TypeError(f"a signature's key is a str, not {type(key).__name__}")
-        for signature in self._session.signatures:
+        for signature in self._all_signatures():
             if not key or key == signature.key:
                 return signature.number
         return -1
 
-    def _named(self, key: str) -> Signature:
-        if (index := self.get_signature_index(key)) < 0:
-            raise ArgumentError(
-                f"Unknown signature: {key}; there are {[*self.get_signature_list()]}"
-            )
-        return self._session.signatures[index]
+    def _for_ports(
+        self,
+        signature: Signature,
+        ports: list[Port],
+        work: Callable[[Session, Entry, Port], T],
+        is_input: bool,
+    ) -> list[T]:
+        """Do some work for each port, once the model has caught up with any resize."""
+
+        def in_turn() -> list[T]:
+            session, self._latest = self._session, None
+            entry = session.entries[signature.subgraph]
+            # Inputs are resized one by one, so on the CPU they need not fit together yet.
+            if not is_input or self._acceleration.used != HardwareAccelerator.CPU:
+                session.prepare(entry, entry.inputs)
+            return [work(session, entry, port) for port in ports]
+
+        return self._turns.take(in_turn)
 
     def get_input_tensor_details(self, signature_key: str) -> dict[str, TensorDetails]:
         """Return the details of each input, with its present shape, by its name."""
-        session, signature = self._session, self._named(signature_key)
-        with session.lock:
-            session.enter()
-            return _details(signature.inputs, session.input_shapes(signature))
+        found = self._named(signature_key)
+        entry = self._session.entries[found.subgraph]
+        return dict(
+            self._turns.take(lambda: [_details(self._session, entry, p) for p in found.inputs])
+        )
 
     def get_output_tensor_details(self, signature_key: str) -> dict[str, TensorDetails]:
-        """Return the details of each output, with its present shape, by its name."""
-        session, signature = self._session, self._named(signature_key)
-        with session.lock:
-            session.enter()
-            return _details(signature.outputs, session.output_shapes(signature))
+        """Return the details of each output, with its latest known shape, by its name."""
+        found = self._named(signature_key)
+        return dict(self._for_ports(found, found.outputs, _details, is_input=False))
 
     def get_input_buffer_requirements(
         self, input_index: int, signature_index: int = 0
     ) -> BufferRequirements:
         """Return the size and the kinds of buffer that suit an input."""
-        return self._requirements(signature_index, input_index, is_input=True)
+        found = self._signature(signature_index)
+        port = at(found.inputs, input_index, "input")
+        return self._for_ports(found, [port], _requirements, is_input=True)[0]
 
     def get_output_buffer_requirements(
         self, output_index: int, signature_index: int = 0
     ) -> BufferRequirements:
         """Return the size and the kinds of buffer that suit an output."""
-        return self._requirements(signature_index, output_index, is_input=False)
-
-    def _requirements(self, signature_index: int, place: int, is_input: bool) -> BufferRequirements:
-        session = self._session
-        with session.lock:
-            session.enter()
-            signature = session.signature(signature_index)
-            if not is_input:
-                session.output_shapes(signature)  # catches up with a resize
-            found = session.requirements(signature, place, is_input)
-            return {"buffer_size": buffer_size(found), "supported_types": buffer_types(found)}
+        found = self._signature(signature_index)
+        port = at(found.outputs, output_index, "output")
+        return self._for_ports(found, [port], _requirements, is_input=False)[0]
 
     def create_input_buffers(self, signature_index: int = 0) -> list[TensorBuffer]:
         """Return a new buffer for each input, in the memory that its accelerator prefers."""
-        return self._create_buffers(signature_index, is_input=True)
+        found = self._signature(signature_index)
+        return self._for_ports(found, found.inputs, _new_buffer, is_input=True)
 
     def create_output_buffers(self, signature_index: int = 0) -> list[TensorBuffer]:
         """Return a new buffer for each output, in the memory that its accelerator prefers."""
-        return self._create_buffers(signature_index, is_input=False)
-
-    def _create_buffers(self, signature_index: int, is_input: bool) -> list[TensorBuffer]:
-        session = self._session
-        with session.lock:
-            session.enter()
-            return calling.create_buffers(session, session.signature(signature_index), is_input)
+        found = self._signature(signature_index)
+        return self._for_ports(found, found.outputs, _new_buffer, is_input=False)
 
     def create_input_buffer_by_name(self, signature_key: str, input_name: str) -> TensorBuffer:
         """Return a new buffer for one input."""
-        session, signature = self._session, self._named(signature_key)
-        place = place_of(signature.inputs, input_name, "input")
-        with session.lock:
-            session.enter()
-            shape = session.input_shape(signature, place)
-            return TensorBuffer(session.create_storage(signature, place, True, shape))
+        found = self._named(signature_key)
+        port = found.inputs[place_of(found.inputs, input_name, "input")]
+        return self._for_ports(found, [port], _new_buffer, is_input=True)[0]
 
     def create_output_buffer_by_name(self, signature_key: str, output_name: str) -> TensorBuffer:
         """Return a new buffer for one output."""
-        session, signature = self._session, self._named(signature_key)
-        place = place_of(signature.outputs, output_name, "output")
-        with session.lock:
-            session.enter()
-            shape = session.output_shapes(signature)[place]
-            return TensorBuffer(session.create_storage(signature, place, False, shape))
+        found = self._named(signature_key)
+        port = found.outputs[place_of(found.outputs, output_name, "output")]
+        return self._for_ports(found, [port], _new_buffer, is_input=False)[0]
 
     def resize_input_tensor(
         self, input_index: int, dims: Sequence[int], signature_index: int = 0, strict: bool = True
     ) -> None:
         """Give an input a new shape. With `strict`, only its open dimensions may change."""
-        session = self._session
-        session.queue.drain()
-        with session.lock:
-            session.enter()
-            session.resize(session.signature(signature_index), input_index, dims, strict)
+        found, shape = self._signature(signature_index), as_shape(dims)
+        port = at(found.inputs, input_index, "input")
+        check_rank(shape)
+
+        def resize() -> None:
+            entry, self._latest = self._session.entries[found.subgraph], None
+            if shape != entry.shape(port.tensor_index):
+                entry.resize(
+                    port.tensor_index, check_shape(entry, port, shape) if strict else shape
+                )
+
+        self._queue.drain()
+        self._turns.take(resize)
 
     def resize_input_tensor_by_name(
         self, signature_key: str, input_name: str, dims: Sequence[int], strict: bool = True
@@ -312,54 +332,42 @@ class CompiledModel:
         output_buffers: Sequence[TensorBuffer],
     ) -> None:
         """Run a signature. The dimensions that the model leaves open follow the input buffers."""
-        session = self._session
-        with session.lock:
-            # The usual case, the same buffers as last time, is spelled out here for speed.
-            latest, activity = session.latest, session.activity
+        turns = self._turns
+        with turns.lock:
+            # The quick path: the same buffers as last time need no check, which saves nine tenths
+            # of a tiny model's run.
             if (
-                latest is not None
+                (latest := self._latest) is not None
                 and latest.epoch == EPOCH[0]
                 and latest.number == signature_index
                 and latest.inputs == input_buffers
                 and latest.outputs == output_buffers
-                and not activity.busy
+                and not turns.busy
             ):
-                if not latest.is_plain:
-                    return latest.run(session)
                 try:
-                    activity.busy = True
-                    status = latest.call()
-                    if activity.cancelled:
-                        raise cancellation(session)
+                    turns.busy = True
+                    if (status := latest.call()) or turns.cancelled:
+                        raise self._session.run_failure(status)
+                    return
                 finally:
-                    activity.busy = activity.cancelled = False
-                if status:
-                    raise failure(status, messages.reported(session.handle))
-                return None
-            session.enter()
-        return self._check_and_run(signature_index, list(input_buffers), list(output_buffers))
+                    turns.busy = turns.cancelled = False
+        epoch = EPOCH[0]
+        run = BufferRun(self._signature(signature_index), input_buffers, output_buffers)
+        self._queue.drain()
+        for writer in [each._writer for each in run.inputs if each._writer]:
+            writer.result()
+        for buffer in run.inputs + run.outputs:
+            buffer._ready()
+        turns.take(self._run_buffers, run, epoch)
 
-    def _check_and_run(
-        self, signature_index: int, inputs: list[TensorBuffer], outputs: list[TensorBuffer]
-    ) -> None:
-        session, epoch = self._session, EPOCH[0]
-        signature = self._checked(signature_index, inputs, outputs)
-        session.queue.drain()
-        sources, targets = ([each._ready() for each in side] for side in (inputs, outputs))
-        with session.lock:
-            session.enter()
-            session.latest = None
-            binding = bind(session, signature, inputs, outputs, sources, targets)
-            binding.run(session)
-            binding.epoch, session.latest = epoch, binding
-
-    def _checked(
-        self, signature_index: int, inputs: list[TensorBuffer], outputs: list[TensorBuffer]
-    ) -> Signature:
-        signature = self._session.signature(signature_index)
-        check_buffers(signature.inputs, inputs, "input")
-        check_buffers(signature.outputs, outputs, "output")
-        return signature
+    def _run_buffers(self, run: BufferRun, epoch: int = -1) -> None:
+        """`epoch` is the one in which the buffers were seen to be alive and not lent."""
+        key, kept, self._latest = (run.number, *run.inputs, *run.outputs), self._buffer_runs, None
+        run = kept[key] = kept.pop(key, run)
+        if len(kept) > _BUFFER_SETS_KEPT:
+            del kept[next(iter(kept))]
+        if run.run(self._session):
+            run.epoch, self._latest = epoch, run
 
     def run_by_name(
         self,
@@ -368,7 +376,7 @@ class CompiledModel:
         output_map: Mapping[str, TensorBuffer],
     ) -> None:
         """Like `run_by_index`, with the buffers by name."""
-        number, _, inputs, outputs = self._named(signature_key)
+        number, _, _, inputs, outputs = self._named(signature_key)
         self.run_by_index(number, _in_order(inputs, input_map), _in_order(outputs, output_map))
 
     def run_by_index_async(
@@ -378,19 +386,18 @@ class CompiledModel:
         output_buffers: Sequence[TensorBuffer],
     ) -> Run[None]:
         """Start `run_by_index` in the background. Using one of the buffers waits for it."""
-        session, inputs, outputs = self._session, list(input_buffers), list(output_buffers)
-        signature = self._checked(signature_index, inputs, outputs)
-        sources, targets = ([each._alive() for each in side] for side in (inputs, outputs))
-
-        def work() -> None:
-            session.enter()
-            session.latest = None
-            bind(session, signature, inputs, outputs, sources, targets).run(session)
-
+        checked = BufferRun(self._signature(signature_index), input_buffers, output_buffers)
+        buffers = checked.inputs + checked.outputs
         with _lending:
-            run = Run(session, work, [each.run for each in sources + targets if each.run])
-            for buffer, storage in zip(inputs + outputs, sources + targets, strict=True):
-                buffer._quick, storage.run = None, run
+            after = [each._user for each in buffers if each._user]
+            needs = [each._writer for each in checked.inputs if each._writer]
+            new_epoch()
+            run = Run(self._turns, lambda: self._run_buffers(checked), self.cancel, after, needs)
+            self._queue.submit(run)
+            for buffer in buffers:
+                buffer._quick, buffer._user = None, run
+            for buffer in checked.outputs:
+                buffer._writer = run
             new_epoch()
         return run
 
@@ -401,7 +408,7 @@ class CompiledModel:
         output_map: Mapping[str, TensorBuffer],
     ) -> Run[None]:
         """Like `run_by_index_async`, with the buffers by name."""
-        number, _, inputs, outputs = self._named(signature_key)
+        number, _, _, inputs, outputs = self._named(signature_key)
         given, made = _in_order(inputs, input_map), _in_order(outputs, output_map)
         return self.run_by_index_async(number, given, made)
 
@@ -410,48 +417,55 @@ class CompiledModel:
 
         The dimensions that the model leaves open follow the values.
         """
-        session, found = self._session, self._named(signature)
-        arrays = calling.as_arrays(found, inputs)
-        session.queue.drain()
-        return _call(session, found, arrays)
+        found = self._named(signature)
+        arrays = as_arrays(found, inputs)
+        self._queue.drain()
+        return self._turns.take(self._run_arrays, found, arrays)
 
     def run_async(self, *inputs: Any, signature: str = "") -> Run[Any]:
         """Start `model(*inputs)` in the background, on a copy of the inputs."""
-        session, found = self._session, self._named(signature)
-        arrays = [each.copy() for each in calling.as_arrays(found, inputs)]
+        found = self._named(signature)
+        arrays = [each.copy() for each in as_arrays(found, inputs)]
         new_epoch()  # so that a later run waits for its turn
-        return Run(session, lambda: _call(session, found, arrays), ())
+        run = Run(self._turns, lambda: self._run_arrays(found, arrays), self.cancel)
+        return self._queue.submit(run)
+
+    def _run_arrays(self, signature: Signature, arrays: list[Array]) -> Any:
+        self._latest = None
+        outputs = run_on_arrays(self._workspaces[signature.subgraph], signature, arrays)
+        return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
     def cancel(self) -> None:
         """Make the run in progress, on any thread, raise CancelledError at its next operator."""
+        self._turns.cancel()
         self._session.cancel()
-
-
-def _call(session: Session, signature: Signature, arrays: Sequence[Array]) -> Any:
-    with session.lock:
-        session.enter()
-        outputs = calling.call(session, signature, arrays)
-    return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
 
 def _names(ports: Sequence[Port]) -> list[str]:
     return [port.name for port in ports]
 
 
-def _details(ports: Sequence[Port], shapes: Sequence[Shape]) -> dict[str, TensorDetails]:
-    return {
-        port.name: {
-            "name": port.tensor_name,
-            "index": port.tensor_index,
-            "dtype": name_of(port.element_type),
-            "shape": list(shape),
-        }
-        for port, shape in zip(ports, shapes, strict=True)
+def _details(session: Session, entry: Entry, port: Port) -> tuple[str, TensorDetails]:
+    return port.name, {
+        "name": port.tensor.name,
+        "index": port.tensor_index,
+        "dtype": name_of(port.tensor.element),
+        "shape": list(entry.shape(port.tensor_index)),
     }
 
 
+def _requirements(session: Session, entry: Entry, port: Port) -> BufferRequirements:
+    return requirements(session, entry, port.tensor_index)
+
+
+def _new_buffer(session: Session, entry: Entry, port: Port) -> TensorBuffer:
+    return TensorBuffer(create_storage(session, entry, port.tensor_index))
+
+
 def _in_order(ports: Sequence[Port], buffers: Mapping[str, TensorBuffer]) -> list[TensorBuffer]:
+    if len(set(names := _names(ports))) < len(names):
+        raise ArgumentError(f"the names {names} are not distinct; give the buffers by index")
     try:
-        return [buffers[port.name] for port in ports]
+        return [buffers[name] for name in names]
     except KeyError as missing:
         raise ArgumentError(f"there is no buffer for {missing} among {[*buffers]}") from None

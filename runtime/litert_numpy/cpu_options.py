@@ -21,4 +21,4 @@ class CpuOptions:
     xnnpack_flags: int | None = None
     """XNNPACK's `TFLITE_XNNPACK_DELEGATE_FLAG_*` bits."""
     xnnpack_weight_cache_path: str | os.PathLike[str] = ""
-    """A file in which XNNPACK keeps this one model's packed weights for the next load."""
+    """A file in which XNNPACK keeps the packed weights for the next load of the same model."""

@@ -7,7 +7,7 @@ import glob
 import os
 import threading
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 import litert_c as lrt
@@ -17,8 +17,6 @@ from .hardware_accelerator import HardwareAccelerator
 
 if TYPE_CHECKING:
     from typing_extensions import Self
-
-    from .session import Session
 
 Folder = str | os.PathLike[str]
 INFORMATIVE, ERRORS, SILENT = 1, 3, 4
@@ -95,7 +93,7 @@ class Environment:
         self._lock = threading.RLock()
         self._closed = False
         self._natives: dict[bool, lrt.LiteRtEnvironmentT] = {}
-        self._sessions: list[weakref.ref[Session]] = []
+        self._closers: list[weakref.WeakMethod[Callable[[str], None]]] = []
 
     @classmethod
     def create(
@@ -132,9 +130,9 @@ class Environment:
 
     def close(self) -> None:
         """Close the environment, and the models that use it."""
-        for reference in self._sessions:
-            if session := reference():
-                session.close("its environment was closed")
+        for reference in self._closers:
+            if close_model := reference():
+                close_model("its environment was closed")
         with self._lock:
             self._closed, self._natives = True, {}
 
@@ -171,6 +169,7 @@ class Environment:
                 self._natives[only_cpu] = create_native(settings)
             return self._natives[only_cpu]
 
-    def _adopt(self, session: Session) -> None:
+    def _close_with_it(self, close_model: Callable[[str], None]) -> None:
         with self._lock:
-            self._sessions = [*(each for each in self._sessions if each()), weakref.ref(session)]
+            self._closers = [each for each in self._closers if each()]
+            self._closers.append(weakref.WeakMethod(close_model))

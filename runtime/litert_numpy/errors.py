@@ -1,11 +1,12 @@
 """The exceptions and warnings of this package."""
 
-import contextlib
-from collections.abc import Iterator
-
 import litert_c as lrt
-from tflite_shared.errors import ArgumentError as ArgumentError  # noqa: PLC0414
 from tflite_shared.errors import UnsupportedError
+
+_NO_REASON = (
+    "the library gives no reason. Its log may, with Environment.create(verbose=True); or try the "
+    "model in tflite_numpy"
+)
 
 
 class DestroyedError(lrt.ClosedError, RuntimeError):
@@ -17,26 +18,12 @@ class FallbackWarning(RuntimeWarning):
 
 
 def describe(status: int, step: str, message: str = "") -> str:
-    summary = f"{step} failed ({getattr(status, 'name', status)})"
-    return f"{summary}: {message}" if message else summary
+    return f"{step} failed ({getattr(status, 'name', status)}): {message or _NO_REASON}"
 
 
 def check(status: int, step: str) -> None:
     if status:
         raise RuntimeError(describe(status, step))
-
-
-@contextlib.contextmanager
-def loading_a_model() -> Iterator[None]:
-    """Before LiteRT 2.1.6, a model was loaded without an environment."""
-    try:
-        yield
-    except lrt.IncompatibleLibraryError as error:
-        library = lrt.load()
-        raise UnsupportedError(
-            f"litert_numpy cannot load a model with {library.description}, which is {library.fit}; "
-            "it needs the library of LiteRT 2.1.6 or later"
-        ) from error
 
 
 def require(symbol: str, feature: str) -> None:

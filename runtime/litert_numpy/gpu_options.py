@@ -7,8 +7,8 @@ import dataclasses
 class GpuOptions:
     """Options for the operators that run on the GPU."""
 
-    enforce_f32: bool = False
-    """Compute in float32, even on a device that has the quicker float16."""
+    enforce_f32: bool = True
+    """Compute in float32. False allows float16, which is quicker, but overflows above 65,504."""
     constant_tensor_sharing: bool = False
     """Upload a weight once, however many subgraphs use it."""
     infinite_float_capping: bool = False

@@ -1,11 +1,5 @@
-"""The kinds of processor that can run a model."""
+"""The kinds of processor that can run a model, under the name of Google's module."""
 
-import enum
+from tflite_shared.options import HardwareAccelerator
 
-
-class HardwareAccelerator(enum.IntFlag):
-    """Join them with `|`. Without `CPU`, compiling fails unless the others take every operator."""
-
-    CPU = 1
-    GPU = 2
-    NPU = 4
+__all__ = ["HardwareAccelerator"]

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import litert_c as lrt
+from tflite_shared.errors import ArgumentError
 
-from .errors import ArgumentError, check
-from .operators import Operators
+from .errors import check
 from .options import CpuKernelMode, CpuOptions, GpuOptions, IntelOpenVinoOptions, Options
 
 # A library reads the CPU's options under one of these names, and ignores the other.
@@ -22,8 +22,8 @@ _CPU_IDENTIFIERS = ("xnnpack", "cpu_options")
 def build(
     options: Options,
     accelerators: int,
-    custom_ops: Iterable[Operators[Any]],
     profile: bool,
+    weight_cache: str = "",
     loud: bool = False,
 ) -> lrt.LiteRtOptionsT:
     """Return the native options for one attempt to compile, on these accelerators.
@@ -33,7 +33,7 @@ def build(
     native = lrt.LiteRtOptionsT()
     check(lrt.LiteRtCreateOptions(native), "creating options")
     check(lrt.LiteRtSetOptionsHardwareAccelerators(native, accelerators), "choosing accelerators")
-    qualcomm = dataclasses.asdict(options.qualcomm_options)
+    qualcomm = _vendors(options.qualcomm_options)
     qualcomm["qnn_backend"] = qualcomm.pop("backend")
     groups = {
         "runtime_options_string": {
@@ -42,25 +42,20 @@ def build(
             else lrt.kLiteRtErrorReporterModeBuffer,
             "enable_profiling": bool(profile),
         },
-        **dict.fromkeys(_CPU_IDENTIFIERS, _cpu(options.cpu_options)),
+        **dict.fromkeys(_CPU_IDENTIFIERS, _cpu(options.cpu_options, weight_cache)),
         "gpu_options": _gpu(options.gpu_options),
         "qualcomm": qualcomm,
         "intel_openvino": _openvino(options.intel_openvino_options),
     }
     for identifier, settings in groups.items():
         _add(native, identifier, settings)
-    for each in custom_ops:
-        each.add_to(native)
     return native
 
 
-def _cpu(options: CpuOptions) -> dict[str, Any]:
+def _cpu(options: CpuOptions, cache: str) -> dict[str, Any]:
     threads, mode, flags = options.num_threads, options.kernel_mode, options.xnnpack_flags
-    cache = os.fspath(options.xnnpack_weight_cache_path)
     if operator.index(threads) >= 2**31 or operator.index(flags or 0) >= 2**32:
         raise ArgumentError(f"num_threads or xnnpack_flags is too large in {options}")
-    if cache and (os.path.isdir(cache) or not os.path.isdir(os.path.dirname(cache) or ".")):
-        raise ArgumentError(f"xnnpack_weight_cache_path must be a file in a folder, not {cache!r}")
     # A negative number keeps the default, as in Google's package.
     return {
         "num_threads": threads if threads > 0 else None,
@@ -68,7 +63,7 @@ def _cpu(options: CpuOptions) -> dict[str, Any]:
         "kernel_mode": CpuKernelMode(mode).name.lower() if mode and mode > 0 else None,
         "enable_ynnpack": bool(options.enable_ynnpack) or None,
         "flags": None if flags is None or flags < 0 else flags,
-        "weight_cache_file_path": cache,
+        "weight_cache_file_path": cache or None,
     }
 
 
@@ -86,13 +81,43 @@ def _gpu(options: GpuOptions) -> dict[str, Any]:
     }
 
 
+def _vendors(options: Any) -> dict[str, Any]:
+    """Give each field of a vendor's options its declared type, as Google's package does.
+
+    The library drops a whole group for a 1 in place of `true`, and reads -1 as 2**32 - 1.
+    """
+    settings: dict[str, Any] = {}
+    for field in dataclasses.fields(options):
+        name, value = field.name, getattr(options, field.name)
+        if value is None or name == "configs_map":
+            settings[name] = None
+        elif field.type == bool | None:
+            settings[name] = bool(value)
+        elif field.type is str:
+            settings[name] = os.fsdecode(value) or None
+        elif name == "dump_tensor_ids":
+            settings[name] = [_int32(name, each) for each in value]
+        else:
+            settings[name] = _int32(name, value) if value >= 0 else None
+    return settings
+
+
+def _int32(name: str, value: Any) -> int:
+    if not -(2**31) <= (number := operator.index(value)) < 2**31:
+        raise ArgumentError(f"{name} must fit 32 bits, and {number} does not")
+    return number
+
+
 def _openvino(options: IntelOpenVinoOptions) -> dict[str, Any]:
-    return {
-        "performance_mode": options.performance_mode,
-        "enable_weight_sharing": options.enable_weight_sharing,
-        "graph.0.graph_backend": options.graph_backend,
-        **{f"configs_map.{key}": value for key, value in options.configs_map.items()},
-    }
+    settings = _vendors(options)
+    settings["graph.0.graph_backend"] = settings.pop("graph_backend")
+    for key, value in options.configs_map.items():
+        if not (isinstance(key, str) and isinstance(value, str)):
+            raise TypeError(f"configs_map maps str to str, not {key!r} to {value!r}")
+        if not key.isprintable() or "=" in key:
+            raise ArgumentError(f"a key of configs_map cannot hold a line break or a '=': {key!r}")
+        settings[f"configs_map.{key}"] = value
+    return settings
 
 
 def _spell(value: Any) -> str:
@@ -115,7 +140,7 @@ def _leave_to_python() -> lrt.Payload_destructor_Pointer:
 
 def _add(native: lrt.LiteRtOptionsT, identifier: str, settings: Mapping[str, Any]) -> None:
     spelled = {key: _spell(value) for key, value in settings.items() if value is not None}
-    if text := "".join(f"{key} = {value}\n" for key, value in spelled.items() if value != '""'):
+    if text := "".join(f"{key} = {value}\n" for key, value in spelled.items()):
         group, payload = lrt.LiteRtOpaqueOptionsT(), bytearray(os.fsencode(text) + b"\0")
         step = f"setting {identifier}"
         check(lrt.LiteRtCreateOpaqueOptions(identifier, payload, _leave_to_python(), group), step)

@@ -6,16 +6,17 @@ import litert_c as lrt
 from tflite_shared.errors import UnsupportedError
 from tflite_shared.profile import Event, Profile
 
+from .compiling import Compiled
 from .operators import original_name
 
 
 class Recorder:
     """Moves the library's events into a profile. The model needs `enable_profiling`."""
 
-    def __init__(self, model: lrt.LiteRtCompiledModelT, profile: Profile | None = None) -> None:
-        self.profile = profile or Profile()
+    def __init__(self, compiled: Compiled, profile: Profile) -> None:
+        self.profile, self._node_numbers = profile, compiled.variant.node_numbers
         self._profiler = lrt.LiteRtProfilerT()
-        lrt.LiteRtCompiledModelGetProfiler(model, self._profiler)
+        lrt.LiteRtCompiledModelGetProfiler(compiled.handle, self._profiler)
         if not self._profiler or lrt.LiteRtStartProfiler(self._profiler):
             raise UnsupportedError(f"{lrt.load().path} gives no profiler; use tflite_numpy")
         self._origin: float | None = None
@@ -49,5 +50,13 @@ class Recorder:
             if delegated or each.event_type == lrt.OPERATOR_INVOKE_EVENT:
                 name = original_name((each.tag or b"").decode(errors="replace"))
                 node, subgraph = each.event_metadata1, each.event_metadata2
-                events.append(Event(name, node, subgraph, start, took, delegated))
+                if delegated or (node := self._number_in_file(node, subgraph)) >= 0:
+                    events.append(Event(name, node, subgraph, start, took, delegated))
         return events
+
+    def _number_in_file(self, node: int, subgraph: int) -> int:
+        """Return -1 for a node that was added. A delegate's come after those of the file."""
+        numbers = self._node_numbers[subgraph]
+        if node >= len(numbers):
+            return node - numbers.count(None)
+        return -1 if (number := numbers[node]) is None else number

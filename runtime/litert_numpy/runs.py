@@ -1,89 +1,90 @@
-"""Runs that go on in the background."""
+"""Runs that go on in the background.
+
+They use only primitives that are written in C. Ctrl-C can strike inside those of `threading` and
+`concurrent.futures`, and leave a lock held for good.
+"""
 
 from __future__ import annotations
 
+import _thread
+import atexit
+import collections
+import contextlib
+import os
 import threading
+import weakref
 from collections.abc import Callable, Generator, Iterable
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from tflite_shared.errors import CancelledError
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    from .session import Session
+from tflite_shared.turns import Turns
 
 T = TypeVar("T")
 _worker = threading.local()
 
 
-class Queue:
-    """One model's asynchronous runs, which take turns on a thread of their own."""
+class _Failure:
+    """The error of a run, and of the runs that needed its outputs."""
 
-    def __init__(self) -> None:
-        self.lock = threading.RLock()
-        self._executor: ThreadPoolExecutor | None = None
-        self._last: Future[None] | None = None
-
-    def submit(self, work: Callable[[], None]) -> Future[None]:
-        from concurrent.futures import ThreadPoolExecutor
-
-        with self.lock:
-            if self._executor is None:
-                self._executor = ThreadPoolExecutor(1, "litert_numpy", _mark_worker)
-            self._last = self._executor.submit(work)
-            return self._last
-
-    def drain(self) -> None:
-        if self._last is not None:
-            _wait_for(self._last)
-
-    def close(self) -> None:
-        self._executor = None  # its thread ends with the last reference
-
-
-def _mark_worker() -> None:
-    _worker.is_one = True
-
-
-def _wait_for(turn: Future[None]) -> None:
-    if not turn.done() and hasattr(_worker, "is_one"):
-        raise RuntimeError("an operator cannot wait for an asynchronous run")
-    turn.result()
+    def __init__(self, error: BaseException) -> None:
+        self.error, self.is_seen = error, False
 
 
 class Run(Generic[T]):
     """A run in the background. Wait for it with `result()`, or with `await`."""
 
-    def __init__(self, session: Session, work: Callable[[], T], after: Iterable[Run[Any]]) -> None:
+    def __init__(
+        self,
+        turns: Turns,
+        work: Callable[[], T],
+        stop: Callable[[], None],
+        after: Iterable[Run[Any]] = (),
+        needs: Iterable[Run[Any]] = (),
+    ) -> None:
+        """It starts `after` some runs, and fails with those whose outputs it `needs`."""
+        self._task: tuple[Any, ...] = turns, work, stop, list(after), list(needs)
         self._lock = threading.RLock()
-        self._running: Session | None = None
-        self._cancelled = self._ended = self._reported = False
-        self._error: BaseException | None = None
+        self._stop: Callable[[], None] | None = None
+        self._cancelled = self._is_settled = self._is_done = False
+        self._failure: _Failure | None = None
         self._value: T
-        earlier = [run._turn for run in after]
-        self._turn: Future[None] = session.queue.submit(lambda: self._work(session, work, earlier))
+        self._listeners: list[Callable[[], object]] = []
 
-    def _work(self, session: Session, work: Callable[[], T], earlier: list[Future[None]]) -> None:
-        for turn in earlier:
-            turn.result()
-        with session.lock:
+    def _work(self) -> None:
+        (turns, work, stop, after, needs), self._task = self._task, ()
+
+        def in_turn() -> None:
+            with self._lock:
+                self._stop = None if self._cancelled else stop
             try:
-                with self._lock:
-                    if self._cancelled:
-                        return
-                    self._running = session
-                self._value = work()
-            except BaseException as error:  # noqa: BLE001 - raised again by result()
-                self._error = error
+                if self._stop:
+                    self._value = work()
             finally:
                 with self._lock:
-                    self._running, self._ended = None, True
-                    session.activity.cancelled = False
+                    self._stop, self._is_settled = None, True
+
+        try:
+            for run in after:
+                run._await()
+            self._failure = next(filter(None, (run._outcome() for run in needs)), None)
+            if self._failure is None:
+                turns.take(in_turn)
+        except BaseException as error:  # noqa: BLE001 - raised again by result()
+            self._failure = _Failure(error)
+
+    def _end(self) -> None:
+        self._is_settled = self._is_done = True
+        for listener in self._listeners:
+            listener()
+
+    def _outcome(self) -> _Failure | None:
+        return (
+            _Failure(CancelledError("the run was cancelled")) if self._cancelled else self._failure
+        )
 
     def done(self) -> bool:
         """Whether the run is over, with a result, an error or a cancellation."""
-        return self._turn.done()
+        return self._is_done
 
     def cancelled(self) -> bool:
         """Whether `cancel()` came in time."""
@@ -92,36 +93,49 @@ class Run(Generic[T]):
     def cancel(self) -> bool:
         """Stop the run before its next operator. Return False if it was over already."""
         with self._lock:
-            if not self._ended:
-                if self._running:
-                    self._running.cancel(always=True)
+            if not self._is_settled:
+                if self._stop:
+                    self._stop()
                 self._cancelled = True
             return self._cancelled
 
     def wait(self, timeout: float | None = None) -> bool:
         """Wait until the run is over, for at most `timeout` seconds; return whether it is."""
-        from concurrent.futures import wait
+        if not self._is_done and timeout is None and hasattr(_worker, "is_one"):
+            raise RuntimeError("an operator cannot wait for an asynchronous run")
+        return self._await(timeout)
 
-        return bool(wait([self._turn], timeout).done)
+    def _await(self, timeout: float | None = None) -> bool:
+        if not self._is_done:
+            signal = threading.Lock()
+            signal.acquire()
+            self._listeners.append(signal.release)
+            if not self._is_done:
+                signal.acquire(timeout=-1 if timeout is None else max(timeout, 0))
+        return self._is_done
 
     def result(self, timeout: float | None = None) -> T:
         """Wait, and return the outputs. Raise the run's error, CancelledError or TimeoutError."""
-        if timeout is not None and not self.wait(timeout):
+        if not self.wait(timeout):
             raise TimeoutError(f"the run did not end within {timeout} seconds")
-        _wait_for(self._turn)
-        self._reported = True
-        if self._cancelled:
-            raise CancelledError("the run was cancelled")
-        if self._error is not None:
-            raise self._error
+        if failure := self._outcome():
+            failure.is_seen = True
+            raise failure.error
         return self._value
 
     def __await__(self) -> Generator[Any, None, T]:
-        import asyncio
+        import asyncio  # a program that awaits has it already, and any other would wait 30 ms
 
+        loop, ended = asyncio.get_running_loop(), asyncio.Event()
+
+        def wake() -> None:
+            with contextlib.suppress(RuntimeError):  # the loop has been closed
+                loop.call_soon_threadsafe(ended.set)
+
+        self._listeners.append(wake)
         try:
-            # Shielded, since the turn must last as long as the library has the buffers.
-            yield from asyncio.shield(asyncio.wrap_future(self._turn)).__await__()
+            if not self._is_done:
+                yield from ended.wait().__await__()
         except asyncio.CancelledError:
             self.cancel()
             raise
@@ -129,6 +143,61 @@ class Run(Generic[T]):
 
     def _catch_up(self) -> None:
         """Wait on behalf of a buffer, and raise an error that nobody has been told of."""
-        _wait_for(self._turn)
-        if not (self._reported or self._cancelled):
+        self.wait()
+        if self._failure and not (self._failure.is_seen or self._cancelled):
             self.result()
+
+
+class Queue:
+    """One model's runs, in order. A thread works on them while there are any."""
+
+    def __init__(self) -> None:
+        self.waiting: collections.deque[Run[Any]] = collections.deque()
+        self._working = threading.Lock()
+        _queues.add(self)
+
+    def submit(self, run: Run[T]) -> Run[T]:
+        try:
+            self.waiting.append(run)
+        finally:  # even after Ctrl-C, or whoever waits for that run would hang
+            _thread.start_new_thread(self._work, ())
+        return run
+
+    def _work(self) -> None:
+        _worker.is_one = True
+        while self.waiting and self._working.acquire(blocking=False):
+            while self.waiting:
+                (run := self.waiting[0])._work()
+                run._end()
+                self.waiting.popleft()
+            self._working.release()
+
+    def drain(self) -> None:
+        for run in list(self.waiting)[-1:]:
+            run.wait()
+
+    def _leave_to_the_parent(self) -> None:
+        for run in self.waiting:
+            if not run.done():
+                run._failure = _Failure(RuntimeError("the run was started before os.fork()"))
+                run._is_settled = run._is_done = True
+        self.waiting, self._working = collections.deque(), threading.Lock()
+
+
+_queues: weakref.WeakSet[Queue] = weakref.WeakSet()
+
+
+@atexit.register
+def _finish_all() -> None:
+    """The library's own destructors would crash a run that is still going on."""
+    for queue in list(_queues):
+        queue.drain()
+
+
+def _after_fork() -> None:
+    for queue in _queues:
+        queue._leave_to_the_parent()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

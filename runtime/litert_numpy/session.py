@@ -1,249 +1,243 @@
-"""One native compiled model: its shapes, its messages, and who may use it when."""
+"""A model in the library: compiling it, preparing it for shapes, and what its failures mean."""
 
 from __future__ import annotations
 
-import operator
+import functools
 import threading
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 
 import litert_c as lrt
-from tflite_shared.arrays import Shape, aligned_zeros
+from tflite_shared.arrays import Shape
+from tflite_shared.errors import CancelledError, UnsupportedError
+from tflite_shared.flatbuffer.draft import Draft
+from tflite_shared.flatbuffer.hazards import refuse_hazards
+from tflite_shared.flatbuffer.model_file import ModelFile
+from tflite_shared.flatbuffer.nodes import with_missing_operators
+from tflite_shared.operators import CustomOp
+from tflite_shared.profile import Profile
+from tflite_shared.turns import Turns
 
-from . import messages
-from .compiling import CPU, Acceleration, Compiled, is_fully_accelerated
-from .element_types import array_shape, check_rank, dtype_of, shape_of
-from .errors import ArgumentError, check, describe, require
-from .operators import Operators
+from . import editing, messages
+from .compiling import CPU, Compiled, Compiler, Variant, load_model
+from .element_types import check_rank, shape_of
+from .entries import Entry, Route
+from .environment import Environment
+from .errors import FallbackWarning, check, describe, require
+from .operators import Operators, add_reader
+from .options import Options
 from .profile import Recorder
-from .runs import Queue
-from .signatures import Signature, at, count, read_signatures
-from .storage import DEVICE_LOCK, DeviceStorage, Storage
+from .storage import DEVICE_LOCK
 
-if TYPE_CHECKING:
-    from .binding import Binding
-
-
-class Activity:
-    """What the library's cancellation callback needs. It must not keep the session alive."""
-
-    __slots__ = ("busy", "cancelled")
-
-    def __init__(self) -> None:
-        self.busy = self.cancelled = False
-
-    def is_cancelled(self, data: object) -> bool:
-        return self.cancelled
+_WITH_STATE = {"HASHTABLE", "MULTINOMIAL", "RANDOM_STANDARD_NORMAL", "RANDOM_UNIFORM", "VAR_HANDLE"}
+_TO_FROM_FILE = 4  # the frames from `compile` up to the caller of `CompiledModel.from_file`
 
 
 class Session:
-    """Hold `lock` and call `enter()` before any other method but `cancel` and `close`.
-
-    The lock is taken by a bare `with`, which no KeyboardInterrupt can leave half done.
-    """
+    """What a `CompiledModel` and an `Interpreter` share. Use it during a turn, but for `cancel`."""
 
     def __init__(
-        self, compiled: Compiled, acceleration: Acceleration, operators: Operators[Any]
+        self,
+        file: ModelFile,
+        subgraphs: Iterable[int],
+        environment: Environment,
+        options: Options,
+        custom_ops: Mapping[str, CustomOp],
+        profile: Profile | None,
+        turns: Turns,
     ) -> None:
-        self.environment, self.model, self.handle = compiled
-        self.acceleration, self._operators = acceleration, operators
-        self.signatures = read_signatures(self.model)
-        self.is_fully_accelerated = is_fully_accelerated(self.handle)
-        self.lock = threading.RLock() if acceleration.requested == CPU else DEVICE_LOCK
-        self.activity, self.queue = Activity(), Queue()
+        self._compiler = Compiler(environment, options, profile is not None)
+        load_model(environment._native(CPU), file.stored.data, str(file.stored)).close()
+        self.file, self.turns, self._profile = file, turns, profile
+        self.entries = {number: Entry(file, number) for number in sorted(subgraphs)}
+        self._operators = Operators(file, custom_ops, turns)
+        if options.hardware_accelerators != CPU:
+            turns.lock = DEVICE_LOCK
         self.recorder: Recorder | None = None
-        self.closed: str | None = None
-        self.bindings: dict[tuple[Any, ...], Binding] = {}
-        """The sets of buffers that were checked against the present shapes."""
-        self.latest: Binding | None = None
-        """The one of those that can run again with no further step."""
-        self.own: dict[int, Binding] = {}
-        """For each signature, the buffers through which arrays are run."""
-        self._prepared: set[int] = set()
-        self._half_prepared: dict[int, list[Shape]] = {}
-        """The input shapes of each signature whose operators may have missed its preparation."""
-        self._cancelling, self._can_cancel = threading.RLock(), False
+        self._compiled: Compiled | None = None
+        self._has_run = self._can_cancel = False
+        self._replacing = threading.RLock()
+        """Keeps `cancel`, which takes no turn, from using a handle while it is freed."""
 
-    def check_open(self) -> None:
-        if self.closed:
-            raise lrt.ClosedError(f"this model is closed: {self.closed}")
+    @property
+    def compiled(self) -> Compiled:
+        assert self._compiled is not None
+        return self._compiled
 
-    def enter(self) -> None:
-        self.check_open()
-        if self.activity.busy:
-            raise RuntimeError("an operator cannot use the model that runs it")
-        if self._half_prepared:
-            self._unprepare()
+    def compile(self, shapes: Mapping[int, Mapping[int, Shape]]) -> None:
+        """Compile the model with these input shapes, by subgraph, in place of the file's."""
+        is_recent = lrt.load().exports("LiteRtGetRuntimeAbiVersion")
+        for graph in self.file.subgraphs:
+            for node in graph.nodes:
+                refuse_hazards(graph, node, knows_block_shapes=is_recent)
+        self._free()
+        for entry in self.entries.values():
+            entry.preparation, entry.in_doubt = None, False
+        unpack = any(node.op == "DENSIFY" for node in self.file.nodes())
+        compiled = self._compiler.compile(functools.partial(self._variant, shapes), unpack)
+        for entry, signature in zip(
+            self.entries.values(), compiled.variant.signatures, strict=True
+        ):
+            entry.signature = signature
+            entry.is_dynamic &= compiled.variant.may_use_cpu  # a device sizes nothing in a run
+        self.recorder = Recorder(compiled, self._profile) if self._profile else None
+        self._compiled, self._has_run = compiled, False
+        self.turns.has_threads = self._compiler.has_threads
+        if self._operators:
+            self._watch_for_cancellation()  # so that no node runs after one that has raised
+        if compiled.acceleration.reasons and compiled.acceleration.used & CPU:
+            warnings.warn(str(compiled.acceleration), FallbackWarning, stacklevel=_TO_FROM_FILE)
 
-    def _unprepare(self) -> None:
-        """The library ignores an operator that raised, and asks again only after a resize."""
-        for number, shapes in list(self._half_prepared.items()):
-            for place, shape in enumerate(shapes):
-                if shape and all(shape):
-                    for dims in ((shape[0] + 1, *shape[1:]), shape):
-                        self.resize(self.signatures[number], place, dims, strict=False)
-            del self._half_prepared[number]
+    def _variant(
+        self, shapes: Mapping[int, Mapping[int, Shape]], may_use_cpu: bool, dense: bool
+    ) -> Variant:
+        draft = Draft(self.file)
+        kernels = self._operators.rename_nodes(draft)
+        if dense:
+            editing.unpack_sparse_weights(draft)
+        for number, inputs in shapes.items():
+            editing.set_input_shapes(draft.graphs[number], inputs)
+        stand_ins = {}
+        for number, entry in self.entries.items():
+            if entry.is_dynamic and may_use_cpu:
+                stand_ins[number] = editing.add_reader(draft, entry)
+                kernels[editing.reader_name(entry)] = functools.partial(add_reader, entry.read)
+        signatures = editing.set_signatures(draft, self.entries.values(), stand_ins)
+        numbers = [[number for number, _ in graph.nodes] for graph in draft.graphs]
+        return Variant(draft.content(), kernels, numbers, may_use_cpu, signatures)
 
-    def signature(self, index: int) -> Signature:
-        self.check_open()
-        return at(self.signatures, index, "signature")
+    def prepare(self, entry: Entry, shapes: dict[int, Shape]) -> None:
+        """Give a subgraph's inputs these shapes, and find those of its outputs.
 
-    def fail(self, status: int, step: str) -> RuntimeError:
-        return RuntimeError(
-            describe(status, step, self._operators.explain(messages.reported(self.handle)))
+        After a failure the entry has the shapes that it had.
+        """
+        if entry.preparation and shapes == entry.inputs:
+            return
+        entry.preparation = None
+        for shape in shapes.values():
+            check_rank(shape)
+        if self._compiled is None and self._compiler.requested == CPU:
+            self.compile({entry.number: {i: s for i, s in shapes.items() if not _is_settable(s)}})
+        elif self._compiled is None:
+            self.compile({entry.number: shapes})
+        elif not self._can_resize(entry, shapes):
+            self._refuse_to_lose_state(shapes)
+            self.compile({entry.number: shapes})
+        in_doubt, entry.in_doubt = entry.in_doubt, bool(self._operators)
+        for place, shape in enumerate(shapes.values()):
+            if in_doubt and _is_settable(shape):
+                # The library takes no notice of an operator that raised, and asks for its shapes
+                # again only after a resize.
+                self._resize(entry, place, (shape[0] + 1, *shape[1:]))
+            if shape != self._input_shape(entry, place):
+                self._resize(entry, place, shape)
+        found = self.output_shapes(entry, allocate=True)
+        entry.inputs, entry.outputs, entry.in_doubt = dict(shapes), found, False
+        entry.preparation = object()
+
+    def _can_resize(self, entry: Entry, shapes: dict[int, Shape]) -> bool:
+        if entry.in_doubt and not any(map(_is_settable, shapes.values())):
+            return False
+        return all(
+            _is_settable(shape) or shape == self._input_shape(entry, place)
+            for place, shape in enumerate(shapes.values())
         )
 
-    def _call(self, step: str, function: Callable[..., int], *arguments: Any) -> None:
-        """Call a function that may lead to an operator."""
-        activity = self.activity
-        try:
-            activity.busy = True
-            status = function(self.handle, *arguments)
-        finally:
-            activity.busy = activity.cancelled = False
-        if status:
-            raise self.fail(status, step)
+    def _refuse_to_lose_state(self, shapes: dict[int, Shape]) -> None:
+        if self._has_run and any(node.op in _WITH_STATE for node in self.file.nodes()):
+            raise UnsupportedError(
+                f"the library cannot prepare for the shapes {list(shapes.values())} without "
+                "compiling the model again, which would lose its state; use tflite_numpy"
+            )
 
-    def input_shape(self, signature: Signature, place: int) -> Shape:
+    def _input_shape(self, entry: Entry, place: int) -> Shape:
         get = lrt.LiteRtGetCompiledModelInputTensorLayout
         with lrt.LiteRtLayout() as layout:
-            self._call("reading an input's shape", get, signature.number, place, layout)
+            self.check(get(self.compiled.handle, entry.signature, place, layout), "reading a shape")
             return shape_of(layout)
 
-    def input_shapes(self, signature: Signature) -> list[Shape]:
-        return [self.input_shape(signature, place) for place in range(len(signature.inputs))]
+    def _resize(self, entry: Entry, place: int, shape: Shape) -> None:
+        require("LiteRtCompiledModelResizeInputTensorNonStrict", "resizing")
+        status = lrt.LiteRtCompiledModelResizeInputTensorNonStrict(
+            self.compiled.handle, entry.signature, place, shape, len(shape)
+        )
+        self.check(status, f"resizing an input to {shape}")
 
-    def output_shapes(self, signature: Signature) -> list[Shape]:
-        # Preparing again would hold the shapes against the buffers of the last run.
-        allocate = signature.number not in self._prepared
-        size = len(signature.outputs)
-        get = lrt.LiteRtGetCompiledModelOutputTensorLayouts
-        if allocate and self._operators:
-            self._half_prepared[signature.number] = self.input_shapes(signature)
-        with lrt.LiteRtLayout.array(size or 1) as layouts:
-            self._call("preparing the model", get, signature.number, size, layouts, allocate)
-            self._half_prepared.pop(signature.number, None)
-            self._prepared.add(signature.number)
-            return [shape_of(layouts[place]) for place in range(size)]
+    def output_shapes(self, entry: Entry, allocate: bool) -> dict[int, Shape]:
+        get, count = lrt.LiteRtGetCompiledModelOutputTensorLayouts, len(entry.outputs)
+        if not count:
+            return {}  # the library refuses to be asked, and prepares at the run
+        # With one to spare, since the library writes a rank above its limit past a layout's end.
+        with lrt.LiteRtLayout.array(count + 1) as layouts:
+            status = get(self.compiled.handle, entry.signature, count, layouts, allocate)
+            self.check(status, "preparing the model")
+            shapes = [shape_of(layouts[place]) for place in range(count)]
+        return {
+            index: shape[:-1] if entry.route(index) is Route.READER else shape
+            for index, shape in zip(entry.outputs, shapes, strict=True)
+        }
 
-    def resize(self, signature: Signature, place: int, dims: Sequence[int], strict: bool) -> None:
-        port, shape = at(signature.inputs, place, "input"), tuple(map(operator.index, dims))
-        current = self.input_shape(signature, place)
-        if shape == current:
-            return
-        check_rank(shape)
-        if not shape or not all(0 <= size < 2**31 for size in shape):
-            raise ArgumentError(f"input {port.name!r} of shape {current} cannot become {shape}")
-        resize = lrt.LiteRtCompiledModelResizeInputTensor
-        if not strict:
-            require("LiteRtCompiledModelResizeInputTensorNonStrict", "resizing with strict=False")
-            resize = lrt.LiteRtCompiledModelResizeInputTensorNonStrict
-        self.forget_bindings()
-        self._prepared.discard(signature.number)
-        status = resize(self.handle, signature.number, place, shape, len(shape))
-        if status == lrt.kLiteRtStatusErrorInvalidArgument:
-            raise ArgumentError(
-                f"input {port.name!r} has shape {current}, and the model does not allow {shape}; "
-                "resize_input_tensor(..., strict=False) tries all the same"
-            )
+    def check(self, status: int, step: str) -> None:
         if status:
-            raise self.fail(status, f"resizing {port.name!r}")
+            message = messages.reported(self.compiled.handle)
+            given = self._operators.names
+            raise RuntimeError(
+                with_missing_operators(describe(status, step, message), self.file, given)
+            )
 
-    def follow(self, signature: Signature, shapes: Sequence[Shape]) -> None:
-        """Give the inputs these shapes and prepare for them, or else leave them as they were."""
-        before = self.input_shapes(signature)
+    def run(self, entry: Entry, call: Callable[[], int]) -> None:
+        """Make the library's call, once, and raise if it failed or was cancelled."""
+        self.file.stored.check_unchanged()
+        self._has_run = True
         try:
-            for place, shape in enumerate(shapes):
-                self.resize(signature, place, shape, strict=True)
-            self.output_shapes(signature)
-        except RuntimeError:
-            if signature.number in self._half_prepared:
-                self._half_prepared[signature.number] = before
-            for place, shape in enumerate(before):
-                self.resize(signature, place, shape, strict=False)
+            status = call()
+        except BaseException as error:
+            # A run prepares the nodes behind a dynamic one, and Ctrl-C can strike anywhere in that.
+            may_have_missed = self._operators.missed() or not isinstance(error, Exception)
+            if entry.is_dynamic and self._operators and may_have_missed:
+                entry.preparation, entry.in_doubt = None, True
             raise
+        self.file.stored.check_unchanged()
+        if self.recorder:
+            self.recorder.collect()
+        if status or self.turns.cancelled:
+            raise self.run_failure(status)
 
-    def forget_bindings(self) -> None:
-        own = self.own
-        self.latest, self.bindings, self.own = None, {}, {}
-        for binding in own.values():
-            binding.close()
+    def run_failure(self, status: int) -> RuntimeError:
+        message = messages.reported(self.compiled.handle)
+        if self.turns.cancelled:
+            return CancelledError("the run was cancelled")
+        return RuntimeError(describe(status, "the run", message))
 
-    def requirements(
-        self, signature: Signature, place: int, is_input: bool
-    ) -> lrt.LiteRtTensorBufferRequirementsT:
-        """The result is valid only until the next resize."""
-        found = lrt.LiteRtTensorBufferRequirementsT()
-        if is_input:
-            at(signature.inputs, place, "input")
-            get = lrt.LiteRtGetCompiledModelInputBufferRequirements
-        else:
-            at(signature.outputs, place, "output")
-            get = lrt.LiteRtGetCompiledModelOutputBufferRequirements
-        self._call("reading buffer requirements", get, signature.number, place, found)
-        return found
-
-    def device_types(self, signature: Signature, place: int, is_input: bool) -> list[int]:
-        """Return the kinds of buffer that suit a tensor, or none if host memory is best."""
-        if self.acceleration.used == CPU:
-            return []
-        self.output_shapes(signature)  # the accelerator learns of a resize only now
-        kinds = buffer_types(self.requirements(signature, place, is_input))
-        return [] if kinds[:1] == [lrt.kLiteRtTensorBufferTypeHostMemory] else kinds
-
-    def create_storage(
-        self, signature: Signature, place: int, is_input: bool, shape: Shape
-    ) -> Storage:
-        element_type = (signature.inputs if is_input else signature.outputs)[place].element_type
-        if self.device_types(signature, place, is_input):
-            requirements = self.requirements(signature, place, is_input)
-            return DeviceStorage(element_type, shape, self.environment, requirements)
-        array = aligned_zeros(array_shape(element_type, shape), dtype_of(element_type))
-        return Storage(element_type, shape, array)
-
-    def cancel(self, always: bool = False) -> None:
-        """Stop the run in progress; with `always`, even one that has yet to reach the library."""
+    def cancel(self) -> None:
         require("LiteRtSetCompiledModelCancellationFunction", "cancellation")
-        with self._cancelling:
-            self.check_open()
-            if not (always or self.activity.busy):
-                return
-            self.activity.cancelled = True
-            # Only now, in mid-run: the library asks before each operator, which takes the GIL.
-            if not self._can_cancel:
+        if self.turns.cancelled:
+            self._watch_for_cancellation()
+
+    def _watch_for_cancellation(self) -> None:
+        """Make the library ask before each operator whether to stop, which takes the GIL."""
+        with self._replacing:
+            turns = self.turns  # not `self`, which the library would then keep alive
+            if self._compiled and not self._can_cancel:
                 status = lrt.LiteRtSetCompiledModelCancellationFunction(
-                    self.handle, None, self.activity.is_cancelled
+                    self._compiled.handle, None, lambda data: turns.cancelled
                 )
                 check(status, "cancel")
                 self._can_cancel = True
 
-    def close(self, reason: str) -> None:
-        self.queue.drain()
-        with self.lock:
-            if not self.closed:
-                self.enter()
-            self.forget_bindings()
-            with self._cancelling:
-                self.closed = self.closed or reason
-            self.queue.close()
-            self.handle.close()
-            self.model.close()
-            self._operators = Operators(b"", ())  # lets go of their copy of the model
-            self.environment = lrt.LiteRtEnvironmentT()
+    def _free(self) -> None:
+        with self._replacing:
+            compiled, self._compiled, self._can_cancel = self._compiled, None, False
+            if compiled:
+                compiled.handle.close()
+                compiled.model.close()
+
+    def close(self) -> None:
+        self._free()
+        self.entries.clear()
+        del self.file, self._operators, self._compiler
 
 
-def buffer_types(requirements: lrt.LiteRtTensorBufferRequirementsT) -> list[int]:
-    """Return the values of `LiteRtTensorBufferType` that suit a tensor, the best first."""
-    total, step = lrt.IntPointer(1), "reading buffer requirements"
-    check(lrt.LiteRtGetNumTensorBufferRequirementsSupportedBufferTypes(requirements, total), step)
-    kinds = np.zeros(total[0], np.int32)
-    for index in range(len(kinds)):
-        get = lrt.LiteRtGetTensorBufferRequirementsSupportedTensorBufferType
-        check(get(requirements, index, kinds[index:]), step)
-    return [int(kind) for kind in kinds]
-
-
-def buffer_size(requirements: lrt.LiteRtTensorBufferRequirementsT) -> int:
-    return count(lrt.LiteRtGetTensorBufferRequirementsBufferSize, requirements)
+def _is_settable(shape: Shape) -> bool:
+    """The library resizes no input to a single number or to nothing."""
+    return bool(shape) and all(shape)

@@ -1,31 +1,27 @@
-"""What a model's file says of its inputs and outputs."""
+"""A compiled model's signatures, whose inputs and outputs are in their subgraph's order."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
 
-import litert_c as lrt
-from tflite_shared.arrays import Shape
+from tflite_shared.arrays import Shape, fits
+from tflite_shared.errors import ArgumentError
+from tflite_shared.flatbuffer.model_file import ModelFile, Subgraph, Tensor
 
-from .element_types import shape_of
-from .errors import ArgumentError, check
+from .entries import Entry
 
 T = TypeVar("T")
-_STEP = "reading the model's signatures"
+_DEFAULT_KEY = "<placeholder signature>"  # the library's, for a model that declares none
 
 
 class Port(NamedTuple):
     """One input or output of a signature."""
 
     name: str
-    tensor_name: str
     tensor_index: int
-    element_type: int
-    declared: Shape | None
-    """Its shape in the file, or None. Only a strict resize tells which dimensions are open."""
-    tensor: lrt.LiteRtTensorT
+    tensor: Tensor
 
 
 class Signature(NamedTuple):
@@ -33,40 +29,39 @@ class Signature(NamedTuple):
 
     number: int
     key: str
+    subgraph: int
     inputs: list[Port]
     outputs: list[Port]
 
 
-def read_signatures(model: lrt.LiteRtModelT) -> list[Signature]:
-    signatures = []
-    for number in range(count(lrt.LiteRtGetNumModelSignatures, model)):
-        native = lrt.LiteRtSignatureT()
-        check(lrt.LiteRtGetModelSignature(model, number, native), _STEP)
-        inputs = [
-            _port(
-                native, i, lrt.LiteRtGetSignatureInputName, lrt.LiteRtGetSignatureInputTensorByIndex
-            )
-            for i in range(count(lrt.LiteRtGetNumSignatureInputs, native))
-        ]
-        outputs = [
-            _port(
-                native,
-                i,
-                lrt.LiteRtGetSignatureOutputName,
-                lrt.LiteRtGetSignatureOutputTensorByIndex,
-            )
-            for i in range(count(lrt.LiteRtGetNumSignatureOutputs, native))
-        ]
-        key = _text(lrt.LiteRtGetSignatureKey, native)
-        signatures.append(Signature(number, key, inputs, outputs))
+def read_signatures(file: ModelFile) -> list[Signature]:
+    signatures: list[Signature] = []
+    for key, (subgraph, *named) in file.signatures.items() or [(_DEFAULT_KEY, (0, {}, {}))]:
+        graph = file.subgraphs[subgraph]
+        inputs, outputs = map(_ports, [graph, graph], [graph.inputs, graph.outputs], named)
+        signatures.append(Signature(len(signatures), key, subgraph, inputs, outputs))
     return signatures
 
 
-def count(getter: Callable[..., int], *arguments: Any) -> int:
-    """Return the `size_t` that a function stores in its last parameter."""
-    result = lrt.SizeTPointer(1)
-    check(getter(*arguments, result), getter.__name__)
-    return int(result[0])
+def _ports(graph: Subgraph, indices: Sequence[int], named: dict[str, int]) -> list[Port]:
+    """A tensor that is listed twice takes each of its names once."""
+    unused, ports = dict(named), []
+    for index in indices:
+        name = next((name for name, each in unused.items() if each == index), "")
+        unused.pop(name, None)
+        ports.append(Port(name or graph.tensors[index].name, index, graph.tensors[index]))
+    return ports
+
+
+def check_shape(entry: Entry, port: Port, shape: Shape) -> Shape:
+    """Raise unless an input has this shape, or the model leaves it open."""
+    current = entry.shape(port.tensor_index)
+    if shape != current and not fits(shape, port.tensor.open_shape or current):
+        raise ArgumentError(
+            f"input {port.name!r} has shape {current}, and the model does not allow {shape}; "
+            "resize_input_tensor(..., strict=False) tries all the same"
+        )
+    return shape
 
 
 def at(items: Sequence[T], index: int, what: str) -> T:
@@ -80,28 +75,3 @@ def place_of(ports: Sequence[Port], name: str, what: str) -> int:
     if name not in names:
         raise ArgumentError(f"Unknown {what} {name!r}: the signature has {names}")
     return names.index(name)
-
-
-def _text(getter: Callable[..., int], *arguments: Any) -> str:
-    result = lrt.PointerPointer(1)
-    check(getter(*arguments, result), _STEP)
-    text = result.get(lrt.BytePointer)
-    return str(text.getStringBytes().decode(errors="replace")) if text else ""
-
-
-def _port(
-    signature: lrt.LiteRtSignatureT,
-    place: int,
-    get_name: Callable[..., int],
-    get_tensor: Callable[..., int],
-) -> Port:
-    name, tensor, index = _text(get_name, signature, place), lrt.LiteRtTensorT(), lrt.IntPointer(1)
-    check(get_tensor(signature, place, tensor), _STEP)
-    check(lrt.LiteRtGetTensorIndex(tensor, index), _STEP)
-    ranked, unranked = lrt.LiteRtRankedTensorType(), lrt.LiteRtUnrankedTensorType()
-    if lrt.LiteRtGetRankedTensorType(tensor, ranked):
-        check(lrt.LiteRtGetUnrankedTensorType(tensor, unranked), _STEP)
-        element_type, shape = unranked.element_type, None
-    else:
-        element_type, shape = ranked.element_type, shape_of(ranked.layout)
-    return Port(name, _text(lrt.LiteRtGetTensorName, tensor), index[0], element_type, shape, tensor)

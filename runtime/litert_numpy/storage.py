@@ -1,22 +1,32 @@
-"""The memory behind a tensor buffer: a NumPy array, or a buffer on a device."""
+"""The memory of one tensor: NumPy's, or a buffer on a device."""
 
 from __future__ import annotations
 
+import functools
+import math
 import mmap
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 import litert_c as lrt
-from tflite_shared.arrays import ALIGNMENT, Array, Shape, address_of
+from tflite_shared.arrays import (
+    ALIGNMENT,
+    Array,
+    Shape,
+    address_of,
+    aligned_zeros,
+    bytes_of,
+    memory_for,
+)
+from tflite_shared.elements import Element
+from tflite_shared.errors import UnsupportedError
+from tflite_shared.flatbuffer.model_file import Tensor
 
-from .element_types import array_shape, byte_count, dtype_of, tensor_type
+from .element_types import array_shape, dtype_of, tensor_type
 from .errors import check
-
-if TYPE_CHECKING:
-    from .runs import Run
 
 T = TypeVar("T")
 DEVICE_LOCK = threading.RLock()
@@ -24,77 +34,75 @@ DEVICE_LOCK = threading.RLock()
 _OVERREAD = 16  # how far XNNPACK may read past the end of an input
 
 
-def bytes_of(array: Array) -> Array:
-    return array.reshape(-1).view(np.uint8)
-
-
-def is_usable_in_place(array: Array) -> bool:
-    start = address_of(array)
-    end = start + array.nbytes
-    if start % ALIGNMENT or not array.flags.writeable or not array.size:
-        return False
-    base = array.base
-    spare = address_of(base) + base.nbytes - end if isinstance(base, np.ndarray) else 0
-    return max(spare, -end % mmap.PAGESIZE) >= _OVERREAD
-
-
-def wrap(memory: Array, element_type: int, shape: Shape) -> lrt.LiteRtTensorBufferT:
-    """Return a native buffer over aligned bytes, which it keeps alive."""
-    native, create = lrt.LiteRtTensorBufferT(), lrt.LiteRtCreateTensorBufferFromHostMemory
-    with tensor_type(element_type, shape) as ranked:
-        status = create(ranked, memory, memory.nbytes, None, native)
-    check(status, f"creating a buffer of shape {shape}")
-    return native
-
-
 class Storage:
     """NumPy owns host memory, not the library, so a view of it can never dangle."""
 
-    def __init__(self, element_type: int, shape: Shape, array: Array | None) -> None:
-        self.element_type, self.shape, self.array = element_type, shape, array
-        self.dtype, self.nbytes = dtype_of(element_type), byte_count(element_type, shape)
-        self.is_users = False
-        """Whether the array came from the user, who need not have given it the tensor's shape."""
-        self.filled: Shape | None = None
-        """The shape of the latest output, if that did not fill the buffer."""
-        self.run: Run[Any] | None = None
-        """The latest asynchronous run that was given this buffer."""
+    is_host = True
+
+    def __init__(self, element: Element, shape: Shape, memory: Array) -> None:
+        """`memory` is flat bytes."""
+        self.element, self.shape, self.memory, self.nbytes = element, shape, memory, memory.size
+
+    @staticmethod
+    def zeros(element: Element, shape: Shape) -> Storage:
+        if element.scalar is np.object_:
+            raise UnsupportedError(f"no buffer holds a {element.name}; use tflite_numpy")
+        with memory_for(shape):
+            if element.name != "string":
+                return Storage(element, shape, aligned_zeros(element.byte_count(shape), np.uint8))
+            count = math.prod(shape)
+            header = aligned_zeros(count + 2, np.int32)  # the count, and where each one ends
+        header[0], header[1:] = count, header.nbytes
+        return Storage(element, shape, bytes_of(header))
+
+    @staticmethod
+    def of_constant(tensor: Tensor) -> Storage:
+        if tensor.is_sparse:
+            raise UnsupportedError(f"{tensor} is sparse, so no buffer holds it; use tflite_numpy")
+        memory = tensor.memory[: tensor.element.byte_count(tensor.shape)]
+        return Storage(tensor.element, tensor.shape, memory)
+
+    @functools.cached_property
+    def array(self) -> Array:
+        """View host memory as a `TensorBuffer` shows it."""
+        return self.memory.view(dtype_of(self.element)).reshape(
+            array_shape(self.element, self.shape)
+        )
 
     def access(self, action: Callable[[Array], T], reads: bool = True, writes: bool = True) -> T:
         """Call a function with the bytes, which it must not keep."""
-        assert self.array is not None
-        return action(bytes_of(self.array))
+        return action(self.memory)
 
-    def contents(self) -> Array:
-        """Return a view of host memory, or a copy of a device's."""
-        if self.array is not None and self.filled is None:
-            return self.array.view()
-        shape = self.shape if self.filled is None else self.filled
-        raw = self.access(np.copy, writes=False) if self.array is None else bytes_of(self.array)
-        used = raw[: byte_count(self.element_type, shape)]
-        return used.view(self.dtype).reshape(array_shape(self.element_type, shape))
-
-    def store(self, values: Array) -> None:
-        """Copy values to the start of the buffer."""
-        raw = bytes_of(np.ascontiguousarray(values))
+    def store(self, raw: Array) -> None:
+        """Copy bytes to the start."""
         self.access(lambda memory: np.copyto(memory[: raw.size], raw), raw.size < self.nbytes)
+
+    def copy_from(self, other: Storage) -> None:
+        other.access(lambda memory: self.store(memory[: self.nbytes]), writes=False)
+
+    def used_by_strings(self) -> Storage:
+        """Return a copy of the part that strings fill, whose header says where they end."""
+        header = self.memory.view(np.int32)
+        return Storage(self.element, self.shape, self.memory[: header[header[0] + 1]].copy())
 
 
 class DeviceStorage(Storage):
     """Memory that the library allocated for an accelerator."""
 
+    is_host = False
+
     def __init__(
         self,
-        element_type: int,
+        element: Element,
         shape: Shape,
         environment: lrt.LiteRtEnvironmentT,
         requirements: lrt.LiteRtTensorBufferRequirementsT,
     ) -> None:
-        super().__init__(element_type, shape, None)
+        self.element, self.shape, self.nbytes = element, shape, element.byte_count(shape)
         self.environment, self.native = environment, lrt.LiteRtTensorBufferT()
         self._address, self._is_locked = lrt.PointerPointer(1), False
         status = lrt.LiteRtCreateManagedTensorBufferFromRequirements(
-            environment, tensor_type(element_type, shape), requirements, self.native
+            environment, tensor_type(element, shape), requirements, self.native
         )
         check(status, f"creating a device buffer of shape {shape}")
         kind = np.zeros(1, np.int32)
@@ -107,7 +115,7 @@ class DeviceStorage(Storage):
             both = lrt.kLiteRtTensorBufferLockModeReadWrite
             mode = both if reads else lrt.kLiteRtTensorBufferLockModeWrite
         with DEVICE_LOCK:
-            if self._is_locked:  # an interrupt came in between
+            if self._is_locked:  # Ctrl-C came between the last locking and its unlocking
                 lrt.LiteRtUnlockTensorBuffer(self.native)
             self._is_locked = True
             check(lrt.LiteRtLockTensorBuffer(self.native, self._address, mode), "mapping a buffer")
@@ -118,3 +126,31 @@ class DeviceStorage(Storage):
                 status = lrt.LiteRtUnlockTensorBuffer(self.native)
                 self._is_locked = False
                 check(status, "copying to the device")
+
+
+def overlap(one: Storage, other: Storage) -> bool:
+    if one.is_host and other.is_host:
+        return np.may_share_memory(one.memory, other.memory)
+    return one is other
+
+
+def is_usable_in_place(storage: Storage) -> bool:
+    if not (storage.is_host and storage.nbytes and storage.memory.flags.writeable):
+        return False
+    start, base = address_of(storage.memory), storage.memory.base
+    end = start + storage.nbytes
+    spare = address_of(base) + base.nbytes - end if isinstance(base, np.ndarray) else 0
+    return not start % ALIGNMENT and max(spare, -end % mmap.PAGESIZE) >= _OVERREAD
+
+
+def wrap(storage: Storage) -> lrt.LiteRtTensorBufferT:
+    """Return a native buffer over aligned host memory, which it keeps alive."""
+    native, create = lrt.LiteRtTensorBufferT(), lrt.LiteRtCreateTensorBufferFromHostMemory
+    memory = storage.memory if storage.nbytes else aligned_zeros(_OVERREAD, np.uint8)
+    with tensor_type(storage.element, storage.shape) as ranked:
+        status = create(ranked, memory, memory.size, None, native)
+    if status and (not storage.nbytes or storage.element.name == "string"):
+        what = "string" if storage.nbytes else "empty"
+        raise UnsupportedError(f"{lrt.load().path} takes no {what} tensor; use tflite_numpy")
+    check(status, f"creating a buffer of shape {storage.shape}")
+    return native

@@ -8,23 +8,25 @@ import operator
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 import litert_c as lrt
-from tflite_shared.arrays import Array
-from tflite_shared.errors import UnsupportedError
+from tflite_shared.arrays import Array, Shape, bytes_of
+from tflite_shared.elements import Element
+from tflite_shared.errors import ArgumentError, UnsupportedError
 
-from .element_types import element_type_of, name_of
-from .errors import ArgumentError, DestroyedError
-from .storage import DeviceStorage, Storage, bytes_of, is_usable_in_place, wrap
+from .element_types import array_shape, dtype_of, element_of, name_of
+from .errors import DestroyedError
+from .runs import Run
+from .storage import DeviceStorage, Storage, is_usable_in_place, wrap
 
 if TYPE_CHECKING:
-    from numpy.typing import DTypeLike
     from typing_extensions import Self
 
 _ndarray = np.ndarray
 _numbers = itertools.count(1)
 EPOCH = [0]
-"""Changes when any buffer is destroyed or lent to an asynchronous run.
+"""Changes when any buffer is destroyed, lent to an asynchronous run, or filled to another shape.
 
 While it stands still, a model need not look again at the buffers that it has checked.
 """
@@ -44,13 +46,22 @@ class BufferDetails(TypedDict):
 class TensorBuffer:
     """One tensor's memory. A model creates it, or `create_from_host_memory` does."""
 
-    __slots__ = ("__weakref__", "_quick", "_storage")
+    __slots__ = ("__weakref__", "_is_callers", "_quick", "_shape", "_storage", "_user", "_writer")
     __array_ufunc__ = None  # or an array would equal a buffer with the same contents
 
-    def __init__(self, storage: Storage) -> None:
+    def __init__(self, storage: Storage, is_callers: bool = False) -> None:
+        dtype_of(storage.element)  # raises for what no buffer holds
         self._storage: Storage | None = storage
+        self._is_callers = is_callers
+        """Whether the memory is a caller's array, which need not have its tensor's shape."""
+        self._shape = storage.shape
+        """The shape of the contents: the storage's, or that of an output that did not fill it."""
         self._quick: Array | None = None
-        """The array, while it is known that nothing stands in the way of using it."""
+        """The contents, while it is known that nothing stands in the way of using them."""
+        self._user: Run[Any] | None = None
+        """The latest asynchronous run that was given this buffer."""
+        self._writer: Run[Any] | None = None
+        """The latest asynchronous run that was given it as an output."""
 
     @classmethod
     def create_from_host_memory(cls, data_array: Array) -> TensorBuffer:
@@ -65,15 +76,16 @@ class TensorBuffer:
                 "Unsupported dtype: float64, which is NumPy's default and hardly any model's; "
                 "use astype(np.float32), or the buffers that the model creates"
             )
-        element_type = element_type_of(data_array.dtype)
+        element = element_of(data_array.dtype)
         if not data_array.flags.c_contiguous:
             raise ArgumentError("data_array must be C-contiguous to serve as a buffer")
-        storage = Storage(element_type, data_array.shape, data_array.view(_ndarray))
-        storage.is_users = True
-        return cls(storage)
+        return cls(Storage(element, data_array.shape, bytes_of(data_array.view(_ndarray))), True)
 
     def write(self, data_array: Array) -> None:
-        """Copy an array of the buffer's dtype to its start, in C order."""
+        """Copy in an array of the buffer's dtype that fills it.
+
+        It has the buffer's shape, give or take dimensions of 1, or is flat.
+        """
         array = self._quick
         if (
             array is not None
@@ -85,9 +97,17 @@ class TensorBuffer:
             return
         storage = self._ready()
         _require_array(data_array)
-        _check_fit(storage, data_array.size, data_array.dtype)
-        storage.store(data_array)
-        storage.filled = None
+        _check_dtype(storage, data_array.dtype)
+        shape, given = array_shape(storage.element, storage.shape), data_array.shape
+        sizes, given_sizes = ([size for size in each if size != 1] for each in (shape, given))
+        either_is_flat = len(given_sizes) <= 1 or (self._is_callers and len(sizes) <= 1)
+        if data_array.size != math.prod(shape) or not (given_sizes == sizes or either_is_flat):
+            raise ArgumentError(
+                f"the buffer has the shape {shape}, not {given}: give an array of that shape, "
+                f"or a flat one of {math.prod(shape)} elements"
+            )
+        storage.store(bytes_of(np.ascontiguousarray(data_array)))
+        self._fill(storage.element, storage.shape)
 
     def read(self, num_elements: int, output_dtype: DTypeLike) -> Array:
         """Return a flat copy of the first elements. The dtype must be the buffer's."""
@@ -99,7 +119,10 @@ class TensorBuffer:
             dtype = np.dtype(output_dtype)
         except TypeError:
             raise ArgumentError(f"Unsupported dtype: {output_dtype}") from None
-        _check_fit(storage, count, dtype)
+        _check_dtype(storage, dtype)
+        held = math.prod(array_shape(storage.element, self._shape))
+        if not 0 <= count <= held:
+            raise ArgumentError(f"the tensor buffer has {held} elements, not {count}")
         size = count * dtype.itemsize
         return storage.access(lambda memory: memory[:size].copy(), writes=False).view(dtype)
 
@@ -109,7 +132,7 @@ class TensorBuffer:
         A view stays valid whatever becomes of the buffer and the model.
         """
         array = self._quick
-        return self._ready().contents() if array is None else array.view()
+        return self._contents(self._ready()) if array is None else array.view()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False and not self.is_host_memory:
@@ -120,13 +143,13 @@ class TensorBuffer:
     @property
     def is_host_memory(self) -> bool:
         """Whether `numpy()` gives a view, and not a copy."""
-        return self._alive().array is not None
+        return self._alive().is_host
 
     def get_tensor_details(self) -> BufferDetails:
         """Return the dtype and shape. As in Google's package, a user's array counts as flat."""
         storage = self._alive()
-        shape = [math.prod(storage.shape)] if storage.is_users else list(storage.shape)
-        return {"dtype": name_of(storage.element_type), "shape": shape}
+        shape = [math.prod(self._shape)] if self._is_callers else list(self._shape)
+        return {"dtype": name_of(storage.element), "shape": shape}
 
     @property
     def capsule(self) -> lrt.LiteRtTensorBufferT:
@@ -134,9 +157,9 @@ class TensorBuffer:
         storage = self._ready()
         if isinstance(storage, DeviceStorage):
             return storage.native
-        if storage.array is None or not is_usable_in_place(storage.array):
+        if not is_usable_in_place(storage):
             raise UnsupportedError("the library cannot use this array in place; see aligned_zeros")
-        return wrap(bytes_of(storage.array), storage.element_type, storage.shape)
+        return wrap(storage)
 
     def destroy(self) -> None:
         """End the use of the buffer. Its memory stays for the views and runs that still need it."""
@@ -155,8 +178,8 @@ class TensorBuffer:
     def __repr__(self) -> str:
         if (storage := self._storage) is None:
             return "<TensorBuffer, destroyed>"
-        place = "a device" if storage.array is None else "the host"
-        return f"<TensorBuffer of {storage.dtype} {storage.shape} on {place}>"
+        place = "the host" if storage.is_host else "a device"
+        return f"<TensorBuffer of {dtype_of(storage.element)} {storage.shape} on {place}>"
 
     def _alive(self) -> Storage:
         if self._storage is None:
@@ -166,13 +189,28 @@ class TensorBuffer:
     def _ready(self) -> Storage:
         """Return the storage, once no asynchronous run is using it."""
         storage = self._alive()
-        if (run := storage.run) is not None:
+        if (run := self._user) is not None:
             run._catch_up()
-            if storage.run is run:
-                storage.run = None
-        if storage.run is None and storage.filled is None and self._storage is storage:
-            self._quick = storage.array
+            if self._user is run:
+                self._user = self._writer = None
+        if self._user is None and storage.is_host and self._shape == storage.shape:
+            array = storage.array
+            self._quick = array if self._storage and self._user is None else None
         return storage
+
+    def _contents(self, storage: Storage) -> Array:
+        memory = storage.memory if storage.is_host else storage.access(np.copy, writes=False)
+        used = memory[: storage.element.byte_count(self._shape)]
+        return Storage(storage.element, self._shape, used).array
+
+    def _fill(self, element: Element, shape: Shape) -> None:
+        """Note the shape of what was put in. A caller's array that it fills keeps its own."""
+        if (storage := self._storage) and self._is_callers:
+            is_full = element.byte_count(shape) == storage.nbytes
+            shape = storage.shape if is_full else array_shape(element, shape)
+        if shape != self._shape:
+            self._quick, self._shape = None, shape
+            new_epoch()
 
 
 def _require_array(data_array: object) -> None:
@@ -180,9 +218,6 @@ def _require_array(data_array: object) -> None:
         raise ArgumentError(f"data_array must be a NumPy array, not {type(data_array).__name__}")
 
 
-def _check_fit(storage: Storage, count: int, dtype: np.dtype[Any]) -> None:
-    if dtype != storage.dtype:
-        raise ArgumentError(f"Unsupported dtype: {dtype}, for a buffer of {storage.dtype}")
-    room = storage.nbytes // dtype.itemsize
-    if not 0 <= count <= room:
-        raise ArgumentError(f"the tensor buffer has {room} elements, not {count}")
+def _check_dtype(storage: Storage, dtype: np.dtype[Any]) -> None:
+    if dtype != (own := dtype_of(storage.element)):
+        raise ArgumentError(f"Unsupported dtype: {dtype}, for a buffer of {own}")

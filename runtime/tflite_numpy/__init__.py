@@ -1,27 +1,17 @@
 """Runs TfLite models on NumPy arrays, with the interface of `ai_edge_litert.interpreter`."""
 
-from typing import TYPE_CHECKING
-
-from tensorflowlite import ClosedError
+from tflite_shared import aliases as _aliases
 from tflite_shared.arrays import aligned_zeros
-from tflite_shared.lazy import imported_later
+from tflite_shared.errors import CancelledError, ClosedError, UnsupportedError
 from tflite_shared.operators import CustomOp, custom_op
 from tflite_shared.options import OpResolverType
 from tflite_shared.profile import Event, Profile
+from tflite_shared.sparse import to_dense
 
+from . import interpreter
 from .delegates import Delegate, Node, load_delegate
-from .errors import CancelledError, UnsupportedError
-from .interpreter import Interpreter, InterpreterWithCustomOps
-from .signatures import SignatureRunner
-from .sparse import to_dense
-
-if TYPE_CHECKING:
-    from .aliases import install_aliases
-    from .listing import Operator, list_operators
-else:
-    __getattr__, __dir__ = imported_later(
-        __name__, {".aliases": "install_aliases", ".listing": "Operator list_operators"}
-    )
+from .interpreter import Interpreter, InterpreterWithCustomOps, SignatureRunner
+from .listing import Operator, list_operators
 
 __version__ = "0.1.0"
 __all__ = [
@@ -45,3 +35,12 @@ __all__ = [
     "load_delegate",
     "to_dense",
 ]
+
+
+def install_aliases(*, tensorflow: bool = False) -> None:
+    """Make later imports of Google's interpreter give this one, in this process.
+
+    That is `tflite_runtime.interpreter` and `ai_edge_litert.interpreter`; with `tensorflow=True`,
+    also `tensorflow.lite` if TensorFlow is absent. An installed package keeps its other modules.
+    """
+    _aliases.alias(interpreter, tensorflow)

@@ -1,71 +1,8 @@
 """`python -m tflite_numpy SCRIPT`: runs a program that imports Google's interpreter on ours."""
 
-import argparse
-import importlib.util
-import os
-import pkgutil
-import runpy
-import sys
-from pathlib import Path
-from types import ModuleType
+from tflite_shared.launcher import launch
 
-from .aliases import install_aliases
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        prog="python -m tflite_numpy",
-        usage="%(prog)s [-m] PROGRAM [ARGUMENT ...]",
-        description="Run a program with tflite_numpy in the place of tflite_runtime.interpreter, "
-        "ai_edge_litert.interpreter and, where TensorFlow is absent, tensorflow.lite.",
-    )
-    parser.add_argument("-m", action="store_true", help="PROGRAM is a module, not a script")
-    parser.add_argument("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
-    given = parser.parse_args()
-    if not given.command:
-        parser.error("name a script, or a module after -m")
-    sys.argv = given.command
-    program = sys.argv[0]
-    install_aliases()
-    if given.m:
-        if not _is_module(program):
-            parser.error(f"there is no module {program!r}")
-        if _is_package(program) and not _is_module(f"{program}.__main__"):
-            parser.error(f"{program!r} is a package without a __main__ module, so it cannot be run")
-        runpy.run_module(program, run_name="__main__", alter_sys=True)
-    elif os.path.exists(program):
-        _run_file(os.path.abspath(program))
-    else:
-        parser.error(f"there is no file {program!r}")
-
-
-def _is_module(name: str) -> bool:
-    parent = name.rpartition(".")[0]
-    if name.startswith(".") or (parent and not _is_module(parent)):
-        return False
-    if parent and not hasattr(importlib.import_module(parent), "__path__"):
-        return False
-    return importlib.util.find_spec(name) is not None
-
-
-def _is_package(name: str) -> bool:
-    spec = importlib.util.find_spec(name)
-    return spec is not None and spec.submodule_search_locations is not None
-
-
-def _run_file(path: str) -> None:
-    is_container = pkgutil.get_importer(path) is not None  # a folder or a zip file
-    # Python has put the current folder first, where a program expects its own.
-    if not getattr(sys.flags, "safe_path", sys.flags.isolated):
-        sys.path[:1] = [] if is_container else [os.path.dirname(os.path.realpath(path))]
-    if is_container or path.endswith(".pyc"):
-        runpy.run_path(path, run_name="__main__")
-        return
-    # `run_path` cannot leave `argv[0]` as typed while `__file__` is absolute, as Python does.
-    module = sys.modules["__main__"] = ModuleType("__main__")
-    module.__file__ = path
-    exec(compile(Path(path).read_bytes(), path, "exec"), vars(module))  # noqa: S102
-
+from . import install_aliases
 
 if __name__ == "__main__":
-    main()
+    launch("tflite_numpy", install_aliases)

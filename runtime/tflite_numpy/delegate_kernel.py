@@ -10,14 +10,13 @@ import numpy as np
 
 import tensorflowlite as tfl
 from tflite_shared import operators
+from tflite_shared.details import Details
 
 from . import kernels, tensors
 from .delegates import Delegate, Node
-from .details import Details
 from .errors import require
-from .node_tensors import NodeTensors, convert
 from .session import Session
-from .summary import integers
+from .unchecked import NodeTensors, convert, integers
 
 
 def native_delegate(delegate: Delegate, session: Session) -> tfl.TfLiteDelegate:

@@ -10,10 +10,10 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import tensorflowlite as tfl
+from tflite_shared.details import Details, details
 
-from . import native_delegates
+from . import native_delegates, tensors
 from .builtin_operators import builtin_name, params_record
-from .details import Details, details
 from .session import Session
 
 if TYPE_CHECKING:
@@ -48,8 +48,14 @@ class Node:
         self.code = operator.builtin_code
         is_custom = self.code == tfl.kTfLiteBuiltinCustom
         self.op = (operator.custom_name or b"").decode() if is_custom else builtin_name(self.code)
+        source = session.file.subgraphs[list(map(int, session.contexts)).index(int(context))]
         self.inputs, self.outputs = (
-            [details(context, each) if each >= 0 else None for each in side.data]
+            [
+                details(source, each, tensors.state_of(context.tensors[each]))
+                if each >= 0
+                else None
+                for each in side.data
+            ]
             for side in (node.inputs, node.outputs)
         )
         self.options = bytes(node.custom_initial_data) if node.custom_initial_data_size else b""

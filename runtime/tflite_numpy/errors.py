@@ -1,9 +1,7 @@
-"""The exceptions of this package."""
+"""Says which features the loaded library lacks."""
 
 import tensorflowlite as tfl
-from tflite_shared.errors import CancelledError, UnsupportedError
-
-__all__ = ["CancelledError", "UnsupportedError", "require", "supports"]
+from tflite_shared.errors import UnsupportedError
 
 
 def supports(*names: str) -> bool:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
 import tensorflowlite as tfl
+
+from . import unchecked
 
 
 class Kernel(Protocol):
@@ -18,18 +19,12 @@ class Kernel(Protocol):
         """`node` is unchecked, and has `inputs`, `outputs` and `delegate` as addresses."""
 
 
-@functools.cache
-def _node_layout(library: object) -> Any:
-    fields = ("inputs", "outputs", "user_data", "delegate")
-    return tfl.TfLiteNode._unchecked_(**{name: name for name in fields})
-
-
 def registration(
     name: str, code: int, make: Callable[[tfl.TfLiteContext, Any, int], Kernel]
 ) -> tfl.TfLiteRegistration:
     """`make` gets the context, a pointer to the node's initial data, and its length."""
     kernels: dict[int, Kernel] = {}
-    keys, node_at = itertools.count(1), _node_layout(tfl.load()).from_address
+    keys = itertools.count(1)
 
     def init(context: tfl.TfLiteContext, buffer: Any, length: int) -> int:
         kernels[key := next(keys)] = make(context, buffer, length)
@@ -44,16 +39,11 @@ def registration(
         kernels[int(node.user_data)].prepare(context, node)
         return tfl.kTfLiteOk
 
-    def invoke(context: int, address: int) -> int:
-        node = node_at(address)
-        kernels[node.user_data].invoke(node)
-        return tfl.kTfLiteOk
-
     return tfl.TfLiteRegistration(
         init=init,
         free=free,
         prepare=prepare,
-        invoke=tfl.FunctionPointer._unchecked_(invoke),
+        invoke=unchecked.invoker(lambda node: kernels[node.user_data].invoke(node)),
         builtin_code=code,
         custom_name=name,
         version=1,

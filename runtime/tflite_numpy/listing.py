@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from tflite_shared.flatbuffer.builtin_options import builtin_options
-from tflite_shared.flatbuffer.model_file import ModelFile, node_options, reading
-from tflite_shared.flatbuffer.nodes import op_name
+from tflite_shared.flatbuffer.loading import read_model
+from tflite_shared.flatbuffer.model_file import reading
+from tflite_shared.flatbuffer.storage import Content, ModelPath
 from tflite_shared.operators import flexbuffer_options
 
 
@@ -51,35 +49,23 @@ class Operator:
 
 
 def list_operators(
-    model_path: str | os.PathLike[str] | None = None,
-    model_content: bytes | bytearray | memoryview | None = None,
+    model_path: ModelPath | None = None, model_content: Content | None = None
 ) -> list[Operator]:
     """Return the operators of every subgraph, whether or not the library can run them."""
-    if model_path is not None and model_content is None:
-        if not os.path.isfile(model_path):
-            raise ValueError(f"Could not open {os.fspath(model_path)!r}: there is no such file")
-        content = Path(model_path).read_bytes()
-    elif model_content is not None and model_path is None:
-        content = bytes(memoryview(model_content))
-    else:
-        raise ValueError("give either model_path or model_content")
-    file = ModelFile(content)
-    with reading():
-        return list(_operators(file))
-
-
-def _operators(file: ModelFile) -> Iterator[Operator]:
-    for subgraph, graph in enumerate(file.subgraphs):
-        for index, node in enumerate(graph.nodes):
-            code = file.codes[place := node.number("opcode_index")]
-            yield Operator(
+    file = read_model(model_path, model_content)
+    with reading(str(file.stored)):
+        return [
+            Operator(
                 subgraph,
                 index,
-                op_name(file, node),
-                place in file.custom_names,
-                code.number("version", 1),
-                tuple(node.array("inputs").tolist()),
-                tuple(node.array("outputs").tolist()),
-                node_options(node),
-                builtin_options(node),
+                node.op,
+                node.is_custom,
+                node.code.number("version", 1),
+                node.inputs,
+                node.outputs,
+                node.custom_options(),
+                builtin_options(node.table),
             )
+            for subgraph, graph in enumerate(file.subgraphs)
+            for index, node in enumerate(graph.nodes)
+        ]

@@ -2,49 +2,59 @@
 
 from __future__ import annotations
 
-import numbers
-import warnings
 import weakref
+from collections.abc import Callable
+from types import MethodType
 
 import numpy as np
 
 import tensorflowlite as tfl
 from tflite_shared.arrays import Array, Shape
+from tflite_shared.details import TensorState
 
 from . import tensors
-from .details import shape_signature
-from .errors import require
+from .errors import require, supports
 from .graph import RunnableGraph
 from .session import Session
 from .subgraphs import Subgraphs
 
 
+def _library_call(session: Session) -> Callable[[], int]:
+    """Prefer a signature runner, as Google's does: the plain call flushes denormals to 0."""
+    bind = tfl.load().bind
+    # No key means the first subgraph, in the libraries that have this second function.
+    knows = supports("TfLiteInterpreterGetSignatureRunner", "TfLiteKernelInitFailed")
+    if knows and (runner := session.open_runner(None)):
+        return MethodType(bind(tfl.TfLiteSignatureRunnerInvoke), runner)
+    return MethodType(bind(tfl.TfLiteInterpreterInvoke), session.handle)
+
+
 class MainGraph(RunnableGraph):
-    def __init__(
-        self, session: Session, context: tfl.TfLiteContext, subgraphs: Subgraphs, keep_all: bool
-    ) -> None:
-        super().__init__(session, context, subgraphs, keep_all)
-        handle = session.handle
-        self.inputs = [
-            tfl.TfLiteInterpreterGetInputTensorIndex(handle, place)
-            for place in range(tfl.TfLiteInterpreterGetInputTensorCount(handle))
-        ]
-        self.outputs = [
-            tfl.TfLiteInterpreterGetOutputTensorIndex(handle, place)
-            for place in range(tfl.TfLiteInterpreterGetOutputTensorCount(handle))
-        ]
+    def __init__(self, session: Session, subgraphs: Subgraphs, keep_all: bool) -> None:
+        super().__init__(session, 0, subgraphs, keep_all)
+        self._call = _library_call(session)
         self._mirrors: weakref.WeakValueDictionary[int, Array] = weakref.WeakValueDictionary()
         self._placeholders: weakref.WeakValueDictionary[int, Array] = weakref.WeakValueDictionary()
         """The mirrors that were made before a run gave their tensors a shape."""
-        self._has_run = False
-        """Whether it has run since it was allocated."""
-        self.runs_bare = False
-        """Whether the C call is all that `invoke` would do."""
+        self._states: dict[int, TensorState] = {}
+        self._count_in_file = len(session.file.subgraphs[0].tensors)
+        self.quick_arrays = self.placement.quick
 
-    def _changed(self) -> None:
+    def state(self, index: int) -> TensorState:
+        """Without dynamic tensors, a state holds until the next resize."""
+        if not self.is_allocated or self._is_dynamic or index >= self._count_in_file:
+            return super().state(index)
+        return self._states.get(index) or self._states.setdefault(index, super().state(index))
+
+    def allocate(self) -> None:
+        if not self.is_allocated:
+            self._states.clear()
+            super().allocate()
+
+    def _choose_quick_run(self) -> None:
         more = self._mirrors or self._to_keep or self.placement.misfits() or self.session.recorder
-        self._has_run &= self.is_allocated
-        self.runs_bare = self._has_run and not more
+        is_quick = self._has_run and not (more or self.session.file.stored.is_mapped)
+        self.quick_run = self._call if is_quick else None
 
     def _resize_input(self, index: int, shape: Shape) -> int:
         place = self.inputs.index(index)
@@ -53,30 +63,27 @@ class MainGraph(RunnableGraph):
     def _allocate(self) -> int:
         return tfl.TfLiteInterpreterAllocateTensors(self.session.handle)
 
-    def _keep(self) -> None:
-        super()._keep()
-        self._changed()
-
     def _invoke(self) -> int:
         if misfits := self.placement.misfits():
             raise ValueError(
                 f"tensor {misfits[0]} was resized, and no longer fits the array bound to it; "
                 "bind another, or None"
             )
-        status = self.session.run()
-        self._has_run = True
-        for index in list(self._mirrors) if not status else ():
+        return self._call()
+
+    def run(self) -> None:
+        super().run()
+        outgrown = []
+        for index in list(self._mirrors):
             early = self._placeholders.pop(index, None)
-            mirror = self._mirror(index)
-            if early is not None and early is not mirror:
-                warnings.warn(
-                    f"the run gave tensor {index} the shape {mirror.shape}, so the view of shape "
-                    f"{early.shape} holds none of its values: take the view again",
-                    RuntimeWarning,
-                    stacklevel=2,
-                )
-        self._changed()
-        return status
+            if self._mirror(index) is not early and early is not None:
+                outgrown.append(index)
+        self._choose_quick_run()
+        if outgrown:
+            raise RuntimeError(
+                f"the run gave the tensors {outgrown} other shapes than their views have, so those "
+                "hold none of their values: take the views again"
+            )
 
     def read(self, index: int) -> Array:
         if self.usable(index).data_is_stale:
@@ -85,26 +92,17 @@ class MainGraph(RunnableGraph):
             self.session.check(status, "reading a delegate's buffer")
         return super().read(index)
 
-    def watch(self, index: int) -> None:
-        """Keep a tensor's values from the next run on. This needs no session."""
-        if not isinstance(index, numbers.Integral) or index in self._kept:
-            return
-        if index not in self.inputs and index not in self.outputs:
-            self._to_keep.add(int(index))
-            self.runs_bare = False
+    def keep(self, index: int) -> None:
+        if index not in (*self._kept, *self.inputs, *self.outputs):
+            self._to_keep.add(index)
+            self.quick_run = None
 
     def view(self, index: int) -> Array:
         """Return the tensor's own array or, where it cannot have one, a read-only mirror."""
-        tensor = self.usable(index)
-        self.watch(index)
-        in_arena = tensor.allocation_type == tfl.kTfLiteArenaRw and tensor.data.data is not None
-        if self._has_run and in_arena and index not in (*self.inputs, *self.outputs):
-            warnings.warn(
-                f"the last run may have reused the memory of {tensors.describe(tensor)}: call "
-                "tensor() before invoke(), or pass experimental_preserve_all_tensors=True",
-                RuntimeWarning,
-                stacklevel=3,
-            )
+        self.usable(index)
+        self.keep(index)
+        if self._has_run:
+            self.refuse_stale(index)
         array = self._move(index) if self.is_allocated else self.placement.array(index)
         if array is not None:
             return array.view()
@@ -113,13 +111,13 @@ class MainGraph(RunnableGraph):
             self._placeholders[index] = mirror
         view = mirror.view()
         view.flags.writeable = not view.size
-        self._changed()
+        self._choose_quick_run()
         return view
 
     def _mirror(self, index: int) -> Array:
         tensor, mirror = self.tensor(index), self._mirrors.get(index)
         if self._awaits_run(index):
-            values = np.zeros(tensors.shape_of(tensor), tensors.dtype_of(tensor))
+            values = np.zeros(tensors.shape_of(tensor), tensors.element_of(tensor).dtype)
         else:
             values = self.read(index)
         if mirror is None or mirror.shape != values.shape:
@@ -130,13 +128,17 @@ class MainGraph(RunnableGraph):
         return mirror
 
     def _awaits_run(self, index: int) -> bool:
-        """Whether it is an intermediate tensor that gets its memory only during a run."""
+        """Whether it is an inner tensor that no run has written yet."""
         tensor = self.tensor(index)
-        if tensor.data.data is not None or tensor.data_is_stale or index in self.outputs:
+        has_memory = tensor.data.data is not None
+        is_written = has_memory and (self._has_run or tensor.allocation_type != tfl.kTfLiteArenaRw)
+        if is_written or tensor.data_is_stale or index in self.outputs:
             return False
         # With more than its batch size open, the shape that it has now is a mere placeholder.
-        is_known = tensors.is_plain(tensor) and -1 not in shape_signature(tensor)[1:]
-        return self.is_allocated and is_known and index in self.subgraphs.results(self.context)
+        signature = tensor.dims_signature
+        is_known = has_memory or not (signature and -1 in signature.data[1:])
+        is_result = self.is_allocated and index in self.subgraphs.results(self.context)
+        return is_result and is_known and tensors.is_plain(tensor)
 
     def bind(self, index: int, array: Array | None) -> None:
         tensor = self.tensor(index)
@@ -150,7 +152,7 @@ class MainGraph(RunnableGraph):
                 f"cannot bind {tensors.describe(tensor)}: it is constant, empty, packed, a string, "
                 "inside a delegate, or of a size that is only known during invoke()"
             )
-        self._changed()
+        self._choose_quick_run()
 
     def reset_variables(self) -> None:
         self.session.check(

@@ -6,17 +6,16 @@ import functools
 from typing import Any
 
 import tensorflowlite as tfl
-from tflite_shared.operators import CustomOp, CustomOps, NodeFunction, by_name
+from tflite_shared.operators import CustomOp, NodeFunction
 
 from . import kernels, tensors
-from .node_tensors import NodeTensors
-from .summary import integers
+from .unchecked import NodeTensors, integers
 
 _LAST_VERSION = 32  # the runtime stores a registration for each version in the range
 
 
-def register(options: tfl.TfLiteInterpreterOptions, operators: CustomOps) -> None:
-    for each in by_name(operators).values():
+def register(options: tfl.TfLiteInterpreterOptions, operators: dict[str, CustomOp]) -> None:
+    for each in operators.values():
         make = functools.partial(_Kernel, each)
         registration = kernels.registration(each.name, tfl.kTfLiteBuiltinCustom, make)
         tfl.TfLiteInterpreterOptionsAddCustomOp(options, each.name, registration, 1, _LAST_VERSION)

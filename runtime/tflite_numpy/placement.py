@@ -6,12 +6,13 @@ only such arrays are cached or shown to the user.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 import tensorflowlite as tfl
-from tflite_shared.arrays import ALIGNMENT, Array, Shape, address_of, aligned_zeros
+from tflite_shared.arrays import ALIGNMENT, Array, address_of, aligned_zeros, memory_for
+from tflite_shared.interpreter.engine import QuickArrays
 
 from . import tensors
 
@@ -46,21 +47,22 @@ class Placement:
         self._earlier: dict[int, Array] = {}
         self.bound: dict[int, Array] = {}
         """The arrays that the user supplied."""
-        self.quick: dict[int, tuple[Array, np.dtype[Any], Shape]] = {}
-        """What `set_tensor` and `get_tensor` need, for every placed tensor but a scalar."""
+        self.quick: QuickArrays = {}
 
     def array(self, index: int) -> Array | None:
         return self._placed[index].array if index in self._placed else None
 
-    def move(self, index: int) -> None:
+    def move(self, index: int, with_values: bool) -> None:
         """Give the tensor an array: the one it had before if that still fits, else a new one."""
         tensor = self._context.tensors[index]
         if index in self._placed or not can_move(tensor):
             return
         shape, array = tensors.shape_of(tensor), self.bound.get(index, self._earlier.get(index))
         if array is None or array.shape != shape:
-            array = aligned_zeros(shape, tensors.dtype_of(tensor))
-            array[...] = tensors.memory_of(tensor).view(array.dtype).reshape(shape)
+            with memory_for(shape):
+                array = aligned_zeros(shape, tensors.element_of(tensor).dtype)
+            if with_values or tensor.allocation_type == tfl.kTfLiteArenaRwPersistent:
+                array[...] = tensors.memory_of(tensor).view(array.dtype).reshape(shape)
         self._place(index, array)
 
     def bind(self, index: int, array: Array | None) -> None:
@@ -72,7 +74,7 @@ class Placement:
             self.bound.pop(index, None)
         else:
             _check_bindable(tensor, array)
-            self.bound[index] = array = array.view(np.ndarray)
+            self.bound[index] = array = array.view(current.dtype, np.ndarray)
         self._place(index, array)
 
     def misfits(self) -> list[int]:
@@ -133,8 +135,13 @@ def _check_bindable(tensor: tfl.TfLiteTensor, array: Array) -> None:
     # The runtime itself lets a buffer that is too small through, and then overruns it.
     if not isinstance(array, np.ndarray):
         raise TypeError(f"only a NumPy array can be bound, not a {type(array).__name__}")
-    tensors.check(tensor, array)
     if not (array.flags.c_contiguous and array.flags.writeable and array.dtype.isnative):
         raise ValueError("a bound array must be C-contiguous, writeable and in native byte order")
+    _, element, shape = tensors.state_of(tensor)
+    if array.shape != shape or not (array.dtype == element.dtype or element.is_bits_of(array)):
+        raise ValueError(
+            f"{tensors.describe(tensor)} takes {element.dtype} of shape {shape}, "
+            f"not {array.dtype} of shape {array.shape}"
+        )
     if address_of(array) % ALIGNMENT:
         raise ValueError(f"a bound array must be aligned to {ALIGNMENT} bytes; use aligned_zeros()")

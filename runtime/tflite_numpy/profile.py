@@ -14,14 +14,12 @@ from .errors import require
 class Recorder:
     """Fills a profile from the runtime's callbacks."""
 
-    def __init__(self) -> None:
-        self.profile = Profile()
+    def __init__(self, profile: Profile, options: tfl.TfLiteInterpreterOptions) -> None:
+        self._profile = profile
         self._origin = time.perf_counter()
         self._open: dict[int, Event] = {}
         self._keys = itertools.count(1)
         self._latest = 0.0
-
-    def attach(self, options: tfl.TfLiteInterpreterOptions) -> None:
         require("TfLiteInterpreterOptionsSetTelemetryProfiler", "profiling")
         profiler = tfl.TfLiteTelemetryProfilerStruct(
             ReportTelemetryEvent=_ignore,
@@ -48,11 +46,11 @@ class Recorder:
     def _end(self, profiler: object, key: int) -> None:
         now = self._tick()
         if event := self._open.pop(key, None):
-            self.profile.events.append(event._replace(duration=now - event.start))
+            self._profile.events.append(event._replace(duration=now - event.start))
 
     def _report(self, profiler: object, name: bytes, took: int, node: int, subgraph: int) -> None:
         # A delegate reports its operators when all have run, so lay them end to end.
-        self.profile.events.append(Event(_text(name), node, subgraph, self._latest, took, True))
+        self._profile.events.append(Event(_text(name), node, subgraph, self._latest, took, True))
         self._latest += took
 
 

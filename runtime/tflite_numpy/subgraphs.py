@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import tensorflowlite as tfl
+from tflite_shared.flatbuffer.builtin_names import BUILTIN_NAMES
+from tflite_shared.flatbuffer.hazards import refuse_hazards
 
 from .errors import supports
 from .session import Session
@@ -31,30 +33,44 @@ class Subgraphs:
         flags = tfl.kTfLiteDelegateFlagsAllowDynamicTensors
         self.probe = tfl.TfLiteDelegate(Prepare=note, flags=flags)
         session.check(session.apply(self.probe), "listing the subgraphs")
-        session.messages.clear()
         if not functions:
             raise ValueError("the model has only subgraphs for validation")
-        self.contexts = list(found.values())
-        if not supports(_ACQUIRE):
-            # They are out of reach, so each stands as a subgraph without tensors.
-            for number in _validation_numbers(session):
-                self.contexts.insert(number, tfl.TfLiteContext())
+        session.contexts += found.values()
+        for number, source in enumerate(session.file.subgraphs):
+            # An old library keeps these out of reach, so each stands as one without tensors.
+            if source.name.startswith("VALIDATION:") and not supports(_ACQUIRE):
+                session.contexts.insert(number, tfl.TfLiteContext())
+        self._session = session
         self._get_plan, self._get_node = functions
         # Made once: Python loses a Ctrl-C that lands in their finalizers.
         self._slots = [tfl.PointerPointer(1) for _ in range(3)]
 
+    def plan(self, context: tfl.TfLiteContext) -> list[int]:
+        """Return the nodes that a run visits. A delegate's have numbers beyond the file's."""
+        self._get_plan(context, self._slots[0])
+        return list(self._slots[0].get(tfl.TfLiteIntArray).data)
+
+    def nodes(self, context: tfl.TfLiteContext) -> Iterator[tuple[tfl.TfLiteNode, str]]:
+        """Yield each node of the plan, with the name of its builtin operator."""
+        _, node, registration = self._slots
+        for number in self.plan(context):
+            self._get_node(context, number, node, registration)
+            code = registration.get(tfl.TfLiteRegistration).builtin_code
+            yield node.get(tfl.TfLiteNode), BUILTIN_NAMES.get(code, "")
+
     def results(self, context: tfl.TfLiteContext) -> Iterator[int]:
         """Yield the tensors that a run writes. Those inside a delegate are not among them."""
-        plan, node, operator = self._slots
-        self._get_plan(context, plan)
-        for index in list(plan.get(tfl.TfLiteIntArray).data):
-            self._get_node(context, index, node, operator)
-            yield from (each for each in node.get(tfl.TfLiteNode).outputs.data if each >= 0)
+        for node, _ in self.nodes(context):
+            yield from (each for each in node.outputs.data if each >= 0)
 
-
-def _validation_numbers(session: Session) -> list[int]:
-    names = (each.table.text("name") for each in session.file.subgraphs)
-    return [number for number, name in enumerate(names) if name.startswith("VALIDATION:")]
+    def refuse_hazards(self) -> None:
+        """Look at the nodes that no delegate has taken, before a library prepares them."""
+        for source, context in zip(
+            self._session.file.subgraphs, self._session.contexts, strict=True
+        ):
+            for number in self.plan(context) if context.tensors_size else ():
+                if number < len(source.nodes):
+                    refuse_hazards(source, source.nodes[number], knows_block_shapes=False)
 
 
 def _by_number(context: tfl.TfLiteContext) -> list[tfl.TfLiteContext]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
 import tensorflowlite as tfl
 from tflite_shared import elements
 from tflite_shared.arrays import Array, Shape
+from tflite_shared.details import TensorState
 
 from .errors import require, supports
 
@@ -35,20 +36,17 @@ def shape_of(tensor: tfl.TfLiteTensor) -> Shape:
     return tuple(dims.data) if dims else ()
 
 
-def has_dtype(tensor: tfl.TfLiteTensor) -> bool:
-    return tensor.type in ELEMENTS
+def element_of(tensor: tfl.TfLiteTensor) -> elements.Element:
+    return ELEMENTS.get(tensor.type, elements.UNKNOWN)
 
 
-def dtype_of(tensor: tfl.TfLiteTensor) -> np.dtype[Any]:
-    if not has_dtype(tensor):
-        raise ValueError(f"{describe(tensor)} has no NumPy type: its type is {tensor.type!r}")
-    return ELEMENTS[tensor.type].dtype
+def state_of(tensor: tfl.TfLiteTensor) -> TensorState:
+    return TensorState(name_of(tensor), element_of(tensor), shape_of(tensor))
 
 
 def is_plain(tensor: tfl.TfLiteTensor) -> bool:
     """Whether its memory is laid out as a NumPy array's."""
-    fixed_size = has_dtype(tensor) and dtype_of(tensor).kind not in "SO"
-    return fixed_size and not ELEMENTS[tensor.type].packed_bits and tensor.sparsity is None
+    return element_of(tensor).is_plain and tensor.sparsity is None
 
 
 def memory_of(tensor: tfl.TfLiteTensor) -> Array:
@@ -65,10 +63,10 @@ def memory_of(tensor: tfl.TfLiteTensor) -> Array:
 
 def read(tensor: tfl.TfLiteTensor) -> Array:
     """Return a copy. Of a sparse tensor, that is its stored values."""
-    dtype, shape = dtype_of(tensor), shape_of(tensor)
-    if dtype.kind == "O":
+    element, shape = element_of(tensor), shape_of(tensor)
+    if element.scalar is np.object_:
         raise ValueError(f"{describe(tensor)} is a resource or variant, which holds no array")
-    values = ELEMENTS[tensor.type].decode(memory_of(tensor), math.prod(shape))
+    values = element.decode(memory_of(tensor), math.prod(shape))
     if tensor.sparsity is not None:
         return values
     if values.size < math.prod(shape):
@@ -76,37 +74,17 @@ def read(tensor: tfl.TfLiteTensor) -> Array:
     return values[: math.prod(shape)].reshape(shape)
 
 
-def coerce(tensor: tfl.TfLiteTensor, value: Any) -> Array:
-    return elements.coerce(value, dtype_of(tensor))
-
-
-def check(tensor: tfl.TfLiteTensor, value: Array, *, any_shape: bool = False) -> None:
-    """Raise unless the array has the tensor's type and shape."""
-    dtype = dtype_of(tensor)
-    if dtype.kind == "O" or tensor.sparsity is not None:
-        raise ValueError(f"cannot set {describe(tensor)}: it is a resource, a variant or sparse")
-    if value.dtype != dtype and not ELEMENTS[tensor.type].is_bits_of(value):
-        elements.check_type(describe(tensor), value, dtype)
-    if not any_shape and value.shape != (shape := shape_of(tensor)):
-        raise ValueError(f"cannot set {describe(tensor)}: its shape is {shape}, not {value.shape}")
-
-
 def write(tensor: tfl.TfLiteTensor, value: Array) -> None:
-    check(tensor, value)
+    """Copy in an array of the tensor's type."""
     if tensor.allocation_type in CONSTANT:
         raise ValueError(f"cannot set {describe(tensor)}: it is a constant")
+    if value.shape != (shape := shape_of(tensor)):
+        raise ValueError(f"cannot set {describe(tensor)}: its shape is {shape}, not {value.shape}")
+    encoded = element_of(tensor).encode(value)
     if tensor.type == tfl.kTfLiteString:
-        encoded = elements.encode_strings(value)
         # Not TfLiteOpaqueTensorWriteStrings, which flattens the shape.
-        tfl.TfLiteTensorRealloc(len(encoded), tensor)
-        memory_of(tensor)[:] = np.frombuffer(encoded, np.uint8)
-    elif ELEMENTS[tensor.type].is_bits_of(value):
-        memory_of(tensor)[:] = value.ravel()
-    elif bits := ELEMENTS[tensor.type].packed_bits:
-        packed = elements.pack(value.ravel(), bits)
-        memory_of(tensor)[: packed.size] = packed
-    else:
-        memory_of(tensor).view(dtype_of(tensor)).reshape(value.shape)[...] = value
+        tfl.TfLiteTensorRealloc(encoded.size, tensor)
+    memory_of(tensor)[: encoded.size] = encoded
 
 
 def _int_array(context: tfl.TfLiteContext, size: int) -> tfl.TfLiteIntArray:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-if TYPE_CHECKING:
-    from numpy.typing import DTypeLike
+from .errors import ArgumentError
 
 Array = np.ndarray[Any, np.dtype[Any]]
 Shape = tuple[int, ...]
@@ -28,17 +29,33 @@ def aligned_zeros(shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> 
     return room[start : start + size].view(dtype).reshape(dimensions)
 
 
+@contextlib.contextmanager
+def memory_for(shape: Sequence[int]) -> Iterator[None]:
+    """Name the shape for which there is no memory: it may come from a damaged model."""
+    try:
+        yield
+    except MemoryError:
+        raise ArgumentError(f"there is no memory for a tensor of shape {tuple(shape)}") from None
+
+
 def address_of(array: Array) -> int:
     return int(array.__array_interface__["data"][0])
 
 
+def bytes_of(array: Array) -> Array:
+    """View a contiguous array as flat bytes."""
+    return array.reshape(-1).view(np.uint8)
+
+
 def fits(shape: Shape, signature: Sequence[int]) -> bool:
+    """Whether a shape has the sizes of a shape signature, in which -1 allows any."""
     pairs = zip(shape, signature, strict=False)
     return len(shape) == len(signature) and all(allowed in (-1, size) for size, allowed in pairs)
 
 
 def as_shape(size: Any) -> Shape:
     array = np.asarray(size)
-    if array.ndim != 1 or not all(0 <= each <= _INT_MAX for each in array.tolist()):
-        raise ValueError(f"a shape is a list of sizes from 0 to {_INT_MAX}, not {size!r}")
-    return tuple(array.astype(int).tolist())
+    sizes = array.tolist()
+    if array.ndim != 1 or not all(0 <= each <= _INT_MAX and each % 1 == 0 for each in sizes):
+        raise ArgumentError(f"a shape is a list of sizes from 0 to {_INT_MAX}, not {size!r}")
+    return tuple(map(int, sizes))

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import dataclasses
+import functools
 import importlib.util
 import itertools
-from typing import Any, NamedTuple
+import math
+from typing import Any
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, Shape
 
 
-class Element(NamedTuple):
+@dataclasses.dataclass(frozen=True, eq=False)
+class Element:
     name: str
     scalar: type[np.generic]
     packed_bits: int = 0
@@ -19,12 +23,12 @@ class Element(NamedTuple):
     ml_name: str = ""
     """Its name in ml_dtypes, if NumPy has it only through that."""
 
-    @property
+    @functools.cached_property
     def dtype(self) -> np.dtype[Any]:
         """As in Google's `Interpreter`, which gives float8 as int8 even with ml_dtypes."""
         return self.buffer_dtype if self.name == "bfloat16" else np.dtype(self.scalar)
 
-    @property
+    @functools.cached_property
     def buffer_dtype(self) -> np.dtype[Any]:
         """As in Google's `TensorBuffer`. What is packed, or lacks a dtype, is unsigned bits."""
         dtype = np.dtype(self.scalar)
@@ -32,6 +36,15 @@ class Element(NamedTuple):
             scalar: type[np.generic] = getattr(importlib.import_module("ml_dtypes"), self.ml_name)
             return np.dtype(scalar)
         return np.dtype(f"u{dtype.itemsize}") if self.ml_name or self.packed_bits else dtype
+
+    @functools.cached_property
+    def is_plain(self) -> bool:
+        """Whether its values lie in memory as a NumPy array's do."""
+        return self.scalar not in (np.bytes_, np.object_) and not self.packed_bits
+
+    def byte_count(self, shape: Shape) -> int:
+        bits = self.packed_bits or 8 * np.dtype(self.scalar).itemsize
+        return -(-math.prod(shape) * bits // 8)
 
     def is_bits_of(self, values: Array) -> bool:
         """Whether the array holds float8 values as unsigned bytes, which serve as well as int8."""
@@ -51,9 +64,9 @@ class Element(NamedTuple):
     def encode(self, values: Array) -> Array:
         """Return the bytes that a tensor holds for these values."""
         if self.name == "string":
-            return np.frombuffer(encode_strings(values), np.uint8)
+            return np.frombuffer(_encode_strings(values), np.uint8)
         flat = values.astype(self.dtype, copy=False).ravel()
-        return pack(flat, self.packed_bits) if self.packed_bits else flat.view(np.uint8)
+        return _pack(flat, self.packed_bits) if self.packed_bits else flat.view(np.uint8)
 
 
 _NUMPY_NAMES = (
@@ -76,35 +89,18 @@ BY_NAME = {
         Element("bfloat16", np.uint16, ml_name="bfloat16"),
     )
 }
+UNKNOWN = Element("unknown", np.object_)
+"""Stands for a type that is newer than this package."""
 
 
-def coerce(value: Any, dtype: np.dtype[Any]) -> Array:
-    """Give Python's own numbers and lists the tensor's type. An array keeps the type it has."""
-    array = np.asarray(value)
-    if hasattr(value, "dtype"):
-        return array
-    if dtype.kind == "S":
-        return np.asarray(value, object)
-    fits = np.can_cast(array.dtype, dtype, "same_kind") or array.dtype.kind + dtype.kind == "iu"
-    return np.asarray(value, dtype) if fits or not array.size else array
-
-
-def check_type(tensor: str, value: Array, dtype: np.dtype[Any]) -> None:
-    """Raise unless the array can be copied into a tensor of this type as it is."""
-    same = value.dtype.kind in "SUO" if dtype.kind == "S" else value.dtype.name == dtype.name
-    if not same:
-        wanted = "strings" if dtype.kind == "S" else dtype
-        raise ValueError(f"cannot set {tensor}: it takes {wanted}, not {value.dtype}")
-
-
-def pack(values: Array, bits: int) -> Array:
+def _pack(values: Array, bits: int) -> Array:
     if (values << 8 - bits >> 8 - bits != values).any():
         raise ValueError(f"a value does not fit in {bits} bits")
     fields = np.unpackbits(values.view(np.uint8)[:, None], axis=1, count=bits, bitorder="little")
     return np.packbits(fields, bitorder="little")
 
 
-def encode_strings(value: Array) -> bytes:
+def _encode_strings(value: Array) -> bytes:
     """A count, the offset of each string and of the end, then the strings."""
     if value.dtype.kind == "S" and not value.ndim and value.item():
         value = np.array(value.tobytes(), object)  # a serialized message may end in NUL

@@ -1,5 +1,9 @@
 """The exceptions that both NumPy layers raise."""
 
+from tflite_ffi import ClosedError
+
+__all__ = ["ArgumentError", "CancelledError", "ClosedError", "UnsupportedError"]
+
 
 class CancelledError(RuntimeError):
     """`cancel()` stopped the run."""

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, cast
 import numpy as np
 
 from .arrays import Array, Shape
+from .conversion import convert_exactly
 
 _Function = Callable[..., Any]
 _Parameters = ParamSpec("_Parameters")
@@ -20,7 +21,7 @@ _Result = TypeVar("_Result")
 
 def flexbuffer_options(encoded: bytes) -> Mapping[str, Any]:
     """Decode options as TensorFlow's converter writes them."""
-    from flatbuffers import flexbuffers
+    from flatbuffers import flexbuffers  # optional: only operators with options need it
 
     try:
         return dict(flexbuffers.Loads(encoded)) if encoded else {}
@@ -163,10 +164,12 @@ def results(name: str, returned: Any, count: int) -> Sequence[Any]:
 
 
 def convert(name: str, value: Any, dtype: np.dtype[Any], tensor: str) -> Array:
-    """Give a result its tensor's type, unless that would change the kind of number."""
+    """Give a result its tensor's type. Floats are rounded; an integer must stay what it is."""
     array = np.asarray(value)
     if dtype.kind == "S":
         return array if isinstance(value, np.ndarray) else np.asarray(value, object)
+    if array.dtype.kind in "iu":
+        return convert_exactly(array, dtype, f"{tensor}, which {name} writes,")
     if array.size and not np.can_cast(array.dtype, dtype, "same_kind"):
         raise TypeError(f"{name} returned {array.dtype}, but {tensor} is {dtype}")
     return array.astype(dtype, copy=False)

@@ -1,4 +1,4 @@
-"""Arguments of `ai_edge_litert`'s interpreter."""
+"""The choices of kernels, processors and threads that both layers take."""
 
 import enum
 from typing import Any
@@ -11,6 +11,14 @@ class OpResolverType(enum.Enum):
     BUILTIN = 1
     BUILTIN_REF = 2
     BUILTIN_WITHOUT_DEFAULT_DELEGATES = 3
+
+
+class HardwareAccelerator(enum.IntFlag):
+    """Join them with `|`. Without `CPU`, compiling fails unless the others take every operator."""
+
+    CPU = 1
+    GPU = 2
+    NPU = 4
 
 
 def resolver_type(resolver: Any) -> OpResolverType:

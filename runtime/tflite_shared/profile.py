@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import json
 import os
 from typing import Any, NamedTuple
 
@@ -33,7 +34,8 @@ class Profile:
         """Return a row for each operator, the slowest first."""
         durations = collections.defaultdict(list)
         for event in self.events:
-            place = f"{event.subgraph}:{'delegate ' * event.delegated}{event.node}"
+            node = f"delegate {event.node}" if event.delegated else event.node
+            place = f"{event.subgraph}:{node}"
             durations[event.name, place].append(event.duration)
         whole = self._busy_time() or 1
         rows = [("operator", "node", "runs", "mean us", "total us", "share")]
@@ -77,7 +79,5 @@ class Profile:
 
     def save_chrome_trace(self, path: str | os.PathLike[str]) -> None:
         """Write `chrome_trace()` to a file."""
-        import json  # slow to import, and seldom needed
-
         with open(path, "w", encoding="utf-8") as file:
             file.write(json.dumps(self.chrome_trace()))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, memory_for
 
 _DENSE = 0
 
@@ -19,23 +19,49 @@ def to_dense(values: Array, shape: Sequence[int], sparsity: Mapping[str, Any]) -
     """
     if not sparsity:
         return np.reshape(values, shape)
+    check_sparsity(shape, sparsity, np.size(values))
     order, levels = list(sparsity["traversal_order"]), sparsity["dim_metadata"]
-    blocked = list(sparsity.get("block_map", ()))
-    if sorted(order) != list(range(len(shape) + len(blocked))) or len(levels) != len(order):
-        raise ValueError(f"the traversal order {order} does not fit the shape {list(shape)}")
     along = dict(zip(order, _positions(levels), strict=True))
     index = [along[axis] for axis in range(len(shape))]
-    for inner, axis in enumerate(blocked, len(shape)):
-        level = levels[order.index(inner)]
-        if level["format"] != _DENSE:
-            raise ValueError("a block's own dimensions must be dense")
-        index[axis] = index[axis] * level["dense_size"] + along[inner]
-    dense = np.zeros(shape, values.dtype)
+    for inner, axis in enumerate(sparsity.get("block_map", ()), len(shape)):
+        index[axis] = index[axis] * levels[order.index(inner)]["dense_size"] + along[inner]
+    with memory_for(shape):
+        dense = np.zeros(shape, values.dtype)
     places = np.ravel_multi_index(index, dense.shape)
-    if places.size > values.size:
-        raise ValueError(f"the metadata places {places.size} values, but {values.size} are stored")
     dense.flat[places] = values.ravel()[: places.size]
     return dense
+
+
+def check_sparsity(shape: Sequence[int], sparsity: Mapping[str, Any], stored: int) -> None:
+    """Raise unless the levels place at most `stored` values, all inside the shape.
+
+    This takes no more memory than the levels themselves, whatever sizes they claim.
+    """
+    order, levels = list(sparsity["traversal_order"]), sparsity["dim_metadata"]
+    blocked, sizes = list(sparsity.get("block_map", ())), list(shape)
+    if sorted(order) != list(range(len(shape) + len(blocked))) or len(levels) != len(order):
+        raise ValueError(f"the traversal order {order} does not fit the shape {list(shape)}")
+    for inner, axis in enumerate(blocked, len(shape)):
+        block = levels[order.index(inner)].get("dense_size", 0)
+        if not 0 <= axis < len(shape) or block < 1 or sizes[axis] % block:
+            raise ValueError(f"the blocks are not dense, or do not fit the shape {list(shape)}")
+        sizes[axis] //= block
+        sizes.append(block)
+    rows = 1
+    for depth, (axis, level) in enumerate(zip(order, levels, strict=True)):
+        if level["format"] == _DENSE:
+            is_right, rows = level["dense_size"] == sizes[axis] >= 0, rows * sizes[axis]
+        else:
+            ends, at = np.asarray(level["array_segments"]), np.asarray(level["array_indices"])
+            is_right = ends.size == rows + 1 and (ends[0], ends[-1]) == (0, at.size)
+            is_right &= (np.diff(ends) >= 0).all() and ((at >= 0) & (at < sizes[axis])).all()
+            rows = at.size
+        if not is_right:
+            raise ValueError(
+                f"level {depth} of a sparse tensor does not fit its shape {list(shape)}"
+            )
+    if rows > stored:
+        raise ValueError(f"the metadata places {rows} values, but {stored} are stored")
 
 
 def _positions(levels: Sequence[Mapping[str, Any]]) -> list[Array]:
@@ -45,12 +71,10 @@ def _positions(levels: Sequence[Mapping[str, Any]]) -> list[Array]:
     for level in levels:
         if level["format"] == _DENSE:
             children = np.full(rows, level["dense_size"])
-            here = np.tile(np.arange(level["dense_size"]), rows)
+            here = np.tile(np.arange(level["dense_size"] if rows else 0), rows)
         else:
             children = np.diff(level["array_segments"])
             here = np.asarray(level["array_indices"], np.intp)
-        if children.size != rows or children.sum() != here.size:
-            raise ValueError(f"level {len(positions)} has segments that do not match its indices")
         positions = [*(np.repeat(outer, children) for outer in positions), here]
         rows = here.size
     return positions

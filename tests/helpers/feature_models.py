@@ -113,3 +113,52 @@ def densify(dense, order, compressed, blocks):
     whole = model.tensor("whole", dense.shape)
     model.operator("DENSIFY", [stored], [whole])
     return model.subgraph([], [whole]).build()
+
+
+def fixed(model, values, kind="INT32"):
+    """Add a constant."""
+    array = np.array(values, kind.lower())
+    return model.tensor("fixed", array.shape, kind, array.tobytes())
+
+
+def add_counter(model):
+    """Count the runs in a resource variable, which `add_counters_start` must set to 0."""
+    handle = model.tensor("handle", [], "RESOURCE")
+    old, new = model.tensor("old", [1], "INT32"), model.tensor("count", [1], "INT32")
+    model.operator("VAR_HANDLE", [], [handle], "VarHandleOptions", sharedName="count")
+    model.operator("READ_VARIABLE", [handle], [old])
+    model.operator("ADD", [old, fixed(model, [1])], [new], "AddOptions")
+    model.operator("ASSIGN_VARIABLE", [handle, new], [])
+    return new
+
+
+def add_counters_start(model):
+    handle = model.tensor("handle", [], "RESOURCE")
+    model.operator("VAR_HANDLE", [], [handle], "VarHandleOptions", sharedName="count")
+    model.operator("ASSIGN_VARIABLE", [handle, fixed(model, [0])], [])
+    return model.subgraph([], [])
+
+
+def add_places(model):
+    """Add a mask of 8, and its true places."""
+    mask = model.tensor("mask", [8], "BOOL", shapeSignature=[-1])
+    wide, places = (model.tensor(kind, [1, 1], kind) for kind in ("INT64", "INT32"))
+    model.operator("WHERE", [mask], [wide])
+    model.operator("CAST", [wide], [places])
+    return mask, places
+
+
+def counter_beside_places():
+    model = ModelBuilder()
+    model.operator("CALL_ONCE", [], [], "CallOnceOptions", initSubgraphIndex=1)
+    count, (mask, places) = add_counter(model), add_places(model)
+    return add_counters_start(model.subgraph([mask], [count, places], "main")).build()
+
+
+def times(factor, size=16):
+    """A FULLY_CONNECTED whose weights multiply each input by `factor`."""
+    model = ModelBuilder()
+    x, y = model.tensor("x", [1, size]), model.tensor("y", [1, size])
+    weights = fixed(model, np.eye(size) * factor, "FLOAT32")
+    model.operator("FULLY_CONNECTED", [x, weights, -1], [y], "FullyConnectedOptions")
+    return model.subgraph([x], [y]).build()

@@ -79,7 +79,7 @@ FEATURES = {
     "XNNPACK's latest features": lambda: xnnpack(
         experimental_default_delegate_latest_features=True
     ),
-    "Signatures": signatures,
+    "Signatures beyond the first subgraph": signatures,
     "Custom operators": custom_operators,
     "Python delegates": lambda: delegate(Negate),
     "Python delegates with buffers": lambda: delegate(OnDevice),

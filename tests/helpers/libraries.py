@@ -5,6 +5,7 @@ import functools
 
 import pytest
 
+import litert_c
 import tensorflowlite as tfl
 from tflite_numpy import UnsupportedError
 from toolkit import ROOT, gcc, old_library
@@ -12,7 +13,7 @@ from toolkit import ROOT, gcc, old_library
 OLD = ("2.9.0", "2.17.1")
 # Written out, so that a feature which the bindings wrongly refuse fails a test.
 _LACKING = {
-    "2.9.0": {"signatures", "profiles", "cancellation", "model messages", "today's scratch"}
+    "2.9.0": {"signatures", "profiles", "cancellation", "today's scratch"}
     | {"INT4", "BFLOAT16", "UINT4", "INT2", "blockwise", "XNNPACK's custom operators"},
     "2.17.1": {"UINT4", "INT2", "blockwise"},
 }
@@ -63,3 +64,13 @@ def unreadable_without(element_type):
     if has(element_type):
         return contextlib.nullcontext()
     return pytest.raises(ValueError, match="Unsupported data type")
+
+
+def litert_refuses(layer, kind):
+    """If LiteRT's loaded library has no buffer for this kind of tensor, the block must raise."""
+    if layer.__name__ == "litert_numpy" and kind:
+        library = litert_c.load()
+        is_older = not library.exports("LiteRtGetRuntimeAbiVersion")
+        if "2.1.6" in str(library.path) if kind == "string" else is_older:
+            return pytest.raises(UnsupportedError, match="use tflite_numpy")
+    return contextlib.nullcontext()

@@ -199,7 +199,7 @@ def test_host_memory_and_parts_of_buffers():
         a, b, out = (litert_numpy.aligned_zeros((2, 2)) for _ in range(3))
         buffers = [api.TensorBuffer.create_from_host_memory(each) for each in (a, b, out)]
         a[:] = 3
-        buffers[1].write(np.float32([1, 2]))
+        buffers[1].write(np.float32([1, 2, 0, 0]))
         compiled.run_by_index(0, buffers[:2], buffers[2:])
         return out, buffers[2].read(3, np.float32), buffers[0].get_tensor_details()
 

@@ -3,7 +3,6 @@
 import asyncio
 import concurrent.futures
 import gc
-import inspect
 import os
 import sys
 import threading
@@ -31,9 +30,6 @@ from litert_numpy import (
     UnsupportedError,
     aligned_zeros,
 )
-from tflite_shared.flatbuffer.dense_weights import with_dense_weights
-from tflite_shared.flatbuffer.model_file import ModelFile
-from tflite_shared.flatbuffer.nodes import ops_details
 from toolkit import model
 
 CPU, NPU = HardwareAccelerator.CPU, HardwareAccelerator.NPU
@@ -54,28 +50,6 @@ def slow():
     """Return a model of many operators that takes a good part of a second, and its input."""
     content = feature_models.chain(*["SIN"] * 400, shape=(1, 2**17), signature=(-1, -1))
     return compiled(content, kernel_mode=CpuKernelMode.BUILTIN), np.ones((1, 2**17), np.float32)
-
-
-def test_unpacked_weights_give_the_same_results_without_densify():
-    content = model("face_detection_full_range_sparse").read_bytes()
-    dense = with_dense_weights(content)
-    assert "DENSIFY" not in {each["op_name"] for each in ops_details(ModelFile(dense))}
-    assert with_dense_weights(dense) is None
-    image = np.random.default_rng(0).random((1, 192, 192, 3), np.float32)
-    before, after = (CompiledModel.from_buffer(each)(image) for each in (content, dense))
-    for one, other in zip(before, after, strict=True):
-        np.testing.assert_allclose(one, other, atol=0.01)
-
-
-def test_every_public_member_has_a_docstring():
-    for name in litert_numpy.__all__:
-        value = getattr(litert_numpy, name)
-        assert value.__doc__, name
-        for title, member in vars(value).items():
-            if not title.startswith("_") and (
-                inspect.isroutine(member) or type(member) is property
-            ):
-                assert member.__doc__, f"{name}.{title}"
 
 
 def test_a_call_follows_its_inputs_and_returns_new_arrays():
@@ -116,18 +90,6 @@ def test_an_output_whose_shape_depends_on_the_data():
     roomy = host(np.zeros(8, np.int64))
     it.run_by_index(0, [host(np.bool_([0, 1, 1]))], [roomy])
     assert roomy.numpy().tolist() == [[-1], [-2]]
-
-
-@pytest.mark.parametrize("depth", [1, 2])
-def test_an_output_that_the_library_would_leave_unwritten_raises(depth):
-    built = tiny_models.ModelBuilder()
-    tensors = [built.tensor("mask", [4], "BOOL")]
-    for index in range(depth):
-        tensors.append(built.tensor(f"places{index}", [1, 1], "INT64"))
-        built.operator("WHERE", tensors[-2:-1], tensors[-1:])
-    it = compiled(built.subgraph(tensors[:1], tensors[-1:]).build())
-    with pytest.raises((UnsupportedError, RuntimeError), match="tflite_numpy|the run failed"):
-        it([True, True, False, False])
 
 
 def test_strings_point_to_the_other_package():
@@ -347,15 +309,6 @@ def test_xnnpack_flags():
         assert "XNNPACK" in str(refusal).upper()
 
 
-def test_the_weight_cache(tmp_path):
-    cache = tmp_path / "é weights.cache"
-    outputs = [face(xnnpack_weight_cache_path=cache)[1] for _ in range(2)]
-    assert cache.stat().st_size > 100_000
-    np.testing.assert_equal(outputs, [face()[1]] * 2)
-    with pytest.raises(ArgumentError, match="must be a file"):
-        face(xnnpack_weight_cache_path=tmp_path)
-
-
 def test_ynnpack_works_or_is_refused_by_name():
     try:
         np.testing.assert_allclose(face(enable_ynnpack=True)[1], face()[1], atol=0.01)
@@ -381,3 +334,42 @@ def test_a_change_of_shape_runs_no_finalizer_which_would_swallow_an_interrupt(ki
     assert [each.tolist() for each in results] == [(-each).tolist() for each in values]
     assert "close" in called
     assert "__del__" not in called
+
+
+@pytest.mark.parametrize("shape", [(1, 2, 2, 1), (1, 3, 2, 2), (4, 3), (6,), (13,)])
+def test_a_buffer_takes_only_its_own_shape_or_a_flat_array(shape):
+    (buffer,) = compiled(tiny_models.one_operator("NEG", (1, 2, 2, 3))).create_input_buffers()
+    for right in [(12,), (2, 2, 3), (1, 1, 2, 2, 3, 1), (1, 2, 2, 3)]:
+        buffer.write(np.full(right, len(right), np.float32))
+        with pytest.raises(ArgumentError, match="has the shape"):
+            buffer.write(np.zeros(shape, np.float32))
+        assert (buffer.numpy() == len(right)).all()
+
+
+def test_a_buffer_that_is_too_small_raises_after_one_run_and_the_model_goes_on():
+    it = compiled(feature_models.counter_beside_places())
+    (mask,), (count, _) = it.create_input_buffers(), it.create_output_buffers()
+    places = host(np.zeros(3, np.int32))
+    for runs, hits in enumerate([2, 5, 3, 0], 1):
+        mask.write(np.arange(8) < hits)
+        if hits > 3:
+            with pytest.raises(ArgumentError, match="too large"):
+                it.run_by_index(0, [mask], [count, places])
+            assert it.create_output_buffers()[1].numpy().shape == (5, 1)
+        else:
+            it.run_by_index(0, [mask], [count, places])
+            assert (count.numpy().item(), places.numpy().ravel().tolist()) == (runs, [*range(hits)])
+    with pytest.raises(ArgumentError, match="has 0 elements"):
+        places.read(3, np.int32)
+
+
+def test_a_partly_filled_output_is_an_input_of_the_shape_that_was_filled():
+    first, built = compiled(feature_models.positives()), tiny_models.ModelBuilder()
+    x, y = (built.tensor(name, [1, 1], "INT64", shapeSignature=[-1, 1]) for name in "xy")
+    built.operator("NEG", [x], [y])
+    second = compiled(built.subgraph([x], [y]).build())
+    middle, result = ([host(np.zeros((8, 1), np.int64))] for _ in range(2))
+    for mask in ([1, 1, 0, 1], [0, 1, 0, 0], [0, 1, 1, 0]):
+        first.run_by_index(0, [host(np.bool_(mask))], middle)
+        second.run_by_index(0, middle, result)
+        np.testing.assert_equal(result[0].numpy(), np.argwhere(mask))

@@ -1,4 +1,4 @@
-"""Runs the tests of the compiled model on each of the other libraries."""
+"""Runs the layer's tests on each of the other libraries."""
 
 import importlib.util
 from pathlib import Path
@@ -19,16 +19,18 @@ def library(name):
     )
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", ["2.1.6", "2.2.0", "litert-lm"])
-@pytest.mark.parametrize("tests", ["compiled_model", "interpreter", "operators", "profile"])
-def test_on_another_library(name, tests):
-    file = f"test_{tests}.py"
+def test_on_another_library(name):
+    folders = [str(ROOT / "tests" / each) for each in ("litert_numpy", "tflite_shared")]
+    # These compare with Google's CompiledModel, are about Python's side, or start processes.
+    others = "beside_google or find_faces or oldest or mistakes or switching or ctrl_c or fork"
+    arguments = ["-q", *folders, "-m", "not matrix", "-k", f"litert_numpy and not ({others})"]
     # Loaded first, because importing Google's package makes its library's symbols global.
     code = f"""
         import sys, litert_c, pytest
         print(litert_c.load({str(library(name))!r}).path)
         sys.stdout = sys.stderr
-        sys.exit(pytest.main(["-q", {str(Path(__file__).with_name(file))!r}]))
+        sys.exit(pytest.main({arguments!r}))
     """
-    folders = [ROOT / each for each in ("generator", "generated", "runtime")]
-    assert name in python(code, *folders)
+    assert name in python(code, LITERT_C_LIBRARY=library(name))

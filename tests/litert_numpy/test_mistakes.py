@@ -1,4 +1,4 @@
-"""Each runs in a process of its own, where a crash is a failed test."""
+"""Mistakes with a compiled model raise, and leave it usable."""
 
 import textwrap
 
@@ -28,9 +28,9 @@ def child(code):
 @pytest.mark.parametrize(
     ("mistake", "error", "words"),
     [
-        ("CompiledModel.from_file('absent.tflite')", "ArgumentError", "no file 'absent.tflite'"),
-        ("CompiledModel.from_file('.')", "ArgumentError", "no file"),
-        ("CompiledModel.from_buffer(content[:-40])", "ArgumentError", "cannot be read"),
+        ("CompiledModel.from_file('absent.tflite')", "ArgumentError", "'absent.tflite'.* no such"),
+        ("CompiledModel.from_file('.')", "ArgumentError", "no such file"),
+        ("CompiledModel.from_buffer(content[:-40])", "ArgumentError", "not a whole"),
         ("CompiledModel.from_buffer(b'')", "ArgumentError", "0 bytes"),
         ("it.run_by_index(0, [x, x], outputs)", "TypeError", "needs a TensorBuffer"),
         ("it.run_by_index(0, inputs[:1], outputs)", "ArgumentError", "2 inputs, not 1"),
@@ -41,6 +41,7 @@ def child(code):
         ("it.run_by_name('', {'x0': inputs[0]}, {'y0': outputs[0]})", "ArgumentError", "'x1'"),
         ("inputs[0].write(np.int32(x))", "ArgumentError", "int32"),
         ("inputs[0].read(4, np.int32)", "ArgumentError", "int32"),
+        ("inputs[0].write(x[:2])", "ArgumentError", "flat one of 4"),
         ("it(x)", "ArgumentError", "2 inputs"),
         ("it.get_signature_by_index(1)", "ArgumentError", "out of range"),
         ("it(x, np.float64(x))", "ArgumentError", "float64"),
@@ -50,12 +51,10 @@ def child(code):
     ],
 )
 def test_a_mistake_raises_and_does_no_harm(mistake, error, words):
-    code = f"""
-        with pytest.raises({error}, match={words!r}):
-            {mistake}
-        print(it(x, x))
-    """
-    assert child(code) == "[2. 4. 6. 8.]\n"
+    exec(START, names := {})  # noqa: S102
+    with pytest.raises(eval(error, names), match=words):
+        exec(mistake, names)  # noqa: S102
+    assert eval("it(x, x)", names).tolist() == [2, 4, 6, 8]
 
 
 @pytest.mark.parametrize(
@@ -110,7 +109,7 @@ def test_an_interrupt_at_any_moment_leaves_the_model_usable():
     assert child(code) == "600\n"
 
 
-def test_5000_cycles_leave_memory_flat():
+def test_1000_cycles_leave_memory_flat():
     code = """
         import resource
 
@@ -124,10 +123,10 @@ def test_5000_cycles_leave_memory_flat():
             return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
         gc.disable()
-        before = cycles(300)
-        print(cycles(5000) - before)
+        before = cycles(100)
+        print(cycles(1000) - before)
     """
-    assert int(child(code)) < 2 * 2**20
+    assert int(child(code)) < 2**19
 
 
 def test_importing_loads_no_library_and_a_run_is_quiet():

@@ -45,7 +45,7 @@ def importers(folder, name):
         ("runtime/tflite_ffi", {"numpy"}),
         ("runtime/tflite_numpy", {"tensorflowlite", "tflite_shared", "numpy"}),
         ("runtime/litert_numpy", {"litert_c", "tflite_shared", "numpy"}),
-        ("runtime/tflite_shared", {"numpy", "flatbuffers"}),
+        ("runtime/tflite_shared", {"numpy", "flatbuffers", "tflite_ffi"}),
     ],
 )
 def test_imports_go_one_way(package, allowed):
@@ -60,25 +60,14 @@ def test_each_parser_and_jinja_have_one_home():
     assert importers(GENERATOR, "jinja2") == {"emit/render.py"}
 
 
-def run_at_import(node):
-    """Like `ast.walk`, without the bodies of functions and of `if TYPE_CHECKING`."""
-    yield node
-    if isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING"):
-        children = node.orelse
-    else:
-        children = [] if isinstance(node, ast.FunctionDef) else ast.iter_child_nodes(node)
-    for child in children:
-        yield from run_at_import(child)
-
-
 def file_of(module):
     candidates = (module / "__init__.py", module.with_suffix(".py"))
     return next((each for each in candidates if each.is_file()), None)
 
 
-def files_imported(package, path, walk):
+def files_imported(package, path):
     """Yield the files of its own package that a file imports."""
-    for node in walk(ast.parse(path.read_bytes())):
+    for node in ast.walk(ast.parse(path.read_bytes())):
         if isinstance(node, ast.ImportFrom):
             base = path.parents[node.level - 1] if node.level else package.parent
             module = base.joinpath(*(node.module or "").split("."))
@@ -90,10 +79,10 @@ def files_imported(package, path, walk):
         yield from (each for each in found if each and each.is_relative_to(package))
 
 
-def import_graph(package, walk):
+def import_graph(package):
     return {
         path.relative_to(package): {
-            each.relative_to(package) for each in files_imported(package, path, walk)
+            each.relative_to(package) for each in files_imported(package, path)
         }
         for path in package.rglob("*.py")
     }
@@ -110,16 +99,18 @@ def test_a_folder_imports_only_from_those_above_it(package):
 
     upward = [
         f"{path} imports {each}"
-        for path, imported in import_graph(package, ast.walk).items()
+        for path, imported in import_graph(package).items()
         for each in imported
         if rank(each) > rank(path)
     ]
     assert sorted(upward) == []
 
 
-@pytest.mark.parametrize("package", ORDERS, ids=lambda package: package.name)
-def test_no_modules_import_each_other_while_they_load(package):
-    graph = import_graph(package, run_at_import)
+@pytest.mark.parametrize(
+    "package", [GENERATOR, *(ROOT / "runtime").glob("*lite*")], ids=lambda package: package.name
+)
+def test_no_files_import_each_other_even_for_types(package):
+    graph = import_graph(package)
     assert any(graph.values())
     graphlib.TopologicalSorter(graph).prepare()  # raises CycleError, which names the modules
 

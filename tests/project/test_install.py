@@ -65,7 +65,7 @@ class Environment:
                 name = "face_detection_full_range_sparse" if "sparse" in example.name else FACES
                 printed = self.succeed(self.python, examples / example.name, model(name))
                 assert "(1, 896, 16)" in printed or not example.name.startswith("run_")
-        for page in ("litert", "litert-interpreter") if is_litert else ("numpy",):
+        for page in ("litert", "interpreter") if is_litert else ("numpy",):
             text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
             assert f'pip install ".[{extra}]"' in text
             blocks = re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
@@ -125,12 +125,14 @@ def test_the_full_wheel_does_everything_away_from_the_checkout(clean, full, tmp_
     assert snapshot(clean.root) == installed
 
 
+@pytest.mark.matrix
 def test_the_full_wheel_with_litert(clean, full):
     google()
     clean.install(f"{full}[litert]")
     clean.runs_the_manual_of("litert")
 
 
+@pytest.mark.matrix
 def test_the_generator_says_how_to_get_what_it_lacks(clean, full, tmp_path):
     def complaint(*flags):
         done = clean.run(clean.command, "generate", "a.h", "-o", "a", *flags)
@@ -148,6 +150,7 @@ def test_the_generator_says_how_to_get_what_it_lacks(clean, full, tmp_path):
     clean.succeed(clean.command, "generate", "a.h", "-o", "a")
 
 
+@pytest.mark.matrix
 def test_the_light_wheel_is_the_full_ones_packages_and_no_more(light, full):
     assert light.name == f"tflite_bindings-{__version__}-py3-none-any.whl"
     assert light.stat().st_size < 2_000_000
@@ -162,6 +165,7 @@ def test_the_light_wheel_is_the_full_ones_packages_and_no_more(light, full):
     assert all("extra ==" in each for each in needs)
 
 
+@pytest.mark.matrix
 def test_with_no_library_the_first_call_says_where_to_get_one(clean, light):
     clean.install(light)
     assert clean.installed() == {"tflite_bindings"}
@@ -177,6 +181,7 @@ def test_with_no_library_the_first_call_says_where_to_get_one(clean, light):
         assert f"pip install {package}" in done.err
 
 
+@pytest.mark.matrix
 def test_the_light_install_from_a_git_url(clean, tmp_path):
     repository = tmp_path / "repository"
     for part in ("light", "generator", "generated", "runtime"):
@@ -190,6 +195,7 @@ def test_the_light_install_from_a_git_url(clean, tmp_path):
     clean.runs_the_manual_of("runtime")
 
 
+@pytest.mark.matrix
 def test_the_light_install_from_its_folder(clean):
     google()
     clean.install(f"{ROOT / 'light'}[litert]")

@@ -9,7 +9,19 @@ import tensorflowlite as tfl
 from libraries import OLD, library, posing_as
 from toolkit import RELEASES, ROOT, bindgen, google, model, python, run
 
+pytestmark = pytest.mark.matrix
 HERE = Path(__file__).parent
+
+ABOUT_PYTHON = ["stays_flat", "test_switching", "buffer_example", "damaged_model_is"]
+# Neither reads weights behind the tables or dequantizes int4, and 2.17.1's XNNPACK fails after a
+# resize in a model with resource variables.
+TOO_NEW = ["behind_the_tables", "external_weights", "packed_integers", "random_graphs"]
+LEFT_OUT = {
+    "2.17.1": [*ABOUT_PYTHON, *TOO_NEW],
+    # It also lacks signatures and an operator, checks no index in GATHER, and its XNNPACK crashes
+    # on a node whose result is not used.
+    "2.9.0": [*ABOUT_PYTHON, *TOO_NEW, "state_machine", "UNSORTED", "failed_run", "are_inputs"],
+}
 
 
 def features(path, *packages):
@@ -34,9 +46,8 @@ def test_the_layers_tests_pass_on_an_old_library(version):
     google(), model("face_detection_short_range")
     done = run(
         *(sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", HERE),
-        f"--ignore={__file__}",
-        # The first two are about Python's side, and the last needs signatures, which 2.9.0 lacks.
-        *("-k", "not (stays_flat or test_switching or test_state_machine)"),
+        *(HERE.with_name("tflite_shared"), "-m", "not matrix"),
+        *("-k", f"tflite_numpy and not ({' or '.join(LEFT_OUT[version])})"),
         env={"TENSORFLOWLITE_LIBRARY": library(version)},
         cwd=ROOT,
     )

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from libraries import has, uses
-from tflite_numpy import ClosedError, Interpreter, aligned_zeros
+from tflite_numpy import Interpreter, aligned_zeros
 from toolkit import model, python
 
 
@@ -103,7 +102,6 @@ def test_a_damaged_model_raises(tmp_path):
         print(pytest.raises(ValueError, Interpreter, file.parent).value)
     """)
     assert all("is not a whole TfLite model" in line for line in printed[:6])
-    assert ("not a valid Flatbuffer" in printed[4]) == has("model messages")
     assert "no such file" in printed[6]
 
 
@@ -135,29 +133,6 @@ def test_absurd_shapes_and_writes_raise():
     """)
         == ["[[1. 2. 3. 4.]]"] * 2
     )
-
-
-@uses("signatures")
-def test_nothing_works_after_close(models):
-    x = np.ones(2, "f")
-    with Interpreter(model_content=models.two_signatures()) as it:
-        runner, view = it.get_signature_runner("minus"), it.tensor(0)
-        it(x, x)
-    it.close()
-    for use in (
-        it.invoke,
-        it.allocate_tensors,
-        it.get_input_details,
-        it.cancel,
-        it.reset_all_variables,
-        view,
-        lambda: it(x, x),
-        lambda: it.set_tensor(0, x),
-        lambda: it.get_tensor(0),
-        lambda: runner(a_key=x, b_key=x),
-    ):
-        with pytest.raises(ClosedError):
-            use()
 
 
 def test_memory_stays_flat():
@@ -194,52 +169,3 @@ def test_the_last_reference_frees_the_interpreter_and_its_delegates():
         del it, delegate, sine
         print([each() for each in watched], tfl.Pointer.totalCount() - before, view.sum())
     """) == ["[None, None, None] 0 10.0"]
-
-
-def test_ctrl_c_in_invoke_or_while_it_waits_leaves_the_interpreter_to_other_threads():
-    assert isolated("""
-        import random, signal
-        from concurrent.futures import ThreadPoolExecutor
-        signal.signal(signal.SIGALRM, signal.default_int_handler)
-        it = Interpreter(None, feature_models.chain("NEG", "ABS"))
-        x, other, right = np.full((1, 4), -2, "f"), ThreadPoolExecutor(1), 0
-        it(x)
-        for waits in [False] * 300 + [True] * 3:
-            if waits:
-                other.submit(it._session.lock.acquire).result(60)
-            try:
-                signal.setitimer(signal.ITIMER_REAL, 0.05 if waits else random.uniform(1e-5, 2e-4))
-                while True:
-                    it.invoke()
-            except KeyboardInterrupt:
-                if waits:
-                    other.submit(it._session.lock.release).result(60)
-                right += np.array_equal(other.submit(it, x).result(60), -x)
-        print(right)
-    """) == ["303"]
-
-
-@pytest.mark.parametrize("last", ["ABS", "Python"])
-def test_ctrl_c_at_any_moment_is_raised_and_does_no_harm(last):
-    assert isolated(f"""
-        import itertools, random, signal
-        from concurrent.futures import ThreadPoolExecutor
-        signal.signal(signal.SIGALRM, signal.default_int_handler)
-        content = feature_models.chain("NEG", {last!r})
-        it = Interpreter(None, content, custom_ops={{"Python": np.abs}})
-        values = itertools.cycle([np.full((rows, 4), -rows, "f") for rows in (1, 1, 1, 30)])
-        other, right = ThreadPoolExecutor(1), 0
-        it(next(values))
-        for _ in range(300):
-            try:
-                signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 2e-3))
-                while True:
-                    it(next(values))
-                    if not signal.getitimer(signal.ITIMER_REAL)[0]:
-                        it(next(values))
-                        break
-            except KeyboardInterrupt:
-                x = next(values)
-                right += np.array_equal(other.submit(it, x).result(60), -x)
-        print(right)
-    """) == ["300"]

@@ -1,14 +1,16 @@
 """Intermediate tensors and subgraphs, beside Google's interpreter."""
 
+import contextlib
+
 import numpy as np
 import pytest
 
 import tensorflowlite as tfl
-from libraries import refused_without
+from libraries import refused_without, uses
 from tflite_numpy import Interpreter
 from toolkit import google
+from toolkit import model as trained
 
-pytestmark = pytest.mark.filterwarnings("ignore:the last run may have reused")
 X = np.float32([[1, 2, 3, 4]])
 
 
@@ -37,7 +39,10 @@ def test_a_view_holds_its_own_tensor(tiny, first, runs_before, index):
     interpreter.set_tensor(0, X)
     for _ in range(runs_before):
         interpreter.invoke()
-    view = interpreter.tensor(index)()
+    take_view = interpreter.tensor(index)
+    if runs_before:
+        interpreter.invoke()
+    view = take_view()
     interpreter.invoke()
     assert view.tolist() == (-X * 2 ** (index - 1)).tolist()
     for rows in (5000, 2):
@@ -56,22 +61,50 @@ def test_all_tensors_are_preserved(tiny, first):
 
 
 @pytest.mark.parametrize("first", ["NEG", "Minus"])
-def test_a_view_that_comes_too_late_warns(tiny, first):
+def test_an_inner_tensor_is_right_or_says_how_to_keep_it(tiny, first):
     interpreter = load(tiny, first, xnnpack=False)
+    with pytest.raises(ValueError, match="invoke"):
+        interpreter.get_tensor(6)
     early = interpreter.tensor(3)
     interpreter(X)
-    with pytest.warns(RuntimeWarning, match="reused the memory") as caught:
-        views = early(), interpreter.tensor(2)()
-    assert views[0].tolist() == (-4 * X).tolist()
-    assert ["'x2'" in str(each.message) for each in caught] == [True]
+    assert early().tolist() == (-4 * X).tolist()
+    assert (
+        interpreter.get_tensor(6).tolist() == interpreter.tensor(6)().tolist() == (-32 * X).tolist()
+    )
+    late = interpreter.tensor(2)
+    for read in (late, lambda: interpreter.get_tensor(2)):
+        with pytest.raises(ValueError, match="'x2'.*preserve_all_tensors"):
+            read()
+    interpreter(X)
+    assert late().tolist() == (-2 * X).tolist()
 
 
-def test_a_view_whose_shape_the_first_run_changes_warns(tiny):
+@pytest.mark.parametrize("name", ["face_detection_short_range", "hand_landmark_lite"])
+@pytest.mark.parametrize("xnnpack", [False, True])
+def test_no_inner_tensor_of_a_trained_model_shows_another(name, xnnpack):
+    ours = Interpreter(trained(name), xnnpack=xnnpack)
+    without = google().OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    theirs = google().Interpreter(str(trained(name)), None, None, 1, without, True)
+    (given,) = ours.get_input_details()
+    image = np.random.default_rng(0).random(given["shape"], np.float32)
+    theirs.allocate_tensors(), theirs.set_tensor(given["index"], image), theirs.invoke()
+    ours(image)
+    read = []
+    for node in ours._get_ops_details():
+        index = node["outputs"][0]
+        with contextlib.suppress(ValueError):
+            read.append((ours.get_tensor(index), theirs.get_tensor(index)))
+    assert xnnpack or len(read) > len(ours.get_output_details()) + 1
+    for found, expected in read:
+        np.testing.assert_allclose(found, expected, atol=1e-3 * max(abs(expected).max(), 1))
+
+
+def test_a_view_whose_shape_the_first_run_changes_is_reported(tiny):
     interpreter = load(tiny, "Minus", xnnpack=False)
     interpreter.resize_tensor_input(0, [2, 4])
     interpreter.allocate_tensors()
     view = interpreter.tensor(2)()
-    with pytest.warns(RuntimeWarning, match="take the view again"):
+    with pytest.raises(RuntimeError, match="take the views again"):
         interpreter(X.repeat(2, 0))
     assert (view.shape, interpreter.tensor(2)().shape) == ((1, 4), (2, 4))
 
@@ -88,9 +121,9 @@ def test_a_view_does_not_reset_variables(tiny):
     content = model.subgraph([x], [y]).build()
     interpreter = Interpreter(model_content=content, custom_ops={"Minus": np.negative})
     interpreter([[1, 2]])
-    view = interpreter.tensor(summed)()
+    view = interpreter.tensor(summed)
     assert interpreter([[1, 2]]).tolist() == [[-2, -4]]
-    assert view.tolist() == [[2, 4]]
+    assert view().tolist() == [[2, 4]]
 
 
 def test_validation_subgraphs_keep_their_numbers(tiny):
@@ -136,3 +169,18 @@ def test_resizing_an_output(tiny, allocate_first, resized):
         return announced, interpreter.get_tensor(7).tolist()
 
     assert results(Interpreter) == results(google().Interpreter)
+
+
+@uses("signatures")
+def test_a_later_signature_preserves_its_tensors(tiny):
+    model = tiny.ModelBuilder()
+    for key in ("first", "second"):
+        steps = [model.tensor(f"x{n}", [4]) for n in range(6)]
+        for step in steps[:-1]:
+            model.operator("ADD", [step, step], [step + 1], "AddOptions")
+        model.subgraph([0], [5], key)
+    interpreter = Interpreter(model_content=model.build(), experimental_preserve_all_tensors=True)
+    for size in (4, 9):
+        interpreter.get_signature_runner("second")(x0_key=np.ones(size, np.float32))
+        for step in steps:
+            assert interpreter.get_tensor(step, 1).tolist() == [2**step] * size

@@ -1,59 +1,50 @@
-"""A model's file: its tensors, nodes and signatures."""
+"""A model's tensors, nodes and signatures, as its file has them."""
 
 from __future__ import annotations
 
 import contextlib
-import functools
 import math
-import os
 import struct
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Shape
-from ..elements import BY_NAME, Element
-from ..errors import UnsupportedError
-from .tables import New, Table, prefix
+from ..elements import BY_NAME, UNKNOWN, Element
+from ..errors import ArgumentError
+from .builtin_names import BUILTIN_NAMES
+from .storage import Stored
+from .tables import Table
 
 _TYPES = (
     "float32 float16 int32 uint8 int64 string bool int16 complex64 int8 float64 complex128 uint64 "
     "resource variant uint32 uint16 int4 bfloat16 int2 uint4 float8e4m3fn float8e5m2"
 )
-_ELEMENTS = [BY_NAME[name] for name in _TYPES.split()]
-_CUSTOM = 32
-
-
-class Tensor:
-    def __init__(self, table: Table, buffers: list[Table]) -> None:
-        self.table, self.name = table, table.text("name")
-        self.shape: Shape = tuple(table.array("shape").tolist())
-        self.open_shape: Shape = tuple(table.array("shape_signature").tolist())
-        """The shape with -1 for each open dimension, or () if the model does not say."""
-        self.is_variable = bool(table.number("is_variable"))
-        if not 0 <= (code := table.number("type")) < len(_ELEMENTS):
-            raise UnsupportedError(f"{self} has the unknown type {code}")
-        self.element: Element = _ELEMENTS[code]
-        buffer = table.number("buffer")
-        self.memory = _contents(buffers[buffer], "data", "offset", "size") if buffer else _NOTHING
-
-    def __str__(self) -> str:
-        return f"tensor {self.name!r}"
-
-    @property
-    def is_constant(self) -> bool:
-        return self.memory.size > 0 and not self.is_variable
-
-    def decode(self, memory: Array, shape: Shape) -> Array:
-        """Return a copy of the values in some bytes. Of a sparse tensor, only some are stored."""
-        count = math.prod(shape)
-        if self.table.place("sparsity"):
-            return self.element.decode(memory, count)
-        return self.element.decode(memory, count)[:count].reshape(shape)
-
-
+TYPE_CODES = {name: code for code, name in enumerate(_TYPES.split())}
+_ELEMENTS = {code: BY_NAME[name] for name, code in TYPE_CODES.items()}
+_BLOCKWISE = 2  # in the schema's union QuantizationDetails
 _NOTHING = np.empty(0, np.uint8)
+
+
+class _Damage(ValueError):
+    """A fault in a model that can be named."""
+
+
+@contextlib.contextmanager
+def reading(model: str = "the file") -> Iterator[None]:
+    """Turn whatever a damaged model leads to into one clear error."""
+    try:
+        yield
+    except (struct.error, ValueError, LookupError, OverflowError) as error:
+        cause = error if isinstance(error, _Damage) else "it is cut short or damaged"
+        raise damaged(model, str(cause)) from None
+
+
+def damaged(model: str, cause: str) -> ArgumentError:
+    return ArgumentError(
+        f"The model is not a valid Flatbuffer buffer: {model} is not a whole TfLite model: {cause}"
+    )
 
 
 def _contents(table: Table, inside: str, offset: str, size: str) -> Array:
@@ -63,113 +54,111 @@ def _contents(table: Table, inside: str, offset: str, size: str) -> Array:
     return table.array(inside, np.uint8)
 
 
-def node_options(node: Table) -> bytes:
-    place = "large_custom_options_offset", "large_custom_options_size"
-    return _contents(node, "custom_options", *place).tobytes()
+class Tensor:
+    def __init__(self, table: Table, buffers: list[Array]) -> None:
+        self.table, self.name = table, table.text("name")
+        self.shape: Shape = table.integers("shape")
+        self.open_shape: Shape = table.integers("shape_signature")
+        """The shape with -1 for each open dimension, or () if the model does not say."""
+        self.element: Element = _ELEMENTS.get(table.number("type"), UNKNOWN)
+        self.is_variable = bool(table.number("is_variable"))
+        self.is_sparse = bool(table.place("sparsity"))
+        self.memory = buffers[buffer] if (buffer := table.number("buffer")) else _NOTHING
+        self.is_constant = self.memory.size > 0 and not self.is_variable
+        self.quantization = self.blocks = None
+        if quantization := table.table("quantization", "Quantization"):
+            if quantization.number("details_type") == _BLOCKWISE:
+                self.blocks = quantization.table("details", "Blockwise")
+            if self.blocks or quantization.array("scale").size:
+                self.quantization = quantization
+
+    def __str__(self) -> str:
+        return f"tensor {self.name!r}"
+
+    def decode(self, memory: Array, shape: Shape) -> Array:
+        """Return a copy of the values in some bytes. Of a sparse tensor, only some are stored."""
+        count = math.prod(shape)
+        values = self.element.decode(memory, count)
+        return values if self.is_sparse else values[:count].reshape(shape)
+
+    @reading()
+    def values(self) -> Array:
+        """Return a copy of a constant."""
+        return self.decode(self.memory, self.shape)
 
 
-def custom_code(name: str) -> New:
-    codes = {"deprecated_builtin_code": _CUSTOM, "builtin_code": _CUSTOM}
-    return New("OperatorCode", {"custom_code": name, **codes})
+class Node:
+    def __init__(self, table: Table, codes: list[Table]) -> None:
+        self.table, self.code = table, codes[table.number("opcode_index")]
+        self.inputs, self.outputs = table.integers("inputs"), table.integers("outputs")
+        # Old files have only the deprecated field, and it cannot hold the new codes.
+        number = max(self.code.number("builtin_code"), self.code.number("deprecated_builtin_code"))
+        builtin = BUILTIN_NAMES.get(number, str(number))
+        self.is_custom = builtin == "CUSTOM"
+        self.op = self.code.text("custom_code") if self.is_custom else builtin
+        """A builtin's name or, if that is too new, its number; or a custom operator's name."""
+
+    @reading()
+    def custom_options(self) -> bytes:
+        place = "large_custom_options_offset", "large_custom_options_size"
+        return _contents(self.table, "custom_options", *place).tobytes()
 
 
 class Subgraph:
-    def __init__(self, table: Table, buffers: list[Table]) -> None:
-        self.table, self._buffers = table, buffers
-        self.inputs: list[int] = table.array("inputs").tolist()
-        self.outputs: list[int] = table.array("outputs").tolist()
-        self.nodes = table.tables("operators", "Operator")
+    def __init__(self, table: Table, buffers: list[Array], codes: list[Table]) -> None:
+        self.table, self.name = table, table.text("name")
+        self.inputs, self.outputs = table.integers("inputs"), table.integers("outputs")
+        self.tensors = [Tensor(each, buffers) for each in table.tables("tensors", "Tensor")]
+        self.nodes = [Node(each, codes) for each in table.tables("operators", "Operator")]
+        self.check_indices(self.inputs + self.outputs, "a subgraph")
+        for tensor in self.tensors:
+            if blocks := tensor.blocks:
+                self.check_indices([blocks.number("scales")], str(tensor))
+                self.check_indices({blocks.number("zero_points")} - {-1}, str(tensor))
+        for node in self.nodes:
+            self.check_indices((i for i in node.inputs + node.outputs if i != -1), node.op)
 
-    @functools.cached_property
-    def tensors(self) -> list[Tensor]:
-        with reading():
-            return [Tensor(each, self._buffers) for each in self.table.tables("tensors", "Tensor")]
+    def check_indices(self, indices: Iterable[int], user: str) -> None:
+        for index in indices:
+            if not 0 <= index < len(self.tensors):
+                raise _Damage(f"{user} names the tensor {index} of {len(self.tensors)}")
 
 
 class Signature(NamedTuple):
+    """An entry point. Its tensors' indices are sorted by their names."""
+
     subgraph: int
     inputs: dict[str, int]
     outputs: dict[str, int]
 
 
-@contextlib.contextmanager
-def reading() -> Iterator[None]:
-    """Gives whatever a damaged file leads to one clear error."""
-    try:
-        yield
-    except UnsupportedError:
-        raise
-    except (struct.error, ValueError, IndexError, OverflowError) as error:
-        raise ValueError("this is not a whole TfLite model: it is cut short or damaged") from error
-
-
-def content_of(source: str | os.PathLike[str] | bytes) -> bytes:
-    """Return a model that is given by its path or as its content."""
-    if isinstance(source, bytes):
-        return source
-    with open(source, "rb") as file:  # importing pathlib would take longer than this
-        return file.read()
-
-
 class ModelFile:
-    def __init__(self, content: bytes) -> None:
-        self.data = data = memoryview(content).cast("B")
-        if data[4:8].tobytes() != b"TFL3":
-            raise ValueError(f"these {len(data)} bytes are not a TfLite model")
-        with reading():
-            self._root = root = Table(data, int.from_bytes(data[:4], "little"), "Model")
+    def __init__(self, stored: Stored) -> None:
+        self.stored, data = stored, stored.data
+        with reading(str(stored)):
+            if data[4:8].tobytes() != b"TFL3":
+                raise _Damage("it lacks the identifier TFL3")
+            self.root = root = Table(data, int.from_bytes(data[:4], "little"), "Model")
             self.buffers = root.tables("buffers", "Buffer")
             self.codes = root.tables("operator_codes", "OperatorCode")
-            self.custom_names = {
-                place: each.text("custom_code")
-                for place, each in enumerate(self.codes)
-                if _CUSTOM in (each.number("builtin_code"), each.number("deprecated_builtin_code"))
-            }
+            contents = [_contents(each, "data", "offset", "size") for each in self.buffers]
             graphs = root.tables("subgraphs", "SubGraph")
-            self.subgraphs = [Subgraph(each, self.buffers) for each in graphs]
-            self.signatures = {
-                each.text("signature_key"): Signature(
-                    each.number("subgraph_index"), _named(each, "inputs"), _named(each, "outputs")
-                )
-                for each in root.tables("signature_defs", "SignatureDef")
-            }
-        if not self.subgraphs:
-            raise ValueError("the model has no subgraph")
-
-    def changed(self, **changes: Any) -> bytes:
-        """Return a copy of the file with other values for some fields of its root."""
-        if "DISPATCH_OP" in self.custom_names.values():
-            raise UnsupportedError(
-                "a model that was compiled for an NPU runs only in a CompiledModel, "
-                "without custom_ops"
+            self.subgraphs = [Subgraph(each, contents, self.codes) for each in graphs]
+            if not self.subgraphs:
+                raise _Damage("it has no subgraph")
+            self.signatures = dict(
+                map(self._signature, root.tables("signature_defs", "SignatureDef"))
             )
-        root = self._root.changed(**changes)
-        shift = len(prefix(root))
-        pieces: list[bytes | memoryview] = [prefix(_shifted(root, shift))]
-        done = 0
-        nodes = [node for graph in self.subgraphs for node in graph.nodes]
-        fields = [(each, "offset") for each in self.buffers]
-        fields += [(each, "large_custom_options_offset") for each in nodes]
-        positions = {table.place(name): table.number(name) for table, name in fields}
-        for place, position in sorted(positions.items()):
-            if position > 1:
-                pieces += [self.data[done:place], struct.pack("<Q", position + shift)]
-                done = place + 8
-        return b"".join([*pieces, self.data[done:]])
 
+    def _signature(self, table: Table) -> tuple[str, Signature]:
+        key, subgraph = table.text("signature_key"), table.number("subgraph_index")
+        inputs, outputs = (
+            dict(sorted((each.text("name"), each.number("tensor_index")) for each in pairs))
+            for pairs in (table.tables("inputs", "TensorMap"), table.tables("outputs", "TensorMap"))
+        )
+        named = [*inputs.values(), *outputs.values()]
+        self.subgraphs[subgraph].check_indices(named, f"the signature {key!r}")
+        return key, Signature(subgraph, inputs, outputs)
 
-def _shifted(value: Any, shift: int) -> Any:
-    """Move the positions in the file that new tables hold."""
-    if isinstance(value, list):
-        return [_shifted(each, shift) for each in value]
-    if not isinstance(value, New):
-        return value
-    fields = {name: _shifted(each, shift) for name, each in value.fields.items()}
-    if fields.get("large_custom_options_offset", 0) > 1:
-        fields["large_custom_options_offset"] += shift
-    return New(value.kind, fields)
-
-
-def _named(signature: Table, side: str) -> dict[str, int]:
-    pairs = signature.tables(side, "TensorMap")
-    return dict(sorted((each.text("name"), each.number("tensor_index")) for each in pairs))
+    def nodes(self) -> Iterator[Node]:
+        return (node for graph in self.subgraphs for node in graph.nodes)

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import struct
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ..arrays import ALIGNMENT, Array
 from ..errors import UnsupportedError
-
-if TYPE_CHECKING:
-    from numpy.typing import DTypeLike
 
 # The fields of each table in order. A number has its `struct` code; the rest are offsets.
 _SCHEMA = {
@@ -26,15 +24,17 @@ _SCHEMA = {
     "builtin_options_2 debug_metadata_index:i",
     "OperatorCode": "deprecated_builtin_code:b custom_code version:i builtin_code:i",
     "Buffer": "data offset:Q size:Q",
+    "Metadata": "name buffer:I",
+    "ExternalBufferGroup": "name",
+    "ExternalBuffer": "id:I group:I offset:Q length:Q packing",
     "SignatureDef": "inputs outputs signature_key deprecated_tag subgraph_index:I",
     "TensorMap": "name tensor_index:I",
     "Quantization": "min max scale zero_point details_type:B details quantized_dimension:i",
-    "Blockwise": "scales:i zero_points:i block_size:i",
+    "Blockwise": "scales:i zero_points:i block_size:i block_shape",
     "Sparsity": "traversal_order block_map dim_metadata",
     "Dimension": "format:b dense_size:i array_segments_type:B array_segments "
     "array_indices_type:B array_indices",
     "Indices": "values",
-    "ConcatenationOptions": "axis:i fused_activation_function:b",
     "ReshapeOptions": "new_shape",
     "ShapeOptions": "out_type:b",
 }
@@ -46,16 +46,22 @@ _FIELDS = {
     for kind, fields in _SCHEMA.items()
 }
 _PREPEND = {"b": "Int8", "B": "Uint8", "i": "Int32", "I": "Uint32", "Q": "Uint64"}
+_READ = {code: struct.Struct(f"<{code}").unpack_from for code in "bBHiIQ"}
 
 
-class New(NamedTuple):
-    """A table to write. A value is a number, text, bytes, a list of tables or of indices."""
+class New:
+    """A table to write. A field is a number, text, bytes, a tuple of int32 or a list of tables."""
 
-    kind: str
-    fields: dict[str, Any]
+    def __init__(self, kind: str, /, **fields: Any) -> None:
+        self.kind, self.fields = kind, fields
+
+    def changed(self, **changes: Any) -> New:
+        return New(self.kind, **self.fields | changes)
 
 
 class _Old(NamedTuple):
+    """A field's value that stays where it is in the file."""
+
     position: int
 
 
@@ -64,13 +70,9 @@ class Table:
 
     def __init__(self, data: memoryview, position: int, kind: str) -> None:
         self.data, self.position, self.kind = data, position, kind
-        vtable = position - self._read("i", position)
-        count = self._read("H", vtable) // 2 - 2
+        vtable = position - _READ["i"](data, position)[0]
+        count = _READ["H"](data, vtable)[0] // 2 - 2
         self._offsets = struct.unpack_from(f"<{count}H", data, vtable + 4)
-
-    def _read(self, code: str, position: int) -> int:
-        number: int = struct.unpack_from("<" + code, self.data, position)[0]
-        return number
 
     def place(self, name: str | int) -> int:
         """Return where the field of this name or slot is stored, or 0 if it is absent."""
@@ -80,15 +82,20 @@ class Table:
 
     def _target(self, name: str | int) -> int:
         place = self.place(name)
-        return place and place + self._read("I", place)
+        return place and place + _READ["I"](self.data, place)[0]
 
     def number(self, name: str, default: int = 0) -> int:
         place = self.place(name)
-        return self._read(_FIELDS[self.kind][name][1], place) if place else default
+        return _READ[_FIELDS[self.kind][name][1]](self.data, place)[0] if place else default
 
     def array(self, name: str | int, dtype: DTypeLike = np.int32) -> Array:
         start = self._target(name)
-        return np.frombuffer(self.data, dtype, start and self._read("I", start), start + 4)
+        return np.frombuffer(self.data, dtype, start and _READ["I"](self.data, start)[0], start + 4)
+
+    def integers(self, name: str) -> tuple[int, ...]:
+        start = self._target(name)
+        count = start and _READ["I"](self.data, start)[0]
+        return struct.unpack_from(f"<{count}i", self.data, start + 4)
 
     def text(self, name: str | int) -> str:
         return self.array(name, np.uint8).tobytes().decode(errors="replace")
@@ -110,7 +117,7 @@ class Table:
             for name, (_, code) in known.items()
             if self.place(name)
         }
-        return New(self.kind, kept | changes)
+        return New(self.kind, **kept | changes)
 
 
 def prefix(root: New) -> bytes:
@@ -118,10 +125,9 @@ def prefix(root: New) -> bytes:
 
     Offsets only point forward, so new tables in front can share all that did not change.
     """
-    import flatbuffers
+    import flatbuffers  # optional: most models are run as they are
 
     builder = flatbuffers.Builder()
-
     start = _write(builder, root)
     builder.Prep(ALIGNMENT, 8)  # so that the weights stay aligned
     builder.Finish(start, file_identifier=b"TFL3")
@@ -136,8 +142,8 @@ def _write(builder: Any, value: Any) -> Any:
     if isinstance(value, bytes):
         builder.Prep(16, len(value))  # as the schema asks for a buffer's data
         return builder.CreateByteVector(value)
-    if isinstance(value, np.ndarray):
-        return builder.CreateNumpyVector(value.astype(np.int32))
+    if isinstance(value, tuple):
+        return builder.CreateNumpyVector(np.array(value, np.int32))
     if isinstance(value, list):
         items = [_write(builder, each) for each in value]
         builder.StartVector(4, len(items), 4)
@@ -146,10 +152,8 @@ def _write(builder: Any, value: Any) -> Any:
         return builder.EndVector()
     if not isinstance(value, New):
         return value
-    known, fields = (
-        _FIELDS[value.kind],
-        {name: _write(builder, v) for name, v in value.fields.items()},
-    )
+    known = _FIELDS[value.kind]
+    fields = {name: _write(builder, each) for name, each in value.fields.items()}
     builder.StartObject(len(known))
     for name, each in fields.items():
         slot, code = known[name]

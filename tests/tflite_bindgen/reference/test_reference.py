@@ -128,6 +128,8 @@ def test_a_layer_shows_the_functions_and_methods_that_run(site, folder):
     for name in set(layer.__all__) - {"ClosedError"}:
         value, page = getattr(layer, name), site / folder / f"{layer.__name__}.{name}.html"
         members = vars(value) if inspect.isclass(value) else {name: value}
+        if name == "Interpreter":
+            members = {**vars(value.__base__), **members}
         for member, function in members.items():
             function = getattr(function, "__func__", function)
             is_default = member in getattr(value, "__dataclass_fields__", ())

@@ -1,0 +1,8 @@
+"""`python -m litert_numpy SCRIPT`: runs a program that imports Google's interpreter on ours."""
+
+from tflite_shared.launcher import launch
+
+from . import install_aliases
+
+if __name__ == "__main__":
+    launch("litert_numpy", install_aliases)
