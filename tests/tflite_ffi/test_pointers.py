@@ -276,7 +276,7 @@ def test_what_pointer_parameters_take(m):
     assert [
         m.length(each) for each in ("é", b"abc", BytePointer("ab"), memoryview(b"abcdef")[:4])
     ] == [2, 3, 2, 4]
-    assert (m.wide(-(2**62)), m.wide(np.int8(3)), m.narrow(-1)) == (-(2**62), 3, 255)
+    assert (m.wide(-(2**62)), m.wide(np.int8(3)), m.narrow(255)) == (-(2**62), 3, 255)
 
 
 def test_what_they_refuse(m):

@@ -6,7 +6,7 @@ import ctypes
 import enum
 import functools
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from ..errors import IncompatibleLibraryError
@@ -15,6 +15,8 @@ from ..memory.owner import Owner
 from ..memory.pointer import Pointer
 from ..memory.view import Item, Kind, View
 from ..target import TARGET
+from .arithmetic import convert, wrapped
+from .constants import Typed, c_value, integer_class
 
 _E = TypeVar("_E", bound=type["IntEnum"])
 
@@ -30,11 +32,11 @@ class Scalar(Kind):
         if "_element_" not in vars(pointer_class):
             pointer_class._element_ = self
 
-    def check(self, value: Any) -> Any:
-        """Return the value as a Python number of this type, or raise."""
+    def check(self, value: Any, bits: int | None = None) -> Any:
+        """Return a plain Python number of this type, or of a bit-field of it, or raise."""
+        if isinstance(value, Typed):
+            return convert(c_value(value), "float32" if self.item[1] == 4 else "float64")
         value = value.value if isinstance(value, ctypes._SimpleCData) else value
-        if self.item[0] == "bool":
-            return bool(value if getattr(value, "dtype", None) == "bool" else operator.index(value))
         if not hasattr(value, "__float__"):
             raise TypeError(f"expected a number, not {type(value).__name__}")
         return float(value)
@@ -52,15 +54,53 @@ class Scalar(Kind):
         return self.pointer_class._over_(view)
 
 
+def _integer(value: Any) -> tuple[int, bool]:
+    """Return an integer, and whether it came with a C type."""
+    if isinstance(value, Typed):
+        return c_value(value), True
+    if is_typed := isinstance(value, ctypes._SimpleCData):
+        if isinstance(value, ctypes.c_char):
+            return c_char.check(value.value), True
+        value = ord(value.value) if isinstance(value, ctypes.c_wchar) else value.value
+    if isinstance(value, Pointer) or not hasattr(value, "__index__"):
+        raise TypeError(f"expected an integer, not {type(value).__name__}")
+    return int(operator.index(value)), is_typed
+
+
+class _Bool(Scalar):
+    def check(self, value: Any, bits: int | None = None) -> bool:
+        if type(value) is bool or getattr(value, "dtype", None) == "bool":
+            return bool(value)
+        number, is_typed = _integer(value)
+        if number not in (0, 1) and not is_typed:
+            raise OverflowError(
+                f"{number} does not fit in bool; to convert it as C does, pass bool({number})"
+            )
+        return bool(number)
+
+
 class Integer(Scalar):
-    """An integer. Like C it takes either sign, but not a value too wide for its bits."""
+    """An integer. A plain int must be from `lowest` to `highest`.
+
+    A header's constant and a ctypes value convert as in C.
+    """
 
     def __init__(self, name: str, storage: Any, pointer_class: Any, family: str = "") -> None:
         self.signed = storage(-1).value < 0
         family = family or ("signed" if self.signed else "unsigned")
         super().__init__(name, storage, family, pointer_class)
-        bits = self.size * 8
-        self.lowest, self.highest = -(1 << bits - 1), (1 << bits) - 1
+        self.c_type = f"{'int' if self.signed else 'uint'}{self.size * 8}"
+        self.lowest, self.highest = self._range(self.size * 8)
+        if name == "char":  # its sign depends on the target
+            self.lowest, self.highest = -128, 255
+
+    def _range(self, bits: int) -> tuple[int, int]:
+        lowest = -(1 << bits - 1) if self.signed else 0
+        return lowest, lowest + (1 << bits) - 1
+
+    def constant(self, value: int) -> int:
+        """Return a header's constant of this type."""
+        return integer_class(self.c_type)(value)
 
     def accepts(self, item: Item) -> bool:
         if isinstance(item, type) or item[1] != self.item[1]:
@@ -68,18 +108,34 @@ class Integer(Scalar):
         families = {item[0], self.item[0]}
         return len(families) == 1 or families in ({"integer", "signed"}, {"integer", "unsigned"})
 
-    def check(self, value: Any) -> int:
+    def check(self, value: Any, bits: int | None = None) -> int:
+        is_typed, size = False, self.item[1]
         if type(value) is not int:
-            if isinstance(value, ctypes._SimpleCData):
-                value = value.value
-            if self.size == 1 and isinstance(value, bytes | str) and len(arrays.encode(value)) == 1:
-                value = arrays.encode(value)[0]
-            if isinstance(value, Pointer) or not hasattr(value, "__index__"):
-                raise TypeError(f"expected an integer, not {type(value).__name__}")
-            value = operator.index(value)
-        if not self.lowest <= value <= self.highest:
-            raise OverflowError(f"{value} does not fit in {self.name}")
-        return int(value)
+            if size == 1 and isinstance(value, bytes | str) and len(arrays.encode(value)) == 1:
+                value, is_typed = arrays.encode(value)[0], bits is None
+            elif isinstance(value, Typed) and 0 <= (number := int(value)) <= self.highest:  # type: ignore[call-overload]
+                value, is_typed = number, True
+            else:
+                value, is_typed = _integer(value)
+        if bits is None and 0 <= value <= self.highest and size > 1:
+            return value  # type: ignore[no-any-return]
+        width = bits or size * 8
+        lowest, highest = (self.lowest, self.highest) if width == size * 8 else self._range(width)
+        if not is_typed and not lowest <= value <= highest:
+            name = self.name if bits is None else f"{self.name}:{bits}"
+            raise OverflowError(
+                f"{value} does not fit in {name} ({lowest} to {highest}); "
+                f"to convert it as C does, pass ctypes.c_{self.c_type}({value})"
+            )
+        return wrapped(value, f"{'int' if self.signed else 'uint'}{width}")
+
+
+def elements(element: Kind, values: Any) -> Iterable[Any]:
+    """Return what to store in an array. Bytes have no sign, so they fit any one-byte integer."""
+    is_bytes = isinstance(values, bytes | bytearray)
+    if is_bytes and isinstance(element, Integer) and element.c_type == "int8":
+        return memoryview(values).cast("b")
+    return values  # type: ignore[no-any-return]
 
 
 class EnumKind(Integer):
@@ -100,12 +156,13 @@ class EnumKind(Integer):
             int(each): each for each in members.values() if each.name not in self.changed
         }
 
-    def check(self, value: Any) -> int:
+    def check(self, value: Any, bits: int | None = None) -> int:
         if self.changed and isinstance(value, self.cls):
-            value = self.changed.get(value.name, value)
-            if isinstance(value, str):
-                raise IncompatibleLibraryError(value)
-        return super().check(value)
+            loaded = self.changed.get(value.name, value)
+            if isinstance(loaded, str):
+                raise IncompatibleLibraryError(loaded)
+            value = c_int64.constant(loaded)
+        return super().check(value, bits)
 
     def from_c(self, raw: int) -> int:
         return self.members.get(raw, raw)
@@ -126,11 +183,17 @@ def _enum_kind(cls: type[IntEnum]) -> EnumKind:
     return EnumKind(cls, _STORED_AS.get(cls, c_enum))
 
 
-class IntEnum(enum.IntEnum):
+class IntEnum(Typed, enum.IntEnum):
     """The base of generated enums."""
 
 
-# Set afterwards, because an enum's body may not define such a name.
+def _enumerator_type(member: Any) -> str:
+    """An enumerator is an int if its value fits one, and else has its enum's type."""
+    return "int32" if -(2**31) <= member < 2**31 else member._kind_.c_type
+
+
+# Set afterwards, because an enum's body may not define such names.
+IntEnum._c_type_ = property(_enumerator_type)  # type: ignore[assignment]
 IntEnum._kind_ = _EnumKindOf()  # type: ignore[attr-defined]
 
 
@@ -164,7 +227,7 @@ c_ulonglong = c_uint64 = Integer("uint64_t", ctypes.c_uint64, arrays.ULongPointe
 c_size_t = Integer("size_t", ctypes.c_size_t, arrays.SizeTPointer)
 c_ssize_t = Integer("ssize_t", ctypes.c_ssize_t, arrays.SizeTPointer)
 c_wchar = Integer("wchar_t", _WCHAR, arrays.CharPointer, "integer")
-c_bool = Scalar("bool", ctypes.c_bool, "bool", arrays.BoolPointer)
+c_bool = _Bool("bool", ctypes.c_bool, "bool", arrays.BoolPointer)
 c_float = Scalar("float", ctypes.c_float, "float", arrays.FloatPointer)
 c_double = Scalar("double", ctypes.c_double, "float", arrays.DoublePointer)
 c_longdouble = Scalar("long double", ctypes.c_longdouble, "float", arrays.ArrayPointer)

@@ -13,8 +13,9 @@ from ..memory.pointer import void
 from ..memory.system import libc
 from ..memory.view import Kind
 from ..target import TARGET
+from .constants import Typed, c_value
 from .derived import Argument, ConstPtr, String
-from .scalars import c_int64
+from .scalars import c_int64, c_uint64
 
 # Where va_list is a struct, reading an argument changes it, so each use gets a copy.
 _STATE_SIZE = {"linux-x86_64": 24, "macos-x86_64": 24, "linux-arm64": 32}.get(TARGET)
@@ -81,10 +82,14 @@ def promote(value: Any) -> Any:
         value = ord(value.value) if isinstance(value.value, bytes | str) else value.value
     if getattr(value, "ndim", None) == 0 and hasattr(value, "item"):
         value = value.item()
+    if isinstance(value, Typed):
+        if value._c_type_.endswith("64"):
+            return ctypes.c_int64(c_value(value))
+        value = c_value(value)
     if isinstance(value, int):
         # On 64-bit targets every argument has a whole slot, so this suits %d and %lld alike.
         narrow = ctypes.sizeof(ctypes.c_void_p) == 4 and -(2**31) <= value < 2**32
-        return ctypes.c_int(value) if narrow else c_int64.to_c(value)
+        return ctypes.c_int(value) if narrow else (c_int64, c_uint64)[value > 0].to_c(value)
     if isinstance(value, float):
         return ctypes.c_double(value)
     return _ANY_POINTER.to_c(value)
