@@ -198,8 +198,8 @@ def LiteRtEnvironmentSupportsFP16(
 
 
 @package.declare(
-    ffi.Use("environment", nullable=False),
-    ffi.Use("has_gpu_environment", direction="out", nullable=False, extent="one"),
+    ffi.Use("environment", nullable=True),
+    ffi.Use("has_gpu_environment", direction="out", nullable=True, extent="one"),
 )
 def LiteRtEnvironmentHasGpuEnvironment(
     environment: ffi.Ptr[api.LiteRtEnvironmentT],
@@ -209,7 +209,7 @@ def LiteRtEnvironmentHasGpuEnvironment(
     """``void LiteRtEnvironmentHasGpuEnvironment(LiteRtEnvironment environment, bool* has_gpu_environment)``
 
     C writes to `has_gpu_environment`.
-    Must not be None: `environment`, `has_gpu_environment`.
+    May be None: `environment`, `has_gpu_environment`.
 
     From litert/c/litert_environment.h.
     """

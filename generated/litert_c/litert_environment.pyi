@@ -60,7 +60,7 @@ def LiteRtEnvironmentSupportsFP16(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtEnvironmentHasGpuEnvironment(
-    environment: LiteRtEnvironmentT | hints.Address,
-    has_gpu_environment: ffi.BoolPointer | hints.Memory,
+    environment: LiteRtEnvironmentT | hints.Address | None,
+    has_gpu_environment: ffi.BoolPointer | hints.Memory | None,
     /,
 ) -> None: ...

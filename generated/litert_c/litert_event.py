@@ -7,7 +7,7 @@ __getattr__ = package.resolve
 
 
 @package.declare(
-    ffi.Use("env", nullable=False, kept_by=("*event",)),
+    ffi.Use("env", nullable=True, kept_by=("*event",)),
     ffi.Use("event", direction="out", nullable=False, extent="one"),
     ffi.Use("*event", frees_with="LiteRtDestroyEvent"),
     success=(0,),
@@ -24,7 +24,8 @@ def LiteRtCreateEventFromSyncFenceFd(
     `env` stays alive as long as what C stores in `event`.
     You own what C stores in `event`: close() it, drop it, or call `LiteRtDestroyEvent`.
     After a failure it is NULL.
-    Must not be None: `env`, `event`.
+    May be None: `env`.
+    Must not be None: `event`.
 
     From litert/c/litert_event.h.
     """
@@ -87,9 +88,10 @@ def LiteRtCreateEventFromEglSyncFence(
 
 
 @package.declare(
-    ffi.Use("env", nullable=False, kept_by=("*event",)),
+    ffi.Use("env", nullable=True, kept_by=("*event",)),
     ffi.Use("event", direction="out", nullable=False, extent="one"),
     ffi.Use("*event", frees_with="LiteRtDestroyEvent"),
+    ffi.Condition("env", ffi.Count("env", otherwise=ffi.Count("type", among=(5,))), "env not to be 0 or NULL, or type to be LiteRtEventTypeCustom"),
     success=(0,),
 )
 def LiteRtCreateManagedEvent(
@@ -103,7 +105,9 @@ def LiteRtCreateManagedEvent(
     `env` stays alive as long as what C stores in `event`.
     You own what C stores in `event`: close() it, drop it, or call `LiteRtDestroyEvent`.
     After a failure it is NULL.
-    Must not be None: `env`, `event`.
+    For `env` to be valid, it needs `env not to be 0 or NULL, or type to be LiteRtEventTypeCustom`.
+    May be None: `env`.
+    Must not be None: `event`.
 
     From litert/c/litert_event.h.
     """

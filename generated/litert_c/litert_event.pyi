@@ -14,7 +14,7 @@ from . import LiteRtStatus
 from . import _cl_event
 
 def LiteRtCreateEventFromSyncFenceFd(
-    env: LiteRtEnvironmentT | hints.Address,
+    env: LiteRtEnvironmentT | hints.Address | None,
     sync_fence_fd: int,
     owns_fd: bool,
     event: ffi.PointerPointer | hints.Memory | LiteRtEventT,
@@ -33,7 +33,7 @@ def LiteRtCreateEventFromEglSyncFence(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateManagedEvent(
-    env: LiteRtEnvironmentT | hints.Address,
+    env: LiteRtEnvironmentT | hints.Address | None,
     type: int,
     event: ffi.PointerPointer | hints.Memory | LiteRtEventT,
     /,

@@ -96,7 +96,7 @@ def LrtGetOpaqueGoogleTensorOptionsData(
 
 
 @package.declare(
-    ffi.Use("toml_payload", nullable=False),
+    ffi.Use("toml_payload", nullable=True),
     ffi.Use("options", direction="out", nullable=False, extent="one"),
     ffi.Use("*options", frees_with="LrtDestroyGoogleTensorOptions"),
     success=(0,),
@@ -110,7 +110,8 @@ def LrtCreateGoogleTensorOptionsFromToml(
 
     You own what C stores in `options`: close() it, drop it, or call `LrtDestroyGoogleTensorOptions`.
     After a failure it is NULL.
-    Must not be None: `toml_payload`, `options`.
+    May be None: `toml_payload`.
+    Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -203,7 +204,7 @@ def LrtGoogleTensorOptionsGetInt64ToInt32Truncation(
 
 @package.declare(
     ffi.Use("options", nullable=False, changed=True),
-    ffi.Use("output_dir", nullable=False),
+    ffi.Use("output_dir", nullable=True),
     success=(0,),
 )
 def LrtGoogleTensorOptionsSetOutputDir(
@@ -214,7 +215,8 @@ def LrtGoogleTensorOptionsSetOutputDir(
     """``LiteRtStatus LrtGoogleTensorOptionsSetOutputDir(LrtGoogleTensorOptions options, const char* output_dir)``
 
     Changes `options`, which closes the views that last only until then.
-    Must not be None: `options`, `output_dir`.
+    May be None: `output_dir`.
+    Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -485,7 +487,7 @@ def LrtGoogleTensorOptionsGetPerformanceMode(
 
 @package.declare(
     ffi.Use("options", nullable=False, changed=True),
-    ffi.Use("op_filters_proto", nullable=False),
+    ffi.Use("op_filters_proto", nullable=True),
     success=(0,),
 )
 def LrtGoogleTensorOptionsSetOpFiltersProto(
@@ -496,7 +498,8 @@ def LrtGoogleTensorOptionsSetOpFiltersProto(
     """``LiteRtStatus LrtGoogleTensorOptionsSetOpFiltersProto(LrtGoogleTensorOptions options, const char* op_filters_proto)``
 
     Changes `options`, which closes the views that last only until then.
-    Must not be None: `options`, `op_filters_proto`.
+    May be None: `op_filters_proto`.
+    Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -527,7 +530,7 @@ def LrtGoogleTensorOptionsGetOpFiltersProto(
 
 @package.declare(
     ffi.Use("options", nullable=False, changed=True),
-    ffi.Use("extra_options_path", nullable=False),
+    ffi.Use("extra_options_path", nullable=True),
     success=(0,),
 )
 def LrtGoogleTensorOptionsSetExtraOptionsPath(
@@ -538,7 +541,8 @@ def LrtGoogleTensorOptionsSetExtraOptionsPath(
     """``LiteRtStatus LrtGoogleTensorOptionsSetExtraOptionsPath(LrtGoogleTensorOptions options, const char* extra_options_path)``
 
     Changes `options`, which closes the views that last only until then.
-    Must not be None: `options`, `extra_options_path`.
+    May be None: `extra_options_path`.
+    Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """
@@ -575,7 +579,7 @@ def LrtGoogleTensorOptionsGetExtraOptionsPath(
 
 @package.declare(
     ffi.Use("options", nullable=False, changed=True),
-    ffi.Use("extra_options", nullable=False),
+    ffi.Use("extra_options", nullable=True),
     success=(0,),
 )
 def LrtGoogleTensorOptionsSetExtraOptions(
@@ -586,7 +590,8 @@ def LrtGoogleTensorOptionsSetExtraOptions(
     """``LiteRtStatus LrtGoogleTensorOptionsSetExtraOptions(LrtGoogleTensorOptions options, const char* extra_options)``
 
     Changes `options`, which closes the views that last only until then.
-    Must not be None: `options`, `extra_options`.
+    May be None: `extra_options`.
+    Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
     """

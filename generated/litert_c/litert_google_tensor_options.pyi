@@ -30,7 +30,7 @@ def LrtGetOpaqueGoogleTensorOptionsData(
     /,
 ) -> LiteRtStatus: ...
 def LrtCreateGoogleTensorOptionsFromToml(
-    toml_payload: hints.Text,
+    toml_payload: hints.Text | None,
     options: ffi.PointerPointer | hints.Memory | LrtGoogleTensorOptionsT,
     /,
 ) -> LiteRtStatus: ...
@@ -56,7 +56,7 @@ def LrtGoogleTensorOptionsGetInt64ToInt32Truncation(
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetOutputDir(
     options: LrtGoogleTensorOptionsT | hints.Address,
-    output_dir: hints.Text,
+    output_dir: hints.Text | None,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetOutputDir(
@@ -126,7 +126,7 @@ def LrtGoogleTensorOptionsGetPerformanceMode(
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetOpFiltersProto(
     options: LrtGoogleTensorOptionsT | hints.Address,
-    op_filters_proto: hints.Text,
+    op_filters_proto: hints.Text | None,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetOpFiltersProto(
@@ -136,7 +136,7 @@ def LrtGoogleTensorOptionsGetOpFiltersProto(
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetExtraOptionsPath(
     options: LrtGoogleTensorOptionsT | hints.Address,
-    extra_options_path: hints.Text,
+    extra_options_path: hints.Text | None,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetExtraOptionsPath(
@@ -146,7 +146,7 @@ def LrtGoogleTensorOptionsGetExtraOptionsPath(
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetExtraOptions(
     options: LrtGoogleTensorOptionsT | hints.Address,
-    extra_options: hints.Text,
+    extra_options: hints.Text | None,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetExtraOptions(

@@ -701,7 +701,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsWaitType(
 
 @package.declare(
     ffi.Use("gpu_options", nullable=False, changed=True),
-    ffi.Use("preferred_device_substr", nullable=False),
+    ffi.Use("preferred_device_substr", nullable=True),
     success=(0,),
 )
 def LrtSetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(
@@ -712,7 +712,8 @@ def LrtSetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(LrtGpuOptions* gpu_options, const char* preferred_device_substr)``
 
     Changes `gpu_options`, which closes the views that last only until then.
-    Must not be None: `gpu_options`, `preferred_device_substr`.
+    May be None: `preferred_device_substr`.
+    Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
     """

@@ -172,7 +172,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsWaitType(
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(
     gpu_options: LrtGpuOptions | hints.Address,
-    preferred_device_substr: hints.Text,
+    preferred_device_substr: hints.Text | None,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(

@@ -87,7 +87,7 @@ def LrtCreateMediatekOptions(
 
 
 @package.declare(
-    ffi.Use("toml_payload", nullable=False),
+    ffi.Use("toml_payload", nullable=True),
     ffi.Use("options", direction="out", nullable=False, extent="one"),
     ffi.Use("*options", frees_with="LrtDestroyMediatekOptions"),
     success=(0,),
@@ -101,7 +101,8 @@ def LrtCreateMediatekOptionsFromToml(
 
     You own what C stores in `options`: close() it, drop it, or call `LrtDestroyMediatekOptions`.
     After a failure it is NULL.
-    Must not be None: `toml_payload`, `options`.
+    May be None: `toml_payload`.
+    Must not be None: `options`.
 
     From litert/c/options/litert_mediatek_options.h.
     """

@@ -49,7 +49,7 @@ def LrtCreateMediatekOptions(
     /,
 ) -> LiteRtStatus: ...
 def LrtCreateMediatekOptionsFromToml(
-    toml_payload: hints.Text,
+    toml_payload: hints.Text | None,
     options: ffi.PointerPointer | hints.Memory | LrtMediatekOptions,
     /,
 ) -> LiteRtStatus: ...

@@ -770,7 +770,7 @@ def LiteRtGetSignatureOutputTensorByIndex(
 
 
 @package.declare(
-    ffi.Use("environment", nullable=False, kept_by=("*model",)),
+    ffi.Use("environment", nullable=True, kept_by=("*model",)),
     ffi.Use("filename", nullable=False),
     ffi.Use("model", direction="out", nullable=False, extent="one"),
     ffi.Use("*model", frees_with="LiteRtDestroyModel"),
@@ -788,7 +788,8 @@ def LiteRtCreateModelFromFile(
     `environment` stays alive as long as what C stores in `model`.
     You own what C stores in `model`: close() it, drop it, or call `LiteRtDestroyModel`.
     After a failure it is NULL.
-    Must not be None: `environment`, `filename`, `model`.
+    May be None: `environment`.
+    Must not be None: `filename`, `model`.
 
     From litert/c/litert_model.h.
     """
@@ -796,7 +797,7 @@ def LiteRtCreateModelFromFile(
 
 
 @package.declare(
-    ffi.Use("environment", nullable=False, kept_by=("*model",)),
+    ffi.Use("environment", nullable=True, kept_by=("*model",)),
     ffi.Use("buffer_addr", nullable=False, extent=ffi.Count("buffer_size"), kept_by=("*model",)),
     ffi.Use("model", direction="out", nullable=False, extent="one"),
     ffi.Use("*model", frees_with="LiteRtDestroyModel"),
@@ -817,7 +818,8 @@ def LiteRtCreateModelFromBuffer(
     `buffer_addr` stays alive as long as what C stores in `model`.
     You own what C stores in `model`: close() it, drop it, or call `LiteRtDestroyModel`.
     After a failure it is NULL.
-    Must not be None: `environment`, `buffer_addr`, `model`.
+    May be None: `environment`.
+    Must not be None: `buffer_addr`, `model`.
 
     From litert/c/litert_model.h.
     """
@@ -830,7 +832,7 @@ def LiteRtCreateModelFromBuffer(
 
 
 @package.declare(
-    ffi.Use("environment", nullable=False, kept_by=("*model",)),
+    ffi.Use("environment", nullable=True, kept_by=("*model",)),
     ffi.Use("model", direction="out", nullable=False, extent="one"),
     ffi.Use("*model", frees_with="LiteRtDestroyModel"),
     success=(0,),
@@ -848,7 +850,8 @@ def LiteRtCreateModelFromFd(
     `environment` stays alive as long as what C stores in `model`.
     You own what C stores in `model`: close() it, drop it, or call `LiteRtDestroyModel`.
     After a failure it is NULL.
-    Must not be None: `environment`, `model`.
+    May be None: `environment`.
+    Must not be None: `model`.
 
     From litert/c/litert_model.h.
     """
@@ -1140,7 +1143,7 @@ def LiteRtSerializeModel(
 
 
 @package.declare(
-    ffi.Use("environment", nullable=False, kept_by=("*model",)),
+    ffi.Use("environment", nullable=True, kept_by=("*model",)),
     ffi.Use("allocation", nullable=False, taken=True, even_on_failure=True),
     ffi.Use("model", direction="out", nullable=False, extent="one"),
     ffi.Use("*model", frees_with="LiteRtDestroyModel"),
@@ -1158,7 +1161,8 @@ def LiteRtCreateModelFromAllocation(
     C takes `allocation` over, so it is closed.
     You own what C stores in `model`: close() it, drop it, or call `LiteRtDestroyModel`.
     After a failure it is NULL.
-    Must not be None: `environment`, `allocation`, `model`.
+    May be None: `environment`.
+    Must not be None: `allocation`, `model`.
 
     From litert/c/litert_model.h.
     """

@@ -217,20 +217,20 @@ def LiteRtGetSignatureOutputTensorByIndex(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateModelFromFile(
-    environment: LiteRtEnvironmentT | hints.Address,
+    environment: LiteRtEnvironmentT | hints.Address | None,
     filename: hints.Text,
     model: ffi.PointerPointer | hints.Memory | LiteRtModelT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateModelFromBuffer(
-    environment: LiteRtEnvironmentT | hints.Address,
+    environment: LiteRtEnvironmentT | hints.Address | None,
     buffer_addr: hints.AnyPointer | None,
     buffer_size: int,
     model: ffi.PointerPointer | hints.Memory | LiteRtModelT,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateModelFromFd(
-    environment: LiteRtEnvironmentT | hints.Address,
+    environment: LiteRtEnvironmentT | hints.Address | None,
     fd: int,
     offset: int,
     size: int,
@@ -309,7 +309,7 @@ def LiteRtSerializeModel(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateModelFromAllocation(
-    environment: LiteRtEnvironmentT | hints.Address,
+    environment: LiteRtEnvironmentT | hints.Address | None,
     allocation: LiteRtAllocationT | hints.Address,
     model: ffi.PointerPointer | hints.Memory | LiteRtModelT,
     /,

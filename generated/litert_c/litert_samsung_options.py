@@ -139,7 +139,7 @@ def LrtSamsungOptionsGetEnableLargeModelSupport(
 
 @package.declare(
     ffi.Use("options", nullable=False, changed=True),
-    ffi.Use("soc_model", nullable=False),
+    ffi.Use("soc_model", nullable=True),
     success=(0,),
 )
 def LrtSamsungOptionsSetSocModel(
@@ -150,7 +150,8 @@ def LrtSamsungOptionsSetSocModel(
     """``LiteRtStatus LrtSamsungOptionsSetSocModel(LrtSamsungOptions options, const char* soc_model)``
 
     Changes `options`, which closes the views that last only until then.
-    Must not be None: `options`, `soc_model`.
+    May be None: `soc_model`.
+    Must not be None: `options`.
 
     From litert/c/options/litert_samsung_options.h.
     """

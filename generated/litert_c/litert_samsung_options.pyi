@@ -41,7 +41,7 @@ def LrtSamsungOptionsGetEnableLargeModelSupport(
 ) -> LiteRtStatus: ...
 def LrtSamsungOptionsSetSocModel(
     options: LrtSamsungOptionsT | hints.Address,
-    soc_model: hints.Text,
+    soc_model: hints.Text | None,
     /,
 ) -> LiteRtStatus: ...
 def LrtSamsungOptionsGetSocModel(

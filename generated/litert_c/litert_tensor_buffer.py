@@ -769,10 +769,11 @@ def LiteRtGetTensorBufferVulkanMemory(
 
 
 @package.declare(
-    ffi.Use("env", nullable=False, kept_by=("*buffer",)),
+    ffi.Use("env", nullable=True, kept_by=("*buffer",)),
     ffi.Use("tensor_type", nullable=False, extent="one"),
     ffi.Use("buffer", direction="out", nullable=False, extent="one"),
     ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
+    ffi.Condition("env", ffi.Count("env", otherwise=ffi.Count("buffer_type", among=(1,))), "env not to be 0 or NULL, or buffer_type to be kLiteRtTensorBufferTypeHostMemory"),
     success=(0,),
 )
 def LiteRtCreateManagedTensorBuffer(
@@ -788,7 +789,9 @@ def LiteRtCreateManagedTensorBuffer(
     `env` stays alive as long as what C stores in `buffer`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
-    Must not be None: `env`, `tensor_type`, `buffer`.
+    For `env` to be valid, it needs `env not to be 0 or NULL, or buffer_type to be kLiteRtTensorBufferTypeHostMemory`.
+    May be None: `env`.
+    Must not be None: `tensor_type`, `buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -1036,7 +1039,7 @@ def LiteRtClearTensorBufferEvent(
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
     ffi.Use("host_mem_addr", direction="out", nullable=False, extent="one"),
-    ffi.Use("*host_mem_addr", extent=ffi.Count(("tensor_buffer",), function="LiteRtGetTensorBufferSize"), view_of="tensor_buffer"),
+    ffi.Use("*host_mem_addr", extent=ffi.Count(("tensor_buffer",), function="LiteRtGetTensorBufferPackedSize"), view_of="tensor_buffer"),
     success=(0,),
 )
 def LiteRtLockTensorBuffer(
@@ -1047,7 +1050,7 @@ def LiteRtLockTensorBuffer(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtLockTensorBuffer(LiteRtTensorBuffer tensor_buffer, void** host_mem_addr, LiteRtTensorBufferLockMode lock_mode)``
 
-    What C stores in `host_mem_addr` has `LiteRtGetTensorBufferSize(tensor_buffer)` elements.
+    What C stores in `host_mem_addr` has `LiteRtGetTensorBufferPackedSize(tensor_buffer)` elements.
     What C stores in `host_mem_addr` lives inside `tensor_buffer`, and is closed with it.
     Must not be None: `tensor_buffer`, `host_mem_addr`.
 

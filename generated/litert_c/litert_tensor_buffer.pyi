@@ -207,7 +207,7 @@ def LiteRtGetTensorBufferVulkanMemory(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateManagedTensorBuffer(
-    env: LiteRtEnvironmentT | hints.Address,
+    env: LiteRtEnvironmentT | hints.Address | None,
     buffer_type: int,
     tensor_type: LiteRtRankedTensorType | hints.Address,
     buffer_size: int,

@@ -11,6 +11,7 @@ __getattr__ = package.resolve
     ffi.Use("strides", nullable=False, extent=ffi.Count("num_strides")),
     ffi.Use("requirements", direction="out", nullable=False, extent="one"),
     ffi.Use("*requirements", frees_with="LiteRtDestroyTensorBufferRequirements"),
+    ffi.Condition("num_strides", ffi.Count("num_strides", among=(0, 1, 2, 3, 4, 5, 6, 7, 8)), "num_strides to be 0 or 1 or 2 or 3 or 4 or 5 or 6 or 7 or 8"),
     success=(0,),
 )
 def LiteRtCreateTensorBufferRequirements(
@@ -28,6 +29,7 @@ def LiteRtCreateTensorBufferRequirements(
     `strides` must have `num_strides` elements.
     You own what C stores in `requirements`: close() it, drop it, or call `LiteRtDestroyTensorBufferRequirements`.
     After a failure it is NULL.
+    For `num_strides` to be valid, it needs `num_strides to be 0 or 1 or 2 or 3 or 4 or 5 or 6 or 7 or 8`.
     Must not be None: `supported_tensor_buffer_types`, `strides`, `requirements`.
 
     From litert/c/litert_tensor_buffer_requirements.h.
@@ -47,6 +49,7 @@ def LiteRtCreateTensorBufferRequirements(
     ffi.Use("strides", nullable=False, extent=ffi.Count("num_strides")),
     ffi.Use("requirements", direction="out", nullable=False, extent="one"),
     ffi.Use("*requirements", frees_with="LiteRtDestroyTensorBufferRequirements"),
+    ffi.Condition("num_strides", ffi.Count("num_strides", among=(0, 1, 2, 3, 4, 5, 6, 7, 8)), "num_strides to be 0 or 1 or 2 or 3 or 4 or 5 or 6 or 7 or 8"),
     success=(0,),
 )
 def LiteRtCreateTensorBufferRequirementsWithAlignment(
@@ -65,6 +68,7 @@ def LiteRtCreateTensorBufferRequirementsWithAlignment(
     `strides` must have `num_strides` elements.
     You own what C stores in `requirements`: close() it, drop it, or call `LiteRtDestroyTensorBufferRequirements`.
     After a failure it is NULL.
+    For `num_strides` to be valid, it needs `num_strides to be 0 or 1 or 2 or 3 or 4 or 5 or 6 or 7 or 8`.
     Must not be None: `supported_tensor_buffer_types`, `strides`, `requirements`.
 
     From litert/c/litert_tensor_buffer_requirements.h.

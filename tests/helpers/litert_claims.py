@@ -18,7 +18,7 @@ import litert_c as lrt
 from run_compiled_model import buffers, check, cpu_options, floats, get, quiet_environment
 from tflite_ffi import ClosedError
 
-OK = lrt.kLiteRtStatusOk
+OK, HOST = lrt.kLiteRtStatusOk, lrt.kLiteRtTensorBufferTypeHostMemory
 MODEL = Path(os.environ["MODEL"])
 
 
@@ -191,17 +191,40 @@ def check_host_memory_lives_until_the_last_reference():
 
 def check_locked_memory_knows_its_size():
     create, stored = lrt.LiteRtCreateManagedTensorBuffer, lrt.PointerPointer(1)
-    buffer = get(
-        lrt.LiteRtTensorBuffer,
-        create,
-        quiet_environment(),
-        lrt.kLiteRtTensorBufferTypeHostMemory,
-        vector(4),
-        16,
-    )
+    buffer = get(lrt.LiteRtTensorBuffer, create, None, HOST, vector(4), 64)
     check(lrt.LiteRtLockTensorBuffer(buffer, stored, lrt.kLiteRtTensorBufferLockModeRead))
-    with pytest.raises(IndexError):
-        lrt.FloatPointer(stored[0])[4]
+    assert lrt.FloatPointer(stored[0]).asNumpy().size == 4
+    check(lrt.LiteRtGetTensorBufferHostMemory(buffer, stored))
+    assert lrt.FloatPointer(stored[0]).asNumpy().size == 16
+
+
+def check_a_layout_gets_no_more_strides_than_it_holds():
+    def requirements(count):
+        plain, needs = (1, [HOST], 16, count, [1] * count), lrt.LiteRtTensorBufferRequirements()
+        yield lambda: check(lrt.LiteRtCreateTensorBufferRequirements(*plain, needs)) or needs
+        create = lrt.LiteRtCreateTensorBufferRequirementsWithAlignment
+        yield lambda: check(create(*plain, 64, needs)) or needs
+
+    room = len(lrt.LiteRtLayout().strides)
+    for fits, overflows in zip(requirements(room), requirements(room + 1), strict=True):
+        create = lrt.LiteRtCreateManagedTensorBufferFromRequirements
+        get(lrt.LiteRtTensorBuffer, create, quiet_environment(), vector(4), fits())
+        with pytest.raises(IndexError, match="num_strides"):
+            overflows()
+
+
+def check_only_a_device_needs_an_environment():
+    data, create = MODEL.read_bytes(), lrt.LiteRtCreateManagedTensorBuffer
+    get(lrt.LiteRtModel, lrt.LiteRtCreateModelFromBuffer, None, data, len(data))
+    get(lrt.LiteRtModel, lrt.LiteRtCreateModelFromFile, None, MODEL)
+    assert floats(get(lrt.LiteRtTensorBuffer, create, None, HOST, vector(4), 16)).size == 4
+    get(lrt.LiteRtEvent, lrt.LiteRtCreateManagedEvent, None, lrt.LiteRtEventTypeCustom)
+    with pytest.raises(ValueError, match="env"):
+        create(
+            None, lrt.kLiteRtTensorBufferTypeWebGpuBuffer, vector(4), 16, lrt.LiteRtTensorBuffer()
+        )
+    with pytest.raises(ValueError, match="env"):
+        lrt.LiteRtCreateManagedEvent(None, lrt.LiteRtEventTypeOpenCl, lrt.LiteRtEvent())
 
 
 def check_no_kind_of_buffer_crashes():

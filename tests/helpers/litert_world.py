@@ -115,6 +115,7 @@ class World(BaseWorld):
         "*.metric_index": 1,
         "*.graph_index": 0,
     }
+    NULL_NEEDS = {"*ManagedEvent.env": {"type": lrt.LiteRtEventTypeCustom}}
     MISTAKES = {
         name: {"of rank 127": with_rank_beyond_its_dimensions}
         for name in ("const LiteRtLayout*", "const LiteRtRankedTensorType*")
