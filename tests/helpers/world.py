@@ -1,6 +1,8 @@
 """What the sweep needs of a package: valid arguments for any function, made of real objects."""
 
 import fnmatch
+import functools
+import re
 import types
 
 from tflite_ffi import BytePointer, Pointer, PointerPointer
@@ -16,9 +18,14 @@ def is_record(kind):
 def lookup(table, name):
     """Return the first entry for `name`. A key is glob patterns, between commas."""
     for patterns, entry in table.items():
-        if any(fnmatch.fnmatchcase(name, each) for each in patterns.split(", ")):
+        if matcher(patterns)(name):
             return entry
     return None
+
+
+@functools.cache
+def matcher(patterns):
+    return re.compile("|".join(map(fnmatch.translate, patterns.split(", ")))).match
 
 
 def aligned(size):
