@@ -8,98 +8,98 @@ __getattr__ = package.resolve
 
 
 if ffi.TARGET == "windows-x86_64":
-    LITERT_WINDOWS_OS = 1
+    LITERT_WINDOWS_OS = ffi.c_int32.constant(1)
 
 
 if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7"):
-    LITERT_HAS_SYNC_FENCE_SUPPORT = 1
+    LITERT_HAS_SYNC_FENCE_SUPPORT = ffi.c_int32.constant(1)
 else:
-    LITERT_HAS_SYNC_FENCE_SUPPORT = 0
+    LITERT_HAS_SYNC_FENCE_SUPPORT = ffi.c_int32.constant(0)
 
 
-LITERT_HAS_AHWB_SUPPORT_DEFAULT = 0
-LITERT_HAS_OPENGL_SUPPORT_DEFAULT = 0
+LITERT_HAS_AHWB_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
+LITERT_HAS_OPENGL_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
 
 
 if ffi.TARGET in ("linux-x86_64", "linux-armv7", "macos-arm64", "windows-x86_64"):
-    LITERT_HAS_ION_SUPPORT_DEFAULT = 0
+    LITERT_HAS_ION_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
 else:
-    LITERT_HAS_ION_SUPPORT_DEFAULT = 1
+    LITERT_HAS_ION_SUPPORT_DEFAULT = ffi.c_int32.constant(1)
 
 
-LITERT_HAS_DMABUF_SUPPORT_DEFAULT = 0
+LITERT_HAS_DMABUF_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
 
 
 if ffi.TARGET in ("linux-x86_64", "linux-armv7", "macos-arm64", "windows-x86_64"):
-    LITERT_HAS_FASTRPC_SUPPORT_DEFAULT = 0
+    LITERT_HAS_FASTRPC_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
 else:
-    LITERT_HAS_FASTRPC_SUPPORT_DEFAULT = 1
+    LITERT_HAS_FASTRPC_SUPPORT_DEFAULT = ffi.c_int32.constant(1)
 
 
 if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "windows-x86_64"):
-    LITERT_HAS_METAL_SUPPORT_DEFAULT = 0
+    LITERT_HAS_METAL_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
 else:
-    LITERT_HAS_METAL_SUPPORT_DEFAULT = 1
+    LITERT_HAS_METAL_SUPPORT_DEFAULT = ffi.c_int32.constant(1)
 
 
 if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7"):
-    LITERT_HAS_OPENCL_SUPPORT_DEFAULT = 1
+    LITERT_HAS_OPENCL_SUPPORT_DEFAULT = ffi.c_int32.constant(1)
 else:
-    LITERT_HAS_OPENCL_SUPPORT_DEFAULT = 0
+    LITERT_HAS_OPENCL_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
 
 
 if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "windows-x86_64"):
-    LITERT_HAS_VULKAN_SUPPORT_DEFAULT = 1
+    LITERT_HAS_VULKAN_SUPPORT_DEFAULT = ffi.c_int32.constant(1)
 else:
-    LITERT_HAS_VULKAN_SUPPORT_DEFAULT = 0
+    LITERT_HAS_VULKAN_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
 
 
-LITERT_HAS_WEBGPU_SUPPORT_DEFAULT = 1
+LITERT_HAS_WEBGPU_SUPPORT_DEFAULT = ffi.c_int32.constant(1)
 
 
 if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "windows-x86_64"):
-    LITERT_HAS_METAL_SUPPORT = 0
+    LITERT_HAS_METAL_SUPPORT = ffi.c_int32.constant(0)
 else:
-    LITERT_HAS_METAL_SUPPORT = 1
+    LITERT_HAS_METAL_SUPPORT = ffi.c_int32.constant(1)
 
 
 if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7"):
-    LITERT_HAS_OPENCL_SUPPORT = 1
+    LITERT_HAS_OPENCL_SUPPORT = ffi.c_int32.constant(1)
 else:
-    LITERT_HAS_OPENCL_SUPPORT = 0
+    LITERT_HAS_OPENCL_SUPPORT = ffi.c_int32.constant(0)
 
 
-LITERT_HAS_WEBGPU_SUPPORT = 1
+LITERT_HAS_WEBGPU_SUPPORT = ffi.c_int32.constant(1)
 
 
 if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "windows-x86_64"):
-    LITERT_HAS_VULKAN_SUPPORT = 1
+    LITERT_HAS_VULKAN_SUPPORT = ffi.c_int32.constant(1)
 else:
-    LITERT_HAS_VULKAN_SUPPORT = 0
+    LITERT_HAS_VULKAN_SUPPORT = ffi.c_int32.constant(0)
 
 
-LITERT_HAS_OPENGL_SUPPORT = 0
-LITERT_HAS_AHWB_SUPPORT = 0
+LITERT_HAS_OPENGL_SUPPORT = ffi.c_int32.constant(0)
+LITERT_HAS_AHWB_SUPPORT = ffi.c_int32.constant(0)
 
 
 if ffi.TARGET in ("linux-x86_64", "linux-armv7", "macos-arm64", "windows-x86_64"):
-    LITERT_HAS_ION_SUPPORT = 0
+    LITERT_HAS_ION_SUPPORT = ffi.c_int32.constant(0)
 else:
-    LITERT_HAS_ION_SUPPORT = 1
+    LITERT_HAS_ION_SUPPORT = ffi.c_int32.constant(1)
 
 
-LITERT_HAS_DMABUF_SUPPORT = 0
+LITERT_HAS_DMABUF_SUPPORT = ffi.c_int32.constant(0)
 
 
 if ffi.TARGET in ("linux-x86_64", "linux-armv7", "macos-arm64", "windows-x86_64"):
-    LITERT_HAS_FASTRPC_SUPPORT = 0
+    LITERT_HAS_FASTRPC_SUPPORT = ffi.c_int32.constant(0)
 else:
-    LITERT_HAS_FASTRPC_SUPPORT = 1
+    LITERT_HAS_FASTRPC_SUPPORT = ffi.c_int32.constant(1)
 
 
-LITERT_API_VERSION_MAJOR = 0
-LITERT_API_VERSION_MINOR = 1
-LITERT_API_VERSION_PATCH = 0
+LITERT_API_VERSION_MAJOR = ffi.c_int32.constant(0)
+LITERT_API_VERSION_MINOR = ffi.c_int32.constant(1)
+LITERT_API_VERSION_PATCH = ffi.c_int32.constant(0)
 
 
 class LiteRtStatus(ffi.IntEnum):

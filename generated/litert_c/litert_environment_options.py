@@ -8,7 +8,7 @@ __getattr__ = package.resolve
 
 
 if ffi.TARGET == "windows-x86_64":
-    _LITERT_ARBITRARY_ARRAY_SIZE = 1
+    _LITERT_ARBITRARY_ARRAY_SIZE = ffi.c_int32.constant(1)
 
 
 class LiteRtEnvOptionTag(ffi.IntEnum):

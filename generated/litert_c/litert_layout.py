@@ -7,7 +7,7 @@ from ._layouts import LAYOUTS
 __getattr__ = package.resolve
 
 
-LITERT_TENSOR_MAX_RANK = 8
+LITERT_TENSOR_MAX_RANK = ffi.c_int32.constant(8)
 
 
 if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):

@@ -6,8 +6,8 @@ from ._bindings import ffi, package
 __getattr__ = package.resolve
 
 
-LITE_RT_CL_SUCCESS = 0
-LITE_RT_CL_COMPLETE = 0
+LITE_RT_CL_SUCCESS = ffi.c_int32.constant(0)
+LITE_RT_CL_COMPLETE = ffi.c_int32.constant(0)
 
 
 class _cl_mem(ffi.Opaque):

@@ -7,7 +7,7 @@ from ._layouts import LAYOUTS
 __getattr__ = package.resolve
 
 
-kLiteRtSchedulingInfoGroupIdSize = 16
+kLiteRtSchedulingInfoGroupIdSize = ffi.c_int32.constant(16)
 
 
 class LiteRtSchedulingInfoField(ffi.IntEnum):

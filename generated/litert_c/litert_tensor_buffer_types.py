@@ -6,7 +6,7 @@ from ._bindings import api, ffi, package
 __getattr__ = package.resolve
 
 
-LITERT_HOST_MEMORY_BUFFER_ALIGNMENT = 64
+LITERT_HOST_MEMORY_BUFFER_ALIGNMENT = ffi.c_int32.constant(64)
 
 
 class LiteRtTensorBufferType(ffi.IntEnum):

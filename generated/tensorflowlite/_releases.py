@@ -740,7 +740,16 @@ ENUMERATORS = {
 }
 
 CONSTANTS = {
-    "kTfLiteMaxExternalContexts": (4, 4, 4, 4, 5, 5, 5, 5),
+    "kTfLiteMaxExternalContexts": (
+        ffi.c_int32.constant(4),
+        ffi.c_int32.constant(4),
+        ffi.c_int32.constant(4),
+        ffi.c_int32.constant(4),
+        ffi.c_int32.constant(5),
+        ffi.c_int32.constant(5),
+        ffi.c_int32.constant(5),
+        ffi.c_int32.constant(5),
+    ),
 }
 
 RELEASES = ffi.Releases(KNOWN, MARKS, MODULES, VARIANTS, ENUMERATORS, CONSTANTS)

@@ -7,19 +7,19 @@ from ._layouts import LAYOUTS
 __getattr__ = package.resolve
 
 
-kTfLiteOptionalTensor = -1
-kTfLiteNullBufferHandle = -1
+kTfLiteOptionalTensor = ffi.c_int32.constant(-1)
+kTfLiteNullBufferHandle = ffi.c_int32.constant(-1)
 
 
 if ffi.TARGET in ("linux-x86_64", "linux-arm64", "macos-arm64"):
-    kTfLiteNoBufferIdentifier = 18446744073709551615
+    kTfLiteNoBufferIdentifier = ffi.c_uint64.constant(18446744073709551615)
 elif ffi.TARGET == "linux-armv7":
-    kTfLiteNoBufferIdentifier = 4294967295
+    kTfLiteNoBufferIdentifier = ffi.c_uint32.constant(4294967295)
 else:
-    kTfLiteNoBufferIdentifier = -1
+    kTfLiteNoBufferIdentifier = ffi.c_int32.constant(-1)
 
 
-kTfLiteMaxSharableOpInputs = 3
+kTfLiteMaxSharableOpInputs = ffi.c_int32.constant(3)
 
 
 class TfLiteExternalContextType(ffi.IntEnum):

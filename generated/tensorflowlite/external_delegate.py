@@ -7,7 +7,7 @@ from ._layouts import LAYOUTS
 __getattr__ = package.resolve
 
 
-kExternalDelegateMaxOptions = 256
+kExternalDelegateMaxOptions = ffi.c_int32.constant(256)
 
 
 class TfLiteExternalDelegateOptions(ffi.Struct):

@@ -39,6 +39,7 @@ from .memory.pointer import Pointer, VoidPointer, cast, new_array, void
 from .memory.scope import PointerScope
 from .memory.view import storage_of
 from .target import TARGET
+from .types.constants import text_constant
 from .types.derived import Array, ConstPtr, PointerPointer, Ptr, String
 from .types.expressions import constant, evaluate
 from .types.fields import Field

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 # Types are tuples, since every later step hashes and compares them all the time. Tuples ignore
@@ -160,6 +160,17 @@ class Constant(Declaration):
     value: int | float | bytes | str
     address: bool = False
     """Whether the value is an integer cast to a pointer."""
+    type: Type | None = None
+    """None for the type of its literal. A number's goes by size and sign, as `uint32_t` does."""
+
+
+def literal_type(value: float) -> Primitive:
+    """Return the type of a decimal literal, which is the first that holds it."""
+    if isinstance(value, float):
+        return Primitive("double")
+    if -(2**31) <= value < 2**31:
+        return Primitive("int32_t")
+    return Primitive("int64_t" if value < 2**63 else "uint64_t")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -218,6 +229,8 @@ class Api:
     target: str
     headers: tuple[Header, ...]
     declarations: tuple[Declaration, ...]
+    has_constant_types: bool = field(default=True, compare=False)
+    """False for a stored form that cannot say whether a constant has its literal's type."""
 
 
 Recording = dict[str, Api]
@@ -254,7 +267,7 @@ def inline_signature(type_: Type) -> Signature | None:
 
 def types_of(declaration: Declaration) -> list[Type]:
     if isinstance(declaration, Record):
-        return [field.type for field in declaration.fields]
+        return [each.type for each in declaration.fields]
     return [declaration.type] if isinstance(declaration, (Typedef, Function, Variable)) else []
 
 

@@ -11,6 +11,7 @@ from ..memory.pointer import void
 from ..memory.sources import Source, locate
 from ..memory.view import Kind, View, Viewed, view_of
 from . import scalars
+from .constants import WideText
 from .derived import ArrayKind, PointerKind, String
 from .fields import Field
 from .record_kind import RecordKind
@@ -36,6 +37,8 @@ class Address(NamedTuple):
     @classmethod
     def of(cls, value: Any) -> Address:
         """Take whatever a bound function takes for a pointer."""
+        if isinstance(value, WideText):
+            raise TypeError("a macro cannot read a wide string")
         if isinstance(value, str):
             return cls.of(encode(value))._replace(target=scalars.c_char, const=True)
         source = locate(value)
@@ -58,8 +61,9 @@ class Address(NamedTuple):
     @classmethod
     def converted(cls, value: Any, kind: PointerKind) -> Address:
         """Like `of`, but also take what needs a type to become a pointer, such as a list."""
+        is_wide = isinstance(value, str) and kind.target is scalars.c_wchar
         if isinstance(value, Viewed) or not (
-            isinstance(value, int | list | tuple | os.PathLike) or callable(value)
+            is_wide or isinstance(value, int | list | tuple | os.PathLike) or callable(value)
         ):
             return cls.of(value).cast(kind)
         return cls._of_source(kind.target, kind.locate(value)).cast(kind)

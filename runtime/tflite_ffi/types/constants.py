@@ -1,4 +1,4 @@
-"""A header's constants: Python numbers that know their C type."""
+"""A header's constants: Python numbers and strings that know their C type."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Typed:
 
     def __invert__(self: Any) -> int:
         # Python's value, so that `wide & ~MASK` loses no bits. `c_value` gives C's.
-        return integer_class(promoted(self._c_type_))(~int(self))
+        return _typed(~int(self), promoted(self._c_type_))
 
 
 def c_value(constant: Any) -> int:
@@ -37,31 +37,67 @@ def c_value(constant: Any) -> int:
     return wrapped(int(constant), constant._c_type_)
 
 
+def _typed(value: int, type_: str) -> int:
+    return number_class(type_)(value)  # type: ignore[no-any-return]
+
+
 def _combine(operation: Callable[[int, int], int], left: Any, right: Any) -> int:
     if isinstance(right, Typed):
         type_ = common_type(left._c_type_, right._c_type_)
-        return integer_class(type_)(wrapped(operation(c_value(left), c_value(right)), type_))
+        return _typed(wrapped(operation(c_value(left), c_value(right)), type_), type_)
     if not isinstance(right, int):
         return NotImplemented  # type: ignore[no-any-return]
     type_, result = promoted(left._c_type_), operation(int(left), int(right))
     if wrapped(int(right), type_) != right:
         return result  # plain, so it must fit wherever it goes
-    return integer_class(type_)(wrapped(result, type_))
+    return _typed(wrapped(result, type_), type_)
 
 
-class _IntegerConstant(Typed, int):
+class Constant:
+    """Pickles as the built-in type `_plain_`, and NumPy calculates with it as with that."""
+
     __slots__ = ()
+    _plain_: Any
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return int, (int(self),)
+    def __reduce__(self: Any) -> tuple[Any, ...]:
+        return self._plain_, self.__getnewargs__()
 
-    def __copy__(self, memo: object = None) -> int:
+    def __copy__(self, memo: object = None) -> Any:
         return self
 
     __deepcopy__ = __copy__
 
+    def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> Any:
+        # NumPy takes a subclass of int for an int64, so `flags &= MASK` would fail on uint8.
+        plain = (each._plain_(each) if isinstance(each, Constant) else each for each in operands)
+        return getattr(ufunc, method)(*plain, **options)
+
 
 @functools.cache
-def integer_class(type_: str) -> type[int]:
-    """Return the class of the constants that have a type, such as `uint32`."""
-    return type(type_, (_IntegerConstant,), {"__slots__": (), "_c_type_": type_})
+def number_class(type_: str) -> Any:
+    """Return the class of the constants that have a type, such as `uint32` or `float32`."""
+    bases = (Constant, Typed, int) if "int" in type_ or type_ == "bool" else (Constant, float)
+    return type(type_, bases, {"__slots__": (), "_c_type_": type_, "_plain_": bases[-1]})
+
+
+class Text(Constant, bytes):
+    """A string that a macro would otherwise take for a character, or for an array of its length."""
+
+    _plain_ = bytes
+    _size_: int
+
+
+class WideText(Constant, str):
+    """A wide string. A macro can pass it on, but not read it."""
+
+    __slots__ = ()
+    _plain_ = str
+
+
+def text_constant(value: bytes | str, size: int = 0) -> Any:
+    """Return a header's string. `size` is its `sizeof`, if that is not a literal's."""
+    if isinstance(value, str):
+        return WideText(value)
+    text = Text(value)
+    text._size_ = size or len(value) + 1
+    return text

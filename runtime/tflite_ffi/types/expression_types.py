@@ -10,6 +10,7 @@ from ..memory.view import Kind, kind_of
 from ..target import TARGET
 from .addresses import Address, field_of, target_of
 from .arithmetic import COMPARISONS, common_type, promoted, wrapped
+from .constants import Constant, Typed, c_value
 from .scalars import Integer, Scalar, c_char, c_size_t, c_ssize_t
 
 Expression = tuple[Any, ...]
@@ -18,6 +19,7 @@ Type = str | Kind
 _UNTYPED = Kind()
 """The target type of an argument that is None."""
 NO_NUMBER = "void"
+_LONG_DOUBLE = "Python cannot calculate with long double"
 PLACES = ("field", "[]")
 _TYPE_FIRST = ("value", "parameter", "cast", "pointer", "call", "apply", "object", "copy", "swap")
 """The operators whose first operand is the type of their result."""
@@ -30,6 +32,13 @@ class UntypedError(ValueError):
 
 def typed(value: Any) -> tuple[str, Any]:
     """Return an argument's type and value. A plain number has the type of a decimal literal."""
+    if isinstance(value, Typed):
+        return value._c_type_, c_value(value)
+    if isinstance(value, Constant):
+        type_ = getattr(value, "_c_type_", NO_NUMBER)
+        if type_ == "long double":
+            raise TypeError(_LONG_DOUBLE)
+        return type_, value
     if isinstance(value, ctypes.c_char):
         value = c_char.storage(ord(value.value))
     is_ctypes = isinstance(value, ctypes._SimpleCData)
@@ -60,9 +69,9 @@ def _declared(spelling: Any, bits: int | None = None) -> Type:
     if not isinstance(kind, Scalar):
         return target_of(kind)
     if kind.name == "long double":
-        raise TypeError("Python cannot calculate with long double")
+        raise TypeError(_LONG_DOUBLE)
     if not isinstance(kind, Integer):
-        return "bool" if kind.name == "bool" else f"float{kind.size * 8}"
+        return kind.c_type
     # Only gcc calculates in the width of a bit-field that is wider than an int.
     if bits is None or (bits > 32 and not TARGET.startswith("linux")):
         bits = kind.size * 8

@@ -12,14 +12,15 @@ import functools
 import operator
 from typing import Any
 
+from ..memory.arrays import encode
 from ..memory.owner import allocate
 from ..memory.pointer import void
 from ..memory.view import Kind, Viewed, kind_of
 from .addresses import Address, field_of
 from .arithmetic import COMPARISONS, bits_of, calculate, common_type, convert, is_float
+from .constants import WideText, number_class
 from .derived import PointerKind, String
 from .expression_types import (
-    NO_NUMBER,
     PLACES,
     Expression,
     UntypedError,
@@ -31,19 +32,19 @@ from .expression_types import (
     typed,
 )
 from .record_kind import RecordKind
-from .scalars import c_char, c_ssize_t
+from .scalars import NAMED, Scalar, c_char, c_ssize_t
 
 
-def _parameter(type_: str, argument: Any) -> Any:
-    """Take an argument as a bound function does: in either sign, but not if it is too wide."""
-    given, value = typed(argument)
-    if given == NO_NUMBER or (is_float(given) and not is_float(type_)):
-        wanted = "a number" if is_float(type_) else "an integer"
-        raise TypeError(f"expected {wanted}, not {type(argument).__name__}")
-    bits = bits_of(type_)
-    if "int" in type_ and not -(1 << bits - 1) <= value < 1 << bits:
-        raise OverflowError(f"{value} does not fit in {type_}")
-    return convert(value, type_)
+def _parameter(spelling: Any, argument: Any) -> Any:
+    """Take a number as a bound function does. `_address` checks a pointer."""
+    kind = NAMED[spelling] if isinstance(spelling, str) else spelling
+    if not isinstance(kind, Scalar):
+        return argument
+    if isinstance(argument, bytes | str) and kind.size > 1:
+        argument = typed(argument)[1]  # a character constant
+    if is_float(kind.c_type) and isinstance(argument, int):
+        return convert(typed(argument)[1], kind.c_type)  # rounds only once
+    return convert(kind.check(argument), kind.c_type)
 
 
 def _number(expression: Expression) -> Any:
@@ -131,6 +132,8 @@ def _size(expression: Expression) -> int:
         if kind is void or getattr(kind, "is_opaque", False):
             raise TypeError(f"the size of {kind.name} is unknown")
         return kind.size
+    if isinstance(given, bytes | str) and not isinstance(given, WideText):
+        return getattr(given, "_size_", len(encode(given)) + 1)  # plain text is a string literal
     if isinstance(given, type | ctypes.Array):
         return ctypes.sizeof(given)
     if not is_number(expression):
@@ -154,12 +157,20 @@ def _choose(expression: Expression) -> Any:
 
 
 def _passed(expression: Expression) -> Any:
-    """Evaluate an argument for C. A `const char*` stays a pointer, and is not copied to bytes."""
+    """Evaluate an argument for C. A `const char*` stays a pointer, and is not copied to bytes.
+
+    An integer that C calculates keeps its type, so that it converts as in C.
+    """
     if expression[0] in (*PLACES, "pointer", "address", "+", "-", "?:"):
         with contextlib.suppress(UntypedError):
             if type_of(expression) is c_char:
                 return _address(expression)._replace(const=False).to_python()
-    return evaluate(expression)
+    value = evaluate(expression)
+    if type(value) is int and expression[0] != "argument":
+        with contextlib.suppress(UntypedError):
+            if isinstance(type_ := type_of(expression), str):
+                return number_class(type_)(value)
+    return value
 
 
 def _compare(symbol: str, operands: list[Expression]) -> int:
@@ -178,7 +189,7 @@ def evaluate(expression: Expression) -> Any:
     if symbol in ("argument", "value"):
         return operands[-1]
     if symbol == "parameter":
-        return _parameter(*operands) if isinstance(operands[0], str) else operands[1]
+        return _parameter(*operands)
     if symbol == "cast":
         return _cast(*operands)
     if symbol == "call":

@@ -16,8 +16,9 @@ from ..memory.pointer import Pointer
 from ..memory.view import Item, Kind, View
 from ..target import TARGET
 from .arithmetic import convert, wrapped
-from .constants import Typed, c_value, integer_class
+from .constants import Typed, c_value, number_class
 
+_N = TypeVar("_N", int, float)
 _E = TypeVar("_E", bound=type["IntEnum"])
 
 
@@ -29,8 +30,14 @@ class Scalar(Kind):
     def __init__(self, name: str, storage: Any, family: str, pointer_class: Any) -> None:
         self.name, self.storage, self.pointer_class = name, storage, pointer_class
         self.item = (family, ctypes.sizeof(storage))
+        self.c_type = name if name in ("bool", "long double") else f"float{self.item[1] * 8}"
+        """Its name in `arithmetic`."""
         if "_element_" not in vars(pointer_class):
             pointer_class._element_ = self
+
+    def constant(self, value: _N) -> _N:
+        """Return a header's constant of this type."""
+        return number_class(self.c_type)(value)  # type: ignore[no-any-return]
 
     def check(self, value: Any, bits: int | None = None) -> Any:
         """Return a plain Python number of this type, or of a bit-field of it, or raise."""
@@ -97,10 +104,6 @@ class Integer(Scalar):
     def _range(self, bits: int) -> tuple[int, int]:
         lowest = -(1 << bits - 1) if self.signed else 0
         return lowest, lowest + (1 << bits) - 1
-
-    def constant(self, value: int) -> int:
-        """Return a header's constant of this type."""
-        return integer_class(self.c_type)(value)
 
     def accepts(self, item: Item) -> bool:
         if isinstance(item, type) or item[1] != self.item[1]:
@@ -233,5 +236,13 @@ c_double = Scalar("double", ctypes.c_double, "float", arrays.DoublePointer)
 c_longdouble = Scalar("long double", ctypes.c_longdouble, "float", arrays.ArrayPointer)
 c_int8, c_uint8, c_int16, c_uint16 = c_byte, c_ubyte, c_short, c_ushort
 c_int32, c_uint32 = c_int, c_uint
+NAMED = {
+    each.c_type: each
+    for each in (
+        *(c_int8, c_int16, c_int32, c_int64, c_uint8, c_uint16, c_uint32, c_uint64),
+        *(c_bool, c_float, c_double),
+    )
+}
+"""The type of each name that `arithmetic` has."""
 c_enum = c_int if _WINDOWS else c_uint
 """What the target's compiler makes of an enum whose values are small and not negative."""

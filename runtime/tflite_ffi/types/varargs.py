@@ -9,23 +9,45 @@ from typing import Any
 
 from ..errors import ClosedError
 from ..memory.arrays import encode
-from ..memory.pointer import void
+from ..memory.pointer import Pointer, void
 from ..memory.system import libc
 from ..memory.view import Kind
 from ..target import TARGET
 from .constants import Typed, c_value
 from .derived import Argument, ConstPtr, String
-from .scalars import c_int64, c_uint64
+from .scalars import (
+    Integer,
+    c_byte,
+    c_int,
+    c_int64,
+    c_long,
+    c_short,
+    c_size_t,
+    c_ssize_t,
+    c_ubyte,
+    c_uint,
+    c_uint64,
+    c_ulong,
+    c_ushort,
+)
 
 # Where va_list is a struct, reading an argument changes it, so each use gets a copy.
 _STATE_SIZE = {"linux-x86_64": 24, "macos-x86_64": 24, "linux-arm64": 32}.get(TARGET)
 _ANY_POINTER = ConstPtr[void]
-_CONVERSION = re.compile(rb"%[-+ #0']*(\*|\d*)(?:\.(\*|\d*))?(?:hh|ll|[hljzt])?(.?)", re.DOTALL)
+_CONVERSION = re.compile(rb"%[-+ #0']*(\*|\d*)(?:\.(\*|\d*))?(hh|ll|[hljzt]|)(.?)", re.DOTALL)
 _WANTED = {
     **dict.fromkeys(b"diouxXc", "an integer"),
     **dict.fromkeys(b"aAeEfFgG", "a float"),
     ord("s"): "text",
     ord("p"): "a pointer",
+}
+_SIGNED_AND_UNSIGNED = {
+    b"": (c_int, c_uint),
+    b"hh": (c_byte, c_ubyte),
+    b"h": (c_short, c_ushort),
+    b"l": (c_long, c_ulong),
+    **dict.fromkeys((b"ll", b"j"), (c_int64, c_uint64)),
+    **dict.fromkeys((b"z", b"t"), (c_ssize_t, c_size_t)),
 }
 
 
@@ -98,25 +120,34 @@ def promote(value: Any) -> Any:
 def check_format(function: str, template: Any, given: Sequence[Any]) -> None:
     """Raise unless the variable arguments of a call are what its `printf` format asks for."""
     source = String.locate(template)
-    wanted = []
-    for width, precision, letter in _CONVERSION.findall(String.from_c(source.address) or b""):
+    wanted: list[tuple[str, Integer]] = []
+    for width, precision, length, letter in _CONVERSION.findall(
+        String.from_c(source.address) or b""
+    ):
         if letter != b"%":
             if not letter or letter[0] not in _WANTED:
                 raise ValueError(
                     f"{function}(): %{letter.decode('latin-1')} is not supported; write %% for a %"
                 )
-            wanted += ["an integer"] * [width, precision].count(b"*") + [_WANTED[letter[0]]]
+            kind = c_int if letter == b"c" else _SIGNED_AND_UNSIGNED[length][letter in b"ouxX"]
+            wanted += [("an integer", c_int)] * [width, precision].count(b"*")
+            wanted.append((_WANTED[letter[0]], kind))
     if len(given) < len(wanted):
         raise TypeError(
             f"{function}(): the format takes {len(wanted)} values, not {len(given)}; "
             "write %% for a %"
         )
-    for place, (what, value) in enumerate(zip(wanted, given, strict=False), 1):
+    for place, ((what, kind), value) in enumerate(zip(wanted, given, strict=False), 1):
         if not _is(what, value):
             raise TypeError(
                 f"{function}(): value {place} of the format must be {what}, "
                 f"not {type(value).__name__}"
             )
+        if what == "an integer" and hasattr(value, "__index__") and not isinstance(value, Pointer):
+            try:
+                kind.check(value)
+            except OverflowError as error:
+                raise OverflowError(f"{function}(): value {place} of the format: {error}") from None
 
 
 def _is(what: str, value: Any) -> bool:

@@ -10,6 +10,7 @@ from ...model.validation import place
 from ...surface.callback_classes import CallbackClass
 from ...surface.identifiers import Namespace, class_body_identifier
 from . import view
+from .constants import constant_of, typed_literal
 from .context import Context
 from .ctypes_spelling import is_text, pointee
 from .formulas import formula_refusal, lower_formula
@@ -119,9 +120,7 @@ class Lowered:
         elif isinstance(declaration, ir.Enum):
             self._enum(declaration)
         elif isinstance(declaration, ir.Constant):
-            self._constant(
-                header, self._names.of[declaration.name], declaration.value, declaration.address
-            )
+            self._constant(declaration)
         elif isinstance(declaration, ir.Typedef) and not self._class_of(declaration):
             self._typedef(declaration)
         elif isinstance(declaration, ir.Variable):
@@ -185,7 +184,7 @@ class Lowered:
         visible = [member for member in enum.members if member.name in self._names.enumerators]
         if enum.name in self._names.inline:
             for member in visible:
-                self._constant(enum.header, self._names.of[member.name], member.value)
+                self._constant(constant_of(member, enum))
             return
         context, name = self._context, self._names.of[enum.name]
         inside = Namespace().claim_all(
@@ -211,15 +210,15 @@ class Lowered:
         )
         self._add("enums", enum.header, item)
 
-    def _constant(
-        self, header: str, name: str, value: float | bytes | str, address: bool = False
-    ) -> None:
-        if address:
-            hint = self._context.runtime_class("VoidPointer")
+    def _constant(self, constant: ir.Constant) -> None:
+        context, name, value = self._context, self._names.of[constant.name], constant.value
+        if constant.address:
+            hint = context.runtime_class("VoidPointer")
             text = f"{hint}({value:#x})"  # type: ignore[str-bytes-safe]
         else:
-            text, hint = literal(value), self._context.hints.builtin(type(value).__name__)
-        self._add("constants", header, view.Assignment(name, text, f"{name}: {hint}"))
+            text = typed_literal(constant, context.index, context.code.ffi)
+            hint = context.hints.builtin(type(value).__name__)
+        self._add("constants", constant.header, view.Assignment(name, text, f"{name}: {hint}"))
 
     def _typedef(self, typedef: ir.Typedef) -> None:
         context, name = self._context, self._names.of[typedef.name]

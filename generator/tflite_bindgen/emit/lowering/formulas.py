@@ -113,6 +113,8 @@ class _Spelling:
             value = first.encode("utf-8", "surrogateescape") if isinstance(first, str) else first
             return ['"value"', type_, literal(value)]
         if node.operator == "parameter" and isinstance(first, int):
+            if node.type == ir.Primitive("char"):  # which takes a byte of either sign
+                type_ = context.ctypes(node.type, self._site)
             kind = ['"argument"'] if type_ == '"void"' else ['"parameter"', type_]
             return [*kind, self._parameters[first]]
         if node.operator == "cast":

@@ -7,11 +7,13 @@ import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from ...model import ir
 from ...presets.preset import Preset
 from ...surface.identifiers import Namespace
 from ...surface.lineage import Known, Lineage, letter_of, marks
 from ...surface.surface import Surface, surfaces_of
 from . import view
+from .constants import constants_of, typed_literal
 from .context import Context
 from .declarations import Lowered, names_in
 from .modules import build_module, merge, openings
@@ -124,8 +126,24 @@ class Releases:
             table("modules", lambda target: _pairs(dict(sorted(self._letters.items())))),
             table("variants", lambda target: _by_pattern(self.lineages[target].patterns)),
             table("enumerators", enumerators),
-            table("constants", lambda target: _pairs(self.lineages[target].constants())),
+            table("constants", lambda target: self._constants(target, ffi)),
         )
+
+    def _constants(self, target: str, ffi: str) -> list[str]:
+        surfaces = [each.get(target) for each in self.surfaces]
+        declared = [constants_of(each) if each else {} for each in surfaces]
+
+        def spelled(name: str, value: Any, constants: Mapping[str, ir.Constant]) -> str:
+            # An enumerator that has left its enum keeps its value in the releases that lack it.
+            constant = constants.get(name) or ir.Constant(name=name, header="", value=value)
+            index = self._shown[target].index
+            return "None" if value is None else typed_literal(constant, index, ffi)
+
+        return [
+            f"{literal(name)}: "
+            + _nested("()", [spelled(name, *each) for each in zip(row, declared, strict=True)])
+            for name, row in self.lineages[target].constants().items()
+        ]
 
 
 def _pairs(rows: Mapping[str, Any]) -> list[str]:
