@@ -170,8 +170,10 @@ def getters_of(World):
             World.NOT_GETTERS, function.name
         ):
             given = function.parameters.items()
-            for name, kind in [(n, k) for n, k in given if takes_record(k) and n not in outs][-1:]:
-                found.setdefault(kind.target.storage, []).append((function, name, outs))
+            records = [(n, k.target) for n, k in given if takes_record(k) and n not in outs]
+            handles = [each for each in records if each[1].is_opaque]
+            for name, record in handles[-1:] or records[:1]:
+                found.setdefault(record.storage, []).append((function, name, outs))
     return found
 
 
