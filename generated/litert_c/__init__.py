@@ -7,9 +7,9 @@ used, and the library is loaded by the first call; `load(path)` chooses another.
 
 import tflite_ffi as ffi
 
-if getattr(ffi, "INTERFACE", 1) != 2:
+if getattr(ffi, "INTERFACE", 1) != 3:
     raise ImportError(
-        f"{__name__} was generated for interface 2 of tflite_ffi, and the one at "
+        f"{__name__} was generated for interface 3 of tflite_ffi, and the one at "
         f"{ffi.__file__} has another; regenerate it with `tflite-bindgen generate`"
     )
 

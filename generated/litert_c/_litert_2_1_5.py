@@ -25,11 +25,10 @@ kLiteRtIntelOpenVinoDeviceTypeAUTO = LiteRtIntelOpenVinoDeviceType.kLiteRtIntelO
 
 
 @package.declare(
-    ffi.Use("builder", nullable=False),
+    ffi.Use("builder", copies=("per_channel_quantization",), nullable=False),
     ffi.Use("weights", nullable=True),
-    ffi.Use("per_channel_quantization", copied_by=("builder",)),
     ffi.Use("name", nullable=True),
-    ffi.Use("new_tensor", direction="out", nullable=False, extent="one"),
+    ffi.Use("new_tensor", direction="out", extent="one", nullable=False),
     ffi.Use("*new_tensor", view_of="builder"),
     success=(0,),
     varies=True,
@@ -87,7 +86,7 @@ def LiteRtSetEnvironmentOptionsValue(
 
 @package.declare(
     ffi.Use("filename", nullable=False),
-    ffi.Use("model", direction="out", nullable=False, extent="one"),
+    ffi.Use("model", direction="out", extent="one", nullable=False),
     ffi.Use("*model", frees_with="LiteRtDestroyModel"),
     success=(0,),
     varies=True,
@@ -109,9 +108,9 @@ def LiteRtCreateModelFromFile(
 
 
 @package.declare(
-    ffi.Use("buffer_addr", nullable=False, extent=ffi.Count("buffer_size"), kept_by=("*model",)),
-    ffi.Use("model", direction="out", nullable=False, extent="one"),
-    ffi.Use("*model", frees_with="LiteRtDestroyModel"),
+    ffi.Use("buffer_addr", extent=ffi.Count("buffer_size"), nullable=False),
+    ffi.Use("model", direction="out", extent="one", nullable=False),
+    ffi.Use("*model", frees_with="LiteRtDestroyModel", keeps=("buffer_addr",)),
     success=(0,),
     varies=True,
 )
@@ -124,17 +123,18 @@ def LiteRtCreateModelFromBuffer(
     """``LiteRtStatus LiteRtCreateModelFromBuffer(const void* buffer_addr, size_t buffer_size, LiteRtModel* model)``
 
     `buffer_addr` must have `buffer_size` elements.
-    `buffer_addr` stays alive as long as what C stores in `model`.
     You own what C stores in `model`: close() it, drop it, or call `LiteRtDestroyModel`.
     After a failure it is NULL.
-    Must not be None: `buffer_addr`, `model`.
+    `buffer_addr` stays alive as long as what C stores in `model`.
+    `buffer_addr` may be None only if `buffer_size` is 0.
+    Must not be None: `model`.
 
     From litert/c/litert_model.h.
     """
     return calls["LiteRtCreateModelFromBuffer"](buffer_addr, buffer_size, model)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtIntelOpenVinoOptionsSetDeviceType(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     device_type: api.LiteRtIntelOpenVinoDeviceType,
@@ -152,7 +152,7 @@ def LrtIntelOpenVinoOptionsSetDeviceType(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("device_type", direction="out", nullable=False, extent="one"),
+    ffi.Use("device_type", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtIntelOpenVinoOptionsGetDeviceType(

@@ -17,8 +17,8 @@ class LiteRtPatternFn(ffi.FunctionPointer):
     @package.callback(
         ffi.Use("builder", nullable=False),
         ffi.Use("op", nullable=False),
-        success=(0,),
         error=3,
+        success=(0,),
     )
     def call(
         self,
@@ -29,11 +29,10 @@ class LiteRtPatternFn(ffi.FunctionPointer):
 
 
 @package.declare(
-    ffi.Use("builder", nullable=False),
+    ffi.Use("builder", copies=("per_channel_quantization",), nullable=False),
     ffi.Use("weights", nullable=True),
-    ffi.Use("per_channel_quantization", copied_by=("builder",)),
     ffi.Use("name", nullable=True),
-    ffi.Use("new_tensor", direction="out", nullable=False, extent="one"),
+    ffi.Use("new_tensor", direction="out", extent="one", nullable=False),
     ffi.Use("*new_tensor", view_of="builder"),
     success=(0,),
     varies=True,
@@ -78,9 +77,9 @@ def LiteRtBuilderBuildTensor(
 
 @package.declare(
     ffi.Use("builder", nullable=False),
-    ffi.Use("data", nullable=False, extent=ffi.Count("size")),
+    ffi.Use("data", extent=ffi.Count("size"), nullable=False),
     ffi.Use("tensor", nullable=False),
-    ffi.Use("new_weights", direction="out", nullable=False, extent="one"),
+    ffi.Use("new_weights", direction="out", extent="one", nullable=False),
     ffi.Use("*new_weights", view_of="builder"),
     success=(0,),
 )
@@ -96,7 +95,8 @@ def LiteRtBuilderBuildWeights(
 
     `data` must have `size` elements.
     What C stores in `new_weights` lives inside `builder`, and is closed with it.
-    Must not be None: `builder`, `data`, `tensor`, `new_weights`.
+    `data` may be None only if `size` is 0.
+    Must not be None: `builder`, `tensor`, `new_weights`.
 
     From litert/c/litert_builder.h.
     """
@@ -105,11 +105,11 @@ def LiteRtBuilderBuildWeights(
 
 @package.declare(
     ffi.Use("builder", nullable=False),
-    ffi.Use("inputs", direction="in", nullable=False, extent=ffi.Count("num_inputs")),
+    ffi.Use("inputs", direction="in", extent=ffi.Count("num_inputs"), nullable=False),
     ffi.Use("*inputs", nullable=False),
-    ffi.Use("outputs", direction="in", nullable=False, extent=ffi.Count("num_outputs")),
+    ffi.Use("outputs", direction="in", extent=ffi.Count("num_outputs"), nullable=False),
     ffi.Use("*outputs", nullable=False),
-    ffi.Use("new_op", direction="out", nullable=False, extent="one"),
+    ffi.Use("new_op", direction="out", extent="one", nullable=False),
     ffi.Use("*new_op", view_of="builder"),
     success=(0,),
 )
@@ -128,7 +128,9 @@ def LiteRtBuilderBuildOp(
     `inputs` must have `num_inputs` elements.
     `outputs` must have `num_outputs` elements.
     What C stores in `new_op` lives inside `builder`, and is closed with it.
-    Must not be None: `builder`, `inputs`, `outputs`, `new_op`.
+    `inputs` may be None only if `num_inputs` is 0.
+    `outputs` may be None only if `num_outputs` is 0.
+    Must not be None: `builder`, `new_op`.
 
     From litert/c/litert_builder.h.
     """

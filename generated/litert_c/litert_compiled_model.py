@@ -14,7 +14,7 @@ class Check_cancelled_func_Pointer(ffi.FunctionPointer):
     From litert/c/litert_compiled_model.h.
     """
 
-    @package.callback(ffi.Use("arg0", nullable=False, extent="opaque"))
+    @package.callback(ffi.Use("arg0", extent="opaque", nullable=False))
     def call(
         self,
         arg0: ffi.Ptr[ffi.void],
@@ -23,11 +23,11 @@ class Check_cancelled_func_Pointer(ffi.FunctionPointer):
 
 
 @package.declare(
-    ffi.Use("environment", nullable=False, kept_by=("*compiled_model",)),
-    ffi.Use("model", nullable=False, kept_by=("*compiled_model",)),
-    ffi.Use("compilation_options", nullable=False, kept_by=("*compiled_model",)),
-    ffi.Use("compiled_model", direction="out", nullable=False, extent="one"),
-    ffi.Use("*compiled_model", frees_with="LiteRtDestroyCompiledModel"),
+    ffi.Use("environment", nullable=False),
+    ffi.Use("model", nullable=False),
+    ffi.Use("compilation_options", nullable=False),
+    ffi.Use("compiled_model", direction="out", extent="one", nullable=False),
+    ffi.Use("*compiled_model", frees_with="LiteRtDestroyCompiledModel", keeps=("compilation_options", "model", "environment")),
     success=(0,),
 )
 def LiteRtCreateCompiledModel(
@@ -39,11 +39,11 @@ def LiteRtCreateCompiledModel(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateCompiledModel(LiteRtEnvironment environment, LiteRtModel model, LiteRtOptions compilation_options, LiteRtCompiledModel* compiled_model)``
 
-    `environment` stays alive as long as what C stores in `compiled_model`.
-    `model` stays alive as long as what C stores in `compiled_model`.
-    `compilation_options` stays alive as long as what C stores in `compiled_model`.
     You own what C stores in `compiled_model`: close() it, drop it, or call `LiteRtDestroyCompiledModel`.
     After a failure it is NULL.
+    `compilation_options` stays alive as long as what C stores in `compiled_model`.
+    `model` stays alive as long as what C stores in `compiled_model`.
+    `environment` stays alive as long as what C stores in `compiled_model`.
     Must not be None: `environment`, `model`, `compilation_options`, `compiled_model`.
 
     From litert/c/litert_compiled_model.h.
@@ -58,8 +58,8 @@ def LiteRtCreateCompiledModel(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("buffer_requirements", direction="out", nullable=False, extent="one"),
-    ffi.Use("*buffer_requirements", view_of="compiled_model", fleeting=True),
+    ffi.Use("buffer_requirements", direction="out", extent="one", nullable=False),
+    ffi.Use("*buffer_requirements", fleeting=True, view_of="compiled_model"),
     success=(0,),
 )
 def LiteRtGetCompiledModelInputBufferRequirements(
@@ -72,7 +72,7 @@ def LiteRtGetCompiledModelInputBufferRequirements(
     """``LiteRtStatus LiteRtGetCompiledModelInputBufferRequirements(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, LiteRtParamIndex input_index, LiteRtTensorBufferRequirements* buffer_requirements)``
 
     What C stores in `buffer_requirements` lives inside `compiled_model`, and is closed with it.
-    A call that changes `compiled_model` closes it too.
+    A call that changes what what C stores in `buffer_requirements` lives in closes it too.
     Must not be None: `compiled_model`, `buffer_requirements`.
 
     From litert/c/litert_compiled_model.h.
@@ -87,8 +87,8 @@ def LiteRtGetCompiledModelInputBufferRequirements(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("buffer_requirements", direction="out", nullable=False, extent="one"),
-    ffi.Use("*buffer_requirements", view_of="compiled_model", fleeting=True),
+    ffi.Use("buffer_requirements", direction="out", extent="one", nullable=False),
+    ffi.Use("*buffer_requirements", fleeting=True, view_of="compiled_model"),
     success=(0,),
 )
 def LiteRtGetCompiledModelOutputBufferRequirements(
@@ -101,7 +101,7 @@ def LiteRtGetCompiledModelOutputBufferRequirements(
     """``LiteRtStatus LiteRtGetCompiledModelOutputBufferRequirements(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, LiteRtParamIndex output_index, LiteRtTensorBufferRequirements* buffer_requirements)``
 
     What C stores in `buffer_requirements` lives inside `compiled_model`, and is closed with it.
-    A call that changes `compiled_model` closes it too.
+    A call that changes what what C stores in `buffer_requirements` lives in closes it too.
     Must not be None: `compiled_model`, `buffer_requirements`.
 
     From litert/c/litert_compiled_model.h.
@@ -116,7 +116,7 @@ def LiteRtGetCompiledModelOutputBufferRequirements(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("layout", direction="out", nullable=False, extent="one"),
+    ffi.Use("layout", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetCompiledModelInputTensorLayout(
@@ -143,7 +143,7 @@ def LiteRtGetCompiledModelInputTensorLayout(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("layouts", direction="out", nullable=False, extent=ffi.Count("num_layouts")),
+    ffi.Use("layouts", direction="out", extent=ffi.Count("num_layouts"), nullable=False),
     success=(0,),
 )
 def LiteRtGetCompiledModelOutputTensorLayouts(
@@ -158,7 +158,8 @@ def LiteRtGetCompiledModelOutputTensorLayouts(
 
     C writes to `layouts`.
     `layouts` must have `num_layouts` elements.
-    Must not be None: `compiled_model`, `layouts`.
+    `layouts` may be None only if `num_layouts` is 0.
+    Must not be None: `compiled_model`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -173,7 +174,7 @@ def LiteRtGetCompiledModelOutputTensorLayouts(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("environment", direction="out", nullable=False, extent="one"),
+    ffi.Use("environment", direction="out", extent="one", nullable=False),
     ffi.Use("*environment", view_of="compiled_model"),
     success=(0,),
 )
@@ -194,9 +195,9 @@ def LiteRtGetCompiledModelEnvironment(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("input_buffers", direction="in", nullable=False, extent=ffi.Count("num_input_buffers")),
+    ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers"), nullable=False),
     ffi.Use("*input_buffers", nullable=True),
-    ffi.Use("output_buffers", direction="in", nullable=False, extent=ffi.Count("num_output_buffers")),
+    ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers"), nullable=False),
     ffi.Use("*output_buffers", nullable=False),
     success=(0,),
 )
@@ -213,7 +214,9 @@ def LiteRtRunCompiledModel(
 
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
-    Must not be None: `compiled_model`, `input_buffers`, `output_buffers`.
+    `input_buffers` may be None only if `num_input_buffers` is 0.
+    `output_buffers` may be None only if `num_output_buffers` is 0.
+    Must not be None: `compiled_model`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -229,9 +232,9 @@ def LiteRtRunCompiledModel(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("input_buffers", direction="in", nullable=False, extent=ffi.Count("num_input_buffers")),
+    ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers"), nullable=False),
     ffi.Use("*input_buffers", nullable=True),
-    ffi.Use("output_buffers", direction="in", nullable=False, extent=ffi.Count("num_output_buffers")),
+    ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers"), nullable=False),
     ffi.Use("*output_buffers", nullable=False),
     ffi.Use("options", nullable=True),
     success=(0,),
@@ -250,8 +253,10 @@ def LiteRtRunCompiledModelWithOptions(
 
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
+    `input_buffers` may be None only if `num_input_buffers` is 0.
+    `output_buffers` may be None only if `num_output_buffers` is 0.
     May be None: `options`.
-    Must not be None: `compiled_model`, `input_buffers`, `output_buffers`.
+    Must not be None: `compiled_model`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -268,11 +273,11 @@ def LiteRtRunCompiledModelWithOptions(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("input_buffers", direction="in", nullable=False, extent=ffi.Count("num_input_buffers")),
+    ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers"), nullable=False),
     ffi.Use("*input_buffers", nullable=True),
-    ffi.Use("output_buffers", direction="in", nullable=False, extent=ffi.Count("num_output_buffers")),
+    ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers"), nullable=False),
     ffi.Use("*output_buffers", nullable=False),
-    ffi.Use("async_", direction="out", nullable=True, extent="one"),
+    ffi.Use("async_", direction="out", extent="one", nullable=True),
     success=(0,),
 )
 def LiteRtRunCompiledModelAsync(
@@ -290,8 +295,10 @@ def LiteRtRunCompiledModelAsync(
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
     C writes to `async_`.
+    `input_buffers` may be None only if `num_input_buffers` is 0.
+    `output_buffers` may be None only if `num_output_buffers` is 0.
     May be None: `async_`.
-    Must not be None: `compiled_model`, `input_buffers`, `output_buffers`.
+    Must not be None: `compiled_model`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -308,11 +315,11 @@ def LiteRtRunCompiledModelAsync(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("input_buffers", direction="in", nullable=False, extent=ffi.Count("num_input_buffers")),
+    ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers"), nullable=False),
     ffi.Use("*input_buffers", nullable=True),
-    ffi.Use("output_buffers", direction="in", nullable=False, extent=ffi.Count("num_output_buffers")),
+    ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers"), nullable=False),
     ffi.Use("*output_buffers", nullable=False),
-    ffi.Use("async_", direction="out", nullable=True, extent="one"),
+    ffi.Use("async_", direction="out", extent="one", nullable=True),
     ffi.Use("options", nullable=True),
     success=(0,),
 )
@@ -332,8 +339,10 @@ def LiteRtRunCompiledModelAsyncWithOptions(
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
     C writes to `async_`.
+    `input_buffers` may be None only if `num_input_buffers` is 0.
+    `output_buffers` may be None only if `num_output_buffers` is 0.
     May be None: `async_`, `options`.
-    Must not be None: `compiled_model`, `input_buffers`, `output_buffers`.
+    Must not be None: `compiled_model`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -351,7 +360,7 @@ def LiteRtRunCompiledModelAsyncWithOptions(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("scheduling_info", nullable=True, extent="one"),
+    ffi.Use("scheduling_info", extent="one", nullable=True),
     success=(0,),
 )
 def LiteRtCompiledModelSetSchedulingInfo(
@@ -374,11 +383,11 @@ def LiteRtCompiledModelSetSchedulingInfo(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("input_buffers", direction="in", nullable=False, extent=ffi.Count("num_input_buffers")),
+    ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers"), nullable=False),
     ffi.Use("*input_buffers", nullable=True),
-    ffi.Use("output_buffers", direction="in", nullable=False, extent=ffi.Count("num_output_buffers")),
+    ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers"), nullable=False),
     ffi.Use("*output_buffers", nullable=False),
-    ffi.Use("scheduling_info", nullable=True, extent="one"),
+    ffi.Use("scheduling_info", extent="one", nullable=True),
     success=(0,),
 )
 def LiteRtRunCompiledModelWithSchedulingInfo(
@@ -395,8 +404,10 @@ def LiteRtRunCompiledModelWithSchedulingInfo(
 
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
+    `input_buffers` may be None only if `num_input_buffers` is 0.
+    `output_buffers` may be None only if `num_output_buffers` is 0.
     May be None: `scheduling_info`.
-    Must not be None: `compiled_model`, `input_buffers`, `output_buffers`.
+    Must not be None: `compiled_model`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -413,12 +424,12 @@ def LiteRtRunCompiledModelWithSchedulingInfo(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("input_buffers", direction="in", nullable=False, extent=ffi.Count("num_input_buffers")),
+    ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers"), nullable=False),
     ffi.Use("*input_buffers", nullable=True),
-    ffi.Use("output_buffers", direction="in", nullable=False, extent=ffi.Count("num_output_buffers")),
+    ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers"), nullable=False),
     ffi.Use("*output_buffers", nullable=False),
-    ffi.Use("async_", direction="out", nullable=True, extent="one"),
-    ffi.Use("scheduling_info", nullable=True, extent="one"),
+    ffi.Use("async_", direction="out", extent="one", nullable=True),
+    ffi.Use("scheduling_info", extent="one", nullable=True),
     success=(0,),
 )
 def LiteRtRunCompiledModelAsyncWithSchedulingInfo(
@@ -437,8 +448,10 @@ def LiteRtRunCompiledModelAsyncWithSchedulingInfo(
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
     C writes to `async_`.
+    `input_buffers` may be None only if `num_input_buffers` is 0.
+    `output_buffers` may be None only if `num_output_buffers` is 0.
     May be None: `async_`, `scheduling_info`.
-    Must not be None: `compiled_model`, `input_buffers`, `output_buffers`.
+    Must not be None: `compiled_model`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -455,11 +468,11 @@ def LiteRtRunCompiledModelAsyncWithSchedulingInfo(
 
 
 @package.declare(
-    ffi.Use("compiled_model", nullable=False),
-    ffi.Use("data", nullable=True, extent="opaque", kept_by=("compiled_model",)),
-    ffi.Use("check_cancelled_func", nullable=False, kept_by=("compiled_model",)),
-    success=(0,),
+    ffi.Use("compiled_model", keeps=("data", "check_cancelled_func"), nullable=False),
+    ffi.Use("data", extent="opaque", nullable=True),
+    ffi.Use("check_cancelled_func", nullable=False),
     replaces=True,
+    success=(0,),
 )
 def LiteRtSetCompiledModelCancellationFunction(
     compiled_model: ffi.Ptr[api.LiteRtCompiledModelT],
@@ -484,7 +497,7 @@ def LiteRtSetCompiledModelCancellationFunction(
     )
 
 
-@package.declare(ffi.Use("compiled_model", nullable=True, freed=True))
+@package.declare(ffi.Use("compiled_model", deletes=True, nullable=True))
 def LiteRtDestroyCompiledModel(
     compiled_model: ffi.Ptr[api.LiteRtCompiledModelT],
     /,
@@ -538,7 +551,7 @@ def LiteRtCompiledModelStopMetricsCollection(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("fully_accelerated", direction="out", nullable=False, extent="one"),
+    ffi.Use("fully_accelerated", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtCompiledModelIsFullyAccelerated(
@@ -561,7 +574,7 @@ def LiteRtCompiledModelIsFullyAccelerated(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("profiler", direction="out", nullable=False, extent="one"),
+    ffi.Use("profiler", direction="out", extent="one", nullable=False),
     ffi.Use("*profiler", view_of="compiled_model"),
     success=(0,),
 )
@@ -581,8 +594,8 @@ def LiteRtCompiledModelGetProfiler(
 
 
 @package.declare(
-    ffi.Use("compiled_model", nullable=False, changed=True),
-    ffi.Use("dims", nullable=False, extent=ffi.Count("dims_size")),
+    ffi.Use("compiled_model", changes=True, nullable=False),
+    ffi.Use("dims", extent=ffi.Count("dims_size"), nullable=False),
     success=(0,),
 )
 def LiteRtCompiledModelResizeInputTensor(
@@ -597,7 +610,8 @@ def LiteRtCompiledModelResizeInputTensor(
 
     Changes `compiled_model`, which closes the views that last only until then.
     `dims` must have `dims_size` elements.
-    Must not be None: `compiled_model`, `dims`.
+    `dims` may be None only if `dims_size` is 0.
+    Must not be None: `compiled_model`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -611,8 +625,8 @@ def LiteRtCompiledModelResizeInputTensor(
 
 
 @package.declare(
-    ffi.Use("compiled_model", nullable=False, changed=True),
-    ffi.Use("dims", nullable=False, extent=ffi.Count("dims_size")),
+    ffi.Use("compiled_model", changes=True, nullable=False),
+    ffi.Use("dims", extent=ffi.Count("dims_size"), nullable=False),
     success=(0,),
 )
 def LiteRtCompiledModelResizeInputTensorNonStrict(
@@ -627,7 +641,8 @@ def LiteRtCompiledModelResizeInputTensorNonStrict(
 
     Changes `compiled_model`, which closes the views that last only until then.
     `dims` must have `dims_size` elements.
-    Must not be None: `compiled_model`, `dims`.
+    `dims` may be None only if `dims_size` is 0.
+    Must not be None: `compiled_model`.
 
     From litert/c/litert_compiled_model.h.
     """
@@ -670,7 +685,7 @@ def LiteRtCompiledModelSetDispatchAnnotation(
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
     ffi.Use("key", nullable=False),
-    ffi.Use("value", direction="out", nullable=False, extent="one"),
+    ffi.Use("value", direction="out", extent="one", nullable=False),
     ffi.Use("*value", view_of="compiled_model"),
     success=(0,),
 )
@@ -722,7 +737,7 @@ def LiteRtCompiledModelRemoveDispatchAnnotation(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("format", nullable=False, is_format=True),
+    ffi.Use("format", nullable=False, printf=True),
     success=(0,),
 )
 def LiteRtCompiledModelReportError(
@@ -757,7 +772,7 @@ def LiteRtCompiledModelClearErrors(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("error_messages", direction="out", nullable=False, extent="one"),
+    ffi.Use("error_messages", direction="out", extent="one", nullable=False),
     ffi.Use("*error_messages", extent="text", frees_with="free"),
     success=(0,),
 )

@@ -190,7 +190,7 @@ def LiteRtCompiledModelGetDispatchAnnotation(
     compiled_model: LiteRtCompiledModelT | hints.Address,
     signature_index: int,
     key: hints.Text,
-    value: ffi.PointerPointer | hints.Memory,
+    value: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelRemoveDispatchAnnotation(
@@ -211,6 +211,6 @@ def LiteRtCompiledModelClearErrors(
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelGetErrorMessages(
     compiled_model: LiteRtCompiledModelT | hints.Address,
-    error_messages: ffi.PointerPointer | hints.Memory,
+    error_messages: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...

@@ -35,7 +35,7 @@ class Payload_deleter_Pointer(ffi.FunctionPointer):
     From litert/c/options/litert_compiler_options.h.
     """
 
-    @package.callback(ffi.Use("arg0", nullable=False, extent="opaque"))
+    @package.callback(ffi.Use("arg0", extent="opaque", nullable=False))
     def call(
         self,
         arg0: ffi.Ptr[ffi.void],
@@ -44,7 +44,7 @@ class Payload_deleter_Pointer(ffi.FunctionPointer):
 
 
 @package.declare(
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
     ffi.Use("*options", frees_with="LrtDestroyCompilerOptions"),
     success=(0,),
 )
@@ -63,7 +63,7 @@ def LrtCreateCompilerOptions(
     return calls["LrtCreateCompilerOptions"](options)
 
 
-@package.declare(ffi.Use("options", nullable=True, freed=True))
+@package.declare(ffi.Use("options", deletes=True, nullable=True))
 def LrtDestroyCompilerOptions(
     options: ffi.Ptr[api.LrtCompilerOptions],
     /,
@@ -80,11 +80,11 @@ def LrtDestroyCompilerOptions(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("identifier", direction="out", extent="one", nullable=False),
     ffi.Use("*identifier", static=True),
-    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", extent="one", nullable=False),
     ffi.Use("*payload", extent="opaque", static=True),
-    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload_deleter", direction="out", extent="one", nullable=False),
     ffi.Use("*payload_deleter", static=True),
     success=(0,),
 )
@@ -121,7 +121,7 @@ def LrtGetCompilerOptionsIdentifier() -> ffi.String:
     return calls["LrtGetCompilerOptionsIdentifier"]()
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetCompilerOptionsPartitionStrategy(
     options: ffi.Ptr[api.LrtCompilerOptions],
     partition_strategy: api.LiteRtCompilerOptionsPartitionStrategy,
@@ -139,7 +139,7 @@ def LrtSetCompilerOptionsPartitionStrategy(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("partition_strategy", direction="out", nullable=False, extent="one"),
+    ffi.Use("partition_strategy", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetCompilerOptionsPartitionStrategy(
@@ -157,7 +157,7 @@ def LrtGetCompilerOptionsPartitionStrategy(
     return calls["LrtGetCompilerOptionsPartitionStrategy"](options, partition_strategy)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetCompilerOptionsDummyOption(
     options: ffi.Ptr[api.LrtCompilerOptions],
     dummy_option: ffi.c_bool,
@@ -175,7 +175,7 @@ def LrtSetCompilerOptionsDummyOption(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("dummy_option", direction="out", nullable=False, extent="one"),
+    ffi.Use("dummy_option", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetCompilerOptionsDummyOption(
@@ -193,7 +193,7 @@ def LrtGetCompilerOptionsDummyOption(
     return calls["LrtGetCompilerOptionsDummyOption"](options, dummy_option)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetCompilerOptionsMaxPartitions(
     options: ffi.Ptr[api.LrtCompilerOptions],
     max_partitions: ffi.c_size_t,
@@ -211,7 +211,7 @@ def LrtSetCompilerOptionsMaxPartitions(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("max_partitions", direction="out", nullable=False, extent="one"),
+    ffi.Use("max_partitions", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetCompilerOptionsMaxPartitions(

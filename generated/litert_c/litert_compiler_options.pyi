@@ -37,7 +37,7 @@ def LrtDestroyCompilerOptions(
 ) -> None: ...
 def LrtGetOpaqueCompilerOptionsData(
     options: LrtCompilerOptions | hints.Address,
-    identifier: ffi.PointerPointer | hints.Memory,
+    identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,

@@ -32,7 +32,7 @@ class LrtCpuOptions(ffi.Opaque):
 
 
 @package.declare(
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
     ffi.Use("*options", frees_with="LrtDestroyCpuOptions"),
     success=(0,),
 )
@@ -51,7 +51,7 @@ def LrtCreateCpuOptions(
     return calls["LrtCreateCpuOptions"](options)
 
 
-@package.declare(ffi.Use("options", nullable=True, freed=True))
+@package.declare(ffi.Use("options", deletes=True, nullable=True))
 def LrtDestroyCpuOptions(
     options: ffi.Ptr[api.LrtCpuOptions],
     /,
@@ -68,11 +68,11 @@ def LrtDestroyCpuOptions(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("identifier", direction="out", extent="one", nullable=False),
     ffi.Use("*identifier", static=True),
-    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", extent="one", nullable=False),
     ffi.Use("*payload", extent="opaque", static=True),
-    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload_deleter", direction="out", extent="one", nullable=False),
     ffi.Use("*payload_deleter", static=True),
     success=(0,),
 )
@@ -109,7 +109,7 @@ def LrtGetCpuOptionsIdentifier() -> ffi.String:
     return calls["LrtGetCpuOptionsIdentifier"]()
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetCpuOptionsKernelMode(
     options: ffi.Ptr[api.LrtCpuOptions],
     mode: api.LiteRtCpuKernelMode,
@@ -127,7 +127,7 @@ def LrtSetCpuOptionsKernelMode(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("mode", direction="out", nullable=False, extent="one"),
+    ffi.Use("mode", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetCpuOptionsKernelMode(
@@ -145,7 +145,7 @@ def LrtGetCpuOptionsKernelMode(
     return calls["LrtGetCpuOptionsKernelMode"](options, mode)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetCpuOptionsEnableYNNPack(
     options: ffi.Ptr[api.LrtCpuOptions],
     enable_ynnpack: ffi.c_bool,
@@ -163,7 +163,7 @@ def LrtSetCpuOptionsEnableYNNPack(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("enable_ynnpack", direction="out", nullable=False, extent="one"),
+    ffi.Use("enable_ynnpack", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetCpuOptionsEnableYNNPack(
@@ -181,7 +181,7 @@ def LrtGetCpuOptionsEnableYNNPack(
     return calls["LrtGetCpuOptionsEnableYNNPack"](options, enable_ynnpack)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetCpuOptionsNumThread(
     options: ffi.Ptr[api.LrtCpuOptions],
     num_threads: ffi.c_int,
@@ -199,7 +199,7 @@ def LrtSetCpuOptionsNumThread(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("num_threads", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_threads", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetCpuOptionsNumThread(
@@ -217,7 +217,7 @@ def LrtGetCpuOptionsNumThread(
     return calls["LrtGetCpuOptionsNumThread"](options, num_threads)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetCpuOptionsXNNPackFlags(
     options: ffi.Ptr[api.LrtCpuOptions],
     flags: ffi.c_uint32,
@@ -235,7 +235,7 @@ def LrtSetCpuOptionsXNNPackFlags(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("flags", direction="out", nullable=False, extent="one"),
+    ffi.Use("flags", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetCpuOptionsXNNPackFlags(
@@ -253,7 +253,7 @@ def LrtGetCpuOptionsXNNPackFlags(
     return calls["LrtGetCpuOptionsXNNPackFlags"](options, flags)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetCpuOptionsHintFullyDelegatedToSingleDelegate(
     options: ffi.Ptr[api.LrtCpuOptions],
     hint_fully_delegated_to_single_delegate: ffi.c_bool,
@@ -273,7 +273,7 @@ def LrtSetCpuOptionsHintFullyDelegatedToSingleDelegate(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("options", changes=True, nullable=False),
     ffi.Use("path", nullable=False),
     success=(0,),
 )
@@ -294,8 +294,8 @@ def LrtSetCpuOptionsXnnPackWeightCachePath(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("path", direction="out", nullable=False, extent="one"),
-    ffi.Use("*path", view_of="options", fleeting=True),
+    ffi.Use("path", direction="out", extent="one", nullable=False),
+    ffi.Use("*path", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LrtGetCpuOptionsXnnPackWeightCachePath(
@@ -306,7 +306,7 @@ def LrtGetCpuOptionsXnnPackWeightCachePath(
     """``LiteRtStatus LrtGetCpuOptionsXnnPackWeightCachePath(const LrtCpuOptions* options, const char** path)``
 
     What C stores in `path` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `path` lives in closes it too.
     Must not be None: `options`, `path`.
 
     From litert/c/options/litert_cpu_options.h.
@@ -314,7 +314,7 @@ def LrtGetCpuOptionsXnnPackWeightCachePath(
     return calls["LrtGetCpuOptionsXnnPackWeightCachePath"](options, path)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetCpuOptionsXnnPackWeightCacheFileDescriptor(
     options: ffi.Ptr[api.LrtCpuOptions],
     fd: ffi.c_int,
@@ -332,7 +332,7 @@ def LrtSetCpuOptionsXnnPackWeightCacheFileDescriptor(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("fd", direction="out", nullable=False, extent="one"),
+    ffi.Use("fd", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetCpuOptionsXnnPackWeightCacheFileDescriptor(

@@ -33,7 +33,7 @@ def LrtDestroyCpuOptions(
 ) -> None: ...
 def LrtGetOpaqueCpuOptionsData(
     options: LrtCpuOptions | hints.Address,
-    identifier: ffi.PointerPointer | hints.Memory,
+    identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
@@ -91,7 +91,7 @@ def LrtSetCpuOptionsXnnPackWeightCachePath(
 ) -> LiteRtStatus: ...
 def LrtGetCpuOptionsXnnPackWeightCachePath(
     options: LrtCpuOptions | hints.Address,
-    path: ffi.PointerPointer | hints.Memory,
+    path: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtSetCpuOptionsXnnPackWeightCacheFileDescriptor(

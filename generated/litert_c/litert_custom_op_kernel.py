@@ -17,16 +17,18 @@ class LiteRtCustomOpKernel(ffi.Struct):
         """``LiteRtStatus (*Init)(void* user_data, const void* init_data, size_t init_data_size)``
 
         `init_data` must have `init_data_size` elements.
-        Must not be None: `user_data`, `init_data`.
+        `init_data` may be None only if `init_data_size` is 0.
+        Must not be None: `user_data`.
 
         From litert/c/litert_custom_op_kernel.h.
         """
 
         @package.callback(
-            ffi.Use("user_data", nullable=False, extent="opaque"),
-            ffi.Use("init_data", nullable=False, extent=ffi.Count("init_data_size")),
-            success=(0,),
+            ffi.Use("user_data", extent="opaque", nullable=False),
+            ffi.Use("init_data", extent=ffi.Count("init_data_size"), nullable=False),
             error=3,
+            success=(0,),
+            member="LiteRtCustomOpKernel.Init",
         )
         def call(
             self,
@@ -42,17 +44,20 @@ class LiteRtCustomOpKernel(ffi.Struct):
         `input_layouts` must have `num_inputs` elements.
         C writes to `output_layouts`.
         `output_layouts` must have `num_outputs` elements.
-        Must not be None: `user_data`, `input_layouts`, `output_layouts`.
+        `input_layouts` may be None only if `num_inputs` is 0.
+        `output_layouts` may be None only if `num_outputs` is 0.
+        Must not be None: `user_data`.
 
         From litert/c/litert_custom_op_kernel.h.
         """
 
         @package.callback(
-            ffi.Use("user_data", nullable=False, extent="opaque"),
-            ffi.Use("input_layouts", nullable=False, extent=ffi.Count("num_inputs")),
-            ffi.Use("output_layouts", direction="out", nullable=False, extent=ffi.Count("num_outputs")),
-            success=(0,),
+            ffi.Use("user_data", extent="opaque", nullable=False),
+            ffi.Use("input_layouts", extent=ffi.Count("num_inputs"), nullable=False),
+            ffi.Use("output_layouts", direction="out", extent=ffi.Count("num_outputs"), nullable=False),
             error=3,
+            success=(0,),
+            member="LiteRtCustomOpKernel.GetOutputLayouts",
         )
         def call(
             self,
@@ -69,19 +74,21 @@ class LiteRtCustomOpKernel(ffi.Struct):
 
         `inputs` must have `num_inputs` elements.
         `outputs` must have `num_outputs` elements.
-        Must not be None: `user_data`, `outputs`.
+        `outputs` may be None only if `num_outputs` is 0.
+        Must not be None: `user_data`.
 
         From litert/c/litert_custom_op_kernel.h.
         """
 
         @package.callback(
-            ffi.Use("user_data", nullable=False, extent="opaque"),
+            ffi.Use("user_data", extent="opaque", nullable=False),
             ffi.Use("inputs", extent=ffi.Count("num_inputs")),
             ffi.Use("*inputs", nullable=False),
-            ffi.Use("outputs", direction="in", nullable=False, extent=ffi.Count("num_outputs")),
+            ffi.Use("outputs", direction="in", extent=ffi.Count("num_outputs"), nullable=False),
             ffi.Use("*outputs", nullable=False),
-            success=(0,),
             error=3,
+            success=(0,),
+            member="LiteRtCustomOpKernel.Run",
         )
         def call(
             self,
@@ -102,9 +109,10 @@ class LiteRtCustomOpKernel(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("user_data", nullable=False, extent="opaque"),
-            success=(0,),
+            ffi.Use("user_data", extent="opaque", nullable=False),
             error=3,
+            success=(0,),
+            member="LiteRtCustomOpKernel.Destroy",
         )
         def call(
             self,

@@ -37,12 +37,12 @@ class CreateCustomTensorBuffer(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("device_id", nullable=False, extent="opaque"),
-        ffi.Use("queue_id", nullable=False, extent="opaque"),
-        ffi.Use("tensor_type", nullable=False, extent="one"),
+        ffi.Use("device_id", extent="opaque", nullable=False),
+        ffi.Use("queue_id", extent="opaque", nullable=False),
+        ffi.Use("tensor_type", extent="one", nullable=False),
         ffi.Use("hw_memory_info", direction="out", extent="one"),
-        success=(0,),
         error=3,
+        success=(0,),
     )
     def call(
         self,
@@ -67,13 +67,13 @@ class ImportCustomTensorBuffer(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("device_id", nullable=False, extent="opaque"),
-        ffi.Use("queue_id", nullable=False, extent="opaque"),
-        ffi.Use("tensor_type", nullable=False, extent="one"),
-        ffi.Use("hw_buffer_handle", nullable=False, extent="opaque"),
+        ffi.Use("device_id", extent="opaque", nullable=False),
+        ffi.Use("queue_id", extent="opaque", nullable=False),
+        ffi.Use("tensor_type", extent="one", nullable=False),
+        ffi.Use("hw_buffer_handle", extent="opaque", nullable=False),
         ffi.Use("hw_memory_info", direction="out", extent="one"),
-        success=(0,),
         error=3,
+        success=(0,),
     )
     def call(
         self,
@@ -113,10 +113,10 @@ class LockCustomTensorBuffer(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("host_memory_ptr", direction="out", nullable=False, extent="one"),
+        ffi.Use("host_memory_ptr", direction="out", extent="one", nullable=False),
         ffi.Use("*host_memory_ptr", extent="opaque"),
-        success=(0,),
         error=3,
+        success=(0,),
     )
     def call(
         self,

@@ -7,9 +7,9 @@ __getattr__ = package.resolve
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, extent=ffi.Count("num_options"), copied_by=("*environment",)),
-    ffi.Use("environment", direction="out", nullable=False, extent="one"),
-    ffi.Use("*environment", frees_with="LiteRtDestroyEnvironment"),
+    ffi.Use("options", extent=ffi.Count("num_options"), nullable=False),
+    ffi.Use("environment", direction="out", extent="one", nullable=False),
+    ffi.Use("*environment", copies=("options",), frees_with="LiteRtDestroyEnvironment"),
     success=(0,),
 )
 def LiteRtCreateEnvironment(
@@ -21,17 +21,18 @@ def LiteRtCreateEnvironment(
     """``LiteRtStatus LiteRtCreateEnvironment(int num_options, const LiteRtEnvOption* options, LiteRtEnvironment* environment)``
 
     `options` must have `num_options` elements.
-    What `options` borrows stays alive as long as what C stores in `environment`.
     You own what C stores in `environment`: close() it, drop it, or call `LiteRtDestroyEnvironment`.
     After a failure it is NULL.
-    Must not be None: `options`, `environment`.
+    What `options` borrows stays alive as long as what C stores in `environment`.
+    `options` may be None only if `num_options` is 0.
+    Must not be None: `environment`.
 
     From litert/c/litert_environment.h.
     """
     return calls["LiteRtCreateEnvironment"](num_options, options, environment)
 
 
-@package.declare(ffi.Use("environment", nullable=True, freed=True))
+@package.declare(ffi.Use("environment", deletes=True, nullable=True))
 def LiteRtDestroyEnvironment(
     environment: ffi.Ptr[api.LiteRtEnvironmentT],
     /,
@@ -48,7 +49,7 @@ def LiteRtDestroyEnvironment(
 
 @package.declare(
     ffi.Use("environment", nullable=False),
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
     ffi.Use("*options", view_of="environment"),
     success=(0,),
 )
@@ -68,8 +69,8 @@ def LiteRtGetEnvironmentOptions(
 
 
 @package.declare(
-    ffi.Use("environment", nullable=False),
-    ffi.Use("options", nullable=False, extent=ffi.Count("num_options"), copied_by=("environment",)),
+    ffi.Use("environment", copies=("options",), nullable=False),
+    ffi.Use("options", extent=ffi.Count("num_options"), nullable=False),
     success=(0,),
 )
 def LiteRtAddEnvironmentOptions(
@@ -81,9 +82,10 @@ def LiteRtAddEnvironmentOptions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtAddEnvironmentOptions(LiteRtEnvironment environment, int num_options, const LiteRtEnvOption* options, bool overwrite)``
 
-    `options` must have `num_options` elements.
     What `options` borrows stays alive as long as `environment`.
-    Must not be None: `environment`, `options`.
+    `options` must have `num_options` elements.
+    `options` may be None only if `num_options` is 0.
+    Must not be None: `environment`.
 
     From litert/c/litert_environment.h.
     """
@@ -96,8 +98,8 @@ def LiteRtAddEnvironmentOptions(
 
 
 @package.declare(
-    ffi.Use("environment", nullable=False),
-    ffi.Use("options", nullable=False, extent=ffi.Count("num_options"), copied_by=("environment",)),
+    ffi.Use("environment", copies=("options",), nullable=False),
+    ffi.Use("options", extent=ffi.Count("num_options"), nullable=False),
     success=(0,),
 )
 def LiteRtGpuEnvironmentCreate(
@@ -108,9 +110,10 @@ def LiteRtGpuEnvironmentCreate(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGpuEnvironmentCreate(LiteRtEnvironment environment, int num_options, const LiteRtEnvOption* options)``
 
-    `options` must have `num_options` elements.
     What `options` borrows stays alive as long as `environment`.
-    Must not be None: `environment`, `options`.
+    `options` must have `num_options` elements.
+    `options` may be None only if `num_options` is 0.
+    Must not be None: `environment`.
 
     From litert/c/litert_environment.h.
     """
@@ -119,7 +122,7 @@ def LiteRtGpuEnvironmentCreate(
 
 @package.declare(
     ffi.Use("environment", nullable=False),
-    ffi.Use("is_supported", direction="out", nullable=False, extent="one"),
+    ffi.Use("is_supported", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtEnvironmentSupportsClGlInterop(
@@ -139,7 +142,7 @@ def LiteRtEnvironmentSupportsClGlInterop(
 
 @package.declare(
     ffi.Use("environment", nullable=False),
-    ffi.Use("is_supported", direction="out", nullable=False, extent="one"),
+    ffi.Use("is_supported", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtEnvironmentSupportsAhwbClInterop(
@@ -159,7 +162,7 @@ def LiteRtEnvironmentSupportsAhwbClInterop(
 
 @package.declare(
     ffi.Use("environment", nullable=False),
-    ffi.Use("is_supported", direction="out", nullable=False, extent="one"),
+    ffi.Use("is_supported", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtEnvironmentSupportsAhwbGlInterop(
@@ -179,7 +182,7 @@ def LiteRtEnvironmentSupportsAhwbGlInterop(
 
 @package.declare(
     ffi.Use("environment", nullable=False),
-    ffi.Use("is_supported", direction="out", nullable=False, extent="one"),
+    ffi.Use("is_supported", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtEnvironmentSupportsFP16(
@@ -199,7 +202,7 @@ def LiteRtEnvironmentSupportsFP16(
 
 @package.declare(
     ffi.Use("environment", nullable=True),
-    ffi.Use("has_gpu_environment", direction="out", nullable=True, extent="one"),
+    ffi.Use("has_gpu_environment", direction="out", extent="one", nullable=True),
 )
 def LiteRtEnvironmentHasGpuEnvironment(
     environment: ffi.Ptr[api.LiteRtEnvironmentT],

@@ -196,7 +196,7 @@ else:
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("value", direction="out", nullable=False, extent="one"),
+    ffi.Use("value", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetEnvironmentOptionsValue(

@@ -7,9 +7,9 @@ __getattr__ = package.resolve
 
 
 @package.declare(
-    ffi.Use("env", nullable=True, kept_by=("*event",)),
-    ffi.Use("event", direction="out", nullable=False, extent="one"),
-    ffi.Use("*event", frees_with="LiteRtDestroyEvent"),
+    ffi.Use("env", nullable=True),
+    ffi.Use("event", direction="out", extent="one", nullable=False),
+    ffi.Use("*event", frees_with="LiteRtDestroyEvent", keeps=("env",)),
     success=(0,),
 )
 def LiteRtCreateEventFromSyncFenceFd(
@@ -21,9 +21,9 @@ def LiteRtCreateEventFromSyncFenceFd(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateEventFromSyncFenceFd(LiteRtEnvironment env, int sync_fence_fd, bool owns_fd, LiteRtEvent* event)``
 
-    `env` stays alive as long as what C stores in `event`.
     You own what C stores in `event`: close() it, drop it, or call `LiteRtDestroyEvent`.
     After a failure it is NULL.
+    `env` stays alive as long as what C stores in `event`.
     May be None: `env`.
     Must not be None: `event`.
 
@@ -38,10 +38,10 @@ def LiteRtCreateEventFromSyncFenceFd(
 
 
 @package.declare(
-    ffi.Use("env", nullable=False, kept_by=("*event",)),
+    ffi.Use("env", nullable=False),
     ffi.Use("cl_event", nullable=False),
-    ffi.Use("event", direction="out", nullable=False, extent="one"),
-    ffi.Use("*event", frees_with="LiteRtDestroyEvent"),
+    ffi.Use("event", direction="out", extent="one", nullable=False),
+    ffi.Use("*event", frees_with="LiteRtDestroyEvent", keeps=("env",)),
     success=(0,),
 )
 def LiteRtCreateEventFromOpenClEvent(
@@ -52,9 +52,9 @@ def LiteRtCreateEventFromOpenClEvent(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateEventFromOpenClEvent(LiteRtEnvironment env, LiteRtClEvent cl_event, LiteRtEvent* event)``
 
-    `env` stays alive as long as what C stores in `event`.
     You own what C stores in `event`: close() it, drop it, or call `LiteRtDestroyEvent`.
     After a failure it is NULL.
+    `env` stays alive as long as what C stores in `event`.
     Must not be None: `env`, `cl_event`, `event`.
 
     From litert/c/litert_event.h.
@@ -63,10 +63,10 @@ def LiteRtCreateEventFromOpenClEvent(
 
 
 @package.declare(
-    ffi.Use("env", nullable=False, kept_by=("*event",)),
+    ffi.Use("env", nullable=False),
     ffi.Use("egl_sync", nullable=False),
-    ffi.Use("event", direction="out", nullable=False, extent="one"),
-    ffi.Use("*event", frees_with="LiteRtDestroyEvent"),
+    ffi.Use("event", direction="out", extent="one", nullable=False),
+    ffi.Use("*event", frees_with="LiteRtDestroyEvent", keeps=("env",)),
     success=(0,),
 )
 def LiteRtCreateEventFromEglSyncFence(
@@ -77,9 +77,9 @@ def LiteRtCreateEventFromEglSyncFence(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateEventFromEglSyncFence(LiteRtEnvironment env, LiteRtEglSyncKhr egl_sync, LiteRtEvent* event)``
 
-    `env` stays alive as long as what C stores in `event`.
     You own what C stores in `event`: close() it, drop it, or call `LiteRtDestroyEvent`.
     After a failure it is NULL.
+    `env` stays alive as long as what C stores in `event`.
     Must not be None: `env`, `egl_sync`, `event`.
 
     From litert/c/litert_event.h.
@@ -88,10 +88,9 @@ def LiteRtCreateEventFromEglSyncFence(
 
 
 @package.declare(
-    ffi.Use("env", nullable=True, kept_by=("*event",)),
-    ffi.Use("event", direction="out", nullable=False, extent="one"),
-    ffi.Use("*event", frees_with="LiteRtDestroyEvent"),
-    ffi.Condition("env", ffi.Count("env", otherwise=ffi.Count("type", among=(5,))), "env not to be 0 or NULL, or type to be LiteRtEventTypeCustom"),
+    ffi.Use("env", nullable=True, valid_if=(ffi.Count("env", otherwise=ffi.Count("type", among=(5,)), text="env not to be 0 or NULL, or type to be LiteRtEventTypeCustom"),)),
+    ffi.Use("event", direction="out", extent="one", nullable=False),
+    ffi.Use("*event", frees_with="LiteRtDestroyEvent", keeps=("env",)),
     success=(0,),
 )
 def LiteRtCreateManagedEvent(
@@ -102,10 +101,10 @@ def LiteRtCreateManagedEvent(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateManagedEvent(LiteRtEnvironment env, LiteRtEventType type, LiteRtEvent* event)``
 
-    `env` stays alive as long as what C stores in `event`.
+    For `env` to be valid, it needs `env not to be 0 or NULL, or type to be LiteRtEventTypeCustom`.
     You own what C stores in `event`: close() it, drop it, or call `LiteRtDestroyEvent`.
     After a failure it is NULL.
-    For `env` to be valid, it needs `env not to be 0 or NULL, or type to be LiteRtEventTypeCustom`.
+    `env` stays alive as long as what C stores in `event`.
     May be None: `env`.
     Must not be None: `event`.
 
@@ -115,10 +114,10 @@ def LiteRtCreateManagedEvent(
 
 
 @package.declare(
-    ffi.Use("event", nullable=False),
-    ffi.Use("custom_event", nullable=True, extent="one", kept_by=("event",)),
-    success=(0,),
+    ffi.Use("event", keeps=("custom_event",), nullable=False),
+    ffi.Use("custom_event", extent="one", nullable=True),
     replaces=True,
+    success=(0,),
 )
 def LiteRtSetCustomEvent(
     event: ffi.Ptr[api.LiteRtEventT],
@@ -139,7 +138,7 @@ def LiteRtSetCustomEvent(
 
 @package.declare(
     ffi.Use("event", nullable=False),
-    ffi.Use("custom_event", direction="out", nullable=False, extent="one"),
+    ffi.Use("custom_event", direction="out", extent="one", nullable=False),
     ffi.Use("*custom_event", view_of="event"),
     success=(0,),
 )
@@ -160,7 +159,7 @@ def LiteRtGetCustomEvent(
 
 @package.declare(
     ffi.Use("event", nullable=False),
-    ffi.Use("native", direction="out", nullable=False, extent="one"),
+    ffi.Use("native", direction="out", extent="one", nullable=False),
     ffi.Use("*native", extent="opaque", view_of="event"),
     success=(0,),
 )
@@ -181,7 +180,7 @@ def LiteRtGetEventCustomNativeEvent(
 
 @package.declare(
     ffi.Use("event", nullable=False),
-    ffi.Use("type", direction="out", nullable=False, extent="one"),
+    ffi.Use("type", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetEventEventType(
@@ -201,7 +200,7 @@ def LiteRtGetEventEventType(
 
 @package.declare(
     ffi.Use("event", nullable=False),
-    ffi.Use("sync_fence_fd", direction="out", nullable=False, extent="one"),
+    ffi.Use("sync_fence_fd", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetEventSyncFenceFd(
@@ -221,7 +220,7 @@ def LiteRtGetEventSyncFenceFd(
 
 @package.declare(
     ffi.Use("event", nullable=False),
-    ffi.Use("cl_event", direction="out", nullable=False, extent="one"),
+    ffi.Use("cl_event", direction="out", extent="one", nullable=False),
     ffi.Use("*cl_event", view_of="event"),
     success=(0,),
 )
@@ -242,7 +241,7 @@ def LiteRtGetEventOpenClEvent(
 
 @package.declare(
     ffi.Use("event", nullable=False),
-    ffi.Use("egl_sync", direction="out", nullable=False, extent="one"),
+    ffi.Use("egl_sync", direction="out", extent="one", nullable=False),
     ffi.Use("*egl_sync", view_of="event"),
     success=(0,),
 )
@@ -292,7 +291,7 @@ def LiteRtSignalEvent(
 
 @package.declare(
     ffi.Use("event", nullable=False),
-    ffi.Use("is_signaled", direction="out", nullable=False, extent="one"),
+    ffi.Use("is_signaled", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtIsEventSignaled(
@@ -312,7 +311,7 @@ def LiteRtIsEventSignaled(
 
 @package.declare(
     ffi.Use("event", nullable=False),
-    ffi.Use("dup_fd", direction="out", nullable=False, extent="one"),
+    ffi.Use("dup_fd", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtDupFdEvent(
@@ -330,7 +329,7 @@ def LiteRtDupFdEvent(
     return calls["LiteRtDupFdEvent"](event, dup_fd)
 
 
-@package.declare(ffi.Use("event", nullable=True, freed=True))
+@package.declare(ffi.Use("event", deletes=True, nullable=True))
 def LiteRtDestroyEvent(
     event: ffi.Ptr[api.LiteRtEventT],
     /,

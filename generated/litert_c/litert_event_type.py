@@ -41,7 +41,7 @@ class LiteRtCustomEventT(ffi.Struct):
         From litert/c/litert_event_type.h.
         """
 
-        @package.callback()
+        @package.callback(member="LiteRtCustomEventT.Retain")
         def call(
             self,
             event: ffi.Ptr[api.LiteRtCustomEventT],
@@ -54,7 +54,7 @@ class LiteRtCustomEventT(ffi.Struct):
         From litert/c/litert_event_type.h.
         """
 
-        @package.callback()
+        @package.callback(member="LiteRtCustomEventT.Release")
         def call(
             self,
             event: ffi.Ptr[api.LiteRtCustomEventT],
@@ -67,7 +67,7 @@ class LiteRtCustomEventT(ffi.Struct):
         From litert/c/litert_event_type.h.
         """
 
-        @package.callback()
+        @package.callback(member="LiteRtCustomEventT.Wait")
         def call(
             self,
             event: ffi.Ptr[api.LiteRtCustomEventT],
@@ -81,7 +81,7 @@ class LiteRtCustomEventT(ffi.Struct):
         From litert/c/litert_event_type.h.
         """
 
-        @package.callback()
+        @package.callback(member="LiteRtCustomEventT.IsSignaled")
         def call(
             self,
             event: ffi.Ptr[api.LiteRtCustomEventT],
@@ -94,7 +94,10 @@ class LiteRtCustomEventT(ffi.Struct):
         From litert/c/litert_event_type.h.
         """
 
-        @package.callback(ffi.Use("return", extent="opaque"))
+        @package.callback(
+            ffi.Use("return", extent="opaque"),
+            member="LiteRtCustomEventT.GetNative",
+        )
         def call(
             self,
             event: ffi.Ptr[api.LiteRtCustomEventT],

@@ -18,7 +18,7 @@ LrtGoogleTensorOptionsConst = LrtGoogleTensorOptionsT
 
 
 @package.declare(
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
     ffi.Use("*options", frees_with="LrtDestroyGoogleTensorOptions"),
     success=(0,),
 )
@@ -37,7 +37,7 @@ def LrtCreateGoogleTensorOptions(
     return calls["LrtCreateGoogleTensorOptions"](options)
 
 
-@package.declare(ffi.Use("options", nullable=True, freed=True))
+@package.declare(ffi.Use("options", deletes=True, nullable=True))
 def LrtDestroyGoogleTensorOptions(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     /,
@@ -63,11 +63,11 @@ def LrtGoogleTensorOptionsGetIdentifier() -> ffi.String:
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("identifier", direction="out", extent="one", nullable=False),
     ffi.Use("*identifier", static=True),
-    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", extent="one", nullable=False),
     ffi.Use("*payload", extent="opaque", static=True),
-    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload_deleter", direction="out", extent="one", nullable=False),
     ffi.Use("*payload_deleter", static=True),
     success=(0,),
 )
@@ -97,7 +97,7 @@ def LrtGetOpaqueGoogleTensorOptionsData(
 
 @package.declare(
     ffi.Use("toml_payload", nullable=True),
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
     ffi.Use("*options", frees_with="LrtDestroyGoogleTensorOptions"),
     success=(0,),
 )
@@ -118,7 +118,7 @@ def LrtCreateGoogleTensorOptionsFromToml(
     return calls["LrtCreateGoogleTensorOptionsFromToml"](toml_payload, options)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtGoogleTensorOptionsSetFloatTruncationType(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     truncation_type: api.LrtGoogleTensorOptionsTruncationType,
@@ -139,7 +139,7 @@ def LrtGoogleTensorOptionsSetFloatTruncationType(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("truncation_type", direction="out", nullable=False, extent="one"),
+    ffi.Use("truncation_type", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetFloatTruncationType(
@@ -160,7 +160,7 @@ def LrtGoogleTensorOptionsGetFloatTruncationType(
     )
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtGoogleTensorOptionsSetInt64ToInt32Truncation(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     int64_to_int32_truncation: ffi.c_bool,
@@ -181,7 +181,7 @@ def LrtGoogleTensorOptionsSetInt64ToInt32Truncation(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("int64_to_int32_truncation", direction="out", nullable=False, extent="one"),
+    ffi.Use("int64_to_int32_truncation", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetInt64ToInt32Truncation(
@@ -203,7 +203,7 @@ def LrtGoogleTensorOptionsGetInt64ToInt32Truncation(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("options", changes=True, nullable=False),
     ffi.Use("output_dir", nullable=True),
     success=(0,),
 )
@@ -225,8 +225,8 @@ def LrtGoogleTensorOptionsSetOutputDir(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("output_dir", direction="out", nullable=False, extent="one"),
-    ffi.Use("*output_dir", view_of="options", fleeting=True),
+    ffi.Use("output_dir", direction="out", extent="one", nullable=False),
+    ffi.Use("*output_dir", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetOutputDir(
@@ -237,7 +237,7 @@ def LrtGoogleTensorOptionsGetOutputDir(
     """``LiteRtStatus LrtGoogleTensorOptionsGetOutputDir(LrtGoogleTensorOptions options, const char** output_dir)``
 
     What C stores in `output_dir` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `output_dir` lives in closes it too.
     Must not be None: `options`, `output_dir`.
 
     From litert/c/options/litert_google_tensor_options.h.
@@ -245,7 +245,7 @@ def LrtGoogleTensorOptionsGetOutputDir(
     return calls["LrtGoogleTensorOptionsGetOutputDir"](options, output_dir)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtGoogleTensorOptionsSetDumpOpTimings(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     dump_op_timings: ffi.c_bool,
@@ -263,7 +263,7 @@ def LrtGoogleTensorOptionsSetDumpOpTimings(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("dump_op_timings", direction="out", nullable=False, extent="one"),
+    ffi.Use("dump_op_timings", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetDumpOpTimings(
@@ -281,7 +281,7 @@ def LrtGoogleTensorOptionsGetDumpOpTimings(
     return calls["LrtGoogleTensorOptionsGetDumpOpTimings"](options, dump_op_timings)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtGoogleTensorOptionsSetEnableLargeModelSupport(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     enable_large_model_support: ffi.c_bool,
@@ -302,7 +302,7 @@ def LrtGoogleTensorOptionsSetEnableLargeModelSupport(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("enable_large_model_support", direction="out", nullable=False, extent="one"),
+    ffi.Use("enable_large_model_support", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetEnableLargeModelSupport(
@@ -323,7 +323,7 @@ def LrtGoogleTensorOptionsGetEnableLargeModelSupport(
     )
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtGoogleTensorOptionsSetEnable4BitCompilation(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     enable_4bit_compilation: ffi.c_bool,
@@ -344,7 +344,7 @@ def LrtGoogleTensorOptionsSetEnable4BitCompilation(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("enable_4bit_compilation", direction="out", nullable=False, extent="one"),
+    ffi.Use("enable_4bit_compilation", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetEnable4BitCompilation(
@@ -365,7 +365,7 @@ def LrtGoogleTensorOptionsGetEnable4BitCompilation(
     )
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtGoogleTensorOptionsSetShardingIntensity(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     sharding_intensity: api.LrtGoogleTensorOptionsShardingIntensity,
@@ -386,7 +386,7 @@ def LrtGoogleTensorOptionsSetShardingIntensity(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("sharding_intensity", direction="out", nullable=False, extent="one"),
+    ffi.Use("sharding_intensity", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetShardingIntensity(
@@ -407,7 +407,7 @@ def LrtGoogleTensorOptionsGetShardingIntensity(
     )
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtGoogleTensorOptionsSetEnableDynamicRangeQuantization(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     enable_dynamic_range_quantization: ffi.c_bool,
@@ -428,7 +428,7 @@ def LrtGoogleTensorOptionsSetEnableDynamicRangeQuantization(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("enable_dynamic_range_quantization", direction="out", nullable=False, extent="one"),
+    ffi.Use("enable_dynamic_range_quantization", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetEnableDynamicRangeQuantization(
@@ -449,7 +449,7 @@ def LrtGoogleTensorOptionsGetEnableDynamicRangeQuantization(
     )
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtGoogleTensorOptionsSetPerformanceMode(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     mode: api.LiteRtGoogleTensorOptionsPerformanceMode,
@@ -467,7 +467,7 @@ def LrtGoogleTensorOptionsSetPerformanceMode(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("mode", direction="out", nullable=False, extent="one"),
+    ffi.Use("mode", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetPerformanceMode(
@@ -486,7 +486,7 @@ def LrtGoogleTensorOptionsGetPerformanceMode(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("options", changes=True, nullable=False),
     ffi.Use("op_filters_proto", nullable=True),
     success=(0,),
 )
@@ -508,8 +508,8 @@ def LrtGoogleTensorOptionsSetOpFiltersProto(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("op_filters_proto", direction="out", nullable=False, extent="one"),
-    ffi.Use("*op_filters_proto", view_of="options", fleeting=True),
+    ffi.Use("op_filters_proto", direction="out", extent="one", nullable=False),
+    ffi.Use("*op_filters_proto", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetOpFiltersProto(
@@ -520,7 +520,7 @@ def LrtGoogleTensorOptionsGetOpFiltersProto(
     """``LiteRtStatus LrtGoogleTensorOptionsGetOpFiltersProto(LrtGoogleTensorOptions options, const char** op_filters_proto)``
 
     What C stores in `op_filters_proto` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `op_filters_proto` lives in closes it too.
     Must not be None: `options`, `op_filters_proto`.
 
     From litert/c/options/litert_google_tensor_options.h.
@@ -529,7 +529,7 @@ def LrtGoogleTensorOptionsGetOpFiltersProto(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("options", changes=True, nullable=False),
     ffi.Use("extra_options_path", nullable=True),
     success=(0,),
 )
@@ -554,8 +554,8 @@ def LrtGoogleTensorOptionsSetExtraOptionsPath(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("extra_options_path", direction="out", nullable=False, extent="one"),
-    ffi.Use("*extra_options_path", view_of="options", fleeting=True),
+    ffi.Use("extra_options_path", direction="out", extent="one", nullable=False),
+    ffi.Use("*extra_options_path", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetExtraOptionsPath(
@@ -566,7 +566,7 @@ def LrtGoogleTensorOptionsGetExtraOptionsPath(
     """``LiteRtStatus LrtGoogleTensorOptionsGetExtraOptionsPath(LrtGoogleTensorOptions options, const char** extra_options_path)``
 
     What C stores in `extra_options_path` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `extra_options_path` lives in closes it too.
     Must not be None: `options`, `extra_options_path`.
 
     From litert/c/options/litert_google_tensor_options.h.
@@ -578,7 +578,7 @@ def LrtGoogleTensorOptionsGetExtraOptionsPath(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("options", changes=True, nullable=False),
     ffi.Use("extra_options", nullable=True),
     success=(0,),
 )
@@ -600,8 +600,8 @@ def LrtGoogleTensorOptionsSetExtraOptions(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("extra_options", direction="out", nullable=False, extent="one"),
-    ffi.Use("*extra_options", view_of="options", fleeting=True),
+    ffi.Use("extra_options", direction="out", extent="one", nullable=False),
+    ffi.Use("*extra_options", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetExtraOptions(
@@ -612,7 +612,7 @@ def LrtGoogleTensorOptionsGetExtraOptions(
     """``LiteRtStatus LrtGoogleTensorOptionsGetExtraOptions(LrtGoogleTensorOptions options, const char** extra_options)``
 
     What C stores in `extra_options` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `extra_options` lives in closes it too.
     Must not be None: `options`, `extra_options`.
 
     From litert/c/options/litert_google_tensor_options.h.

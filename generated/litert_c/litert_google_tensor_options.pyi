@@ -24,7 +24,7 @@ def LrtDestroyGoogleTensorOptions(
 def LrtGoogleTensorOptionsGetIdentifier() -> bytes | hints.MaybeNone: ...
 def LrtGetOpaqueGoogleTensorOptionsData(
     options: LrtGoogleTensorOptionsT | hints.Address,
-    identifier: ffi.PointerPointer | hints.Memory,
+    identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
@@ -61,7 +61,7 @@ def LrtGoogleTensorOptionsSetOutputDir(
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetOutputDir(
     options: LrtGoogleTensorOptionsT | hints.Address,
-    output_dir: ffi.PointerPointer | hints.Memory,
+    output_dir: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetDumpOpTimings(
@@ -131,7 +131,7 @@ def LrtGoogleTensorOptionsSetOpFiltersProto(
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetOpFiltersProto(
     options: LrtGoogleTensorOptionsT | hints.Address,
-    op_filters_proto: ffi.PointerPointer | hints.Memory,
+    op_filters_proto: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetExtraOptionsPath(
@@ -141,7 +141,7 @@ def LrtGoogleTensorOptionsSetExtraOptionsPath(
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetExtraOptionsPath(
     options: LrtGoogleTensorOptionsT | hints.Address,
-    extra_options_path: ffi.PointerPointer | hints.Memory,
+    extra_options_path: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetExtraOptions(
@@ -151,6 +151,6 @@ def LrtGoogleTensorOptionsSetExtraOptions(
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetExtraOptions(
     options: LrtGoogleTensorOptionsT | hints.Address,
-    extra_options: ffi.PointerPointer | hints.Memory,
+    extra_options: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...

@@ -14,7 +14,7 @@ class LrtGpuOptions(ffi.Opaque):
 
 
 @package.declare(
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
     ffi.Use("*options", frees_with="LrtDestroyGpuOptions"),
     success=(0,),
 )
@@ -35,7 +35,7 @@ def LrtCreateGpuOptions(
 
 @package.declare(
     ffi.Use("toml_string", nullable=False),
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
     ffi.Use("*options", frees_with="LrtDestroyGpuOptions"),
     success=(0,),
 )
@@ -55,7 +55,7 @@ def LrtCreateGpuOptionsFromToml(
     return calls["LrtCreateGpuOptionsFromToml"](toml_string, options)
 
 
-@package.declare(ffi.Use("options", nullable=True, freed=True))
+@package.declare(ffi.Use("options", deletes=True, nullable=True))
 def LrtDestroyGpuOptions(
     options: ffi.Ptr[api.LrtGpuOptions],
     /,
@@ -72,11 +72,11 @@ def LrtDestroyGpuOptions(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("identifier", direction="out", extent="one", nullable=False),
     ffi.Use("*identifier", static=True),
-    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", extent="one", nullable=False),
     ffi.Use("*payload", extent="opaque", static=True),
-    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload_deleter", direction="out", extent="one", nullable=False),
     ffi.Use("*payload_deleter", static=True),
     success=(0,),
 )
@@ -105,7 +105,7 @@ def LrtGetOpaqueGpuOptionsData(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuOptionsConstantTensorsSharing(
@@ -124,7 +124,7 @@ def LrtSetGpuOptionsConstantTensorsSharing(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuOptionsInfiniteFloatCapping(
@@ -143,7 +143,7 @@ def LrtSetGpuOptionsInfiniteFloatCapping(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuOptionsBenchmarkMode(
@@ -162,7 +162,7 @@ def LrtSetGpuOptionsBenchmarkMode(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuOptionsGpuBackend(
@@ -181,7 +181,7 @@ def LrtSetGpuOptionsGpuBackend(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuOptionsExternalTensorsMode(
@@ -200,7 +200,7 @@ def LrtSetGpuOptionsExternalTensorsMode(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     ffi.Use("pattern", nullable=False),
     success=(0,),
 )
@@ -220,7 +220,7 @@ def LrtAddGpuOptionsExternalTensorPattern(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     ffi.Use("pattern", nullable=False),
     success=(0,),
 )
@@ -240,7 +240,7 @@ def LrtAddGpuOptionsBufferStorageTensorPattern(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuOptionsGpuPriority(
@@ -259,7 +259,7 @@ def LrtSetGpuOptionsGpuPriority(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps(
@@ -281,7 +281,7 @@ def LrtSetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion(
@@ -303,7 +303,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorRuntimeOptionsKernelBatchSize(
@@ -325,7 +325,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsKernelBatchSize(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorCompilationOptionsPrecision(
@@ -347,7 +347,7 @@ def LrtSetGpuAcceleratorCompilationOptionsPrecision(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorCompilationOptionsUseBufferStorageType(
@@ -369,7 +369,7 @@ def LrtSetGpuAcceleratorCompilationOptionsUseBufferStorageType(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorCompilationOptionsPreferTextureWeights(
@@ -391,7 +391,7 @@ def LrtSetGpuAcceleratorCompilationOptionsPreferTextureWeights(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     ffi.Use("serialization_dir", nullable=True),
     success=(0,),
 )
@@ -415,7 +415,7 @@ def LrtSetGpuAcceleratorCompilationOptionsSerializationDir(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     ffi.Use("model_cache_key", nullable=True),
     success=(0,),
 )
@@ -439,7 +439,7 @@ def LrtSetGpuAcceleratorCompilationOptionsModelCacheKey(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorCompilationOptionsProgramCacheFd(
@@ -461,7 +461,7 @@ def LrtSetGpuAcceleratorCompilationOptionsProgramCacheFd(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorCompilationOptionsWeightCacheFd(
@@ -483,7 +483,7 @@ def LrtSetGpuAcceleratorCompilationOptionsWeightCacheFd(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorCompilationOptionsSerializeProgramCache(
@@ -505,7 +505,7 @@ def LrtSetGpuAcceleratorCompilationOptionsSerializeProgramCache(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly(
@@ -527,7 +527,7 @@ def LrtSetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorCompilationOptionsSerializeExternalTensors(
@@ -549,7 +549,7 @@ def LrtSetGpuAcceleratorCompilationOptionsSerializeExternalTensors(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors(
@@ -571,7 +571,7 @@ def LrtSetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorCompilationOptionsDisableShaderOptimization(
@@ -593,8 +593,8 @@ def LrtSetGpuAcceleratorCompilationOptionsDisableShaderOptimization(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
-    ffi.Use("shared_tensor_maps", nullable=True, extent="opaque", kept_by=("gpu_options",)),
+    ffi.Use("gpu_options", changes=True, keeps=("shared_tensor_maps",), nullable=False),
+    ffi.Use("shared_tensor_maps", extent="opaque", nullable=True),
     success=(0,),
 )
 def LrtSetGpuAcceleratorCompilationOptionsSharedTensorMaps(
@@ -618,7 +618,7 @@ def LrtSetGpuAcceleratorCompilationOptionsSharedTensorMaps(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations(
@@ -640,7 +640,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuOptionsUseMetalArgumentBuffers(
@@ -662,7 +662,7 @@ def LrtSetGpuOptionsUseMetalArgumentBuffers(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuOptionsMetalResidencySet(
@@ -681,7 +681,7 @@ def LrtSetGpuOptionsMetalResidencySet(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorRuntimeOptionsWaitType(
@@ -700,7 +700,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsWaitType(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     ffi.Use("preferred_device_substr", nullable=True),
     success=(0,),
 )
@@ -724,7 +724,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(
@@ -746,7 +746,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToCompile(
@@ -768,7 +768,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToCompile(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu(
@@ -790,7 +790,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete(
@@ -812,7 +812,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete(
 
 
 @package.declare(
-    ffi.Use("gpu_options", nullable=False, changed=True),
+    ffi.Use("gpu_options", changes=True, nullable=False),
     success=(0,),
 )
 def LrtSetGpuOptionsHintFullyDelegatedToSingleDelegate(
@@ -843,7 +843,7 @@ def LrtGetGpuOptionsIdentifier() -> ffi.String:
 
 
 @package.declare(
-    ffi.Use("enabled", direction="out", nullable=False, extent="one"),
+    ffi.Use("enabled", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -863,7 +863,7 @@ def LrtGetGpuOptionsConstantTensorsSharing(
 
 
 @package.declare(
-    ffi.Use("enabled", direction="out", nullable=False, extent="one"),
+    ffi.Use("enabled", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -883,7 +883,7 @@ def LrtGetGpuOptionsInfiniteFloatCapping(
 
 
 @package.declare(
-    ffi.Use("enabled", direction="out", nullable=False, extent="one"),
+    ffi.Use("enabled", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -903,7 +903,7 @@ def LrtGetGpuOptionsBenchmarkMode(
 
 
 @package.declare(
-    ffi.Use("backend", direction="out", nullable=False, extent="one"),
+    ffi.Use("backend", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -923,7 +923,7 @@ def LrtGetGpuOptionsGpuBackend(
 
 
 @package.declare(
-    ffi.Use("enabled", direction="out", nullable=False, extent="one"),
+    ffi.Use("enabled", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -943,7 +943,7 @@ def LrtGetGpuOptionsExternalTensorsMode(
 
 
 @package.declare(
-    ffi.Use("enabled", direction="out", nullable=False, extent="one"),
+    ffi.Use("enabled", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -966,7 +966,7 @@ def LrtGetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps(
 
 
 @package.declare(
-    ffi.Use("enabled", direction="out", nullable=False, extent="one"),
+    ffi.Use("enabled", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -989,7 +989,7 @@ def LrtGetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion(
 
 
 @package.declare(
-    ffi.Use("kernel_batch_size", direction="out", nullable=False, extent="one"),
+    ffi.Use("kernel_batch_size", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1012,7 +1012,7 @@ def LrtGetGpuAcceleratorRuntimeOptionsKernelBatchSize(
 
 
 @package.declare(
-    ffi.Use("precision", direction="out", nullable=False, extent="one"),
+    ffi.Use("precision", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1032,7 +1032,7 @@ def LrtGetGpuAcceleratorCompilationOptionsPrecision(
 
 
 @package.declare(
-    ffi.Use("type", direction="out", nullable=False, extent="one"),
+    ffi.Use("type", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1055,7 +1055,7 @@ def LrtGetGpuAcceleratorCompilationOptionsBufferStorageType(
 
 
 @package.declare(
-    ffi.Use("prefer_texture_weights", direction="out", nullable=False, extent="one"),
+    ffi.Use("prefer_texture_weights", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1078,8 +1078,8 @@ def LrtGetGpuAcceleratorCompilationOptionsPreferTextureWeights(
 
 
 @package.declare(
-    ffi.Use("serialization_dir", direction="out", nullable=False, extent="one"),
-    ffi.Use("*serialization_dir", view_of="options", fleeting=True),
+    ffi.Use("serialization_dir", direction="out", extent="one", nullable=False),
+    ffi.Use("*serialization_dir", fleeting=True, view_of="options"),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1091,7 +1091,7 @@ def LrtGetGpuAcceleratorCompilationOptionsSerializationDir(
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsSerializationDir(const char** serialization_dir, const LrtGpuOptions* options)``
 
     What C stores in `serialization_dir` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `serialization_dir` lives in closes it too.
     Must not be None: `serialization_dir`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -1103,8 +1103,8 @@ def LrtGetGpuAcceleratorCompilationOptionsSerializationDir(
 
 
 @package.declare(
-    ffi.Use("model_cache_key", direction="out", nullable=False, extent="one"),
-    ffi.Use("*model_cache_key", view_of="options", fleeting=True),
+    ffi.Use("model_cache_key", direction="out", extent="one", nullable=False),
+    ffi.Use("*model_cache_key", fleeting=True, view_of="options"),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1116,7 +1116,7 @@ def LrtGetGpuAcceleratorCompilationOptionsModelCacheKey(
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsModelCacheKey(const char** model_cache_key, const LrtGpuOptions* options)``
 
     What C stores in `model_cache_key` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `model_cache_key` lives in closes it too.
     Must not be None: `model_cache_key`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -1128,7 +1128,7 @@ def LrtGetGpuAcceleratorCompilationOptionsModelCacheKey(
 
 
 @package.declare(
-    ffi.Use("program_cache_fd", direction="out", nullable=False, extent="one"),
+    ffi.Use("program_cache_fd", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1151,7 +1151,7 @@ def LrtGetGpuAcceleratorCompilationOptionsProgramCacheFd(
 
 
 @package.declare(
-    ffi.Use("weight_cache_fd", direction="out", nullable=False, extent="one"),
+    ffi.Use("weight_cache_fd", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1174,7 +1174,7 @@ def LrtGetGpuAcceleratorCompilationOptionsWeightCacheFd(
 
 
 @package.declare(
-    ffi.Use("serialize_program_cache", direction="out", nullable=False, extent="one"),
+    ffi.Use("serialize_program_cache", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1197,7 +1197,7 @@ def LrtGetGpuAcceleratorCompilationOptionsSerializeProgramCache(
 
 
 @package.declare(
-    ffi.Use("cache_only_compiled_programs", direction="out", nullable=False, extent="one"),
+    ffi.Use("cache_only_compiled_programs", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1220,7 +1220,7 @@ def LrtGetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly(
 
 
 @package.declare(
-    ffi.Use("serialize_external_tensors", direction="out", nullable=False, extent="one"),
+    ffi.Use("serialize_external_tensors", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1243,7 +1243,7 @@ def LrtGetGpuAcceleratorCompilationOptionsSerializeExternalTensors(
 
 
 @package.declare(
-    ffi.Use("num_patterns", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_patterns", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1266,8 +1266,8 @@ def LrtGetNumGpuAcceleratorCompilationOptionsExternalTensorPatterns(
 
 
 @package.declare(
-    ffi.Use("external_tensor_pattern", direction="out", nullable=False, extent="one"),
-    ffi.Use("*external_tensor_pattern", view_of="options", fleeting=True),
+    ffi.Use("external_tensor_pattern", direction="out", extent="one", nullable=False),
+    ffi.Use("*external_tensor_pattern", fleeting=True, view_of="options"),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1280,7 +1280,7 @@ def LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern(
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern(const char** external_tensor_pattern, int pattern_index, const LrtGpuOptions* options)``
 
     What C stores in `external_tensor_pattern` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `external_tensor_pattern` lives in closes it too.
     Must not be None: `external_tensor_pattern`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -1293,7 +1293,7 @@ def LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern(
 
 
 @package.declare(
-    ffi.Use("num_patterns", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_patterns", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1316,8 +1316,8 @@ def LrtGetNumGpuAcceleratorCompilationOptionsBufferStorageTensorPatterns(
 
 
 @package.declare(
-    ffi.Use("buffer_storage_tensor_pattern", direction="out", nullable=False, extent="one"),
-    ffi.Use("*buffer_storage_tensor_pattern", view_of="options", fleeting=True),
+    ffi.Use("buffer_storage_tensor_pattern", direction="out", extent="one", nullable=False),
+    ffi.Use("*buffer_storage_tensor_pattern", fleeting=True, view_of="options"),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1330,7 +1330,7 @@ def LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern(
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern(const char** buffer_storage_tensor_pattern, int pattern_index, const LrtGpuOptions* options)``
 
     What C stores in `buffer_storage_tensor_pattern` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `buffer_storage_tensor_pattern` lives in closes it too.
     Must not be None: `buffer_storage_tensor_pattern`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -1343,7 +1343,7 @@ def LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern(
 
 
 @package.declare(
-    ffi.Use("priority", direction="out", nullable=False, extent="one"),
+    ffi.Use("priority", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1363,7 +1363,7 @@ def LrtGetGpuOptionsGpuPriority(
 
 
 @package.declare(
-    ffi.Use("madvise_original_shared_tensors", direction="out", nullable=False, extent="one"),
+    ffi.Use("madvise_original_shared_tensors", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1386,7 +1386,7 @@ def LrtGetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors(
 
 
 @package.declare(
-    ffi.Use("disable_shader_optimization", direction="out", nullable=False, extent="one"),
+    ffi.Use("disable_shader_optimization", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1409,8 +1409,8 @@ def LrtGetGpuAcceleratorCompilationOptionsDisableShaderOptimization(
 
 
 @package.declare(
-    ffi.Use("shared_tensor_maps", direction="out", nullable=False, extent="one"),
-    ffi.Use("*shared_tensor_maps", extent="opaque", view_of="gpu_options", fleeting=True),
+    ffi.Use("shared_tensor_maps", direction="out", extent="one", nullable=False),
+    ffi.Use("*shared_tensor_maps", extent="opaque", fleeting=True, view_of="gpu_options"),
     ffi.Use("gpu_options", nullable=False),
     success=(0,),
 )
@@ -1422,7 +1422,7 @@ def LrtGetGpuAcceleratorCompilationOptionsSharedTensorMaps(
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsSharedTensorMaps(void** shared_tensor_maps, const LrtGpuOptions* gpu_options)``
 
     What C stores in `shared_tensor_maps` lives inside `gpu_options`, and is closed with it.
-    A call that changes `gpu_options` closes it too.
+    A call that changes what what C stores in `shared_tensor_maps` lives in closes it too.
     Must not be None: `shared_tensor_maps`, `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -1434,7 +1434,7 @@ def LrtGetGpuAcceleratorCompilationOptionsSharedTensorMaps(
 
 
 @package.declare(
-    ffi.Use("num_steps_of_command_buffer_preparations", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_steps_of_command_buffer_preparations", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1458,7 +1458,7 @@ def LrtGetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("use_metal_argument_buffers", direction="out", nullable=False, extent="one"),
+    ffi.Use("use_metal_argument_buffers", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetGpuOptionsUseMetalArgumentBuffers(
@@ -1481,7 +1481,7 @@ def LrtGetGpuOptionsUseMetalArgumentBuffers(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("enabled", direction="out", nullable=False, extent="one"),
+    ffi.Use("enabled", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetGpuOptionsMetalResidencySet(
@@ -1500,7 +1500,7 @@ def LrtGetGpuOptionsMetalResidencySet(
 
 
 @package.declare(
-    ffi.Use("wait_type", direction="out", nullable=False, extent="one"),
+    ffi.Use("wait_type", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1520,8 +1520,8 @@ def LrtGetGpuAcceleratorRuntimeOptionsWaitType(
 
 
 @package.declare(
-    ffi.Use("preferred_device_substr", direction="out", nullable=False, extent="one"),
-    ffi.Use("*preferred_device_substr", view_of="options", fleeting=True),
+    ffi.Use("preferred_device_substr", direction="out", extent="one", nullable=False),
+    ffi.Use("*preferred_device_substr", fleeting=True, view_of="options"),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1533,7 +1533,7 @@ def LrtGetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(
     """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(const char** preferred_device_substr, const LrtGpuOptions* options)``
 
     What C stores in `preferred_device_substr` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `preferred_device_substr` lives in closes it too.
     Must not be None: `preferred_device_substr`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -1545,7 +1545,7 @@ def LrtGetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(
 
 
 @package.declare(
-    ffi.Use("num_threads_to_upload", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_threads_to_upload", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1568,7 +1568,7 @@ def LrtGetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(
 
 
 @package.declare(
-    ffi.Use("num_threads_to_compile", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_threads_to_compile", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1591,7 +1591,7 @@ def LrtGetGpuAcceleratorRuntimeOptionsNumThreadsToCompile(
 
 
 @package.declare(
-    ffi.Use("convert_weights_on_gpu", direction="out", nullable=False, extent="one"),
+    ffi.Use("convert_weights_on_gpu", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1614,7 +1614,7 @@ def LrtGetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu(
 
 
 @package.declare(
-    ffi.Use("wait", direction="out", nullable=False, extent="one"),
+    ffi.Use("wait", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1637,7 +1637,7 @@ def LrtGetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete(
 
 
 @package.declare(
-    ffi.Use("hint_fully_delegated_to_single_delegate", direction="out", nullable=False, extent="one"),
+    ffi.Use("hint_fully_delegated_to_single_delegate", direction="out", extent="one", nullable=False),
     ffi.Use("options", nullable=False),
     success=(0,),
 )

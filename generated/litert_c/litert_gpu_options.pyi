@@ -25,7 +25,7 @@ def LrtDestroyGpuOptions(
 ) -> None: ...
 def LrtGetOpaqueGpuOptionsData(
     options: LrtGpuOptions | hints.Address,
-    identifier: ffi.PointerPointer | hints.Memory,
+    identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
@@ -257,12 +257,12 @@ def LrtGetGpuAcceleratorCompilationOptionsPreferTextureWeights(
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsSerializationDir(
-    serialization_dir: ffi.PointerPointer | hints.Memory,
+    serialization_dir: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     options: LrtGpuOptions | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsModelCacheKey(
-    model_cache_key: ffi.PointerPointer | hints.Memory,
+    model_cache_key: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     options: LrtGpuOptions | hints.Address,
     /,
 ) -> LiteRtStatus: ...
@@ -297,7 +297,7 @@ def LrtGetNumGpuAcceleratorCompilationOptionsExternalTensorPatterns(
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern(
-    external_tensor_pattern: ffi.PointerPointer | hints.Memory,
+    external_tensor_pattern: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     pattern_index: int,
     options: LrtGpuOptions | hints.Address,
     /,
@@ -308,7 +308,7 @@ def LrtGetNumGpuAcceleratorCompilationOptionsBufferStorageTensorPatterns(
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern(
-    buffer_storage_tensor_pattern: ffi.PointerPointer | hints.Memory,
+    buffer_storage_tensor_pattern: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     pattern_index: int,
     options: LrtGpuOptions | hints.Address,
     /,
@@ -354,7 +354,7 @@ def LrtGetGpuAcceleratorRuntimeOptionsWaitType(
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(
-    preferred_device_substr: ffi.PointerPointer | hints.Memory,
+    preferred_device_substr: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     options: LrtGpuOptions | hints.Address,
     /,
 ) -> LiteRtStatus: ...

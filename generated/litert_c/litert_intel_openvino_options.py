@@ -52,7 +52,7 @@ LrtIntelOpenVinoOptionsConst = LrtIntelOpenVinoOptionsT
 
 
 @package.declare(
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
     ffi.Use("*options", frees_with="LrtDestroyIntelOpenVinoOptions"),
     success=(0,),
 )
@@ -71,7 +71,7 @@ def LrtIntelOpenVinoOptionsCreate(
     return calls["LrtIntelOpenVinoOptionsCreate"](options)
 
 
-@package.declare(ffi.Use("options", nullable=True, freed=True))
+@package.declare(ffi.Use("options", deletes=True, nullable=True))
 def LrtDestroyIntelOpenVinoOptions(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     /,
@@ -88,11 +88,11 @@ def LrtDestroyIntelOpenVinoOptions(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("identifier", direction="out", extent="one", nullable=False),
     ffi.Use("*identifier", static=True),
-    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", extent="one", nullable=False),
     ffi.Use("*payload", extent="opaque", static=True),
-    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload_deleter", direction="out", extent="one", nullable=False),
     ffi.Use("*payload_deleter", static=True),
     success=(0,),
 )
@@ -131,7 +131,7 @@ def LrtGetIntelOpenVinoOptionsIdentifier() -> ffi.String:
 
 @package.declare(
     ffi.Use("payload", nullable=False),
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
     ffi.Use("*options", frees_with="LrtDestroyIntelOpenVinoOptions"),
     success=(0,),
 )
@@ -151,7 +151,7 @@ def LrtCreateIntelOpenVinoOptionsFromToml(
     return calls["LrtCreateIntelOpenVinoOptionsFromToml"](payload, options)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtIntelOpenVinoOptionsSetPerformanceMode(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     performance_mode: api.LiteRtIntelOpenVinoPerformanceMode,
@@ -172,7 +172,7 @@ def LrtIntelOpenVinoOptionsSetPerformanceMode(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("performance_mode", direction="out", nullable=False, extent="one"),
+    ffi.Use("performance_mode", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtIntelOpenVinoOptionsGetPerformanceMode(
@@ -194,7 +194,7 @@ def LrtIntelOpenVinoOptionsGetPerformanceMode(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("options", changes=True, nullable=False),
     ffi.Use("key", nullable=False),
     ffi.Use("value", nullable=False),
     success=(0,),
@@ -217,7 +217,7 @@ def LrtIntelOpenVinoOptionsSetConfigsMapOption(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("num_options", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_options", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtIntelOpenVinoOptionsGetNumConfigsMapOptions(
@@ -240,10 +240,10 @@ def LrtIntelOpenVinoOptionsGetNumConfigsMapOptions(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("key", direction="out", nullable=False, extent="one"),
-    ffi.Use("*key", view_of="options", fleeting=True),
-    ffi.Use("value", direction="out", nullable=False, extent="one"),
-    ffi.Use("*value", view_of="options", fleeting=True),
+    ffi.Use("key", direction="out", extent="one", nullable=False),
+    ffi.Use("*key", fleeting=True, view_of="options"),
+    ffi.Use("value", direction="out", extent="one", nullable=False),
+    ffi.Use("*value", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LrtIntelOpenVinoOptionsGetConfigsMapOption(
@@ -256,9 +256,9 @@ def LrtIntelOpenVinoOptionsGetConfigsMapOption(
     """``LiteRtStatus LrtIntelOpenVinoOptionsGetConfigsMapOption(LrtIntelOpenVinoOptions options, int index, const char** key, const char** value)``
 
     What C stores in `key` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `key` lives in closes it too.
     What C stores in `value` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `value` lives in closes it too.
     Must not be None: `options`, `key`, `value`.
 
     From litert/c/options/litert_intel_openvino_options.h.
@@ -271,7 +271,7 @@ def LrtIntelOpenVinoOptionsGetConfigsMapOption(
     )
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtIntelOpenVinoOptionsSetGraphBackend(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     graph_index: ffi.c_int,
@@ -294,7 +294,7 @@ def LrtIntelOpenVinoOptionsSetGraphBackend(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("graph_backend", direction="out", nullable=False, extent="one"),
+    ffi.Use("graph_backend", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtIntelOpenVinoOptionsGetGraphBackend(
@@ -318,7 +318,7 @@ def LrtIntelOpenVinoOptionsGetGraphBackend(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("options", changes=True, nullable=False),
     ffi.Use("key", nullable=False),
     ffi.Use("value", nullable=False),
     success=(0,),
@@ -347,7 +347,7 @@ def LrtIntelOpenVinoOptionsSetGraphConfigsMapOption(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("num_overrides", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_overrides", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtIntelOpenVinoOptionsGetNumGraphOverrides(
@@ -367,7 +367,7 @@ def LrtIntelOpenVinoOptionsGetNumGraphOverrides(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("graph_index", direction="out", nullable=False, extent="one"),
+    ffi.Use("graph_index", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtIntelOpenVinoOptionsGetGraphOverrideIndex(
@@ -392,7 +392,7 @@ def LrtIntelOpenVinoOptionsGetGraphOverrideIndex(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("num_options", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_options", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtIntelOpenVinoOptionsGetNumGraphConfigsMapOptions(
@@ -417,10 +417,10 @@ def LrtIntelOpenVinoOptionsGetNumGraphConfigsMapOptions(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("key", direction="out", nullable=False, extent="one"),
-    ffi.Use("*key", view_of="options", fleeting=True),
-    ffi.Use("value", direction="out", nullable=False, extent="one"),
-    ffi.Use("*value", view_of="options", fleeting=True),
+    ffi.Use("key", direction="out", extent="one", nullable=False),
+    ffi.Use("*key", fleeting=True, view_of="options"),
+    ffi.Use("value", direction="out", extent="one", nullable=False),
+    ffi.Use("*value", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LrtIntelOpenVinoOptionsGetGraphConfigsMapOption(
@@ -434,9 +434,9 @@ def LrtIntelOpenVinoOptionsGetGraphConfigsMapOption(
     """``LiteRtStatus LrtIntelOpenVinoOptionsGetGraphConfigsMapOption(LrtIntelOpenVinoOptions options, int graph_index, int index, const char** key, const char** value)``
 
     What C stores in `key` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `key` lives in closes it too.
     What C stores in `value` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `value` lives in closes it too.
     Must not be None: `options`, `key`, `value`.
 
     From litert/c/options/litert_intel_openvino_options.h.

@@ -45,7 +45,7 @@ def LrtDestroyIntelOpenVinoOptions(
 ) -> None: ...
 def LrtGetOpaqueIntelOpenVinoOptionsData(
     options: LrtIntelOpenVinoOptionsT | hints.Address,
-    identifier: ffi.PointerPointer | hints.Memory,
+    identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
@@ -80,8 +80,8 @@ def LrtIntelOpenVinoOptionsGetNumConfigsMapOptions(
 def LrtIntelOpenVinoOptionsGetConfigsMapOption(
     options: LrtIntelOpenVinoOptionsT | hints.Address,
     index: int,
-    key: ffi.PointerPointer | hints.Memory,
-    value: ffi.PointerPointer | hints.Memory,
+    key: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
+    value: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsSetGraphBackend(
@@ -124,7 +124,7 @@ def LrtIntelOpenVinoOptionsGetGraphConfigsMapOption(
     options: LrtIntelOpenVinoOptionsT | hints.Address,
     graph_index: int,
     index: int,
-    key: ffi.PointerPointer | hints.Memory,
-    value: ffi.PointerPointer | hints.Memory,
+    key: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
+    value: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...

@@ -72,8 +72,8 @@ else:
 
 
 @package.declare(
-    ffi.Use("layout", nullable=False, extent="one"),
-    ffi.Use("num_elements", direction="out", nullable=False, extent="one"),
+    ffi.Use("layout", extent="one", nullable=False),
+    ffi.Use("num_elements", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetNumLayoutElements(
@@ -92,9 +92,9 @@ def LiteRtGetNumLayoutElements(
 
 
 @package.declare(
-    ffi.Use("layout1", nullable=False, extent="one"),
-    ffi.Use("layout2", nullable=False, extent="one"),
-    ffi.Use("result", direction="out", nullable=False, extent="one"),
+    ffi.Use("layout1", extent="one", nullable=False),
+    ffi.Use("layout2", extent="one", nullable=False),
+    ffi.Use("result", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtIsSameLayout(

@@ -67,7 +67,7 @@ class LrtMediatekOptions(ffi.Opaque):
 
 
 @package.declare(
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
     ffi.Use("*options", frees_with="LrtDestroyMediatekOptions"),
     success=(0,),
 )
@@ -88,7 +88,7 @@ def LrtCreateMediatekOptions(
 
 @package.declare(
     ffi.Use("toml_payload", nullable=True),
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
     ffi.Use("*options", frees_with="LrtDestroyMediatekOptions"),
     success=(0,),
 )
@@ -109,7 +109,7 @@ def LrtCreateMediatekOptionsFromToml(
     return calls["LrtCreateMediatekOptionsFromToml"](toml_payload, options)
 
 
-@package.declare(ffi.Use("options", nullable=True, freed=True))
+@package.declare(ffi.Use("options", deletes=True, nullable=True))
 def LrtDestroyMediatekOptions(
     options: ffi.Ptr[api.LrtMediatekOptions],
     /,
@@ -126,11 +126,11 @@ def LrtDestroyMediatekOptions(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("identifier", direction="out", extent="one", nullable=False),
     ffi.Use("*identifier", static=True),
-    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", extent="one", nullable=False),
     ffi.Use("*payload", extent="opaque", static=True),
-    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload_deleter", direction="out", extent="one", nullable=False),
     ffi.Use("*payload_deleter", static=True),
     success=(0,),
 )
@@ -158,7 +158,7 @@ def LrtGetOpaqueMediatekOptionsData(
     )
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetMediatekOptionsNeronSDKVersionType(
     options: ffi.Ptr[api.LrtMediatekOptions],
     sdk_version_type: api.LiteRtMediatekOptionsNeronSDKVersion,
@@ -176,7 +176,7 @@ def LrtSetMediatekOptionsNeronSDKVersionType(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("sdk_version_type", direction="out", nullable=False, extent="one"),
+    ffi.Use("sdk_version_type", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetMediatekOptionsNeronSDKVersionType(
@@ -194,7 +194,7 @@ def LrtGetMediatekOptionsNeronSDKVersionType(
     return calls["LrtGetMediatekOptionsNeronSDKVersionType"](options, sdk_version_type)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetMediatekOptionsGemmaCompilerOptimizations(
     options: ffi.Ptr[api.LrtMediatekOptions],
     gemma_compiler_optimizations: ffi.c_bool,
@@ -215,7 +215,7 @@ def LrtSetMediatekOptionsGemmaCompilerOptimizations(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("gemma_compiler_optimizations", direction="out", nullable=False, extent="one"),
+    ffi.Use("gemma_compiler_optimizations", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetMediatekOptionsGemmaCompilerOptimizations(
@@ -236,7 +236,7 @@ def LrtGetMediatekOptionsGemmaCompilerOptimizations(
     )
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetMediatekOptionsPerformanceMode(
     options: ffi.Ptr[api.LrtMediatekOptions],
     performance_mode: api.LiteRtMediatekNeuronAdapterPerformanceMode,
@@ -254,7 +254,7 @@ def LrtSetMediatekOptionsPerformanceMode(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("performance_mode", direction="out", nullable=False, extent="one"),
+    ffi.Use("performance_mode", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetMediatekOptionsPerformanceMode(
@@ -272,7 +272,7 @@ def LrtGetMediatekOptionsPerformanceMode(
     return calls["LrtGetMediatekOptionsPerformanceMode"](options, performance_mode)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetMediatekOptionsL1CacheOptimizations(
     options: ffi.Ptr[api.LrtMediatekOptions],
     l1_cache_optimizations: ffi.c_bool,
@@ -293,7 +293,7 @@ def LrtSetMediatekOptionsL1CacheOptimizations(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("l1_cache_optimizations", direction="out", nullable=False, extent="one"),
+    ffi.Use("l1_cache_optimizations", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetMediatekOptionsL1CacheOptimizations(
@@ -314,7 +314,7 @@ def LrtGetMediatekOptionsL1CacheOptimizations(
     )
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetMediatekOptionsOptimizationHint(
     options: ffi.Ptr[api.LrtMediatekOptions],
     optimization_hint: api.LiteRtMediatekNeuronAdapterOptimizationHint,
@@ -332,7 +332,7 @@ def LrtSetMediatekOptionsOptimizationHint(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("optimization_hint", direction="out", nullable=False, extent="one"),
+    ffi.Use("optimization_hint", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetMediatekOptionsOptimizationHint(
@@ -350,7 +350,7 @@ def LrtGetMediatekOptionsOptimizationHint(
     return calls["LrtGetMediatekOptionsOptimizationHint"](options, optimization_hint)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetMediatekOptionsDisableDlaDirRemoval(
     options: ffi.Ptr[api.LrtMediatekOptions],
     disable_dla_dir_removal: ffi.c_bool,
@@ -371,7 +371,7 @@ def LrtSetMediatekOptionsDisableDlaDirRemoval(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("disable_dla_dir_removal", direction="out", nullable=False, extent="one"),
+    ffi.Use("disable_dla_dir_removal", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetMediatekOptionsDisableDlaDirRemoval(
@@ -393,7 +393,7 @@ def LrtGetMediatekOptionsDisableDlaDirRemoval(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("options", changes=True, nullable=False),
     ffi.Use("mediatek_dla_dir", nullable=False),
     success=(0,),
 )
@@ -414,8 +414,8 @@ def LrtSetMediatekOptionsMediatekDlaDir(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("mediatek_dla_dir", direction="out", nullable=False, extent="one"),
-    ffi.Use("*mediatek_dla_dir", view_of="options", fleeting=True),
+    ffi.Use("mediatek_dla_dir", direction="out", extent="one", nullable=False),
+    ffi.Use("*mediatek_dla_dir", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LrtGetMediatekOptionsMediatekDlaDir(
@@ -426,7 +426,7 @@ def LrtGetMediatekOptionsMediatekDlaDir(
     """``LiteRtStatus LrtGetMediatekOptionsMediatekDlaDir(const LrtMediatekOptions* options, const char** mediatek_dla_dir)``
 
     What C stores in `mediatek_dla_dir` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `mediatek_dla_dir` lives in closes it too.
     Must not be None: `options`, `mediatek_dla_dir`.
 
     From litert/c/options/litert_mediatek_options.h.
@@ -435,7 +435,7 @@ def LrtGetMediatekOptionsMediatekDlaDir(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("options", changes=True, nullable=False),
     ffi.Use("aot_compilation_options", nullable=False),
     success=(0,),
 )
@@ -459,8 +459,8 @@ def LrtSetMediatekOptionsAotCompilationOptions(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("aot_compilation_options", direction="out", nullable=False, extent="one"),
-    ffi.Use("*aot_compilation_options", view_of="options", fleeting=True),
+    ffi.Use("aot_compilation_options", direction="out", extent="one", nullable=False),
+    ffi.Use("*aot_compilation_options", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LrtGetMediatekOptionsAotCompilationOptions(
@@ -471,7 +471,7 @@ def LrtGetMediatekOptionsAotCompilationOptions(
     """``LiteRtStatus LrtGetMediatekOptionsAotCompilationOptions(const LrtMediatekOptions* options, const char** aot_compilation_options)``
 
     What C stores in `aot_compilation_options` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `aot_compilation_options` lives in closes it too.
     Must not be None: `options`, `aot_compilation_options`.
 
     From litert/c/options/litert_mediatek_options.h.

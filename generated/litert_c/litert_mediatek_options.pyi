@@ -59,7 +59,7 @@ def LrtDestroyMediatekOptions(
 ) -> None: ...
 def LrtGetOpaqueMediatekOptionsData(
     options: LrtMediatekOptions | hints.Address,
-    identifier: ffi.PointerPointer | hints.Memory,
+    identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
@@ -131,7 +131,7 @@ def LrtSetMediatekOptionsMediatekDlaDir(
 ) -> LiteRtStatus: ...
 def LrtGetMediatekOptionsMediatekDlaDir(
     options: LrtMediatekOptions | hints.Address,
-    mediatek_dla_dir: ffi.PointerPointer | hints.Memory,
+    mediatek_dla_dir: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtSetMediatekOptionsAotCompilationOptions(
@@ -141,6 +141,6 @@ def LrtSetMediatekOptionsAotCompilationOptions(
 ) -> LiteRtStatus: ...
 def LrtGetMediatekOptionsAotCompilationOptions(
     options: LrtMediatekOptions | hints.Address,
-    aot_compilation_options: ffi.PointerPointer | hints.Memory,
+    aot_compilation_options: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...

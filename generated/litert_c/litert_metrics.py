@@ -21,7 +21,7 @@ class LiteRtMetric(ffi.Struct):
 
 
 @package.declare(
-    ffi.Use("metrics", direction="out", nullable=False, extent="one"),
+    ffi.Use("metrics", direction="out", extent="one", nullable=False),
     ffi.Use("*metrics", frees_with="LiteRtDestroyMetrics"),
     success=(0,),
 )
@@ -42,7 +42,7 @@ def LiteRtCreateMetrics(
 
 @package.declare(
     ffi.Use("metrics", nullable=False),
-    ffi.Use("num_metrics", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_metrics", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetNumMetrics(
@@ -62,7 +62,7 @@ def LiteRtGetNumMetrics(
 
 @package.declare(
     ffi.Use("metrics", nullable=False),
-    ffi.Use("metric", direction="out", nullable=False, extent="one"),
+    ffi.Use("metric", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetMetric(
@@ -81,7 +81,7 @@ def LiteRtGetMetric(
     return calls["LiteRtGetMetric"](metrics, metric_index, metric)
 
 
-@package.declare(ffi.Use("metrics", nullable=True, freed=True))
+@package.declare(ffi.Use("metrics", deletes=True, nullable=True))
 def LiteRtDestroyMetrics(
     metrics: ffi.Ptr[api.LiteRtMetricsT],
     /,

@@ -19,7 +19,7 @@ LiteRtAllocationConst = LiteRtAllocationT
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("name", direction="out", nullable=False, extent="one"),
+    ffi.Use("name", direction="out", extent="one", nullable=False),
     ffi.Use("*name", view_of="tensor"),
     success=(0,),
 )
@@ -40,7 +40,7 @@ def LiteRtGetTensorName(
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("tensor_index", direction="out", nullable=False, extent="one"),
+    ffi.Use("tensor_index", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTensorIndex(
@@ -60,7 +60,7 @@ def LiteRtGetTensorIndex(
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("type_id", direction="out", nullable=False, extent="one"),
+    ffi.Use("type_id", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTensorTypeId(
@@ -80,7 +80,7 @@ def LiteRtGetTensorTypeId(
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("unranked_tensor_type", direction="out", nullable=False, extent="one"),
+    ffi.Use("unranked_tensor_type", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetUnrankedTensorType(
@@ -100,7 +100,7 @@ def LiteRtGetUnrankedTensorType(
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("ranked_tensor_type", direction="out", nullable=False, extent="one"),
+    ffi.Use("ranked_tensor_type", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetRankedTensorType(
@@ -120,7 +120,7 @@ def LiteRtGetRankedTensorType(
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("num_uses", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_uses", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetNumTensorUses(
@@ -140,9 +140,9 @@ def LiteRtGetNumTensorUses(
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("user", direction="out", nullable=False, extent="one"),
+    ffi.Use("user", direction="out", extent="one", nullable=False),
     ffi.Use("*user", view_of="tensor"),
-    ffi.Use("user_arg_index", direction="out", nullable=False, extent="one"),
+    ffi.Use("user_arg_index", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTensorUse(
@@ -165,8 +165,8 @@ def LiteRtGetTensorUse(
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("has_defining_op", direction="out", nullable=False, extent="one"),
-    ffi.Use("defining_op", direction="out", nullable=False, extent="one"),
+    ffi.Use("has_defining_op", direction="out", extent="one", nullable=False),
+    ffi.Use("defining_op", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTensorDefiningOp(
@@ -188,7 +188,7 @@ def LiteRtGetTensorDefiningOp(
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("weights", direction="out", nullable=False, extent="one"),
+    ffi.Use("weights", direction="out", extent="one", nullable=False),
     ffi.Use("*weights", view_of="tensor"),
     success=(0,),
 )
@@ -209,9 +209,9 @@ def LiteRtGetTensorWeights(
 
 @package.declare(
     ffi.Use("weights", nullable=False),
-    ffi.Use("addr", direction="out", nullable=False, extent="one"),
+    ffi.Use("addr", direction="out", extent="one", nullable=False),
     ffi.Use("*addr", extent=ffi.Count("size"), view_of="weights"),
-    ffi.Use("size", direction="out", nullable=False, extent="one"),
+    ffi.Use("size", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetWeightsBytes(
@@ -234,7 +234,7 @@ def LiteRtGetWeightsBytes(
 
 @package.declare(
     ffi.Use("weights", nullable=False),
-    ffi.Use("buffer_id", direction="out", nullable=False, extent="one"),
+    ffi.Use("buffer_id", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetWeightsBufferId(
@@ -254,7 +254,7 @@ def LiteRtGetWeightsBufferId(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("code", direction="out", nullable=False, extent="one"),
+    ffi.Use("code", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetOpCode(
@@ -274,7 +274,7 @@ def LiteRtGetOpCode(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("code", direction="out", nullable=False, extent="one"),
+    ffi.Use("code", direction="out", extent="one", nullable=False),
     ffi.Use("*code", view_of="op"),
     success=(0,),
 )
@@ -295,9 +295,9 @@ def LiteRtGetCustomCode(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("custom_options", direction="out", nullable=False, extent="one"),
+    ffi.Use("custom_options", direction="out", extent="one", nullable=False),
     ffi.Use("*custom_options", extent=ffi.Count("size"), view_of="op"),
-    ffi.Use("size", direction="out", nullable=False, extent="one"),
+    ffi.Use("size", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetCustomOptions(
@@ -320,7 +320,7 @@ def LiteRtGetCustomOptions(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("num_inputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_inputs", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetNumOpInputs(
@@ -340,7 +340,7 @@ def LiteRtGetNumOpInputs(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("input", direction="out", nullable=False, extent="one"),
+    ffi.Use("input", direction="out", extent="one", nullable=False),
     ffi.Use("*input", view_of="op"),
     success=(0,),
 )
@@ -362,7 +362,7 @@ def LiteRtGetOpInput(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("num_outputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_outputs", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetNumOpOutputs(
@@ -382,7 +382,7 @@ def LiteRtGetNumOpOutputs(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("output", direction="out", nullable=False, extent="one"),
+    ffi.Use("output", direction="out", extent="one", nullable=False),
     ffi.Use("*output", view_of="op"),
     success=(0,),
 )
@@ -404,7 +404,7 @@ def LiteRtGetOpOutput(
 
 @package.declare(
     ffi.Use("subgraph", nullable=False),
-    ffi.Use("name", direction="out", nullable=False, extent="one"),
+    ffi.Use("name", direction="out", extent="one", nullable=False),
     ffi.Use("*name", view_of="subgraph"),
     success=(0,),
 )
@@ -425,7 +425,7 @@ def LiteRtGetSubgraphName(
 
 @package.declare(
     ffi.Use("subgraph", nullable=False),
-    ffi.Use("num_inputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_inputs", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetNumSubgraphInputs(
@@ -445,7 +445,7 @@ def LiteRtGetNumSubgraphInputs(
 
 @package.declare(
     ffi.Use("subgraph", nullable=False),
-    ffi.Use("input", direction="out", nullable=False, extent="one"),
+    ffi.Use("input", direction="out", extent="one", nullable=False),
     ffi.Use("*input", view_of="subgraph"),
     success=(0,),
 )
@@ -467,7 +467,7 @@ def LiteRtGetSubgraphInput(
 
 @package.declare(
     ffi.Use("subgraph", nullable=False),
-    ffi.Use("num_outputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_outputs", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetNumSubgraphOutputs(
@@ -487,7 +487,7 @@ def LiteRtGetNumSubgraphOutputs(
 
 @package.declare(
     ffi.Use("subgraph", nullable=False),
-    ffi.Use("output", direction="out", nullable=False, extent="one"),
+    ffi.Use("output", direction="out", extent="one", nullable=False),
     ffi.Use("*output", view_of="subgraph"),
     success=(0,),
 )
@@ -509,7 +509,7 @@ def LiteRtGetSubgraphOutput(
 
 @package.declare(
     ffi.Use("subgraph", nullable=False),
-    ffi.Use("num_ops", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_ops", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetNumSubgraphOps(
@@ -529,7 +529,7 @@ def LiteRtGetNumSubgraphOps(
 
 @package.declare(
     ffi.Use("subgraph", nullable=False),
-    ffi.Use("op", direction="out", nullable=False, extent="one"),
+    ffi.Use("op", direction="out", extent="one", nullable=False),
     ffi.Use("*op", view_of="subgraph"),
     success=(0,),
 )
@@ -551,7 +551,7 @@ def LiteRtGetSubgraphOp(
 
 @package.declare(
     ffi.Use("signature", nullable=False),
-    ffi.Use("signature_key", direction="out", nullable=False, extent="one"),
+    ffi.Use("signature_key", direction="out", extent="one", nullable=False),
     ffi.Use("*signature_key", view_of="signature"),
     success=(0,),
 )
@@ -572,7 +572,7 @@ def LiteRtGetSignatureKey(
 
 @package.declare(
     ffi.Use("signature", nullable=False),
-    ffi.Use("subgraph", direction="out", nullable=False, extent="one"),
+    ffi.Use("subgraph", direction="out", extent="one", nullable=False),
     ffi.Use("*subgraph", view_of="signature"),
     success=(0,),
 )
@@ -593,7 +593,7 @@ def LiteRtGetSignatureSubgraph(
 
 @package.declare(
     ffi.Use("signature", nullable=False),
-    ffi.Use("num_inputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_inputs", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetNumSignatureInputs(
@@ -613,7 +613,7 @@ def LiteRtGetNumSignatureInputs(
 
 @package.declare(
     ffi.Use("signature", nullable=False),
-    ffi.Use("input_name", direction="out", nullable=False, extent="one"),
+    ffi.Use("input_name", direction="out", extent="one", nullable=False),
     ffi.Use("*input_name", view_of="signature"),
     success=(0,),
 )
@@ -636,7 +636,7 @@ def LiteRtGetSignatureInputName(
 @package.declare(
     ffi.Use("signature", nullable=False),
     ffi.Use("input_name", nullable=False),
-    ffi.Use("tensor", direction="out", nullable=False, extent="one"),
+    ffi.Use("tensor", direction="out", extent="one", nullable=False),
     ffi.Use("*tensor", view_of="signature"),
     success=(0,),
 )
@@ -658,7 +658,7 @@ def LiteRtGetSignatureInputTensor(
 
 @package.declare(
     ffi.Use("signature", nullable=False),
-    ffi.Use("tensor", direction="out", nullable=False, extent="one"),
+    ffi.Use("tensor", direction="out", extent="one", nullable=False),
     ffi.Use("*tensor", view_of="signature"),
     success=(0,),
 )
@@ -680,7 +680,7 @@ def LiteRtGetSignatureInputTensorByIndex(
 
 @package.declare(
     ffi.Use("signature", nullable=False),
-    ffi.Use("num_outputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_outputs", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetNumSignatureOutputs(
@@ -700,7 +700,7 @@ def LiteRtGetNumSignatureOutputs(
 
 @package.declare(
     ffi.Use("signature", nullable=False),
-    ffi.Use("output_name", direction="out", nullable=False, extent="one"),
+    ffi.Use("output_name", direction="out", extent="one", nullable=False),
     ffi.Use("*output_name", view_of="signature"),
     success=(0,),
 )
@@ -723,7 +723,7 @@ def LiteRtGetSignatureOutputName(
 @package.declare(
     ffi.Use("signature", nullable=False),
     ffi.Use("output_name", nullable=False),
-    ffi.Use("tensor", direction="out", nullable=False, extent="one"),
+    ffi.Use("tensor", direction="out", extent="one", nullable=False),
     ffi.Use("*tensor", view_of="signature"),
     success=(0,),
 )
@@ -745,7 +745,7 @@ def LiteRtGetSignatureOutputTensor(
 
 @package.declare(
     ffi.Use("signature", nullable=False),
-    ffi.Use("tensor", direction="out", nullable=False, extent="one"),
+    ffi.Use("tensor", direction="out", extent="one", nullable=False),
     ffi.Use("*tensor", view_of="signature"),
     success=(0,),
 )
@@ -770,10 +770,10 @@ def LiteRtGetSignatureOutputTensorByIndex(
 
 
 @package.declare(
-    ffi.Use("environment", nullable=True, kept_by=("*model",)),
+    ffi.Use("environment", nullable=True),
     ffi.Use("filename", nullable=False),
-    ffi.Use("model", direction="out", nullable=False, extent="one"),
-    ffi.Use("*model", frees_with="LiteRtDestroyModel"),
+    ffi.Use("model", direction="out", extent="one", nullable=False),
+    ffi.Use("*model", frees_with="LiteRtDestroyModel", keeps=("environment",)),
     success=(0,),
     varies=True,
 )
@@ -785,9 +785,9 @@ def LiteRtCreateModelFromFile(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateModelFromFile(LiteRtEnvironment environment, const char* filename, LiteRtModel* model)``
 
-    `environment` stays alive as long as what C stores in `model`.
     You own what C stores in `model`: close() it, drop it, or call `LiteRtDestroyModel`.
     After a failure it is NULL.
+    `environment` stays alive as long as what C stores in `model`.
     May be None: `environment`.
     Must not be None: `filename`, `model`.
 
@@ -797,10 +797,10 @@ def LiteRtCreateModelFromFile(
 
 
 @package.declare(
-    ffi.Use("environment", nullable=True, kept_by=("*model",)),
-    ffi.Use("buffer_addr", nullable=False, extent=ffi.Count("buffer_size"), kept_by=("*model",)),
-    ffi.Use("model", direction="out", nullable=False, extent="one"),
-    ffi.Use("*model", frees_with="LiteRtDestroyModel"),
+    ffi.Use("environment", nullable=True),
+    ffi.Use("buffer_addr", extent=ffi.Count("buffer_size"), nullable=False),
+    ffi.Use("model", direction="out", extent="one", nullable=False),
+    ffi.Use("*model", frees_with="LiteRtDestroyModel", keeps=("buffer_addr", "environment")),
     success=(0,),
     varies=True,
 )
@@ -813,13 +813,14 @@ def LiteRtCreateModelFromBuffer(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateModelFromBuffer(LiteRtEnvironment environment, const void* buffer_addr, size_t buffer_size, LiteRtModel* model)``
 
-    `environment` stays alive as long as what C stores in `model`.
     `buffer_addr` must have `buffer_size` elements.
-    `buffer_addr` stays alive as long as what C stores in `model`.
     You own what C stores in `model`: close() it, drop it, or call `LiteRtDestroyModel`.
     After a failure it is NULL.
+    `buffer_addr` stays alive as long as what C stores in `model`.
+    `environment` stays alive as long as what C stores in `model`.
+    `buffer_addr` may be None only if `buffer_size` is 0.
     May be None: `environment`.
-    Must not be None: `buffer_addr`, `model`.
+    Must not be None: `model`.
 
     From litert/c/litert_model.h.
     """
@@ -832,9 +833,9 @@ def LiteRtCreateModelFromBuffer(
 
 
 @package.declare(
-    ffi.Use("environment", nullable=True, kept_by=("*model",)),
-    ffi.Use("model", direction="out", nullable=False, extent="one"),
-    ffi.Use("*model", frees_with="LiteRtDestroyModel"),
+    ffi.Use("environment", nullable=True),
+    ffi.Use("model", direction="out", extent="one", nullable=False),
+    ffi.Use("*model", frees_with="LiteRtDestroyModel", keeps=("environment",)),
     success=(0,),
 )
 def LiteRtCreateModelFromFd(
@@ -847,9 +848,9 @@ def LiteRtCreateModelFromFd(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateModelFromFd(LiteRtEnvironment environment, int fd, size_t offset, size_t size, LiteRtModel* model)``
 
-    `environment` stays alive as long as what C stores in `model`.
     You own what C stores in `model`: close() it, drop it, or call `LiteRtDestroyModel`.
     After a failure it is NULL.
+    `environment` stays alive as long as what C stores in `model`.
     May be None: `environment`.
     Must not be None: `model`.
 
@@ -861,9 +862,9 @@ def LiteRtCreateModelFromFd(
 @package.declare(
     ffi.Use("model", nullable=False),
     ffi.Use("metadata_key", nullable=False),
-    ffi.Use("metadata_buffer", direction="out", nullable=False, extent="one"),
+    ffi.Use("metadata_buffer", direction="out", extent="one", nullable=False),
     ffi.Use("*metadata_buffer", extent=ffi.Count("metadata_buffer_size"), view_of="model"),
-    ffi.Use("metadata_buffer_size", direction="out", nullable=False, extent="one"),
+    ffi.Use("metadata_buffer_size", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetModelMetadata(
@@ -893,7 +894,7 @@ def LiteRtGetModelMetadata(
 @package.declare(
     ffi.Use("model", nullable=False),
     ffi.Use("metadata_key", nullable=False),
-    ffi.Use("metadata_buffer", nullable=False, extent=ffi.Count("metadata_buffer_size")),
+    ffi.Use("metadata_buffer", extent=ffi.Count("metadata_buffer_size"), nullable=False),
     success=(0,),
 )
 def LiteRtAddModelMetadata(
@@ -906,7 +907,8 @@ def LiteRtAddModelMetadata(
     """``LiteRtStatus LiteRtAddModelMetadata(LiteRtModel model, const char* metadata_key, const void* metadata_buffer, size_t metadata_buffer_size)``
 
     `metadata_buffer` must have `metadata_buffer_size` elements.
-    Must not be None: `model`, `metadata_key`, `metadata_buffer`.
+    `metadata_buffer` may be None only if `metadata_buffer_size` is 0.
+    Must not be None: `model`, `metadata_key`.
 
     From litert/c/litert_model.h.
     """
@@ -920,7 +922,7 @@ def LiteRtAddModelMetadata(
 
 @package.declare(
     ffi.Use("model", nullable=False),
-    ffi.Use("main_subgraph_index", direction="out", nullable=False, extent="one"),
+    ffi.Use("main_subgraph_index", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetMainModelSubgraphIndex(
@@ -940,7 +942,7 @@ def LiteRtGetMainModelSubgraphIndex(
 
 @package.declare(
     ffi.Use("model", nullable=False),
-    ffi.Use("num_subgraphs", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_subgraphs", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetNumModelSubgraphs(
@@ -960,7 +962,7 @@ def LiteRtGetNumModelSubgraphs(
 
 @package.declare(
     ffi.Use("model", nullable=False),
-    ffi.Use("subgraph", direction="out", nullable=False, extent="one"),
+    ffi.Use("subgraph", direction="out", extent="one", nullable=False),
     ffi.Use("*subgraph", view_of="model"),
     success=(0,),
 )
@@ -982,7 +984,7 @@ def LiteRtGetModelSubgraph(
 
 @package.declare(
     ffi.Use("model", nullable=False),
-    ffi.Use("num_signatures", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_signatures", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetNumModelSignatures(
@@ -1002,7 +1004,7 @@ def LiteRtGetNumModelSignatures(
 
 @package.declare(
     ffi.Use("model", nullable=False),
-    ffi.Use("signature", direction="out", nullable=False, extent="one"),
+    ffi.Use("signature", direction="out", extent="one", nullable=False),
     ffi.Use("*signature", view_of="model"),
     success=(0,),
 )
@@ -1022,7 +1024,7 @@ def LiteRtGetModelSignature(
     return calls["LiteRtGetModelSignature"](model, signature_index, signature)
 
 
-@package.declare(ffi.Use("model", nullable=True, freed=True))
+@package.declare(ffi.Use("model", deletes=True, nullable=True))
 def LiteRtDestroyModel(
     model: ffi.Ptr[api.LiteRtModelT],
     /,
@@ -1058,13 +1060,13 @@ def LiteRtPushOp(
 
 
 @package.declare(
-    ffi.Use("model", nullable=False, freed_if="destroy_model"),
-    ffi.Use("buf", direction="out", nullable=False, extent="one"),
+    ffi.Use("model", frees_if="destroy_model", nullable=False),
+    ffi.Use("buf", direction="out", extent="one", nullable=False),
     ffi.Use("*buf", extent=ffi.Count("size"), frees_with="free"),
-    ffi.Use("size", direction="out", nullable=False, extent="one"),
-    ffi.Use("offset", direction="out", nullable=False, extent="one"),
-    ffi.Use("signatures", direction="in", nullable=False, extent=ffi.Count("num_signatures")),
-    ffi.Use("*signatures", nullable=True, extent="text"),
+    ffi.Use("size", direction="out", extent="one", nullable=False),
+    ffi.Use("offset", direction="out", extent="one", nullable=False),
+    ffi.Use("signatures", direction="in", extent=ffi.Count("num_signatures"), nullable=False),
+    ffi.Use("*signatures", extent="text", nullable=True),
     success=(0,),
 )
 def LiteRtSerializeModelWithSignatures(
@@ -1087,7 +1089,8 @@ def LiteRtSerializeModelWithSignatures(
     C writes to `size`.
     C writes to `offset`.
     `signatures` must have `num_signatures` elements.
-    Must not be None: `model`, `buf`, `size`, `offset`, `signatures`.
+    `signatures` may be None only if `num_signatures` is 0.
+    Must not be None: `model`, `buf`, `size`, `offset`.
 
     From litert/c/litert_model.h.
     """
@@ -1104,11 +1107,11 @@ def LiteRtSerializeModelWithSignatures(
 
 
 @package.declare(
-    ffi.Use("model", nullable=False, freed_if="destroy_model"),
-    ffi.Use("buf", direction="out", nullable=False, extent="one"),
+    ffi.Use("model", frees_if="destroy_model", nullable=False),
+    ffi.Use("buf", direction="out", extent="one", nullable=False),
     ffi.Use("*buf", extent=ffi.Count("size"), frees_with="free"),
-    ffi.Use("size", direction="out", nullable=False, extent="one"),
-    ffi.Use("offset", direction="out", nullable=False, extent="one"),
+    ffi.Use("size", direction="out", extent="one", nullable=False),
+    ffi.Use("offset", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtSerializeModel(
@@ -1143,10 +1146,10 @@ def LiteRtSerializeModel(
 
 
 @package.declare(
-    ffi.Use("environment", nullable=True, kept_by=("*model",)),
-    ffi.Use("allocation", nullable=False, taken=True, even_on_failure=True),
-    ffi.Use("model", direction="out", nullable=False, extent="one"),
-    ffi.Use("*model", frees_with="LiteRtDestroyModel"),
+    ffi.Use("environment", nullable=True),
+    ffi.Use("allocation", even_on_failure=True, nullable=False, takes=True),
+    ffi.Use("model", direction="out", extent="one", nullable=False),
+    ffi.Use("*model", frees_with="LiteRtDestroyModel", keeps=("environment",)),
     success=(0,),
 )
 def LiteRtCreateModelFromAllocation(
@@ -1157,10 +1160,11 @@ def LiteRtCreateModelFromAllocation(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateModelFromAllocation(LiteRtEnvironment environment, LiteRtAllocation allocation, LiteRtModel* model)``
 
-    `environment` stays alive as long as what C stores in `model`.
     C takes `allocation` over, so it is closed.
+    That holds after a failure too.
     You own what C stores in `model`: close() it, drop it, or call `LiteRtDestroyModel`.
     After a failure it is NULL.
+    `environment` stays alive as long as what C stores in `model`.
     May be None: `environment`.
     Must not be None: `allocation`, `model`.
 

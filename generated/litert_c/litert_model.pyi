@@ -27,7 +27,7 @@ LiteRtAllocationConst = LiteRtAllocationT
 
 def LiteRtGetTensorName(
     tensor: LiteRtTensorT | hints.Address,
-    name: ffi.PointerPointer | hints.Memory,
+    name: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorIndex(
@@ -91,7 +91,7 @@ def LiteRtGetOpCode(
 ) -> LiteRtStatus: ...
 def LiteRtGetCustomCode(
     op: LiteRtOpT | hints.Address,
-    code: ffi.PointerPointer | hints.Memory,
+    code: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCustomOptions(
@@ -124,7 +124,7 @@ def LiteRtGetOpOutput(
 ) -> LiteRtStatus: ...
 def LiteRtGetSubgraphName(
     subgraph: LiteRtSubgraphT | hints.Address,
-    name: ffi.PointerPointer | hints.Memory,
+    name: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumSubgraphInputs(
@@ -162,7 +162,7 @@ def LiteRtGetSubgraphOp(
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureKey(
     signature: LiteRtSignatureT | hints.Address,
-    signature_key: ffi.PointerPointer | hints.Memory,
+    signature_key: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureSubgraph(
@@ -178,7 +178,7 @@ def LiteRtGetNumSignatureInputs(
 def LiteRtGetSignatureInputName(
     signature: LiteRtSignatureT | hints.Address,
     input_idx: int,
-    input_name: ffi.PointerPointer | hints.Memory,
+    input_name: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureInputTensor(
@@ -201,7 +201,7 @@ def LiteRtGetNumSignatureOutputs(
 def LiteRtGetSignatureOutputName(
     signature: LiteRtSignatureT | hints.Address,
     output_idx: int,
-    output_name: ffi.PointerPointer | hints.Memory,
+    output_name: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureOutputTensor(

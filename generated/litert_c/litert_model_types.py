@@ -257,7 +257,7 @@ class LiteRtModelSerializationOptions(ffi.Struct):
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("q_type_id", direction="out", nullable=False, extent="one"),
+    ffi.Use("q_type_id", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetQuantizationTypeId(
@@ -277,7 +277,7 @@ def LiteRtGetQuantizationTypeId(
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("per_tensor_quantization", direction="out", nullable=False, extent="one"),
+    ffi.Use("per_tensor_quantization", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetPerTensorQuantization(
@@ -297,7 +297,7 @@ def LiteRtGetPerTensorQuantization(
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("per_channel_quantization", direction="out", nullable=False, extent="one"),
+    ffi.Use("per_channel_quantization", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetPerChannelQuantization(
@@ -317,7 +317,7 @@ def LiteRtGetPerChannelQuantization(
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("block_wise_quantization", direction="out", nullable=False, extent="one"),
+    ffi.Use("block_wise_quantization", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetBlockWiseQuantization(

@@ -8,7 +8,7 @@ __getattr__ = package.resolve
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation", direction="out", nullable=False, extent="one"),
+    ffi.Use("fused_activation", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetAddFusedActivationOption(
@@ -29,7 +29,7 @@ def LiteRtGetAddFusedActivationOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation", direction="in", nullable=False, extent="one"),
+    ffi.Use("fused_activation", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildAddOpOption(
@@ -49,7 +49,7 @@ def LiteRtBuilderBuildAddOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("adj_x", direction="out", nullable=False, extent="one"),
+    ffi.Use("adj_x", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetBatchMatmulAdjXOption(
@@ -69,7 +69,7 @@ def LiteRtGetBatchMatmulAdjXOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("adj_y", direction="out", nullable=False, extent="one"),
+    ffi.Use("adj_y", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetBatchMatmulAdjYOption(
@@ -89,7 +89,7 @@ def LiteRtGetBatchMatmulAdjYOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("asymmetric_quantize_input", direction="out", nullable=False, extent="one"),
+    ffi.Use("asymmetric_quantize_input", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetBatchMatmulAsymmetricQuantizeInputOption(
@@ -113,9 +113,9 @@ def LiteRtGetBatchMatmulAsymmetricQuantizeInputOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("adj_x", direction="in", nullable=False, extent="one"),
-    ffi.Use("adj_y", direction="in", nullable=False, extent="one"),
-    ffi.Use("asymmetric_quantize_input", direction="in", nullable=False, extent="one"),
+    ffi.Use("adj_x", direction="in", extent="one", nullable=False),
+    ffi.Use("adj_y", direction="in", extent="one", nullable=False),
+    ffi.Use("asymmetric_quantize_input", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildBatchMatmulOpOption(
@@ -143,7 +143,7 @@ def LiteRtBuilderBuildBatchMatmulOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation", direction="out", nullable=False, extent="one"),
+    ffi.Use("fused_activation", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetConcatenationFusedActivationOption(
@@ -163,7 +163,7 @@ def LiteRtGetConcatenationFusedActivationOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("axis", direction="out", nullable=False, extent="one"),
+    ffi.Use("axis", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetConcatenationAxisOption(
@@ -184,8 +184,8 @@ def LiteRtGetConcatenationAxisOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation", direction="in", nullable=False, extent="one"),
-    ffi.Use("axis", direction="in", nullable=False, extent="one"),
+    ffi.Use("fused_activation", direction="in", extent="one", nullable=False),
+    ffi.Use("axis", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildConcatenationOpOption(
@@ -211,7 +211,7 @@ def LiteRtBuilderBuildConcatenationOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation", direction="out", nullable=False, extent="one"),
+    ffi.Use("fused_activation", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetDivFusedActivationOption(
@@ -232,7 +232,7 @@ def LiteRtGetDivFusedActivationOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation", direction="in", nullable=False, extent="one"),
+    ffi.Use("fused_activation", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildDivOpOption(
@@ -252,7 +252,7 @@ def LiteRtBuilderBuildDivOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation", direction="out", nullable=False, extent="one"),
+    ffi.Use("fused_activation", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetFullyConnectedFusedActivationOption(
@@ -272,7 +272,7 @@ def LiteRtGetFullyConnectedFusedActivationOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("weights_format", direction="out", nullable=False, extent="one"),
+    ffi.Use("weights_format", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetFullyConnectedWeightsFormatOption(
@@ -292,7 +292,7 @@ def LiteRtGetFullyConnectedWeightsFormatOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("keep_num_dims", direction="out", nullable=False, extent="one"),
+    ffi.Use("keep_num_dims", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetFullyConnectedKeepNumDimsOption(
@@ -312,7 +312,7 @@ def LiteRtGetFullyConnectedKeepNumDimsOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("quantized_bias_type", direction="out", nullable=False, extent="one"),
+    ffi.Use("quantized_bias_type", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtFullyConnectedGetQuantizedBiasTypeOption(
@@ -335,7 +335,7 @@ def LiteRtFullyConnectedGetQuantizedBiasTypeOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("asymmetric_quantize_input", direction="out", nullable=False, extent="one"),
+    ffi.Use("asymmetric_quantize_input", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetFullyConnectedAsymmetricQuantizeInputOption(
@@ -359,11 +359,11 @@ def LiteRtGetFullyConnectedAsymmetricQuantizeInputOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation", direction="in", nullable=False, extent="one"),
-    ffi.Use("weights_format", direction="in", nullable=False, extent="one"),
-    ffi.Use("keep_num_dims", direction="in", nullable=False, extent="one"),
-    ffi.Use("quantized_bias_type", direction="in", nullable=False, extent="one"),
-    ffi.Use("asymmetric_quantize_input", direction="in", nullable=False, extent="one"),
+    ffi.Use("fused_activation", direction="in", extent="one", nullable=False),
+    ffi.Use("weights_format", direction="in", extent="one", nullable=False),
+    ffi.Use("keep_num_dims", direction="in", extent="one", nullable=False),
+    ffi.Use("quantized_bias_type", direction="in", extent="one", nullable=False),
+    ffi.Use("asymmetric_quantize_input", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildFullyConnectedOpOption(
@@ -395,7 +395,7 @@ def LiteRtBuilderBuildFullyConnectedOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation", direction="out", nullable=False, extent="one"),
+    ffi.Use("fused_activation", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetMulFusedActivationOption(
@@ -416,7 +416,7 @@ def LiteRtGetMulFusedActivationOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation", direction="in", nullable=False, extent="one"),
+    ffi.Use("fused_activation", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildMulOpOption(
@@ -436,7 +436,7 @@ def LiteRtBuilderBuildMulOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("beta", direction="out", nullable=False, extent="one"),
+    ffi.Use("beta", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetSoftmaxBetaOption(
@@ -457,7 +457,7 @@ def LiteRtGetSoftmaxBetaOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("beta", direction="in", nullable=False, extent="one"),
+    ffi.Use("beta", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildSoftmaxOpOption(
@@ -477,7 +477,7 @@ def LiteRtBuilderBuildSoftmaxOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("begin_mask", direction="out", nullable=False, extent="one"),
+    ffi.Use("begin_mask", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetStridedSliceBeginMaskOption(
@@ -497,7 +497,7 @@ def LiteRtGetStridedSliceBeginMaskOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("end_mask", direction="out", nullable=False, extent="one"),
+    ffi.Use("end_mask", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetStridedSliceEndMaskOption(
@@ -517,7 +517,7 @@ def LiteRtGetStridedSliceEndMaskOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("ellipsis_mask", direction="out", nullable=False, extent="one"),
+    ffi.Use("ellipsis_mask", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetStridedSliceEllipsisMaskOption(
@@ -537,7 +537,7 @@ def LiteRtGetStridedSliceEllipsisMaskOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("new_axis_mask", direction="out", nullable=False, extent="one"),
+    ffi.Use("new_axis_mask", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetStridedSliceNewAxisMaskOption(
@@ -557,7 +557,7 @@ def LiteRtGetStridedSliceNewAxisMaskOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("shrink_axis_mask", direction="out", nullable=False, extent="one"),
+    ffi.Use("shrink_axis_mask", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetStridedSliceShrinkAxisMaskOption(
@@ -577,7 +577,7 @@ def LiteRtGetStridedSliceShrinkAxisMaskOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("offset", direction="out", nullable=False, extent="one"),
+    ffi.Use("offset", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetStridedSliceOffsetOption(
@@ -598,12 +598,12 @@ def LiteRtGetStridedSliceOffsetOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("begin_mask", direction="in", nullable=False, extent="one"),
-    ffi.Use("end_mask", direction="in", nullable=False, extent="one"),
-    ffi.Use("ellipsis_mask", direction="in", nullable=False, extent="one"),
-    ffi.Use("new_axis_mask", direction="in", nullable=False, extent="one"),
-    ffi.Use("shrink_axis_mask", direction="in", nullable=False, extent="one"),
-    ffi.Use("offset", direction="in", nullable=False, extent="one"),
+    ffi.Use("begin_mask", direction="in", extent="one", nullable=False),
+    ffi.Use("end_mask", direction="in", extent="one", nullable=False),
+    ffi.Use("ellipsis_mask", direction="in", extent="one", nullable=False),
+    ffi.Use("new_axis_mask", direction="in", extent="one", nullable=False),
+    ffi.Use("shrink_axis_mask", direction="in", extent="one", nullable=False),
+    ffi.Use("offset", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildStridedSliceOpOption(
@@ -637,7 +637,7 @@ def LiteRtBuilderBuildStridedSliceOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation", direction="out", nullable=False, extent="one"),
+    ffi.Use("fused_activation", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetSubFusedActivationOption(
@@ -658,7 +658,7 @@ def LiteRtGetSubFusedActivationOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation", direction="in", nullable=False, extent="one"),
+    ffi.Use("fused_activation", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildSubOpOption(
@@ -678,9 +678,9 @@ def LiteRtBuilderBuildSubOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("new_shape", direction="out", nullable=False, extent="one"),
+    ffi.Use("new_shape", direction="out", extent="one", nullable=False),
     ffi.Use("*new_shape", extent=ffi.Count("new_shape_size"), view_of="op"),
-    ffi.Use("new_shape_size", direction="out", nullable=False, extent="one"),
+    ffi.Use("new_shape_size", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetReshapeNewShapeOption(
@@ -704,7 +704,7 @@ def LiteRtGetReshapeNewShapeOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("new_shape", direction="in", nullable=False, extent=ffi.Count("new_shape_size")),
+    ffi.Use("new_shape", direction="in", extent=ffi.Count("new_shape_size"), nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildReshapeOpOption(
@@ -717,7 +717,8 @@ def LiteRtBuilderBuildReshapeOpOption(
     """``LiteRtStatus LiteRtBuilderBuildReshapeOpOption(LiteRtBuilder builder, LiteRtOp op, int32_t* new_shape, int32_t new_shape_size)``
 
     `new_shape` must have `new_shape_size` elements.
-    Must not be None: `builder`, `op`, `new_shape`.
+    `new_shape` may be None only if `new_shape_size` is 0.
+    Must not be None: `builder`, `op`.
 
     From litert/c/litert_op_options.h.
     """
@@ -731,7 +732,7 @@ def LiteRtBuilderBuildReshapeOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("keepdims", direction="out", nullable=False, extent="one"),
+    ffi.Use("keepdims", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetSumKeepDimsOption(
@@ -752,7 +753,7 @@ def LiteRtGetSumKeepDimsOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("keepdims", direction="in", nullable=False, extent="one"),
+    ffi.Use("keepdims", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildSumOpOption(
@@ -772,7 +773,7 @@ def LiteRtBuilderBuildSumOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("keepdims", direction="out", nullable=False, extent="one"),
+    ffi.Use("keepdims", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetReduceMaxKeepDimsOption(
@@ -793,7 +794,7 @@ def LiteRtGetReduceMaxKeepDimsOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("keepdims", direction="in", nullable=False, extent="one"),
+    ffi.Use("keepdims", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildReduceMaxOpOption(
@@ -813,7 +814,7 @@ def LiteRtBuilderBuildReduceMaxOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("keepdims", direction="out", nullable=False, extent="one"),
+    ffi.Use("keepdims", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetReduceMinKeepDimsOption(
@@ -834,7 +835,7 @@ def LiteRtGetReduceMinKeepDimsOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("keepdims", direction="in", nullable=False, extent="one"),
+    ffi.Use("keepdims", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildReduceMinOpOption(
@@ -854,7 +855,7 @@ def LiteRtBuilderBuildReduceMinOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("keepdims", direction="out", nullable=False, extent="one"),
+    ffi.Use("keepdims", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetReduceAnyKeepDimsOption(
@@ -875,7 +876,7 @@ def LiteRtGetReduceAnyKeepDimsOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("keepdims", direction="in", nullable=False, extent="one"),
+    ffi.Use("keepdims", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildReduceAnyOpOption(
@@ -895,7 +896,7 @@ def LiteRtBuilderBuildReduceAnyOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("keepdims", direction="out", nullable=False, extent="one"),
+    ffi.Use("keepdims", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetReduceAllKeepDimsOption(
@@ -916,7 +917,7 @@ def LiteRtGetReduceAllKeepDimsOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("keepdims", direction="in", nullable=False, extent="one"),
+    ffi.Use("keepdims", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildReduceAllOpOption(
@@ -936,7 +937,7 @@ def LiteRtBuilderBuildReduceAllOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("axis", direction="out", nullable=False, extent="one"),
+    ffi.Use("axis", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetPackAxisOption(
@@ -956,7 +957,7 @@ def LiteRtGetPackAxisOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("values_count", direction="out", nullable=False, extent="one"),
+    ffi.Use("values_count", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetPackValuesCountOption(
@@ -977,8 +978,8 @@ def LiteRtGetPackValuesCountOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("axis", direction="in", nullable=False, extent="one"),
-    ffi.Use("values_count", direction="in", nullable=False, extent="one"),
+    ffi.Use("axis", direction="in", extent="one", nullable=False),
+    ffi.Use("values_count", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildPackOpOption(
@@ -999,7 +1000,7 @@ def LiteRtBuilderBuildPackOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("axis", direction="out", nullable=False, extent="one"),
+    ffi.Use("axis", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetOneHotAxisOption(
@@ -1019,7 +1020,7 @@ def LiteRtGetOneHotAxisOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("axis", direction="out", nullable=False, extent="one"),
+    ffi.Use("axis", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetUnpackAxisOption(
@@ -1039,7 +1040,7 @@ def LiteRtGetUnpackAxisOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("num", direction="out", nullable=False, extent="one"),
+    ffi.Use("num", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetUnpackNumOption(
@@ -1060,8 +1061,8 @@ def LiteRtGetUnpackNumOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("axis", direction="in", nullable=False, extent="one"),
-    ffi.Use("num", direction="in", nullable=False, extent="one"),
+    ffi.Use("axis", direction="in", extent="one", nullable=False),
+    ffi.Use("num", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildUnpackOpOption(
@@ -1082,7 +1083,7 @@ def LiteRtBuilderBuildUnpackOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("axis", direction="out", nullable=False, extent="one"),
+    ffi.Use("axis", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetGatherAxisOption(
@@ -1102,7 +1103,7 @@ def LiteRtGetGatherAxisOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("batch_dims", direction="out", nullable=False, extent="one"),
+    ffi.Use("batch_dims", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetGatherBatchDimsOption(
@@ -1123,8 +1124,8 @@ def LiteRtGetGatherBatchDimsOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("axis", direction="in", nullable=False, extent="one"),
-    ffi.Use("batch_dims", direction="in", nullable=False, extent="one"),
+    ffi.Use("axis", direction="in", extent="one", nullable=False),
+    ffi.Use("batch_dims", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildGatherOpOption(
@@ -1145,7 +1146,7 @@ def LiteRtBuilderBuildGatherOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("keepdims", direction="out", nullable=False, extent="one"),
+    ffi.Use("keepdims", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetMeanKeepDimsOption(
@@ -1166,7 +1167,7 @@ def LiteRtGetMeanKeepDimsOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("keepdims", direction="in", nullable=False, extent="one"),
+    ffi.Use("keepdims", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildMeanOpOption(
@@ -1186,7 +1187,7 @@ def LiteRtBuilderBuildMeanOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("num_splits", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_splits", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetSplitNumSplitsOption(
@@ -1207,7 +1208,7 @@ def LiteRtGetSplitNumSplitsOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("num_splits", direction="in", nullable=False, extent="one"),
+    ffi.Use("num_splits", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildSplitOpOption(
@@ -1227,7 +1228,7 @@ def LiteRtBuilderBuildSplitOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("num_splits", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_splits", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetSplitVNumSplitsOption(
@@ -1247,7 +1248,7 @@ def LiteRtGetSplitVNumSplitsOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("name", direction="out", nullable=False, extent="one"),
+    ffi.Use("name", direction="out", extent="one", nullable=False),
     ffi.Use("*name", view_of="op"),
     success=(0,),
 )
@@ -1268,7 +1269,7 @@ def LiteRtGetSHLOCompositeOpName(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("decomposition_subgraph_index", direction="out", nullable=False, extent="one"),
+    ffi.Use("decomposition_subgraph_index", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetSHLOCompositeOpDecompositionSubgraphIndex(
@@ -1291,9 +1292,9 @@ def LiteRtGetSHLOCompositeOpDecompositionSubgraphIndex(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("attributes", direction="out", nullable=False, extent="one"),
+    ffi.Use("attributes", direction="out", extent="one", nullable=False),
     ffi.Use("*attributes", extent=ffi.Count("attributes_size"), view_of="op"),
-    ffi.Use("attributes_size", direction="out", nullable=False, extent="one"),
+    ffi.Use("attributes_size", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetSHLOCompositeOpAttributes(
@@ -1316,7 +1317,7 @@ def LiteRtGetSHLOCompositeOpAttributes(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("version", direction="out", nullable=False, extent="one"),
+    ffi.Use("version", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetSHLOCompositeOpVersion(
@@ -1336,7 +1337,7 @@ def LiteRtGetSHLOCompositeOpVersion(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("padding", direction="out", nullable=False, extent="one"),
+    ffi.Use("padding", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetConv2dPaddingOption(
@@ -1356,7 +1357,7 @@ def LiteRtGetConv2dPaddingOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("stride_w", direction="out", nullable=False, extent="one"),
+    ffi.Use("stride_w", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetConv2dStrideWOption(
@@ -1376,7 +1377,7 @@ def LiteRtGetConv2dStrideWOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("stride_h", direction="out", nullable=False, extent="one"),
+    ffi.Use("stride_h", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetConv2dStrideHOption(
@@ -1396,7 +1397,7 @@ def LiteRtGetConv2dStrideHOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation_function", direction="out", nullable=False, extent="one"),
+    ffi.Use("fused_activation_function", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetConv2dFusedActivationOption(
@@ -1416,7 +1417,7 @@ def LiteRtGetConv2dFusedActivationOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("dilation_w_factor", direction="out", nullable=False, extent="one"),
+    ffi.Use("dilation_w_factor", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetConv2dDilationWOption(
@@ -1436,7 +1437,7 @@ def LiteRtGetConv2dDilationWOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("dilation_h_factor", direction="out", nullable=False, extent="one"),
+    ffi.Use("dilation_h_factor", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetConv2dDilationHOption(
@@ -1457,12 +1458,12 @@ def LiteRtGetConv2dDilationHOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("padding", direction="in", nullable=False, extent="one"),
-    ffi.Use("stride_w", direction="in", nullable=False, extent="one"),
-    ffi.Use("stride_h", direction="in", nullable=False, extent="one"),
-    ffi.Use("dilation_w_factor", direction="in", nullable=False, extent="one"),
-    ffi.Use("dilation_h_factor", direction="in", nullable=False, extent="one"),
-    ffi.Use("fused_activation_function", direction="in", nullable=False, extent="one"),
+    ffi.Use("padding", direction="in", extent="one", nullable=False),
+    ffi.Use("stride_w", direction="in", extent="one", nullable=False),
+    ffi.Use("stride_h", direction="in", extent="one", nullable=False),
+    ffi.Use("dilation_w_factor", direction="in", extent="one", nullable=False),
+    ffi.Use("dilation_h_factor", direction="in", extent="one", nullable=False),
+    ffi.Use("fused_activation_function", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildConv2dOpOption(
@@ -1496,7 +1497,7 @@ def LiteRtBuilderBuildConv2dOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("padding", direction="out", nullable=False, extent="one"),
+    ffi.Use("padding", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetConv3dPaddingOption(
@@ -1516,7 +1517,7 @@ def LiteRtGetConv3dPaddingOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("stride_d", direction="out", nullable=False, extent="one"),
+    ffi.Use("stride_d", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetConv3dStrideDOption(
@@ -1536,7 +1537,7 @@ def LiteRtGetConv3dStrideDOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("stride_w", direction="out", nullable=False, extent="one"),
+    ffi.Use("stride_w", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetConv3dStrideWOption(
@@ -1556,7 +1557,7 @@ def LiteRtGetConv3dStrideWOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("stride_h", direction="out", nullable=False, extent="one"),
+    ffi.Use("stride_h", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetConv3dStrideHOption(
@@ -1576,7 +1577,7 @@ def LiteRtGetConv3dStrideHOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation_function", direction="out", nullable=False, extent="one"),
+    ffi.Use("fused_activation_function", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetConv3dFusedActivationOption(
@@ -1596,7 +1597,7 @@ def LiteRtGetConv3dFusedActivationOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("dilation_d_factor", direction="out", nullable=False, extent="one"),
+    ffi.Use("dilation_d_factor", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetConv3dDilationDOption(
@@ -1616,7 +1617,7 @@ def LiteRtGetConv3dDilationDOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("dilation_w_factor", direction="out", nullable=False, extent="one"),
+    ffi.Use("dilation_w_factor", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetConv3dDilationWOption(
@@ -1636,7 +1637,7 @@ def LiteRtGetConv3dDilationWOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("dilation_h_factor", direction="out", nullable=False, extent="one"),
+    ffi.Use("dilation_h_factor", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetConv3dDilationHOption(
@@ -1657,14 +1658,14 @@ def LiteRtGetConv3dDilationHOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("padding", direction="in", nullable=False, extent="one"),
-    ffi.Use("stride_w", direction="in", nullable=False, extent="one"),
-    ffi.Use("stride_h", direction="in", nullable=False, extent="one"),
-    ffi.Use("stride_d", direction="in", nullable=False, extent="one"),
-    ffi.Use("dilation_w_factor", direction="in", nullable=False, extent="one"),
-    ffi.Use("dilation_h_factor", direction="in", nullable=False, extent="one"),
-    ffi.Use("dilation_d_factor", direction="in", nullable=False, extent="one"),
-    ffi.Use("fused_activation_function", direction="in", nullable=False, extent="one"),
+    ffi.Use("padding", direction="in", extent="one", nullable=False),
+    ffi.Use("stride_w", direction="in", extent="one", nullable=False),
+    ffi.Use("stride_h", direction="in", extent="one", nullable=False),
+    ffi.Use("stride_d", direction="in", extent="one", nullable=False),
+    ffi.Use("dilation_w_factor", direction="in", extent="one", nullable=False),
+    ffi.Use("dilation_h_factor", direction="in", extent="one", nullable=False),
+    ffi.Use("dilation_d_factor", direction="in", extent="one", nullable=False),
+    ffi.Use("fused_activation_function", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildConv3dOpOption(
@@ -1702,7 +1703,7 @@ def LiteRtBuilderBuildConv3dOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("padding", direction="out", nullable=False, extent="one"),
+    ffi.Use("padding", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetDepthwiseConv2dPaddingOption(
@@ -1722,7 +1723,7 @@ def LiteRtGetDepthwiseConv2dPaddingOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("stride_w", direction="out", nullable=False, extent="one"),
+    ffi.Use("stride_w", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetDepthwiseConv2dStrideWOption(
@@ -1742,7 +1743,7 @@ def LiteRtGetDepthwiseConv2dStrideWOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("stride_h", direction="out", nullable=False, extent="one"),
+    ffi.Use("stride_h", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetDepthwiseConv2dStrideHOption(
@@ -1762,7 +1763,7 @@ def LiteRtGetDepthwiseConv2dStrideHOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("depth_multiplier", direction="out", nullable=False, extent="one"),
+    ffi.Use("depth_multiplier", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetDepthwiseConv2dDepthMultiplierOption(
@@ -1782,7 +1783,7 @@ def LiteRtGetDepthwiseConv2dDepthMultiplierOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation_function", direction="out", nullable=False, extent="one"),
+    ffi.Use("fused_activation_function", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetDepthwiseConv2dFusedActivationOption(
@@ -1805,7 +1806,7 @@ def LiteRtGetDepthwiseConv2dFusedActivationOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("dilation_w_factor", direction="out", nullable=False, extent="one"),
+    ffi.Use("dilation_w_factor", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetDepthwiseConv2dDilationWOption(
@@ -1825,7 +1826,7 @@ def LiteRtGetDepthwiseConv2dDilationWOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("dilation_h_factor", direction="out", nullable=False, extent="one"),
+    ffi.Use("dilation_h_factor", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetDepthwiseConv2dDilationHOption(
@@ -1846,13 +1847,13 @@ def LiteRtGetDepthwiseConv2dDilationHOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("padding", direction="in", nullable=False, extent="one"),
-    ffi.Use("stride_w", direction="in", nullable=False, extent="one"),
-    ffi.Use("stride_h", direction="in", nullable=False, extent="one"),
-    ffi.Use("depth_multiplier", direction="in", nullable=False, extent="one"),
-    ffi.Use("fused_activation_function", direction="in", nullable=False, extent="one"),
-    ffi.Use("dilation_w_factor", direction="in", nullable=False, extent="one"),
-    ffi.Use("dilation_h_factor", direction="in", nullable=False, extent="one"),
+    ffi.Use("padding", direction="in", extent="one", nullable=False),
+    ffi.Use("stride_w", direction="in", extent="one", nullable=False),
+    ffi.Use("stride_h", direction="in", extent="one", nullable=False),
+    ffi.Use("depth_multiplier", direction="in", extent="one", nullable=False),
+    ffi.Use("fused_activation_function", direction="in", extent="one", nullable=False),
+    ffi.Use("dilation_w_factor", direction="in", extent="one", nullable=False),
+    ffi.Use("dilation_h_factor", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildDepthwiseConv2dOpOption(
@@ -1888,7 +1889,7 @@ def LiteRtBuilderBuildDepthwiseConv2dOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("padding", direction="out", nullable=False, extent="one"),
+    ffi.Use("padding", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTransposeConvPaddingOption(
@@ -1908,7 +1909,7 @@ def LiteRtGetTransposeConvPaddingOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("stride_w", direction="out", nullable=False, extent="one"),
+    ffi.Use("stride_w", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTransposeConvStrideWOption(
@@ -1928,7 +1929,7 @@ def LiteRtGetTransposeConvStrideWOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("stride_h", direction="out", nullable=False, extent="one"),
+    ffi.Use("stride_h", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTransposeConvStrideHOption(
@@ -1948,7 +1949,7 @@ def LiteRtGetTransposeConvStrideHOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation_function", direction="out", nullable=False, extent="one"),
+    ffi.Use("fused_activation_function", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTransposeConvFusedActivationOption(
@@ -1972,10 +1973,10 @@ def LiteRtGetTransposeConvFusedActivationOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("padding", direction="in", nullable=False, extent="one"),
-    ffi.Use("stride_w", direction="in", nullable=False, extent="one"),
-    ffi.Use("stride_h", direction="in", nullable=False, extent="one"),
-    ffi.Use("fused_activation_function", direction="in", nullable=False, extent="one"),
+    ffi.Use("padding", direction="in", extent="one", nullable=False),
+    ffi.Use("stride_w", direction="in", extent="one", nullable=False),
+    ffi.Use("stride_h", direction="in", extent="one", nullable=False),
+    ffi.Use("fused_activation_function", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildTransposeConvOpOption(
@@ -2005,7 +2006,7 @@ def LiteRtBuilderBuildTransposeConvOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("padding", direction="out", nullable=False, extent="one"),
+    ffi.Use("padding", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetAveragePool2dPaddingOption(
@@ -2025,7 +2026,7 @@ def LiteRtGetAveragePool2dPaddingOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("stride_w", direction="out", nullable=False, extent="one"),
+    ffi.Use("stride_w", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetAveragePool2dStrideWOption(
@@ -2045,7 +2046,7 @@ def LiteRtGetAveragePool2dStrideWOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("stride_h", direction="out", nullable=False, extent="one"),
+    ffi.Use("stride_h", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetAveragePool2dStrideHOption(
@@ -2065,7 +2066,7 @@ def LiteRtGetAveragePool2dStrideHOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("filter_width", direction="out", nullable=False, extent="one"),
+    ffi.Use("filter_width", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetAveragePool2dFilterWidthOption(
@@ -2085,7 +2086,7 @@ def LiteRtGetAveragePool2dFilterWidthOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("filter_height", direction="out", nullable=False, extent="one"),
+    ffi.Use("filter_height", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetAveragePool2dFilterHeightOption(
@@ -2105,7 +2106,7 @@ def LiteRtGetAveragePool2dFilterHeightOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation_function", direction="out", nullable=False, extent="one"),
+    ffi.Use("fused_activation_function", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetAveragePool2dFusedActivationOption(
@@ -2129,12 +2130,12 @@ def LiteRtGetAveragePool2dFusedActivationOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("padding", direction="in", nullable=False, extent="one"),
-    ffi.Use("stride_w", direction="in", nullable=False, extent="one"),
-    ffi.Use("stride_h", direction="in", nullable=False, extent="one"),
-    ffi.Use("filter_width", direction="in", nullable=False, extent="one"),
-    ffi.Use("filter_height", direction="in", nullable=False, extent="one"),
-    ffi.Use("fused_activation_function", direction="in", nullable=False, extent="one"),
+    ffi.Use("padding", direction="in", extent="one", nullable=False),
+    ffi.Use("stride_w", direction="in", extent="one", nullable=False),
+    ffi.Use("stride_h", direction="in", extent="one", nullable=False),
+    ffi.Use("filter_width", direction="in", extent="one", nullable=False),
+    ffi.Use("filter_height", direction="in", extent="one", nullable=False),
+    ffi.Use("fused_activation_function", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildAveragePool2dOpOption(
@@ -2168,7 +2169,7 @@ def LiteRtBuilderBuildAveragePool2dOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("padding", direction="out", nullable=False, extent="one"),
+    ffi.Use("padding", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetMaxPool2dPaddingOption(
@@ -2188,7 +2189,7 @@ def LiteRtGetMaxPool2dPaddingOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("stride_w", direction="out", nullable=False, extent="one"),
+    ffi.Use("stride_w", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetMaxPool2dStrideWOption(
@@ -2208,7 +2209,7 @@ def LiteRtGetMaxPool2dStrideWOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("stride_h", direction="out", nullable=False, extent="one"),
+    ffi.Use("stride_h", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetMaxPool2dStrideHOption(
@@ -2228,7 +2229,7 @@ def LiteRtGetMaxPool2dStrideHOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("filter_width", direction="out", nullable=False, extent="one"),
+    ffi.Use("filter_width", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetMaxPool2dFilterWidthOption(
@@ -2248,7 +2249,7 @@ def LiteRtGetMaxPool2dFilterWidthOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("filter_height", direction="out", nullable=False, extent="one"),
+    ffi.Use("filter_height", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetMaxPool2dFilterHeightOption(
@@ -2268,7 +2269,7 @@ def LiteRtGetMaxPool2dFilterHeightOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation_function", direction="out", nullable=False, extent="one"),
+    ffi.Use("fused_activation_function", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetMaxPool2dFusedActivationOption(
@@ -2292,12 +2293,12 @@ def LiteRtGetMaxPool2dFusedActivationOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("padding", direction="in", nullable=False, extent="one"),
-    ffi.Use("stride_w", direction="in", nullable=False, extent="one"),
-    ffi.Use("stride_h", direction="in", nullable=False, extent="one"),
-    ffi.Use("filter_width", direction="in", nullable=False, extent="one"),
-    ffi.Use("filter_height", direction="in", nullable=False, extent="one"),
-    ffi.Use("fused_activation_function", direction="in", nullable=False, extent="one"),
+    ffi.Use("padding", direction="in", extent="one", nullable=False),
+    ffi.Use("stride_w", direction="in", extent="one", nullable=False),
+    ffi.Use("stride_h", direction="in", extent="one", nullable=False),
+    ffi.Use("filter_width", direction="in", extent="one", nullable=False),
+    ffi.Use("filter_height", direction="in", extent="one", nullable=False),
+    ffi.Use("fused_activation_function", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildMaxPool2dOpOption(
@@ -2331,7 +2332,7 @@ def LiteRtBuilderBuildMaxPool2dOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("padding", direction="out", nullable=False, extent="one"),
+    ffi.Use("padding", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetL2Pool2dPaddingOption(
@@ -2351,7 +2352,7 @@ def LiteRtGetL2Pool2dPaddingOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("stride_w", direction="out", nullable=False, extent="one"),
+    ffi.Use("stride_w", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetL2Pool2dStrideWOption(
@@ -2371,7 +2372,7 @@ def LiteRtGetL2Pool2dStrideWOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("stride_h", direction="out", nullable=False, extent="one"),
+    ffi.Use("stride_h", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetL2Pool2dStrideHOption(
@@ -2391,7 +2392,7 @@ def LiteRtGetL2Pool2dStrideHOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("filter_width", direction="out", nullable=False, extent="one"),
+    ffi.Use("filter_width", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetL2Pool2dFilterWidthOption(
@@ -2411,7 +2412,7 @@ def LiteRtGetL2Pool2dFilterWidthOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("filter_height", direction="out", nullable=False, extent="one"),
+    ffi.Use("filter_height", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetL2Pool2dFilterHeightOption(
@@ -2431,7 +2432,7 @@ def LiteRtGetL2Pool2dFilterHeightOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("fused_activation_function", direction="out", nullable=False, extent="one"),
+    ffi.Use("fused_activation_function", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetL2Pool2dFusedActivationOption(
@@ -2455,12 +2456,12 @@ def LiteRtGetL2Pool2dFusedActivationOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("padding", direction="in", nullable=False, extent="one"),
-    ffi.Use("stride_w", direction="in", nullable=False, extent="one"),
-    ffi.Use("stride_h", direction="in", nullable=False, extent="one"),
-    ffi.Use("filter_width", direction="in", nullable=False, extent="one"),
-    ffi.Use("filter_height", direction="in", nullable=False, extent="one"),
-    ffi.Use("fused_activation_function", direction="in", nullable=False, extent="one"),
+    ffi.Use("padding", direction="in", extent="one", nullable=False),
+    ffi.Use("stride_w", direction="in", extent="one", nullable=False),
+    ffi.Use("stride_h", direction="in", extent="one", nullable=False),
+    ffi.Use("filter_width", direction="in", extent="one", nullable=False),
+    ffi.Use("filter_height", direction="in", extent="one", nullable=False),
+    ffi.Use("fused_activation_function", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildL2Pool2dOpOption(
@@ -2494,7 +2495,7 @@ def LiteRtBuilderBuildL2Pool2dOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("align_corners", direction="out", nullable=False, extent="one"),
+    ffi.Use("align_corners", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetResizeBilinearAlignCornersOption(
@@ -2514,7 +2515,7 @@ def LiteRtGetResizeBilinearAlignCornersOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("half_pixel_centers", direction="out", nullable=False, extent="one"),
+    ffi.Use("half_pixel_centers", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetResizeBilinearHalfPixelCenterOption(
@@ -2538,8 +2539,8 @@ def LiteRtGetResizeBilinearHalfPixelCenterOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("align_corners", direction="in", nullable=False, extent="one"),
-    ffi.Use("half_pixel_centers", direction="in", nullable=False, extent="one"),
+    ffi.Use("align_corners", direction="in", extent="one", nullable=False),
+    ffi.Use("half_pixel_centers", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildResizeBilinearOpOption(
@@ -2565,7 +2566,7 @@ def LiteRtBuilderBuildResizeBilinearOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("alpha", direction="out", nullable=False, extent="one"),
+    ffi.Use("alpha", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetLeakyReluAlphaOption(
@@ -2586,7 +2587,7 @@ def LiteRtGetLeakyReluAlphaOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("alpha", direction="in", nullable=False, extent="one"),
+    ffi.Use("alpha", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildLeakyReluOpOption(
@@ -2606,7 +2607,7 @@ def LiteRtBuilderBuildLeakyReluOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("block_size", direction="out", nullable=False, extent="one"),
+    ffi.Use("block_size", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetDepthToSpaceBlockSizeOption(
@@ -2627,7 +2628,7 @@ def LiteRtGetDepthToSpaceBlockSizeOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("block_size", direction="in", nullable=False, extent="one"),
+    ffi.Use("block_size", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildDepthToSpaceOpOption(
@@ -2647,7 +2648,7 @@ def LiteRtBuilderBuildDepthToSpaceOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("block_size", direction="out", nullable=False, extent="one"),
+    ffi.Use("block_size", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetSpaceToDepthBlockSizeOption(
@@ -2668,7 +2669,7 @@ def LiteRtGetSpaceToDepthBlockSizeOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("block_size", direction="in", nullable=False, extent="one"),
+    ffi.Use("block_size", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildSpaceToDepthOpOption(
@@ -2688,7 +2689,7 @@ def LiteRtBuilderBuildSpaceToDepthOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("align_corners", direction="out", nullable=False, extent="one"),
+    ffi.Use("align_corners", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetResizeNearestNeighborAlignCornersOption(
@@ -2708,7 +2709,7 @@ def LiteRtGetResizeNearestNeighborAlignCornersOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("half_pixel_centers", direction="out", nullable=False, extent="one"),
+    ffi.Use("half_pixel_centers", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetResizeNearestNeighborHalfPixelCenterOption(
@@ -2732,8 +2733,8 @@ def LiteRtGetResizeNearestNeighborHalfPixelCenterOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("align_corners", direction="in", nullable=False, extent="one"),
-    ffi.Use("half_pixel_centers", direction="in", nullable=False, extent="one"),
+    ffi.Use("align_corners", direction="in", extent="one", nullable=False),
+    ffi.Use("half_pixel_centers", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildResizeNearestNeighborOpOption(
@@ -2759,7 +2760,7 @@ def LiteRtBuilderBuildResizeNearestNeighborOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("exclusive", direction="out", nullable=False, extent="one"),
+    ffi.Use("exclusive", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetCumsumExclusiveOption(
@@ -2779,7 +2780,7 @@ def LiteRtGetCumsumExclusiveOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("reverse", direction="out", nullable=False, extent="one"),
+    ffi.Use("reverse", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetCumsumReverseOption(
@@ -2800,8 +2801,8 @@ def LiteRtGetCumsumReverseOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("exclusive", direction="in", nullable=False, extent="one"),
-    ffi.Use("reverse", direction="in", nullable=False, extent="one"),
+    ffi.Use("exclusive", direction="in", extent="one", nullable=False),
+    ffi.Use("reverse", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildCumsumOpOption(
@@ -2822,7 +2823,7 @@ def LiteRtBuilderBuildCumsumOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("approximate", direction="out", nullable=False, extent="one"),
+    ffi.Use("approximate", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetGeluApproximateOption(
@@ -2843,7 +2844,7 @@ def LiteRtGetGeluApproximateOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("approximate", direction="in", nullable=False, extent="one"),
+    ffi.Use("approximate", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildGeluOpOption(
@@ -2863,7 +2864,7 @@ def LiteRtBuilderBuildGeluOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("mode", direction="out", nullable=False, extent="one"),
+    ffi.Use("mode", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetMirrorPadModeOption(
@@ -2884,7 +2885,7 @@ def LiteRtGetMirrorPadModeOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("mode", direction="in", nullable=False, extent="one"),
+    ffi.Use("mode", direction="in", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildMirrorPadOpOption(
@@ -2904,9 +2905,9 @@ def LiteRtBuilderBuildMirrorPadOpOption(
 
 @package.declare(
     ffi.Use("op", nullable=False),
-    ffi.Use("squeeze_dims", direction="out", nullable=False, extent="one"),
+    ffi.Use("squeeze_dims", direction="out", extent="one", nullable=False),
     ffi.Use("*squeeze_dims", extent=ffi.Count("num_squeeze_dims"), view_of="op"),
-    ffi.Use("num_squeeze_dims", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_squeeze_dims", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetSqueezeDimsOption(
@@ -2930,7 +2931,7 @@ def LiteRtGetSqueezeDimsOption(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("op", nullable=False),
-    ffi.Use("squeeze_dims", nullable=False, extent=ffi.Count("num_squeeze_dims")),
+    ffi.Use("squeeze_dims", extent=ffi.Count("num_squeeze_dims"), nullable=False),
     success=(0,),
 )
 def LiteRtBuilderBuildSqueezeOpOption(
@@ -2943,7 +2944,8 @@ def LiteRtBuilderBuildSqueezeOpOption(
     """``LiteRtStatus LiteRtBuilderBuildSqueezeOpOption(LiteRtBuilder builder, LiteRtOp op, const int32_t* squeeze_dims, int32_t num_squeeze_dims)``
 
     `squeeze_dims` must have `num_squeeze_dims` elements.
-    Must not be None: `builder`, `op`, `squeeze_dims`.
+    `squeeze_dims` may be None only if `num_squeeze_dims` is 0.
+    Must not be None: `builder`, `op`.
 
     From litert/c/litert_op_options.h.
     """

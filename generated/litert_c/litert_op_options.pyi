@@ -334,7 +334,7 @@ def LiteRtGetSplitVNumSplitsOption(
 ) -> LiteRtStatus: ...
 def LiteRtGetSHLOCompositeOpName(
     op: LiteRtOpT | hints.Address,
-    name: ffi.PointerPointer | hints.Memory,
+    name: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSHLOCompositeOpDecompositionSubgraphIndex(

@@ -14,7 +14,7 @@ class Payload_destructor_Pointer(ffi.FunctionPointer):
     From litert/c/litert_opaque_options.h.
     """
 
-    @package.callback(ffi.Use("payload_data", nullable=False, extent="opaque"))
+    @package.callback(ffi.Use("payload_data", extent="opaque", nullable=False))
     def call(
         self,
         payload_data: ffi.Ptr[ffi.void],
@@ -30,7 +30,7 @@ class LiteRtOpaqueOptionsHashFunc(ffi.FunctionPointer):
     From litert/c/litert_opaque_options.h.
     """
 
-    @package.callback(ffi.Use("payload_data", nullable=False, extent="opaque"))
+    @package.callback(ffi.Use("payload_data", extent="opaque", nullable=False))
     def call(
         self,
         payload_data: ffi.ConstPtr[ffi.void],
@@ -40,10 +40,10 @@ class LiteRtOpaqueOptionsHashFunc(ffi.FunctionPointer):
 
 @package.declare(
     ffi.Use("payload_identifier", nullable=False),
-    ffi.Use("payload_data", direction="in", nullable=False, extent="opaque", kept_by=("*options",)),
-    ffi.Use("payload_destructor", nullable=False, kept_by=("*options",)),
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
-    ffi.Use("*options", frees_with="LiteRtDestroyOpaqueOptions"),
+    ffi.Use("payload_data", direction="in", extent="opaque", nullable=False),
+    ffi.Use("payload_destructor", nullable=False),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
+    ffi.Use("*options", frees_with="LiteRtDestroyOpaqueOptions", keeps=("payload_data", "payload_destructor")),
     success=(0,),
 )
 def LiteRtCreateOpaqueOptions(
@@ -55,10 +55,10 @@ def LiteRtCreateOpaqueOptions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateOpaqueOptions(const char* payload_identifier, void* payload_data, void (*payload_destructor)(void* payload_data), LiteRtOpaqueOptions* options)``
 
-    `payload_data` stays alive as long as what C stores in `options`.
-    `payload_destructor` stays alive as long as what C stores in `options`.
     You own what C stores in `options`: close() it, drop it, or call `LiteRtDestroyOpaqueOptions`.
     After a failure it is NULL.
+    `payload_data` stays alive as long as what C stores in `options`.
+    `payload_destructor` stays alive as long as what C stores in `options`.
     Must not be None: `payload_identifier`, `payload_data`, `payload_destructor`, `options`.
 
     From litert/c/litert_opaque_options.h.
@@ -71,7 +71,7 @@ def LiteRtCreateOpaqueOptions(
     )
 
 
-@package.declare(ffi.Use("options", nullable=True, freed=True))
+@package.declare(ffi.Use("options", deletes=True, nullable=True))
 def LiteRtDestroyOpaqueOptions(
     options: ffi.Ptr[api.LiteRtOpaqueOptionsT],
     /,
@@ -88,8 +88,8 @@ def LiteRtDestroyOpaqueOptions(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("payload_identifier", direction="out", nullable=False, extent="one"),
-    ffi.Use("*payload_identifier", view_of="options", fleeting=True),
+    ffi.Use("payload_identifier", direction="out", extent="one", nullable=False),
+    ffi.Use("*payload_identifier", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LiteRtGetOpaqueOptionsIdentifier(
@@ -100,7 +100,7 @@ def LiteRtGetOpaqueOptionsIdentifier(
     """``LiteRtStatus LiteRtGetOpaqueOptionsIdentifier(LiteRtOpaqueOptions options, const char** payload_identifier)``
 
     What C stores in `payload_identifier` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `payload_identifier` lives in closes it too.
     Must not be None: `options`, `payload_identifier`.
 
     From litert/c/litert_opaque_options.h.
@@ -110,8 +110,8 @@ def LiteRtGetOpaqueOptionsIdentifier(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("payload_data", direction="out", nullable=False, extent="one"),
-    ffi.Use("*payload_data", extent="opaque", view_of="options", fleeting=True),
+    ffi.Use("payload_data", direction="out", extent="one", nullable=False),
+    ffi.Use("*payload_data", extent="opaque", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LiteRtGetOpaqueOptionsData(
@@ -122,7 +122,7 @@ def LiteRtGetOpaqueOptionsData(
     """``LiteRtStatus LiteRtGetOpaqueOptionsData(LiteRtOpaqueOptions options, void** payload_data)``
 
     What C stores in `payload_data` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `payload_data` lives in closes it too.
     Must not be None: `options`, `payload_data`.
 
     From litert/c/litert_opaque_options.h.
@@ -133,8 +133,8 @@ def LiteRtGetOpaqueOptionsData(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("payload_identifier", nullable=False),
-    ffi.Use("payload_data", direction="out", nullable=False, extent="one"),
-    ffi.Use("*payload_data", extent="opaque", view_of="options", fleeting=True),
+    ffi.Use("payload_data", direction="out", extent="one", nullable=False),
+    ffi.Use("*payload_data", extent="opaque", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LiteRtFindOpaqueOptionsData(
@@ -146,7 +146,7 @@ def LiteRtFindOpaqueOptionsData(
     """``LiteRtStatus LiteRtFindOpaqueOptionsData(LiteRtOpaqueOptions options, const char* payload_identifier, void** payload_data)``
 
     What C stores in `payload_data` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `payload_data` lives in closes it too.
     Must not be None: `options`, `payload_identifier`, `payload_data`.
 
     From litert/c/litert_opaque_options.h.
@@ -159,8 +159,8 @@ def LiteRtFindOpaqueOptionsData(
 
 
 @package.declare(
-    ffi.Use("options", direction="both", nullable=False, extent="one"),
-    ffi.Use("*options", nullable=False, view_of="options", fleeting=True),
+    ffi.Use("options", direction="in_out", extent="one", nullable=False),
+    ffi.Use("*options", fleeting=True, nullable=False, view_of="options"),
     success=(0,),
 )
 def LiteRtGetNextOpaqueOptions(
@@ -170,7 +170,7 @@ def LiteRtGetNextOpaqueOptions(
     """``LiteRtStatus LiteRtGetNextOpaqueOptions(LiteRtOpaqueOptions* options)``
 
     What C stores in `options` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `options` lives in closes it too.
     Must not be None: `options`.
 
     From litert/c/litert_opaque_options.h.
@@ -179,9 +179,9 @@ def LiteRtGetNextOpaqueOptions(
 
 
 @package.declare(
-    ffi.Use("options", direction="both", nullable=False, extent="one"),
-    ffi.Use("*options", frees_with="LiteRtDestroyOpaqueOptions"),
-    ffi.Use("appended_options", nullable=False, taken=True, copied_by=("options", "*options")),
+    ffi.Use("options", copies=("appended_options",), direction="in_out", extent="one", nullable=False),
+    ffi.Use("*options", copies=("appended_options",), frees_with="LiteRtDestroyOpaqueOptions"),
+    ffi.Use("appended_options", nullable=False, takes=True),
     success=(0,),
 )
 def LiteRtAppendOpaqueOptions(
@@ -191,11 +191,11 @@ def LiteRtAppendOpaqueOptions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtAppendOpaqueOptions(LiteRtOpaqueOptions* options, LiteRtOpaqueOptions appended_options)``
 
+    What `appended_options` borrows stays alive as long as `options`.
     You own what C stores in `options`: close() it, drop it, or call `LiteRtDestroyOpaqueOptions`.
     After a failure it is NULL.
-    On success, C takes `appended_options` over, so it is closed.
-    What `appended_options` borrows stays alive as long as `options`.
     What `appended_options` borrows stays alive as long as what C stores in `options`.
+    On success, C takes `appended_options` over, so it is closed.
     Must not be None: `options`, `appended_options`.
 
     From litert/c/litert_opaque_options.h.
@@ -204,8 +204,8 @@ def LiteRtAppendOpaqueOptions(
 
 
 @package.declare(
-    ffi.Use("options", direction="both", nullable=False, extent="one", changed=True),
-    ffi.Use("*options", nullable=False, frees_with="LiteRtDestroyOpaqueOptions", taken=True),
+    ffi.Use("options", changes=True, direction="in_out", extent="one", nullable=False),
+    ffi.Use("*options", frees_with="LiteRtDestroyOpaqueOptions", nullable=False, takes=True),
     success=(0,),
 )
 def LiteRtPopOpaqueOptions(
@@ -215,9 +215,9 @@ def LiteRtPopOpaqueOptions(
     """``LiteRtStatus LiteRtPopOpaqueOptions(LiteRtOpaqueOptions* options)``
 
     Changes `options`, which closes the views that last only until then.
+    If C replaces the pointer in `options`, it frees the earlier one.
     You own what C stores in `options`: close() it, drop it, or call `LiteRtDestroyOpaqueOptions`.
     After a failure it is NULL.
-    If C replaces the pointer in `options`, it frees the earlier one.
     Must not be None: `options`.
 
     From litert/c/litert_opaque_options.h.
@@ -226,8 +226,8 @@ def LiteRtPopOpaqueOptions(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
-    ffi.Use("payload_hash_func", nullable=True, kept_by=("options",)),
+    ffi.Use("options", keeps=("payload_hash_func",), nullable=False),
+    ffi.Use("payload_hash_func", nullable=True),
     success=(0,),
 )
 def LiteRtSetOpaqueOptionsHash(
@@ -248,7 +248,7 @@ def LiteRtSetOpaqueOptionsHash(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("hash", direction="out", nullable=False, extent="one"),
+    ffi.Use("hash", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetOpaqueOptionsHash(

@@ -38,7 +38,7 @@ def LiteRtDestroyOpaqueOptions(
 ) -> None: ...
 def LiteRtGetOpaqueOptionsIdentifier(
     options: LiteRtOpaqueOptionsT | hints.Address,
-    payload_identifier: ffi.PointerPointer | hints.Memory,
+    payload_identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetOpaqueOptionsData(

@@ -7,7 +7,7 @@ __getattr__ = package.resolve
 
 
 @package.declare(
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
     ffi.Use("*options", frees_with="LiteRtDestroyOptions"),
     success=(0,),
 )
@@ -26,7 +26,7 @@ def LiteRtCreateOptions(
     return calls["LiteRtCreateOptions"](options)
 
 
-@package.declare(ffi.Use("options", nullable=True, freed=True))
+@package.declare(ffi.Use("options", deletes=True, nullable=True))
 def LiteRtDestroyOptions(
     options: ffi.Ptr[api.LiteRtOptionsT],
     /,
@@ -61,7 +61,7 @@ def LiteRtSetOptionsHardwareAccelerators(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("hardware_accelerators", direction="out", nullable=False, extent="one"),
+    ffi.Use("hardware_accelerators", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetOptionsHardwareAccelerators(
@@ -83,8 +83,8 @@ def LiteRtGetOptionsHardwareAccelerators(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
-    ffi.Use("opaque_options", nullable=False, taken=True, copied_by=("options",)),
+    ffi.Use("options", copies=("opaque_options",), nullable=False),
+    ffi.Use("opaque_options", nullable=False, takes=True),
     success=(0,),
 )
 def LiteRtAddOpaqueOptions(
@@ -94,8 +94,8 @@ def LiteRtAddOpaqueOptions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtAddOpaqueOptions(LiteRtOptions options, LiteRtOpaqueOptions opaque_options)``
 
-    On success, C takes `opaque_options` over, so it is closed.
     What `opaque_options` borrows stays alive as long as `options`.
+    On success, C takes `opaque_options` over, so it is closed.
     Must not be None: `options`, `opaque_options`.
 
     From litert/c/litert_options.h.
@@ -105,7 +105,7 @@ def LiteRtAddOpaqueOptions(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("opaque_options", direction="out", nullable=False, extent="one"),
+    ffi.Use("opaque_options", direction="out", extent="one", nullable=False),
     ffi.Use("*opaque_options", view_of="options"),
     success=(0,),
 )
@@ -125,10 +125,10 @@ def LiteRtGetOpaqueOptions(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
+    ffi.Use("options", copies=("custom_op_kernel",), keeps=("custom_op_kernel_user_data",), nullable=False),
     ffi.Use("custom_op_name", nullable=False),
-    ffi.Use("custom_op_kernel", nullable=False, extent="one", copied_by=("options",), needs_callbacks=True),
-    ffi.Use("custom_op_kernel_user_data", nullable=True, extent="opaque", kept_by=("options",)),
+    ffi.Use("custom_op_kernel", extent="one", needs_callbacks=True, nullable=False),
+    ffi.Use("custom_op_kernel_user_data", extent="opaque", nullable=True),
     success=(0,),
 )
 def LiteRtAddCustomOpKernelOption(
@@ -141,9 +141,9 @@ def LiteRtAddCustomOpKernelOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtAddCustomOpKernelOption(LiteRtOptions options, const char* custom_op_name, int custom_op_version, const LiteRtCustomOpKernel* custom_op_kernel, void* custom_op_kernel_user_data)``
 
+    `custom_op_kernel_user_data` stays alive as long as `options`.
     What `custom_op_kernel` borrows stays alive as long as `options`.
     Every callback in `custom_op_kernel` must be set.
-    `custom_op_kernel_user_data` stays alive as long as `options`.
     May be None: `custom_op_kernel_user_data`.
     Must not be None: `options`, `custom_op_name`, `custom_op_kernel`.
 
@@ -159,10 +159,10 @@ def LiteRtAddCustomOpKernelOption(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
+    ffi.Use("options", keeps=("data",), nullable=False),
     ffi.Use("signature_name", nullable=False),
     ffi.Use("tensor_name", nullable=False),
-    ffi.Use("data", direction="both", nullable=False, extent=ffi.Count("size_bytes"), kept_by=("options",)),
+    ffi.Use("data", direction="in_out", extent=ffi.Count("size_bytes"), nullable=False),
     success=(0,),
 )
 def LiteRtAddExternalTensorBinding(
@@ -175,10 +175,11 @@ def LiteRtAddExternalTensorBinding(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtAddExternalTensorBinding(LiteRtOptions options, const char* signature_name, const char* tensor_name, void* data, int size_bytes)``
 
+    `data` stays alive as long as `options`.
     C reads and updates `data`.
     `data` must have `size_bytes` elements.
-    `data` stays alive as long as `options`.
-    Must not be None: `options`, `signature_name`, `tensor_name`, `data`.
+    `data` may be None only if `size_bytes` is 0.
+    Must not be None: `options`, `signature_name`, `tensor_name`.
 
     From litert/c/litert_options.h.
     """

@@ -7,9 +7,9 @@ __getattr__ = package.resolve
 
 
 @package.declare(
-    ffi.Use("profiler", direction="out", nullable=False, extent="one"),
+    ffi.Use("size", index_below=ffi.Count(16777216)),
+    ffi.Use("profiler", direction="out", extent="one", nullable=False),
     ffi.Use("*profiler", frees_with="LiteRtDestroyProfiler"),
-    ffi.Bound("size", ffi.Count(16777216)),
     success=(0,),
 )
 def LiteRtCreateProfiler(
@@ -19,9 +19,9 @@ def LiteRtCreateProfiler(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateProfiler(int size, LiteRtProfiler* profiler)``
 
+    `size` must be at least 0, and below `16777216`.
     You own what C stores in `profiler`: close() it, drop it, or call `LiteRtDestroyProfiler`.
     After a failure it is NULL.
-    `size` must be at least 0, and below `16777216`.
     Must not be None: `profiler`.
 
     From litert/c/litert_profiler.h.
@@ -29,7 +29,7 @@ def LiteRtCreateProfiler(
     return calls["LiteRtCreateProfiler"](size, profiler)
 
 
-@package.declare(ffi.Use("profiler", nullable=False, freed=True))
+@package.declare(ffi.Use("profiler", deletes=True, nullable=False))
 def LiteRtDestroyProfiler(
     profiler: ffi.Ptr[api.LiteRtProfilerT],
     /,
@@ -103,7 +103,7 @@ def LiteRtSetProfilerCurrentEventSource(
 
 @package.declare(
     ffi.Use("profiler", nullable=False),
-    ffi.Use("num_events", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_events", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetNumProfilerEvents(
@@ -123,7 +123,7 @@ def LiteRtGetNumProfilerEvents(
 
 @package.declare(
     ffi.Use("profiler", nullable=False),
-    ffi.Use("events", direction="out", nullable=False, extent=ffi.Count("num_events")),
+    ffi.Use("events", direction="out", extent=ffi.Count("num_events"), nullable=False),
     success=(0,),
 )
 def LiteRtGetProfilerEvents(
@@ -136,7 +136,8 @@ def LiteRtGetProfilerEvents(
 
     C writes to `events`.
     `events` must have `num_events` elements.
-    Must not be None: `profiler`, `events`.
+    `events` may be None only if `num_events` is 0.
+    Must not be None: `profiler`.
 
     From litert/c/litert_profiler.h.
     """
@@ -146,7 +147,7 @@ def LiteRtGetProfilerEvents(
 @package.declare(
     ffi.Use("profiler", nullable=False),
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("summary", direction="out", nullable=False, extent="one"),
+    ffi.Use("summary", direction="out", extent="one", nullable=False),
     ffi.Use("*summary", extent="text", frees_with="free"),
     success=(0,),
 )

@@ -51,6 +51,6 @@ def LiteRtGetProfilerEvents(
 def LiteRtGetProfileSummary(
     profiler: LiteRtProfilerT | hints.Address,
     compiled_model: LiteRtCompiledModelT | hints.Address,
-    summary: ffi.PointerPointer | hints.Memory,
+    summary: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...

@@ -225,7 +225,7 @@ def LrtQualcommOptionsGetIdentifier() -> ffi.String:
 
 
 @package.declare(
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
     ffi.Use("*options", frees_with="LrtDestroyQualcommOptions"),
     success=(0,),
 )
@@ -244,7 +244,7 @@ def LrtCreateQualcommOptions(
     return calls["LrtCreateQualcommOptions"](options)
 
 
-@package.declare(ffi.Use("options", nullable=True, freed=True))
+@package.declare(ffi.Use("options", deletes=True, nullable=True))
 def LrtDestroyQualcommOptions(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     /,
@@ -261,11 +261,11 @@ def LrtDestroyQualcommOptions(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("identifier", direction="out", extent="one", nullable=False),
     ffi.Use("*identifier", static=True),
-    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", extent="one", nullable=False),
     ffi.Use("*payload", extent="opaque", static=True),
-    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload_deleter", direction="out", extent="one", nullable=False),
     ffi.Use("*payload_deleter", static=True),
     success=(0,),
 )
@@ -293,7 +293,7 @@ def LrtGetOpaqueQualcommOptionsData(
     )
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetLogLevel(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     log_level: api.LrtQualcommOptionsLogLevel,
@@ -311,7 +311,7 @@ def LrtQualcommOptionsSetLogLevel(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("log_level", direction="out", nullable=False, extent="one"),
+    ffi.Use("log_level", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetLogLevel(
@@ -329,7 +329,7 @@ def LrtQualcommOptionsGetLogLevel(
     return calls["LrtQualcommOptionsGetLogLevel"](options, log_level)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetProfiling(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     profiling: api.LrtQualcommOptionsProfiling,
@@ -347,7 +347,7 @@ def LrtQualcommOptionsSetProfiling(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("profiling", direction="out", nullable=False, extent="one"),
+    ffi.Use("profiling", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetProfiling(
@@ -365,7 +365,7 @@ def LrtQualcommOptionsGetProfiling(
     return calls["LrtQualcommOptionsGetProfiling"](options, profiling)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetUseHtpPreference(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_htp_preference: ffi.c_bool,
@@ -383,7 +383,7 @@ def LrtQualcommOptionsSetUseHtpPreference(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("use_htp_preference", direction="out", nullable=False, extent="one"),
+    ffi.Use("use_htp_preference", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetUseHtpPreference(
@@ -401,7 +401,7 @@ def LrtQualcommOptionsGetUseHtpPreference(
     return calls["LrtQualcommOptionsGetUseHtpPreference"](options, use_htp_preference)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetUseQint16AsQuint16(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_qint16_as_quint16: ffi.c_bool,
@@ -422,7 +422,7 @@ def LrtQualcommOptionsSetUseQint16AsQuint16(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("use_qint16_as_quint16", direction="out", nullable=False, extent="one"),
+    ffi.Use("use_qint16_as_quint16", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetUseQint16AsQuint16(
@@ -443,7 +443,7 @@ def LrtQualcommOptionsGetUseQint16AsQuint16(
     )
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetUseInt64BiasAsInt32(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_int64_bias_as_int32: ffi.c_bool,
@@ -464,7 +464,7 @@ def LrtQualcommOptionsSetUseInt64BiasAsInt32(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("use_int64_bias_as_int32", direction="out", nullable=False, extent="one"),
+    ffi.Use("use_int64_bias_as_int32", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetUseInt64BiasAsInt32(
@@ -485,7 +485,7 @@ def LrtQualcommOptionsGetUseInt64BiasAsInt32(
     )
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetEnableWeightSharing(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     enable_weight_sharing: ffi.c_bool,
@@ -506,7 +506,7 @@ def LrtQualcommOptionsSetEnableWeightSharing(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("enable_weight_sharing", direction="out", nullable=False, extent="one"),
+    ffi.Use("enable_weight_sharing", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetEnableWeightSharing(
@@ -527,7 +527,7 @@ def LrtQualcommOptionsGetEnableWeightSharing(
     )
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetEnableJustInTime(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     enable_just_in_time: ffi.c_bool,
@@ -545,7 +545,7 @@ def LrtQualcommOptionsSetEnableJustInTime(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("enable_just_in_time", direction="out", nullable=False, extent="one"),
+    ffi.Use("enable_just_in_time", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetEnableJustInTime(
@@ -564,8 +564,8 @@ def LrtQualcommOptionsGetEnableJustInTime(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, changed=True),
-    ffi.Use("ids", nullable=False, extent=ffi.Count("number_of_ids")),
+    ffi.Use("options", changes=True, nullable=False),
+    ffi.Use("ids", extent=ffi.Count("number_of_ids"), nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsSetDumpTensorIds(
@@ -578,7 +578,8 @@ def LrtQualcommOptionsSetDumpTensorIds(
 
     Changes `options`, which closes the views that last only until then.
     `ids` must have `number_of_ids` elements.
-    Must not be None: `options`, `ids`.
+    `ids` may be None only if `number_of_ids` is 0.
+    Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
     """
@@ -587,9 +588,9 @@ def LrtQualcommOptionsSetDumpTensorIds(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("ids", direction="out", nullable=False, extent="one"),
-    ffi.Use("*ids", extent=ffi.Count("number_of_ids"), view_of="options", fleeting=True),
-    ffi.Use("number_of_ids", direction="out", nullable=False, extent="one"),
+    ffi.Use("ids", direction="out", extent="one", nullable=False),
+    ffi.Use("*ids", extent=ffi.Count("number_of_ids"), fleeting=True, view_of="options"),
+    ffi.Use("number_of_ids", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetDumpTensorIds(
@@ -602,7 +603,7 @@ def LrtQualcommOptionsGetDumpTensorIds(
 
     What C stores in `ids` has `number_of_ids` elements.
     What C stores in `ids` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `ids` lives in closes it too.
     C writes to `number_of_ids`.
     Must not be None: `options`, `ids`, `number_of_ids`.
 
@@ -611,7 +612,7 @@ def LrtQualcommOptionsGetDumpTensorIds(
     return calls["LrtQualcommOptionsGetDumpTensorIds"](options, ids, number_of_ids)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetUseConvHMX(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_conv_hmx: ffi.c_bool,
@@ -629,7 +630,7 @@ def LrtQualcommOptionsSetUseConvHMX(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("use_conv_hmx", direction="out", nullable=False, extent="one"),
+    ffi.Use("use_conv_hmx", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetUseConvHMX(
@@ -647,7 +648,7 @@ def LrtQualcommOptionsGetUseConvHMX(
     return calls["LrtQualcommOptionsGetUseConvHMX"](options, use_conv_hmx)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetUseFoldReLU(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_fold_relu: ffi.c_bool,
@@ -665,7 +666,7 @@ def LrtQualcommOptionsSetUseFoldReLU(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("use_fold_relu", direction="out", nullable=False, extent="one"),
+    ffi.Use("use_fold_relu", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetUseFoldReLU(
@@ -683,7 +684,7 @@ def LrtQualcommOptionsGetUseFoldReLU(
     return calls["LrtQualcommOptionsGetUseFoldReLU"](options, use_fold_relu)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetGraphIOTensorMemType(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     mem_type: api.LrtQualcommOptionsGraphIOTensorMemType,
@@ -701,7 +702,7 @@ def LrtQualcommOptionsSetGraphIOTensorMemType(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("mem_type", direction="out", nullable=False, extent="one"),
+    ffi.Use("mem_type", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetGraphIOTensorMemType(
@@ -719,7 +720,7 @@ def LrtQualcommOptionsGetGraphIOTensorMemType(
     return calls["LrtQualcommOptionsGetGraphIOTensorMemType"](options, mem_type)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetHtpPPoint(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     htp_p_point: ffi.c_int32,
@@ -737,7 +738,7 @@ def LrtQualcommOptionsSetHtpPPoint(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("htp_p_point", direction="out", nullable=False, extent="one"),
+    ffi.Use("htp_p_point", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetHtpPPoint(
@@ -755,7 +756,7 @@ def LrtQualcommOptionsGetHtpPPoint(
     return calls["LrtQualcommOptionsGetHtpPPoint"](options, htp_p_point)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetHtpPerformanceMode(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     htp_performance_mode: api.LrtQualcommOptionsHtpPerformanceMode,
@@ -776,7 +777,7 @@ def LrtQualcommOptionsSetHtpPerformanceMode(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("htp_performance_mode", direction="out", nullable=False, extent="one"),
+    ffi.Use("htp_performance_mode", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetHtpPerformanceMode(
@@ -797,7 +798,7 @@ def LrtQualcommOptionsGetHtpPerformanceMode(
     )
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetDspPerformanceMode(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     dsp_performance_mode: api.LrtQualcommOptionsDspPerformanceMode,
@@ -818,7 +819,7 @@ def LrtQualcommOptionsSetDspPerformanceMode(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("dsp_performance_mode", direction="out", nullable=False, extent="one"),
+    ffi.Use("dsp_performance_mode", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetDspPerformanceMode(
@@ -839,7 +840,7 @@ def LrtQualcommOptionsGetDspPerformanceMode(
     )
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetHtpPerfCtrlMode(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     htp_perf_ctrl_mode: api.LrtQualcommOptionsHtpPerfCtrlMode,
@@ -857,7 +858,7 @@ def LrtQualcommOptionsSetHtpPerfCtrlMode(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("htp_perf_ctrl_mode", direction="out", nullable=False, extent="one"),
+    ffi.Use("htp_perf_ctrl_mode", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetHtpPerfCtrlMode(
@@ -875,7 +876,7 @@ def LrtQualcommOptionsGetHtpPerfCtrlMode(
     return calls["LrtQualcommOptionsGetHtpPerfCtrlMode"](options, htp_perf_ctrl_mode)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetDspPerfCtrlMode(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     dsp_perf_ctrl_mode: api.LrtQualcommOptionsDspPerfCtrlMode,
@@ -893,7 +894,7 @@ def LrtQualcommOptionsSetDspPerfCtrlMode(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("dsp_perf_ctrl_mode", direction="out", nullable=False, extent="one"),
+    ffi.Use("dsp_perf_ctrl_mode", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetDspPerfCtrlMode(
@@ -912,7 +913,7 @@ def LrtQualcommOptionsGetDspPerfCtrlMode(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("options", changes=True, nullable=False),
     ffi.Use("ir_json_dir", nullable=False),
     success=(0,),
 )
@@ -933,8 +934,8 @@ def LrtQualcommOptionsSetIrJsonDir(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("ir_json_dir", direction="out", nullable=False, extent="one"),
-    ffi.Use("*ir_json_dir", view_of="options", fleeting=True),
+    ffi.Use("ir_json_dir", direction="out", extent="one", nullable=False),
+    ffi.Use("*ir_json_dir", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LrtQualcommOptionsGetIrJsonDir(
@@ -945,7 +946,7 @@ def LrtQualcommOptionsGetIrJsonDir(
     """``LiteRtStatus LrtQualcommOptionsGetIrJsonDir(LrtQualcommOptions options, const char** ir_json_dir)``
 
     What C stores in `ir_json_dir` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `ir_json_dir` lives in closes it too.
     Must not be None: `options`, `ir_json_dir`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -954,7 +955,7 @@ def LrtQualcommOptionsGetIrJsonDir(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("options", changes=True, nullable=False),
     ffi.Use("dlc_dir", nullable=False),
     success=(0,),
 )
@@ -975,8 +976,8 @@ def LrtQualcommOptionsSetDlcDir(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("dlc_dir", direction="out", nullable=False, extent="one"),
-    ffi.Use("*dlc_dir", view_of="options", fleeting=True),
+    ffi.Use("dlc_dir", direction="out", extent="one", nullable=False),
+    ffi.Use("*dlc_dir", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LrtQualcommOptionsGetDlcDir(
@@ -987,7 +988,7 @@ def LrtQualcommOptionsGetDlcDir(
     """``LiteRtStatus LrtQualcommOptionsGetDlcDir(LrtQualcommOptions options, const char** dlc_dir)``
 
     What C stores in `dlc_dir` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `dlc_dir` lives in closes it too.
     Must not be None: `options`, `dlc_dir`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -995,7 +996,7 @@ def LrtQualcommOptionsGetDlcDir(
     return calls["LrtQualcommOptionsGetDlcDir"](options, dlc_dir)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetVtcmSize(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     vtcm_size: ffi.c_uint32,
@@ -1013,7 +1014,7 @@ def LrtQualcommOptionsSetVtcmSize(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("vtcm_size", direction="out", nullable=False, extent="one"),
+    ffi.Use("vtcm_size", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetVtcmSize(
@@ -1031,7 +1032,7 @@ def LrtQualcommOptionsGetVtcmSize(
     return calls["LrtQualcommOptionsGetVtcmSize"](options, vtcm_size)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetNumHvxThreads(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     num_hvx_threads: ffi.c_uint32,
@@ -1049,7 +1050,7 @@ def LrtQualcommOptionsSetNumHvxThreads(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("num_hvx_threads", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_hvx_threads", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetNumHvxThreads(
@@ -1067,7 +1068,7 @@ def LrtQualcommOptionsGetNumHvxThreads(
     return calls["LrtQualcommOptionsGetNumHvxThreads"](options, num_hvx_threads)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetOptimizationLevel(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     optimization_level: api.LrtQualcommOptionsOptimizationLevel,
@@ -1085,7 +1086,7 @@ def LrtQualcommOptionsSetOptimizationLevel(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("optimization_level", direction="out", nullable=False, extent="one"),
+    ffi.Use("optimization_level", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetOptimizationLevel(
@@ -1103,7 +1104,7 @@ def LrtQualcommOptionsGetOptimizationLevel(
     return calls["LrtQualcommOptionsGetOptimizationLevel"](options, optimization_level)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetGraphPriority(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     graph_priority: api.LrtQualcommOptionsGraphPriority,
@@ -1121,7 +1122,7 @@ def LrtQualcommOptionsSetGraphPriority(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("graph_priority", direction="out", nullable=False, extent="one"),
+    ffi.Use("graph_priority", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetGraphPriority(
@@ -1139,7 +1140,7 @@ def LrtQualcommOptionsGetGraphPriority(
     return calls["LrtQualcommOptionsGetGraphPriority"](options, graph_priority)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtQualcommOptionsSetBackend(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     qnn_backend: api.LrtQualcommOptionsBackend,
@@ -1157,7 +1158,7 @@ def LrtQualcommOptionsSetBackend(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("qnn_backend", direction="out", nullable=False, extent="one"),
+    ffi.Use("qnn_backend", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtQualcommOptionsGetBackend(
@@ -1176,7 +1177,7 @@ def LrtQualcommOptionsGetBackend(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("options", changes=True, nullable=False),
     ffi.Use("saver_output_dir", nullable=False),
     success=(0,),
 )
@@ -1197,8 +1198,8 @@ def LrtQualcommOptionsSetSaverOutputDir(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("saver_output_dir", direction="out", nullable=False, extent="one"),
-    ffi.Use("*saver_output_dir", view_of="options", fleeting=True),
+    ffi.Use("saver_output_dir", direction="out", extent="one", nullable=False),
+    ffi.Use("*saver_output_dir", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LrtQualcommOptionsGetSaverOutputDir(
@@ -1209,7 +1210,7 @@ def LrtQualcommOptionsGetSaverOutputDir(
     """``LiteRtStatus LrtQualcommOptionsGetSaverOutputDir(LrtQualcommOptions options, const char** saver_output_dir)``
 
     What C stores in `saver_output_dir` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `saver_output_dir` lives in closes it too.
     Must not be None: `options`, `saver_output_dir`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -1218,7 +1219,7 @@ def LrtQualcommOptionsGetSaverOutputDir(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("options", changes=True, nullable=False),
     ffi.Use("schematic_dir", nullable=False),
     success=(0,),
 )
@@ -1239,8 +1240,8 @@ def LrtQualcommOptionsSetSchematicDir(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("schematic_dir", direction="out", nullable=False, extent="one"),
-    ffi.Use("*schematic_dir", view_of="options", fleeting=True),
+    ffi.Use("schematic_dir", direction="out", extent="one", nullable=False),
+    ffi.Use("*schematic_dir", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LrtQualcommOptionsGetSchematicDir(
@@ -1251,7 +1252,7 @@ def LrtQualcommOptionsGetSchematicDir(
     """``LiteRtStatus LrtQualcommOptionsGetSchematicDir(LrtQualcommOptions options, const char** schematic_dir)``
 
     What C stores in `schematic_dir` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `schematic_dir` lives in closes it too.
     Must not be None: `options`, `schematic_dir`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -1260,7 +1261,7 @@ def LrtQualcommOptionsGetSchematicDir(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("options", changes=True, nullable=False),
     ffi.Use("name", nullable=False),
     ffi.Use("interface_provider", nullable=False),
     ffi.Use("compile_package_path", nullable=False),
@@ -1296,16 +1297,16 @@ def LrtQualcommOptionsSetCustomOpPackage(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("name", direction="out", nullable=False, extent="one"),
-    ffi.Use("*name", view_of="options", fleeting=True),
-    ffi.Use("interface_provider", direction="out", nullable=False, extent="one"),
-    ffi.Use("*interface_provider", view_of="options", fleeting=True),
-    ffi.Use("compile_package_path", direction="out", nullable=False, extent="one"),
-    ffi.Use("*compile_package_path", view_of="options", fleeting=True),
-    ffi.Use("dispatch_package_path", direction="out", nullable=False, extent="one"),
-    ffi.Use("*dispatch_package_path", view_of="options", fleeting=True),
-    ffi.Use("target", direction="out", nullable=False, extent="one"),
-    ffi.Use("*target", view_of="options", fleeting=True),
+    ffi.Use("name", direction="out", extent="one", nullable=False),
+    ffi.Use("*name", fleeting=True, view_of="options"),
+    ffi.Use("interface_provider", direction="out", extent="one", nullable=False),
+    ffi.Use("*interface_provider", fleeting=True, view_of="options"),
+    ffi.Use("compile_package_path", direction="out", extent="one", nullable=False),
+    ffi.Use("*compile_package_path", fleeting=True, view_of="options"),
+    ffi.Use("dispatch_package_path", direction="out", extent="one", nullable=False),
+    ffi.Use("*dispatch_package_path", fleeting=True, view_of="options"),
+    ffi.Use("target", direction="out", extent="one", nullable=False),
+    ffi.Use("*target", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LrtQualcommOptionsGetCustomOpPackage(
@@ -1320,15 +1321,15 @@ def LrtQualcommOptionsGetCustomOpPackage(
     """``LiteRtStatus LrtQualcommOptionsGetCustomOpPackage(LrtQualcommOptions options, const char** name, const char** interface_provider, const char** compile_package_path, const char** dispatch_package_path, const char** target)``
 
     What C stores in `name` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `name` lives in closes it too.
     What C stores in `interface_provider` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `interface_provider` lives in closes it too.
     What C stores in `compile_package_path` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `compile_package_path` lives in closes it too.
     What C stores in `dispatch_package_path` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `dispatch_package_path` lives in closes it too.
     What C stores in `target` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `target` lives in closes it too.
     Must not be None: `options`, `name`, `interface_provider`, `compile_package_path`, `dispatch_package_path`, `target`.
 
     From litert/c/options/litert_qualcomm_options.h.

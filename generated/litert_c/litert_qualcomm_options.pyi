@@ -154,7 +154,7 @@ def LrtDestroyQualcommOptions(
 ) -> None: ...
 def LrtGetOpaqueQualcommOptionsData(
     options: LrtQualcommOptionsT | hints.Address,
-    identifier: ffi.PointerPointer | hints.Memory,
+    identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
@@ -328,7 +328,7 @@ def LrtQualcommOptionsSetIrJsonDir(
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetIrJsonDir(
     options: LrtQualcommOptionsT | hints.Address,
-    ir_json_dir: ffi.PointerPointer | hints.Memory,
+    ir_json_dir: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetDlcDir(
@@ -338,7 +338,7 @@ def LrtQualcommOptionsSetDlcDir(
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetDlcDir(
     options: LrtQualcommOptionsT | hints.Address,
-    dlc_dir: ffi.PointerPointer | hints.Memory,
+    dlc_dir: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetVtcmSize(
@@ -398,7 +398,7 @@ def LrtQualcommOptionsSetSaverOutputDir(
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetSaverOutputDir(
     options: LrtQualcommOptionsT | hints.Address,
-    saver_output_dir: ffi.PointerPointer | hints.Memory,
+    saver_output_dir: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetSchematicDir(
@@ -408,7 +408,7 @@ def LrtQualcommOptionsSetSchematicDir(
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetSchematicDir(
     options: LrtQualcommOptionsT | hints.Address,
-    schematic_dir: ffi.PointerPointer | hints.Memory,
+    schematic_dir: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetCustomOpPackage(
@@ -422,10 +422,10 @@ def LrtQualcommOptionsSetCustomOpPackage(
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetCustomOpPackage(
     options: LrtQualcommOptionsT | hints.Address,
-    name: ffi.PointerPointer | hints.Memory,
-    interface_provider: ffi.PointerPointer | hints.Memory,
-    compile_package_path: ffi.PointerPointer | hints.Memory,
-    dispatch_package_path: ffi.PointerPointer | hints.Memory,
-    target: ffi.PointerPointer | hints.Memory,
+    name: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
+    interface_provider: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
+    compile_package_path: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
+    dispatch_package_path: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
+    target: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...

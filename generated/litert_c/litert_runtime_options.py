@@ -14,7 +14,7 @@ class LrtRuntimeOptions(ffi.Opaque):
 
 
 @package.declare(
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
     ffi.Use("*options", frees_with="LrtDestroyRuntimeOptions"),
     success=(0,),
 )
@@ -33,7 +33,7 @@ def LrtCreateRuntimeOptions(
     return calls["LrtCreateRuntimeOptions"](options)
 
 
-@package.declare(ffi.Use("options", nullable=True, freed=True))
+@package.declare(ffi.Use("options", deletes=True, nullable=True))
 def LrtDestroyRuntimeOptions(
     options: ffi.Ptr[api.LrtRuntimeOptions],
     /,
@@ -50,11 +50,11 @@ def LrtDestroyRuntimeOptions(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("identifier", direction="out", extent="one", nullable=False),
     ffi.Use("*identifier", static=True),
-    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", extent="one", nullable=False),
     ffi.Use("*payload", extent="opaque", static=True),
-    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload_deleter", direction="out", extent="one", nullable=False),
     ffi.Use("*payload_deleter", static=True),
     success=(0,),
 )
@@ -91,7 +91,7 @@ def LrtGetRuntimeOptionsIdentifier() -> ffi.String:
     return calls["LrtGetRuntimeOptionsIdentifier"]()
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetRuntimeOptionsEnableProfiling(
     options: ffi.Ptr[api.LrtRuntimeOptions],
     enable_profiling: ffi.c_bool,
@@ -109,7 +109,7 @@ def LrtSetRuntimeOptionsEnableProfiling(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("enable_profiling", direction="out", nullable=False, extent="one"),
+    ffi.Use("enable_profiling", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetRuntimeOptionsEnableProfiling(
@@ -127,7 +127,7 @@ def LrtGetRuntimeOptionsEnableProfiling(
     return calls["LrtGetRuntimeOptionsEnableProfiling"](options, enable_profiling)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetRuntimeOptionsErrorReporterMode(
     options: ffi.Ptr[api.LrtRuntimeOptions],
     error_reporter_mode: api.LiteRtErrorReporterMode,
@@ -145,7 +145,7 @@ def LrtSetRuntimeOptionsErrorReporterMode(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("error_reporter_mode", direction="out", nullable=False, extent="one"),
+    ffi.Use("error_reporter_mode", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetRuntimeOptionsErrorReporterMode(
@@ -163,7 +163,7 @@ def LrtGetRuntimeOptionsErrorReporterMode(
     return calls["LrtGetRuntimeOptionsErrorReporterMode"](options, error_reporter_mode)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetRuntimeOptionsCompressQuantizationZeroPoints(
     options: ffi.Ptr[api.LrtRuntimeOptions],
     compress_zero_points: ffi.c_bool,
@@ -184,7 +184,7 @@ def LrtSetRuntimeOptionsCompressQuantizationZeroPoints(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("compress_zero_points", direction="out", nullable=False, extent="one"),
+    ffi.Use("compress_zero_points", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetRuntimeOptionsCompressQuantizationZeroPoints(
@@ -205,7 +205,7 @@ def LrtGetRuntimeOptionsCompressQuantizationZeroPoints(
     )
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetRuntimeOptionsDisableDelegateClustering(
     options: ffi.Ptr[api.LrtRuntimeOptions],
     disable_delegate_clustering: ffi.c_bool,
@@ -226,7 +226,7 @@ def LrtSetRuntimeOptionsDisableDelegateClustering(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("disable_delegate_clustering", direction="out", nullable=False, extent="one"),
+    ffi.Use("disable_delegate_clustering", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetRuntimeOptionsDisableDelegateClustering(

@@ -20,7 +20,7 @@ def LrtDestroyRuntimeOptions(
 ) -> None: ...
 def LrtGetOpaqueRuntimeOptionsData(
     options: LrtRuntimeOptions | hints.Address,
-    identifier: ffi.PointerPointer | hints.Memory,
+    identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,

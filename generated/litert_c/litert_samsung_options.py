@@ -27,7 +27,7 @@ def LrtSamsungOptionsGetIdentifier() -> ffi.String:
 
 
 @package.declare(
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
     ffi.Use("*options", frees_with="LrtDestroySamsungOptions"),
     success=(0,),
 )
@@ -46,7 +46,7 @@ def LrtCreateSamsungOptions(
     return calls["LrtCreateSamsungOptions"](options)
 
 
-@package.declare(ffi.Use("options", nullable=True, freed=True))
+@package.declare(ffi.Use("options", deletes=True, nullable=True))
 def LrtDestroySamsungOptions(
     options: ffi.Ptr[api.LrtSamsungOptionsT],
     /,
@@ -63,11 +63,11 @@ def LrtDestroySamsungOptions(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("identifier", direction="out", extent="one", nullable=False),
     ffi.Use("*identifier", static=True),
-    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", extent="one", nullable=False),
     ffi.Use("*payload", extent="opaque", static=True),
-    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload_deleter", direction="out", extent="one", nullable=False),
     ffi.Use("*payload_deleter", static=True),
     success=(0,),
 )
@@ -95,7 +95,7 @@ def LrtGetOpaqueSamsungOptionsData(
     )
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSamsungOptionsSetEnableLargeModelSupport(
     options: ffi.Ptr[api.LrtSamsungOptionsT],
     enable_large_model_support: ffi.c_bool,
@@ -116,7 +116,7 @@ def LrtSamsungOptionsSetEnableLargeModelSupport(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("enable_large_model_support", direction="out", nullable=False, extent="one"),
+    ffi.Use("enable_large_model_support", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtSamsungOptionsGetEnableLargeModelSupport(
@@ -138,7 +138,7 @@ def LrtSamsungOptionsGetEnableLargeModelSupport(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, changed=True),
+    ffi.Use("options", changes=True, nullable=False),
     ffi.Use("soc_model", nullable=True),
     success=(0,),
 )
@@ -160,8 +160,8 @@ def LrtSamsungOptionsSetSocModel(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("soc_model", direction="out", nullable=False, extent="one"),
-    ffi.Use("*soc_model", view_of="options", fleeting=True),
+    ffi.Use("soc_model", direction="out", extent="one", nullable=False),
+    ffi.Use("*soc_model", fleeting=True, view_of="options"),
     success=(0,),
 )
 def LrtSamsungOptionsGetSocModel(
@@ -172,7 +172,7 @@ def LrtSamsungOptionsGetSocModel(
     """``LiteRtStatus LrtSamsungOptionsGetSocModel(LrtSamsungOptions options, const char** soc_model)``
 
     What C stores in `soc_model` lives inside `options`, and is closed with it.
-    A call that changes `options` closes it too.
+    A call that changes what what C stores in `soc_model` lives in closes it too.
     Must not be None: `options`, `soc_model`.
 
     From litert/c/options/litert_samsung_options.h.

@@ -24,7 +24,7 @@ def LrtDestroySamsungOptions(
 ) -> None: ...
 def LrtGetOpaqueSamsungOptionsData(
     options: LrtSamsungOptionsT | hints.Address,
-    identifier: ffi.PointerPointer | hints.Memory,
+    identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
@@ -46,6 +46,6 @@ def LrtSamsungOptionsSetSocModel(
 ) -> LiteRtStatus: ...
 def LrtSamsungOptionsGetSocModel(
     options: LrtSamsungOptionsT | hints.Address,
-    soc_model: ffi.PointerPointer | hints.Memory,
+    soc_model: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...

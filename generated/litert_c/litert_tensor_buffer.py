@@ -7,11 +7,11 @@ __getattr__ = package.resolve
 
 
 @package.declare(
-    ffi.Use("tensor_type", nullable=False, extent="one"),
-    ffi.Use("host_buffer_addr", direction="both", nullable=False, extent=ffi.Count("host_buffer_size"), kept_by=("*buffer",)),
+    ffi.Use("tensor_type", extent="one", nullable=False),
+    ffi.Use("host_buffer_addr", direction="in_out", extent=ffi.Count("host_buffer_size"), nullable=False),
     ffi.Use("deallocator", nullable=True, static=True),
-    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
-    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
+    ffi.Use("buffer", direction="out", extent="one", nullable=False),
+    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer", keeps=("host_buffer_addr",)),
     success=(0,),
 )
 def LiteRtCreateTensorBufferFromHostMemory(
@@ -26,12 +26,13 @@ def LiteRtCreateTensorBufferFromHostMemory(
 
     C reads and updates `host_buffer_addr`.
     `host_buffer_addr` must have `host_buffer_size` elements.
-    `host_buffer_addr` stays alive as long as what C stores in `buffer`.
     Nobody frees `deallocator`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    `host_buffer_addr` stays alive as long as what C stores in `buffer`.
+    `host_buffer_addr` may be None only if `host_buffer_size` is 0.
     May be None: `deallocator`.
-    Must not be None: `tensor_type`, `host_buffer_addr`, `buffer`.
+    Must not be None: `tensor_type`, `buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -46,7 +47,7 @@ def LiteRtCreateTensorBufferFromHostMemory(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("host_memory_addr", direction="out", nullable=False, extent="one"),
+    ffi.Use("host_memory_addr", direction="out", extent="one", nullable=False),
     ffi.Use("*host_memory_addr", extent=ffi.Count(("tensor_buffer",), function="LiteRtGetTensorBufferSize"), view_of="tensor_buffer"),
     success=(0,),
 )
@@ -67,12 +68,12 @@ def LiteRtGetTensorBufferHostMemory(
 
 
 @package.declare(
-    ffi.Use("env", nullable=False, kept_by=("*buffer",)),
-    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("env", nullable=False),
+    ffi.Use("tensor_type", extent="one", nullable=False),
     ffi.Use("ahwb", nullable=False),
     ffi.Use("deallocator", nullable=True, static=True),
-    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
-    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
+    ffi.Use("buffer", direction="out", extent="one", nullable=False),
+    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer", keeps=("env",)),
     success=(0,),
 )
 def LiteRtCreateTensorBufferFromAhwb(
@@ -86,10 +87,10 @@ def LiteRtCreateTensorBufferFromAhwb(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateTensorBufferFromAhwb(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, AHardwareBuffer* ahwb, size_t ahwb_offset, LiteRtAhwbDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
-    `env` stays alive as long as what C stores in `buffer`.
     Nobody frees `deallocator`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    `env` stays alive as long as what C stores in `buffer`.
     May be None: `deallocator`.
     Must not be None: `env`, `tensor_type`, `ahwb`, `buffer`.
 
@@ -107,7 +108,7 @@ def LiteRtCreateTensorBufferFromAhwb(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("ahwb", direction="out", nullable=False, extent="one"),
+    ffi.Use("ahwb", direction="out", extent="one", nullable=False),
     ffi.Use("*ahwb", view_of="tensor_buffer"),
     success=(0,),
 )
@@ -127,11 +128,11 @@ def LiteRtGetTensorBufferAhwb(
 
 
 @package.declare(
-    ffi.Use("tensor_type", nullable=False, extent="one"),
-    ffi.Use("ion_buffer_addr", direction="both", nullable=False, extent=ffi.Count("ion_buffer_size"), kept_by=("*buffer",)),
+    ffi.Use("tensor_type", extent="one", nullable=False),
+    ffi.Use("ion_buffer_addr", direction="in_out", extent=ffi.Count("ion_buffer_size"), nullable=False),
     ffi.Use("deallocator", nullable=True, static=True),
-    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
-    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
+    ffi.Use("buffer", direction="out", extent="one", nullable=False),
+    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer", keeps=("ion_buffer_addr",)),
     success=(0,),
 )
 def LiteRtCreateTensorBufferFromIonBuffer(
@@ -148,12 +149,13 @@ def LiteRtCreateTensorBufferFromIonBuffer(
 
     C reads and updates `ion_buffer_addr`.
     `ion_buffer_addr` must have `ion_buffer_size` elements.
-    `ion_buffer_addr` stays alive as long as what C stores in `buffer`.
     Nobody frees `deallocator`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    `ion_buffer_addr` stays alive as long as what C stores in `buffer`.
+    `ion_buffer_addr` may be None only if `ion_buffer_size` is 0.
     May be None: `deallocator`.
-    Must not be None: `tensor_type`, `ion_buffer_addr`, `buffer`.
+    Must not be None: `tensor_type`, `buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -170,9 +172,9 @@ def LiteRtCreateTensorBufferFromIonBuffer(
 
 @package.declare(
     ffi.Use("buffer", nullable=False),
-    ffi.Use("ion_buffer_addr", direction="out", nullable=False, extent="one"),
+    ffi.Use("ion_buffer_addr", direction="out", extent="one", nullable=False),
     ffi.Use("*ion_buffer_addr", extent="opaque", view_of="buffer"),
-    ffi.Use("ion_buffer_fd", direction="out", nullable=False, extent="one"),
+    ffi.Use("ion_buffer_fd", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTensorBufferIonBuffer(
@@ -197,11 +199,11 @@ def LiteRtGetTensorBufferIonBuffer(
 
 
 @package.declare(
-    ffi.Use("tensor_type", nullable=False, extent="one"),
-    ffi.Use("dmabuf_buffer_addr", direction="both", nullable=False, extent=ffi.Count("dmabuf_buffer_size"), kept_by=("*buffer",)),
+    ffi.Use("tensor_type", extent="one", nullable=False),
+    ffi.Use("dmabuf_buffer_addr", direction="in_out", extent=ffi.Count("dmabuf_buffer_size"), nullable=False),
     ffi.Use("deallocator", nullable=True, static=True),
-    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
-    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
+    ffi.Use("buffer", direction="out", extent="one", nullable=False),
+    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer", keeps=("dmabuf_buffer_addr",)),
     success=(0,),
 )
 def LiteRtCreateTensorBufferFromDmaBufBuffer(
@@ -218,12 +220,13 @@ def LiteRtCreateTensorBufferFromDmaBufBuffer(
 
     C reads and updates `dmabuf_buffer_addr`.
     `dmabuf_buffer_addr` must have `dmabuf_buffer_size` elements.
-    `dmabuf_buffer_addr` stays alive as long as what C stores in `buffer`.
     Nobody frees `deallocator`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    `dmabuf_buffer_addr` stays alive as long as what C stores in `buffer`.
+    `dmabuf_buffer_addr` may be None only if `dmabuf_buffer_size` is 0.
     May be None: `deallocator`.
-    Must not be None: `tensor_type`, `dmabuf_buffer_addr`, `buffer`.
+    Must not be None: `tensor_type`, `buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -240,9 +243,9 @@ def LiteRtCreateTensorBufferFromDmaBufBuffer(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("dmabuf_buffer_addr", direction="out", nullable=False, extent="one"),
+    ffi.Use("dmabuf_buffer_addr", direction="out", extent="one", nullable=False),
     ffi.Use("*dmabuf_buffer_addr", extent="opaque", view_of="tensor_buffer"),
-    ffi.Use("dmabuf_buffer_fd", direction="out", nullable=False, extent="one"),
+    ffi.Use("dmabuf_buffer_fd", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTensorBufferDmaBufBuffer(
@@ -267,11 +270,11 @@ def LiteRtGetTensorBufferDmaBufBuffer(
 
 
 @package.declare(
-    ffi.Use("tensor_type", nullable=False, extent="one"),
-    ffi.Use("fastrpc_buffer_addr", direction="both", nullable=False, extent=ffi.Count("fastrpc_buffer_size"), kept_by=("*tensor_buffer",)),
+    ffi.Use("tensor_type", extent="one", nullable=False),
+    ffi.Use("fastrpc_buffer_addr", direction="in_out", extent=ffi.Count("fastrpc_buffer_size"), nullable=False),
     ffi.Use("deallocator", nullable=True, static=True),
-    ffi.Use("tensor_buffer", direction="out", nullable=False, extent="one"),
-    ffi.Use("*tensor_buffer", frees_with="LiteRtDestroyTensorBuffer"),
+    ffi.Use("tensor_buffer", direction="out", extent="one", nullable=False),
+    ffi.Use("*tensor_buffer", frees_with="LiteRtDestroyTensorBuffer", keeps=("fastrpc_buffer_addr",)),
     success=(0,),
 )
 def LiteRtCreateTensorBufferFromFastRpcBuffer(
@@ -288,12 +291,13 @@ def LiteRtCreateTensorBufferFromFastRpcBuffer(
 
     C reads and updates `fastrpc_buffer_addr`.
     `fastrpc_buffer_addr` must have `fastrpc_buffer_size` elements.
-    `fastrpc_buffer_addr` stays alive as long as what C stores in `tensor_buffer`.
     Nobody frees `deallocator`.
     You own what C stores in `tensor_buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    `fastrpc_buffer_addr` stays alive as long as what C stores in `tensor_buffer`.
+    `fastrpc_buffer_addr` may be None only if `fastrpc_buffer_size` is 0.
     May be None: `deallocator`.
-    Must not be None: `tensor_type`, `fastrpc_buffer_addr`, `tensor_buffer`.
+    Must not be None: `tensor_type`, `tensor_buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -310,9 +314,9 @@ def LiteRtCreateTensorBufferFromFastRpcBuffer(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("fastrpc_buffer_addr", direction="out", nullable=False, extent="one"),
+    ffi.Use("fastrpc_buffer_addr", direction="out", extent="one", nullable=False),
     ffi.Use("*fastrpc_buffer_addr", extent="opaque", view_of="tensor_buffer"),
-    ffi.Use("fastrpc_buffer_fd", direction="out", nullable=False, extent="one"),
+    ffi.Use("fastrpc_buffer_fd", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTensorBufferFastRpcBuffer(
@@ -337,12 +341,12 @@ def LiteRtGetTensorBufferFastRpcBuffer(
 
 
 @package.declare(
-    ffi.Use("env", nullable=False, kept_by=("*buffer",)),
-    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("env", nullable=False),
+    ffi.Use("tensor_type", extent="one", nullable=False),
     ffi.Use("cl_mem_addr", nullable=False),
     ffi.Use("deallocator", nullable=True, static=True),
-    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
-    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
+    ffi.Use("buffer", direction="out", extent="one", nullable=False),
+    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer", keeps=("env",)),
     success=(0,),
 )
 def LiteRtCreateTensorBufferFromOpenClMemory(
@@ -357,10 +361,10 @@ def LiteRtCreateTensorBufferFromOpenClMemory(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateTensorBufferFromOpenClMemory(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, LiteRtTensorBufferType buffer_type, LiteRtClMem cl_mem_addr, size_t opencl_buffer_size, LiteRtOpenClDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
-    `env` stays alive as long as what C stores in `buffer`.
     Nobody frees `deallocator`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    `env` stays alive as long as what C stores in `buffer`.
     May be None: `deallocator`.
     Must not be None: `env`, `tensor_type`, `cl_mem_addr`, `buffer`.
 
@@ -379,7 +383,7 @@ def LiteRtCreateTensorBufferFromOpenClMemory(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("cl_mem_addr", direction="out", nullable=False, extent="one"),
+    ffi.Use("cl_mem_addr", direction="out", extent="one", nullable=False),
     ffi.Use("*cl_mem_addr", view_of="tensor_buffer"),
     success=(0,),
 )
@@ -400,7 +404,7 @@ def LiteRtGetTensorBufferOpenClMemory(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("hw_memory_handle", direction="out", nullable=False, extent="one"),
+    ffi.Use("hw_memory_handle", direction="out", extent="one", nullable=False),
     ffi.Use("*hw_memory_handle", extent="opaque", view_of="tensor_buffer"),
     success=(0,),
 )
@@ -423,11 +427,11 @@ def LiteRtGetTensorBufferCustomTensorBufferHandle(
 
 
 @package.declare(
-    ffi.Use("env", nullable=False, kept_by=("*buffer",)),
-    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("env", nullable=False),
+    ffi.Use("tensor_type", extent="one", nullable=False),
     ffi.Use("deallocator", nullable=True, static=True),
-    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
-    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
+    ffi.Use("buffer", direction="out", extent="one", nullable=False),
+    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer", keeps=("env",)),
     success=(0,),
 )
 def LiteRtCreateTensorBufferFromGlBuffer(
@@ -443,10 +447,10 @@ def LiteRtCreateTensorBufferFromGlBuffer(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateTensorBufferFromGlBuffer(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, LiteRtGLenum target, LiteRtGLuint id, size_t size_bytes, size_t offset, LiteRtGlBufferDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
-    `env` stays alive as long as what C stores in `buffer`.
     Nobody frees `deallocator`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    `env` stays alive as long as what C stores in `buffer`.
     May be None: `deallocator`.
     Must not be None: `env`, `tensor_type`, `buffer`.
 
@@ -466,10 +470,10 @@ def LiteRtCreateTensorBufferFromGlBuffer(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("target", direction="out", nullable=False, extent="one"),
-    ffi.Use("id", direction="out", nullable=False, extent="one"),
-    ffi.Use("size_bytes", direction="out", nullable=False, extent="one"),
-    ffi.Use("offset", direction="out", nullable=False, extent="one"),
+    ffi.Use("target", direction="out", extent="one", nullable=False),
+    ffi.Use("id", direction="out", extent="one", nullable=False),
+    ffi.Use("size_bytes", direction="out", extent="one", nullable=False),
+    ffi.Use("offset", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTensorBufferGlBuffer(
@@ -500,11 +504,11 @@ def LiteRtGetTensorBufferGlBuffer(
 
 
 @package.declare(
-    ffi.Use("env", nullable=False, kept_by=("*buffer",)),
-    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("env", nullable=False),
+    ffi.Use("tensor_type", extent="one", nullable=False),
     ffi.Use("deallocator", nullable=True, static=True),
-    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
-    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
+    ffi.Use("buffer", direction="out", extent="one", nullable=False),
+    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer", keeps=("env",)),
     success=(0,),
 )
 def LiteRtCreateTensorBufferFromGlTexture(
@@ -521,10 +525,10 @@ def LiteRtCreateTensorBufferFromGlTexture(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateTensorBufferFromGlTexture(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, LiteRtGLenum target, LiteRtGLuint id, LiteRtGLenum format, size_t size_bytes, LiteRtGLint layer, LiteRtGlTextureDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
-    `env` stays alive as long as what C stores in `buffer`.
     Nobody frees `deallocator`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    `env` stays alive as long as what C stores in `buffer`.
     May be None: `deallocator`.
     Must not be None: `env`, `tensor_type`, `buffer`.
 
@@ -545,11 +549,11 @@ def LiteRtCreateTensorBufferFromGlTexture(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("target", direction="out", nullable=False, extent="one"),
-    ffi.Use("id", direction="out", nullable=False, extent="one"),
-    ffi.Use("format", direction="out", nullable=False, extent="one"),
-    ffi.Use("size_bytes", direction="out", nullable=False, extent="one"),
-    ffi.Use("layer", direction="out", nullable=False, extent="one"),
+    ffi.Use("target", direction="out", extent="one", nullable=False),
+    ffi.Use("id", direction="out", extent="one", nullable=False),
+    ffi.Use("format", direction="out", extent="one", nullable=False),
+    ffi.Use("size_bytes", direction="out", extent="one", nullable=False),
+    ffi.Use("layer", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTensorBufferGlTexture(
@@ -583,12 +587,12 @@ def LiteRtGetTensorBufferGlTexture(
 
 
 @package.declare(
-    ffi.Use("env", nullable=False, kept_by=("*tensor_buffer",)),
-    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("env", nullable=False),
+    ffi.Use("tensor_type", extent="one", nullable=False),
     ffi.Use("wgpu_buffer", nullable=False),
     ffi.Use("deallocator", nullable=True, static=True),
-    ffi.Use("tensor_buffer", direction="out", nullable=False, extent="one"),
-    ffi.Use("*tensor_buffer", frees_with="LiteRtDestroyTensorBuffer"),
+    ffi.Use("tensor_buffer", direction="out", extent="one", nullable=False),
+    ffi.Use("*tensor_buffer", frees_with="LiteRtDestroyTensorBuffer", keeps=("env",)),
     success=(0,),
 )
 def LiteRtCreateTensorBufferFromWebGpuBuffer(
@@ -603,10 +607,10 @@ def LiteRtCreateTensorBufferFromWebGpuBuffer(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateTensorBufferFromWebGpuBuffer(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, LiteRtTensorBufferType buffer_type, LiteRtWGPUBuffer wgpu_buffer, size_t wgpu_buffer_size, LiteRtWebGpuBufferDeallocator deallocator, LiteRtTensorBuffer* tensor_buffer)``
 
-    `env` stays alive as long as what C stores in `tensor_buffer`.
     Nobody frees `deallocator`.
     You own what C stores in `tensor_buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    `env` stays alive as long as what C stores in `tensor_buffer`.
     May be None: `deallocator`.
     Must not be None: `env`, `tensor_type`, `wgpu_buffer`, `tensor_buffer`.
 
@@ -624,12 +628,12 @@ def LiteRtCreateTensorBufferFromWebGpuBuffer(
 
 
 @package.declare(
-    ffi.Use("env", nullable=False, kept_by=("*tensor_buffer",)),
-    ffi.Use("tensor_type", nullable=False, extent="one"),
-    ffi.Use("webgpu_texture", nullable=False, extent="opaque", kept_by=("*tensor_buffer",)),
+    ffi.Use("env", nullable=False),
+    ffi.Use("tensor_type", extent="one", nullable=False),
+    ffi.Use("webgpu_texture", extent="opaque", nullable=False),
     ffi.Use("deallocator", nullable=True, static=True),
-    ffi.Use("tensor_buffer", direction="out", nullable=False, extent="one"),
-    ffi.Use("*tensor_buffer", frees_with="LiteRtDestroyTensorBuffer"),
+    ffi.Use("tensor_buffer", direction="out", extent="one", nullable=False),
+    ffi.Use("*tensor_buffer", frees_with="LiteRtDestroyTensorBuffer", keeps=("webgpu_texture", "env")),
     success=(0,),
 )
 def LiteRtCreateTensorBufferFromWebGpuTexture(
@@ -643,11 +647,11 @@ def LiteRtCreateTensorBufferFromWebGpuTexture(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateTensorBufferFromWebGpuTexture(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, void* webgpu_texture, size_t webgpu_texture_size, LiteRtWebGpuTextureDeallocator deallocator, LiteRtTensorBuffer* tensor_buffer)``
 
-    `env` stays alive as long as what C stores in `tensor_buffer`.
-    `webgpu_texture` stays alive as long as what C stores in `tensor_buffer`.
     Nobody frees `deallocator`.
     You own what C stores in `tensor_buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    `webgpu_texture` stays alive as long as what C stores in `tensor_buffer`.
+    `env` stays alive as long as what C stores in `tensor_buffer`.
     May be None: `deallocator`.
     Must not be None: `env`, `tensor_type`, `webgpu_texture`, `tensor_buffer`.
 
@@ -665,7 +669,7 @@ def LiteRtCreateTensorBufferFromWebGpuTexture(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("hw_memory_handle", direction="out", nullable=False, extent="one"),
+    ffi.Use("hw_memory_handle", direction="out", extent="one", nullable=False),
     ffi.Use("*hw_memory_handle", extent="opaque", view_of="tensor_buffer"),
     success=(0,),
 )
@@ -685,12 +689,12 @@ def LiteRtGetTensorBufferWebGpuBuffer(
 
 
 @package.declare(
-    ffi.Use("env", nullable=False, kept_by=("*tensor_buffer",)),
-    ffi.Use("tensor_type", nullable=False, extent="one"),
-    ffi.Use("metal_buffer", nullable=False, extent="opaque", kept_by=("*tensor_buffer",)),
+    ffi.Use("env", nullable=False),
+    ffi.Use("tensor_type", extent="one", nullable=False),
+    ffi.Use("metal_buffer", extent="opaque", nullable=False),
     ffi.Use("deallocator", nullable=True, static=True),
-    ffi.Use("tensor_buffer", direction="out", nullable=False, extent="one"),
-    ffi.Use("*tensor_buffer", frees_with="LiteRtDestroyTensorBuffer"),
+    ffi.Use("tensor_buffer", direction="out", extent="one", nullable=False),
+    ffi.Use("*tensor_buffer", frees_with="LiteRtDestroyTensorBuffer", keeps=("metal_buffer", "env")),
     success=(0,),
 )
 def LiteRtCreateTensorBufferFromMetalMemory(
@@ -705,11 +709,11 @@ def LiteRtCreateTensorBufferFromMetalMemory(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateTensorBufferFromMetalMemory(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, LiteRtTensorBufferType buffer_type, void* metal_buffer, size_t metal_buffer_size, LiteRtMetalDeallocator deallocator, LiteRtTensorBuffer* tensor_buffer)``
 
-    `env` stays alive as long as what C stores in `tensor_buffer`.
-    `metal_buffer` stays alive as long as what C stores in `tensor_buffer`.
     Nobody frees `deallocator`.
     You own what C stores in `tensor_buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    `metal_buffer` stays alive as long as what C stores in `tensor_buffer`.
+    `env` stays alive as long as what C stores in `tensor_buffer`.
     May be None: `deallocator`.
     Must not be None: `env`, `tensor_type`, `metal_buffer`, `tensor_buffer`.
 
@@ -728,7 +732,7 @@ def LiteRtCreateTensorBufferFromMetalMemory(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("hw_memory_handle", direction="out", nullable=False, extent="one"),
+    ffi.Use("hw_memory_handle", direction="out", extent="one", nullable=False),
     ffi.Use("*hw_memory_handle", extent="opaque", view_of="tensor_buffer"),
     success=(0,),
 )
@@ -749,7 +753,7 @@ def LiteRtGetTensorBufferMetalMemory(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("hw_memory_handle", direction="out", nullable=False, extent="one"),
+    ffi.Use("hw_memory_handle", direction="out", extent="one", nullable=False),
     ffi.Use("*hw_memory_handle", extent="opaque", view_of="tensor_buffer"),
     success=(0,),
 )
@@ -769,11 +773,10 @@ def LiteRtGetTensorBufferVulkanMemory(
 
 
 @package.declare(
-    ffi.Use("env", nullable=True, kept_by=("*buffer",)),
-    ffi.Use("tensor_type", nullable=False, extent="one"),
-    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
-    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
-    ffi.Condition("env", ffi.Count("env", otherwise=ffi.Count("buffer_type", among=(1,))), "env not to be 0 or NULL, or buffer_type to be kLiteRtTensorBufferTypeHostMemory"),
+    ffi.Use("env", nullable=True, valid_if=(ffi.Count("env", otherwise=ffi.Count("buffer_type", among=(1,)), text="env not to be 0 or NULL, or buffer_type to be kLiteRtTensorBufferTypeHostMemory"),)),
+    ffi.Use("tensor_type", extent="one", nullable=False),
+    ffi.Use("buffer", direction="out", extent="one", nullable=False),
+    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer", keeps=("env",)),
     success=(0,),
 )
 def LiteRtCreateManagedTensorBuffer(
@@ -786,10 +789,10 @@ def LiteRtCreateManagedTensorBuffer(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateManagedTensorBuffer(LiteRtEnvironment env, LiteRtTensorBufferType buffer_type, const LiteRtRankedTensorType* tensor_type, size_t buffer_size, LiteRtTensorBuffer* buffer)``
 
-    `env` stays alive as long as what C stores in `buffer`.
+    For `env` to be valid, it needs `env not to be 0 or NULL, or buffer_type to be kLiteRtTensorBufferTypeHostMemory`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
-    For `env` to be valid, it needs `env not to be 0 or NULL, or buffer_type to be kLiteRtTensorBufferTypeHostMemory`.
+    `env` stays alive as long as what C stores in `buffer`.
     May be None: `env`.
     Must not be None: `tensor_type`, `buffer`.
 
@@ -805,11 +808,11 @@ def LiteRtCreateManagedTensorBuffer(
 
 
 @package.declare(
-    ffi.Use("env", nullable=False, kept_by=("*buffer",)),
-    ffi.Use("tensor_type", nullable=False, extent="one"),
+    ffi.Use("env", nullable=False),
+    ffi.Use("tensor_type", extent="one", nullable=False),
     ffi.Use("requirements", nullable=False),
-    ffi.Use("buffer", direction="out", nullable=False, extent="one"),
-    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer"),
+    ffi.Use("buffer", direction="out", extent="one", nullable=False),
+    ffi.Use("*buffer", frees_with="LiteRtDestroyTensorBuffer", keeps=("env",)),
     success=(0,),
 )
 def LiteRtCreateManagedTensorBufferFromRequirements(
@@ -821,9 +824,9 @@ def LiteRtCreateManagedTensorBufferFromRequirements(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateManagedTensorBufferFromRequirements(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, LiteRtTensorBufferRequirements requirements, LiteRtTensorBuffer* buffer)``
 
-    `env` stays alive as long as what C stores in `buffer`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
+    `env` stays alive as long as what C stores in `buffer`.
     Must not be None: `env`, `tensor_type`, `requirements`, `buffer`.
 
     From litert/c/litert_tensor_buffer.h.
@@ -837,7 +840,7 @@ def LiteRtCreateManagedTensorBufferFromRequirements(
 
 
 @package.declare(
-    ffi.Use("tensor_buffer", nullable=False, retained=True),
+    ffi.Use("tensor_buffer", nullable=False, retains=True),
     success=(0,),
 )
 def LiteRtDuplicateTensorBuffer(
@@ -856,7 +859,7 @@ def LiteRtDuplicateTensorBuffer(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("buffer_type", direction="out", nullable=False, extent="one"),
+    ffi.Use("buffer_type", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTensorBufferType(
@@ -876,7 +879,7 @@ def LiteRtGetTensorBufferType(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("tensor_type", direction="out", nullable=False, extent="one"),
+    ffi.Use("tensor_type", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTensorBufferTensorType(
@@ -896,7 +899,7 @@ def LiteRtGetTensorBufferTensorType(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("size", direction="out", nullable=False, extent="one"),
+    ffi.Use("size", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTensorBufferSize(
@@ -916,7 +919,7 @@ def LiteRtGetTensorBufferSize(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("size", direction="out", nullable=False, extent="one"),
+    ffi.Use("size", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTensorBufferPackedSize(
@@ -936,7 +939,7 @@ def LiteRtGetTensorBufferPackedSize(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("offset", direction="out", nullable=False, extent="one"),
+    ffi.Use("offset", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTensorBufferOffset(
@@ -956,7 +959,7 @@ def LiteRtGetTensorBufferOffset(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("has_event", direction="out", nullable=False, extent="one"),
+    ffi.Use("has_event", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtHasTensorBufferEvent(
@@ -976,8 +979,8 @@ def LiteRtHasTensorBufferEvent(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("event", direction="out", nullable=False, extent="one"),
-    ffi.Use("*event", view_of="tensor_buffer", fleeting=True),
+    ffi.Use("event", direction="out", extent="one", nullable=False),
+    ffi.Use("*event", fleeting=True, view_of="tensor_buffer"),
     success=(0,),
 )
 def LiteRtGetTensorBufferEvent(
@@ -988,7 +991,7 @@ def LiteRtGetTensorBufferEvent(
     """``LiteRtStatus LiteRtGetTensorBufferEvent(LiteRtTensorBuffer tensor_buffer, LiteRtEvent* event)``
 
     What C stores in `event` lives inside `tensor_buffer`, and is closed with it.
-    A call that changes `tensor_buffer` closes it too.
+    A call that changes what what C stores in `event` lives in closes it too.
     Must not be None: `tensor_buffer`, `event`.
 
     From litert/c/litert_tensor_buffer.h.
@@ -997,8 +1000,8 @@ def LiteRtGetTensorBufferEvent(
 
 
 @package.declare(
-    ffi.Use("tensor_buffer", nullable=False, changed=True),
-    ffi.Use("event", nullable=False, taken=True, copied_by=("tensor_buffer",)),
+    ffi.Use("tensor_buffer", changes=True, copies=("event",), nullable=False),
+    ffi.Use("event", nullable=False, takes=True),
     success=(0,),
 )
 def LiteRtSetTensorBufferEvent(
@@ -1009,8 +1012,8 @@ def LiteRtSetTensorBufferEvent(
     """``LiteRtStatus LiteRtSetTensorBufferEvent(LiteRtTensorBuffer tensor_buffer, LiteRtEvent event)``
 
     Changes `tensor_buffer`, which closes the views that last only until then.
-    On success, C takes `event` over, so it is closed.
     What `event` borrows stays alive as long as `tensor_buffer`.
+    On success, C takes `event` over, so it is closed.
     Must not be None: `tensor_buffer`, `event`.
 
     From litert/c/litert_tensor_buffer.h.
@@ -1019,7 +1022,7 @@ def LiteRtSetTensorBufferEvent(
 
 
 @package.declare(
-    ffi.Use("tensor_buffer", nullable=False, changed=True),
+    ffi.Use("tensor_buffer", changes=True, nullable=False),
     success=(0,),
 )
 def LiteRtClearTensorBufferEvent(
@@ -1038,7 +1041,7 @@ def LiteRtClearTensorBufferEvent(
 
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
-    ffi.Use("host_mem_addr", direction="out", nullable=False, extent="one"),
+    ffi.Use("host_mem_addr", direction="out", extent="one", nullable=False),
     ffi.Use("*host_mem_addr", extent=ffi.Count(("tensor_buffer",), function="LiteRtGetTensorBufferPackedSize"), view_of="tensor_buffer"),
     success=(0,),
 )
@@ -1087,7 +1090,7 @@ def LiteRtClearTensorBuffer(
     return calls["LiteRtClearTensorBuffer"](buffer)
 
 
-@package.declare(ffi.Use("buffer", nullable=False, freed=True))
+@package.declare(ffi.Use("buffer", deletes=True, nullable=False))
 def LiteRtDestroyTensorBuffer(
     buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     /,

@@ -7,11 +7,11 @@ __getattr__ = package.resolve
 
 
 @package.declare(
-    ffi.Use("supported_tensor_buffer_types", nullable=False, extent=ffi.Count("num_supported_tensor_buffer_types")),
-    ffi.Use("strides", nullable=False, extent=ffi.Count("num_strides")),
-    ffi.Use("requirements", direction="out", nullable=False, extent="one"),
+    ffi.Use("supported_tensor_buffer_types", extent=ffi.Count("num_supported_tensor_buffer_types"), nullable=False),
+    ffi.Use("num_strides", valid_if=(ffi.Count("num_strides", among=(0, 1, 2, 3, 4, 5, 6, 7, 8), text="num_strides to be 0 or 1 or 2 or 3 or 4 or 5 or 6 or 7 or 8"),)),
+    ffi.Use("strides", extent=ffi.Count("num_strides"), nullable=False),
+    ffi.Use("requirements", direction="out", extent="one", nullable=False),
     ffi.Use("*requirements", frees_with="LiteRtDestroyTensorBufferRequirements"),
-    ffi.Condition("num_strides", ffi.Count("num_strides", among=(0, 1, 2, 3, 4, 5, 6, 7, 8)), "num_strides to be 0 or 1 or 2 or 3 or 4 or 5 or 6 or 7 or 8"),
     success=(0,),
 )
 def LiteRtCreateTensorBufferRequirements(
@@ -26,11 +26,13 @@ def LiteRtCreateTensorBufferRequirements(
     """``LiteRtStatus LiteRtCreateTensorBufferRequirements(int num_supported_tensor_buffer_types, const LiteRtTensorBufferType* supported_tensor_buffer_types, size_t buffer_size, int num_strides, const uint32_t* strides, LiteRtTensorBufferRequirements* requirements)``
 
     `supported_tensor_buffer_types` must have `num_supported_tensor_buffer_types` elements.
+    For `num_strides` to be valid, it needs `num_strides to be 0 or 1 or 2 or 3 or 4 or 5 or 6 or 7 or 8`.
     `strides` must have `num_strides` elements.
     You own what C stores in `requirements`: close() it, drop it, or call `LiteRtDestroyTensorBufferRequirements`.
     After a failure it is NULL.
-    For `num_strides` to be valid, it needs `num_strides to be 0 or 1 or 2 or 3 or 4 or 5 or 6 or 7 or 8`.
-    Must not be None: `supported_tensor_buffer_types`, `strides`, `requirements`.
+    `supported_tensor_buffer_types` may be None only if `num_supported_tensor_buffer_types` is 0.
+    `strides` may be None only if `num_strides` is 0.
+    Must not be None: `requirements`.
 
     From litert/c/litert_tensor_buffer_requirements.h.
     """
@@ -45,11 +47,11 @@ def LiteRtCreateTensorBufferRequirements(
 
 
 @package.declare(
-    ffi.Use("supported_tensor_buffer_types", nullable=False, extent=ffi.Count("num_supported_tensor_buffer_types")),
-    ffi.Use("strides", nullable=False, extent=ffi.Count("num_strides")),
-    ffi.Use("requirements", direction="out", nullable=False, extent="one"),
+    ffi.Use("supported_tensor_buffer_types", extent=ffi.Count("num_supported_tensor_buffer_types"), nullable=False),
+    ffi.Use("num_strides", valid_if=(ffi.Count("num_strides", among=(0, 1, 2, 3, 4, 5, 6, 7, 8), text="num_strides to be 0 or 1 or 2 or 3 or 4 or 5 or 6 or 7 or 8"),)),
+    ffi.Use("strides", extent=ffi.Count("num_strides"), nullable=False),
+    ffi.Use("requirements", direction="out", extent="one", nullable=False),
     ffi.Use("*requirements", frees_with="LiteRtDestroyTensorBufferRequirements"),
-    ffi.Condition("num_strides", ffi.Count("num_strides", among=(0, 1, 2, 3, 4, 5, 6, 7, 8)), "num_strides to be 0 or 1 or 2 or 3 or 4 or 5 or 6 or 7 or 8"),
     success=(0,),
 )
 def LiteRtCreateTensorBufferRequirementsWithAlignment(
@@ -65,11 +67,13 @@ def LiteRtCreateTensorBufferRequirementsWithAlignment(
     """``LiteRtStatus LiteRtCreateTensorBufferRequirementsWithAlignment(int num_supported_tensor_buffer_types, const LiteRtTensorBufferType* supported_tensor_buffer_types, size_t buffer_size, int num_strides, const uint32_t* strides, size_t alignment, LiteRtTensorBufferRequirements* requirements)``
 
     `supported_tensor_buffer_types` must have `num_supported_tensor_buffer_types` elements.
+    For `num_strides` to be valid, it needs `num_strides to be 0 or 1 or 2 or 3 or 4 or 5 or 6 or 7 or 8`.
     `strides` must have `num_strides` elements.
     You own what C stores in `requirements`: close() it, drop it, or call `LiteRtDestroyTensorBufferRequirements`.
     After a failure it is NULL.
-    For `num_strides` to be valid, it needs `num_strides to be 0 or 1 or 2 or 3 or 4 or 5 or 6 or 7 or 8`.
-    Must not be None: `supported_tensor_buffer_types`, `strides`, `requirements`.
+    `supported_tensor_buffer_types` may be None only if `num_supported_tensor_buffer_types` is 0.
+    `strides` may be None only if `num_strides` is 0.
+    Must not be None: `requirements`.
 
     From litert/c/litert_tensor_buffer_requirements.h.
     """
@@ -86,7 +90,7 @@ def LiteRtCreateTensorBufferRequirementsWithAlignment(
 
 @package.declare(
     ffi.Use("requirements", nullable=False),
-    ffi.Use("num_types", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_types", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetNumTensorBufferRequirementsSupportedBufferTypes(
@@ -109,7 +113,7 @@ def LiteRtGetNumTensorBufferRequirementsSupportedBufferTypes(
 
 @package.declare(
     ffi.Use("requirements", nullable=False),
-    ffi.Use("type", direction="out", nullable=False, extent="one"),
+    ffi.Use("type", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTensorBufferRequirementsSupportedTensorBufferType(
@@ -134,7 +138,7 @@ def LiteRtGetTensorBufferRequirementsSupportedTensorBufferType(
 
 @package.declare(
     ffi.Use("requirements", nullable=False),
-    ffi.Use("buffer_size", direction="out", nullable=False, extent="one"),
+    ffi.Use("buffer_size", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTensorBufferRequirementsBufferSize(
@@ -157,8 +161,8 @@ def LiteRtGetTensorBufferRequirementsBufferSize(
 
 @package.declare(
     ffi.Use("requirements", nullable=False),
-    ffi.Use("num_strides", direction="out", nullable=False, extent="one"),
-    ffi.Use("strides", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_strides", direction="out", extent="one", nullable=False),
+    ffi.Use("strides", direction="out", extent="one", nullable=False),
     ffi.Use("*strides", extent=ffi.Count("num_strides"), view_of="requirements"),
     success=(0,),
 )
@@ -186,7 +190,7 @@ def LiteRtGetTensorBufferRequirementsStrides(
 
 @package.declare(
     ffi.Use("requirements", nullable=False),
-    ffi.Use("alignment", direction="out", nullable=False, extent="one"),
+    ffi.Use("alignment", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LiteRtGetTensorBufferRequirementsAlignment(
@@ -207,7 +211,7 @@ def LiteRtGetTensorBufferRequirementsAlignment(
 @package.declare(
     ffi.Use("src_requirements_1", nullable=False),
     ffi.Use("src_requirements_2", nullable=False),
-    ffi.Use("joined_requirements", direction="out", nullable=False, extent="one"),
+    ffi.Use("joined_requirements", direction="out", extent="one", nullable=False),
     ffi.Use("*joined_requirements", frees_with="LiteRtDestroyTensorBufferRequirements"),
     success=(0,),
 )
@@ -232,7 +236,7 @@ def LiteRtJoinTensorBufferRequirements(
     )
 
 
-@package.declare(ffi.Use("requirements", nullable=True, freed=True))
+@package.declare(ffi.Use("requirements", deletes=True, nullable=True))
 def LiteRtDestroyTensorBufferRequirements(
     requirements: ffi.Ptr[api.LiteRtTensorBufferRequirementsT],
     /,

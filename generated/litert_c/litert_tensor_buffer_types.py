@@ -108,7 +108,7 @@ class LiteRtHostMemoryDeallocator(ffi.FunctionPointer):
     From litert/c/litert_tensor_buffer_types.h.
     """
 
-    @package.callback(ffi.Use("addr", nullable=False, extent="opaque"))
+    @package.callback(ffi.Use("addr", extent="opaque", nullable=False))
     def call(
         self,
         addr: ffi.Ptr[ffi.void],
@@ -140,7 +140,7 @@ class LiteRtIonDeallocator(ffi.FunctionPointer):
     From litert/c/litert_tensor_buffer_types.h.
     """
 
-    @package.callback(ffi.Use("ion_buffer_addr", nullable=False, extent="opaque"))
+    @package.callback(ffi.Use("ion_buffer_addr", extent="opaque", nullable=False))
     def call(
         self,
         ion_buffer_addr: ffi.Ptr[ffi.void],
@@ -157,7 +157,7 @@ class LiteRtDmaBufDeallocator(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("dmabuf_buffer_addr", nullable=False, extent="opaque"),
+        ffi.Use("dmabuf_buffer_addr", extent="opaque", nullable=False),
     )
     def call(
         self,
@@ -175,7 +175,7 @@ class LiteRtFastRpcDeallocator(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("fastrpc_buffer_addr", nullable=False, extent="opaque"),
+        ffi.Use("fastrpc_buffer_addr", extent="opaque", nullable=False),
     )
     def call(
         self,
@@ -193,7 +193,7 @@ class LiteRtOpenClDeallocator(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("opencl_buffer_addr", nullable=False, extent="opaque"),
+        ffi.Use("opencl_buffer_addr", extent="opaque", nullable=False),
     )
     def call(
         self,
@@ -210,7 +210,7 @@ class LiteRtGlBufferDeallocator(ffi.FunctionPointer):
     From litert/c/litert_tensor_buffer_types.h.
     """
 
-    @package.callback(ffi.Use("gl_buffer_addr", nullable=False, extent="opaque"))
+    @package.callback(ffi.Use("gl_buffer_addr", extent="opaque", nullable=False))
     def call(
         self,
         gl_buffer_addr: ffi.Ptr[ffi.void],
@@ -226,7 +226,7 @@ class LiteRtGlTextureDeallocator(ffi.FunctionPointer):
     From litert/c/litert_tensor_buffer_types.h.
     """
 
-    @package.callback(ffi.Use("gl_texture_addr", nullable=False, extent="opaque"))
+    @package.callback(ffi.Use("gl_texture_addr", extent="opaque", nullable=False))
     def call(
         self,
         gl_texture_addr: ffi.Ptr[ffi.void],
@@ -243,7 +243,7 @@ class LiteRtWebGpuBufferDeallocator(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("webgpu_buffer_addr", nullable=False, extent="opaque"),
+        ffi.Use("webgpu_buffer_addr", extent="opaque", nullable=False),
     )
     def call(
         self,
@@ -261,7 +261,7 @@ class LiteRtWebGpuTextureDeallocator(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("webgpu_texture_addr", nullable=False, extent="opaque"),
+        ffi.Use("webgpu_texture_addr", extent="opaque", nullable=False),
     )
     def call(
         self,
@@ -278,7 +278,7 @@ class LiteRtMetalDeallocator(ffi.FunctionPointer):
     From litert/c/litert_tensor_buffer_types.h.
     """
 
-    @package.callback(ffi.Use("metal_buffer_addr", nullable=False, extent="opaque"))
+    @package.callback(ffi.Use("metal_buffer_addr", extent="opaque", nullable=False))
     def call(
         self,
         metal_buffer_addr: ffi.Ptr[ffi.void],
@@ -295,7 +295,7 @@ class LiteRtVulkanMemoryDeallocator(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("vulkan_memory_addr", nullable=False, extent="opaque"),
+        ffi.Use("vulkan_memory_addr", extent="opaque", nullable=False),
     )
     def call(
         self,

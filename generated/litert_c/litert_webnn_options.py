@@ -60,7 +60,7 @@ class LrtWebNnOptions(ffi.Opaque):
 
 
 @package.declare(
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
     ffi.Use("*options", frees_with="LrtDestroyWebNnOptions"),
     success=(0,),
 )
@@ -79,7 +79,7 @@ def LrtCreateWebNnOptions(
     return calls["LrtCreateWebNnOptions"](options)
 
 
-@package.declare(ffi.Use("options", nullable=True, freed=True))
+@package.declare(ffi.Use("options", deletes=True, nullable=True))
 def LrtDestroyWebNnOptions(
     options: ffi.Ptr[api.LrtWebNnOptions],
     /,
@@ -96,11 +96,11 @@ def LrtDestroyWebNnOptions(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("identifier", direction="out", nullable=False, extent="one"),
+    ffi.Use("identifier", direction="out", extent="one", nullable=False),
     ffi.Use("*identifier", static=True),
-    ffi.Use("payload", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload", direction="out", extent="one", nullable=False),
     ffi.Use("*payload", extent="opaque", static=True),
-    ffi.Use("payload_deleter", direction="out", nullable=False, extent="one"),
+    ffi.Use("payload_deleter", direction="out", extent="one", nullable=False),
     ffi.Use("*payload_deleter", static=True),
     success=(0,),
 )
@@ -130,7 +130,7 @@ def LrtGetOpaqueWebNnOptionsData(
 
 @package.declare(
     ffi.Use("toml_string", nullable=False),
-    ffi.Use("options", direction="out", nullable=False, extent="one"),
+    ffi.Use("options", direction="out", extent="one", nullable=False),
     ffi.Use("*options", frees_with="LrtDestroyWebNnOptions"),
     success=(0,),
 )
@@ -150,7 +150,7 @@ def LrtCreateWebNnOptionsFromToml(
     return calls["LrtCreateWebNnOptionsFromToml"](toml_string, options)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetWebNnOptionsDevicePreference(
     options: ffi.Ptr[api.LrtWebNnOptions],
     device_type: api.LiteRtWebNnDeviceType,
@@ -168,7 +168,7 @@ def LrtSetWebNnOptionsDevicePreference(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("device_type", direction="out", nullable=False, extent="one"),
+    ffi.Use("device_type", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetWebNnOptionsDevicePreference(
@@ -186,7 +186,7 @@ def LrtGetWebNnOptionsDevicePreference(
     return calls["LrtGetWebNnOptionsDevicePreference"](options, device_type)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetWebNnOptionsPowerPreference(
     options: ffi.Ptr[api.LrtWebNnOptions],
     power_preference: api.LiteRtWebNnPowerPreference,
@@ -204,7 +204,7 @@ def LrtSetWebNnOptionsPowerPreference(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("power_preference", direction="out", nullable=False, extent="one"),
+    ffi.Use("power_preference", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetWebNnOptionsPowerPreference(
@@ -222,7 +222,7 @@ def LrtGetWebNnOptionsPowerPreference(
     return calls["LrtGetWebNnOptionsPowerPreference"](options, power_preference)
 
 
-@package.declare(ffi.Use("options", nullable=False, changed=True), success=(0,))
+@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
 def LrtSetWebNnOptionsPrecision(
     options: ffi.Ptr[api.LrtWebNnOptions],
     precision: api.LiteRtWebNnPrecision,
@@ -240,7 +240,7 @@ def LrtSetWebNnOptionsPrecision(
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("precision", direction="out", nullable=False, extent="one"),
+    ffi.Use("precision", direction="out", extent="one", nullable=False),
     success=(0,),
 )
 def LrtGetWebNnOptionsPrecision(

@@ -47,7 +47,7 @@ def LrtDestroyWebNnOptions(
 ) -> None: ...
 def LrtGetOpaqueWebNnOptionsData(
     options: LrtWebNnOptions | hints.Address,
-    identifier: ffi.PointerPointer | hints.Memory,
+    identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,

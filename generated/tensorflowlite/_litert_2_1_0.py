@@ -24,9 +24,10 @@ if ffi.TARGET == "windows-x86_64":
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
-                ffi.Use("execution_plan", direction="out", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
+                ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
                 error=1,
+                member="TfLiteContext.GetExecutionPlan",
             )
             def call(
                 self,
@@ -38,7 +39,7 @@ if ffi.TARGET == "windows-x86_64":
         class ResizeTensor_TfLiteContext_TfLiteTensor_TfLiteIntArray(ffi.FunctionPointer):
             """``TfLiteStatus (*ResizeTensor)(struct TfLiteContext*, TfLiteTensor* tensor, TfLiteIntArray* new_size)``
 
-            C frees what `tensor` has in `dims`, `data`, so that must come from C.
+            C frees what `tensor` has in `dims`, `data`, so that must come from C, and its views are closed.
             C takes `new_size` over, so it is closed.
             Must not be None: `arg0`, `tensor`, `new_size`.
 
@@ -46,10 +47,11 @@ if ffi.TARGET == "windows-x86_64":
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("tensor", nullable=False, extent="one", freed_fields=("dims", "data")),
-                ffi.Use("new_size", nullable=False, extent="one", taken=True),
+                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("tensor", extent="one", frees_fields=("dims", "data"), nullable=False),
+                ffi.Use("new_size", extent="one", nullable=False, takes=True),
                 error=1,
+                member="TfLiteContext.ResizeTensor",
             )
             def call(
                 self,
@@ -69,8 +71,9 @@ if ffi.TARGET == "windows-x86_64":
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("msg", nullable=False, is_format=True),
+                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("msg", nullable=False, printf=True),
+                member="TfLiteContext.ReportError",
             )
             def call(
                 self,
@@ -91,9 +94,10 @@ if ffi.TARGET == "windows-x86_64":
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("first_new_tensor_index", direction="out", nullable=True, extent="one"),
+                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("first_new_tensor_index", direction="out", extent="one", nullable=True),
                 error=1,
+                member="TfLiteContext.AddTensors",
             )
             def call(
                 self,
@@ -115,10 +119,11 @@ if ffi.TARGET == "windows-x86_64":
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("node", direction="out", nullable=True, extent="one"),
-                ffi.Use("registration", direction="out", nullable=True, extent="one"),
+                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("node", direction="out", extent="one", nullable=True),
+                ffi.Use("registration", direction="out", extent="one", nullable=True),
                 error=1,
+                member="TfLiteContext.GetNodeAndRegistration",
             )
             def call(
                 self,
@@ -132,7 +137,7 @@ if ffi.TARGET == "windows-x86_64":
         class ReplaceNodeSubsetsWithDelegateKernels_TfLiteContext_TfLiteRegistration_TfLiteIntArray_TfLiteDelegate(ffi.FunctionPointer):
             """``TfLiteStatus (*ReplaceNodeSubsetsWithDelegateKernels)(struct TfLiteContext*, struct TfLiteRegistration registration, const TfLiteIntArray* nodes_to_replace, struct TfLiteDelegate* delegate)``
 
-            C frees what `registration` has in `registration_external`, so that must come from C.
+            C frees what `registration` has in `registration_external`, so that must come from C, and its views are closed.
             That needs `delegate.Prepare to be 0`.
             What `registration` borrows stays alive as long as `delegate`.
             `delegate` is used only during the call.
@@ -143,11 +148,12 @@ if ffi.TARGET == "windows-x86_64":
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("registration", freed_fields=("registration_external",), only_if=ffi.Count("delegate", fields=("Prepare",), among=(0,)), copied_by=("delegate",)),
-                ffi.Use("nodes_to_replace", nullable=False, extent="one"),
-                ffi.Use("delegate", nullable=True, extent="one", during_call=True),
+                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("registration", frees_fields=("registration_external",), only_if=ffi.Count("delegate", fields=("Prepare",), among=(0,))),
+                ffi.Use("nodes_to_replace", extent="one", nullable=False),
+                ffi.Use("delegate", copies=("registration",), during_call=True, extent="one", nullable=True),
                 error=1,
+                member="TfLiteContext.ReplaceNodeSubsetsWithDelegateKernels",
             )
             def call(
                 self,
@@ -168,8 +174,9 @@ if ffi.TARGET == "windows-x86_64":
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("arg0", extent="one", nullable=False),
                 ffi.Use("return", static=True),
+                member="TfLiteContext.GetExternalContext",
             )
             def call(
                 self,
@@ -189,8 +196,9 @@ if ffi.TARGET == "windows-x86_64":
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("arg2", nullable=True, extent="one", kept_by=("arg0",)),
+                ffi.Use("arg0", extent="one", keeps=("arg2",), nullable=False),
+                ffi.Use("arg2", extent="one", nullable=True),
+                member="TfLiteContext.SetExternalContext",
             )
             def call(
                 self,
@@ -209,8 +217,9 @@ if ffi.TARGET == "windows-x86_64":
             """
 
             @package.callback(
-                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("ctx", extent="one", nullable=False),
                 ffi.Use("return", extent="opaque"),
+                member="TfLiteContext.AllocatePersistentBuffer",
             )
             def call(
                 self,
@@ -229,10 +238,11 @@ if ffi.TARGET == "windows-x86_64":
             """
 
             @package.callback(
-                ffi.Use("ctx", nullable=False, extent="one"),
-                ffi.Use("ptr", direction="out", nullable=False, extent="one"),
+                ffi.Use("ctx", extent="one", nullable=False),
+                ffi.Use("ptr", direction="out", extent="one", nullable=False),
                 ffi.Use("*ptr", extent="opaque"),
                 error=1,
+                member="TfLiteContext.AllocateBufferForEval",
             )
             def call(
                 self,
@@ -252,9 +262,10 @@ if ffi.TARGET == "windows-x86_64":
             """
 
             @package.callback(
-                ffi.Use("ctx", nullable=False, extent="one"),
-                ffi.Use("buffer_idx", direction="out", nullable=False, extent="one"),
+                ffi.Use("ctx", extent="one", nullable=False),
+                ffi.Use("buffer_idx", direction="out", extent="one", nullable=False),
                 error=1,
+                member="TfLiteContext.RequestScratchBufferInArena",
             )
             def call(
                 self,
@@ -273,8 +284,9 @@ if ffi.TARGET == "windows-x86_64":
             """
 
             @package.callback(
-                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("ctx", extent="one", nullable=False),
                 ffi.Use("return", extent="opaque"),
+                member="TfLiteContext.GetScratchBuffer",
             )
             def call(
                 self,
@@ -287,16 +299,18 @@ if ffi.TARGET == "windows-x86_64":
             """``TfLiteStatus (*ResizeTensorExplicit)(struct TfLiteContext* ctx, TfLiteTensor* tensor, int dims, const int* shape)``
 
             `shape` must have `dims` elements.
-            Must not be None: `ctx`, `tensor`, `shape`.
+            `shape` may be None only if `dims` is 0.
+            Must not be None: `ctx`, `tensor`.
 
             From tflite/core/c/common.h.
             """
 
             @package.callback(
-                ffi.Use("ctx", nullable=False, extent="one"),
-                ffi.Use("tensor", nullable=False, extent="one"),
-                ffi.Use("shape", nullable=False, extent=ffi.Count("dims")),
+                ffi.Use("ctx", extent="one", nullable=False),
+                ffi.Use("tensor", extent="one", nullable=False),
+                ffi.Use("shape", extent=ffi.Count("dims"), nullable=False),
                 error=1,
+                member="TfLiteContext.ResizeTensorExplicit",
             )
             def call(
                 self,
@@ -319,12 +333,13 @@ if ffi.TARGET == "windows-x86_64":
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
-                ffi.Use("nodes_to_replace", nullable=False, extent="one"),
-                ffi.Use("partition_params_array", direction="out", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
+                ffi.Use("nodes_to_replace", extent="one", nullable=False),
+                ffi.Use("partition_params_array", direction="out", extent="one", nullable=False),
                 ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions")),
-                ffi.Use("num_partitions", direction="out", nullable=False, extent="one"),
+                ffi.Use("num_partitions", direction="out", extent="one", nullable=False),
                 error=1,
+                member="TfLiteContext.PreviewDelegatePartitioning",
             )
             def call(
                 self,
@@ -345,8 +360,9 @@ if ffi.TARGET == "windows-x86_64":
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
                 ffi.Use("return", static=True),
+                member="TfLiteContext.GetTensor",
             )
             def call(
                 self,
@@ -365,8 +381,9 @@ if ffi.TARGET == "windows-x86_64":
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
                 ffi.Use("return", static=True),
+                member="TfLiteContext.GetEvalTensor",
             )
             def call(
                 self,
@@ -388,12 +405,13 @@ if ffi.TARGET == "windows-x86_64":
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
                 ffi.Use("name", nullable=False),
-                ffi.Use("ptr", direction="out", nullable=True, extent="one"),
+                ffi.Use("ptr", direction="out", extent="one", nullable=True),
                 ffi.Use("*ptr", extent=ffi.Count("bytes"), view_of="context"),
-                ffi.Use("bytes", direction="out", nullable=True, extent="one"),
+                ffi.Use("bytes", direction="out", extent="one", nullable=True),
                 error=1,
+                member="TfLiteContext.GetModelMetadata",
             )
             def call(
                 self,
@@ -414,9 +432,10 @@ if ffi.TARGET == "windows-x86_64":
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
-                ffi.Use("acquired_context", direction="out", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
+                ffi.Use("acquired_context", direction="out", extent="one", nullable=False),
                 error=1,
+                member="TfLiteContext.AcquireSubgraphContext",
             )
             def call(
                 self,
@@ -434,7 +453,11 @@ if ffi.TARGET == "windows-x86_64":
             From tflite/core/c/common.h.
             """
 
-            @package.callback(ffi.Use("context", nullable=False, extent="one"), error=1)
+            @package.callback(
+                ffi.Use("context", extent="one", nullable=False),
+                error=1,
+                member="TfLiteContext.ReleaseSubgraphContext",
+            )
             def call(
                 self,
                 context: ffi.Ptr[api.TfLiteContext],

@@ -126,8 +126,8 @@ class TfLiteXNNPackDelegateOptions(ffi.RecordVariant):
 
 
 @package.declare(
-    ffi.Use("custom_name", nullable=True, kept_by=("return",)),
-    ffi.Use("return", frees_with="TfLiteRegistrationExternalDelete"),
+    ffi.Use("custom_name", nullable=True),
+    ffi.Use("return", frees_with="TfLiteRegistrationExternalDelete", keeps=("custom_name",)),
     symbol="TfLiteRegistrationExternalCreate",
     varies=True,
 )
@@ -139,8 +139,8 @@ def TfLiteOperatorCreate(
 ) -> ffi.Ptr[api.TfLiteRegistrationExternal]:
     """``TfLiteRegistrationExternal* TfLiteRegistrationExternalCreate(TfLiteBuiltinOperator builtin_code, const char* custom_name, int version)``
 
-    `custom_name` stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteRegistrationExternalDelete`.
+    `custom_name` stays alive as long as the result.
     May be None: `custom_name`.
 
     From tensorflow/lite/core/c/registration_external.h.
@@ -149,7 +149,7 @@ def TfLiteOperatorCreate(
 
 
 @package.declare(
-    ffi.Use("registration", nullable=True, freed=True),
+    ffi.Use("registration", deletes=True, nullable=True),
     symbol="TfLiteRegistrationExternalDelete",
 )
 def TfLiteOperatorDelete(
@@ -218,8 +218,8 @@ def TfLiteOperatorGetVersion(
 
 
 @package.declare(
-    ffi.Use("registration", nullable=False),
-    ffi.Use("init", nullable=True, kept_by=("registration",)),
+    ffi.Use("registration", keeps=("init",), nullable=False),
+    ffi.Use("init", nullable=True),
     replaces=True,
     symbol="TfLiteRegistrationExternalSetInit",
 )
@@ -241,8 +241,8 @@ def TfLiteOperatorSetInit(
 
 
 @package.declare(
-    ffi.Use("registration", nullable=False),
-    ffi.Use("free", nullable=True, kept_by=("registration",)),
+    ffi.Use("registration", keeps=("free",), nullable=False),
+    ffi.Use("free", nullable=True),
     replaces=True,
     symbol="TfLiteRegistrationExternalSetFree",
 )
@@ -264,8 +264,8 @@ def TfLiteOperatorSetFree(
 
 
 @package.declare(
-    ffi.Use("registration", nullable=False),
-    ffi.Use("prepare", nullable=True, kept_by=("registration",)),
+    ffi.Use("registration", keeps=("prepare",), nullable=False),
+    ffi.Use("prepare", nullable=True),
     replaces=True,
     symbol="TfLiteRegistrationExternalSetPrepare",
 )
@@ -287,8 +287,8 @@ def TfLiteOperatorSetPrepare(
 
 
 @package.declare(
-    ffi.Use("registration", nullable=False),
-    ffi.Use("invoke", nullable=True, kept_by=("registration",)),
+    ffi.Use("registration", keeps=("invoke",), nullable=False),
+    ffi.Use("invoke", nullable=True),
     replaces=True,
     symbol="TfLiteRegistrationExternalSetInvoke",
 )
@@ -310,8 +310,8 @@ def TfLiteOperatorSetInvoke(
 
 
 @package.declare(
-    ffi.Use("registration", nullable=False),
-    ffi.Use("async_kernel", nullable=True, kept_by=("registration",)),
+    ffi.Use("registration", keeps=("async_kernel",), nullable=False),
+    ffi.Use("async_kernel", nullable=True),
     replaces=True,
 )
 def TfLiteRegistrationExternalSetAsyncKernel(
@@ -353,8 +353,8 @@ def TfLiteRegistrationExternalSetInplaceOperator(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
-    ffi.Use("registration", nullable=False, kept_by=("options",)),
+    ffi.Use("options", keeps=("registration",), nullable=False),
+    ffi.Use("registration", nullable=False),
 )
 def TfLiteInterpreterOptionsAddRegistrationExternal(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],

@@ -39,9 +39,9 @@ class TfLiteXNNPackDelegateOptions(ffi.RecordVariant):
 
 
 @package.declare(
-    ffi.Use("custom_name", nullable=True, kept_by=("return",)),
-    ffi.Use("user_data", nullable=True, extent="opaque", kept_by=("return",)),
-    ffi.Use("return", frees_with="TfLiteOperatorDelete"),
+    ffi.Use("custom_name", nullable=True),
+    ffi.Use("user_data", extent="opaque", nullable=True),
+    ffi.Use("return", frees_with="TfLiteOperatorDelete", keeps=("custom_name", "user_data")),
     symbol="TfLiteOperatorCreateWithData",
     varies=True,
 )
@@ -54,9 +54,9 @@ def TfLiteOperatorCreate(
 ) -> ffi.Ptr[api.TfLiteOperator]:
     """``TfLiteOperator* TfLiteOperatorCreate(TfLiteBuiltinOperator builtin_code, const char* custom_name, int version, void* user_data)``
 
+    You own the result: close() it, drop it, or call `TfLiteOperatorDelete`.
     `custom_name` stays alive as long as the result.
     `user_data` stays alive as long as the result.
-    You own the result: close() it, drop it, or call `TfLiteOperatorDelete`.
     May be None: `custom_name`, `user_data`.
 
     From tflite/core/c/operator.h.

@@ -50,9 +50,10 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("execution_plan", direction="out", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
             error=1,
+            member="TfLiteContext.GetExecutionPlan",
         )
         def call(
             self,
@@ -64,7 +65,7 @@ class TfLiteContext(ffi.RecordVariant):
     class ResizeTensor_TfLiteContext_TfLiteTensor_TfLiteIntArray(ffi.FunctionPointer):
         """``TfLiteStatus (*ResizeTensor)(struct TfLiteContext*, TfLiteTensor* tensor, TfLiteIntArray* new_size)``
 
-        C frees what `tensor` has in `dims`, `data`, so that must come from C.
+        C frees what `tensor` has in `dims`, `data`, so that must come from C, and its views are closed.
         C takes `new_size` over, so it is closed.
         Must not be None: `arg0`, `tensor`, `new_size`.
 
@@ -72,10 +73,11 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("arg0", nullable=False, extent="one"),
-            ffi.Use("tensor", nullable=False, extent="one", freed_fields=("dims", "data")),
-            ffi.Use("new_size", nullable=False, extent="one", taken=True),
+            ffi.Use("arg0", extent="one", nullable=False),
+            ffi.Use("tensor", extent="one", frees_fields=("dims", "data"), nullable=False),
+            ffi.Use("new_size", extent="one", nullable=False, takes=True),
             error=1,
+            member="TfLiteContext.ResizeTensor",
         )
         def call(
             self,
@@ -95,8 +97,9 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("arg0", nullable=False, extent="one"),
-            ffi.Use("msg", nullable=False, is_format=True),
+            ffi.Use("arg0", extent="one", nullable=False),
+            ffi.Use("msg", nullable=False, printf=True),
+            member="TfLiteContext.ReportError",
         )
         def call(
             self,
@@ -117,9 +120,10 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("arg0", nullable=False, extent="one"),
-            ffi.Use("first_new_tensor_index", direction="out", nullable=True, extent="one"),
+            ffi.Use("arg0", extent="one", nullable=False),
+            ffi.Use("first_new_tensor_index", direction="out", extent="one", nullable=True),
             error=1,
+            member="TfLiteContext.AddTensors",
         )
         def call(
             self,
@@ -141,10 +145,11 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("arg0", nullable=False, extent="one"),
-            ffi.Use("node", direction="out", nullable=True, extent="one"),
-            ffi.Use("registration", direction="out", nullable=True, extent="one"),
+            ffi.Use("arg0", extent="one", nullable=False),
+            ffi.Use("node", direction="out", extent="one", nullable=True),
+            ffi.Use("registration", direction="out", extent="one", nullable=True),
             error=1,
+            member="TfLiteContext.GetNodeAndRegistration",
         )
         def call(
             self,
@@ -167,11 +172,11 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("arg0", nullable=False, extent="one"),
-            ffi.Use("registration", copied_by=("delegate",)),
-            ffi.Use("nodes_to_replace", nullable=False, extent="one"),
-            ffi.Use("delegate", nullable=True, extent="one", during_call=True),
+            ffi.Use("arg0", extent="one", nullable=False),
+            ffi.Use("nodes_to_replace", extent="one", nullable=False),
+            ffi.Use("delegate", copies=("registration",), during_call=True, extent="one", nullable=True),
             error=1,
+            member="TfLiteContext.ReplaceNodeSubsetsWithDelegateKernels",
         )
         def call(
             self,
@@ -192,8 +197,9 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("arg0", nullable=False, extent="one"),
+            ffi.Use("arg0", extent="one", nullable=False),
             ffi.Use("return", static=True),
+            member="TfLiteContext.GetExternalContext",
         )
         def call(
             self,
@@ -213,8 +219,9 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("arg0", nullable=False, extent="one"),
-            ffi.Use("arg2", nullable=True, extent="one", kept_by=("arg0",)),
+            ffi.Use("arg0", extent="one", keeps=("arg2",), nullable=False),
+            ffi.Use("arg2", extent="one", nullable=True),
+            member="TfLiteContext.SetExternalContext",
         )
         def call(
             self,
@@ -233,8 +240,9 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("ctx", nullable=False, extent="one"),
+            ffi.Use("ctx", extent="one", nullable=False),
             ffi.Use("return", extent="opaque"),
+            member="TfLiteContext.AllocatePersistentBuffer",
         )
         def call(
             self,
@@ -253,10 +261,11 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("ctx", nullable=False, extent="one"),
-            ffi.Use("ptr", direction="out", nullable=False, extent="one"),
+            ffi.Use("ctx", extent="one", nullable=False),
+            ffi.Use("ptr", direction="out", extent="one", nullable=False),
             ffi.Use("*ptr", extent="opaque"),
             error=1,
+            member="TfLiteContext.AllocateBufferForEval",
         )
         def call(
             self,
@@ -276,9 +285,10 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("ctx", nullable=False, extent="one"),
-            ffi.Use("buffer_idx", direction="out", nullable=False, extent="one"),
+            ffi.Use("ctx", extent="one", nullable=False),
+            ffi.Use("buffer_idx", direction="out", extent="one", nullable=False),
             error=1,
+            member="TfLiteContext.RequestScratchBufferInArena",
         )
         def call(
             self,
@@ -297,8 +307,9 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("ctx", nullable=False, extent="one"),
+            ffi.Use("ctx", extent="one", nullable=False),
             ffi.Use("return", extent="opaque"),
+            member="TfLiteContext.GetScratchBuffer",
         )
         def call(
             self,
@@ -311,16 +322,18 @@ class TfLiteContext(ffi.RecordVariant):
         """``TfLiteStatus (*ResizeTensorExplicit)(struct TfLiteContext* ctx, TfLiteTensor* tensor, int dims, const int* shape)``
 
         `shape` must have `dims` elements.
-        Must not be None: `ctx`, `tensor`, `shape`.
+        `shape` may be None only if `dims` is 0.
+        Must not be None: `ctx`, `tensor`.
 
         From tensorflow/lite/c/common.h.
         """
 
         @package.callback(
-            ffi.Use("ctx", nullable=False, extent="one"),
-            ffi.Use("tensor", nullable=False, extent="one"),
-            ffi.Use("shape", nullable=False, extent=ffi.Count("dims")),
+            ffi.Use("ctx", extent="one", nullable=False),
+            ffi.Use("tensor", extent="one", nullable=False),
+            ffi.Use("shape", extent=ffi.Count("dims"), nullable=False),
             error=1,
+            member="TfLiteContext.ResizeTensorExplicit",
         )
         def call(
             self,
@@ -343,12 +356,13 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("nodes_to_replace", nullable=False, extent="one"),
-            ffi.Use("partition_params_array", direction="out", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("nodes_to_replace", extent="one", nullable=False),
+            ffi.Use("partition_params_array", direction="out", extent="one", nullable=False),
             ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions")),
-            ffi.Use("num_partitions", direction="out", nullable=False, extent="one"),
+            ffi.Use("num_partitions", direction="out", extent="one", nullable=False),
             error=1,
+            member="TfLiteContext.PreviewDelegatePartitioning",
         )
         def call(
             self,
@@ -369,8 +383,9 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
             ffi.Use("return", static=True),
+            member="TfLiteContext.GetTensor",
         )
         def call(
             self,
@@ -389,8 +404,9 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
             ffi.Use("return", static=True),
+            member="TfLiteContext.GetEvalTensor",
         )
         def call(
             self,
@@ -412,12 +428,13 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
             ffi.Use("name", nullable=False),
-            ffi.Use("ptr", direction="out", nullable=True, extent="one"),
+            ffi.Use("ptr", direction="out", extent="one", nullable=True),
             ffi.Use("*ptr", extent=ffi.Count("bytes"), view_of="context"),
-            ffi.Use("bytes", direction="out", nullable=True, extent="one"),
+            ffi.Use("bytes", direction="out", extent="one", nullable=True),
             error=1,
+            member="TfLiteContext.GetModelMetadata",
         )
         def call(
             self,
@@ -547,15 +564,17 @@ class TfLiteRegistration(ffi.RecordVariant):
         """``void* (*init)(TfLiteContext* context, const char* buffer, size_t length)``
 
         `buffer` must have `length` elements.
-        Must not be None: `context`, `buffer`.
+        `buffer` may be None only if `length` is 0.
+        Must not be None: `context`.
 
         From tensorflow/lite/c/common.h.
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("buffer", nullable=False, extent=ffi.Count("length")),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("buffer", extent=ffi.Count("length"), nullable=False),
             ffi.Use("return", extent="opaque"),
+            member="TfLiteRegistration.init",
         )
         def call(
             self,
@@ -575,8 +594,9 @@ class TfLiteRegistration(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("buffer", nullable=True, extent="opaque"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("buffer", extent="opaque", nullable=True),
+            member="TfLiteRegistration.free",
         )
         def call(
             self,
@@ -594,9 +614,10 @@ class TfLiteRegistration(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("node", extent="one", nullable=False),
             error=1,
+            member="TfLiteRegistration.prepare",
         )
         def call(
             self,
@@ -614,9 +635,10 @@ class TfLiteRegistration(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("node", extent="one", nullable=False),
             error=1,
+            member="TfLiteRegistration.invoke",
         )
         def call(
             self,
@@ -634,8 +656,9 @@ class TfLiteRegistration(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("node", extent="one", nullable=False),
+            member="TfLiteRegistration.profiling_string",
         )
         def call(
             self,
@@ -693,9 +716,10 @@ class TfLiteDelegate(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("delegate", nullable=True, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("delegate", extent="one", nullable=True),
             error=1,
+            member="TfLiteDelegate.Prepare",
         )
         def call(
             self,
@@ -714,10 +738,11 @@ class TfLiteDelegate(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("delegate", nullable=True, extent="one"),
-            ffi.Use("tensor", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("delegate", extent="one", nullable=True),
+            ffi.Use("tensor", extent="one", nullable=False),
             error=1,
+            member="TfLiteDelegate.CopyFromBufferHandle",
         )
         def call(
             self,
@@ -738,10 +763,11 @@ class TfLiteDelegate(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("delegate", nullable=True, extent="one"),
-            ffi.Use("tensor", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("delegate", extent="one", nullable=True),
+            ffi.Use("tensor", extent="one", nullable=False),
             error=1,
+            member="TfLiteDelegate.CopyToBufferHandle",
         )
         def call(
             self,
@@ -763,9 +789,10 @@ class TfLiteDelegate(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("delegate", nullable=True, extent="one"),
-            ffi.Use("handle", direction="both", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("delegate", extent="one", nullable=True),
+            ffi.Use("handle", direction="in_out", extent="one", nullable=False),
+            member="TfLiteDelegate.FreeBufferHandle",
         )
         def call(
             self,
@@ -875,8 +902,8 @@ class TfLiteXNNPackDelegateOptions(ffi.RecordVariant):
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
-    ffi.Use("delegate", nullable=True, extent="one", kept_by=("options",)),
+    ffi.Use("options", keeps=("delegate",), nullable=False),
+    ffi.Use("delegate", extent="one", nullable=True),
 )
 def TfLiteInterpreterOptionsAddDelegate(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -895,7 +922,7 @@ def TfLiteInterpreterOptionsAddDelegate(
 
 
 @package.declare(
-    ffi.Use("tensor", nullable=True, extent="one", freed_fields=("data",)),
+    ffi.Use("tensor", extent="one", frees_fields=("data",), nullable=True),
 )
 def TfLiteTensorRealloc(
     num_bytes: ffi.c_size_t,
@@ -904,7 +931,7 @@ def TfLiteTensorRealloc(
 ) -> ffi.void:
     """``void TfLiteTensorRealloc(size_t num_bytes, TfLiteTensor* tensor)``
 
-    C frees what `tensor` has in `data`, so that must come from C.
+    C frees what `tensor` has in `data`, so that must come from C, and its views are closed.
     May be None: `tensor`.
 
     From tensorflow/lite/c/common.h.
@@ -913,7 +940,7 @@ def TfLiteTensorRealloc(
 
 
 @package.declare(
-    ffi.Use("cache", nullable=True, freed=True),
+    ffi.Use("cache", deletes=True, nullable=True),
     symbol="TfLiteXNNPackWeightsCacheDelete",
 )
 def TfLiteXNNPackDelegateWeightsCacheDelete(

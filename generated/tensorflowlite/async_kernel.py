@@ -96,8 +96,8 @@ class Supported_buffer_types_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer(f
 
     @package.callback(
         ffi.Use("async_kernel", nullable=True),
-        ffi.Use("types", direction="out", nullable=False, extent="one"),
-        ffi.Use("n_types", direction="out", nullable=False, extent="one"),
+        ffi.Use("types", direction="out", extent="one", nullable=False),
+        ffi.Use("n_types", direction="out", extent="one", nullable=False),
     )
     def call(
         self,
@@ -122,8 +122,8 @@ class Supported_synchronizations_TfLiteAsyncKernel_int_PointerPointer_SizeTPoint
 
     @package.callback(
         ffi.Use("async_kernel", nullable=True),
-        ffi.Use("types", direction="out", nullable=False, extent="one"),
-        ffi.Use("n_types", direction="out", nullable=False, extent="one"),
+        ffi.Use("types", direction="out", extent="one", nullable=False),
+        ffi.Use("n_types", direction="out", extent="one", nullable=False),
     )
     def call(
         self,
@@ -339,8 +339,8 @@ class Finish_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask(ffi.Funct
 
 
 @package.declare(
-    ffi.Use("kernel_data", nullable=True, extent="opaque", kept_by=("return",)),
-    ffi.Use("return", frees_with="TfLiteAsyncKernelDelete"),
+    ffi.Use("kernel_data", extent="opaque", nullable=True),
+    ffi.Use("return", frees_with="TfLiteAsyncKernelDelete", keeps=("kernel_data",)),
 )
 def TfLiteAsyncKernelCreate(
     kernel_data: ffi.Ptr[ffi.void],
@@ -348,8 +348,8 @@ def TfLiteAsyncKernelCreate(
 ) -> ffi.Ptr[api.TfLiteAsyncKernel]:
     """``TfLiteAsyncKernel* TfLiteAsyncKernelCreate(void* kernel_data)``
 
-    `kernel_data` stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteAsyncKernelDelete`.
+    `kernel_data` stays alive as long as the result.
     May be None: `kernel_data`.
 
     From tflite/core/async/c/async_kernel.h.
@@ -376,8 +376,8 @@ def TfLiteAsyncKernelGetKernelData(
 
 
 @package.declare(
-    ffi.Use("async_kernel", nullable=True),
-    ffi.Use("register_buffer", nullable=False, kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", keeps=("register_buffer",), nullable=True),
+    ffi.Use("register_buffer", nullable=False),
     replaces=True,
 )
 def TfLiteAsyncKernelSetRegisterBuffer(
@@ -398,8 +398,8 @@ def TfLiteAsyncKernelSetRegisterBuffer(
 
 
 @package.declare(
-    ffi.Use("async_kernel", nullable=True),
-    ffi.Use("register_buffer_slice", nullable=False, kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", keeps=("register_buffer_slice",), nullable=True),
+    ffi.Use("register_buffer_slice", nullable=False),
     replaces=True,
 )
 def TfLiteAsyncKernelSetRegisterBufferSlice(
@@ -423,8 +423,8 @@ def TfLiteAsyncKernelSetRegisterBufferSlice(
 
 
 @package.declare(
-    ffi.Use("async_kernel", nullable=True),
-    ffi.Use("unregister_buffer", nullable=False, kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", keeps=("unregister_buffer",), nullable=True),
+    ffi.Use("unregister_buffer", nullable=False),
     replaces=True,
 )
 def TfLiteAsyncKernelSetUnregisterBuffer(
@@ -448,8 +448,8 @@ def TfLiteAsyncKernelSetUnregisterBuffer(
 
 
 @package.declare(
-    ffi.Use("async_kernel", nullable=True),
-    ffi.Use("supported_buffer_types", nullable=False, kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", keeps=("supported_buffer_types",), nullable=True),
+    ffi.Use("supported_buffer_types", nullable=False),
     replaces=True,
 )
 def TfLiteAsyncKernelSetSupportedBufferTypes(
@@ -473,8 +473,8 @@ def TfLiteAsyncKernelSetSupportedBufferTypes(
 
 
 @package.declare(
-    ffi.Use("async_kernel", nullable=True),
-    ffi.Use("supported_synchronizations", nullable=False, kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", keeps=("supported_synchronizations",), nullable=True),
+    ffi.Use("supported_synchronizations", nullable=False),
     replaces=True,
 )
 def TfLiteAsyncKernelSetSupportedSynchronizations(
@@ -498,8 +498,8 @@ def TfLiteAsyncKernelSetSupportedSynchronizations(
 
 
 @package.declare(
-    ffi.Use("async_kernel", nullable=True),
-    ffi.Use("reconcile_restrictions", nullable=False, kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", keeps=("reconcile_restrictions",), nullable=True),
+    ffi.Use("reconcile_restrictions", nullable=False),
     replaces=True,
 )
 def TfLiteAsyncKernelSetReconcileRestrictions(
@@ -523,8 +523,8 @@ def TfLiteAsyncKernelSetReconcileRestrictions(
 
 
 @package.declare(
-    ffi.Use("async_kernel", nullable=True),
-    ffi.Use("set_attributes", nullable=False, kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", keeps=("set_attributes",), nullable=True),
+    ffi.Use("set_attributes", nullable=False),
     replaces=True,
 )
 def TfLiteAsyncKernelSetSetAttributes(
@@ -545,8 +545,8 @@ def TfLiteAsyncKernelSetSetAttributes(
 
 
 @package.declare(
-    ffi.Use("async_kernel", nullable=True),
-    ffi.Use("set_buffer_attributes", nullable=False, kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", keeps=("set_buffer_attributes",), nullable=True),
+    ffi.Use("set_buffer_attributes", nullable=False),
     replaces=True,
 )
 def TfLiteAsyncKernelSetSetBufferAttributes(
@@ -570,8 +570,8 @@ def TfLiteAsyncKernelSetSetBufferAttributes(
 
 
 @package.declare(
-    ffi.Use("async_kernel", nullable=True),
-    ffi.Use("get_buffer_attributes", nullable=False, kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", keeps=("get_buffer_attributes",), nullable=True),
+    ffi.Use("get_buffer_attributes", nullable=False),
     replaces=True,
 )
 def TfLiteAsyncKernelSetGetBufferAttributes(
@@ -595,8 +595,8 @@ def TfLiteAsyncKernelSetGetBufferAttributes(
 
 
 @package.declare(
-    ffi.Use("async_kernel", nullable=True),
-    ffi.Use("prepare", nullable=False, kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", keeps=("prepare",), nullable=True),
+    ffi.Use("prepare", nullable=False),
     replaces=True,
 )
 def TfLiteAsyncKernelSetPrepare(
@@ -617,8 +617,8 @@ def TfLiteAsyncKernelSetPrepare(
 
 
 @package.declare(
-    ffi.Use("async_kernel", nullable=True),
-    ffi.Use("eval", nullable=False, kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", keeps=("eval",), nullable=True),
+    ffi.Use("eval", nullable=False),
     replaces=True,
 )
 def TfLiteAsyncKernelSetEval(
@@ -639,8 +639,8 @@ def TfLiteAsyncKernelSetEval(
 
 
 @package.declare(
-    ffi.Use("async_kernel", nullable=True),
-    ffi.Use("wait", nullable=False, kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", keeps=("wait",), nullable=True),
+    ffi.Use("wait", nullable=False),
     replaces=True,
 )
 def TfLiteAsyncKernelSetWait(
@@ -661,8 +661,8 @@ def TfLiteAsyncKernelSetWait(
 
 
 @package.declare(
-    ffi.Use("async_kernel", nullable=True),
-    ffi.Use("finish", nullable=False, kept_by=("async_kernel",)),
+    ffi.Use("async_kernel", keeps=("finish",), nullable=True),
+    ffi.Use("finish", nullable=False),
     replaces=True,
 )
 def TfLiteAsyncKernelSetFinish(
@@ -682,7 +682,7 @@ def TfLiteAsyncKernelSetFinish(
     return calls["TfLiteAsyncKernelSetFinish"](async_kernel, finish)
 
 
-@package.declare(ffi.Use("kernel", nullable=True, freed=True))
+@package.declare(ffi.Use("kernel", deletes=True, nullable=True))
 def TfLiteAsyncKernelDelete(
     kernel: ffi.Ptr[api.TfLiteAsyncKernel],
     /,

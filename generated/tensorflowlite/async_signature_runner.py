@@ -14,9 +14,9 @@ class TfLiteAsyncSignatureRunner(ffi.Opaque):
 
 
 @package.declare(
-    ffi.Use("interpreter", nullable=True, kept_by=("return",)),
+    ffi.Use("interpreter", nullable=True),
     ffi.Use("signature_key", nullable=True),
-    ffi.Use("return", frees_with="TfLiteAsyncSignatureRunnerDelete"),
+    ffi.Use("return", frees_with="TfLiteAsyncSignatureRunnerDelete", keeps=("interpreter",)),
 )
 def TfLiteInterpreterGetAsyncSignatureRunner(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -25,8 +25,8 @@ def TfLiteInterpreterGetAsyncSignatureRunner(
 ) -> ffi.Ptr[api.TfLiteAsyncSignatureRunner]:
     """``TfLiteAsyncSignatureRunner* TfLiteInterpreterGetAsyncSignatureRunner(const TfLiteInterpreter* interpreter, const char* signature_key)``
 
-    `interpreter` stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteAsyncSignatureRunnerDelete`.
+    `interpreter` stays alive as long as the result.
     May be None: `interpreter`, `signature_key`.
 
     From tflite/core/async/c/async_signature_runner.h.
@@ -41,7 +41,7 @@ def TfLiteInterpreterGetAsyncSignatureRunner(
     ffi.Use("async_signature_runner", nullable=True),
     ffi.Use("buffer", nullable=True),
     ffi.Use("attrs", nullable=True),
-    ffi.Use("handle", direction="out", nullable=True, extent="one"),
+    ffi.Use("handle", direction="out", extent="one", nullable=True),
 )
 def TfLiteAsyncSignatureRunnerRegisterBuffer(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
@@ -70,7 +70,7 @@ def TfLiteAsyncSignatureRunnerRegisterBuffer(
 @package.declare(
     ffi.Use("async_signature_runner", nullable=True),
     ffi.Use("attrs", nullable=True),
-    ffi.Use("handle", direction="out", nullable=True, extent="one"),
+    ffi.Use("handle", direction="out", extent="one", nullable=True),
 )
 def TfLiteAsyncSignatureRunnerRegisterBufferSlice(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
@@ -114,9 +114,9 @@ def TfLiteAsyncSignatureRunnerUnregisterBuffer(
 
 @package.declare(
     ffi.Use("async_signature_runner", nullable=True),
-    ffi.Use("types", direction="out", nullable=True, extent="one"),
+    ffi.Use("types", direction="out", extent="one", nullable=True),
     ffi.Use("*types", extent=ffi.Count("num_types"), view_of="async_signature_runner"),
-    ffi.Use("num_types", direction="out", nullable=True, extent="one"),
+    ffi.Use("num_types", direction="out", extent="one", nullable=True),
 )
 def TfLiteAsyncSignatureRunnerGetSupportedBufferTypes(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
@@ -144,9 +144,9 @@ def TfLiteAsyncSignatureRunnerGetSupportedBufferTypes(
 
 @package.declare(
     ffi.Use("async_signature_runner", nullable=True),
-    ffi.Use("types", direction="out", nullable=True, extent="one"),
+    ffi.Use("types", direction="out", extent="one", nullable=True),
     ffi.Use("*types", extent=ffi.Count("num_types"), view_of="async_signature_runner"),
-    ffi.Use("num_types", direction="out", nullable=True, extent="one"),
+    ffi.Use("num_types", direction="out", extent="one", nullable=True),
 )
 def TfLiteAsyncSignatureRunnerGetSupportedSynchronizationTypes(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
@@ -354,7 +354,7 @@ def TfLiteAsyncSignatureRunnerWait(
 
 @package.declare(
     ffi.Use("async_signature_runner", nullable=True),
-    ffi.Use("task", nullable=False, taken=True, only_if=ffi.Count("async_signature_runner")),
+    ffi.Use("task", nullable=False, only_if=ffi.Count("async_signature_runner"), takes=True),
 )
 def TfLiteAsyncSignatureRunnerFinish(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
@@ -485,7 +485,7 @@ def TfLiteAsyncSignatureRunnerGetOutputTensor(
     )
 
 
-@package.declare(ffi.Use("signature_runner", nullable=True, freed=True))
+@package.declare(ffi.Use("signature_runner", deletes=True, nullable=True))
 def TfLiteAsyncSignatureRunnerDelete(
     signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
     /,

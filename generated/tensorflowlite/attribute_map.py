@@ -27,7 +27,7 @@ def TfLiteAttributeMapCreate(
     return calls["TfLiteAttributeMapCreate"](type)
 
 
-@package.declare(ffi.Use("attrs", nullable=True, freed=True))
+@package.declare(ffi.Use("attrs", deletes=True, nullable=True))
 def TfLiteAttributeMapDelete(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
     /,
@@ -71,8 +71,8 @@ def TfLiteAttributeMapIsSyncAttributeMap(
 
 
 @package.declare(
-    ffi.Use("src", nullable=True, copied_by=("dst",)),
-    ffi.Use("dst", nullable=True),
+    ffi.Use("src", nullable=True),
+    ffi.Use("dst", copies=("src",), nullable=True),
 )
 def TfLiteAttributeMapCopy(
     src: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -91,7 +91,7 @@ def TfLiteAttributeMapCopy(
 
 @package.declare(
     ffi.Use("attrs", nullable=True),
-    ffi.Use("val", direction="out", nullable=False, extent="one"),
+    ffi.Use("val", direction="out", extent="one", nullable=False),
 )
 def TfLiteAttributeMapGetSizeTBufferAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -128,7 +128,7 @@ def TfLiteAttributeMapSetSizeTBufferAttr(
 
 @package.declare(
     ffi.Use("attrs", nullable=True),
-    ffi.Use("val", direction="out", nullable=False, extent="one"),
+    ffi.Use("val", direction="out", extent="one", nullable=False),
     ffi.Use("*val", view_of="attrs"),
 )
 def TfLiteAttributeMapGetStringBufferAttr(
@@ -149,8 +149,8 @@ def TfLiteAttributeMapGetStringBufferAttr(
 
 
 @package.declare(
-    ffi.Use("attrs", nullable=True),
-    ffi.Use("val", nullable=True, kept_by=("attrs",)),
+    ffi.Use("attrs", keeps=("val",), nullable=True),
+    ffi.Use("val", nullable=True),
 )
 def TfLiteAttributeMapSetStringBufferAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
@@ -170,7 +170,7 @@ def TfLiteAttributeMapSetStringBufferAttr(
 
 @package.declare(
     ffi.Use("attrs", nullable=True),
-    ffi.Use("val", direction="out", nullable=False, extent="one"),
+    ffi.Use("val", direction="out", extent="one", nullable=False),
 )
 def TfLiteAttributeMapGetBoolBufferAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -207,7 +207,7 @@ def TfLiteAttributeMapSetBoolBufferAttr(
 
 @package.declare(
     ffi.Use("attrs", nullable=True),
-    ffi.Use("val", direction="out", nullable=False, extent="one"),
+    ffi.Use("val", direction="out", extent="one", nullable=False),
     ffi.Use("*val", view_of="attrs"),
 )
 def TfLiteAttributeMapGetStringSyncAttr(
@@ -228,8 +228,8 @@ def TfLiteAttributeMapGetStringSyncAttr(
 
 
 @package.declare(
-    ffi.Use("attrs", nullable=True),
-    ffi.Use("val", nullable=True, kept_by=("attrs",)),
+    ffi.Use("attrs", keeps=("val",), nullable=True),
+    ffi.Use("val", nullable=True),
 )
 def TfLiteAttributeMapSetStringSyncAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
@@ -249,7 +249,7 @@ def TfLiteAttributeMapSetStringSyncAttr(
 
 @package.declare(
     ffi.Use("attrs", nullable=True),
-    ffi.Use("val", direction="out", nullable=False, extent="one"),
+    ffi.Use("val", direction="out", extent="one", nullable=False),
 )
 def TfLiteAttributeMapGetIntAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -287,7 +287,7 @@ def TfLiteAttributeMapSetIntAttr(
 @package.declare(
     ffi.Use("attrs", nullable=True),
     ffi.Use("key", nullable=False),
-    ffi.Use("val", direction="out", nullable=False, extent="one"),
+    ffi.Use("val", direction="out", extent="one", nullable=False),
 )
 def TfLiteAttributeMapGetCustomIntAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -328,7 +328,7 @@ def TfLiteAttributeMapSetCustomIntAttr(
 
 @package.declare(
     ffi.Use("attrs", nullable=True),
-    ffi.Use("val", direction="out", nullable=False, extent="one"),
+    ffi.Use("val", direction="out", extent="one", nullable=False),
 )
 def TfLiteAttributeMapGetSizeTAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -366,7 +366,7 @@ def TfLiteAttributeMapSetSizeTAttr(
 @package.declare(
     ffi.Use("attrs", nullable=True),
     ffi.Use("key", nullable=False),
-    ffi.Use("val", direction="out", nullable=False, extent="one"),
+    ffi.Use("val", direction="out", extent="one", nullable=False),
 )
 def TfLiteAttributeMapGetCustomSizeTAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -407,7 +407,7 @@ def TfLiteAttributeMapSetCustomSizeTAttr(
 
 @package.declare(
     ffi.Use("attrs", nullable=True),
-    ffi.Use("val", direction="out", nullable=False, extent="one"),
+    ffi.Use("val", direction="out", extent="one", nullable=False),
     ffi.Use("*val", view_of="attrs"),
 )
 def TfLiteAttributeMapGetStringAttr(
@@ -428,8 +428,8 @@ def TfLiteAttributeMapGetStringAttr(
 
 
 @package.declare(
-    ffi.Use("attrs", nullable=True),
-    ffi.Use("val", nullable=True, kept_by=("attrs",)),
+    ffi.Use("attrs", keeps=("val",), nullable=True),
+    ffi.Use("val", nullable=True),
 )
 def TfLiteAttributeMapSetStringAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
@@ -450,7 +450,7 @@ def TfLiteAttributeMapSetStringAttr(
 @package.declare(
     ffi.Use("attrs", nullable=True),
     ffi.Use("key", nullable=False),
-    ffi.Use("val", direction="out", nullable=False, extent="one"),
+    ffi.Use("val", direction="out", extent="one", nullable=False),
     ffi.Use("*val", view_of="attrs"),
 )
 def TfLiteAttributeMapGetCustomStringAttr(
@@ -471,9 +471,9 @@ def TfLiteAttributeMapGetCustomStringAttr(
 
 
 @package.declare(
-    ffi.Use("attrs", nullable=True),
+    ffi.Use("attrs", keeps=("val",), nullable=True),
     ffi.Use("key", nullable=False),
-    ffi.Use("val", nullable=True, kept_by=("attrs",)),
+    ffi.Use("val", nullable=True),
 )
 def TfLiteAttributeMapSetCustomStringAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
@@ -494,7 +494,7 @@ def TfLiteAttributeMapSetCustomStringAttr(
 
 @package.declare(
     ffi.Use("attrs", nullable=True),
-    ffi.Use("val", direction="out", nullable=False, extent="one"),
+    ffi.Use("val", direction="out", extent="one", nullable=False),
 )
 def TfLiteAttributeMapGetBoolAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -532,7 +532,7 @@ def TfLiteAttributeMapSetBoolAttr(
 @package.declare(
     ffi.Use("attrs", nullable=True),
     ffi.Use("key", nullable=False),
-    ffi.Use("val", direction="out", nullable=False, extent="one"),
+    ffi.Use("val", direction="out", extent="one", nullable=False),
 )
 def TfLiteAttributeMapGetCustomBoolAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],

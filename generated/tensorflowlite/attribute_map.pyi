@@ -44,7 +44,7 @@ def TfLiteAttributeMapSetSizeTBufferAttr(
 def TfLiteAttributeMapGetStringBufferAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
     key: int,
-    val: ffi.PointerPointer | hints.Memory,
+    val: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetStringBufferAttr(
@@ -68,7 +68,7 @@ def TfLiteAttributeMapSetBoolBufferAttr(
 def TfLiteAttributeMapGetStringSyncAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
     key: int,
-    val: ffi.PointerPointer | hints.Memory,
+    val: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetStringSyncAttr(
@@ -128,7 +128,7 @@ def TfLiteAttributeMapSetCustomSizeTAttr(
 def TfLiteAttributeMapGetStringAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
     key: int,
-    val: ffi.PointerPointer | hints.Memory,
+    val: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetStringAttr(
@@ -140,7 +140,7 @@ def TfLiteAttributeMapSetStringAttr(
 def TfLiteAttributeMapGetCustomStringAttr(
     attrs: TfLiteAttributeMap | hints.Address | None,
     key: hints.Text,
-    val: ffi.PointerPointer | hints.Memory,
+    val: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetCustomStringAttr(

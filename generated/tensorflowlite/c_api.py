@@ -44,7 +44,7 @@ class Reporter_Pointer_BytePointer_Pointer(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("format", nullable=False),
     )
     def call(
@@ -87,8 +87,8 @@ def TfLiteSchemaVersion() -> ffi.c_int:
 
 
 @package.declare(
-    ffi.Use("model_data", nullable=True, extent=ffi.Count("model_size"), kept_by=("return",)),
-    ffi.Use("return", frees_with="TfLiteModelDelete"),
+    ffi.Use("model_data", extent=ffi.Count("model_size"), nullable=True),
+    ffi.Use("return", frees_with="TfLiteModelDelete", keeps=("model_data",)),
 )
 def TfLiteModelCreate(
     model_data: ffi.ConstPtr[ffi.void],
@@ -98,8 +98,8 @@ def TfLiteModelCreate(
     """``TfLiteModel* TfLiteModelCreate(const void* model_data, size_t model_size)``
 
     `model_data` must have `model_size` elements.
-    `model_data` stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteModelDelete`.
+    `model_data` stays alive as long as the result.
     May be None: `model_data`.
 
     From tflite/core/c/c_api.h.
@@ -108,10 +108,10 @@ def TfLiteModelCreate(
 
 
 @package.declare(
-    ffi.Use("model_data", nullable=True, extent=ffi.Count("model_size"), kept_by=("return",)),
-    ffi.Use("reporter", nullable=False, kept_by=("return",)),
-    ffi.Use("user_data", nullable=True, extent="opaque", kept_by=("return",)),
-    ffi.Use("return", frees_with="TfLiteModelDelete"),
+    ffi.Use("model_data", extent=ffi.Count("model_size"), nullable=True),
+    ffi.Use("reporter", nullable=False),
+    ffi.Use("user_data", extent="opaque", nullable=True),
+    ffi.Use("return", frees_with="TfLiteModelDelete", keeps=("model_data", "reporter", "user_data")),
 )
 def TfLiteModelCreateWithErrorReporter(
     model_data: ffi.ConstPtr[ffi.void],
@@ -123,10 +123,10 @@ def TfLiteModelCreateWithErrorReporter(
     """``TfLiteModel* TfLiteModelCreateWithErrorReporter(const void* model_data, size_t model_size, void (*reporter)(void* user_data, const char* format, va_list args), void* user_data)``
 
     `model_data` must have `model_size` elements.
+    You own the result: close() it, drop it, or call `TfLiteModelDelete`.
     `model_data` stays alive as long as the result.
     `reporter` stays alive as long as the result.
     `user_data` stays alive as long as the result.
-    You own the result: close() it, drop it, or call `TfLiteModelDelete`.
     May be None: `model_data`, `user_data`.
     Must not be None: `reporter`.
 
@@ -160,9 +160,9 @@ def TfLiteModelCreateFromFile(
 
 @package.declare(
     ffi.Use("model_path", nullable=True),
-    ffi.Use("reporter", nullable=False, kept_by=("return",)),
-    ffi.Use("user_data", nullable=True, extent="opaque", kept_by=("return",)),
-    ffi.Use("return", frees_with="TfLiteModelDelete"),
+    ffi.Use("reporter", nullable=False),
+    ffi.Use("user_data", extent="opaque", nullable=True),
+    ffi.Use("return", frees_with="TfLiteModelDelete", keeps=("reporter", "user_data")),
 )
 def TfLiteModelCreateFromFileWithErrorReporter(
     model_path: ffi.String,
@@ -172,9 +172,9 @@ def TfLiteModelCreateFromFileWithErrorReporter(
 ) -> ffi.Ptr[api.TfLiteModel]:
     """``TfLiteModel* TfLiteModelCreateFromFileWithErrorReporter(const char* model_path, void (*reporter)(void* user_data, const char* format, va_list args), void* user_data)``
 
+    You own the result: close() it, drop it, or call `TfLiteModelDelete`.
     `reporter` stays alive as long as the result.
     `user_data` stays alive as long as the result.
-    You own the result: close() it, drop it, or call `TfLiteModelDelete`.
     May be None: `model_path`, `user_data`.
     Must not be None: `reporter`.
 
@@ -187,7 +187,7 @@ def TfLiteModelCreateFromFileWithErrorReporter(
     )
 
 
-@package.declare(ffi.Use("model", nullable=True, freed=True))
+@package.declare(ffi.Use("model", deletes=True, nullable=True))
 def TfLiteModelDelete(
     model: ffi.Ptr[api.TfLiteModel],
     /,
@@ -214,8 +214,8 @@ def TfLiteInterpreterOptionsCreate() -> ffi.Ptr[api.TfLiteInterpreterOptions]:
 
 
 @package.declare(
-    ffi.Use("from_", nullable=False, copied_by=("return",)),
-    ffi.Use("return", frees_with="TfLiteInterpreterOptionsDelete"),
+    ffi.Use("from_", nullable=False),
+    ffi.Use("return", copies=("from_",), frees_with="TfLiteInterpreterOptionsDelete"),
 )
 def TfLiteInterpreterOptionsCopy(
     from_: ffi.ConstPtr[api.TfLiteInterpreterOptions],
@@ -223,8 +223,8 @@ def TfLiteInterpreterOptionsCopy(
 ) -> ffi.Ptr[api.TfLiteInterpreterOptions]:
     """``TfLiteInterpreterOptions* TfLiteInterpreterOptionsCopy(const TfLiteInterpreterOptions* from)``
 
-    What `from_` borrows stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteInterpreterOptionsDelete`.
+    What `from_` borrows stays alive as long as the result.
     Must not be None: `from_`.
 
     From tflite/core/c/c_api.h.
@@ -232,7 +232,7 @@ def TfLiteInterpreterOptionsCopy(
     return calls["TfLiteInterpreterOptionsCopy"](from_)
 
 
-@package.declare(ffi.Use("options", nullable=True, freed=True))
+@package.declare(ffi.Use("options", deletes=True, nullable=True))
 def TfLiteInterpreterOptionsDelete(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
     /,
@@ -263,8 +263,8 @@ def TfLiteInterpreterOptionsSetNumThreads(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
-    ffi.Use("delegate", nullable=True, kept_by=("options",)),
+    ffi.Use("options", keeps=("delegate",), nullable=False),
+    ffi.Use("delegate", nullable=True),
 )
 def TfLiteInterpreterOptionsAddDelegate(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -283,9 +283,9 @@ def TfLiteInterpreterOptionsAddDelegate(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
-    ffi.Use("reporter", nullable=True, kept_by=("options",)),
-    ffi.Use("user_data", nullable=True, extent="opaque", kept_by=("options",)),
+    ffi.Use("options", keeps=("reporter", "user_data"), nullable=False),
+    ffi.Use("reporter", nullable=True),
+    ffi.Use("user_data", extent="opaque", nullable=True),
     replaces=True,
 )
 def TfLiteInterpreterOptionsSetErrorReporter(
@@ -312,8 +312,8 @@ def TfLiteInterpreterOptionsSetErrorReporter(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
-    ffi.Use("registration", nullable=False, kept_by=("options",), needs="TfLiteOperatorGetCustomName"),
+    ffi.Use("options", keeps=("registration",), nullable=False),
+    ffi.Use("registration", needs="TfLiteOperatorGetCustomName", nullable=False),
 )
 def TfLiteInterpreterOptionsAddOperator(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -323,7 +323,7 @@ def TfLiteInterpreterOptionsAddOperator(
     """``void TfLiteInterpreterOptionsAddOperator(TfLiteInterpreterOptions* options, TfLiteOperator* registration)``
 
     `registration` stays alive as long as `options`.
-    `TfLiteOperatorGetCustomName(registration)` must not be NULL.
+    `TfLiteOperatorGetCustomName` must not give NULL for `registration`.
     Must not be None: `options`, `registration`.
 
     From tflite/core/c/c_api.h.
@@ -347,9 +347,9 @@ def TfLiteInterpreterOptionsEnableCancellation(
 
 
 @package.declare(
-    ffi.Use("model", nullable=True, copied_by=("return",)),
-    ffi.Use("optional_options", nullable=True, copied_by=("return",)),
-    ffi.Use("return", frees_with="TfLiteInterpreterDelete"),
+    ffi.Use("model", nullable=True),
+    ffi.Use("optional_options", nullable=True),
+    ffi.Use("return", copies=("model", "optional_options"), frees_with="TfLiteInterpreterDelete"),
     null_on_error=True,
 )
 def TfLiteInterpreterCreate(
@@ -359,9 +359,9 @@ def TfLiteInterpreterCreate(
 ) -> ffi.Ptr[api.TfLiteInterpreter]:
     """``TfLiteInterpreter* TfLiteInterpreterCreate(const TfLiteModel* model, const TfLiteInterpreterOptions* optional_options)``
 
+    You own the result: close() it, drop it, or call `TfLiteInterpreterDelete`.
     What `model` borrows stays alive as long as the result.
     What `optional_options` borrows stays alive as long as the result.
-    You own the result: close() it, drop it, or call `TfLiteInterpreterDelete`.
     May be None: `model`, `optional_options`.
 
     From tflite/core/c/c_api.h.
@@ -369,7 +369,7 @@ def TfLiteInterpreterCreate(
     return calls["TfLiteInterpreterCreate"](model, optional_options)
 
 
-@package.declare(ffi.Use("interpreter", nullable=True, freed=True))
+@package.declare(ffi.Use("interpreter", deletes=True, nullable=True))
 def TfLiteInterpreterDelete(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
     /,
@@ -419,8 +419,8 @@ def TfLiteInterpreterInputTensorIndices(
 
 @package.declare(
     ffi.Use("interpreter", nullable=False),
+    ffi.Use("input_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount")),
     ffi.Use("return", view_of="interpreter"),
-    ffi.Bound("input_index", ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount")),
 )
 def TfLiteInterpreterGetInputTensor(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -429,8 +429,8 @@ def TfLiteInterpreterGetInputTensor(
 ) -> ffi.Ptr[api.TfLiteTensor]:
     """``TfLiteTensor* TfLiteInterpreterGetInputTensor(const TfLiteInterpreter* interpreter, int32_t input_index)``
 
-    The result lives inside `interpreter`, and is closed with it.
     `input_index` must be at least 0, and below `TfLiteInterpreterGetInputTensorCount(interpreter)`.
+    The result lives inside `interpreter`, and is closed with it.
     Must not be None: `interpreter`.
 
     From tflite/core/c/c_api.h.
@@ -440,8 +440,8 @@ def TfLiteInterpreterGetInputTensor(
 
 @package.declare(
     ffi.Use("interpreter", nullable=False),
-    ffi.Use("input_dims", nullable=False, extent=ffi.Count("input_dims_size")),
-    ffi.Bound("input_index", ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount")),
+    ffi.Use("input_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount")),
+    ffi.Use("input_dims", extent=ffi.Count("input_dims_size"), nullable=False),
 )
 def TfLiteInterpreterResizeInputTensor(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
@@ -452,9 +452,10 @@ def TfLiteInterpreterResizeInputTensor(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterResizeInputTensor(TfLiteInterpreter* interpreter, int32_t input_index, const int* input_dims, int32_t input_dims_size)``
 
-    `input_dims` must have `input_dims_size` elements.
     `input_index` must be at least 0, and below `TfLiteInterpreterGetInputTensorCount(interpreter)`.
-    Must not be None: `interpreter`, `input_dims`.
+    `input_dims` must have `input_dims_size` elements.
+    `input_dims` may be None only if `input_dims_size` is 0.
+    Must not be None: `interpreter`.
 
     From tflite/core/c/c_api.h.
     """
@@ -529,8 +530,8 @@ def TfLiteInterpreterOutputTensorIndices(
 
 @package.declare(
     ffi.Use("interpreter", nullable=False),
+    ffi.Use("output_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetOutputTensorCount")),
     ffi.Use("return", view_of="interpreter"),
-    ffi.Bound("output_index", ffi.Count(("interpreter",), function="TfLiteInterpreterGetOutputTensorCount")),
 )
 def TfLiteInterpreterGetOutputTensor(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -539,8 +540,8 @@ def TfLiteInterpreterGetOutputTensor(
 ) -> ffi.ConstPtr[api.TfLiteTensor]:
     """``const TfLiteTensor* TfLiteInterpreterGetOutputTensor(const TfLiteInterpreter* interpreter, int32_t output_index)``
 
-    The result lives inside `interpreter`, and is closed with it.
     `output_index` must be at least 0, and below `TfLiteInterpreterGetOutputTensorCount(interpreter)`.
+    The result lives inside `interpreter`, and is closed with it.
     Must not be None: `interpreter`.
 
     From tflite/core/c/c_api.h.
@@ -611,10 +612,9 @@ def TfLiteInterpreterGetSignatureKey(
 
 
 @package.declare(
-    ffi.Use("interpreter", nullable=False, kept_by=("return",)),
-    ffi.Use("signature_key", nullable=True),
-    ffi.Use("return", frees_with="TfLiteSignatureRunnerDelete"),
-    ffi.Condition("signature_key", ffi.Count("signature_key", otherwise=ffi.Count((), function="TfLiteKernelInitFailed")), "signature_key not to be 0 or NULL, or TfLiteKernelInitFailed() not to be 0 or NULL"),
+    ffi.Use("interpreter", nullable=False),
+    ffi.Use("signature_key", nullable=True, valid_if=(ffi.Count("signature_key", otherwise=ffi.Count((), function="TfLiteKernelInitFailed"), text="signature_key not to be 0 or NULL, or TfLiteKernelInitFailed() not to be 0 or NULL"),)),
+    ffi.Use("return", frees_with="TfLiteSignatureRunnerDelete", keeps=("interpreter",)),
 )
 def TfLiteInterpreterGetSignatureRunner(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -623,9 +623,9 @@ def TfLiteInterpreterGetSignatureRunner(
 ) -> ffi.Ptr[api.TfLiteSignatureRunner]:
     """``TfLiteSignatureRunner* TfLiteInterpreterGetSignatureRunner(const TfLiteInterpreter* interpreter, const char* signature_key)``
 
-    `interpreter` stays alive as long as the result.
-    You own the result: close() it, drop it, or call `TfLiteSignatureRunnerDelete`.
     For `signature_key` to be valid, it needs `signature_key not to be 0 or NULL, or TfLiteKernelInitFailed() not to be 0 or NULL`.
+    You own the result: close() it, drop it, or call `TfLiteSignatureRunnerDelete`.
+    `interpreter` stays alive as long as the result.
     May be None: `signature_key`.
     Must not be None: `interpreter`.
 
@@ -650,7 +650,7 @@ def TfLiteSignatureRunnerGetInputCount(
 
 @package.declare(
     ffi.Use("signature_runner", nullable=False),
-    ffi.Bound("input_index", ffi.Count(("signature_runner",), function="TfLiteSignatureRunnerGetInputCount")),
+    ffi.Use("input_index", index_below=ffi.Count(("signature_runner",), function="TfLiteSignatureRunnerGetInputCount")),
 )
 def TfLiteSignatureRunnerGetInputName(
     signature_runner: ffi.ConstPtr[api.TfLiteSignatureRunner],
@@ -670,7 +670,7 @@ def TfLiteSignatureRunnerGetInputName(
 @package.declare(
     ffi.Use("signature_runner", nullable=False),
     ffi.Use("input_name", nullable=False),
-    ffi.Use("input_dims", nullable=False, extent=ffi.Count("input_dims_size")),
+    ffi.Use("input_dims", extent=ffi.Count("input_dims_size"), nullable=False),
 )
 def TfLiteSignatureRunnerResizeInputTensor(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
@@ -682,7 +682,8 @@ def TfLiteSignatureRunnerResizeInputTensor(
     """``TfLiteStatus TfLiteSignatureRunnerResizeInputTensor(TfLiteSignatureRunner* signature_runner, const char* input_name, const int* input_dims, int32_t input_dims_size)``
 
     `input_dims` must have `input_dims_size` elements.
-    Must not be None: `signature_runner`, `input_name`, `input_dims`.
+    `input_dims` may be None only if `input_dims_size` is 0.
+    Must not be None: `signature_runner`, `input_name`.
 
     From tflite/core/c/c_api.h.
     """
@@ -758,7 +759,7 @@ def TfLiteSignatureRunnerGetOutputCount(
 
 @package.declare(
     ffi.Use("signature_runner", nullable=False),
-    ffi.Bound("output_index", ffi.Count(("signature_runner",), function="TfLiteSignatureRunnerGetOutputCount")),
+    ffi.Use("output_index", index_below=ffi.Count(("signature_runner",), function="TfLiteSignatureRunnerGetOutputCount")),
 )
 def TfLiteSignatureRunnerGetOutputName(
     signature_runner: ffi.ConstPtr[api.TfLiteSignatureRunner],
@@ -795,7 +796,7 @@ def TfLiteSignatureRunnerGetOutputTensor(
     return calls["TfLiteSignatureRunnerGetOutputTensor"](signature_runner, output_name)
 
 
-@package.declare(ffi.Use("tensor", nullable=False, extent="one"))
+@package.declare(ffi.Use("tensor", extent="one", nullable=False))
 def TfLiteTensorType(
     tensor: ffi.ConstPtr[api.TfLiteTensor],
     /,
@@ -809,7 +810,7 @@ def TfLiteTensorType(
     return calls["TfLiteTensorType"](tensor)
 
 
-@package.declare(ffi.Use("tensor", nullable=False, extent="one"))
+@package.declare(ffi.Use("tensor", extent="one", nullable=False))
 def TfLiteTensorNumDims(
     tensor: ffi.ConstPtr[api.TfLiteTensor],
     /,
@@ -824,8 +825,8 @@ def TfLiteTensorNumDims(
 
 
 @package.declare(
-    ffi.Use("tensor", nullable=False, extent="one"),
-    ffi.Bound("dim_index", ffi.Count("tensor", fields=("dims", "size"))),
+    ffi.Use("tensor", extent="one", nullable=False),
+    ffi.Use("dim_index", index_below=ffi.Count("tensor", fields=("dims", "size"))),
 )
 def TfLiteTensorDim(
     tensor: ffi.ConstPtr[api.TfLiteTensor],
@@ -842,7 +843,7 @@ def TfLiteTensorDim(
     return calls["TfLiteTensorDim"](tensor, dim_index)
 
 
-@package.declare(ffi.Use("tensor", nullable=False, extent="one"))
+@package.declare(ffi.Use("tensor", extent="one", nullable=False))
 def TfLiteTensorByteSize(
     tensor: ffi.ConstPtr[api.TfLiteTensor],
     /,
@@ -857,8 +858,8 @@ def TfLiteTensorByteSize(
 
 
 @package.declare(
-    ffi.Use("tensor", nullable=False, extent="one"),
-    ffi.Use("return", extent=ffi.Count("tensor", fields=("bytes",)), in_bytes=True, view_of="tensor"),
+    ffi.Use("tensor", extent="one", nullable=False),
+    ffi.Use("return", extent=ffi.Count("tensor", fields=("bytes",), in_bytes=True), view_of="tensor"),
 )
 def TfLiteTensorData(
     tensor: ffi.ConstPtr[api.TfLiteTensor],
@@ -875,7 +876,7 @@ def TfLiteTensorData(
     return calls["TfLiteTensorData"](tensor)
 
 
-@package.declare(ffi.Use("tensor", nullable=False, extent="one"))
+@package.declare(ffi.Use("tensor", extent="one", nullable=False))
 def TfLiteTensorName(
     tensor: ffi.ConstPtr[api.TfLiteTensor],
     /,
@@ -889,7 +890,7 @@ def TfLiteTensorName(
     return calls["TfLiteTensorName"](tensor)
 
 
-@package.declare(ffi.Use("tensor", nullable=False, extent="one"))
+@package.declare(ffi.Use("tensor", extent="one", nullable=False))
 def TfLiteTensorQuantizationParams(
     tensor: ffi.ConstPtr[api.TfLiteTensor],
     /,
@@ -904,9 +905,8 @@ def TfLiteTensorQuantizationParams(
 
 
 @package.declare(
-    ffi.Use("tensor", nullable=False, extent="one"),
-    ffi.Use("input_data", nullable=False, extent=ffi.Count("input_data_size")),
-    ffi.Condition("tensor", ffi.Count("tensor", fields=("data", "data"), otherwise=ffi.Count("tensor", fields=("bytes",), among=(0,), otherwise=ffi.Count("input_data_size", among=(0,)))), "tensor.data.data not to be 0 or NULL, or tensor.bytes to be 0, or input_data_size to be 0"),
+    ffi.Use("tensor", extent="one", nullable=False, valid_if=(ffi.Count("tensor", fields=("data", "data"), otherwise=ffi.Count("tensor", fields=("bytes",), among=(0,), otherwise=ffi.Count("input_data_size", among=(0,))), text="tensor.data.data not to be 0 or NULL, or tensor.bytes to be 0, or input_data_size to be 0"),)),
+    ffi.Use("input_data", extent=ffi.Count("input_data_size"), nullable=False),
 )
 def TfLiteTensorCopyFromBuffer(
     tensor: ffi.Ptr[api.TfLiteTensor],
@@ -916,9 +916,10 @@ def TfLiteTensorCopyFromBuffer(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteTensorCopyFromBuffer(TfLiteTensor* tensor, const void* input_data, size_t input_data_size)``
 
-    `input_data` must have `input_data_size` elements.
     For `tensor` to be valid, it needs `tensor.data.data not to be 0 or NULL, or tensor.bytes to be 0, or input_data_size to be 0`.
-    Must not be None: `tensor`, `input_data`.
+    `input_data` must have `input_data_size` elements.
+    `input_data` may be None only if `input_data_size` is 0.
+    Must not be None: `tensor`.
 
     From tflite/core/c/c_api.h.
     """
@@ -926,9 +927,8 @@ def TfLiteTensorCopyFromBuffer(
 
 
 @package.declare(
-    ffi.Use("output_tensor", nullable=False, extent="one"),
-    ffi.Use("output_data", direction="out", nullable=False, extent=ffi.Count("output_data_size")),
-    ffi.Condition("output_tensor", ffi.Count("output_tensor", fields=("data", "data"), otherwise=ffi.Count("output_tensor", fields=("bytes",), among=(0,), otherwise=ffi.Count("output_data_size", among=(0,)))), "output_tensor.data.data not to be 0 or NULL, or output_tensor.bytes to be 0, or output_data_size to be 0"),
+    ffi.Use("output_tensor", extent="one", nullable=False, valid_if=(ffi.Count("output_tensor", fields=("data", "data"), otherwise=ffi.Count("output_tensor", fields=("bytes",), among=(0,), otherwise=ffi.Count("output_data_size", among=(0,))), text="output_tensor.data.data not to be 0 or NULL, or output_tensor.bytes to be 0, or output_data_size to be 0"),)),
+    ffi.Use("output_data", direction="out", extent=ffi.Count("output_data_size"), nullable=False),
 )
 def TfLiteTensorCopyToBuffer(
     output_tensor: ffi.ConstPtr[api.TfLiteTensor],
@@ -938,10 +938,11 @@ def TfLiteTensorCopyToBuffer(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteTensorCopyToBuffer(const TfLiteTensor* output_tensor, void* output_data, size_t output_data_size)``
 
+    For `output_tensor` to be valid, it needs `output_tensor.data.data not to be 0 or NULL, or output_tensor.bytes to be 0, or output_data_size to be 0`.
     C writes to `output_data`.
     `output_data` must have `output_data_size` elements.
-    For `output_tensor` to be valid, it needs `output_tensor.data.data not to be 0 or NULL, or output_tensor.bytes to be 0, or output_data_size to be 0`.
-    Must not be None: `output_tensor`, `output_data`.
+    `output_data` may be None only if `output_data_size` is 0.
+    Must not be None: `output_tensor`.
 
     From tflite/core/c/c_api.h.
     """
@@ -952,7 +953,7 @@ def TfLiteTensorCopyToBuffer(
     )
 
 
-@package.declare(ffi.Use("signature_runner", nullable=True, freed=True))
+@package.declare(ffi.Use("signature_runner", deletes=True, nullable=True))
 def TfLiteSignatureRunnerDelete(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
     /,

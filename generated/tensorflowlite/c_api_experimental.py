@@ -16,7 +16,7 @@ class Find_builtin_op_external_Pointer_int_int(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("return", static=True),
     )
     def call(
@@ -39,7 +39,7 @@ class Find_custom_op_external_Pointer_BytePointer_int(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("custom_op", nullable=False),
         ffi.Use("return", static=True),
     )
@@ -65,7 +65,7 @@ class Find_builtin_op_Pointer_int_int(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("return", static=True),
     )
     def call(
@@ -88,7 +88,7 @@ class Find_custom_op_Pointer_BytePointer_int(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("op", nullable=False),
         ffi.Use("return", static=True),
     )
@@ -114,7 +114,7 @@ class Find_builtin_op_v3_Pointer_int_int(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("return", static=True),
     )
     def call(
@@ -137,7 +137,7 @@ class Find_custom_op_v3_Pointer_BytePointer_int(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("op", nullable=False),
         ffi.Use("return", static=True),
     )
@@ -163,7 +163,7 @@ class Find_builtin_op_v2_Pointer_int_int(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("return", static=True),
     )
     def call(
@@ -186,7 +186,7 @@ class Find_custom_op_v2_Pointer_BytePointer_int(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("op", nullable=False),
         ffi.Use("return", static=True),
     )
@@ -212,7 +212,7 @@ class Find_builtin_op_v1_Pointer_int_int(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("return", static=True),
     )
     def call(
@@ -235,7 +235,7 @@ class Find_custom_op_v1_Pointer_BytePointer_int(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("op", nullable=False),
         ffi.Use("return", static=True),
     )
@@ -281,8 +281,8 @@ def TfLiteInterpreterGetVariableTensorCount(
 
 @package.declare(
     ffi.Use("interpreter", nullable=False),
+    ffi.Use("variable_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetVariableTensorCount")),
     ffi.Use("return", view_of="interpreter"),
-    ffi.Bound("variable_index", ffi.Count(("interpreter",), function="TfLiteInterpreterGetVariableTensorCount")),
 )
 def TfLiteInterpreterGetVariableTensor(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -291,8 +291,8 @@ def TfLiteInterpreterGetVariableTensor(
 ) -> ffi.Ptr[api.TfLiteTensor]:
     """``TfLiteTensor* TfLiteInterpreterGetVariableTensor(const TfLiteInterpreter* interpreter, int32_t variable_index)``
 
-    The result lives inside `interpreter`, and is closed with it.
     `variable_index` must be at least 0, and below `TfLiteInterpreterGetVariableTensorCount(interpreter)`.
+    The result lives inside `interpreter`, and is closed with it.
     Must not be None: `interpreter`.
 
     From tflite/core/c/c_api_experimental.h.
@@ -301,8 +301,8 @@ def TfLiteInterpreterGetVariableTensor(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
-    ffi.Use("registration", nullable=True, extent="one", copied_by=("options",)),
+    ffi.Use("options", copies=("registration",), nullable=False),
+    ffi.Use("registration", extent="one", nullable=True),
 )
 def TfLiteInterpreterOptionsAddBuiltinOp(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -330,9 +330,9 @@ def TfLiteInterpreterOptionsAddBuiltinOp(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
-    ffi.Use("name", nullable=False, kept_by=("options",)),
-    ffi.Use("registration", nullable=False, extent="one", copied_by=("options",)),
+    ffi.Use("options", copies=("registration",), keeps=("name",), nullable=False),
+    ffi.Use("name", nullable=False),
+    ffi.Use("registration", extent="one", nullable=False),
 )
 def TfLiteInterpreterOptionsAddCustomOp(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -360,10 +360,10 @@ def TfLiteInterpreterOptionsAddCustomOp(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
-    ffi.Use("find_builtin_op", nullable=True, kept_by=("options",)),
-    ffi.Use("find_custom_op", nullable=True, kept_by=("options",)),
-    ffi.Use("op_resolver_user_data", nullable=True, extent="opaque", kept_by=("options",)),
+    ffi.Use("options", keeps=("find_builtin_op", "find_custom_op", "op_resolver_user_data"), nullable=False),
+    ffi.Use("find_builtin_op", nullable=True),
+    ffi.Use("find_custom_op", nullable=True),
+    ffi.Use("op_resolver_user_data", extent="opaque", nullable=True),
 )
 def TfLiteInterpreterOptionsSetOpResolverExternal(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -391,12 +391,12 @@ def TfLiteInterpreterOptionsSetOpResolverExternal(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
-    ffi.Use("find_builtin_op_external", nullable=True, kept_by=("options",)),
-    ffi.Use("find_custom_op_external", nullable=True, kept_by=("options",)),
-    ffi.Use("find_builtin_op", nullable=True, kept_by=("options",)),
-    ffi.Use("find_custom_op", nullable=True, kept_by=("options",)),
-    ffi.Use("op_resolver_user_data", nullable=True, extent="opaque", kept_by=("options",)),
+    ffi.Use("options", keeps=("find_builtin_op", "find_custom_op", "op_resolver_user_data", "find_builtin_op_external", "find_custom_op_external"), nullable=False),
+    ffi.Use("find_builtin_op_external", nullable=True),
+    ffi.Use("find_custom_op_external", nullable=True),
+    ffi.Use("find_builtin_op", nullable=True),
+    ffi.Use("find_custom_op", nullable=True),
+    ffi.Use("op_resolver_user_data", extent="opaque", nullable=True),
 )
 def TfLiteInterpreterOptionsSetOpResolverExternalWithFallback(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -409,11 +409,11 @@ def TfLiteInterpreterOptionsSetOpResolverExternalWithFallback(
 ) -> ffi.void:
     """``void TfLiteInterpreterOptionsSetOpResolverExternalWithFallback(TfLiteInterpreterOptions* options, const TfLiteOperator* (*find_builtin_op_external)(void* user_data, int op, int version), const TfLiteOperator* (*find_custom_op_external)(void* user_data, const char* custom_op, int version), const TfLiteRegistration* (*find_builtin_op)(void* user_data, TfLiteBuiltinOperator op, int version), const TfLiteRegistration* (*find_custom_op)(void* user_data, const char* op, int version), void* op_resolver_user_data)``
 
-    `find_builtin_op_external` stays alive as long as `options`.
-    `find_custom_op_external` stays alive as long as `options`.
     `find_builtin_op` stays alive as long as `options`.
     `find_custom_op` stays alive as long as `options`.
     `op_resolver_user_data` stays alive as long as `options`.
+    `find_builtin_op_external` stays alive as long as `options`.
+    `find_custom_op_external` stays alive as long as `options`.
     May be None: `find_builtin_op_external`, `find_custom_op_external`, `find_builtin_op`, `find_custom_op`, `op_resolver_user_data`.
     Must not be None: `options`.
 
@@ -430,10 +430,10 @@ def TfLiteInterpreterOptionsSetOpResolverExternalWithFallback(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
-    ffi.Use("find_builtin_op", nullable=True, kept_by=("options",)),
-    ffi.Use("find_custom_op", nullable=True, kept_by=("options",)),
-    ffi.Use("op_resolver_user_data", nullable=True, extent="opaque", kept_by=("options",)),
+    ffi.Use("options", keeps=("find_builtin_op", "find_custom_op", "op_resolver_user_data"), nullable=False),
+    ffi.Use("find_builtin_op", nullable=True),
+    ffi.Use("find_custom_op", nullable=True),
+    ffi.Use("op_resolver_user_data", extent="opaque", nullable=True),
 )
 def TfLiteInterpreterOptionsSetOpResolver(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -461,10 +461,10 @@ def TfLiteInterpreterOptionsSetOpResolver(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
-    ffi.Use("find_builtin_op_v3", nullable=True, kept_by=("options",)),
-    ffi.Use("find_custom_op_v3", nullable=True, kept_by=("options",)),
-    ffi.Use("op_resolver_user_data", nullable=True, extent="opaque", kept_by=("options",)),
+    ffi.Use("options", keeps=("find_builtin_op_v3", "find_custom_op_v3", "op_resolver_user_data"), nullable=False),
+    ffi.Use("find_builtin_op_v3", nullable=True),
+    ffi.Use("find_custom_op_v3", nullable=True),
+    ffi.Use("op_resolver_user_data", extent="opaque", nullable=True),
 )
 def TfLiteInterpreterOptionsSetOpResolverV3(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -492,10 +492,10 @@ def TfLiteInterpreterOptionsSetOpResolverV3(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
-    ffi.Use("find_builtin_op_v2", nullable=True, kept_by=("options",)),
-    ffi.Use("find_custom_op_v2", nullable=True, kept_by=("options",)),
-    ffi.Use("op_resolver_user_data", nullable=True, extent="opaque", kept_by=("options",)),
+    ffi.Use("options", keeps=("find_builtin_op_v2", "find_custom_op_v2", "op_resolver_user_data"), nullable=False),
+    ffi.Use("find_builtin_op_v2", nullable=True),
+    ffi.Use("find_custom_op_v2", nullable=True),
+    ffi.Use("op_resolver_user_data", extent="opaque", nullable=True),
 )
 def TfLiteInterpreterOptionsSetOpResolverV2(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -523,10 +523,10 @@ def TfLiteInterpreterOptionsSetOpResolverV2(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
-    ffi.Use("find_builtin_op_v1", nullable=True, kept_by=("options",)),
-    ffi.Use("find_custom_op_v1", nullable=True, kept_by=("options",)),
-    ffi.Use("op_resolver_user_data", nullable=True, extent="opaque", kept_by=("options",)),
+    ffi.Use("options", keeps=("find_builtin_op_v1", "find_custom_op_v1", "op_resolver_user_data"), nullable=False),
+    ffi.Use("find_builtin_op_v1", nullable=True),
+    ffi.Use("find_custom_op_v1", nullable=True),
+    ffi.Use("op_resolver_user_data", extent="opaque", nullable=True),
 )
 def TfLiteInterpreterOptionsSetOpResolverV1(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -554,9 +554,9 @@ def TfLiteInterpreterOptionsSetOpResolverV1(
 
 
 @package.declare(
-    ffi.Use("model", nullable=True, copied_by=("return",)),
-    ffi.Use("options", nullable=True, copied_by=("return",)),
-    ffi.Use("return", frees_with="TfLiteInterpreterDelete"),
+    ffi.Use("model", nullable=True),
+    ffi.Use("options", nullable=True),
+    ffi.Use("return", copies=("model", "options"), frees_with="TfLiteInterpreterDelete"),
     null_on_error=True,
 )
 def TfLiteInterpreterCreateWithSelectedOps(
@@ -566,9 +566,9 @@ def TfLiteInterpreterCreateWithSelectedOps(
 ) -> ffi.Ptr[api.TfLiteInterpreter]:
     """``TfLiteInterpreter* TfLiteInterpreterCreateWithSelectedOps(const TfLiteModel* model, const TfLiteInterpreterOptions* options)``
 
+    You own the result: close() it, drop it, or call `TfLiteInterpreterDelete`.
     What `model` borrows stays alive as long as the result.
     What `options` borrows stays alive as long as the result.
-    You own the result: close() it, drop it, or call `TfLiteInterpreterDelete`.
     May be None: `model`, `options`.
 
     From tflite/core/c/c_api_experimental.h.
@@ -607,9 +607,8 @@ def TfLiteInterpreterOptionsSetEnableDelegateFallback(
 
 
 @package.declare(
-    ffi.Use("interpreter", nullable=False),
-    ffi.Use("delegate", nullable=True, extent="one", kept_by=("interpreter",)),
-    ffi.Condition("delegate", ffi.Count("delegate", among=(0,), otherwise=ffi.Count("delegate", fields=("Prepare",), otherwise=ffi.Count("delegate", fields=("opaque_delegate_builder", "Prepare")))), "delegate to be 0, or delegate.Prepare not to be 0 or NULL, or delegate.opaque_delegate_builder.Prepare not to be 0 or NULL"),
+    ffi.Use("interpreter", keeps=("delegate",), nullable=False),
+    ffi.Use("delegate", extent="one", nullable=True, valid_if=(ffi.Count("delegate", among=(0,), otherwise=ffi.Count("delegate", fields=("Prepare",), otherwise=ffi.Count("delegate", fields=("opaque_delegate_builder", "Prepare"))), text="delegate to be 0, or delegate.Prepare not to be 0 or NULL, or delegate.opaque_delegate_builder.Prepare not to be 0 or NULL"),)),
 )
 def TfLiteInterpreterModifyGraphWithDelegate(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -630,7 +629,7 @@ def TfLiteInterpreterModifyGraphWithDelegate(
 
 @package.declare(
     ffi.Use("interpreter", nullable=False),
-    ffi.Bound("input_index", ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount")),
+    ffi.Use("input_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount")),
 )
 def TfLiteInterpreterGetInputTensorIndex(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -649,7 +648,7 @@ def TfLiteInterpreterGetInputTensorIndex(
 
 @package.declare(
     ffi.Use("interpreter", nullable=False),
-    ffi.Bound("output_index", ffi.Count(("interpreter",), function="TfLiteInterpreterGetOutputTensorCount")),
+    ffi.Use("output_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetOutputTensorCount")),
 )
 def TfLiteInterpreterGetOutputTensorIndex(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -667,9 +666,9 @@ def TfLiteInterpreterGetOutputTensorIndex(
 
 
 @package.declare(
-    ffi.Use("interpreter", nullable=False),
-    ffi.Use("allocation", nullable=True, extent="one", copied_by=("interpreter",)),
-    ffi.Condition("tensor_index", ffi.Count(("interpreter", "tensor_index"), function="TfLiteInterpreterGetTensor"), "TfLiteInterpreterGetTensor(interpreter, tensor_index) not to be 0 or NULL"),
+    ffi.Use("interpreter", copies=("allocation",), nullable=False),
+    ffi.Use("tensor_index", valid_if=(ffi.Count(("interpreter", "tensor_index"), function="TfLiteInterpreterGetTensor", text="TfLiteInterpreterGetTensor(interpreter, tensor_index) not to be 0 or NULL"),)),
+    ffi.Use("allocation", extent="one", nullable=True),
     replaces="tensor_index",
 )
 def TfLiteInterpreterSetCustomAllocationForTensor(
@@ -698,10 +697,9 @@ def TfLiteInterpreterSetCustomAllocationForTensor(
 
 
 @package.declare(
-    ffi.Use("interpreter", nullable=False),
-    ffi.Use("tensor", nullable=True, extent="one"),
-    ffi.Use("delegate", nullable=True, kept_by=("interpreter",)),
-    ffi.Condition("delegate", ffi.Count("delegate", otherwise=ffi.Count("buffer_handle", among=(-1,))), "delegate not to be 0 or NULL, or buffer_handle to be kTfLiteNullBufferHandle"),
+    ffi.Use("interpreter", keeps=("delegate",), nullable=False),
+    ffi.Use("tensor", extent="one", nullable=True),
+    ffi.Use("delegate", nullable=True, valid_if=(ffi.Count("delegate", otherwise=ffi.Count("buffer_handle", among=(-1,)), text="delegate not to be 0 or NULL, or buffer_handle to be kTfLiteNullBufferHandle"),)),
 )
 def TfLiteInterpreterSetBufferHandle(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
@@ -729,10 +727,10 @@ def TfLiteInterpreterSetBufferHandle(
 
 @package.declare(
     ffi.Use("interpreter", nullable=False),
-    ffi.Use("buffer_handle", direction="out", nullable=False, extent="one"),
-    ffi.Use("delegate", direction="out", nullable=False, extent="one"),
+    ffi.Use("tensor_index", index_below=ffi.Count(2147483648)),
+    ffi.Use("buffer_handle", direction="out", extent="one", nullable=False),
+    ffi.Use("delegate", direction="out", extent="one", nullable=False),
     ffi.Use("*delegate", static=True),
-    ffi.Bound("tensor_index", ffi.Count(2147483648)),
 )
 def TfLiteInterpreterGetBufferHandle(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
@@ -743,9 +741,9 @@ def TfLiteInterpreterGetBufferHandle(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterGetBufferHandle(TfLiteInterpreter* interpreter, int tensor_index, TfLiteBufferHandle* buffer_handle, TfLiteOpaqueDelegate** delegate)``
 
+    `tensor_index` must be at least 0, and below `2147483648`.
     C writes to `buffer_handle`.
     Nobody frees what C stores in `delegate`.
-    `tensor_index` must be at least 0, and below `2147483648`.
     Must not be None: `interpreter`, `buffer_handle`, `delegate`.
 
     From tflite/core/c/c_api_experimental.h.
@@ -791,8 +789,8 @@ def TfLiteSignatureRunnerCancel(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False),
-    ffi.Use("profiler", nullable=True, extent="one", kept_by=("options",), needs_callbacks=True),
+    ffi.Use("options", keeps=("profiler",), nullable=False),
+    ffi.Use("profiler", extent="one", needs_callbacks=True, nullable=True),
     replaces=True,
 )
 def TfLiteInterpreterOptionsSetTelemetryProfiler(
@@ -815,7 +813,7 @@ def TfLiteInterpreterOptionsSetTelemetryProfiler(
 
 @package.declare(
     ffi.Use("interpreter", nullable=False),
-    ffi.Condition("tensor_index", ffi.Count(("interpreter", "tensor_index"), function="TfLiteInterpreterGetTensor"), "TfLiteInterpreterGetTensor(interpreter, tensor_index) not to be 0 or NULL"),
+    ffi.Use("tensor_index", valid_if=(ffi.Count(("interpreter", "tensor_index"), function="TfLiteInterpreterGetTensor", text="TfLiteInterpreterGetTensor(interpreter, tensor_index) not to be 0 or NULL"),)),
 )
 def TfLiteInterpreterEnsureTensorDataIsReadable(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],

@@ -43,7 +43,7 @@ def TfLiteOpaqueTensorNumDims(
 
 @package.declare(
     ffi.Use("opaque_tensor", nullable=False),
-    ffi.Bound("dim_index", ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorNumDims")),
+    ffi.Use("dim_index", index_below=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorNumDims")),
 )
 def TfLiteOpaqueTensorDim(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
@@ -62,7 +62,7 @@ def TfLiteOpaqueTensorDim(
 
 @package.declare(
     ffi.Use("opaque_tensor", nullable=False),
-    ffi.Use("num_dims", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_dims", direction="out", extent="one", nullable=False),
 )
 def TfLiteOpaqueTensorGetNumDimsSignature(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
@@ -81,8 +81,8 @@ def TfLiteOpaqueTensorGetNumDimsSignature(
 
 @package.declare(
     ffi.Use("opaque_tensor", nullable=False),
-    ffi.Use("dim_length", direction="out", nullable=False, extent="one"),
-    ffi.Bound("dim_index", ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorNumDims")),
+    ffi.Use("dim_index", index_below=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorNumDims")),
+    ffi.Use("dim_length", direction="out", extent="one", nullable=False),
 )
 def TfLiteOpaqueTensorGetDimSignature(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
@@ -92,8 +92,8 @@ def TfLiteOpaqueTensorGetDimSignature(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueTensorGetDimSignature(const TfLiteOpaqueTensor* opaque_tensor, int32_t dim_index, int32_t* dim_length)``
 
-    C writes to `dim_length`.
     `dim_index` must be at least 0, and below `TfLiteOpaqueTensorNumDims(opaque_tensor)`.
+    C writes to `dim_length`.
     Must not be None: `opaque_tensor`, `dim_length`.
 
     From tflite/core/c/c_api_opaque.h.
@@ -135,7 +135,7 @@ def TfLiteOpaqueTensorByteSize(
 
 @package.declare(
     ffi.Use("opaque_tensor", nullable=True),
-    ffi.Use("return", extent=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorByteSize"), in_bytes=True, view_of="opaque_tensor"),
+    ffi.Use("return", extent=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorByteSize", in_bytes=True), view_of="opaque_tensor"),
 )
 def TfLiteOpaqueTensorData(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
@@ -250,7 +250,10 @@ def TfLiteOpaqueTensorName(
     return calls["TfLiteOpaqueTensorName"](opaque_tensor)
 
 
-@package.declare(ffi.Use("opaque_tensor", nullable=False, kept_by=("return",)))
+@package.declare(
+    ffi.Use("opaque_tensor", nullable=False),
+    ffi.Use("return", keeps=("opaque_tensor",)),
+)
 def TfLiteOpaqueTensorGetQuantization(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
     /,
@@ -280,9 +283,8 @@ def TfLiteOpaqueTensorGetQuantizationParams(
 
 
 @package.declare(
-    ffi.Use("opaque_tensor", nullable=False),
-    ffi.Use("input_data", nullable=False, extent=ffi.Count("input_data_size")),
-    ffi.Condition("opaque_tensor", ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorData", otherwise=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorByteSize", among=(0,))), "TfLiteOpaqueTensorData(opaque_tensor) not to be 0 or NULL, or TfLiteOpaqueTensorByteSize(opaque_tensor) to be 0"),
+    ffi.Use("opaque_tensor", nullable=False, valid_if=(ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorData", otherwise=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorByteSize", among=(0,)), text="TfLiteOpaqueTensorData(opaque_tensor) not to be 0 or NULL, or TfLiteOpaqueTensorByteSize(opaque_tensor) to be 0"),)),
+    ffi.Use("input_data", extent=ffi.Count("input_data_size"), nullable=False),
 )
 def TfLiteOpaqueTensorCopyFromBuffer(
     opaque_tensor: ffi.Ptr[api.TfLiteOpaqueTensor],
@@ -292,9 +294,10 @@ def TfLiteOpaqueTensorCopyFromBuffer(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueTensorCopyFromBuffer(TfLiteOpaqueTensor* opaque_tensor, const void* input_data, size_t input_data_size)``
 
-    `input_data` must have `input_data_size` elements.
     For `opaque_tensor` to be valid, it needs `TfLiteOpaqueTensorData(opaque_tensor) not to be 0 or NULL, or TfLiteOpaqueTensorByteSize(opaque_tensor) to be 0`.
-    Must not be None: `opaque_tensor`, `input_data`.
+    `input_data` must have `input_data_size` elements.
+    `input_data` may be None only if `input_data_size` is 0.
+    Must not be None: `opaque_tensor`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -306,9 +309,8 @@ def TfLiteOpaqueTensorCopyFromBuffer(
 
 
 @package.declare(
-    ffi.Use("opaque_tensor", nullable=False),
-    ffi.Use("output_data", direction="out", nullable=False, extent=ffi.Count("output_data_size")),
-    ffi.Condition("opaque_tensor", ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorData", otherwise=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorByteSize", among=(0,))), "TfLiteOpaqueTensorData(opaque_tensor) not to be 0 or NULL, or TfLiteOpaqueTensorByteSize(opaque_tensor) to be 0"),
+    ffi.Use("opaque_tensor", nullable=False, valid_if=(ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorData", otherwise=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorByteSize", among=(0,)), text="TfLiteOpaqueTensorData(opaque_tensor) not to be 0 or NULL, or TfLiteOpaqueTensorByteSize(opaque_tensor) to be 0"),)),
+    ffi.Use("output_data", direction="out", extent=ffi.Count("output_data_size"), nullable=False),
 )
 def TfLiteOpaqueTensorCopyToBuffer(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
@@ -318,10 +320,11 @@ def TfLiteOpaqueTensorCopyToBuffer(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueTensorCopyToBuffer(const TfLiteOpaqueTensor* opaque_tensor, void* output_data, size_t output_data_size)``
 
+    For `opaque_tensor` to be valid, it needs `TfLiteOpaqueTensorData(opaque_tensor) not to be 0 or NULL, or TfLiteOpaqueTensorByteSize(opaque_tensor) to be 0`.
     C writes to `output_data`.
     `output_data` must have `output_data_size` elements.
-    For `opaque_tensor` to be valid, it needs `TfLiteOpaqueTensorData(opaque_tensor) not to be 0 or NULL, or TfLiteOpaqueTensorByteSize(opaque_tensor) to be 0`.
-    Must not be None: `opaque_tensor`, `output_data`.
+    `output_data` may be None only if `output_data_size` is 0.
+    Must not be None: `opaque_tensor`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -333,8 +336,7 @@ def TfLiteOpaqueTensorCopyToBuffer(
 
 
 @package.declare(
-    ffi.Use("tensor", nullable=False, needs="TfLiteOpaqueTensorData"),
-    ffi.Condition("tensor", ffi.Count(("tensor",), function="TfLiteOpaqueTensorType", among=(5,)), "TfLiteOpaqueTensorType(tensor) to be kTfLiteString"),
+    ffi.Use("tensor", needs="TfLiteOpaqueTensorData", nullable=False, valid_if=(ffi.Count(("tensor",), function="TfLiteOpaqueTensorType", among=(5,), text="TfLiteOpaqueTensorType(tensor) to be kTfLiteString"),)),
 )
 def TfLiteOpaqueTensorGetStringCount(
     tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
@@ -342,8 +344,8 @@ def TfLiteOpaqueTensorGetStringCount(
 ) -> ffi.c_int:
     """``int TfLiteOpaqueTensorGetStringCount(const TfLiteOpaqueTensor* tensor)``
 
-    `TfLiteOpaqueTensorData(tensor)` must not be NULL.
     For `tensor` to be valid, it needs `TfLiteOpaqueTensorType(tensor) to be kTfLiteString`.
+    `TfLiteOpaqueTensorData` must not give NULL for `tensor`.
     Must not be None: `tensor`.
 
     From tflite/core/c/c_api_opaque.h.
@@ -353,10 +355,10 @@ def TfLiteOpaqueTensorGetStringCount(
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("str", direction="out", nullable=False, extent="one"),
+    ffi.Use("index", index_below=ffi.Count(("tensor",), function="TfLiteOpaqueTensorGetStringCount")),
+    ffi.Use("str", direction="out", extent="one", nullable=False),
     ffi.Use("*str", extent=ffi.Count("len"), view_of="tensor"),
-    ffi.Use("len", direction="out", nullable=False, extent="one"),
-    ffi.Bound("index", ffi.Count(("tensor",), function="TfLiteOpaqueTensorGetStringCount")),
+    ffi.Use("len", direction="out", extent="one", nullable=False),
 )
 def TfLiteOpaqueTensorGetString(
     tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
@@ -367,10 +369,10 @@ def TfLiteOpaqueTensorGetString(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueTensorGetString(const TfLiteOpaqueTensor* tensor, int index, const char** str, int* len)``
 
+    `index` must be at least 0, and below `TfLiteOpaqueTensorGetStringCount(tensor)`.
     What C stores in `str` has `len` elements.
     What C stores in `str` lives inside `tensor`, and is closed with it.
     C writes to `len`.
-    `index` must be at least 0, and below `TfLiteOpaqueTensorGetStringCount(tensor)`.
     Must not be None: `tensor`, `str`, `len`.
 
     From tflite/core/c/c_api_opaque.h.
@@ -380,9 +382,9 @@ def TfLiteOpaqueTensorGetString(
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("str_array", direction="in", nullable=False, extent=ffi.Count("str_array_len")),
+    ffi.Use("str_array", direction="in", extent=ffi.Count("str_array_len"), nullable=False),
     ffi.Use("*str_array", nullable=False),
-    ffi.Use("str_n_len", nullable=False, extent=ffi.Count("str_array_len")),
+    ffi.Use("str_n_len", extent=ffi.Count("str_array_len"), nullable=False),
 )
 def TfLiteOpaqueTensorWriteStrings(
     tensor: ffi.Ptr[api.TfLiteOpaqueTensor],
@@ -395,7 +397,9 @@ def TfLiteOpaqueTensorWriteStrings(
 
     `str_array` must have `str_array_len` elements.
     `str_n_len` must have `str_array_len` elements.
-    Must not be None: `tensor`, `str_array`, `str_n_len`.
+    `str_array` may be None only if `str_array_len` is 0.
+    `str_n_len` may be None only if `str_array_len` is 0.
+    Must not be None: `tensor`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -409,8 +413,8 @@ def TfLiteOpaqueTensorWriteStrings(
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("str", nullable=False, extent=ffi.Count("len")),
-    ffi.Bound("len", ffi.Count(2147483648)),
+    ffi.Use("str", extent=ffi.Count("len"), nullable=False),
+    ffi.Use("len", index_below=ffi.Count(2147483648)),
 )
 def TfLiteOpaqueTensorWriteString(
     tensor: ffi.Ptr[api.TfLiteOpaqueTensor],
@@ -422,7 +426,8 @@ def TfLiteOpaqueTensorWriteString(
 
     `str` must have `len` elements.
     `len` must be at least 0, and below `2147483648`.
-    Must not be None: `tensor`, `str`.
+    `str` may be None only if `len` is 0.
+    Must not be None: `tensor`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -442,7 +447,7 @@ def TfLiteOpaqueTensorBuilderCreate() -> ffi.Ptr[api.TfLiteOpaqueTensorBuilder]:
     return calls["TfLiteOpaqueTensorBuilderCreate"]()
 
 
-@package.declare(ffi.Use("builder", nullable=True, freed=True))
+@package.declare(ffi.Use("builder", deletes=True, nullable=True))
 def TfLiteOpaqueTensorBuilderDelete(
     builder: ffi.Ptr[api.TfLiteOpaqueTensorBuilder],
     /,
@@ -478,7 +483,7 @@ def TfLiteOpaqueTensorBuilderSetType(
 
 @package.declare(
     ffi.Use("builder", nullable=False),
-    ffi.Use("data", nullable=True, extent="opaque", adopted=True),
+    ffi.Use("data", adopts=True, extent="opaque", nullable=True),
     ffi.Use("return", view_of="builder"),
 )
 def TfLiteOpaqueTensorBuilderSetData(
@@ -541,9 +546,8 @@ def TfLiteOpaqueTensorBuilderSetQuantizationParams(
 
 @package.declare(
     ffi.Use("builder", nullable=False),
-    ffi.Use("quantization", freed_fields=("params",)),
+    ffi.Use("quantization", frees_fields=("params",), valid_if=(ffi.Count("quantization", fields=("type",), among=(0,), otherwise=ffi.Count("quantization", fields=("params",)), text="quantization.type to be kTfLiteNoQuantization, or quantization.params not to be 0 or NULL"),)),
     ffi.Use("return", view_of="builder"),
-    ffi.Condition("quantization", ffi.Count("quantization", fields=("type",), among=(0,), otherwise=ffi.Count("quantization", fields=("params",))), "quantization.type to be kTfLiteNoQuantization, or quantization.params not to be 0 or NULL"),
 )
 def TfLiteOpaqueTensorBuilderSetQuantization(
     builder: ffi.Ptr[api.TfLiteOpaqueTensorBuilder],
@@ -552,9 +556,9 @@ def TfLiteOpaqueTensorBuilderSetQuantization(
 ) -> ffi.Ptr[api.TfLiteOpaqueTensorBuilder]:
     """``TfLiteOpaqueTensorBuilder* TfLiteOpaqueTensorBuilderSetQuantization(TfLiteOpaqueTensorBuilder* builder, TfLiteQuantization quantization)``
 
-    C frees what `quantization` has in `params`, so that must come from C.
-    The result lives inside `builder`, and is closed with it.
+    C frees what `quantization` has in `params`, so that must come from C, and its views are closed.
     For `quantization` to be valid, it needs `quantization.type to be kTfLiteNoQuantization, or quantization.params not to be 0 or NULL`.
+    The result lives inside `builder`, and is closed with it.
     Must not be None: `builder`.
 
     From tflite/core/c/c_api_opaque.h.
@@ -698,9 +702,9 @@ def TfLiteOpaqueNodeGetBuiltinData(
 
 @package.declare(
     ffi.Use("opaque_node", nullable=False),
-    ffi.Use("init_data", direction="out", nullable=False, extent="one"),
-    ffi.Use("*init_data", extent=ffi.Count("size"), in_bytes=True, view_of="opaque_node"),
-    ffi.Use("size", direction="out", nullable=False, extent="one"),
+    ffi.Use("init_data", direction="out", extent="one", nullable=False),
+    ffi.Use("*init_data", extent=ffi.Count("size", in_bytes=True), view_of="opaque_node"),
+    ffi.Use("size", direction="out", extent="one", nullable=False),
 )
 def TfLiteOpaqueNodeGetCustomInitialData(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
@@ -722,9 +726,9 @@ def TfLiteOpaqueNodeGetCustomInitialData(
 
 @package.declare(
     ffi.Use("opaque_node", nullable=False),
-    ffi.Use("inputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("inputs", direction="out", extent="one", nullable=False),
     ffi.Use("*inputs", extent=ffi.Count("num_inputs"), view_of="opaque_node"),
-    ffi.Use("num_inputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_inputs", direction="out", extent="one", nullable=False),
 )
 def TfLiteOpaqueNodeInputs(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
@@ -746,9 +750,9 @@ def TfLiteOpaqueNodeInputs(
 
 @package.declare(
     ffi.Use("opaque_node", nullable=False),
-    ffi.Use("outputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("outputs", direction="out", extent="one", nullable=False),
     ffi.Use("*outputs", extent=ffi.Count("num_outputs"), view_of="opaque_node"),
-    ffi.Use("num_outputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_outputs", direction="out", extent="one", nullable=False),
 )
 def TfLiteOpaqueNodeOutputs(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
@@ -770,7 +774,7 @@ def TfLiteOpaqueNodeOutputs(
 
 @package.declare(
     ffi.Use("opaque_node", nullable=False),
-    ffi.Use("temporaries", nullable=False, extent=ffi.Count("num_temporaries")),
+    ffi.Use("temporaries", extent=ffi.Count("num_temporaries"), nullable=False),
 )
 def TfLiteOpaqueNodeSetTemporaries(
     opaque_node: ffi.Ptr[api.TfLiteOpaqueNode],
@@ -781,7 +785,8 @@ def TfLiteOpaqueNodeSetTemporaries(
     """``TfLiteStatus TfLiteOpaqueNodeSetTemporaries(TfLiteOpaqueNode* opaque_node, const int* temporaries, int num_temporaries)``
 
     `temporaries` must have `num_temporaries` elements.
-    Must not be None: `opaque_node`, `temporaries`.
+    `temporaries` may be None only if `num_temporaries` is 0.
+    Must not be None: `opaque_node`.
 
     From tflite/core/c/c_api_opaque.h.
     """
@@ -794,9 +799,9 @@ def TfLiteOpaqueNodeSetTemporaries(
 
 @package.declare(
     ffi.Use("opaque_node", nullable=False),
-    ffi.Use("temporaries", direction="out", nullable=False, extent="one"),
+    ffi.Use("temporaries", direction="out", extent="one", nullable=False),
     ffi.Use("*temporaries", extent=ffi.Count("num_temporaries"), view_of="opaque_node"),
-    ffi.Use("num_temporaries", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_temporaries", direction="out", extent="one", nullable=False),
 )
 def TfLiteOpaqueNodeTemporaries(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
@@ -852,7 +857,7 @@ def TfLiteOpaqueNodeGetOutputTensorIndex(
 
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
-    ffi.Use("execution_plan", direction="out", nullable=False, extent="one"),
+    ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
     ffi.Use("*execution_plan", view_of="opaque_context"),
 )
 def TfLiteOpaqueContextGetExecutionPlan(
@@ -872,7 +877,7 @@ def TfLiteOpaqueContextGetExecutionPlan(
 
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
-    ffi.Use("external_context", direction="out", nullable=False, extent="one"),
+    ffi.Use("external_context", direction="out", extent="one", nullable=False),
     ffi.Use("*external_context", extent="opaque", view_of="opaque_context"),
 )
 def TfLiteOpaqueContextGetExternalContext(
@@ -897,9 +902,9 @@ def TfLiteOpaqueContextGetExternalContext(
 
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
-    ffi.Use("node", direction="out", nullable=False, extent="one"),
+    ffi.Use("node", direction="out", extent="one", nullable=False),
     ffi.Use("*node", view_of="opaque_context"),
-    ffi.Use("registration_external", direction="out", nullable=False, extent="one"),
+    ffi.Use("registration_external", direction="out", extent="one", nullable=False),
     ffi.Use("*registration_external", view_of="opaque_context"),
 )
 def TfLiteOpaqueContextGetNodeAndRegistration(
@@ -927,9 +932,9 @@ def TfLiteOpaqueContextGetNodeAndRegistration(
 
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
-    ffi.Use("registration_external", nullable=False, taken=True, only_if=ffi.Count("opaque_delegate", fields=("Prepare",), among=(0,), record=api("TfLiteDelegate")), kept_by=("opaque_delegate",), copied_by=("opaque_delegate",)),
-    ffi.Use("nodes_to_replace", nullable=False, extent="one"),
-    ffi.Use("opaque_delegate", nullable=False),
+    ffi.Use("registration_external", nullable=False, only_if=ffi.Count("opaque_delegate", fields=("Prepare",), record=api("TfLiteDelegate"), among=(0,)), takes=True),
+    ffi.Use("nodes_to_replace", extent="one", nullable=False),
+    ffi.Use("opaque_delegate", copies=("registration_external",), keeps=("registration_external",), nullable=False),
 )
 def TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -958,8 +963,8 @@ def TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(
 
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
+    ffi.Use("index", index_below=ffi.Count(("opaque_context",), function="TfLiteOpaqueContextGetNumTensors")),
     ffi.Use("return", view_of="opaque_context"),
-    ffi.Bound("index", ffi.Count(("opaque_context",), function="TfLiteOpaqueContextGetNumTensors")),
 )
 def TfLiteOpaqueContextGetOpaqueTensor(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
@@ -968,8 +973,8 @@ def TfLiteOpaqueContextGetOpaqueTensor(
 ) -> ffi.Ptr[api.TfLiteOpaqueTensor]:
     """``TfLiteOpaqueTensor* TfLiteOpaqueContextGetOpaqueTensor(const TfLiteOpaqueContext* opaque_context, int index)``
 
-    The result lives inside `opaque_context`, and is closed with it.
     `index` must be at least 0, and below `TfLiteOpaqueContextGetNumTensors(opaque_context)`.
+    The result lives inside `opaque_context`, and is closed with it.
     Must not be None: `opaque_context`.
 
     From tflite/core/c/c_api_opaque.h.
@@ -979,9 +984,9 @@ def TfLiteOpaqueContextGetOpaqueTensor(
 
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
-    ffi.Use("inputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("inputs", direction="out", extent="one", nullable=False),
     ffi.Use("*inputs", extent=ffi.Count("num_inputs"), view_of="opaque_context"),
-    ffi.Use("num_inputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_inputs", direction="out", extent="one", nullable=False),
 )
 def TfLiteOpaqueContextGetInputs(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
@@ -1003,9 +1008,9 @@ def TfLiteOpaqueContextGetInputs(
 
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
-    ffi.Use("outputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("outputs", direction="out", extent="one", nullable=False),
     ffi.Use("*outputs", extent=ffi.Count("num_outputs"), view_of="opaque_context"),
-    ffi.Use("num_outputs", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_outputs", direction="out", extent="one", nullable=False),
 )
 def TfLiteOpaqueContextGetOutputs(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
@@ -1027,9 +1032,9 @@ def TfLiteOpaqueContextGetOutputs(
 
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
-    ffi.Use("variables", direction="out", nullable=False, extent="one"),
+    ffi.Use("variables", direction="out", extent="one", nullable=False),
     ffi.Use("*variables", extent=ffi.Count("num_variables"), view_of="opaque_context"),
-    ffi.Use("num_variables", direction="out", nullable=False, extent="one"),
+    ffi.Use("num_variables", direction="out", extent="one", nullable=False),
 )
 def TfLiteOpaqueContextGetVariables(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
@@ -1098,7 +1103,7 @@ def TfLiteOpaqueContextGetName(
 @package.declare(
     ffi.Use("context", nullable=False),
     ffi.Use("tensor", nullable=False),
-    ffi.Use("new_size", nullable=False, extent="one", taken=True),
+    ffi.Use("new_size", extent="one", nullable=False, takes=True),
 )
 def TfLiteOpaqueContextResizeTensor(
     context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -1118,7 +1123,7 @@ def TfLiteOpaqueContextResizeTensor(
 
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
-    ffi.Use("acquired_opaque_context", direction="out", nullable=False, extent="one"),
+    ffi.Use("acquired_opaque_context", direction="out", extent="one", nullable=False),
     ffi.Use("*acquired_opaque_context", view_of="opaque_context"),
 )
 def TfLiteOpaqueContextAcquireSubgraphContext(
@@ -1180,9 +1185,9 @@ def TfLiteOpaqueContextMarkSubgraphAsDelegationSkippable(
 @package.declare(
     ffi.Use("context", nullable=False),
     ffi.Use("node", nullable=False),
-    ffi.Use("fd", direction="out", nullable=False, extent="one"),
-    ffi.Use("custom_initial_data_offset_in_file", direction="out", nullable=False, extent="one"),
-    ffi.Use("custom_initial_data_size", direction="out", nullable=False, extent="one"),
+    ffi.Use("fd", direction="out", extent="one", nullable=False),
+    ffi.Use("custom_initial_data_offset_in_file", direction="out", extent="one", nullable=False),
+    ffi.Use("custom_initial_data_size", direction="out", extent="one", nullable=False),
 )
 def TfLiteOpaqueContextGetNodeInitDataMmapInfo(
     context: ffi.ConstPtr[api.TfLiteOpaqueContext],
@@ -1213,7 +1218,7 @@ def TfLiteOpaqueContextGetNodeInitDataMmapInfo(
 @package.declare(
     ffi.Use("context", nullable=False),
     ffi.Use("builder", nullable=False),
-    ffi.Use("new_tensor_index", direction="out", nullable=True, extent="one"),
+    ffi.Use("new_tensor_index", direction="out", extent="one", nullable=True),
 )
 def TfLiteOpaqueContextAddTensor(
     context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -1234,7 +1239,7 @@ def TfLiteOpaqueContextAddTensor(
 
 @package.declare(
     ffi.Use("context", nullable=True),
-    ffi.Use("bytes", direction="out", nullable=False, extent="one"),
+    ffi.Use("bytes", direction="out", extent="one", nullable=False),
 )
 def TfLiteOpaqueContextGetSizeOfType(
     context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -1256,9 +1261,9 @@ def TfLiteOpaqueContextGetSizeOfType(
 @package.declare(
     ffi.Use("context", nullable=False),
     ffi.Use("name", nullable=False),
-    ffi.Use("ptr", direction="out", nullable=False, extent="one"),
+    ffi.Use("ptr", direction="out", extent="one", nullable=False),
     ffi.Use("*ptr", extent=ffi.Count("bytes"), view_of="context"),
-    ffi.Use("bytes", direction="out", nullable=False, extent="one"),
+    ffi.Use("bytes", direction="out", extent="one", nullable=False),
 )
 def TfLiteOpaqueContextGetMetadata(
     context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -1281,7 +1286,7 @@ def TfLiteOpaqueContextGetMetadata(
 
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
-    ffi.Use("format", nullable=False, is_format=True),
+    ffi.Use("format", nullable=False, printf=True),
 )
 def TfLiteOpaqueContextReportError(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],

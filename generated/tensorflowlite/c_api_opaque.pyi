@@ -115,7 +115,7 @@ def TfLiteOpaqueTensorGetStringCount(
 def TfLiteOpaqueTensorGetString(
     tensor: TfLiteOpaqueTensor | hints.Address,
     index: int,
-    str: ffi.PointerPointer | hints.Memory,
+    str: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     len: ffi.IntPointer | hints.Memory,
     /,
 ) -> TfLiteStatus: ...
@@ -343,7 +343,7 @@ def TfLiteOpaqueContextGetSizeOfType(
 def TfLiteOpaqueContextGetMetadata(
     context: TfLiteOpaqueContext | hints.Address,
     name: hints.Text,
-    ptr: ffi.PointerPointer | hints.Memory,
+    ptr: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     bytes: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> TfLiteStatus: ...

@@ -245,7 +245,11 @@ class TfLiteExternalContext(ffi.Struct):
         From tflite/core/c/common.h.
         """
 
-        @package.callback(ffi.Use("context", nullable=False, extent="one"), error=1)
+        @package.callback(
+            ffi.Use("context", extent="one", nullable=False),
+            error=1,
+            member="TfLiteExternalContext.Refresh",
+        )
         def call(
             self,
             context: ffi.Ptr[api.TfLiteContext],
@@ -406,8 +410,9 @@ class TfLiteQuantization(ffi.Struct):
         ffi.Field(
             "params",
             ffi.Ptr[ffi.void],
-            freed=True,
-            doc="void* params\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
+            frees=True,
+            fleeting=True,
+            doc="void* params\n\nIn a record that C owns, C frees what it points to, so that must come from C. A call that moves what it points to closes what was read from it.",
         ),
     )
 
@@ -423,13 +428,13 @@ class TfLiteAffineQuantization(ffi.Struct):
         ffi.Field(
             "scale",
             ffi.Ptr[api.TfLiteFloatArray],
-            freed=True,
+            frees=True,
             doc="TfLiteFloatArray* scale\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field(
             "zero_point",
             ffi.Ptr[api.TfLiteIntArray],
-            freed=True,
+            frees=True,
             doc="TfLiteIntArray* zero_point\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field(
@@ -475,7 +480,7 @@ class TfLiteMultiAxisQuantization(ffi.Struct):
         ffi.Field(
             "quantized_dimensions",
             ffi.Ptr[api.TfLiteIntArray],
-            freed=True,
+            frees=True,
             doc="TfLiteIntArray* quantized_dimensions\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
     )
@@ -524,13 +529,13 @@ class TfLiteDimensionMetadata(ffi.Struct):
         ffi.Field(
             "array_segments",
             ffi.Ptr[api.TfLiteIntArray],
-            freed=True,
+            frees=True,
             doc="TfLiteIntArray* array_segments\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field(
             "array_indices",
             ffi.Ptr[api.TfLiteIntArray],
-            freed=True,
+            frees=True,
             doc="TfLiteIntArray* array_indices\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
     )
@@ -547,21 +552,24 @@ class TfLiteSparsity(ffi.Struct):
         ffi.Field(
             "traversal_order",
             ffi.Ptr[api.TfLiteIntArray],
-            freed=True,
-            doc="TfLiteIntArray* traversal_order\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
+            frees=True,
+            fleeting=True,
+            doc="TfLiteIntArray* traversal_order\n\nIn a record that C owns, C frees what it points to, so that must come from C. A call that moves what it points to closes what was read from it.",
         ),
         ffi.Field(
             "block_map",
             ffi.Ptr[api.TfLiteIntArray],
-            freed=True,
-            doc="TfLiteIntArray* block_map\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
+            frees=True,
+            fleeting=True,
+            doc="TfLiteIntArray* block_map\n\nIn a record that C owns, C frees what it points to, so that must come from C. A call that moves what it points to closes what was read from it.",
         ),
         ffi.Field(
             "dim_metadata",
             ffi.Ptr[api.TfLiteDimensionMetadata],
             length="dim_metadata_size",
-            freed=True,
-            doc="TfLiteDimensionMetadata* dim_metadata\n\nIt has `dim_metadata_size` elements. In a record that C owns, C frees what it points to, so that must come from C.",
+            frees=True,
+            fleeting=True,
+            doc="TfLiteDimensionMetadata* dim_metadata\n\nIt has `dim_metadata_size` elements. In a record that C owns, C frees what it points to, so that must come from C. A call that moves what it points to closes what was read from it.",
         ),
         ffi.Field("dim_metadata_size", ffi.c_int, doc="int dim_metadata_size"),
     )
@@ -601,8 +609,9 @@ class TfLiteAllocator(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("data", nullable=True, extent="opaque"),
+            ffi.Use("data", extent="opaque", nullable=True),
             ffi.Use("return", extent="opaque"),
+            member="TfLiteAllocator.allocate",
         )
         def call(
             self,
@@ -621,9 +630,10 @@ class TfLiteAllocator(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("data", nullable=True, extent="opaque"),
-            ffi.Use("ptr", nullable=True, extent="opaque"),
+            ffi.Use("data", extent="opaque", nullable=True),
+            ffi.Use("ptr", extent="opaque", nullable=True),
             ffi.Use("return", extent="opaque"),
+            member="TfLiteAllocator.reallocate",
         )
         def call(
             self,
@@ -644,8 +654,9 @@ class TfLiteAllocator(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("data", nullable=True, extent="opaque"),
-            ffi.Use("ptr", nullable=True, extent="opaque"),
+            ffi.Use("data", extent="opaque", nullable=True),
+            ffi.Use("ptr", extent="opaque", nullable=True),
+            member="TfLiteAllocator.deallocate",
         )
         def call(
             self,
@@ -692,14 +703,17 @@ class TfLiteTensor(ffi.Struct):
             api.TfLitePtrUnion,
             length="bytes",
             in_bytes=True,
-            freed=("allocation_type", (4, 5)),
-            doc="TfLitePtrUnion data\n\nIt has `bytes` bytes. In a record that C owns, C frees what it points to, so that must come from C. That needs `allocation_type to be kTfLiteDynamic or kTfLitePersistentRo`.",
+            frees=True,
+            fleeting=True,
+            only_if=("allocation_type", (4, 5)),
+            doc="TfLitePtrUnion data\n\nIt has `bytes` bytes. In a record that C owns, C frees what it points to, so that must come from C. That needs `allocation_type to be kTfLiteDynamic or kTfLitePersistentRo`. A call that moves what it points to closes what was read from it.",
         ),
         ffi.Field(
             "dims",
             ffi.Ptr[api.TfLiteIntArray],
-            freed=True,
-            doc="TfLiteIntArray* dims\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
+            frees=True,
+            fleeting=True,
+            doc="TfLiteIntArray* dims\n\nIn a record that C owns, C frees what it points to, so that must come from C. A call that moves what it points to closes what was read from it.",
         ),
         ffi.Field(
             "params",
@@ -725,20 +739,23 @@ class TfLiteTensor(ffi.Struct):
         ffi.Field(
             "quantization",
             api.TfLiteQuantization,
-            freed=True,
-            doc="TfLiteQuantization quantization\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
+            frees=True,
+            fleeting=True,
+            doc="TfLiteQuantization quantization\n\nIn a record that C owns, C frees what it points to, so that must come from C. A call that moves what it points to closes what was read from it.",
         ),
         ffi.Field(
             "sparsity",
             ffi.Ptr[api.TfLiteSparsity],
-            freed=True,
-            doc="TfLiteSparsity* sparsity\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
+            frees=True,
+            fleeting=True,
+            doc="TfLiteSparsity* sparsity\n\nIn a record that C owns, C frees what it points to, so that must come from C. A call that moves what it points to closes what was read from it.",
         ),
         ffi.Field(
             "dims_signature",
             ffi.ConstPtr[api.TfLiteIntArray],
-            freed=True,
-            doc="const TfLiteIntArray* dims_signature\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
+            frees=True,
+            fleeting=True,
+            doc="const TfLiteIntArray* dims_signature\n\nIn a record that C owns, C frees what it points to, so that must come from C. A call that moves what it points to closes what was read from it.",
         ),
     )
 
@@ -754,32 +771,32 @@ class TfLiteNode(ffi.Struct):
         ffi.Field(
             "inputs",
             ffi.Ptr[api.TfLiteIntArray],
-            freed=True,
+            frees=True,
             doc="TfLiteIntArray* inputs\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field(
             "outputs",
             ffi.Ptr[api.TfLiteIntArray],
-            freed=True,
+            frees=True,
             doc="TfLiteIntArray* outputs\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field(
             "intermediates",
             ffi.Ptr[api.TfLiteIntArray],
-            freed=True,
+            frees=True,
             doc="TfLiteIntArray* intermediates\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field(
             "temporaries",
             ffi.Ptr[api.TfLiteIntArray],
-            freed=True,
+            frees=True,
             doc="TfLiteIntArray* temporaries\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field("user_data", ffi.Ptr[ffi.void], doc="void* user_data"),
         ffi.Field(
             "builtin_data",
             ffi.Ptr[ffi.void],
-            freed=True,
+            frees=True,
             doc="void* builtin_data\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
         ),
         ffi.Field(
@@ -901,9 +918,10 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
-                ffi.Use("execution_plan", direction="out", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
+                ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
                 error=1,
+                member="TfLiteContext.GetExecutionPlan",
             )
             def call(
                 self,
@@ -915,7 +933,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class ResizeTensor_TfLiteContext_TfLiteTensor_TfLiteIntArray(ffi.FunctionPointer):
             """``TfLiteStatus (*ResizeTensor)(struct TfLiteContext*, TfLiteTensor* tensor, TfLiteIntArray* new_size)``
 
-            C frees what `tensor` has in `dims`, `data`, so that must come from C.
+            C frees what `tensor` has in `dims`, `data`, so that must come from C, and its views are closed.
             C takes `new_size` over, so it is closed.
             Must not be None: `arg0`, `tensor`, `new_size`.
 
@@ -923,10 +941,11 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("tensor", nullable=False, extent="one", freed_fields=("dims", "data")),
-                ffi.Use("new_size", nullable=False, extent="one", taken=True),
+                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("tensor", extent="one", frees_fields=("dims", "data"), nullable=False),
+                ffi.Use("new_size", extent="one", nullable=False, takes=True),
                 error=1,
+                member="TfLiteContext.ResizeTensor",
             )
             def call(
                 self,
@@ -946,8 +965,9 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("msg", nullable=False, is_format=True),
+                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("msg", nullable=False, printf=True),
+                member="TfLiteContext.ReportError",
             )
             def call(
                 self,
@@ -968,9 +988,10 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("first_new_tensor_index", direction="out", nullable=True, extent="one"),
+                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("first_new_tensor_index", direction="out", extent="one", nullable=True),
                 error=1,
+                member="TfLiteContext.AddTensors",
             )
             def call(
                 self,
@@ -992,10 +1013,11 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("node", direction="out", nullable=True, extent="one"),
-                ffi.Use("registration", direction="out", nullable=True, extent="one"),
+                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("node", direction="out", extent="one", nullable=True),
+                ffi.Use("registration", direction="out", extent="one", nullable=True),
                 error=1,
+                member="TfLiteContext.GetNodeAndRegistration",
             )
             def call(
                 self,
@@ -1009,7 +1031,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class ReplaceNodeSubsetsWithDelegateKernels_TfLiteContext_TfLiteRegistration_TfLiteIntArray_TfLiteDelegate(ffi.FunctionPointer):
             """``TfLiteStatus (*ReplaceNodeSubsetsWithDelegateKernels)(struct TfLiteContext*, struct TfLiteRegistration registration, const TfLiteIntArray* nodes_to_replace, struct TfLiteDelegate* delegate)``
 
-            C frees what `registration` has in `registration_external`, so that must come from C.
+            C frees what `registration` has in `registration_external`, so that must come from C, and its views are closed.
             That needs `delegate.Prepare to be 0`.
             What `registration` borrows stays alive as long as `delegate`.
             `delegate` is used only during the call.
@@ -1020,11 +1042,12 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("registration", freed_fields=("registration_external",), only_if=ffi.Count("delegate", fields=("Prepare",), among=(0,)), copied_by=("delegate",)),
-                ffi.Use("nodes_to_replace", nullable=False, extent="one"),
-                ffi.Use("delegate", nullable=True, extent="one", during_call=True),
+                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("registration", frees_fields=("registration_external",), only_if=ffi.Count("delegate", fields=("Prepare",), among=(0,))),
+                ffi.Use("nodes_to_replace", extent="one", nullable=False),
+                ffi.Use("delegate", copies=("registration",), during_call=True, extent="one", nullable=True),
                 error=1,
+                member="TfLiteContext.ReplaceNodeSubsetsWithDelegateKernels",
             )
             def call(
                 self,
@@ -1045,8 +1068,9 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("arg0", extent="one", nullable=False),
                 ffi.Use("return", static=True),
+                member="TfLiteContext.GetExternalContext",
             )
             def call(
                 self,
@@ -1066,8 +1090,9 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("arg2", nullable=True, extent="one", kept_by=("arg0",)),
+                ffi.Use("arg0", extent="one", keeps=("arg2",), nullable=False),
+                ffi.Use("arg2", extent="one", nullable=True),
+                member="TfLiteContext.SetExternalContext",
             )
             def call(
                 self,
@@ -1086,8 +1111,9 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("ctx", extent="one", nullable=False),
                 ffi.Use("return", extent="opaque"),
+                member="TfLiteContext.AllocatePersistentBuffer",
             )
             def call(
                 self,
@@ -1106,10 +1132,11 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("ctx", nullable=False, extent="one"),
-                ffi.Use("ptr", direction="out", nullable=False, extent="one"),
+                ffi.Use("ctx", extent="one", nullable=False),
+                ffi.Use("ptr", direction="out", extent="one", nullable=False),
                 ffi.Use("*ptr", extent="opaque"),
                 error=1,
+                member="TfLiteContext.AllocateBufferForEval",
             )
             def call(
                 self,
@@ -1129,9 +1156,10 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("ctx", nullable=False, extent="one"),
-                ffi.Use("buffer_idx", direction="out", nullable=False, extent="one"),
+                ffi.Use("ctx", extent="one", nullable=False),
+                ffi.Use("buffer_idx", direction="out", extent="one", nullable=False),
                 error=1,
+                member="TfLiteContext.RequestScratchBufferInArena",
             )
             def call(
                 self,
@@ -1150,8 +1178,9 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("ctx", extent="one", nullable=False),
                 ffi.Use("return", extent="opaque"),
+                member="TfLiteContext.GetScratchBuffer",
             )
             def call(
                 self,
@@ -1164,16 +1193,18 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """``TfLiteStatus (*ResizeTensorExplicit)(struct TfLiteContext* ctx, TfLiteTensor* tensor, int dims, const int* shape)``
 
             `shape` must have `dims` elements.
-            Must not be None: `ctx`, `tensor`, `shape`.
+            `shape` may be None only if `dims` is 0.
+            Must not be None: `ctx`, `tensor`.
 
             From tflite/core/c/common.h.
             """
 
             @package.callback(
-                ffi.Use("ctx", nullable=False, extent="one"),
-                ffi.Use("tensor", nullable=False, extent="one"),
-                ffi.Use("shape", nullable=False, extent=ffi.Count("dims")),
+                ffi.Use("ctx", extent="one", nullable=False),
+                ffi.Use("tensor", extent="one", nullable=False),
+                ffi.Use("shape", extent=ffi.Count("dims"), nullable=False),
                 error=1,
+                member="TfLiteContext.ResizeTensorExplicit",
             )
             def call(
                 self,
@@ -1196,12 +1227,13 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
-                ffi.Use("nodes_to_replace", nullable=False, extent="one"),
-                ffi.Use("partition_params_array", direction="out", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
+                ffi.Use("nodes_to_replace", extent="one", nullable=False),
+                ffi.Use("partition_params_array", direction="out", extent="one", nullable=False),
                 ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions")),
-                ffi.Use("num_partitions", direction="out", nullable=False, extent="one"),
+                ffi.Use("num_partitions", direction="out", extent="one", nullable=False),
                 error=1,
+                member="TfLiteContext.PreviewDelegatePartitioning",
             )
             def call(
                 self,
@@ -1222,8 +1254,9 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
                 ffi.Use("return", static=True),
+                member="TfLiteContext.GetTensor",
             )
             def call(
                 self,
@@ -1242,8 +1275,9 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
                 ffi.Use("return", static=True),
+                member="TfLiteContext.GetEvalTensor",
             )
             def call(
                 self,
@@ -1265,12 +1299,13 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
                 ffi.Use("name", nullable=False),
-                ffi.Use("ptr", direction="out", nullable=True, extent="one"),
+                ffi.Use("ptr", direction="out", extent="one", nullable=True),
                 ffi.Use("*ptr", extent=ffi.Count("bytes"), view_of="context"),
-                ffi.Use("bytes", direction="out", nullable=True, extent="one"),
+                ffi.Use("bytes", direction="out", extent="one", nullable=True),
                 error=1,
+                member="TfLiteContext.GetModelMetadata",
             )
             def call(
                 self,
@@ -1291,9 +1326,10 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
-                ffi.Use("acquired_context", direction="out", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
+                ffi.Use("acquired_context", direction="out", extent="one", nullable=False),
                 error=1,
+                member="TfLiteContext.AcquireSubgraphContext",
             )
             def call(
                 self,
@@ -1311,7 +1347,11 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             From tflite/core/c/common.h.
             """
 
-            @package.callback(ffi.Use("context", nullable=False, extent="one"), error=1)
+            @package.callback(
+                ffi.Use("context", extent="one", nullable=False),
+                error=1,
+                member="TfLiteContext.ReleaseSubgraphContext",
+            )
             def call(
                 self,
                 context: ffi.Ptr[api.TfLiteContext],
@@ -1454,9 +1494,10 @@ else:
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
-                ffi.Use("execution_plan", direction="out", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
+                ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
                 error=1,
+                member="TfLiteContext.GetExecutionPlan",
             )
             def call(
                 self,
@@ -1468,7 +1509,7 @@ else:
         class ResizeTensor_TfLiteContext_TfLiteTensor_TfLiteIntArray(ffi.FunctionPointer):
             """``TfLiteStatus (*ResizeTensor)(struct TfLiteContext*, TfLiteTensor* tensor, TfLiteIntArray* new_size)``
 
-            C frees what `tensor` has in `dims`, `data`, so that must come from C.
+            C frees what `tensor` has in `dims`, `data`, so that must come from C, and its views are closed.
             C takes `new_size` over, so it is closed.
             Must not be None: `arg0`, `tensor`, `new_size`.
 
@@ -1476,10 +1517,11 @@ else:
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("tensor", nullable=False, extent="one", freed_fields=("dims", "data")),
-                ffi.Use("new_size", nullable=False, extent="one", taken=True),
+                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("tensor", extent="one", frees_fields=("dims", "data"), nullable=False),
+                ffi.Use("new_size", extent="one", nullable=False, takes=True),
                 error=1,
+                member="TfLiteContext.ResizeTensor",
             )
             def call(
                 self,
@@ -1499,8 +1541,9 @@ else:
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("msg", nullable=False, is_format=True),
+                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("msg", nullable=False, printf=True),
+                member="TfLiteContext.ReportError",
             )
             def call(
                 self,
@@ -1521,9 +1564,10 @@ else:
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("first_new_tensor_index", direction="out", nullable=True, extent="one"),
+                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("first_new_tensor_index", direction="out", extent="one", nullable=True),
                 error=1,
+                member="TfLiteContext.AddTensors",
             )
             def call(
                 self,
@@ -1545,10 +1589,11 @@ else:
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("node", direction="out", nullable=True, extent="one"),
-                ffi.Use("registration", direction="out", nullable=True, extent="one"),
+                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("node", direction="out", extent="one", nullable=True),
+                ffi.Use("registration", direction="out", extent="one", nullable=True),
                 error=1,
+                member="TfLiteContext.GetNodeAndRegistration",
             )
             def call(
                 self,
@@ -1562,7 +1607,7 @@ else:
         class ReplaceNodeSubsetsWithDelegateKernels_TfLiteContext_TfLiteRegistration_TfLiteIntArray_TfLiteDelegate(ffi.FunctionPointer):
             """``TfLiteStatus (*ReplaceNodeSubsetsWithDelegateKernels)(struct TfLiteContext*, struct TfLiteRegistration registration, const TfLiteIntArray* nodes_to_replace, struct TfLiteDelegate* delegate)``
 
-            C frees what `registration` has in `registration_external`, so that must come from C.
+            C frees what `registration` has in `registration_external`, so that must come from C, and its views are closed.
             That needs `delegate.Prepare to be 0`.
             What `registration` borrows stays alive as long as `delegate`.
             `delegate` is used only during the call.
@@ -1573,11 +1618,12 @@ else:
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("registration", freed_fields=("registration_external",), only_if=ffi.Count("delegate", fields=("Prepare",), among=(0,)), copied_by=("delegate",)),
-                ffi.Use("nodes_to_replace", nullable=False, extent="one"),
-                ffi.Use("delegate", nullable=True, extent="one", during_call=True),
+                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("registration", frees_fields=("registration_external",), only_if=ffi.Count("delegate", fields=("Prepare",), among=(0,))),
+                ffi.Use("nodes_to_replace", extent="one", nullable=False),
+                ffi.Use("delegate", copies=("registration",), during_call=True, extent="one", nullable=True),
                 error=1,
+                member="TfLiteContext.ReplaceNodeSubsetsWithDelegateKernels",
             )
             def call(
                 self,
@@ -1598,8 +1644,9 @@ else:
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
+                ffi.Use("arg0", extent="one", nullable=False),
                 ffi.Use("return", static=True),
+                member="TfLiteContext.GetExternalContext",
             )
             def call(
                 self,
@@ -1619,8 +1666,9 @@ else:
             """
 
             @package.callback(
-                ffi.Use("arg0", nullable=False, extent="one"),
-                ffi.Use("arg2", nullable=True, extent="one", kept_by=("arg0",)),
+                ffi.Use("arg0", extent="one", keeps=("arg2",), nullable=False),
+                ffi.Use("arg2", extent="one", nullable=True),
+                member="TfLiteContext.SetExternalContext",
             )
             def call(
                 self,
@@ -1639,8 +1687,9 @@ else:
             """
 
             @package.callback(
-                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("ctx", extent="one", nullable=False),
                 ffi.Use("return", extent="opaque"),
+                member="TfLiteContext.AllocatePersistentBuffer",
             )
             def call(
                 self,
@@ -1659,10 +1708,11 @@ else:
             """
 
             @package.callback(
-                ffi.Use("ctx", nullable=False, extent="one"),
-                ffi.Use("ptr", direction="out", nullable=False, extent="one"),
+                ffi.Use("ctx", extent="one", nullable=False),
+                ffi.Use("ptr", direction="out", extent="one", nullable=False),
                 ffi.Use("*ptr", extent="opaque"),
                 error=1,
+                member="TfLiteContext.AllocateBufferForEval",
             )
             def call(
                 self,
@@ -1682,9 +1732,10 @@ else:
             """
 
             @package.callback(
-                ffi.Use("ctx", nullable=False, extent="one"),
-                ffi.Use("buffer_idx", direction="out", nullable=False, extent="one"),
+                ffi.Use("ctx", extent="one", nullable=False),
+                ffi.Use("buffer_idx", direction="out", extent="one", nullable=False),
                 error=1,
+                member="TfLiteContext.RequestScratchBufferInArena",
             )
             def call(
                 self,
@@ -1703,8 +1754,9 @@ else:
             """
 
             @package.callback(
-                ffi.Use("ctx", nullable=False, extent="one"),
+                ffi.Use("ctx", extent="one", nullable=False),
                 ffi.Use("return", extent="opaque"),
+                member="TfLiteContext.GetScratchBuffer",
             )
             def call(
                 self,
@@ -1717,16 +1769,18 @@ else:
             """``TfLiteStatus (*ResizeTensorExplicit)(struct TfLiteContext* ctx, TfLiteTensor* tensor, int dims, const int* shape)``
 
             `shape` must have `dims` elements.
-            Must not be None: `ctx`, `tensor`, `shape`.
+            `shape` may be None only if `dims` is 0.
+            Must not be None: `ctx`, `tensor`.
 
             From tflite/core/c/common.h.
             """
 
             @package.callback(
-                ffi.Use("ctx", nullable=False, extent="one"),
-                ffi.Use("tensor", nullable=False, extent="one"),
-                ffi.Use("shape", nullable=False, extent=ffi.Count("dims")),
+                ffi.Use("ctx", extent="one", nullable=False),
+                ffi.Use("tensor", extent="one", nullable=False),
+                ffi.Use("shape", extent=ffi.Count("dims"), nullable=False),
                 error=1,
+                member="TfLiteContext.ResizeTensorExplicit",
             )
             def call(
                 self,
@@ -1749,12 +1803,13 @@ else:
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
-                ffi.Use("nodes_to_replace", nullable=False, extent="one"),
-                ffi.Use("partition_params_array", direction="out", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
+                ffi.Use("nodes_to_replace", extent="one", nullable=False),
+                ffi.Use("partition_params_array", direction="out", extent="one", nullable=False),
                 ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions")),
-                ffi.Use("num_partitions", direction="out", nullable=False, extent="one"),
+                ffi.Use("num_partitions", direction="out", extent="one", nullable=False),
                 error=1,
+                member="TfLiteContext.PreviewDelegatePartitioning",
             )
             def call(
                 self,
@@ -1775,8 +1830,9 @@ else:
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
                 ffi.Use("return", static=True),
+                member="TfLiteContext.GetTensor",
             )
             def call(
                 self,
@@ -1795,8 +1851,9 @@ else:
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
                 ffi.Use("return", static=True),
+                member="TfLiteContext.GetEvalTensor",
             )
             def call(
                 self,
@@ -1818,12 +1875,13 @@ else:
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
                 ffi.Use("name", nullable=False),
-                ffi.Use("ptr", direction="out", nullable=True, extent="one"),
+                ffi.Use("ptr", direction="out", extent="one", nullable=True),
                 ffi.Use("*ptr", extent=ffi.Count("bytes"), view_of="context"),
-                ffi.Use("bytes", direction="out", nullable=True, extent="one"),
+                ffi.Use("bytes", direction="out", extent="one", nullable=True),
                 error=1,
+                member="TfLiteContext.GetModelMetadata",
             )
             def call(
                 self,
@@ -1844,9 +1902,10 @@ else:
             """
 
             @package.callback(
-                ffi.Use("context", nullable=False, extent="one"),
-                ffi.Use("acquired_context", direction="out", nullable=False, extent="one"),
+                ffi.Use("context", extent="one", nullable=False),
+                ffi.Use("acquired_context", direction="out", extent="one", nullable=False),
                 error=1,
+                member="TfLiteContext.AcquireSubgraphContext",
             )
             def call(
                 self,
@@ -1864,7 +1923,11 @@ else:
             From tflite/core/c/common.h.
             """
 
-            @package.callback(ffi.Use("context", nullable=False, extent="one"), error=1)
+            @package.callback(
+                ffi.Use("context", extent="one", nullable=False),
+                error=1,
+                member="TfLiteContext.ReleaseSubgraphContext",
+            )
             def call(
                 self,
                 context: ffi.Ptr[api.TfLiteContext],
@@ -1880,7 +1943,10 @@ else:
             From tflite/core/c/common.h.
             """
 
-            @package.callback(ffi.Use("return", frees_with="TfLiteIntArrayFree"))
+            @package.callback(
+                ffi.Use("return", frees_with="TfLiteIntArrayFree"),
+                member="TfLiteContext.TfLiteIntArrayCreate",
+            )
             def call(
                 self,
                 size: ffi.c_int,
@@ -1896,7 +1962,10 @@ else:
             From tflite/core/c/common.h.
             """
 
-            @package.callback(ffi.Use("a", nullable=True, extent="one", taken=True))
+            @package.callback(
+                ffi.Use("a", extent="one", nullable=True, takes=True),
+                member="TfLiteContext.TfLiteIntArrayFree",
+            )
             def call(
                 self,
                 a: ffi.Ptr[api.TfLiteIntArray],
@@ -2043,16 +2112,18 @@ class TfLiteRegistration(ffi.Struct):
         """``void* (*init)(TfLiteContext* context, const char* buffer, size_t length)``
 
         `buffer` must have `length` elements.
-        Must not be None: `context`, `buffer`.
+        `buffer` may be None only if `length` is 0.
+        Must not be None: `context`.
 
         From tflite/core/c/common.h.
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("buffer", nullable=False, extent=ffi.Count("length")),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("buffer", extent=ffi.Count("length"), nullable=False),
             ffi.Use("return", extent="opaque"),
             error="TfLiteKernelInitFailed",
+            member="TfLiteRegistration.init",
         )
         def call(
             self,
@@ -2072,8 +2143,9 @@ class TfLiteRegistration(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("buffer", nullable=True, extent="opaque"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("buffer", extent="opaque", nullable=True),
+            member="TfLiteRegistration.free",
         )
         def call(
             self,
@@ -2091,9 +2163,10 @@ class TfLiteRegistration(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("node", extent="one", nullable=False),
             error=1,
+            member="TfLiteRegistration.prepare",
         )
         def call(
             self,
@@ -2111,9 +2184,10 @@ class TfLiteRegistration(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("node", extent="one", nullable=False),
             error=1,
+            member="TfLiteRegistration.invoke",
         )
         def call(
             self,
@@ -2131,8 +2205,9 @@ class TfLiteRegistration(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("node", extent="one", nullable=False),
+            member="TfLiteRegistration.profiling_string",
         )
         def call(
             self,
@@ -2151,9 +2226,10 @@ class TfLiteRegistration(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("node", extent="one", nullable=False),
             ffi.Use("return", static=True),
+            member="TfLiteRegistration.async_kernel",
         )
         def call(
             self,
@@ -2196,7 +2272,8 @@ class TfLiteRegistration(ffi.Struct):
         ffi.Field(
             "registration_external",
             ffi.Ptr[api.TfLiteOperator],
-            doc="TfLiteOperator* registration_external",
+            fleeting=True,
+            doc="TfLiteOperator* registration_external\n\nA call that moves what it points to closes what was read from it.",
         ),
         ffi.Field(
             "async_kernel",
@@ -2217,16 +2294,18 @@ class TfLiteRegistration_V3(ffi.Struct):
         """``void* (*init)(TfLiteContext* context, const char* buffer, size_t length)``
 
         `buffer` must have `length` elements.
-        Must not be None: `context`, `buffer`.
+        `buffer` may be None only if `length` is 0.
+        Must not be None: `context`.
 
         From tflite/core/c/common.h.
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("buffer", nullable=False, extent=ffi.Count("length")),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("buffer", extent=ffi.Count("length"), nullable=False),
             ffi.Use("return", extent="opaque"),
             error="TfLiteKernelInitFailed",
+            member="TfLiteRegistration_V3.init",
         )
         def call(
             self,
@@ -2246,8 +2325,9 @@ class TfLiteRegistration_V3(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("buffer", nullable=True, extent="opaque"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("buffer", extent="opaque", nullable=True),
+            member="TfLiteRegistration_V3.free",
         )
         def call(
             self,
@@ -2265,9 +2345,10 @@ class TfLiteRegistration_V3(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("node", extent="one", nullable=False),
             error=1,
+            member="TfLiteRegistration_V3.prepare",
         )
         def call(
             self,
@@ -2285,9 +2366,10 @@ class TfLiteRegistration_V3(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("node", extent="one", nullable=False),
             error=1,
+            member="TfLiteRegistration_V3.invoke",
         )
         def call(
             self,
@@ -2305,8 +2387,9 @@ class TfLiteRegistration_V3(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("node", extent="one", nullable=False),
+            member="TfLiteRegistration_V3.profiling_string",
         )
         def call(
             self,
@@ -2325,9 +2408,10 @@ class TfLiteRegistration_V3(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("node", extent="one", nullable=False),
             ffi.Use("return", static=True),
+            member="TfLiteRegistration_V3.async_kernel",
         )
         def call(
             self,
@@ -2390,16 +2474,18 @@ class TfLiteRegistration_V2(ffi.Struct):
         """``void* (*init)(TfLiteContext* context, const char* buffer, size_t length)``
 
         `buffer` must have `length` elements.
-        Must not be None: `context`, `buffer`.
+        `buffer` may be None only if `length` is 0.
+        Must not be None: `context`.
 
         From tflite/core/c/common.h.
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("buffer", nullable=False, extent=ffi.Count("length")),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("buffer", extent=ffi.Count("length"), nullable=False),
             ffi.Use("return", extent="opaque"),
             error="TfLiteKernelInitFailed",
+            member="TfLiteRegistration_V2.init",
         )
         def call(
             self,
@@ -2419,8 +2505,9 @@ class TfLiteRegistration_V2(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("buffer", nullable=True, extent="opaque"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("buffer", extent="opaque", nullable=True),
+            member="TfLiteRegistration_V2.free",
         )
         def call(
             self,
@@ -2438,9 +2525,10 @@ class TfLiteRegistration_V2(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("node", extent="one", nullable=False),
             error=1,
+            member="TfLiteRegistration_V2.prepare",
         )
         def call(
             self,
@@ -2458,9 +2546,10 @@ class TfLiteRegistration_V2(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("node", extent="one", nullable=False),
             error=1,
+            member="TfLiteRegistration_V2.invoke",
         )
         def call(
             self,
@@ -2478,8 +2567,9 @@ class TfLiteRegistration_V2(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("node", extent="one", nullable=False),
+            member="TfLiteRegistration_V2.profiling_string",
         )
         def call(
             self,
@@ -2537,16 +2627,18 @@ class TfLiteRegistration_V1(ffi.Struct):
         """``void* (*init)(TfLiteContext* context, const char* buffer, size_t length)``
 
         `buffer` must have `length` elements.
-        Must not be None: `context`, `buffer`.
+        `buffer` may be None only if `length` is 0.
+        Must not be None: `context`.
 
         From tflite/core/c/common.h.
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("buffer", nullable=False, extent=ffi.Count("length")),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("buffer", extent=ffi.Count("length"), nullable=False),
             ffi.Use("return", extent="opaque"),
             error="TfLiteKernelInitFailed",
+            member="TfLiteRegistration_V1.init",
         )
         def call(
             self,
@@ -2566,8 +2658,9 @@ class TfLiteRegistration_V1(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("buffer", nullable=True, extent="opaque"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("buffer", extent="opaque", nullable=True),
+            member="TfLiteRegistration_V1.free",
         )
         def call(
             self,
@@ -2585,9 +2678,10 @@ class TfLiteRegistration_V1(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("node", extent="one", nullable=False),
             error=1,
+            member="TfLiteRegistration_V1.prepare",
         )
         def call(
             self,
@@ -2605,9 +2699,10 @@ class TfLiteRegistration_V1(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("node", extent="one", nullable=False),
             error=1,
+            member="TfLiteRegistration_V1.invoke",
         )
         def call(
             self,
@@ -2625,8 +2720,9 @@ class TfLiteRegistration_V1(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("node", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("node", extent="one", nullable=False),
+            member="TfLiteRegistration_V1.profiling_string",
         )
         def call(
             self,
@@ -2685,9 +2781,10 @@ class TfLiteDelegate(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("delegate", nullable=True, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("delegate", extent="one", nullable=True),
             error=1,
+            member="TfLiteDelegate.Prepare",
         )
         def call(
             self,
@@ -2706,10 +2803,11 @@ class TfLiteDelegate(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("delegate", nullable=True, extent="one"),
-            ffi.Use("tensor", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("delegate", extent="one", nullable=True),
+            ffi.Use("tensor", extent="one", nullable=False),
             error=1,
+            member="TfLiteDelegate.CopyFromBufferHandle",
         )
         def call(
             self,
@@ -2730,10 +2828,11 @@ class TfLiteDelegate(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("delegate", nullable=True, extent="one"),
-            ffi.Use("tensor", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("delegate", extent="one", nullable=True),
+            ffi.Use("tensor", extent="one", nullable=False),
             error=1,
+            member="TfLiteDelegate.CopyToBufferHandle",
         )
         def call(
             self,
@@ -2755,9 +2854,10 @@ class TfLiteDelegate(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("context", nullable=False, extent="one"),
-            ffi.Use("delegate", nullable=True, extent="one"),
-            ffi.Use("handle", direction="both", nullable=False, extent="one"),
+            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("delegate", extent="one", nullable=True),
+            ffi.Use("handle", direction="in_out", extent="one", nullable=False),
+            member="TfLiteDelegate.FreeBufferHandle",
         )
         def call(
             self,
@@ -2819,8 +2919,9 @@ class TfLiteOpaqueDelegateBuilder(ffi.Struct):
         @package.callback(
             ffi.Use("context", nullable=False),
             ffi.Use("delegate", nullable=True),
-            ffi.Use("data", nullable=True, extent="opaque"),
+            ffi.Use("data", extent="opaque", nullable=True),
             error=1,
+            member="TfLiteOpaqueDelegateBuilder.Prepare",
         )
         def call(
             self,
@@ -2842,9 +2943,10 @@ class TfLiteOpaqueDelegateBuilder(ffi.Struct):
         @package.callback(
             ffi.Use("context", nullable=False),
             ffi.Use("delegate", nullable=True),
-            ffi.Use("data", nullable=True, extent="opaque"),
+            ffi.Use("data", extent="opaque", nullable=True),
             ffi.Use("tensor", nullable=False),
             error=1,
+            member="TfLiteOpaqueDelegateBuilder.CopyFromBufferHandle",
         )
         def call(
             self,
@@ -2868,9 +2970,10 @@ class TfLiteOpaqueDelegateBuilder(ffi.Struct):
         @package.callback(
             ffi.Use("context", nullable=False),
             ffi.Use("delegate", nullable=True),
-            ffi.Use("data", nullable=True, extent="opaque"),
+            ffi.Use("data", extent="opaque", nullable=True),
             ffi.Use("tensor", nullable=False),
             error=1,
+            member="TfLiteOpaqueDelegateBuilder.CopyToBufferHandle",
         )
         def call(
             self,
@@ -2895,8 +2998,9 @@ class TfLiteOpaqueDelegateBuilder(ffi.Struct):
         @package.callback(
             ffi.Use("context", nullable=False),
             ffi.Use("delegate", nullable=True),
-            ffi.Use("data", nullable=True, extent="opaque"),
-            ffi.Use("handle", direction="both", nullable=False, extent="one"),
+            ffi.Use("data", extent="opaque", nullable=True),
+            ffi.Use("handle", direction="in_out", extent="one", nullable=False),
+            member="TfLiteOpaqueDelegateBuilder.FreeBufferHandle",
         )
         def call(
             self,
@@ -2965,8 +3069,8 @@ def TfLiteIntArrayCreate(
 
 
 @package.declare(
-    ffi.Use("a", nullable=True, extent="one"),
-    ffi.Use("b", nullable=True, extent="one"),
+    ffi.Use("a", extent="one", nullable=True),
+    ffi.Use("b", extent="one", nullable=True),
 )
 def TfLiteIntArrayEqual(
     a: ffi.ConstPtr[api.TfLiteIntArray],
@@ -2983,8 +3087,8 @@ def TfLiteIntArrayEqual(
 
 
 @package.declare(
-    ffi.Use("a", nullable=True, extent="one"),
-    ffi.Use("b_data", nullable=False, extent=ffi.Count("b_size")),
+    ffi.Use("a", extent="one", nullable=True),
+    ffi.Use("b_data", extent=ffi.Count("b_size"), nullable=False),
 )
 def TfLiteIntArrayEqualsArray(
     a: ffi.ConstPtr[api.TfLiteIntArray],
@@ -2995,8 +3099,8 @@ def TfLiteIntArrayEqualsArray(
     """``int TfLiteIntArrayEqualsArray(const TfLiteIntArray* a, int b_size, const int b_data[])``
 
     `b_data` must have `b_size` elements.
+    `b_data` may be None only if `b_size` is 0.
     May be None: `a`.
-    Must not be None: `b_data`.
 
     From tflite/core/c/common.h.
     """
@@ -3004,7 +3108,7 @@ def TfLiteIntArrayEqualsArray(
 
 
 @package.declare(
-    ffi.Use("src", nullable=True, extent="one"),
+    ffi.Use("src", extent="one", nullable=True),
     ffi.Use("return", frees_with="TfLiteIntArrayFree"),
 )
 def TfLiteIntArrayCopy(
@@ -3021,7 +3125,7 @@ def TfLiteIntArrayCopy(
     return calls["TfLiteIntArrayCopy"](src)
 
 
-@package.declare(ffi.Use("a", nullable=True, extent="one", freed=True))
+@package.declare(ffi.Use("a", deletes=True, extent="one", nullable=True))
 def TfLiteIntArrayFree(
     a: ffi.Ptr[api.TfLiteIntArray],
     /,
@@ -3063,7 +3167,7 @@ def TfLiteFloatArrayCreate(
 
 
 @package.declare(
-    ffi.Use("src", nullable=True, extent="one"),
+    ffi.Use("src", extent="one", nullable=True),
     ffi.Use("return", frees_with="TfLiteFloatArrayFree"),
 )
 def TfLiteFloatArrayCopy(
@@ -3080,7 +3184,7 @@ def TfLiteFloatArrayCopy(
     return calls["TfLiteFloatArrayCopy"](src)
 
 
-@package.declare(ffi.Use("a", nullable=True, extent="one", freed=True))
+@package.declare(ffi.Use("a", deletes=True, extent="one", nullable=True))
 def TfLiteFloatArrayFree(
     a: ffi.Ptr[api.TfLiteFloatArray],
     /,
@@ -3108,7 +3212,7 @@ def TfLiteTypeGetName(
 
 
 @package.declare(
-    ffi.Use("t", nullable=True, extent="one", freed_fields=("data",)),
+    ffi.Use("t", extent="one", frees_fields=("data",), nullable=True),
 )
 def TfLiteTensorDataFree(
     t: ffi.Ptr[api.TfLiteTensor],
@@ -3116,7 +3220,7 @@ def TfLiteTensorDataFree(
 ) -> ffi.void:
     """``void TfLiteTensorDataFree(TfLiteTensor* t)``
 
-    C frees what `t` has in `data`, so that must come from C.
+    C frees what `t` has in `data`, so that must come from C, and its views are closed.
     May be None: `t`.
 
     From tflite/core/c/common.h.
@@ -3125,8 +3229,8 @@ def TfLiteTensorDataFree(
 
 
 @package.declare(
-    ffi.Use("t", nullable=True, extent="one", freed_fields=("data",)),
-    ffi.Use("allocator", nullable=True, extent="one"),
+    ffi.Use("t", extent="one", frees_fields=("data",), nullable=True),
+    ffi.Use("allocator", extent="one", nullable=True),
 )
 def TfLiteTensorDataFreeWithAllocator(
     t: ffi.Ptr[api.TfLiteTensor],
@@ -3135,7 +3239,7 @@ def TfLiteTensorDataFreeWithAllocator(
 ) -> ffi.void:
     """``void TfLiteTensorDataFreeWithAllocator(TfLiteTensor* t, TfLiteAllocator* allocator)``
 
-    C frees what `t` has in `data`, so that must come from C.
+    C frees what `t` has in `data`, so that must come from C, and its views are closed.
     May be None: `t`, `allocator`.
 
     From tflite/core/c/common.h.
@@ -3144,8 +3248,7 @@ def TfLiteTensorDataFreeWithAllocator(
 
 
 @package.declare(
-    ffi.Use("quantization", nullable=True, extent="one", freed_fields=("params",)),
-    ffi.Condition("quantization", ffi.Count("quantization", fields=("type",), among=(0,), otherwise=ffi.Count("quantization", fields=("params",))), "quantization.type to be kTfLiteNoQuantization, or quantization.params not to be 0 or NULL"),
+    ffi.Use("quantization", extent="one", frees_fields=("params",), nullable=True, valid_if=(ffi.Count("quantization", fields=("type",), among=(0,), otherwise=ffi.Count("quantization", fields=("params",)), text="quantization.type to be kTfLiteNoQuantization, or quantization.params not to be 0 or NULL"),)),
 )
 def TfLiteQuantizationFree(
     quantization: ffi.Ptr[api.TfLiteQuantization],
@@ -3153,7 +3256,7 @@ def TfLiteQuantizationFree(
 ) -> ffi.void:
     """``void TfLiteQuantizationFree(TfLiteQuantization* quantization)``
 
-    C frees what `quantization` has in `params`, so that must come from C.
+    C frees what `quantization` has in `params`, so that must come from C, and its views are closed.
     For `quantization` to be valid, it needs `quantization.type to be kTfLiteNoQuantization, or quantization.params not to be 0 or NULL`.
     May be None: `quantization`.
 
@@ -3163,7 +3266,7 @@ def TfLiteQuantizationFree(
 
 
 @package.declare(
-    ffi.Use("sparsity", nullable=True, extent="one", taken=True, freed_fields=("traversal_order", "block_map", "dim_metadata")),
+    ffi.Use("sparsity", extent="one", frees_fields=("traversal_order", "block_map", "dim_metadata"), nullable=True, takes=True),
 )
 def TfLiteSparsityFree(
     sparsity: ffi.Ptr[api.TfLiteSparsity],
@@ -3172,7 +3275,7 @@ def TfLiteSparsityFree(
     """``void TfLiteSparsityFree(TfLiteSparsity* sparsity)``
 
     C takes `sparsity` over, so it is closed.
-    C frees what `sparsity` has in `traversal_order`, `block_map`, `dim_metadata`, so that must come from C.
+    C frees what `sparsity` has in `traversal_order`, `block_map`, `dim_metadata`, so that must come from C, and its views are closed.
     May be None: `sparsity`.
 
     From tflite/core/c/common.h.
@@ -3181,8 +3284,7 @@ def TfLiteSparsityFree(
 
 
 @package.declare(
-    ffi.Use("t", nullable=True, extent="one", freed_fields=("data", "dims", "dims_signature", "quantization", "sparsity")),
-    ffi.Condition("t", ffi.Count("t", fields=("quantization", "type"), among=(0,), otherwise=ffi.Count("t", fields=("quantization", "params"))), "t.quantization.type to be kTfLiteNoQuantization, or t.quantization.params not to be 0 or NULL"),
+    ffi.Use("t", extent="one", frees_fields=("data", "dims", "dims_signature", "quantization", "sparsity"), nullable=True, valid_if=(ffi.Count("t", fields=("quantization", "type"), among=(0,), otherwise=ffi.Count("t", fields=("quantization", "params")), text="t.quantization.type to be kTfLiteNoQuantization, or t.quantization.params not to be 0 or NULL"),)),
 )
 def TfLiteTensorFree(
     t: ffi.Ptr[api.TfLiteTensor],
@@ -3190,7 +3292,7 @@ def TfLiteTensorFree(
 ) -> ffi.void:
     """``void TfLiteTensorFree(TfLiteTensor* t)``
 
-    C frees what `t` has in `data`, `dims`, `dims_signature`, `quantization`, `sparsity`, so that must come from C.
+    C frees what `t` has in `data`, `dims`, `dims_signature`, `quantization`, `sparsity`, so that must come from C, and its views are closed.
     For `t` to be valid, it needs `t.quantization.type to be kTfLiteNoQuantization, or t.quantization.params not to be 0 or NULL`.
     May be None: `t`.
 
@@ -3200,11 +3302,11 @@ def TfLiteTensorFree(
 
 
 @package.declare(
-    ffi.Use("name", nullable=True, kept_by=("tensor",)),
-    ffi.Use("dims", nullable=True, extent="one", taken=True),
-    ffi.Use("buffer", direction="both", nullable=True, extent=ffi.Count("size"), adopted=True, only_if=ffi.Count("allocation_type", among=(4, 5)), kept_by=("tensor",)),
-    ffi.Use("allocation", nullable=True, extent="opaque", kept_by=("tensor",)),
-    ffi.Use("tensor", nullable=False, extent="one", freed_fields=("data", "dims", "dims_signature", "quantization", "sparsity")),
+    ffi.Use("name", nullable=True),
+    ffi.Use("dims", extent="one", nullable=True, takes=True),
+    ffi.Use("buffer", adopts=True, direction="in_out", extent=ffi.Count("size"), nullable=True, only_if=ffi.Count("allocation_type", among=(4, 5))),
+    ffi.Use("allocation", extent="opaque", nullable=True),
+    ffi.Use("tensor", extent="one", frees_fields=("data", "dims", "dims_signature", "quantization", "sparsity"), keeps=("name", "buffer", "allocation"), nullable=False),
     replaces=True,
 )
 def TfLiteTensorReset(
@@ -3222,15 +3324,15 @@ def TfLiteTensorReset(
 ) -> ffi.void:
     """``void TfLiteTensorReset(TfLiteType type, const char* name, TfLiteIntArray* dims, TfLiteQuantizationParams quantization, char* buffer, size_t size, TfLiteAllocationType allocation_type, const void* allocation, bool is_variable, TfLiteTensor* tensor)``
 
-    `name` stays alive as long as `tensor`.
     C takes `dims` over, so it is closed.
     C reads and updates `buffer`.
     `buffer` must have `size` elements.
     C frees `buffer` later, so it must come from C.
     That needs `allocation_type to be kTfLiteDynamic or kTfLitePersistentRo`.
+    C frees what `tensor` has in `data`, `dims`, `dims_signature`, `quantization`, `sparsity`, so that must come from C, and its views are closed.
+    `name` stays alive as long as `tensor`.
     `buffer` stays alive as long as `tensor`.
     `allocation` stays alive as long as `tensor`.
-    C frees what `tensor` has in `data`, `dims`, `dims_signature`, `quantization`, `sparsity`, so that must come from C.
     What an earlier call kept is let go.
     May be None: `name`, `dims`, `buffer`, `allocation`.
     Must not be None: `tensor`.
@@ -3252,8 +3354,8 @@ def TfLiteTensorReset(
 
 
 @package.declare(
-    ffi.Use("src", nullable=True, extent="one"),
-    ffi.Use("dst", nullable=True, extent="one", freed_fields=("dims",)),
+    ffi.Use("src", extent="one", nullable=True),
+    ffi.Use("dst", extent="one", frees_fields=("dims",), nullable=True),
 )
 def TfLiteTensorCopy(
     src: ffi.ConstPtr[api.TfLiteTensor],
@@ -3262,7 +3364,7 @@ def TfLiteTensorCopy(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteTensorCopy(const TfLiteTensor* src, TfLiteTensor* dst)``
 
-    C frees what `dst` has in `dims`, so that must come from C.
+    C frees what `dst` has in `dims`, so that must come from C, and its views are closed.
     May be None: `src`, `dst`.
 
     From tflite/core/c/common.h.
@@ -3270,7 +3372,7 @@ def TfLiteTensorCopy(
     return calls["TfLiteTensorCopy"](src, dst)
 
 
-@package.declare(ffi.Use("src", kept_by=("return",), copied_by=("return",)))
+@package.declare(ffi.Use("return", copies=("src",), keeps=("src",)))
 def TfLiteTensorClone(
     src: api.TfLiteTensor,
     /,
@@ -3286,7 +3388,7 @@ def TfLiteTensorClone(
 
 
 @package.declare(
-    ffi.Use("tensor", nullable=True, extent="one", freed_fields=("data",)),
+    ffi.Use("tensor", extent="one", frees_fields=("data",), nullable=True),
 )
 def TfLiteTensorResizeMaybeCopy(
     num_bytes: ffi.c_size_t,
@@ -3296,7 +3398,7 @@ def TfLiteTensorResizeMaybeCopy(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteTensorResizeMaybeCopy(size_t num_bytes, TfLiteTensor* tensor, bool preserve_data)``
 
-    C frees what `tensor` has in `data`, so that must come from C.
+    C frees what `tensor` has in `data`, so that must come from C, and its views are closed.
     May be None: `tensor`.
 
     From tflite/core/c/common.h.
@@ -3305,8 +3407,8 @@ def TfLiteTensorResizeMaybeCopy(
 
 
 @package.declare(
-    ffi.Use("tensor", nullable=True, extent="one", freed_fields=("data",)),
-    ffi.Use("allocator", nullable=True, extent="one"),
+    ffi.Use("tensor", extent="one", frees_fields=("data",), nullable=True),
+    ffi.Use("allocator", extent="one", nullable=True),
 )
 def TfLiteTensorResizeMaybeCopyWithAllocator(
     num_bytes: ffi.c_size_t,
@@ -3317,7 +3419,7 @@ def TfLiteTensorResizeMaybeCopyWithAllocator(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteTensorResizeMaybeCopyWithAllocator(size_t num_bytes, TfLiteTensor* tensor, bool preserve_data, TfLiteAllocator* allocator)``
 
-    C frees what `tensor` has in `data`, so that must come from C.
+    C frees what `tensor` has in `data`, so that must come from C, and its views are closed.
     May be None: `tensor`, `allocator`.
 
     From tflite/core/c/common.h.
@@ -3331,7 +3433,7 @@ def TfLiteTensorResizeMaybeCopyWithAllocator(
 
 
 @package.declare(
-    ffi.Use("tensor", nullable=True, extent="one", freed_fields=("data",)),
+    ffi.Use("tensor", extent="one", frees_fields=("data",), nullable=True),
 )
 def TfLiteTensorRealloc(
     num_bytes: ffi.c_size_t,
@@ -3340,7 +3442,7 @@ def TfLiteTensorRealloc(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteTensorRealloc(size_t num_bytes, TfLiteTensor* tensor)``
 
-    C frees what `tensor` has in `data`, so that must come from C.
+    C frees what `tensor` has in `data`, so that must come from C, and its views are closed.
     May be None: `tensor`.
 
     From tflite/core/c/common.h.
@@ -3349,8 +3451,8 @@ def TfLiteTensorRealloc(
 
 
 @package.declare(
-    ffi.Use("tensor", nullable=True, extent="one", freed_fields=("data",)),
-    ffi.Use("allocator", nullable=True, extent="one"),
+    ffi.Use("tensor", extent="one", frees_fields=("data",), nullable=True),
+    ffi.Use("allocator", extent="one", nullable=True),
 )
 def TfLiteTensorReallocWithAllocator(
     num_bytes: ffi.c_size_t,
@@ -3360,7 +3462,7 @@ def TfLiteTensorReallocWithAllocator(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteTensorReallocWithAllocator(size_t num_bytes, TfLiteTensor* tensor, TfLiteAllocator* allocator)``
 
-    C frees what `tensor` has in `data`, so that must come from C.
+    C frees what `tensor` has in `data`, so that must come from C, and its views are closed.
     May be None: `tensor`, `allocator`.
 
     From tflite/core/c/common.h.
@@ -3369,7 +3471,7 @@ def TfLiteTensorReallocWithAllocator(
 
 
 @package.declare(
-    ffi.Use("t", nullable=False, extent="one"),
+    ffi.Use("t", extent="one", nullable=False),
     ffi.Use("return", view_of="t"),
 )
 def TfLiteTensorGetDimsSignature(
@@ -3396,8 +3498,8 @@ def TfLiteDelegateCreate() -> api.TfLiteDelegate:
 
 
 @package.declare(
-    ffi.Use("opaque_delegate_builder", nullable=True, extent="one", copied_by=("return",)),
-    ffi.Use("return", frees_with="TfLiteOpaqueDelegateDelete"),
+    ffi.Use("opaque_delegate_builder", extent="one", nullable=True),
+    ffi.Use("return", copies=("opaque_delegate_builder",), frees_with="TfLiteOpaqueDelegateDelete"),
 )
 def TfLiteOpaqueDelegateCreate(
     opaque_delegate_builder: ffi.ConstPtr[api.TfLiteOpaqueDelegateBuilder],
@@ -3405,8 +3507,8 @@ def TfLiteOpaqueDelegateCreate(
 ) -> ffi.Ptr[api.TfLiteOpaqueDelegateStruct]:
     """``TfLiteOpaqueDelegate* TfLiteOpaqueDelegateCreate(const TfLiteOpaqueDelegateBuilder* opaque_delegate_builder)``
 
-    What `opaque_delegate_builder` borrows stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteOpaqueDelegateDelete`.
+    What `opaque_delegate_builder` borrows stays alive as long as the result.
     May be None: `opaque_delegate_builder`.
 
     From tflite/core/c/common.h.
@@ -3414,7 +3516,7 @@ def TfLiteOpaqueDelegateCreate(
     return calls["TfLiteOpaqueDelegateCreate"](opaque_delegate_builder)
 
 
-@package.declare(ffi.Use("delegate", nullable=True, freed=True))
+@package.declare(ffi.Use("delegate", deletes=True, nullable=True))
 def TfLiteOpaqueDelegateDelete(
     delegate: ffi.Ptr[api.TfLiteOpaqueDelegateStruct],
     /,
@@ -3447,7 +3549,7 @@ def TfLiteOpaqueDelegateGetData(
     return calls["TfLiteOpaqueDelegateGetData"](delegate)
 
 
-@package.declare(ffi.Use("t", nullable=False, extent="one"))
+@package.declare(ffi.Use("t", extent="one", nullable=False))
 def TfLiteTensorGetAllocationStrategy(
     t: ffi.ConstPtr[api.TfLiteTensor],
     /,
@@ -3461,7 +3563,7 @@ def TfLiteTensorGetAllocationStrategy(
     return calls["TfLiteTensorGetAllocationStrategy"](t)
 
 
-@package.declare(ffi.Use("t", nullable=False, extent="one"))
+@package.declare(ffi.Use("t", extent="one", nullable=False))
 def TfLiteTensorGetBufferAddressStability(
     t: ffi.ConstPtr[api.TfLiteTensor],
     /,
@@ -3475,7 +3577,7 @@ def TfLiteTensorGetBufferAddressStability(
     return calls["TfLiteTensorGetBufferAddressStability"](t)
 
 
-@package.declare(ffi.Use("t", nullable=False, extent="one"))
+@package.declare(ffi.Use("t", extent="one", nullable=False))
 def TfLiteTensorGetDataStability(
     t: ffi.ConstPtr[api.TfLiteTensor],
     /,
@@ -3489,7 +3591,7 @@ def TfLiteTensorGetDataStability(
     return calls["TfLiteTensorGetDataStability"](t)
 
 
-@package.declare(ffi.Use("t", nullable=False, extent="one"))
+@package.declare(ffi.Use("t", extent="one", nullable=False))
 def TfLiteTensorGetDataKnownStep(
     t: ffi.ConstPtr[api.TfLiteTensor],
     /,
@@ -3503,7 +3605,7 @@ def TfLiteTensorGetDataKnownStep(
     return calls["TfLiteTensorGetDataKnownStep"](t)
 
 
-@package.declare(ffi.Use("t", nullable=False, extent="one"))
+@package.declare(ffi.Use("t", extent="one", nullable=False))
 def TfLiteTensorGetShapeKnownStep(
     t: ffi.ConstPtr[api.TfLiteTensor],
     /,

@@ -50,7 +50,7 @@ class TfLiteCoreMlDelegateOptions(ffi.Struct):
 
 
 @package.declare(
-    ffi.Use("options", nullable=True, extent="one"),
+    ffi.Use("options", extent="one", nullable=True),
     ffi.Use("return", frees_with="TfLiteCoreMlDelegateDelete"),
 )
 def TfLiteCoreMlDelegateCreate(
@@ -67,7 +67,7 @@ def TfLiteCoreMlDelegateCreate(
     return calls["TfLiteCoreMlDelegateCreate"](options)
 
 
-@package.declare(ffi.Use("delegate", nullable=True, extent="one", freed=True))
+@package.declare(ffi.Use("delegate", deletes=True, extent="one", nullable=True))
 def TfLiteCoreMlDelegateDelete(
     delegate: ffi.Ptr[api.TfLiteDelegate],
     /,

@@ -18,18 +18,31 @@ class TfLiteDelegatePlugin(ffi.Struct):
     _members_ = (
         ffi.Field(
             "create",
-            ffi.Ptr[api.TfLiteDelegatePluginCreateFunc],
-            doc="TfLiteDelegatePluginCreateFunc* create",
+            package.member(
+            api.TfLiteDelegatePluginCreateFunc,
+            "TfLiteDelegatePlugin.create",
+            ffi.Use("tflite_settings", extent="opaque", nullable=False),
+            ffi.Use("return", static=True),
+        ),
+            doc="TfLiteDelegatePluginCreateFunc* create\n\nNobody frees the result. Must not be None: `tflite_settings`.",
         ),
         ffi.Field(
             "destroy",
-            ffi.Ptr[api.TfLiteDelegatePluginDestroyFunc],
-            doc="TfLiteDelegatePluginDestroyFunc* destroy",
+            package.member(
+            api.TfLiteDelegatePluginDestroyFunc,
+            "TfLiteDelegatePlugin.destroy",
+            ffi.Use("arg0", extent="one", nullable=True, takes=True),
+        ),
+            doc="TfLiteDelegatePluginDestroyFunc* destroy\n\nC takes `arg0` over, so it is closed. May be None: `arg0`.",
         ),
         ffi.Field(
             "get_delegate_errno",
-            ffi.Ptr[api.TfLiteDelegatePluginGetDelegateErrnoFunc],
-            doc="TfLiteDelegatePluginGetDelegateErrnoFunc* get_delegate_errno",
+            package.member(
+            api.TfLiteDelegatePluginGetDelegateErrnoFunc,
+            "TfLiteDelegatePlugin.get_delegate_errno",
+            ffi.Use("arg0", extent="one", nullable=True),
+        ),
+            doc="TfLiteDelegatePluginGetDelegateErrnoFunc* get_delegate_errno\n\nMay be None: `arg0`.",
         ),
     )
 
@@ -45,17 +58,29 @@ class TfLiteOpaqueDelegatePlugin(ffi.Struct):
     _members_ = (
         ffi.Field(
             "create",
-            ffi.Ptr[api.TfLiteOpaqueDelegatePluginCreateFunc],
-            doc="TfLiteOpaqueDelegatePluginCreateFunc* create",
+            package.member(
+            api.TfLiteOpaqueDelegatePluginCreateFunc,
+            "TfLiteOpaqueDelegatePlugin.create",
+            ffi.Use("tflite_settings", extent="opaque", nullable=False),
+            ffi.Use("return", static=True),
+        ),
+            doc="TfLiteOpaqueDelegatePluginCreateFunc* create\n\nNobody frees the result. Must not be None: `tflite_settings`.",
         ),
         ffi.Field(
             "destroy",
-            ffi.Ptr[api.TfLiteOpaqueDelegatePluginDestroyFunc],
-            doc="TfLiteOpaqueDelegatePluginDestroyFunc* destroy",
+            package.member(
+            api.TfLiteOpaqueDelegatePluginDestroyFunc,
+            "TfLiteOpaqueDelegatePlugin.destroy",
+            ffi.Use("delegate", takes=True),
+        ),
+            doc="TfLiteOpaqueDelegatePluginDestroyFunc* destroy\n\nC takes `delegate` over, so it is closed.",
         ),
         ffi.Field(
             "get_delegate_errno",
-            ffi.Ptr[api.TfLiteOpaqueDelegatePluginGetDelegateErrnoFunc],
+            package.member(
+            api.TfLiteOpaqueDelegatePluginGetDelegateErrnoFunc,
+            "TfLiteOpaqueDelegatePlugin.get_delegate_errno",
+        ),
             doc="TfLiteOpaqueDelegatePluginGetDelegateErrnoFunc* get_delegate_errno",
         ),
     )
@@ -71,7 +96,7 @@ class TfLiteDelegatePluginCreateFunc(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("tflite_settings", nullable=False, extent="opaque"),
+        ffi.Use("tflite_settings", extent="opaque", nullable=False),
         ffi.Use("return", static=True),
     )
     def call(
@@ -90,7 +115,7 @@ class TfLiteDelegatePluginDestroyFunc(ffi.FunctionPointer):
     From tflite/core/acceleration/configuration/c/delegate_plugin.h.
     """
 
-    @package.callback(ffi.Use("arg0", nullable=True, extent="one", taken=True))
+    @package.callback(ffi.Use("arg0", extent="one", nullable=True, takes=True))
     def call(
         self,
         arg0: ffi.Ptr[api.TfLiteDelegate],
@@ -106,7 +131,7 @@ class TfLiteDelegatePluginGetDelegateErrnoFunc(ffi.FunctionPointer):
     From tflite/core/acceleration/configuration/c/delegate_plugin.h.
     """
 
-    @package.callback(ffi.Use("arg0", nullable=True, extent="one"))
+    @package.callback(ffi.Use("arg0", extent="one", nullable=True))
     def call(
         self,
         arg0: ffi.Ptr[api.TfLiteDelegate],
@@ -124,7 +149,7 @@ class TfLiteOpaqueDelegatePluginCreateFunc(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("tflite_settings", nullable=False, extent="opaque"),
+        ffi.Use("tflite_settings", extent="opaque", nullable=False),
         ffi.Use("return", static=True),
     )
     def call(
@@ -142,7 +167,7 @@ class TfLiteOpaqueDelegatePluginDestroyFunc(ffi.FunctionPointer):
     From tflite/core/acceleration/configuration/c/delegate_plugin.h.
     """
 
-    @package.callback(ffi.Use("delegate", taken=True))
+    @package.callback(ffi.Use("delegate", takes=True))
     def call(
         self,
         delegate: ffi.Ptr[api.TfLiteOpaqueDelegateStruct],

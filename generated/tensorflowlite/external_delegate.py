@@ -27,10 +27,11 @@ class TfLiteExternalDelegateOptions(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("options", nullable=False, extent="one"),
-            ffi.Use("key", nullable=False, kept_by=("options",)),
-            ffi.Use("value", nullable=False, kept_by=("options",)),
+            ffi.Use("options", extent="one", keeps=("key", "value"), nullable=False),
+            ffi.Use("key", nullable=False),
+            ffi.Use("value", nullable=False),
             error=1,
+            member="TfLiteExternalDelegateOptions.insert",
         )
         def call(
             self,
@@ -56,9 +57,9 @@ class TfLiteExternalDelegateOptions(ffi.Struct):
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, extent="one"),
-    ffi.Use("key", nullable=False, kept_by=("options",)),
-    ffi.Use("value", nullable=False, kept_by=("options",)),
+    ffi.Use("options", extent="one", keeps=("key", "value"), nullable=False),
+    ffi.Use("key", nullable=False),
+    ffi.Use("value", nullable=False),
 )
 def TfLiteExternalDelegateOptionsInsert(
     options: ffi.Ptr[api.TfLiteExternalDelegateOptions],
@@ -77,7 +78,10 @@ def TfLiteExternalDelegateOptionsInsert(
     return calls["TfLiteExternalDelegateOptionsInsert"](options, key, value)
 
 
-@package.declare(ffi.Use("lib_path", nullable=True, kept_by=("return",)))
+@package.declare(
+    ffi.Use("lib_path", nullable=True),
+    ffi.Use("return", keeps=("lib_path",)),
+)
 def TfLiteExternalDelegateOptionsDefault(
     lib_path: ffi.String,
     /,
@@ -93,7 +97,7 @@ def TfLiteExternalDelegateOptionsDefault(
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, extent="one"),
+    ffi.Use("options", extent="one", nullable=False),
     ffi.Use("return", frees_with="TfLiteExternalDelegateDelete"),
 )
 def TfLiteExternalDelegateCreate(
@@ -110,7 +114,9 @@ def TfLiteExternalDelegateCreate(
     return calls["TfLiteExternalDelegateCreate"](options)
 
 
-@package.declare(ffi.Use("delegate", nullable=False, extent="one", freed=True))
+@package.declare(
+    ffi.Use("delegate", deletes=True, extent="one", nullable=False),
+)
 def TfLiteExternalDelegateDelete(
     delegate: ffi.Ptr[api.TfLiteDelegate],
     /,

@@ -26,12 +26,12 @@ Report_error_String = Report_error_BytePointer
 
 
 @package.declare(
-    ffi.Use("options_keys", direction="in", nullable=False, extent=ffi.Count("num_options"), kept_by=("return",)),
+    ffi.Use("options_keys", direction="in", extent=ffi.Count("num_options"), nullable=False),
     ffi.Use("*options_keys", nullable=False),
-    ffi.Use("options_values", direction="in", nullable=False, extent=ffi.Count("num_options"), kept_by=("return",)),
+    ffi.Use("options_values", direction="in", extent=ffi.Count("num_options"), nullable=False),
     ffi.Use("*options_values", nullable=False),
-    ffi.Use("report_error", nullable=True, kept_by=("return",)),
-    ffi.Use("return", frees_with="tflite_plugin_destroy_delegate"),
+    ffi.Use("report_error", nullable=True),
+    ffi.Use("return", frees_with="tflite_plugin_destroy_delegate", keeps=("options_keys", "options_values", "report_error")),
 )
 def tflite_plugin_create_delegate(
     options_keys: ffi.ConstPtr[ffi.String],
@@ -43,13 +43,14 @@ def tflite_plugin_create_delegate(
     """``TfLiteDelegate* tflite_plugin_create_delegate(const char* const *options_keys, const char* const *options_values, size_t num_options, void (*report_error)(const char*))``
 
     `options_keys` must have `num_options` elements.
-    `options_keys` stays alive as long as the result.
     `options_values` must have `num_options` elements.
+    You own the result: close() it, drop it, or call `tflite_plugin_destroy_delegate`.
+    `options_keys` stays alive as long as the result.
     `options_values` stays alive as long as the result.
     `report_error` stays alive as long as the result.
-    You own the result: close() it, drop it, or call `tflite_plugin_destroy_delegate`.
+    `options_keys` may be None only if `num_options` is 0.
+    `options_values` may be None only if `num_options` is 0.
     May be None: `report_error`.
-    Must not be None: `options_keys`, `options_values`.
 
     From tflite/delegates/external/external_delegate_interface.h.
     """
@@ -61,7 +62,9 @@ def tflite_plugin_create_delegate(
     )
 
 
-@package.declare(ffi.Use("delegate", nullable=False, extent="one", freed=True))
+@package.declare(
+    ffi.Use("delegate", deletes=True, extent="one", nullable=False),
+)
 def tflite_plugin_destroy_delegate(
     delegate: ffi.Ptr[api.TfLiteDelegate],
     /,

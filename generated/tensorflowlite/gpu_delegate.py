@@ -7,8 +7,8 @@ __getattr__ = package.resolve
 
 
 @package.declare(
-    ffi.Use("options", nullable=True, extent="one", copied_by=("return",)),
-    ffi.Use("return", frees_with="TfLiteGpuDelegateV2Delete"),
+    ffi.Use("options", extent="one", nullable=True),
+    ffi.Use("return", copies=("options",), frees_with="TfLiteGpuDelegateV2Delete"),
 )
 def TfLiteGpuDelegateV2Create(
     options: ffi.ConstPtr[api.TfLiteGpuDelegateOptionsV2],
@@ -16,8 +16,8 @@ def TfLiteGpuDelegateV2Create(
 ) -> ffi.Ptr[api.TfLiteDelegate]:
     """``TfLiteDelegate* TfLiteGpuDelegateV2Create(const TfLiteGpuDelegateOptionsV2* options)``
 
-    What `options` borrows stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteGpuDelegateV2Delete`.
+    What `options` borrows stays alive as long as the result.
     May be None: `options`.
 
     From tflite/delegates/gpu/delegate.h.
@@ -25,7 +25,9 @@ def TfLiteGpuDelegateV2Create(
     return calls["TfLiteGpuDelegateV2Create"](options)
 
 
-@package.declare(ffi.Use("delegate", nullable=False, extent="one", freed=True))
+@package.declare(
+    ffi.Use("delegate", deletes=True, extent="one", nullable=False),
+)
 def TfLiteGpuDelegateV2Delete(
     delegate: ffi.Ptr[api.TfLiteDelegate],
     /,

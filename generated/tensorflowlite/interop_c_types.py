@@ -91,7 +91,7 @@ def TfLiteBackendBufferCreate() -> ffi.Ptr[api.TfLiteBackendBuffer]:
     return calls["TfLiteBackendBufferCreate"]()
 
 
-@package.declare(ffi.Use("buf", nullable=True, freed=True))
+@package.declare(ffi.Use("buf", deletes=True, nullable=True))
 def TfLiteBackendBufferDelete(
     buf: ffi.Ptr[api.TfLiteBackendBuffer],
     /,
@@ -107,8 +107,8 @@ def TfLiteBackendBufferDelete(
 
 
 @package.declare(
-    ffi.Use("buf", nullable=False),
-    ffi.Use("ptr", nullable=True, extent="opaque", kept_by=("buf",)),
+    ffi.Use("buf", keeps=("ptr",), nullable=False),
+    ffi.Use("ptr", extent="opaque", nullable=True),
     replaces=True,
 )
 def TfLiteBackendBufferSetPtr(
@@ -157,7 +157,7 @@ def TfLiteSynchronizationCreate() -> ffi.Ptr[api.TfLiteSynchronization]:
     return calls["TfLiteSynchronizationCreate"]()
 
 
-@package.declare(ffi.Use("sync", nullable=True, freed=True))
+@package.declare(ffi.Use("sync", deletes=True, nullable=True))
 def TfLiteSynchronizationDelete(
     sync: ffi.Ptr[api.TfLiteSynchronization],
     /,
@@ -173,8 +173,8 @@ def TfLiteSynchronizationDelete(
 
 
 @package.declare(
-    ffi.Use("sync", nullable=False),
-    ffi.Use("ptr", nullable=True, extent="opaque", kept_by=("sync",)),
+    ffi.Use("sync", keeps=("ptr",), nullable=False),
+    ffi.Use("ptr", extent="opaque", nullable=True),
     replaces=True,
 )
 def TfLiteSynchronizationSetPtr(

@@ -37,7 +37,7 @@ class Accuracy_validator_func_Pointer_BytePointer_int(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("benchmark_result_data", extent=ffi.Count("benchmark_result_data_size")),
     )
     def call(
@@ -63,7 +63,7 @@ class Error_reporter_func_Pointer_BytePointer_Pointer(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("format", nullable=False),
     )
     def call(
@@ -125,7 +125,7 @@ def TfLiteMiniBenchmarkResultFlatBufferDataSize(
     return calls["TfLiteMiniBenchmarkResultFlatBufferDataSize"](result)
 
 
-@package.declare(ffi.Use("result", nullable=False, freed=True))
+@package.declare(ffi.Use("result", deletes=True, nullable=False))
 def TfLiteMiniBenchmarkResultFree(
     result: ffi.Ptr[api.TfLiteMiniBenchmarkResult],
     /,
@@ -141,9 +141,9 @@ def TfLiteMiniBenchmarkResultFree(
 
 
 @package.declare(
-    ffi.Use("custom_validation", nullable=False),
-    ffi.Use("buffer", direction="in", nullable=True, extent="opaque", kept_by=("custom_validation",)),
-    ffi.Use("buffer_dim", direction="in", nullable=False, extent=ffi.Count("buffer_dim_size"), kept_by=("custom_validation",)),
+    ffi.Use("custom_validation", keeps=("buffer", "buffer_dim"), nullable=False),
+    ffi.Use("buffer", direction="in", extent="opaque", nullable=True),
+    ffi.Use("buffer_dim", direction="in", extent=ffi.Count("buffer_dim_size"), nullable=False),
     replaces=True,
 )
 def TfLiteMiniBenchmarkCustomValidationInfoSetBuffer(
@@ -157,11 +157,12 @@ def TfLiteMiniBenchmarkCustomValidationInfoSetBuffer(
     """``void TfLiteMiniBenchmarkCustomValidationInfoSetBuffer(TfLiteMiniBenchmarkCustomValidationInfo* custom_validation, int batch_size, uint8_t* buffer, size_t* buffer_dim, int buffer_dim_size)``
 
     `buffer` stays alive as long as `custom_validation`.
-    `buffer_dim` must have `buffer_dim_size` elements.
     `buffer_dim` stays alive as long as `custom_validation`.
+    `buffer_dim` must have `buffer_dim_size` elements.
     What an earlier call kept is let go.
+    `buffer_dim` may be None only if `buffer_dim_size` is 0.
     May be None: `buffer`.
-    Must not be None: `custom_validation`, `buffer_dim`.
+    Must not be None: `custom_validation`.
 
     From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """
@@ -175,9 +176,9 @@ def TfLiteMiniBenchmarkCustomValidationInfoSetBuffer(
 
 
 @package.declare(
-    ffi.Use("custom_validation", nullable=False),
-    ffi.Use("accuracy_validator_user_data", nullable=True, extent="opaque", kept_by=("custom_validation",)),
-    ffi.Use("accuracy_validator_func", nullable=True, kept_by=("custom_validation",)),
+    ffi.Use("custom_validation", keeps=("accuracy_validator_func", "accuracy_validator_user_data"), nullable=False),
+    ffi.Use("accuracy_validator_user_data", extent="opaque", nullable=True),
+    ffi.Use("accuracy_validator_func", nullable=True),
     replaces=True,
 )
 def TfLiteMiniBenchmarkCustomValidationInfoSetAccuracyValidator(
@@ -188,8 +189,8 @@ def TfLiteMiniBenchmarkCustomValidationInfoSetAccuracyValidator(
 ) -> ffi.void:
     """``void TfLiteMiniBenchmarkCustomValidationInfoSetAccuracyValidator(TfLiteMiniBenchmarkCustomValidationInfo* custom_validation, void* accuracy_validator_user_data, bool (*accuracy_validator_func)(void* user_data, uint8_t* benchmark_result_data, int benchmark_result_data_size))``
 
-    `accuracy_validator_user_data` stays alive as long as `custom_validation`.
     `accuracy_validator_func` stays alive as long as `custom_validation`.
+    `accuracy_validator_user_data` stays alive as long as `custom_validation`.
     What an earlier call kept is let go.
     May be None: `accuracy_validator_user_data`, `accuracy_validator_func`.
     Must not be None: `custom_validation`.
@@ -235,8 +236,8 @@ def TfLiteMiniBenchmarkSettingsCustomValidationInfo(
 
 
 @package.declare(
-    ffi.Use("settings", nullable=False),
-    ffi.Use("flatbuffer_data", direction="in", nullable=True, extent=ffi.Count("flatbuffer_data_size"), kept_by=("settings",)),
+    ffi.Use("settings", keeps=("flatbuffer_data",), nullable=False),
+    ffi.Use("flatbuffer_data", direction="in", extent=ffi.Count("flatbuffer_data_size"), nullable=True),
     replaces=True,
 )
 def TfLiteMiniBenchmarkSettingsSetFlatBufferData(
@@ -247,8 +248,8 @@ def TfLiteMiniBenchmarkSettingsSetFlatBufferData(
 ) -> ffi.void:
     """``void TfLiteMiniBenchmarkSettingsSetFlatBufferData(TfLiteMiniBenchmarkSettings* settings, const uint8_t* flatbuffer_data, size_t flatbuffer_data_size)``
 
-    `flatbuffer_data` must have `flatbuffer_data_size` elements.
     `flatbuffer_data` stays alive as long as `settings`.
+    `flatbuffer_data` must have `flatbuffer_data_size` elements.
     What an earlier call kept is let go.
     May be None: `flatbuffer_data`.
     Must not be None: `settings`.
@@ -263,9 +264,9 @@ def TfLiteMiniBenchmarkSettingsSetFlatBufferData(
 
 
 @package.declare(
-    ffi.Use("settings", nullable=False),
-    ffi.Use("error_reporter_user_data", nullable=True, extent="opaque", kept_by=("settings",)),
-    ffi.Use("error_reporter_func", nullable=True, kept_by=("settings",)),
+    ffi.Use("settings", keeps=("error_reporter_func", "error_reporter_user_data"), nullable=False),
+    ffi.Use("error_reporter_user_data", extent="opaque", nullable=True),
+    ffi.Use("error_reporter_func", nullable=True),
     replaces=True,
 )
 def TfLiteMiniBenchmarkSettingsSetErrorReporter(
@@ -276,8 +277,8 @@ def TfLiteMiniBenchmarkSettingsSetErrorReporter(
 ) -> ffi.void:
     """``void TfLiteMiniBenchmarkSettingsSetErrorReporter(TfLiteMiniBenchmarkSettings* settings, void* error_reporter_user_data, int (*error_reporter_func)(void* user_data, const char* format, va_list args))``
 
-    `error_reporter_user_data` stays alive as long as `settings`.
     `error_reporter_func` stays alive as long as `settings`.
+    `error_reporter_user_data` stays alive as long as `settings`.
     What an earlier call kept is let go.
     May be None: `error_reporter_user_data`, `error_reporter_func`.
     Must not be None: `settings`.
@@ -291,7 +292,7 @@ def TfLiteMiniBenchmarkSettingsSetErrorReporter(
     )
 
 
-@package.declare(ffi.Use("settings", nullable=True, freed=True))
+@package.declare(ffi.Use("settings", deletes=True, nullable=True))
 def TfLiteMiniBenchmarkSettingsFree(
     settings: ffi.Ptr[api.TfLiteMiniBenchmarkSettings],
     /,
@@ -325,8 +326,8 @@ def TfLiteBlockingValidatorRunnerTriggerValidation(
 
 
 @package.declare(
-    ffi.Use("settings", nullable=False),
-    ffi.Use("gpu_plugin_handle", nullable=True, extent="opaque", kept_by=("settings",)),
+    ffi.Use("settings", keeps=("gpu_plugin_handle",), nullable=False),
+    ffi.Use("gpu_plugin_handle", extent="opaque", nullable=True),
     replaces=True,
 )
 def TfLiteMiniBenchmarkSettingsSetGpuPluginHandle(

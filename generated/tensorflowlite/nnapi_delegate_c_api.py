@@ -77,8 +77,8 @@ class TfLiteNnapiDelegateOptions(ffi.Struct):
 
 
 @package.declare(
-    ffi.Use("options", nullable=False, extent="one", copied_by=("return",)),
-    ffi.Use("return", frees_with="TfLiteNnapiDelegateDelete"),
+    ffi.Use("options", extent="one", nullable=False),
+    ffi.Use("return", copies=("options",), frees_with="TfLiteNnapiDelegateDelete"),
 )
 def TfLiteNnapiDelegateCreate(
     options: ffi.ConstPtr[api.TfLiteNnapiDelegateOptions],
@@ -86,8 +86,8 @@ def TfLiteNnapiDelegateCreate(
 ) -> ffi.Ptr[api.TfLiteDelegate]:
     """``TfLiteDelegate* TfLiteNnapiDelegateCreate(const TfLiteNnapiDelegateOptions* options)``
 
-    What `options` borrows stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteNnapiDelegateDelete`.
+    What `options` borrows stays alive as long as the result.
     Must not be None: `options`.
 
     From tflite/delegates/nnapi/nnapi_delegate_c_api.h.
@@ -104,7 +104,7 @@ def TfLiteNnapiDelegateOptionsDefault() -> api.TfLiteNnapiDelegateOptions:
     return calls["TfLiteNnapiDelegateOptionsDefault"]()
 
 
-@package.declare(ffi.Use("delegate", nullable=True, extent="one", freed=True))
+@package.declare(ffi.Use("delegate", deletes=True, extent="one", nullable=True))
 def TfLiteNnapiDelegateDelete(
     delegate: ffi.Ptr[api.TfLiteDelegate],
     /,

@@ -20,14 +20,15 @@ class Init_TfLiteOpaqueContext_BytePointer_long(ffi.FunctionPointer):
     """``void* (*init)(TfLiteOpaqueContext* context, const char* buffer, size_t length)``
 
     `buffer` must have `length` elements.
-    Must not be None: `context`, `buffer`.
+    `buffer` may be None only if `length` is 0.
+    Must not be None: `context`.
 
     From tflite/core/c/operator.h.
     """
 
     @package.callback(
         ffi.Use("context", nullable=False),
-        ffi.Use("buffer", nullable=False, extent=ffi.Count("length")),
+        ffi.Use("buffer", extent=ffi.Count("length"), nullable=False),
         ffi.Use("return", extent="opaque"),
         error="TfLiteKernelInitFailed",
     )
@@ -47,16 +48,17 @@ class Init_Pointer_TfLiteOpaqueContext_BytePointer_long(ffi.FunctionPointer):
     """``void* (*init)(void* user_data, TfLiteOpaqueContext* context, const char* buffer, size_t length)``
 
     `buffer` must have `length` elements.
+    `buffer` may be None only if `length` is 0.
     May be None: `user_data`.
-    Must not be None: `context`, `buffer`.
+    Must not be None: `context`.
 
     From tflite/core/c/operator.h.
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("context", nullable=False),
-        ffi.Use("buffer", nullable=False, extent=ffi.Count("length")),
+        ffi.Use("buffer", extent=ffi.Count("length"), nullable=False),
         ffi.Use("return", extent="opaque"),
         error="TfLiteKernelInitFailed",
     )
@@ -84,7 +86,7 @@ class Free_TfLiteOpaqueContext_Pointer(ffi.FunctionPointer):
 
     @package.callback(
         ffi.Use("context", nullable=False),
-        ffi.Use("data", nullable=True, extent="opaque"),
+        ffi.Use("data", extent="opaque", nullable=True),
     )
     def call(
         self,
@@ -104,9 +106,9 @@ class Free_Pointer_TfLiteOpaqueContext_Pointer(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("context", nullable=False),
-        ffi.Use("data", nullable=True, extent="opaque"),
+        ffi.Use("data", extent="opaque", nullable=True),
     )
     def call(
         self,
@@ -148,7 +150,7 @@ class Prepare_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("context", nullable=False),
         ffi.Use("node", nullable=False),
         error=1,
@@ -193,7 +195,7 @@ class Invoke_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("context", nullable=False),
         ffi.Use("node", nullable=False),
         error=1,
@@ -240,7 +242,7 @@ class Async_kernel_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPoin
     """
 
     @package.callback(
-        ffi.Use("user_data", nullable=True, extent="opaque"),
+        ffi.Use("user_data", extent="opaque", nullable=True),
         ffi.Use("context", nullable=False),
         ffi.Use("node", nullable=False),
         ffi.Use("return", static=True),
@@ -255,9 +257,9 @@ class Async_kernel_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPoin
 
 
 @package.declare(
-    ffi.Use("custom_name", nullable=True, kept_by=("return",)),
-    ffi.Use("user_data", nullable=True, extent="opaque", kept_by=("return",)),
-    ffi.Use("return", frees_with="TfLiteOperatorDelete"),
+    ffi.Use("custom_name", nullable=True),
+    ffi.Use("user_data", extent="opaque", nullable=True),
+    ffi.Use("return", frees_with="TfLiteOperatorDelete", keeps=("custom_name", "user_data")),
     varies=True,
 )
 def TfLiteOperatorCreate(
@@ -269,9 +271,9 @@ def TfLiteOperatorCreate(
 ) -> ffi.Ptr[api.TfLiteOperator]:
     """``TfLiteOperator* TfLiteOperatorCreate(TfLiteBuiltinOperator builtin_code, const char* custom_name, int version, void* user_data)``
 
+    You own the result: close() it, drop it, or call `TfLiteOperatorDelete`.
     `custom_name` stays alive as long as the result.
     `user_data` stays alive as long as the result.
-    You own the result: close() it, drop it, or call `TfLiteOperatorDelete`.
     May be None: `custom_name`, `user_data`.
 
     From tflite/core/c/operator.h.
@@ -279,7 +281,7 @@ def TfLiteOperatorCreate(
     return calls["TfLiteOperatorCreate"](builtin_code, custom_name, version, user_data)
 
 
-@package.declare(ffi.Use("registration", nullable=True, freed=True))
+@package.declare(ffi.Use("registration", deletes=True, nullable=True))
 def TfLiteOperatorDelete(
     registration: ffi.Ptr[api.TfLiteOperator],
     /,
@@ -355,8 +357,8 @@ def TfLiteOperatorGetUserData(
 
 
 @package.declare(
-    ffi.Use("registration", nullable=False),
-    ffi.Use("init", nullable=True, kept_by=("registration",)),
+    ffi.Use("registration", keeps=("init",), nullable=False),
+    ffi.Use("init", nullable=True),
     replaces=True,
 )
 def TfLiteOperatorSetInit(
@@ -377,8 +379,8 @@ def TfLiteOperatorSetInit(
 
 
 @package.declare(
-    ffi.Use("registration", nullable=False),
-    ffi.Use("init", nullable=True, kept_by=("registration",)),
+    ffi.Use("registration", keeps=("init",), nullable=False),
+    ffi.Use("init", nullable=True),
     replaces=True,
 )
 def TfLiteOperatorSetInitWithData(
@@ -399,8 +401,8 @@ def TfLiteOperatorSetInitWithData(
 
 
 @package.declare(
-    ffi.Use("registration", nullable=False),
-    ffi.Use("free", nullable=True, kept_by=("registration",)),
+    ffi.Use("registration", keeps=("free",), nullable=False),
+    ffi.Use("free", nullable=True),
     replaces=True,
 )
 def TfLiteOperatorSetFree(
@@ -421,8 +423,8 @@ def TfLiteOperatorSetFree(
 
 
 @package.declare(
-    ffi.Use("registration", nullable=False),
-    ffi.Use("free", nullable=True, kept_by=("registration",)),
+    ffi.Use("registration", keeps=("free",), nullable=False),
+    ffi.Use("free", nullable=True),
     replaces=True,
 )
 def TfLiteOperatorSetFreeWithData(
@@ -443,8 +445,8 @@ def TfLiteOperatorSetFreeWithData(
 
 
 @package.declare(
-    ffi.Use("registration", nullable=False),
-    ffi.Use("prepare", nullable=True, kept_by=("registration",)),
+    ffi.Use("registration", keeps=("prepare",), nullable=False),
+    ffi.Use("prepare", nullable=True),
     replaces=True,
 )
 def TfLiteOperatorSetPrepare(
@@ -465,8 +467,8 @@ def TfLiteOperatorSetPrepare(
 
 
 @package.declare(
-    ffi.Use("registration", nullable=False),
-    ffi.Use("prepare", nullable=True, kept_by=("registration",)),
+    ffi.Use("registration", keeps=("prepare",), nullable=False),
+    ffi.Use("prepare", nullable=True),
     replaces=True,
 )
 def TfLiteOperatorSetPrepareWithData(
@@ -487,8 +489,8 @@ def TfLiteOperatorSetPrepareWithData(
 
 
 @package.declare(
-    ffi.Use("registration", nullable=False),
-    ffi.Use("invoke", nullable=True, kept_by=("registration",)),
+    ffi.Use("registration", keeps=("invoke",), nullable=False),
+    ffi.Use("invoke", nullable=True),
     replaces=True,
 )
 def TfLiteOperatorSetInvoke(
@@ -509,8 +511,8 @@ def TfLiteOperatorSetInvoke(
 
 
 @package.declare(
-    ffi.Use("registration", nullable=False),
-    ffi.Use("invoke", nullable=True, kept_by=("registration",)),
+    ffi.Use("registration", keeps=("invoke",), nullable=False),
+    ffi.Use("invoke", nullable=True),
     replaces=True,
 )
 def TfLiteOperatorSetInvokeWithData(
@@ -531,8 +533,8 @@ def TfLiteOperatorSetInvokeWithData(
 
 
 @package.declare(
-    ffi.Use("registration", nullable=False),
-    ffi.Use("async_kernel", nullable=True, kept_by=("registration",)),
+    ffi.Use("registration", keeps=("async_kernel",), nullable=False),
+    ffi.Use("async_kernel", nullable=True),
     replaces=True,
 )
 def TfLiteOperatorSetAsyncKernel(
@@ -553,8 +555,8 @@ def TfLiteOperatorSetAsyncKernel(
 
 
 @package.declare(
-    ffi.Use("registration", nullable=False),
-    ffi.Use("async_kernel", nullable=True, kept_by=("registration",)),
+    ffi.Use("registration", keeps=("async_kernel",), nullable=False),
+    ffi.Use("async_kernel", nullable=True),
     replaces=True,
 )
 def TfLiteOperatorSetAsyncKernelWithData(

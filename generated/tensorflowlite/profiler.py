@@ -22,8 +22,9 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("profiler", nullable=False, extent="one"),
+            ffi.Use("profiler", extent="one", nullable=False),
             ffi.Use("event_name", nullable=False),
+            member="TfLiteTelemetryProfilerStruct.ReportTelemetryEvent",
         )
         def call(
             self,
@@ -42,8 +43,9 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("profiler", nullable=False, extent="one"),
+            ffi.Use("profiler", extent="one", nullable=False),
             ffi.Use("event_name", nullable=False),
+            member="TfLiteTelemetryProfilerStruct.ReportTelemetryOpEvent",
         )
         def call(
             self,
@@ -64,8 +66,9 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("profiler", nullable=False, extent="one"),
+            ffi.Use("profiler", extent="one", nullable=False),
             ffi.Use("setting_name", nullable=False),
+            member="TfLiteTelemetryProfilerStruct.ReportSettings",
         )
         def call(
             self,
@@ -84,8 +87,9 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("profiler", nullable=False, extent="one"),
+            ffi.Use("profiler", extent="one", nullable=False),
             ffi.Use("op_name", nullable=False),
+            member="TfLiteTelemetryProfilerStruct.ReportBeginOpInvokeEvent",
         )
         def call(
             self,
@@ -104,7 +108,10 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
         From tflite/profiling/telemetry/c/profiler.h.
         """
 
-        @package.callback(ffi.Use("profiler", nullable=False, extent="one"))
+        @package.callback(
+            ffi.Use("profiler", extent="one", nullable=False),
+            member="TfLiteTelemetryProfilerStruct.ReportEndOpInvokeEvent",
+        )
         def call(
             self,
             profiler: ffi.Ptr[api.TfLiteTelemetryProfilerStruct],
@@ -121,13 +128,14 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
         """
 
         @package.callback(
-            ffi.Use("profiler", nullable=False, extent="one"),
+            ffi.Use("profiler", extent="one", nullable=False),
             ffi.Use("op_name", nullable=False),
+            member="TfLiteTelemetryProfilerStruct.ReportOpInvokeEvent",
         )
         def call(
             self,
             profiler: ffi.Ptr[api.TfLiteTelemetryProfilerStruct],
-            op_name: ffi.String,
+            op_name: ffi.ConstPtr[ffi.c_char],
             elapsed_time: ffi.c_uint64,
             op_idx: ffi.c_int64,
             subgraph_idx: ffi.c_int64,

@@ -86,9 +86,9 @@ def TfLiteExecutionTaskGetBufferByIndex(
 
 
 @package.declare(
-    ffi.Use("task", nullable=True),
+    ffi.Use("task", keeps=("sync",), nullable=True),
     ffi.Use("tensor_signature_name", nullable=True),
-    ffi.Use("sync", nullable=True, kept_by=("task",)),
+    ffi.Use("sync", nullable=True),
 )
 def TfLiteExecutionTaskSetSync(
     task: ffi.Ptr[api.TfLiteExecutionTask],
@@ -113,8 +113,8 @@ def TfLiteExecutionTaskSetSync(
 
 
 @package.declare(
-    ffi.Use("task", nullable=True),
-    ffi.Use("sync", nullable=True, kept_by=("task",)),
+    ffi.Use("task", keeps=("sync",), nullable=True),
+    ffi.Use("sync", nullable=True),
 )
 def TfLiteExecutionTaskSetSyncByIndex(
     task: ffi.Ptr[api.TfLiteExecutionTask],
@@ -194,9 +194,9 @@ def TfLiteExecutionTaskGetDelegateExecutionData(
 
 
 @package.declare(
-    ffi.Use("task", nullable=True),
+    ffi.Use("task", keeps=("data",), nullable=True),
     ffi.Use("kernel", nullable=True),
-    ffi.Use("data", nullable=True, extent="opaque", kept_by=("task",)),
+    ffi.Use("data", extent="opaque", nullable=True),
 )
 def TfLiteExecutionTaskSetDelegateExecutionData(
     task: ffi.Ptr[api.TfLiteExecutionTask],

@@ -96,8 +96,8 @@ def TfLiteXNNPackDelegateOptionsDefault() -> api.TfLiteXNNPackDelegateOptions:
 
 
 @package.declare(
-    ffi.Use("options", nullable=True, extent="one", copied_by=("return",)),
-    ffi.Use("return", frees_with="TfLiteXNNPackDelegateDelete"),
+    ffi.Use("options", extent="one", nullable=True),
+    ffi.Use("return", copies=("options",), frees_with="TfLiteXNNPackDelegateDelete"),
 )
 def TfLiteXNNPackDelegateCreate(
     options: ffi.ConstPtr[api.TfLiteXNNPackDelegateOptions],
@@ -105,8 +105,8 @@ def TfLiteXNNPackDelegateCreate(
 ) -> ffi.Ptr[api.TfLiteDelegate]:
     """``TfLiteDelegate* TfLiteXNNPackDelegateCreate(const TfLiteXNNPackDelegateOptions* options)``
 
-    What `options` borrows stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteXNNPackDelegateDelete`.
+    What `options` borrows stays alive as long as the result.
     May be None: `options`.
 
     From tflite/delegates/xnnpack/xnnpack_delegate.h.
@@ -115,9 +115,9 @@ def TfLiteXNNPackDelegateCreate(
 
 
 @package.declare(
-    ffi.Use("options", nullable=True, extent="one", copied_by=("return",)),
-    ffi.Use("context", nullable=True, extent="one", kept_by=("return",)),
-    ffi.Use("return", frees_with="TfLiteXNNPackDelegateDelete"),
+    ffi.Use("options", extent="one", nullable=True),
+    ffi.Use("context", extent="one", nullable=True),
+    ffi.Use("return", copies=("options",), frees_with="TfLiteXNNPackDelegateDelete", keeps=("context",)),
 )
 def TfLiteXNNPackDelegateCreateWithThreadpool(
     options: ffi.ConstPtr[api.TfLiteXNNPackDelegateOptions],
@@ -126,9 +126,9 @@ def TfLiteXNNPackDelegateCreateWithThreadpool(
 ) -> ffi.Ptr[api.TfLiteDelegate]:
     """``TfLiteDelegate* TfLiteXNNPackDelegateCreateWithThreadpool(const TfLiteXNNPackDelegateOptions* options, TfLiteContext* context)``
 
-    What `options` borrows stays alive as long as the result.
-    `context` stays alive as long as the result.
     You own the result: close() it, drop it, or call `TfLiteXNNPackDelegateDelete`.
+    `context` stays alive as long as the result.
+    What `options` borrows stays alive as long as the result.
     May be None: `options`, `context`.
 
     From tflite/delegates/xnnpack/xnnpack_delegate.h.
@@ -137,7 +137,7 @@ def TfLiteXNNPackDelegateCreateWithThreadpool(
 
 
 @package.declare(
-    ffi.Use("delegate", nullable=True, extent="one"),
+    ffi.Use("delegate", extent="one", nullable=True),
     ffi.Use("return", extent="opaque", view_of="delegate"),
 )
 def TfLiteXNNPackDelegateGetThreadPool(
@@ -155,7 +155,7 @@ def TfLiteXNNPackDelegateGetThreadPool(
 
 
 @package.declare(
-    ffi.Use("delegate", nullable=True, extent="one"),
+    ffi.Use("delegate", extent="one", nullable=True),
     ffi.Use("return", view_of="delegate"),
 )
 def TfLiteXNNPackDelegateGetOptions(
@@ -172,7 +172,7 @@ def TfLiteXNNPackDelegateGetOptions(
     return calls["TfLiteXNNPackDelegateGetOptions"](delegate)
 
 
-@package.declare(ffi.Use("delegate", nullable=True, extent="one"))
+@package.declare(ffi.Use("delegate", extent="one", nullable=True))
 def TfLiteXNNPackDelegateGetFlags(
     delegate: ffi.Ptr[api.TfLiteDelegate],
     /,
@@ -186,7 +186,7 @@ def TfLiteXNNPackDelegateGetFlags(
     return calls["TfLiteXNNPackDelegateGetFlags"](delegate)
 
 
-@package.declare(ffi.Use("delegate", nullable=True, extent="one", freed=True))
+@package.declare(ffi.Use("delegate", deletes=True, extent="one", nullable=True))
 def TfLiteXNNPackDelegateDelete(
     delegate: ffi.Ptr[api.TfLiteDelegate],
     /,
@@ -258,7 +258,7 @@ def TfLiteXNNPackDelegateWeightsCacheFinalizeHard(
     return calls["TfLiteXNNPackDelegateWeightsCacheFinalizeHard"](cache)
 
 
-@package.declare(ffi.Use("cache", nullable=True, freed=True))
+@package.declare(ffi.Use("cache", deletes=True, nullable=True))
 def TfLiteXNNPackDelegateWeightsCacheDelete(
     cache: ffi.Ptr[api.TfLiteXNNPackDelegateWeightsCache],
     /,

@@ -4,7 +4,7 @@
 # mypy: implicit-reexport
 
 from .calling.callbacks import FunctionPointer
-from .calling.contract import Bound, Condition, Count, Use
+from .calling.contract import Count, Move, Use
 from .errors import (
     ClosedError,
     IncompatibleLibraryError,

@@ -72,10 +72,10 @@ def unsaid(function, text):
             rf"You own .*call ({use.frees_with}|Pointer.free)": use.frees_with,
             f"lives inside {(use.view_of or '').strip('_')}": use.view_of,
             "Nobody frees": use.static,
-            "gains a reference": use.retained,
-            rf"{use.name.strip('*_')}_? stays alive as long as": use.kept_by,
-            "borrows stays alive as long as": use.copied_by,
-            "C takes .* over|it frees the earlier one": use.taken,
+            "gains a reference": use.retains,
+            rf"stays alive as long as [a-zC ]*({use.name.strip('*_')}|result)": use.keeps,
+            "borrows stays alive as long as": use.copies,
+            "C takes .* over|it frees the earlier one": use.takes,
         }
         for pattern, applies in needed.items():
             if applies and not re.search(pattern, text):

@@ -79,6 +79,7 @@ box_point.view_of = "b"
 box_on = { keeps = { b = ["handler"] }, replaces = true }
 box_follow.copies = { b = ["p"] }
 box_swallow = { takes = ["other"], copies = { b = ["other"] } }
+"text_length.make, point_x.find".brief = ["return"]
 now.during_call = ["handler"]
 """
 

@@ -149,7 +149,7 @@ def test_ctrl_c_while_c_runs_is_not_lost_at_the_next_callback(m):
     assert python(code, folder_of(m).parent) == "interrupted 1\n"
 
 
-def test_returned_strings_and_records_are_valid_and_do_not_leak(m):
+def test_brief_results_are_valid_and_do_not_leak(m):
     make, find = m.Make_int(lambda value: f"{value:0500}"), m.Point_Find(lambda: m.point(x=3))
     assert m.text_length(lambda value: None, 0) == -1
     tracemalloc.start()

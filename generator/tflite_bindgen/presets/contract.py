@@ -1,117 +1,100 @@
 """What a header cannot say about a function, callback or field. Names are C's."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 RESULT = "return"
+WHOLE = ""
+"""Stands where a pointer's name does, for what is said of a whole function."""
 C_FREE = "free"
 """The value of `frees_with` that means the C library's own `free`."""
 
 
-@dataclass(frozen=True)
-class Count:
+# A name in a contract has a class that says what it names, since Python may spell it differently.
+
+
+class Parameter(str):
+    """A parameter `p`, the pointer `*p` behind it, or `return`."""
+
+
+class Declared(str):
+    """A function or a record."""
+
+
+class Member(str):
+    """A field."""
+
+
+class Count(NamedTuple):
     """A number that is known at the call.
 
     `of` is a constant, a parameter (followed through `fields`), or the arguments of `function`.
-    `record` is the class to cast that parameter to. As a condition, a count holds if it is not 0
-    or, given `among`, if it is one of those values; or else if `otherwise` holds.
+    `record` is the class to cast that parameter to. As a condition, a count holds if it is not 0,
+    is `among` some values, or `equals` another count (`negated`, if not); or else if `otherwise` holds.
     """
 
-    of: int | str | tuple[str, ...]
-    fields: tuple[str, ...] = ()
-    function: str | None = None
-    record: str | None = None
+    of: int | Parameter | tuple[int | Parameter, ...]
+    fields: tuple[Member, ...] = ()
+    function: Declared | None = None
+    record: Declared | None = None
+    in_bytes: bool = False
     among: tuple[int, ...] = ()
     among_names: tuple[str, ...] = ()
+    equals: "Count | None" = None
+    negated: bool = False
     otherwise: "Count | None" = None
 
     def __str__(self) -> str:
-        tail = f" to be {' or '.join(self.among_names)}" if self.among else ""
         if isinstance(self.of, tuple):
-            return f"{self.function}({', '.join(self.of)}){tail}"
-        return ".".join([str(self.of), *self.fields]) + tail
+            return f"{self.function}({', '.join(map(str, self.of))})"
+        return ".".join([str(self.of), *self.fields])
 
     @property
     def as_condition(self) -> str:
-        text = str(self) if self.among else f"{self} not to be 0 or NULL"
+        wanted = " or ".join(self.among_names) or self.equals
+        text = (
+            f"{self} {'not ' * self.negated}to be {wanted}"
+            if wanted
+            else f"{self} not to be 0 or NULL"
+        )
         return f"{text}, or {self.otherwise.as_condition}" if self.otherwise else text
 
 
-class Use(NamedTuple):
-    """What happens to a pointer: a parameter or field `p`, the pointer `*p` behind it, or `return`.
+class Move(NamedTuple):
+    """Memory that a call moves: what a function gave, or what `Record.field` points to."""
 
-    The defaults mean that the preset is silent.
-    """
+    what: str
+    when: Count | None = None
+    """A condition on another field of that record."""
 
-    name: str
-    direction: str | None = None
-    """in, out or both."""
-    nullable: bool | None = None
-    extent: str | Count | None = None
-    """A count, or: one, text, or opaque, where nothing tells how much there is."""
-    in_bytes: bool = False
-    is_text: bool | None = None
-    """Whether a pointer to characters is text, where its type alone would mislead."""
+    def __str__(self) -> str:
+        return f"`{self.what}`" + (f" (that needs `{self.when.as_condition}`)" if self.when else "")
 
-    # Who frees a pointer that C gives.
-    frees_with: str | None = None
-    view_of: str | None = None
-    fleeting: bool = False
-    """The view ends when a call changes the object that `view_of` names."""
-    static: bool = False
-    # Who frees a pointer that C gets.
-    freed: bool = False
-    """The function is the pointer's deleter."""
-    freed_if: str | None = None
-    """The parameter that tells C to free the pointer during the call."""
-    taken: bool = False
-    retained: bool = False
-    adopted: bool = False
-    """C frees the pointer later, and the caller may use it until then."""
-    freed_fields: tuple[str, ...] = ()
-    only_if: Count | None = None
-    """A condition on `taken`, `adopted` and `freed_fields`: C frees only where it holds."""
-    even_on_failure: bool = False
 
-    # How long C borrows a pointer that it gets.
-    kept_by: tuple[str, ...] = ()
-    copied_by: tuple[str, ...] = ()
-    during_call: bool = False
+class Terms(dict[str, Any]):
+    """What is said of one name, by key. A key also reads as an attribute, None if it is unsaid."""
 
-    changed: bool = False
-    needs: str | None = None
-    needs_callbacks: bool = False
-    is_format: bool = False
+    def __getattr__(self, key: str) -> Any:
+        if key.startswith("_"):
+            raise AttributeError(key)
+        return self.get(key)
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(self.items()))
 
     @property
     def has_owner(self) -> bool:
         return bool(self.frees_with or self.view_of or self.static)
-
-    @property
-    def has_lifetime(self) -> bool:
-        return bool(self.kept_by or self.copied_by or self.taken or self.during_call or self.static)
 
 
 @dataclass(frozen=True)
 class Contract:
     """All that a preset says of one function, callback or record."""
 
-    uses: tuple[Use, ...] = ()
-    bounds: tuple[tuple[str, Count], ...] = ()
-    """Each integer parameter that must be at least 0, with the count that it must stay below."""
-    conditions: tuple[tuple[str, Count], ...] = ()
-    """Each parameter that is valid only if a count is not 0."""
-    success: tuple[int, ...] = ()
-    """The results that mean success; with none, a call cannot fail."""
-    replaces: bool | str = False
-    error: int | str | None = None
-    """The value that C gets from a callback that raises, or the function that gives it."""
-    null_on_error: bool = False
-    """During this function, a callback that raises gives NULL in place of a function's value."""
-    accepts: tuple[str, ...] = ()
-    """The classes that may stand where a pointer to this record is asked for."""
+    terms: dict[str, Terms] = field(default_factory=dict)
+    """By parameter or field `p`, pointer `*p` behind one, `RESULT` or `WHOLE`."""
     gaps: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     """Each pointer with a question that the preset leaves open, and those questions."""
 
-    def __getitem__(self, name: str) -> Use:
-        return next((use for use in self.uses if use.name == name), None) or Use(name)
+    def __getitem__(self, name: str) -> Terms:
+        return self.terms.get(name) or Terms()

@@ -1,26 +1,25 @@
-"""Builds the contract of one function or callback, a statement at a time."""
+"""The contract of one function or callback while it is built, a statement at a time."""
 
 from __future__ import annotations
 
+import re
 from typing import Any, NamedTuple
 
 from ..model import ir
-from .contract import C_FREE, RESULT, Contract, Count, Use
-from .statements import DIRECTIONS, EXTENTS, MisfitError, Statement
+from .contract import RESULT, WHOLE, Contract, Count, Parameter, Terms
+from .statements import MisfitError
 from .type_facts import TypeFacts, choose
 
-_FLAGS = {
-    "takes": "taken",
-    "retains": "retained",
-    "changes": "changed",
-    "adopts": "adopted",
-    "needs_callbacks": "needs_callbacks",
-}
-_NO_OWNER: dict[str, Any] = {"frees_with": None, "view_of": None, "static": False}
+_LENGTH = re.compile(r"size|len|count|bytes", re.IGNORECASE)
+_NO_LENGTH = re.compile(
+    r"level|line|code|status|version|flag|type|kind|index|severity|err|mode|priority"
+    r"|(^|_)(idx?|fd)$",
+    re.IGNORECASE,
+)
 
 
 class Subject(NamedTuple):
-    """A function or a callback class."""
+    """A function, a callback class, or a function pointer in a record."""
 
     sites: tuple[str, ...]
     """The names that a preset knows it by."""
@@ -28,251 +27,167 @@ class Subject(NamedTuple):
     result: ir.Type
     is_callback: bool
     variadic: bool = False
+    table: str | None = None
+    """The record that it is a member of."""
+    typedef: str | None = None
+    """For a member, the callback class whose statements hold for it too."""
 
 
 class Draft:
-    """Each method raises MisfitError, and changes nothing, where a statement cannot hold."""
+    """The methods that find a name take `a | b`, and raise MisfitError if none will do."""
 
     def __init__(self, subject: Subject, facts: TypeFacts, strict: bool) -> None:
-        self.subject, self._facts, self._strict = subject, facts, strict
+        self.subject, self.facts, self.strict = subject, facts, strict
         self.parameters = subject.parameters
+        self.types = {**self.parameters, RESULT: subject.result}
         self.pointers: dict[str, ir.Type] = {}
         """The type of each pointer that goes to or from C, by name: `p`, `*p` or `return`."""
-        for name, type_ in [*self.parameters.items(), (RESULT, subject.result)]:
+        for name, type_ in self.types.items():
             if (pointee := facts.pointee(type_)) is not None:
                 self.pointers[name] = type_
                 if name != RESULT and isinstance(facts.index.resolve(pointee), ir.Pointer):
                     self.pointers[f"*{name}"] = pointee
-        self._uses: dict[str, Use] = {}
-        self._bounds: dict[str, Count] = {}
-        self.success: list[int] = []
-        self.error: int | str | None = None
-        self._conditions: list[tuple[str, Count]] = []
-        self._replaces: bool | str = False
-        self._null_on_error = False
+        self.terms: dict[str, Terms] = {}
 
-    def __getitem__(self, name: str) -> Use:
-        return self._uses.get(name) or Use(name)
+    def __getitem__(self, name: str) -> Terms:
+        return self.terms.get(name) or Terms()
 
     def say(self, name: str, **answers: Any) -> None:
-        self._uses[name] = self[name]._replace(**answers)
+        """Set terms. None takes one back."""
+        said = (self[name] | answers).items()
+        self.terms[name] = Terms((key, value) for key, value in said if value is not None)
+
+    def add(self, name: str, key: str, *values: Any) -> None:
+        """Extend a term that is a list."""
+        self.say(name, **{key: tuple(dict.fromkeys([*self[name].get(key, ()), *values]))})
+
+    def type_of(self, name: str) -> ir.Type:
+        return self.pointers.get(name) or self.types[name]
 
     def is_given(self, name: str) -> bool:
         """Whether C hands this pointer to the caller."""
-        return name == RESULT or (name[0] == "*" and self[name[1:]].direction in ("out", "both"))
+        is_stored = name[0] == "*" and self[name[1:]].direction in ("out", "in_out")
+        return is_stored or (name == RESULT and name in self.pointers)
+
+    def may_be_filled(self, name: str) -> bool:
+        """Whether this is a record in the caller's memory: a parameter's, or a returned one."""
+        record = name in self.types and self.facts.record_behind(self.types[name])
+        return bool(record and record.layout) and (name == RESULT) != (name in self.pointers)
+
+    def is_filled(self, name: str) -> bool:
+        """Whether C puts pointers into a record in the caller's memory."""
+        is_written = name == RESULT or self[name].direction == "out"
+        return is_written and self.may_be_filled(name) and self.facts.has_pointers(self.types[name])
 
     def is_read_only(self, name: str) -> bool:
-        pointee = self._facts.pointee(self.pointers[name])
-        return pointee is not None and self._facts.index.is_const(pointee)
+        pointee = self.facts.pointee(self.pointers[name])
+        return pointee is not None and self.facts.index.is_const(pointee)
 
-    def state(self, statement: Statement) -> None:
-        """Follow a statement of a `[functions]` entry."""
-        key, inner, value = statement[2:]
-        if key in DIRECTIONS:
-            self.set_direction(self._pointer(value, result=False), DIRECTIONS[key])
-        elif key in EXTENTS:
-            self.set_extent(self._pointer(value), key)
-        elif key in ("nullable", "not_null"):
-            self.say(self._pointer(value), nullable=key == "nullable")
-        elif key in ("sized", "sized_in_bytes"):
-            count = self._facts.count(value, self.parameters)
-            self.say(self._pointer(str(inner)), extent=count, in_bytes=key != "sized")
-        elif key in ("frees_with", "view_of", "static"):
-            self._state_owner(key, value if key == "static" else inner or RESULT, value)
-        elif key in ("keeps", "copies"):
-            self._state_borrowing(key, str(inner), value)
-        elif key == "fleeting":
-            name = self._given(value)
-            if not self[name].view_of:
-                raise MisfitError(f"{value} is not a view")
-            self.say(name, fleeting=True)
-        elif key == "frees_if":
-            flag = choose(value, self.parameters)
-            if not self._facts.is_status(self.parameters[flag]):
-                raise MisfitError(f"{flag} is not a flag")
-            self.say(self._argument(str(inner)), freed_if=flag)
-        elif key == "takes" and value.startswith("*"):
-            name = self._pointer(value)
-            if self[name[1:]].direction != "both":
-                raise MisfitError(f"{name[1:]} is not in_out")
-            self.say(name, taken=True)
-        elif key in _FLAGS:
-            name = self._argument(value)
-            if key == "needs_callbacks" and not self._facts.record_behind(self.pointers[name]):
-                raise MisfitError(f"{name} does not point to a record")
-            self.say(name, **{_FLAGS[key]: True})
-        elif key in ("frees_fields", "only_if", "valid_if", "printf"):
-            self._state_demand(key, str(inner), value)
-        elif key == "during_call":
-            self.say(self._argument(value, by_value=True), during_call=True)
-        elif key == "needs":
-            self._facts.taking_one_pointer(value)
-            self.say(self._argument(str(inner)), needs=value)
-        elif key == "index_below":
-            self._state_bound(str(inner), value)
-        else:
-            self._state_outcome(key, value)
+    def whole(self, names: str) -> Parameter:
+        return Parameter(WHOLE)
 
-    def set_direction(self, name: str, direction: str) -> None:
-        if direction != "in" and self.is_read_only(name):
-            raise MisfitError(f"{name} points to const")
-        self.say(name, direction=direction)
+    def parameter(self, names: str) -> Parameter:
+        return Parameter(choose(names, self.parameters))
 
-    def set_extent(self, name: str, extent: str) -> None:
-        are_characters = self._facts.points_to_characters(self.pointers[name])
-        if extent == "text" and not are_characters:
-            raise MisfitError(f"{name} does not point to characters")
-        self.say(name, extent=extent, is_text=extent == "text" if are_characters else None)
+    def integer(self, names: str) -> Parameter:
+        if not self.facts.is_integer(self.parameters[name := self.parameter(names)]):
+            raise MisfitError(f"{name} is not an integer")
+        return name
 
-    def set_deleter(self, name: str, deleter: str) -> None:
-        if deleter != C_FREE or deleter in self._facts.index.declared:
-            wanted = self._facts.record_behind(self._facts.taking_one_pointer(deleter))
-            found = self._facts.record_behind(self.pointers[name])
-            if self._strict and wanted and wanted != found:
-                raise MisfitError(f"{deleter} frees a {wanted.name}, which {name} is not")
-        self.say(name, **_NO_OWNER | {"frees_with": deleter})
-
-    def keep(self, holder: str, name: str, answer: str = "kept_by") -> None:
-        self.say(name, **{answer: tuple(dict.fromkeys([*getattr(self[name], answer), holder]))})
-
-    def _pointer(self, names: str, result: bool = True) -> str:
-        stars = {f"*{name}": None for name in self.parameters}
-        name = choose(names, {**self.parameters, **stars, RESULT: None})
+    def pointer(self, names: str) -> Parameter:
+        name = choose(names, {**self.types, **{f"*{each}": None for each in self.parameters}})
         if name not in self.pointers:
             raise MisfitError(f"{'its result' if name == RESULT else name} is not a pointer")
-        if name == RESULT and not result:
+        return Parameter(name)
+
+    def passed(self, names: str) -> Parameter:
+        """Find a pointer that is not the result."""
+        if (name := self.pointer(names)) == RESULT:
             raise MisfitError("that is said of a parameter")
         return name
 
-    def _argument(self, names: str, by_value: bool = False) -> str:
-        name = choose(names, self.parameters)
-        is_record = by_value and self._facts.record_behind(self.parameters[name])
-        return name if is_record else self._pointer(name)
+    def argument(self, names: str) -> Parameter:
+        """Find a parameter that is a pointer."""
+        return self.pointer(self.parameter(names))
 
-    def _given(self, names: str) -> str:
-        name = self._pointer(names)
-        return name if name == RESULT else self._pointer(f"*{name.lstrip('*')}")
+    def argument_or_record(self, names: str) -> Parameter:
+        name = self.parameter(names)
+        return name if self.facts.record_behind(self.parameters[name]) else self.pointer(name)
 
-    def _state_owner(self, key: str, names: str, value: str) -> None:
-        name = self._pointer(names)
-        is_callback = name in self.parameters and self._facts.is_callback(self.pointers[name])
-        if key == "static" and is_callback:
-            self.say(name, static=True)
-            return
-        given = self._given(names)
-        if key == "frees_with":
-            self.set_deleter(given, value)
-        else:
-            answer = self._argument(value) if key == "view_of" else True
-            # In format 1, `frees_with` wins wherever it stands.
-            if self._strict or not self[given].frees_with:
-                self.say(given, **_NO_OWNER | {key: answer})
-        if not self.is_given(given):
-            self.set_direction(given[1:], "out")
+    def given(self, names: str) -> Parameter:
+        """Find what C gives: the result, a record that it fills, or for `p` the pointer `*p`."""
+        name = RESULT if names == RESULT and self.may_be_filled(RESULT) else self.pointer(names)
+        is_itself = name == RESULT or self.may_be_filled(name)
+        return Parameter(name) if is_itself else self.pointer(f"*{name.lstrip('*')}")
 
-    def _state_borrowing(self, key: str, holders: str, names: str) -> None:
-        name = self._argument(names, by_value=key == "copies" or self._strict)
-        if holders == RESULT and self._facts.record_behind(self.subject.result):
-            holder = RESULT
-        else:
-            holder = self._pointer(holders)
-            if f"*{holder}" in self.pointers and self[holder].direction == "out":
-                holder = f"*{holder}"
-        self.keep(holder, name, "kept_by" if key == "keeps" else "copied_by")
+    def holder(self, names: str) -> Parameter:
+        """Find an object that can borrow: an argument, or what C gives."""
+        if names == RESULT and self.facts.record_behind(self.subject.result):
+            return Parameter(RESULT)
+        name = self.pointer(names)
+        is_stored = f"*{name}" in self.pointers and self[name].direction == "out"
+        return Parameter(f"*{name}") if is_stored else name
 
-    def _state_demand(self, key: str, names: str, value: str) -> None:
-        if key == "printf":
-            name = self._argument(value)
-            if not (self.subject.variadic and self._facts.is_text(self.pointers[name])):
-                raise MisfitError(f"{name} is not the format of a variadic function")
-            self.say(name, is_format=True)
-        elif key == "valid_if":
-            condition = self._facts.condition(value, self.parameters)
-            self._conditions.append((choose(names, self.parameters), condition))
-        elif key == "frees_fields":
-            name = self._argument(names, by_value=True)
-            field = choose(value, self._facts.fields_of(self.parameters[name]))
-            self.say(name, freed_fields=(*self[name].freed_fields, field))
-        else:
-            use = self[self._argument(names, by_value=True)]
-            if not (use.taken or use.adopted or use.freed_fields):
-                raise MisfitError(f"C frees nothing of {use.name}")
-            self.say(use.name, only_if=self._facts.condition(value, self.parameters))
+    def follow_header(self) -> None:
+        """Fill in the extents that C's declaration gives, or casts doubt on."""
+        for name, type_ in self.parameters.items():
+            array = self.facts.index.resolve(type_)
+            if self[name].extent:
+                continue
+            if isinstance(array, ir.Array) and array.length:
+                self.say(name, extent=Count(array.length))
+            elif self.subject.is_callback and self.facts.is_text(type_) and self._has_length(name):
+                self.say(name, text=False)
 
-    def _state_bound(self, names: str, count: int | str) -> None:
-        name = choose(names, self.parameters)
-        if not self._facts.is_integer(self.parameters[name]):
-            raise MisfitError(f"{name} is not an integer")
-        if isinstance(self._facts.index.declared.get(str(count)), ir.Function):
-            count = f"{count}({next(iter(self.parameters))})"
-        self._bounds[name] = self._facts.count(count, self.parameters)
-
-    def _state_outcome(self, key: str, value: Any) -> None:
-        if key == "error":
-            if not self.subject.is_callback:
-                raise MisfitError("only a callback has an error value")
-            if isinstance(value, str) and value.endswith("()"):
-                self._facts.count(value, {}, test=True)
-                self.error = value.removesuffix("()")
-            else:
-                self.error = self._facts.number(value)
-        elif key == "null_on_error":
-            self._null_on_error = value
-        elif key == "success":
-            if not self._facts.is_status(self.subject.result):
-                raise MisfitError("it returns no status")
-            self.success.append(self._facts.number(value))
-        elif key == "even_on_failure":
-            name = self._argument(value)
-            name = name if self[name].taken else f"*{name}"
-            if not (self[name].taken or self[name].has_owner):
-                raise MisfitError(f"C neither takes nor gives {value}")
-            self.say(name, even_on_failure=True)
-        else:
-            if not any(use.kept_by or use.copied_by for use in self._uses.values()):
-                raise MisfitError("it keeps nothing")
-            if isinstance(value, str):
-                value = choose(value, self.parameters)
-                if not self._facts.is_integer(self.parameters[value]):
-                    raise MisfitError(f"{value} is not an integer")
-            self._replaces = value
+    def _has_length(self, name: str) -> bool:
+        """Whether an integer parameter may count this one, by its place or its name."""
+        names = list(self.parameters)
+        counts = {each.extent.of for each in self.terms.values() if isinstance(each.extent, Count)}
+        return any(
+            _LENGTH.search(other)
+            or (abs(place - names.index(name)) == 1 and not _NO_LENGTH.search(other))
+            for place, other in enumerate(names)
+            if other not in counts and self.facts.is_integer(self.parameters[other])
+        )
 
     def finish(self) -> Contract:
-        for name, use in self._uses.items():
-            if use.nullable is not None and not use.extent:
-                record = self._facts.record_behind(self.pointers[name])
+        for name, terms in self.terms.items():
+            if terms.nullable is not None and not terms.extent:
+                record = self.facts.record_behind(self.pointers[name])
                 if record and record.layout:
                     self.say(name, extent="one")
         order = [each for name in self.parameters for each in (name, f"*{name}")] + [RESULT]
-        gaps = ((name, ", ".join(self._open_questions(name))) for name in self.pointers)
+        asked = [name for name in order if name in self.pointers or self.is_filled(name)]
+        gaps = ((name, ", ".join(self._open_questions(name))) for name in asked)
         return Contract(
-            tuple(self._uses[name] for name in order if name in self._uses),
-            tuple(self._bounds.items()),
-            tuple(self._conditions),
-            tuple(self.success),
-            self._replaces,
-            self.error,
-            self._null_on_error,
-            gaps=tuple((name, questions) for name, questions in gaps if questions),
+            {name: self[name] for name in [*order, WHOLE] if self[name]},
+            tuple(each for each in gaps if each[1] and not self.subject.typedef),
         )
 
     def _open_questions(self, name: str) -> list[str]:
-        use, type_, facts = self[name], self.pointers[name], self._facts
-        is_callback, is_text = facts.is_callback(type_), facts.is_text(type_) or use.is_text
+        terms, type_, facts = self[name], self.type_of(name), self.facts
+        is_callback = facts.is_callback(type_)
+        is_text = facts.is_text(type_) if terms.text is None else terms.text
         is_whole = bool(is_callback or is_text or facts.record_behind(type_))
-        questions = {"extent": not (use.extent or is_whole)}
+        questions = {"extent": not (terms.extent or is_whole)}
         if self.subject.is_callback:
             # C lends what it passes until the callback returns, and NULL reads as None.
-            if name == RESULT:
-                is_said = use.has_owner or use.extent == "opaque" or is_text
+            if name == RESULT and name in self.pointers:
+                is_said = terms.has_owner or terms.brief or terms.extent == "opaque" or is_text
                 return [] if is_said else ["lifetime"]
             return ["extent"] if questions["extent"] and name[0] != "*" else []
-        if self.is_given(name):
+        if self.is_given(name) or self.is_filled(name):
             # Text that is returned is copied at once.
-            questions["owner"] = not (use.has_owner or (is_text and name == RESULT))
-        else:
-            is_plain = is_whole or use.extent == "opaque" or self.is_read_only(name)
-            questions["direction"] = not (use.direction or is_plain)
-            questions["NULL"] = use.nullable is None
-            questions["lifetime"] = is_callback and not use.has_lifetime
+            borrows = self.is_filled(name) and (terms.keeps or terms.copies)
+            questions["owner"] = not (terms.has_owner or borrows or (is_text and name == RESULT))
+        if name != RESULT and not self.is_given(name):
+            is_plain = is_whole or terms.extent == "opaque" or self.is_read_only(name)
+            is_lent = any(
+                name in (each.keeps or ()) + (each.copies or ()) for each in self.terms.values()
+            )
+            questions["direction"] = not (terms.direction or is_plain)
+            questions["NULL"] = terms.nullable is None
+            questions["lifetime"] = is_callback and not (
+                is_lent or terms.takes or terms.during_call or terms.static
+            )
         return [question for question, is_open in questions.items() if is_open]

@@ -16,6 +16,7 @@ from ..support import toml_schema
 from ..support.errors import BindgenError
 from ..support.toml_schema import ANY_KEY
 from . import statements
+from .keys import KEYS
 
 VERSION = 2
 _NAMES, _NAME_BY_NAME = [str], {ANY_KEY: str}
@@ -57,7 +58,7 @@ _SCHEMA = {
     "rename": _NAME_BY_NAME,
     "modules": _NAME_BY_NAME,
     "records": {ANY_KEY: statements.OF_RECORDS},
-    "functions": {ANY_KEY: statements.OF_FUNCTIONS},
+    "functions": {ANY_KEY: {name: key.shape for name, key in KEYS.items()}},
     "types": {ANY_KEY: statements.OF_TYPES},
 }
 

@@ -1,4 +1,4 @@
-"""What a preset can say of a function, a type or a record. docs/contracts.md explains each key."""
+"""A preset's statements, and the keys of its types and records."""
 
 from __future__ import annotations
 
@@ -7,42 +7,26 @@ from typing import Any, NamedTuple
 
 from ..support.toml_schema import ANY_KEY
 
-_NAMES, _NAME_BY_NAME, _VALUE = [str], {ANY_KEY: str}, (int, str)
-DIRECTIONS = {"in": "in", "out": "out", "in_out": "both"}
+NAMES, NAME_BY_NAME, VALUE = [str], {ANY_KEY: str}, (int, str)
+DIRECTIONS = ("in", "out", "in_out")
 EXTENTS = ("one", "text", "opaque")
 
-OF_FUNCTIONS: dict[str, Any] = {
-    **dict.fromkeys([*DIRECTIONS, *EXTENTS, "nullable", "not_null", "static"], _NAMES),
-    **dict.fromkeys(["takes", "retains", "during_call", "even_on_failure"], _NAMES),
-    **{key: {ANY_KEY: _VALUE} for key in ("sized", "sized_in_bytes", "index_below")},
-    **dict.fromkeys(["frees_with", "view_of"], (str, _NAME_BY_NAME)),
-    **{key: {ANY_KEY: _NAMES} for key in ("keeps", "copies", "frees_fields")},
-    **dict.fromkeys(["fleeting", "changes", "adopts"], _NAMES),
-    **dict.fromkeys(["frees_if", "only_if", "valid_if"], _NAME_BY_NAME),
-    "printf": str,
-    "replaces": (bool, str),
-    "success": (*_VALUE, [_VALUE]),
-    "error": _VALUE,
-    "null_on_error": bool,
-    "needs": _NAME_BY_NAME,
-    "needs_callbacks": _NAMES,
-}
 OF_TYPES: dict[str, Any] = {
     "direction": str,
     "nullable": bool,
     "extent": str,
     "frees_with": str,
-    "made_by": _NAMES,
-    "keeps": _NAMES,
-    "view_of": _NAMES,
+    "made_by": NAMES,
+    "keeps": NAMES,
+    "view_of": NAMES,
     "fleeting": bool,
     "static": bool,
-    "success": (*_VALUE, [_VALUE]),
-    "error": _VALUE,
+    "success": (*VALUE, [VALUE]),
+    "error": VALUE,
 }
 OF_RECORDS: dict[str, Any] = {
-    **dict.fromkeys(["accepts", "binary", "one", "opaque", "frees"], _NAMES),
-    **dict.fromkeys(["lengths", "sized_in_bytes", "only_if"], _NAME_BY_NAME),
+    **dict.fromkeys(["accepts", "binary", "one", "opaque", "frees"], NAMES),
+    **dict.fromkeys(["lengths", "sized_in_bytes", "only_if", "read_only_if"], NAME_BY_NAME),
 }
 
 

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import fnmatch
 import functools
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
 from ..model import ir
 from ..model.type_index import TypeIndex
-from .contract import RESULT, Count
+from .contract import RESULT, Count, Declared, Member, Parameter
 from .statements import MisfitError
 
-_CALL = re.compile(r"\s*([\w$]+)\s*\((.*)\)\s*")
+_CALL = re.compile(r"\s*([\w$.]+)\s*\((.*)\)\s*")
 
 
 def type_key(spelling: str) -> str:
@@ -22,10 +22,22 @@ def type_key(spelling: str) -> str:
 
 
 class TypeFacts:
-    """`is_bound` tells whether a function has a binding, so that a contract may call it."""
+    """Answers for one API.
 
-    def __init__(self, index: TypeIndex, is_bound: Callable[[ir.Function], bool]) -> None:
-        self.index, self._is_bound = index, is_bound
+    `sites` has the parameters of each function and function pointer that has a binding, and
+    `records` each record that has a class, by the name that a preset knows it by.
+    """
+
+    def __init__(
+        self,
+        index: TypeIndex,
+        sites: Mapping[str, Mapping[str, ir.Type]] = {},
+        records: Mapping[str, ir.Record] = {},
+    ) -> None:
+        self.index, self.sites, self.records = index, sites, records
+        self._classes = {record.name: name for name, record in records.items()}
+        self.sites_like = functools.cache(self._sites_like)
+        self.has_pointers = functools.cache(self._has_pointers)
         # An API has few types, and each has many uses.
         self.spellings = functools.cache(self._spellings)
         self.pointee = functools.cache(self._pointee)
@@ -105,28 +117,48 @@ class TypeFacts:
             raise MisfitError(f"{value} is not an integer constant")
         return found
 
-    def function(self, name: str) -> ir.Signature:
-        found = self.index.declared.get(name)
-        if not isinstance(found, ir.Function) or not self._is_bound(found):
-            raise MisfitError(f"there is no bound function {name}")
-        return found.type
+    def _sites_like(self, pattern: str) -> list[str]:
+        """Return the functions and function pointers that a name or a glob pattern stands for."""
+        if not any(each in pattern for each in "*?["):
+            return [pattern] if pattern in self.sites else []
+        matches = filter(re.compile(fnmatch.translate(pattern)).match, self.sites)
+        return [each for each in matches if each.count(".") == pattern.count(".")]
 
-    def taking_one_pointer(self, name: str) -> ir.Type:
-        """Return the type of a function's only parameter."""
-        parameters = self.function(name).parameters
-        if len(parameters) != 1 or not self.pointee(parameters[0].type):
-            raise MisfitError(f"{name} does not take just one pointer")
-        return parameters[0].type
+    def parameters_of(self, site: str) -> Mapping[str, ir.Type]:
+        if site not in self.sites:
+            raise MisfitError(f"there is no bound function {site}")
+        return self.sites[site]
 
-    def count(
-        self, said: int | str, parameters: Mapping[str, ir.Type], test: bool = False
-    ) -> Count:
-        """Read `4`, `n`, `p.size`, `(Record)p.size` or `f(p)`. A `test` may be of a pointer too."""
-        if isinstance(said, int):
-            return Count(said)
-        if call := _CALL.fullmatch(said):
-            names = [choose(each, parameters) for each in call[2].split(",") if each.strip()]
-            return self._asked(call[1], tuple(names), test)
+    def class_of(self, type_: ir.Type) -> str | None:
+        record = self.record_behind(type_)
+        return self._classes.get(record.name) if record else None
+
+    def fields_of(self, type_: ir.Type) -> dict[str, ir.Type]:
+        record = self.record_behind(type_)
+        members = self.index.members(record) if record else ()
+        return {each.field.name: each.field.type for each in members if each.field.name}
+
+    def _has_pointers(self, record: ir.Type) -> bool:
+        """Whether a record, or one inside it, has a pointer to data."""
+        return any(
+            not self.is_callback(each) if isinstance(each, ir.Pointer) else self.has_pointers(each)
+            for each in map(self.index.element, self.fields_of(record).values())
+        )
+
+    def require_pointer(self, name: str, type_: ir.Type) -> None:
+        record = self.record_behind(type_)
+        if not (isinstance(self.index.resolve(type_), ir.Pointer) or (record and record.union)):
+            raise MisfitError(f"{name} is neither a pointer nor a union of pointers")
+
+    def argument(self, said: str, parameters: Mapping[str, ir.Type]) -> int | Parameter:
+        """Read what a contract passes to a function: a parameter, a number or a constant."""
+        if said == "NULL" or said.lstrip("-").isdigit():
+            return 0 if said == "NULL" else int(said)
+        is_constant = said in self._values and said not in parameters
+        return self.number(said) if is_constant else Parameter(choose(said, parameters))
+
+    def _path(self, said: str, parameters: Mapping[str, ir.Type]) -> tuple[Count, ir.Type]:
+        """Read `n`, `p.size` or `(Record)p.size`. Return the type that it leads to, too."""
         seen_as, _, path = said.strip().removeprefix("(").rpartition(")")
         first, *fields = path.split(".")
         name = choose(first, parameters)
@@ -135,39 +167,76 @@ class TypeFacts:
             if field not in (known := self.fields_of(type_)):
                 raise MisfitError(f"{said} leads to no field {field}")
             type_ = known[field]
+        record = Declared(seen_as) if seen_as else None
+        return Count(Parameter(name), tuple(map(Member, fields)), record=record), type_
+
+    def pointer_field(self, said: str, parameters: Mapping[str, ir.Type]) -> Count:
+        found, type_ = self._path(said, parameters)
+        if len(found.fields) != 1:
+            raise MisfitError(f"{said} is not a field of a parameter")
+        self.require_pointer(said, type_)
+        return found
+
+    def count(
+        self, said: int | str, parameters: Mapping[str, ir.Type], test: bool = False
+    ) -> Count:
+        """Read a number, a path or `f(p)`. A `test` may be of a pointer too."""
+        if isinstance(said, int):
+            return Count(said)
+        function, arguments = split_call(said)
+        if arguments is not None:
+            passed = tuple(self.argument(each, parameters) for each in arguments)
+            return self._asked(function, passed, test)
+        found, type_ = self._path(said, parameters)
         is_number = self.is_status if test else self.is_integer
         if not (
-            is_number(type_ if fields else self.pointee(type_) or type_)
+            is_number(type_ if found.fields else self.pointee(type_) or type_)
             or (test and self.is_text(type_))
-            or (test and self.pointee(type_) and (fields or self.record_behind(type_)))
+            or (test and self.pointee(type_) and (found.fields or self.record_behind(type_)))
         ):
             raise MisfitError(f"{said} is not an integer")
-        return Count(name, tuple(fields), record=seen_as or None)
+        return found
 
     def condition(self, said: str, parameters: Mapping[str, ir.Type]) -> Count:
-        """Read a count that must not be 0, or `count = A | B`; several, with `or` between them."""
+        """Read a count that must not be 0, or one with `=` or `!=`; several, with `or` between."""
         first, _, rest = said.partition(" or ")
         if rest:
             otherwise = self.condition(rest, parameters)
-            return replace(self.condition(first, parameters), otherwise=otherwise)
-        count, _, values = said.partition("=")
+            return self.condition(first, parameters)._replace(otherwise=otherwise)
+        left, _, values = map(str.strip, said.partition("="))
+        count = self.count(left.rstrip("! "), parameters, True)._replace(negated=left.endswith("!"))
+        if values in parameters or any(each in values for each in ".("):
+            return count._replace(equals=self.count(values, parameters))
         names = tuple(map(str.strip, values.split("|"))) if values else ()
         among = tuple(self.number(int(each) if each.isdigit() else each) for each in names)
-        return replace(self.count(count.strip(), parameters, True), among=among, among_names=names)
+        return count._replace(among=among, among_names=names)
 
-    def fields_of(self, type_: ir.Type) -> dict[str, ir.Type]:
-        record = self.record_behind(type_)
-        members = self.index.members(record) if record else ()
-        return {each.field.name: each.field.type for each in members if each.field.name}
+    def field_condition(self, said: str, fields: Mapping[str, ir.Type]) -> Count:
+        """Read `field = A | B`."""
+        found = self.condition(said, fields)
+        if found.fields or found.function or found.otherwise or found.negated or not found.among:
+            raise MisfitError("the condition must be `field = A | B`")
+        return found._replace(of=Member(found.of))  # type: ignore[arg-type]
 
-    def _asked(self, function: str, names: tuple[str, ...], test: bool) -> Count:
-        signature = self.function(function)
-        more = signature.parameters[len(names) :]
+    def _asked(self, function: str, passed: tuple[int | Parameter, ...], test: bool) -> Count:
+        declared = self.index.declared.get(function)
+        if not isinstance(declared, ir.Function) or function not in self.sites:
+            raise MisfitError(f"there is no bound function {function}")
+        signature = declared.type
+        more = signature.parameters[len(passed) :]
         answer = self.pointee(more[0].type) if more else signature.result
-        fits = len(more) <= 1 and len(names) <= len(signature.parameters)
+        fits = len(more) <= 1 and len(passed) <= len(signature.parameters)
         if not (fits and answer and (self.is_status(answer) or (test and self.pointee(answer)))):
-            raise MisfitError(f"{function} gives no integer for {len(names)} arguments")
-        return Count(names, function=function)
+            raise MisfitError(f"{function} gives no integer for {len(passed)} arguments")
+        return Count(passed, function=Declared(function))
+
+
+def split_call(said: str) -> tuple[str, list[str] | None]:
+    """Return the name and the arguments of `f(a, b)`; None for the arguments of a bare name."""
+    call = _CALL.fullmatch(said)
+    if call is None:
+        return said, None
+    return call[1], [each.strip() for each in call[2].split(",") if each.strip()]
 
 
 def choose(names: str, known: Mapping[str, object]) -> str:

@@ -7,8 +7,10 @@ import functools
 from collections.abc import Iterator
 
 from ..model import ir
-from .contract import RESULT
+from . import answers
+from .contract import RESULT, WHOLE, Parameter
 from .draft import Draft
+from .keys import follow
 from .ledger import Ledger
 from .statements import DIRECTIONS, MisfitError, Statement, checked_extent
 from .type_facts import TypeFacts, type_key
@@ -34,7 +36,7 @@ class TypeRules:
     def _open(self, draft: Draft, key: str) -> Iterator[tuple[str, Statement]]:
         """Yield each pointer that has no answer for a key yet, with the rule that gives one."""
         for name, type_ in draft.pointers.items():
-            if (said := self.said(type_, key)) and getattr(draft[name], key) is None:
+            if (said := self.said(type_, key)) and key not in draft[name]:
                 yield name, said[0]
 
     def direct(self, draft: Draft) -> None:
@@ -44,7 +46,7 @@ class TypeRules:
                 with self._ledger.trying(statement, draft.subject.sites[0]):
                     if statement.value not in DIRECTIONS:
                         raise MisfitError(f"a direction is one of {', '.join(DIRECTIONS)}")
-                    draft.set_direction(name, DIRECTIONS[statement.value])
+                    answers.direction(draft, statement.value, name)
 
     def complete(self, draft: Draft) -> None:
         site = draft.subject.sites[0]
@@ -54,31 +56,35 @@ class TypeRules:
                     draft.say(name, nullable=statement.value)
         for name, statement in self._open(draft, "extent"):
             with self._ledger.trying(statement, site):
-                draft.set_extent(name, checked_extent(statement.value))
-        for name in draft.pointers:
+                answers.extent(draft, checked_extent(statement.value), name)
+        for name in list(draft.terms):
             parent = draft[name].view_of
             for statement in self.said(draft.pointers[parent], "fleeting")[:1] if parent else ():
-                draft.say(name, fleeting=statement.value or draft[name].fleeting)
+                draft.say(name, fleeting=statement.value or draft[name].fleeting or None)
                 self._ledger.applied.add(statement)
-        statuses = [] if draft.success else self.said(draft.subject.result, "success")
+        statuses = [] if draft[WHOLE].success else self.said(draft.subject.result, "success")
         for statement in reversed(statuses):
             if statement.entry == statuses[0].entry:
                 with self._ledger.trying(statement, site):
-                    draft.state(statement)
-        if draft.subject.is_callback and draft.error is None:
+                    follow(draft, statement)
+        if draft.subject.is_callback and draft[WHOLE].error is None:
             for statement in self.said(draft.subject.result, "error")[:1]:
                 with self._ledger.trying(statement, site):
-                    draft.state(statement)
+                    follow(draft, statement)
 
     def own(self, draft: Draft) -> None:
-        """Say who frees each pointer that a function gives."""
-        for name, type_ in () if draft.subject.is_callback else draft.pointers.items():
-            if draft.is_given(name):
+        """Say who frees each pointer that a function, or a member of a table, gives."""
+        if draft.subject.is_callback and not draft.subject.table:
+            return
+        for name, type_ in (draft.types | draft.pointers).items():
+            if draft.is_filled(name) and not draft[name].has_owner:
+                self._find_parent(draft, name, type_)
+            elif draft.is_given(name):
                 if not draft[name].has_owner:
                     self._find_owner(draft, name, type_)
                 for statement in self.said(type_, "keeps") if draft[name].frees_with else ():
                     for kept in self._parameters_of_type(draft, statement):
-                        draft.keep(name, kept)
+                        draft.add(name, "keeps", kept)
                         self._ledger.applied.add(statement)
 
     def _find_owner(self, draft: Draft, name: str, type_: ir.Type) -> None:
@@ -86,21 +92,24 @@ class TypeRules:
         making = [each for each in makers if fnmatch.fnmatchcase(site, each.value)]
         if (making or not makers) and (deleters := self.said(type_, "frees_with")):
             with self._ledger.trying(deleters[0], site):
-                draft.set_deleter(name, deleters[0].value)
+                answers.deleter(draft, "frees_with", name, deleters[0].value)
                 self._ledger.applied.update(making)
-            return
+        else:
+            self._find_parent(draft, name, type_)
+
+    def _find_parent(self, draft: Draft, name: str, type_: ir.Type) -> None:
         for statement in reversed(self.said(type_, "view_of")):
-            for parent in self._parameters_of_type(draft, statement)[:1]:
+            for parent in [e for e in self._parameters_of_type(draft, statement) if e != name][:1]:
                 draft.say(name, view_of=parent)
                 self._ledger.applied.add(statement)
                 return
         for statement in self.said(type_, "static")[:1]:
-            draft.say(name, static=statement.value)
+            draft.say(name, static=statement.value or None)
             self._ledger.applied.add(statement)
 
-    def _parameters_of_type(self, draft: Draft, statement: Statement) -> list[str]:
+    def _parameters_of_type(self, draft: Draft, statement: Statement) -> list[Parameter]:
         return [
-            name
+            Parameter(name)
             for name, type_ in draft.pointers.items()
             if name != RESULT
             and name[0] != "*"

@@ -21,7 +21,7 @@ _DELETER = re.compile(r"delete|destroy|free|close|release", re.IGNORECASE)
 
 def drafts(old: Surface | None, new: Surface) -> Iterator[str]:
     """Yield TOML for each declaration with an open question, or with pointers that changed."""
-    facts, contracts = TypeFacts(new.index, lambda function: True), new.contracts
+    facts, contracts = TypeFacts(new.index), new.contracts
     known = old.index.declared if old else {}
     for each in new.api.declarations:
         name = new.names.of.get(each.name, "")

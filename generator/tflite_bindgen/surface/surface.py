@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 from ..model import ir
 from ..model.c_text import declare
@@ -11,8 +12,7 @@ from ..model.type_index import TypeIndex
 from ..presets.contracts import Contracts
 from ..presets.draft import Subject
 from ..presets.preset import Preset
-from ..presets.type_facts import TypeFacts
-from .callback_classes import CallbackClasses, parts_of
+from .callback_classes import CallbackClass, CallbackClasses, parts_of
 from .naming import Names
 
 
@@ -49,17 +49,34 @@ class Surface:
         if self._like and _constants(self._like.api) == _constants(self.api):
             return self._like.contracts
 
-        def subject(sites: Sequence[str], type_: ir.Signature, is_callback: bool) -> Subject:
+        def subject(sites: Sequence[str], type_: ir.Signature, **more: Any) -> Subject:
             parameters = dict(parts_of(type_)[1:])
-            return Subject(tuple(sites), parameters, type_.result, is_callback, type_.variadic)
+            return Subject(
+                tuple(sites), parameters, type_.result, bool(more), type_.variadic, **more
+            )
 
         names, declarations = self.names.of, self.api.declarations
         functions = [e for e in declarations if isinstance(e, ir.Function) and not self.refusal(e)]
         callbacks = [e for e in self.callbacks.all if not self.signature_refusal(e.signature)]
-        subjects = [subject([names[each.name]], each.type, False) for each in functions]
-        subjects += [subject(each.sites, each.signature, True) for each in callbacks]
-        facts = TypeFacts(self.index, lambda function: not self.refusal(function))
-        return Contracts(self.preset, facts, subjects, self.records)
+        subjects = [subject([names[each.name]], each.type) for each in functions]
+        subjects += [subject(each.sites, each.signature, table=each.scope) for each in callbacks]
+        subjects += [
+            subject([site], each.signature, table=site.partition(".")[0], typedef=each.sites[0])
+            for site, each in self.members.items()
+        ]
+        return Contracts(self.preset, self.index, subjects, self.records)
+
+    @functools.cached_property
+    def members(self) -> dict[str, CallbackClass]:
+        """The class of each `Record.field` that is a function pointer by a typedef."""
+        found = {}
+        for name, record in self.records.items():
+            for field, _ in self.index.members(record):
+                type_, site = self.follow(field.type, "")
+                target, site = self.follow(type_.to, site) if type(type_) is ir.Pointer else (0, "")
+                if site and isinstance(target, ir.Signature) and not self.signature_refusal(target):
+                    found[f"{name}.{field.name}"] = self.callbacks.at[site]
+        return found
 
     @functools.cached_property
     def records(self) -> dict[str, ir.Record]:

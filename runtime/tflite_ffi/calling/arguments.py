@@ -11,7 +11,8 @@ from ..memory.view import FUNCTION, Kind, Viewed, reaches_callback, view_of
 from ..types.derived import Argument, PointerKind
 from ..types.record_kind import RecordKind
 from ..types.records import Opaque, Record
-from .contract import Count, Use
+from ..types.scalars import c_char, c_wchar
+from .contract import Use
 from .signature import Signature
 
 
@@ -30,7 +31,7 @@ class HandleSlot(Argument):
     def __init__(self, handle: Opaque, direction: str | None) -> None:
         view = view_of(handle)
         self.handle, self.slot = handle, ctypes.c_void_p(0 if direction == "out" else view.here())
-        owner = view.owner if direction in ("in", "both") else None
+        owner = view.owner if direction in ("in", "in_out") else None
         super().__init__(ctypes.addressof(self.slot), owner, ctypes.sizeof(self.slot))
 
 
@@ -49,13 +50,21 @@ def converter(signature: Signature, index: int) -> Callable[[Any], Any]:
     place = f"{signature.name}() argument {index + 1} ({use.name})"
     is_pointer, handles = isinstance(kind, PointerKind), handle_class(kind)
     # Unless the contract says for how long C keeps a callback, it must live for good.
-    pin = not use.has_lifetime and reaches_callback(kind)
+    pin = not signature.contract.has_lifetime(use.name) and reaches_callback(kind)
     pin_function = pin and is_pointer and kind.target.item == FUNCTION
+
+    is_text = is_pointer and kind.target in (c_char, c_wchar)
 
     def convert(value: Any) -> Any:
         try:
             if handles and isinstance(handle := getattr(value, "_obj", value), handles):
                 return HandleSlot(handle, use.direction)
+            if use.direction == "out" and isinstance(value, list | tuple):
+                raise TypeError(f"C writes to it, so a list will not do; pass {kind.advice()}")
+            if isinstance(value, str) and isinstance(
+                length := getattr(use.extent, "of", None), int
+            ):
+                value = value.ljust(length, "\0") if is_text else value  # as C fills an array
             argument = kind.to_c(kind.target.pinned(value) if pin_function else value)
         except (TypeError, OverflowError) as error:
             raise type(error)(f"{place}: {error}") from None
@@ -81,15 +90,15 @@ def _refuse_if_empty(
         if argument.size == 0 and use.extent == "one":
             raise ValueError(f"{place}: it has no element, and C needs one")
     # A counted pointer may be NULL if its count is 0, which checks.py sees to.
-    elif use.nullable is False and not isinstance(use.extent, Count):
+    elif use.nullable is False and isinstance(getattr(use.extent, "of", 0), int):
         error = TypeError if value is None else ValueError
         raise error(f"{place}: it must not be None or NULL; pass {kind.advice()}")
 
 
 def _remember(pointer: Viewed, argument: Argument) -> None:
-    """Keep a checked argument on its pointer, if any parameter of that type would accept it."""
+    """Keep a checked argument on its pointer, so that later calls need not check it."""
     view, owner = view_of(pointer), argument.owner
-    is_whole = argument.value and argument.size != 0 and not view.readonly and owner is view.owner
+    is_whole = argument.value and argument.size != 0 and owner is view.owner
     # Python may yet put a callback or a count in its own memory, which the next call must see.
     is_pythons = owner is not None and (owner.storage is not None or owner.size is not None)
     kind = view.element

@@ -15,6 +15,8 @@ from ..memory.scope import take_charge
 from ..memory.view import FUNCTION, Kind, View, view_of
 from .arguments import Code
 from .calls import c_function, compile_call
+from .contract import Contract
+from .deleting import with_bookkeeping
 from .signature import Functions, Signature
 from .thunks import Unconverted, implement
 
@@ -33,12 +35,13 @@ class FunctionKind(Kind):
         self.signature, self._functions, self._error = signature, functions, error
         self.declared = signature
         self._pinned: dict[Any, FunctionPointer] = {}
+        self._members: list[tuple[FunctionKind, str, Contract]] = []
         self._compiled: dict[bool, Callable[..., Any]] = {}
         """The compiled call through a pointer, by whether the callee is written in Python."""
 
     @property
     def name(self) -> str:  # type: ignore[override]
-        return self.signature.name
+        return self.signature.declared_name
 
     @functools.cached_property
     def _built(self) -> weakref.WeakSet[Owner]:
@@ -49,19 +52,29 @@ class FunctionKind(Kind):
 
         @functools.wraps(declaration)
         def call(pointer: FunctionPointer, /, *arguments: Any) -> Any:
-            return self._call(view_of(pointer), arguments)
+            view = view_of(pointer)
+            kind = view.element if isinstance(view.element, FunctionKind) else self
+            return kind._call(view, arguments)
 
         call.kind = self  # type: ignore[attr-defined]
         return call
 
     def _call(self, view: View, arguments: Sequence[Any]) -> Any:
+        return with_bookkeeping(self.signature, self.bare(view))(*arguments)
+
+    def bare(self, view: View) -> Callable[..., Any]:
+        """Return the checked call through a pointer, without what it means to be a deleter."""
         is_python = view.owner is not None and isinstance(view.owner.storage, Code)
+        signature = self.signature
         if is_python not in self._compiled:
             if self.refusal and not is_python:
                 raise IncompatibleLibraryError(self.refusal)
-            signature = self.signature.without_demands() if is_python else self.signature
+            if is_python:
+                signature = signature.under(signature.contract.without_demands())
             self._compiled[is_python] = compile_call(signature, self._functions, None)
-        return self._compiled[is_python](c_function(self.signature, view.at(0)), *arguments)
+        function = c_function(signature, view.at(0))
+        function.table = view.outer and view.outer[0]
+        return functools.partial(self._compiled[is_python], function)
 
     def adopt(self, variants: Sequence[Any], refusal: Callable[..., str]) -> None:
         """Take the signature that the loaded library has, if that is certain."""
@@ -74,9 +87,26 @@ class FunctionKind(Kind):
             self._pinned.clear()
             for owner in self._built:
                 owner.closed = owner.closed or "was built for another library's signature"
+        for member, name, contract in self._members:
+            self._update(member, name, contract)
 
     def forget_compiled(self) -> None:
-        self._compiled.clear()
+        for kind in [self, *(member for member, _, _ in self._members)]:
+            kind._compiled.clear()
+
+    def as_member(self, name: str, contract: Contract, error: Any) -> FunctionKind:
+        """Return this type with the contract that it has in one field of a record."""
+        member = FunctionKind(self.declared, self._functions, error)
+        member.cls, member._built = self.cls, self._built
+        self._members.append((member, name, contract))
+        self._update(member, name, contract)
+        return member
+
+    def _update(self, member: FunctionKind, name: str, contract: Contract) -> None:
+        signature, member.refusal = self.signature, self.refusal
+        member.signature = signature.under(
+            contract if signature is self.declared else signature.contract, name
+        )
 
     def pointer(self, view: View) -> FunctionPointer:
         return self.cls._over_(view)
@@ -85,7 +115,9 @@ class FunctionKind(Kind):
         if isinstance(value, FunctionPointer):
             other = value._element_.signature
             if not self.signature.accepts(other):
-                raise TypeError(f"expected {self.name}, not {other.name}: their signatures differ")
+                raise TypeError(
+                    f"expected {self.name}, not {other.declared_name}: their signatures differ"
+                )
         elif _is_python_function(value):
             owner = self.implement(value)
             return self.pointer(View(owner.address, self, None, owner))

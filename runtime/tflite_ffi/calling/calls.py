@@ -12,10 +12,13 @@ import ctypes
 import functools
 from typing import Any
 
+from ..errors import IncompatibleLibraryError
 from ..memory.arrays import ArrayPointer
+from ..memory.leases import LIVE
 from ..memory.owner import NOBODY
 from ..memory.pointer import VoidPointer, void
 from ..memory.view import Kind, reaches_callback
+from ..target import TARGET
 from ..types import by_value
 from ..types.derived import PointerKind, PointerPointer, String
 from ..types.record_kind import RecordKind
@@ -24,11 +27,12 @@ from ..types.varargs import check_format, promote
 from .arguments import converter
 from .checks import checks_of
 from .contract import Count
+from .moving import Moving
 from .ownership import Ownership
 from .signature import Functions, Signature
 from .threads import NULL_ON_ERROR, calls_of_this_thread, threads
 
-_SMALL = "-0x3FFFFFFF <= {0} <= 0x3FFFFFFF"  # one digit of a Python int, so quick to compare
+_SMALL = "{lowest} <= {name} <= 0x3FFFFFFF"  # one digit of a Python int, so quick to compare
 _MADE = 32  # the 64-bit arguments below this have ready-made ctypes objects
 # The globals of every compiled call. No parameter starts with an underscore, so none hides these.
 _SHARED = {
@@ -39,6 +43,7 @@ _SHARED = {
     "_AttributeError": AttributeError,
     "_BaseException": BaseException,
     "_nobody": NOBODY,
+    "_leases": LIVE,
     "_threads": threads,
     "_calls_of_this_thread": calls_of_this_thread,
     "_check_format": check_format,
@@ -93,6 +98,7 @@ def compile_call(signature: Signature, functions: Functions, address: int | None
         namespace["_c"] = c_function(signature, address)
 
     split = by_value.split_in_last_register(signature.result.wire, [kind.wire for kind in kinds])
+    _refuse_to_shift_arguments(kinds)
     convert, passed, guards = [], [], []
     for index, (name, kind) in enumerate(zip(names, kinds, strict=True)):
         namespace[f"_convert{index}"] = converter(signature, index)
@@ -106,26 +112,33 @@ def compile_call(signature: Signature, functions: Functions, address: int | None
             convert.append(f"_{index} = {_value(kind, name, index, namespace)}")
             passed.append(f"*_halves(_{index})" if index == split else f"_{index}")
     if signature.variadic:
-        for name in (each for each in names if signature.contract[each].is_format):
+        for name in (each for each in names if signature.contract[each].printf):
             convert.append(f"_check_format(_name, {name}, _rest)")
         convert.append("_more = [_promote(_each) for _each in _rest]")
         passed.append("*_more")
 
     call = [f"if {guard}.closed: {guard}.check('argument of ' + _name + '()')" for guard in guards]
-    state = f"[{', '.join(names)}], [{', '.join(f'_{index}' for index in range(len(names)))}]"
+    state = f"[{', '.join(names)}], [{''.join(f'_{index}, ' for index in range(len(names)))}_c]"
     for number, (check, shortcut) in enumerate(checks):
         namespace[f"_check{number}"] = check
         call.append(f"{f'if not ({shortcut}): ' if shortcut else ''}_check{number}({state})")
+    namespace["_moving"] = moving = Moving(signature, functions)
+    if moving.uses:
+        call.append(f"_moves = _moving.before({state}) if _leases else None")
     if ownership.has_before:
         call.append(f"_plan = _ownership.before({state})")
         state += ", _plan"
     raw, after = f"_c({', '.join(passed)})", f"_ownership.after(_raw, {state})"
     result = after if ownership.has_after else _result(signature.result, namespace)
+    run = [f"_raw = {raw}", f"return {result}"]
+    if moving.uses:  # even after Ctrl-C, and before the call's own views are made
+        run[:1] = [f"try: {run[0]}", "finally: _moves and _moving.after(_moves)"]
+    elif result == "_raw":
+        run = [f"return {raw}"]
     if ownership.gives_away:
         interrupted = f"except _BaseException: _ownership.interrupted({state}); raise"
-        call += [f"try: _raw = {raw}; return {result}", interrupted]
-    else:
-        call += [f"return {raw}"] if result == "_raw" else [f"_raw = {raw}", f"return {result}"]
+        run = ["try:", *(f"    {line}" for line in run), interrupted]
+    call += run
 
     parameters = ["_c", *names] if address is None else list(names)
     if parameters:
@@ -146,6 +159,15 @@ def compile_call(signature: Signature, functions: Functions, address: int | None
     return function
 
 
+def _refuse_to_shift_arguments(kinds: list[Kind]) -> None:
+    """Raise if a record's spare room would displace an argument that follows it on the stack."""
+    for place, kind in enumerate(kinds):
+        if isinstance(kind, RecordKind) and kind.may_be_larger and (later := kinds[place + 1 :]):
+            in_registers = len(kinds) <= 6 and all(each.size <= 8 for each in later)
+            if not in_registers or TARGET == "linux-armv7":
+                raise IncompatibleLibraryError(kind.may_be_larger)
+
+
 def _text(signature: Signature, index: int, namespace: dict[str, Any]) -> list[str]:
     name = signature.names[index]
     return [
@@ -157,10 +179,12 @@ def _text(signature: Signature, index: int, namespace: dict[str, Any]) -> list[s
 def _pointer(signature: Signature, index: int, namespace: dict[str, Any]) -> list[str]:
     name, usual = signature.names[index], _usual_class(signature.parameters[index])
     namespace[f"_usual{index}"] = usual
+    kind: Any = signature.parameters[index]
+    is_protected = f" or _{index}.readonly" if kind.target.size and not kind.const else ""
     lines = [
         f"try: _{index} = {name}._argument_ if _type({name}) is _usual{index} else None",
         f"except _AttributeError: _{index} = None",  # a record that ctypes itself made
-        f"if _{index} is None: _{index} = _convert{index}({name})",
+        f"if _{index} is None{is_protected}: _{index} = _convert{index}({name})",
     ]
     slowly = [f"_{index} = _convert{index}({name})"]
     return [*(lines if usual else slowly), f"_guard{index} = _{index}.guard"]
@@ -194,7 +218,10 @@ def _value(kind: Kind, name: str, index: int, namespace: dict[str, Any]) -> str:
         return f"{name} if _type({name}) is {usual} else {slow}"
     namespace[usual] = kind.storage
     if isinstance(kind, Integer) and kind.size >= 4:
-        is_int, is_small = f"_type({name}) is _int", _SMALL.format(name)
+        is_int, is_small = (
+            f"_type({name}) is _int",
+            _SMALL.format(name=name, lowest="-0x3FFFFFFF" if kind.signed else 0),
+        )
         if kind.size == 4:
             return f"{name} if {is_int} and {is_small} else {slow}"
         namespace[f"_made{index}"] = _small_numbers(kind.storage)

@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import MissingSymbolError
 from ..memory.view import FUNCTION
 from ..types.scalars import Integer, c_char
-from .contract import Bound, Condition, Count, Use
+from .contract import Count, Use
 from .counts import reader
 from .signature import Functions, Signature, Values
 
@@ -24,14 +24,16 @@ _Words = ctypes.c_size_t * _WORDS_SCANNED
 def checks_of(signature: Signature, functions: Functions) -> Iterator[tuple[Check, str]]:
     """Yield each check, with the source of a quick test that makes it needless, or ""."""
     contract = signature.contract
-    for condition in contract.conditions:
-        yield _condition(condition, signature, functions), ""
-    for bound in contract.bounds:
-        yield _index(bound, signature, functions), ""
-    for use in map(contract.__getitem__, signature.names):
+    uses = [contract[name] for name in signature.names]
+    for use in uses:
+        yield from ((_condition(use.name, each, signature, functions), "") for each in use.valid_if)
+    for use in uses:
+        if use.index_below:
+            yield _index(use.name, use.index_below, signature, functions), ""
+    for use in uses:
         if isinstance(use.extent, Count):
             yield _extent(use, use.extent, signature, functions), _is_long_enough(use, signature)
-        if use.direction in ("in", "both") and contract[f"*{use.name}"].nullable is False:
+        if use.direction in ("in", "in_out") and contract[f"*{use.name}"].nullable is False:
             words = f"_{signature.names.index(use.name)}.words"
             yield _elements(use, signature, functions), f"{words} is not None and 0 not in {words}"
         if use.needs:
@@ -45,17 +47,17 @@ def _is_long_enough(use: Use, signature: Signature) -> str:
         return ""
     place, count = signature.names.index(use.name), use.extent.of
     kind: Any = signature.parameters[place]
-    unit = 1 if use.in_bytes else kind.target.size or 1
+    unit = 1 if use.extent.in_bytes else kind.target.size or 1
     is_number = isinstance(signature.parameters[signature.names.index(count)], Integer)
     test = f"_type({count}) is _int and 0 <= {count} * {unit} <= (_{place}.size or 0)"
     return test if is_number else ""
 
 
-def _condition(condition: Condition, signature: Signature, functions: Functions) -> Check:
-    holds = reader(condition.holds, signature, functions)
-    kind = signature.parameters[signature.names.index(condition.name)]
+def _condition(name: str, condition: Count, signature: Signature, functions: Functions) -> Check:
+    holds = reader(condition, signature, functions)
+    kind = signature.parameters[signature.names.index(name)]
     error = IndexError if type(kind) is Integer else ValueError
-    refusal = f"{signature.name}(): {condition.name} is not valid: it needs {condition.text}"
+    refusal = f"{signature.name}(): {name} is not valid: it needs {condition.text}"
 
     def check(values: Values, arguments: Values) -> None:
         try:
@@ -68,16 +70,14 @@ def _condition(condition: Condition, signature: Signature, functions: Functions)
     return check
 
 
-def _index(bound: Bound, signature: Signature, functions: Functions) -> Check:
-    index_of = reader(Count(bound.name), signature, functions)
-    count_of = reader(bound.below, signature, functions)
+def _index(name: str, below: Count, signature: Signature, functions: Functions) -> Check:
+    index_of = reader(Count(name), signature, functions)
+    count_of = reader(below, signature, functions)
 
     def check(values: Values, arguments: Values) -> None:
         index, count = index_of(values, arguments), count_of(values, arguments)
         if not 0 <= index < count:
-            raise IndexError(
-                f"{signature.name}(): {bound.name} is {index}, but the count is {count}"
-            )
+            raise IndexError(f"{signature.name}(): {name} is {index}, but the count is {count}")
 
     return check
 
@@ -85,7 +85,7 @@ def _index(bound: Bound, signature: Signature, functions: Functions) -> Check:
 def _extent(use: Use, extent: Count, signature: Signature, functions: Functions) -> Check:
     place, count_of = signature.names.index(use.name), reader(extent, signature, functions)
     kind: Any = signature.parameters[place]
-    unit = 1 if use.in_bytes else kind.target.size or 1
+    unit = 1 if extent.in_bytes else kind.target.size or 1
     is_text = kind.const and kind.target is c_char
     where = f"{signature.name}(): {use.name}"
     counter = extent.function or ".".join([str(extent.of), *extent.fields])

@@ -3,76 +3,86 @@
 from typing import Any, NamedTuple
 
 RESULT = "return"
+OBJECT = "*"
+"""Among a deleter's arguments, the object that it frees."""
 
 
 class Count(NamedTuple):
     """A number that is known at the call.
 
     `Count(4)`; `Count("n")`, a parameter or what it points to; `Count("p", fields=("size",))`; or
-    `Count(("p",), function="f")`, which `f(p)` returns or stores in one more parameter. `record`
-    is the class to see `p` as. With `among`, it is 1 if the number is one of those, and else 0.
+    `Count(("p", 0), function="f")`, which `f(p, 0)` returns or stores in one more parameter.
+    `record` is the class to see `p` as.
+
+    As a condition, it holds if it is not 0, is `among` some values or `equals` another count;
+    `negated`, if it does not; or else if `otherwise` holds. `text` says that in words.
     """
 
-    of: int | str | tuple[str, ...]
+    of: int | str | tuple[int | str, ...]
     fields: tuple[str, ...] = ()
     function: str | None = None
     record: Any = None
+    in_bytes: bool = False
     among: tuple[int, ...] = ()
+    equals: "Count | None" = None
+    negated: bool = False
     otherwise: "Count | None" = None
-    """For a count that is used as a condition: another condition, which will do instead."""
+    text: str = ""
+
+
+class Move(NamedTuple):
+    """What a function gave or, `when` another field allows, what a `Record.field` points to."""
+
+    what: str
+    when: Count | None = None
 
 
 class Use(NamedTuple):
-    """What happens to one pointer: a parameter `p`, the pointer `*p` behind it, or `return`.
+    """What is said of a parameter `p`, of the pointer `*p` behind it, or of `return`.
 
-    docs/contracts.md explains each answer. The defaults mean that the preset is silent.
+    docs/contracts.md explains the keys. The defaults mean that the preset is silent.
     """
 
     name: str
     direction: str | None = None
     nullable: bool | None = None
     extent: str | Count | None = None
-    in_bytes: bool = False
     frees_with: str | None = None
     view_of: str | None = None
-    freed: bool = False
-    taken: bool = False
-    retained: bool = False
-    even_on_failure: bool = False
-    kept_by: tuple[str, ...] = ()
-    copied_by: tuple[str, ...] = ()
+    static: bool = False
+    fleeting: bool = False
+    changes: bool = False
+    moves: tuple[Move, ...] = ()
+    may_move: tuple[Move, ...] = ()
+    frees_if: str | None = None
+    takes: bool = False
+    adopts: bool = False
+    frees_fields: tuple[str, ...] = ()
+    only_if: Count | None = None
+    retains: bool = False
+    once: str | None = None
+    keeps: tuple[str, ...] = ()
+    copies: tuple[str, ...] = ()
     during_call: bool = False
+    brief: bool = False
+    even_on_failure: bool = False
+    index_below: Count | None = None
+    valid_if: tuple[Count, ...] = ()
+    printf: bool = False
     needs: str | None = None
     needs_callbacks: bool = False
-    fleeting: bool = False
-    changed: bool = False
-    freed_if: str | None = None
-    adopted: bool = False
-    freed_fields: tuple[str, ...] = ()
-    only_if: Count | None = None
-    static: bool = False
-    is_format: bool = False
 
-    @property
-    def has_lifetime(self) -> bool:
-        return bool(
-            self.kept_by or self.copied_by or self.taken or self.during_call or self.adopted
-        )
-
-
-class Bound(NamedTuple):
-    """An integer parameter must be at least 0, and below a count."""
-
-    name: str
-    below: Count
-
-
-class Condition(NamedTuple):
-    """A parameter is valid only if a count is not 0."""
-
-    name: str
-    holds: Count
-    text: str
+    # The generator works these out.
+    frees_arguments: tuple[int | str, ...] = (OBJECT,)
+    """What `frees_with` is called with: numbers, and this function's parameters."""
+    in_field: Count | None = None
+    """The field of `view_of` that points to the memory."""
+    is_moved: bool = False
+    """Whether some function's `moves` or `may_move` names this view."""
+    deletes: bool = False
+    """Whether the function is this pointer's deleter."""
+    disposes: bool = False
+    """Whether it frees only what this record, which the caller allocated, holds."""
 
 
 class Contract:
@@ -80,19 +90,27 @@ class Contract:
 
     def __init__(
         self,
-        *terms: Use | Bound | Condition,
-        success: tuple[int, ...] = (),
+        *uses: Use,
+        success: tuple[int | None, ...] = (),
         replaces: bool | str = False,
         null_on_error: bool = False,
     ) -> None:
-        self.uses = {term.name: term for term in terms if isinstance(term, Use)}
-        self.bounds = [term for term in terms if isinstance(term, Bound)]
-        self.conditions = [term for term in terms if isinstance(term, Condition)]
+        self.uses = {use.name: use for use in uses}
         self.success, self.replaces, self.null_on_error = success, replaces, null_on_error
 
+    def is_lent(self, name: str) -> bool:
+        return any(name in use.keeps + use.copies for use in self.uses.values())
+
+    def has_lifetime(self, name: str) -> bool:
+        use = self[name]
+        return use.takes or use.during_call or use.adopts or self.is_lent(name)
+
     def without_demands(self) -> "Contract":
-        """Return the contract for a callee in Python, which no argument can crash."""
-        uses = (each._replace(nullable=None, is_format=False) for each in self.uses.values())
+        """Return the contract for a callee in Python, which frees nothing and cannot crash."""
+        uses = (
+            Use(e.name, e.direction, None, e.extent, keeps=e.keeps, during_call=e.during_call)
+            for e in self.uses.values()
+        )
         return Contract(*uses, success=self.success, replaces=self.replaces)
 
     def __getitem__(self, name: str) -> Use:

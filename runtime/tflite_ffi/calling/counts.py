@@ -22,6 +22,13 @@ def reader(count: Count, signature: Signature, functions: Functions) -> Reader:
         first = reader(count._replace(otherwise=None), signature, functions)
         second = reader(count.otherwise, signature, functions)
         return lambda values, arguments: first(values, arguments) or second(values, arguments)
+    if count.negated:
+        holds = reader(count._replace(negated=False), signature, functions)
+        return lambda values, arguments: not holds(values, arguments)
+    if count.equals:
+        left = reader(count._replace(equals=None), signature, functions)
+        right = reader(count.equals, signature, functions)
+        return lambda values, arguments: left(values, arguments) == right(values, arguments)
     if count.among:
         read = reader(count._replace(among=()), signature, functions)
         return lambda values, arguments: read(values, arguments) in count.among
@@ -29,9 +36,11 @@ def reader(count: Count, signature: Signature, functions: Functions) -> Reader:
         constant = count.of
         return lambda values, arguments: constant
     if isinstance(count.of, tuple):
-        places = [signature.names.index(name) for name in count.of]
+        places = [(isinstance(e, str) and signature.names.index(e), e) for e in count.of]
         ask = _asker(str(count.function), len(places), functions)
-        return lambda values, arguments: ask(*[values[place] for place in places])
+        return lambda values, arguments: ask(
+            *[e if at is False else values[at] for at, e in places]
+        )
     place = signature.names.index(count.of)
     kind = signature.parameters[place]
     if isinstance(kind, PointerKind):

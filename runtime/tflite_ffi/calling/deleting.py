@@ -3,25 +3,45 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable, Iterable, Iterator
+import functools
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any
 
 from ..memory import system
+from ..memory.leases import leases_near, refuse_if_exported
 from ..memory.owner import HANDLES, Owner
-from ..memory.pointer import Pointer, void
+from ..memory.pointer import Pointer
+from ..memory.sources import Source
 from ..memory.view import Viewed, view_of
-from ..types.derived import PointerKind
+from ..types.derived import Argument, PointerKind
 from ..types.parts import leave_to_c, owner_at, require_from_c, second_owner, slot_of, slots_of
+from ..types.scalars import Scalar
 from .contract import Use
+from .deleters import bare_pointer
 from .signature import Signature
 
 Step = Callable[[], None]
 
 
-def delete(signature: Signature, bare: Callable[[int], Any], pointer: Any) -> Any:
-    """Do what calling a deleter means: close the owner, which runs `bare` once it is free to."""
-    kind: Any = signature.parameters[0]
-    results = [None if signature.result is void else signature.result.from_c(0)]
+def with_bookkeeping(signature: Signature, bare: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a function as it is or, if it is a deleter, what calling one means."""
+    for use in signature.contract.uses.values():
+        if use.deletes or use.disposes:
+            return functools.partial(_delete, signature, bare, signature.names.index(use.name))
+    return bare
+
+
+def _delete(signature: Signature, function: Callable[..., Any], place: int, *values: Any) -> Any:
+    """Close an object's owner, which calls the deleter once nothing borrows it."""
+    if len(values) != len(signature.names):
+        return function(*values)  # which raises
+    kind: Any = signature.parameters[place]
+    pointer, has_result = values[place], isinstance(signature.result, Scalar)
+    results = [signature.result.from_c(0) if has_result else None]
+
+    def bare(address: int) -> Any:
+        return function(*values[:place], bare_pointer(address), *values[place + 1 :])
+
     if isinstance(pointer, Pointer):
         view = view_of(pointer)
         known = view.owner
@@ -29,6 +49,8 @@ def delete(signature: Signature, bare: Callable[[int], Any], pointer: Any) -> An
             return results[-1]
     source = kind.locate(pointer)
     owner = HANDLES.find(source.address)
+    if owner is None and signature.contract[signature.names[place]].disposes:
+        return _dispose(signature, kind, source, lambda: function(*values), results[0])
     if owner is None:
         if source.owner is not None and source.owner.storage is not None:
             raise TypeError(f"{signature.name}() cannot free memory that Python allocated")
@@ -44,7 +66,19 @@ def delete(signature: Signature, bare: Callable[[int], Any], pointer: Any) -> An
         return bare(source.address)
     owner.refuse_if_in_use(kind.target.name)
     errors = [system.saved_errors()]
-    if (free := owner.free) is not None:
+    free = owner.free
+    if free is not None and len(values) > 1:
+        # The call may have to wait, and the other arguments may be closed meanwhile.
+        converted = [
+            each.to_c(value) for each, value in zip(signature.parameters, values, strict=True)
+        ]
+        owner.hold(_delete, [getattr(each, "owner", None) for each in converted])
+        values = tuple(
+            bare_pointer(each.value) if isinstance(each, Argument) else value
+            for each, value in zip(converted, values, strict=True)
+        )
+        free = functools.partial(bare, source.address)
+    if free is not None:
 
         def free_and_note() -> None:
             results.append(free())
@@ -54,6 +88,50 @@ def delete(signature: Signature, bare: Callable[[int], Any], pointer: Any) -> An
     owner.close()
     system.restore_errors(errors[-1])
     return results[-1]
+
+
+def _dispose(
+    signature: Signature, kind: Any, record: Source, call: Callable[[], Any], done: Any
+) -> Any:
+    """Free what a record in the caller's memory holds. It may be filled again afterwards."""
+    disposals = (record.owner and record.owner.disposals) or {}
+    if record.address in disposals and disposals[record.address] is None:
+        return done
+    places = [record.address + offset for offset in kind.target.pointers]
+    close = closing_fields(record.owner, places, f"{signature.name}()")
+    result = call()
+    close()
+    if record.address in disposals:
+        disposals[record.address] = None
+    return result
+
+
+def expect_disposal(owner: Owner, address: int, dispose: Callable[[], object]) -> None:
+    """Have the record at an address disposed of before its owner's memory goes."""
+    if owner.disposals is None:
+        disposals = owner.disposals = {}
+        earlier = owner.free
+
+        def free() -> None:
+            for each in [*disposals.values(), earlier]:
+                if each is not None:
+                    each()
+
+        owner.need_finalizer()
+        owner.free = free
+    owner.disposals[address] = dispose
+
+
+def closing_fields(owner: Owner | None, places: Container[int], call: str) -> Step:
+    """Raise if an array views what some fields point to; else return the step that closes views."""
+    leases = [each for each in leases_near(owner) if each.place in places and not each.closed]
+    refuse_if_exported(leases, call)
+
+    def close() -> None:
+        for lease in leases:
+            lease.close(f"was freed by {call}", freed_by_c=True)
+
+    return close
 
 
 def refuse_to_free(pointer: Any, signature: Signature) -> None:
@@ -85,16 +163,19 @@ def retire(pointer: Any, reason: str = "is closed", freed_by_c: bool = False) ->
 def adoption(use: Use, signature: Signature, value: Any, argument: Any) -> Iterator[Step]:
     """Raise if C cannot free what it adopts or frees; else yield the steps for after the call."""
     kind, call = signature.parameters[signature.names.index(use.name)], f"{signature.name}()"
-    if use.adopted and argument.value:
+    if use.adopts and argument.value:
         require_from_c(argument.owner, f"{use.name} of {call}")
         yield lambda: _adopt(value, argument)
-    if use.freed_fields:
+    if use.frees_fields:
         if isinstance(kind, PointerKind):
             value = kind.from_c(argument.value, argument.owner)
-        for name, slot in slots_of(value, use.freed_fields) if value else ():
+        slots = dict(slots_of(value, use.frees_fields)) if value else {}
+        yield closing_fields(view_of(value).owner if value else None, slots.values(), call)
+        for name, slot in slots.items():
             owner = owner_at(value, slot)
             require_from_c(owner, f"{use.name}.{name} in {call}")
             if owner is not None:
+                refuse_if_exported([owner], call)
                 yield _after_freeing(owner, slot, f"was freed by {call}")
 
 

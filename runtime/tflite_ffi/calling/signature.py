@@ -14,7 +14,10 @@ from ..types.transparent import as_parameter
 from .contract import RESULT, Contract
 
 Values = Sequence[Any]
-"""A call's arguments. Its steps get them twice: `values` as passed, and `arguments` converted."""
+"""A call's arguments. Its steps get them twice: `values` as passed, and `arguments` converted.
+
+After the last of `arguments` comes the C function itself.
+"""
 
 
 class Signature:
@@ -28,10 +31,13 @@ class Signature:
         method: bool = False,
         errno: bool = True,
         unprototyped: bool = False,
+        member: str | None = None,
     ) -> None:
         self._declaration, self.contract = declaration, contract
         self.errno, self.unprototyped = errno, unprototyped
-        self.name = declaration.__qualname__.removesuffix(".call" if method else "")
+        self.declared_name = declaration.__qualname__.removesuffix(".call" if method else "")
+        self.name = member or self.declared_name
+        """What errors and contracts call it: for a member of a table, `Record.field`."""
         code = declaration.__code__
         self.names = code.co_varnames[1 if method else 0 : code.co_argcount]
         self.variadic = bool(code.co_flags & inspect.CO_VARARGS)
@@ -52,10 +58,11 @@ class Signature:
         fixed = ", ".join(kind.name for kind in self.parameters)
         return f"{self.result.name}({fixed}{', ...' if self.variadic else ''})"
 
-    def without_demands(self) -> Signature:
-        lenient = copy.copy(self)
-        lenient.contract = self.contract.without_demands()
-        return lenient
+    def under(self, contract: Contract, name: str | None = None) -> Signature:
+        """Return the same signature with another contract."""
+        other = copy.copy(self)
+        other.contract, other.name = contract, name or self.name
+        return other
 
     def accepts(self, other: Signature) -> bool:
         """Whether a callback of another class can stand for one of this."""
@@ -76,5 +83,5 @@ class Functions(Protocol):
     def signature(self, name: str) -> Signature: ...
     @property
     def checked(self) -> Callable[[str], Callable[..., Any]]: ...
-    def deleter(self, name: str) -> Callable[[int], Any]:
-        """Return a function that frees an address, with none of the bookkeeping."""
+    def deleter(self, name: str) -> Callable[..., Any]:
+        """Return a deleter that just calls C, with none of the bookkeeping."""

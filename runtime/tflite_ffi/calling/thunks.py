@@ -13,7 +13,7 @@ from ..memory.pointer import Pointer, void
 from ..memory.view import view_of
 from ..types.derived import PointerKind
 from ..types.record_kind import RecordKind
-from ..types.scalars import Scalar
+from ..types.scalars import Integer, Scalar
 from ..types.varargs import va_list
 from .arguments import Code
 from .contract import RESULT, Count
@@ -22,7 +22,7 @@ from .signature import Functions, Signature
 from .threads import NULL_ON_ERROR, entrance
 
 RESULTS_KEPT = 64
-"""How many of the strings and records that a callback returned stay alive."""
+"""How many of a callback's `brief` results stay alive."""
 
 
 class Unconverted(functools.partial[Any]):
@@ -48,6 +48,9 @@ def implement(
     prototype = signature.function_type(
         signature.result.wire, *(kind.wire for kind in signature.parameters)
     )
+
+    if isinstance(error, int) and isinstance(signature.result, Integer):
+        error = signature.result.storage(error).value  # a preset's value converts as in C
 
     def failure(in_call: int) -> Any:
         if not isinstance(error, str):
@@ -79,7 +82,7 @@ def _runner(
         return lambda raw: function(*raw)
     converters = [kind.from_c for kind in signature.parameters]
     sized = [
-        (place, reader(use.extent, signature, functions), use.in_bytes)
+        (place, reader(use.extent, signature, functions), use.extent.in_bytes)
         for place, use in enumerate(map(signature.contract.__getitem__, signature.names))
         if isinstance(use.extent, Count)
     ]
@@ -103,10 +106,10 @@ def _runner(
 def _sender(signature: Signature) -> Callable[[Any], Any]:
     """Return a function that converts a callback's result, and keeps alive what that points to."""
     kind, keeper = signature.result, Owner()
-    is_brief = not signature.contract[RESULT].static
-    evicts = is_brief and isinstance(kind, PointerKind) and kind.target is not void
+    use, sweep_at = signature.contract[RESULT], RESULTS_KEPT
 
     def send_pointer(value: Any) -> int:
+        nonlocal sweep_at
         assert isinstance(kind, PointerKind)
         text = value if isinstance(value, str | bytes) and kind.const else None
         if text in keeper.held:
@@ -114,13 +117,14 @@ def _sender(signature: Signature) -> Callable[[Any], Any]:
             return keeper.held[text][0].address
         source = kind.locate(value)
         if source.owner is not None:
-            keeper.hold(source.owner if text is None else text, [source.owner])
-            if evicts and len(keeper.held) > RESULTS_KEPT:
+            keeper.hold(source.owner.lasting if text is None else text, [source.owner])
+            if use.brief and len(keeper.held) > RESULTS_KEPT:
                 keeper.hold(next(iter(keeper.held)), ())
-            elif is_brief and not evicts and len(keeper.held) % RESULTS_KEPT == 0:
-                # A `void*` is state that C keeps for long, so only what was closed may go.
+            elif not use.static and kind.target is void and len(keeper.held) > sweep_at:
+                # A `void*` is the caller's state, which goes once that closes it.
                 for key in [key for key, owners in keeper.held.items() if owners[0].closed]:
                     keeper.hold(key, ())
+                sweep_at = max(2 * len(keeper.held), RESULTS_KEPT)
         return source.address
 
     convert = kind.check if isinstance(kind, Scalar) else send_pointer

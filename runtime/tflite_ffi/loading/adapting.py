@@ -104,10 +104,27 @@ class Variants:
         for kind in kinds.values():
             if isinstance(kind, RecordKind):
                 kind.review_instances(self.refusal)
+        if "newer" in (self.fit.relation, earlier and earlier.fit.relation):
+            self._expect_growth()
         for enum, members in self.releases.enumerators.items():
             values = {name: self._value_or_refusal(name, each) for name, each in members.items()}
             if earlier or self.fit.candidates != (len(self.releases.known) - 1,):
                 self._define(None, enum)._kind_.adopt(values)
+
+    def _expect_growth(self) -> None:
+        """Tell each record that has grown before whether the library may have a larger one."""
+        cause = "it has grown before, and a larger one would be passed in another way"
+        for pattern, names in self.releases.variants.items():
+            modules = [self.releases.modules[each] for each in set(pattern) - {SHOWN, ABSENT}]
+            for name in names.split() if modules else ():
+                kind = getattr(cls := self._define(None, name), "_kind_", None)
+                if isinstance(kind, RecordKind):
+                    sizes = [shape_of(self._define(each, name))[1] for each in modules]
+                    has_grown = any(0 < size < shape_of(cls)[1] for size in sizes)
+                    refusal = self.refusal(f"A {name} by value", cause)
+                    kind.expect_growth(
+                        refusal if has_grown and self.fit.relation == "newer" else None
+                    )
 
     def _value_or_refusal(self, name: str, values: Sequence[int | None]) -> int | str:
         try:

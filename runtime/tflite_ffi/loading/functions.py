@@ -7,10 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from ..calling.calls import compile_call
-from ..calling.deleting import delete
+from ..calling.deleting import with_bookkeeping
 from ..calling.signature import Signature
 from ..errors import IncompatibleLibraryError, MissingSymbolError
-from ..memory.pointer import VoidPointer
 from ..memory.view import reachable
 from ..types.record_kind import RecordKind
 from .adapting import Variants
@@ -63,9 +62,8 @@ class LibraryFunctions:
         return self._function(name).signature
 
     def _checked(self, name: str) -> Callable[..., Any]:
-        signature, function = self.signature(name), self._bare(name)
-        if signature.names and signature.contract[signature.names[0]].freed:
-            function = functools.partial(delete, signature, self.deleter(name))
+        signature = self.signature(name)
+        function = with_bookkeeping(signature, self._bare(name))
         shown = self._declared(None, name)
         if not (self.variants and shown and shown.varies) or signature.variadic:
             return function
@@ -80,12 +78,12 @@ class LibraryFunctions:
 
         return function if is_shown else call
 
-    def deleter(self, name: str) -> Callable[[int], Any]:
+    def deleter(self, name: str) -> Callable[..., Any]:
         # Compile it now, since that may import a module, and the collector may be its first
         # caller. Before Python 3.12, an import fails if another one interrupts it.
         if self.supports(name):
             self._bare(name)
-        return lambda address: self._bare(name)(VoidPointer(address))
+        return lambda *arguments: self._bare(name)(*arguments)
 
     def unchecked(self, name: str) -> Any:
         """Return a function for the unchecked path of kernels: each pointer is a plain address."""

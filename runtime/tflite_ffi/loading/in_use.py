@@ -133,5 +133,5 @@ class InUse:
     def checked(self, name: str) -> Callable[..., Any]:
         return self.use(callers=1).checked(name)
 
-    def deleter(self, name: str) -> Callable[[int], Any]:
+    def deleter(self, name: str) -> Callable[..., Any]:
         return self.use(callers=1).deleter(name)

@@ -10,11 +10,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..calling.callbacks import FunctionKind
-from ..calling.contract import Bound, Condition, Contract, Use
+from ..calling.contract import Contract, Use
 from ..calling.signature import Signature
 from ..errors import LayoutError, SkippedError
 from ..memory.pointer import VoidPointer
+from ..memory.view import Kind
 from ..target import TARGET
+from ..types.derived import PointerKind
 from .declarations import Declarations, Function, Reference, Variable
 from .in_use import InUse
 from .library import Library, Loaded
@@ -75,7 +77,7 @@ class Package:
 
     def declare(
         self,
-        *terms: Use | Bound | Condition,
+        *terms: Use,
         symbol: str | None = None,
         varies: bool = False,
         **contract: Any,
@@ -99,26 +101,40 @@ class Package:
 
     def callback(
         self,
-        *terms: Use | Bound | Condition,
+        *terms: Use,
         error: Any = 0,
         unprototyped: bool = False,
+        member: str | None = None,
         **contract: Any,
     ) -> Callable[[_Declaration], _Declaration]:
         """Decorate the `call` of a callback class. C gets `error` when the callback raises.
 
         One that is `unprototyped` has empty brackets in C, which leave its parameters unsaid.
+        `member` is the `Record.field` that the class is made for.
         """
 
         def add(call: _Declaration) -> _Declaration:
             agreed = Contract(*terms, **contract)
             signature = Signature(
-                call, agreed, method=True, errno=self._errno, unprototyped=unprototyped
+                call,
+                agreed,
+                method=True,
+                errno=self._errno,
+                unprototyped=unprototyped,
+                member=member,
             )
             kind = FunctionKind(signature, self.in_use, error)
             self._declarations.callbacks.append(kind)
             return kind.method(call)
 
         return add
+
+    def member(
+        self, cls: Reference, name: str, *terms: Use, error: Any = 0, **contract: Any
+    ) -> Kind:
+        """Return the type of `Record.field`, a pointer of a callback class with its own contract."""
+        agreed = Contract(*terms, **contract)
+        return PointerKind(Reference(lambda name: cls._kind_.as_member(name, agreed, error), name))  # type: ignore[attr-defined]
 
     def variable(
         self, name: str, spelling: Any, *, symbol: str | None = None, const: bool = False

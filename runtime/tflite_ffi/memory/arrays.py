@@ -71,6 +71,11 @@ class ArrayPointer(Indexable, Generic[_T]):
         places = self._range(index)
         if len(places) != len(value):
             raise ValueError(f"cannot assign {len(value)} values to {len(places)} elements")
+        element = self._view_.element
+        if isinstance(value, bytes | bytearray) and element.item == ("signed", 1):
+            value = memoryview(value).cast("b")
+        if check := getattr(element, "check", None):  # so that a bad number changes nothing
+            value = list(map(check, value))
         for place, each in zip(places, value, strict=True):
             super().__setitem__(place, each)
 

@@ -7,14 +7,18 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import ClosedError, IncompatibleLibraryError
 from . import system
 
+if TYPE_CHECKING:
+    from .leases import Lease
+
 # Reentrant, because the collector can run a finalizer while the lock is held.
 _lock = threading.RLock()
 _MALLOC_ALIGNMENT = 16
+_NOTHING = frozenset[str]()
 
 
 class Totals:
@@ -32,6 +36,7 @@ class Given(NamedTuple):
     size: int | None
     owned: bool
     """Whether Python must free the memory. If not, it is a part of `owner`."""
+    readonly: bool = False
 
 
 class Owner:
@@ -50,14 +55,18 @@ class Owner:
         "collectable",
         "counted",
         "counted_bytes",
+        "disposals",
+        "exports",
         "free",
         "freed_by_c",
         "given",
         "held",
-        "lease",
+        "kept_by",
+        "leases",
         "references",
         "retained",
         "size",
+        "spent",
         "storage",
         "unreachable",
     )
@@ -86,8 +95,24 @@ class Owner:
         """What C stored in this memory as an out-parameter, by the address of the pointer."""
         self.held: dict[Hashable, tuple[Owner, ...]] = {}
         """The owners that this one borrows. An integer key is the address of a pointer to them."""
-        self.lease: weakref.ref[Owner] | None = None
-        """The `Lease` on this object, if any. It is closed when this owner is."""
+        self.leases: dict[Hashable, weakref.ref[Lease]] | None = None
+        """The leases on parts of this object. They are closed when it is."""
+        self.exports = 0
+        """How many buffers of this memory there are, as for NumPy."""
+        self.kept_by: weakref.WeakSet[Owner] | None = None
+        """The C objects that were made from this one, and keep it."""
+        self.disposals: dict[int, Callable[[], object] | None] | None = None
+        """By address, what frees the contents of a record in this memory; None once it has."""
+        self.spent: frozenset[str] = _NOTHING
+        """What `once` has used up of this object."""
+
+    @property
+    def lasting(self) -> Owner:
+        """The owner of the object itself, where this may be a lease on a part of it."""
+        return self
+
+    def live_leases(self) -> list[Lease]:
+        return [lease for each in list((self.leases or {}).values()) if (lease := each())]
 
     def need_finalizer(self) -> None:
         """Give this owner a `__del__`, since it now has something to undo. See `Finalized`."""
@@ -114,10 +139,12 @@ class Owner:
         """Raise if C is working on the memory, in a callback's caller or on another thread."""
         if self.calls:
             raise RuntimeError(f"cannot close a {what} during {self.caller}()")
+        for lease in self.live_leases() if self.leases else ():
+            lease.refuse_if_in_use(what)
 
     def hold(self, key: Hashable, owners: Iterable[Owner | None]) -> None:
         """Borrow `owners`, in place of whatever was borrowed under `key`."""
-        borrowed = tuple(owner for owner in owners if owner is not None and owner is not self)
+        borrowed = tuple(e.lasting for e in owners if e is not None and e.lasting is not self)
         if borrowed:
             self.need_finalizer()
         with _lock:
@@ -137,7 +164,7 @@ class Owner:
                 return
             self.closed, self.freed_by_c = reason, freed_by_c
             unborrowed = not self.borrowers
-        if self.lease and (lease := self.lease()):
+        for lease in self.live_leases() if self.leases else ():
             lease.close(reason, freed_by_c)
         if unborrowed:
             _give_back(self._release())
@@ -170,7 +197,7 @@ class Owner:
 
     def _let_go(self) -> list[Owner]:
         borrowed = self.borrowed()
-        self.held = {}
+        self.held.clear()  # in place, since leases share it
         self.storage = self.given = None
         if type(self) is Finalized:
             self.__class__ = Owner  # type: ignore[assignment]
@@ -206,35 +233,20 @@ class Finalized(Owner):
             _give_back(borrowed)
 
 
-class Lease(Finalized):
-    """Owns the views into a C object that last only until the object is changed or closed."""
+class Export(Finalized):
+    """Borrows memory for as long as a buffer of it exists."""
 
-    __slots__ = ("parent",)
+    __slots__ = ("exported",)
 
-    def __init__(self, parent: Owner) -> None:
+    def __init__(self, owner: Owner) -> None:
         super().__init__()
-        self.parent = parent
-        self.hold(parent, [parent])
-        parent.lease = weakref.ref(self)
+        self.exported = owner
+        self.hold(None, [owner])
+        owner.exports += 1
 
-
-def lasting(owner: Owner) -> Owner:
-    """Return the owner of a C object itself, given that or its lease."""
-    return owner.parent if isinstance(owner, Lease) else owner
-
-
-def lease_on(owner: Owner) -> Owner:
-    parent = lasting(owner)
-    with _lock:
-        return (parent.lease and parent.lease()) or Lease(parent)
-
-
-def end_lease(owner: Owner, reason: str) -> None:
-    parent = lasting(owner)
-    with _lock:
-        lease, parent.lease = parent.lease and parent.lease(), None
-    if lease:
-        lease.close(reason)
+    def __del__(self) -> None:  # type: ignore[override]
+        self.exported.exports -= 1
+        super().__del__()
 
 
 class Unfit(Owner):
@@ -300,12 +312,12 @@ ASTRAY = Owner()
 ASTRAY.closed = "is astray"
 
 
-def allocate(size: int, alignment: int = 1) -> Owner:
-    """Return the owner of `size` zeroed bytes."""
+def allocate(size: int, alignment: int = 1, spare: int = 0) -> Owner:
+    """Return the owner of `size` zeroed bytes. `spare` more follow, which only C may use."""
     if alignment < 1 or alignment & (alignment - 1):
         raise ValueError(f"alignment must be a power of two, not {alignment}")
     alignment = max(alignment, _MALLOC_ALIGNMENT)
-    storage = bytearray(size + alignment)
+    storage = bytearray(size + alignment + spare)
     start = ctypes.addressof(ctypes.c_char.from_buffer(storage))
     return Owner(storage, start + -start % alignment, size)
 
@@ -326,6 +338,12 @@ def copy_memory(
     carrier.hold(None, [owner for owners in copied.values() for owner in owners])
     for slot in overwritten.keys() | copied.keys():
         holder.hold(slot, copied.get(slot, ()))
+    if target_owner and source_owner and source_owner.given:
+        target_owner.given = (target_owner.given or {}) | {
+            slot - source + target: given._replace(owned=False)
+            for slot, given in source_owner.given.items()
+            if source <= slot < source + size
+        }
 
 
 def _slots(owner: Owner, start: int, size: int) -> dict[int, tuple[Owner, ...]]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
 from ..errors import IncompatibleLibraryError
 from . import scope
 from .heap import Heap, address_of, from_malloc, make_null
-from .owner import Owner, allocate, copy_memory
+from .owner import Export, Owner, allocate, copy_memory
 from .sources import describe, locate
 from .system import libc
 from .view import Kind, View, Viewed, view_of
@@ -187,8 +187,7 @@ class Pointer(Viewed, Heap):
         view = view_of(self)
         address, size = view.span()
         window = _Window.from_address(address)
-        window.borrower = Owner()
-        window.borrower.hold(None, [view.owner])
+        window.borrower = view.owner and Export(view.owner)
         memory = memoryview(window).cast("B")[:size]
         return memory.toreadonly() if view.readonly else memory
 
@@ -241,6 +240,13 @@ class Pointer(Viewed, Heap):
         return self
 
     withDeallocator = deallocator
+
+    def _unleased_(self) -> Self:
+        """Let this view last as long as its object: the caller knows when C moves the memory."""
+        view = view_of(self)
+        view.owner = view.owner and view.owner.lasting
+        self._moved_()
+        return self
 
     def _attach_(self, view: View) -> None:
         self._view_ = view  # type: ignore[misc]
@@ -386,7 +392,7 @@ def new_array(cls: type[_P], count: int, alignment: int = 1, extra: int = 0) -> 
         raise ValueError(f"cannot allocate {count} elements")
     if alignment > 0 and not alignment & (alignment - 1):
         alignment = max(alignment, element.alignment)
-    owner = allocate(count * element.size + extra, alignment)
+    owner = allocate(count * element.size + extra, alignment, element.spare)
     pointer = cls._over_(View(owner.address, element, count, owner))
     scope.take_charge(pointer)
     return pointer

@@ -9,6 +9,13 @@ from .view import FUNCTION, Item, Viewed, view_of
 
 _POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
 _BYREF: Any = type(ctypes.byref(ctypes.c_int()))
+_CTYPES_POINTERS = (
+    ctypes.c_void_p,
+    ctypes.c_char_p,
+    ctypes.c_wchar_p,
+    ctypes._Pointer,
+    ctypes._CFuncPtr,  # type: ignore[attr-defined]
+)
 _NATIVE_ORDER = "@=" + ("<" if sys.byteorder == "little" else ">!")
 _FAMILIES = {
     **dict.fromkeys("bhilqn", "signed"),
@@ -56,7 +63,7 @@ def locate(value: Any) -> Source:
         return Source(address, owner=HANDLES.find(address))
     if isinstance(value, _BYREF):
         return _from_reference(value)
-    if isinstance(value, ctypes.c_void_p | ctypes.c_char_p | ctypes._Pointer | ctypes._CFuncPtr):  # type: ignore[attr-defined]
+    if isinstance(value, _CTYPES_POINTERS):
         return _from_ctypes_pointer(value)
     if isinstance(value, ctypes.Array | ctypes.Structure | ctypes.Union | ctypes._SimpleCData):
         return _from_ctypes_value(value)

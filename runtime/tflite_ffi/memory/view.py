@@ -44,6 +44,8 @@ class Kind:
     """The error to raise if the loaded library's size is uncertain. `size` is then the largest."""
     refusal: str | None = None
     """The error to raise if no value of this type can be made for the loaded library."""
+    spare = 0
+    """The zeroed bytes to allocate past a value, in case the library's type has grown."""
 
     @functools.cached_property
     def size(self) -> int:
@@ -165,7 +167,7 @@ class View:
         self.inside = False
         """Whether a contract says that the memory is a part of another object, so is not freed."""
         self.outer: tuple[Any, Any] | None = None
-        """For a union whose pointers have a contract: the record that holds it, and its field."""
+        """The record and field that this was read from, if it is a function or a union."""
         self.slot = 0
         """The address of the field that this was read from, if C frees what that points to."""
         self.readonly = readonly

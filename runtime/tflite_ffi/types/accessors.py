@@ -10,11 +10,15 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..memory.owner import HANDLES
-from ..memory.view import view_of
+from ..memory.view import FUNCTION, view_of
 from .derived import PointerKind
+from .scalars import Integer, Scalar
+
+if TYPE_CHECKING:
+    from .fields import Field
 
 Reader = Callable[[Any], Any]
 Writer = Callable[[Any, Any], None]
@@ -32,8 +36,14 @@ def number_reader(stored: str, slowly: Reader) -> Reader:
     return read
 
 
-def number_writer(stored: str) -> Writer:
+def number_writer(stored: str, kind: Scalar) -> Writer:
+    usual, lowest, highest = (
+        (int, kind.lowest, kind.highest) if isinstance(kind, Integer) else (None, 0, 0)
+    )
+
     def write(record: Any, value: Any) -> None:
+        if type(value) is not usual or not lowest <= value <= highest:
+            value = kind.check(value)
         view = view_of(record)
         if record._guard_.closed or view.readonly:
             record = record._kind_.at_address(view.at(0, write=True))
@@ -54,9 +64,9 @@ def enum_reader(stored: str, slowly: Reader, members: dict[int, int]) -> Reader:
     return read
 
 
-def pointer_reader(
-    stored: str, slowly: Reader, kind: PointerKind, offset: int, is_freed: bool
-) -> Reader:
+def pointer_reader(stored: str, slowly: Reader, kind: PointerKind, field: Field) -> Reader:
+    offset, is_freed, is_fleeting = field.offset, field.frees and not field.only_if, field.fleeting
+
     def read(record: Any) -> Any:
         try:
             guard, view = record._guard_, record._view_
@@ -69,6 +79,10 @@ def pointer_reader(
         address = getattr(record, stored)
         if not address or address in HANDLES or (view and view.outer):
             return slowly(record) if address else None
-        return kind.target.reached(address, guard, slot if is_freed else 0)
+        if (target := kind.target).item is FUNCTION:
+            return slowly(record)
+        if is_fleeting:
+            guard = field.lease(guard, slot - offset)
+        return target.reached(address, guard, slot if is_freed else 0)
 
     return read

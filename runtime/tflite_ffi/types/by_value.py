@@ -30,6 +30,16 @@ def carrier(record: Kind, is_oddly_aligned: bool) -> Any:
         raise TypeError(f"{record.name} cannot be passed by value: {reason}") from None
 
 
+def is_in_registers(carried: Any) -> bool:
+    """Whether a larger record might be passed in another way than this carrier is."""
+    size = ctypes.sizeof(carried)
+    return size <= 16 or all(member in _FLOATS for _, member in carried._fields_)
+
+
+def padded(carried: Any, spare: int) -> Any:
+    return _struct(carried, ctypes.c_uint8 * spare)
+
+
 @functools.cache
 def _struct(*members: Any) -> Any:
     fields = [(f"part{index}", member) for index, member in enumerate(members)]

@@ -13,7 +13,7 @@ from ..memory.owner import FOREVER, HANDLES, NOBODY, Given, Owner, allocate, cop
 from ..memory.pointer import Pointer, cast, void
 from ..memory.sources import Source, describe, locate
 from ..memory.view import FUNCTION, Item, Kind, View, Viewed, kind_of, resolved_once, view_of
-from .scalars import c_char
+from .scalars import c_char, c_wchar, elements
 
 _POINTER_ITEM = ("pointer", ctypes.sizeof(ctypes.c_void_p))
 _as_argument = ctypes.c_void_p.from_param
@@ -22,10 +22,12 @@ _as_argument = ctypes.c_void_p.from_param
 class Argument(ctypes.c_void_p):
     """An address on its way to C, with what keeps it valid."""
 
-    __slots__ = ("guard", "owner", "size", "wire", "words")
+    __slots__ = ("guard", "owner", "readonly", "size", "wire", "words")
 
-    def __init__(self, address: int, owner: Owner | None, size: int | None) -> None:
-        self.value, self.owner, self.size = address, owner, size
+    def __init__(
+        self, address: int, owner: Owner | None, size: int | None, readonly: bool = False
+    ) -> None:
+        self.value, self.owner, self.size, self.readonly = address, owner, size, readonly
         self.guard = owner or NOBODY
         """The owner that must be open, and that counts the call so that nothing closes it."""
         self.words: memoryview | None = None
@@ -48,6 +50,11 @@ class PointerKind(Kind):
         return kind_of(self._spelling)
 
     @property
+    def protects(self) -> bool:
+        """Whether what C gives through this pointer is read-only. A handle has no memory to see."""
+        return self.const and bool(self.target.size)
+
+    @property
     def name(self) -> str:  # type: ignore[override]
         return f"{'const ' if self.const else ''}{self.target.name}*"
 
@@ -55,6 +62,10 @@ class PointerKind(Kind):
         """Find the memory behind a value, and check that this pointer may point at it."""
         target = self.target
         value = target.adapt(value)
+        if isinstance(value, list | tuple) and (texts := _texts(value, target)):
+            return texts
+        if isinstance(value, str) and self.const and target is c_wchar:
+            value = ctypes.create_unicode_buffer(value)
         if self.const and isinstance(value, list | tuple) and target.item is not None:
             owner = allocate(len(value) * target.size, target.alignment)
             ArrayKind(target, len(value)).store(owner.address, value, owner)
@@ -70,9 +81,9 @@ class PointerKind(Kind):
         if source.item is not None and not target.accepts(source.item):
             found = f"a pointer to {describe(source.item)}"
             raise TypeError(f"expected {self.name}, not {found}; pass {self.advice()}")
-        if source.readonly and not self.const:
+        if source.readonly and not self.const and target.size:
             raise TypeError(
-                f"expected {self.name}, which C may write to, not a read-only buffer; "
+                f"expected {self.name}, which C may write to, not read-only memory; "
                 "pass a writable copy"
             )
         if source.size and source.size < target.size:
@@ -91,7 +102,7 @@ class PointerKind(Kind):
             read = f"get({inner.__name__})" if hasattr(inner, "_kind_") else "[0]"
             return f"PointerPointer(1), and read its {read}"
         if cls := getattr(target, "pointer_class", None):
-            other = ", or text" if self.const and target is c_char else listed
+            other = ", or text" if self.const and target in (c_char, c_wchar) else listed
             return f"a {cls.__name__}, or an array of {target.name}{other}"
         if target.item == FUNCTION:
             return f"a function or a {target.name}"
@@ -99,22 +110,25 @@ class PointerKind(Kind):
 
     def to_c(self, value: Any) -> Argument:
         source = self.locate(value)
-        return Argument(source.address, source.owner, source.size)
+        return Argument(source.address, source.owner, source.size, source.readonly)
 
     def from_c(self, raw: int | None, owner: Owner | None = None, count: int | None = None) -> Any:
         if not raw:
             return None
-        target = self.target
-        return target.pointer(View(raw, target, count, owner))
+        target, storage = self.target, owner and owner.storage
+        # Python's own memory is as writable as it was.
+        readonly = self.protects if storage is None else getattr(storage, "readonly", False)
+        return target.pointer(View(raw, target, count, owner, readonly))
 
-    def from_given(self, given: Given) -> Any:
+    def from_given(self, given: Given, count: int | None = None) -> Any:
         """Return the pointer object for a result or out-parameter that has a contract."""
         size = self.target.size
-        count = given.size // size if given.size is not None and size else None
+        count = given.size // size if given.size is not None and size else count
         pointer = self.from_c(given.address, given.owner, count)
         if isinstance(pointer, Viewed):
             view = view_of(pointer)
             view.owns, view.inside = given.owned, not given.owned and given.owner is not None
+            view.readonly |= given.readonly
         return pointer
 
     def load(
@@ -124,15 +138,12 @@ class PointerKind(Kind):
         if not raw:
             return None
         if owner and owner.given and (given := owner.given.get(address)) and given.address == raw:
-            return self.from_given(given)
+            return self.from_given(given, count)
         for held in (owner or FOREVER).held.get(address, ()):
             if held.size is not None and held.address <= raw <= held.address + held.size:
                 room = (held.address + held.size - raw) // (self.target.size or 1)
                 known = room if count is None else min(count, room)
-                pointer = self.from_c(raw, held, known if self.target.size else None)
-                if isinstance(pointer, Viewed) and getattr(held.storage, "readonly", False):
-                    view_of(pointer).readonly = True
-                return pointer
+                return self.from_c(raw, held, known if self.target.size else None)
             if held.address == raw and not (held.closed and held.free is None):
                 return self.from_c(raw, held, count)
         # What a C object points to is taken to go away with it.
@@ -173,7 +184,26 @@ class _String(PointerKind):
         return locate(text)
 
     def from_c(self, raw: int | None, owner: Owner | None = None, count: int | None = None) -> Any:
+        if owner is not None and (owner.lasting is not owner or not owner.borrowers):
+            owner.check("text")
         return ctypes.string_at(raw) if raw else None
+
+
+def _texts(values: list[Any] | tuple[Any, ...], element: Kind) -> Source | None:
+    """Copy a list of strings for a `char**`, with a NULL past its end, as `argv` has."""
+    are_texts = [isinstance(each, str | bytes | os.PathLike) for each in values if each is not None]
+    if not (isinstance(element, PointerKind) and all(are_texts) and (are_texts or not values)):
+        return None
+    if element.target not in (c_char, c_wchar):
+        return None
+    owner = allocate(len(values) * element.size, spare=element.size)
+    for index, text in enumerate(values):
+        if text is not None and element.target is c_wchar:
+            text = ctypes.create_unicode_buffer(os.fsdecode(text))
+        elif text is not None:
+            text = bytearray((encode(text) if isinstance(text, str) else os.fsencode(text)) + b"\0")
+        element.store(owner.address + index * element.size, text, owner)
+    return Source(owner.address, owner.size, owner)
 
 
 def _ends_in_nul(view: View) -> bool:
@@ -222,6 +252,8 @@ class ArrayKind(Kind):
         """Assign a sequence; as in a C initializer, the elements that it lacks become zero."""
         element = self.element
         values = encode(value) if isinstance(value, str) and element.size == 1 else value
+        if isinstance(value, str) and element is c_wchar:
+            values = c_wchar.pointer_class(ctypes.create_unicode_buffer(value))[:-1]
         count = len(values)
         if self.length is not None and count > self.length:
             raise ValueError(f"{count} values do not fit in {self.name}")
@@ -229,7 +261,7 @@ class ArrayKind(Kind):
         # That also lets the source overlap it.
         size = (count if self.length is None else self.length) * element.size
         staged = allocate(size, element.alignment)
-        for index, each in enumerate(values):
+        for index, each in enumerate(elements(element, values)):
             element.store(staged.address + index * element.size, each, staged)
         copy_memory(address, owner, staged.address, staged, size)
 
@@ -262,11 +294,17 @@ Array = _Spelling(ArrayKind)
 String = _String(c_char, const=True)
 
 
+class _AnyPointer(PointerKind):
+    """An element of a `PointerPointer`: it takes read-only memory, but makes none so."""
+
+    protects = False
+
+
 class PointerPointer(ArrayPointer[Any]):
     """A pointer to pointers. It keeps what is assigned to it alive, and copies strings."""
 
     __slots__ = ()
-    _element_ = PointerKind(void, const=True)
+    _element_ = _AnyPointer(void, const=True)
 
     @overload
     def get(self, index: int = 0, /) -> Any: ...
@@ -282,6 +320,7 @@ class PointerPointer(ArrayPointer[Any]):
         typed: Pointer = cast(first, untyped)
         view = view_of(untyped)
         view_of(typed).owns, view_of(typed).inside = view.owns, view.inside
+        view_of(typed).readonly |= self._view_.element.protects  # type: ignore[attr-defined]
         return typed
 
     def getString(self, index: int = 0, encoding: str = "utf-8") -> str | None:

@@ -8,23 +8,28 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..errors import IncompatibleLibraryError, SkippedError
+from ..memory.leases import Lease, forget_field, lease_on
 from ..memory.owner import FOREVER, HANDLES, Owner
-from ..memory.view import Kind, View, Viewed, kind_of, view_of
+from ..memory.view import FUNCTION, Kind, View, Viewed, kind_of, view_of
 from .accessors import Reader, Writer, enum_reader, number_reader, number_writer, pointer_reader
 from .by_value import PADDING, UNSIGNED
-from .derived import ArrayKind, PointerKind, String
+from .derived import ArrayKind, PointerKind
 from .parts import leave_to_c, owner_at, require_from_c, second_owner, slot_of, slots_of
 from .scalars import EnumKind, Scalar
+
+_address_at = ctypes.c_size_t.from_address
+_Among = tuple[str, tuple[int, ...]]
 
 
 class Field(property):
     """A member of a record, as `Record.name` shows it.
 
     `length` names the field that counts the elements of an array or pointer, or its bytes with
-    `in_bytes`. With `freed`, C frees what it points to: always, or if the field `freed[0]` has one
-    of the values `freed[1]`. Said of a union, these hold for its pointers. A field with no
-    name is an unnamed bit-field, and one with no type was skipped, with `doc` as the reason.
-    A bit-field is `direct` unless it is in a union or an anonymous member.
+    `in_bytes`. With `frees`, C frees what it points to; a `fleeting` one, while the record lives.
+    `only_if` and `read_only_if` have another field, and the values for which they hold. Said of a
+    union, these are about its pointers. A field with no name is an unnamed bit-field, and one with
+    no type was skipped, with `doc` as the reason. A bit-field is `direct` unless it is in a union
+    or an anonymous member.
     """
 
     kind: Kind
@@ -41,10 +46,14 @@ class Field(property):
         direct: bool = True,
         length: str | None = None,
         in_bytes: bool = False,
-        freed: bool | tuple[str, tuple[int, ...]] = False,
+        frees: bool = False,
+        only_if: _Among | None = None,
+        read_only_if: _Among | None = None,
+        fleeting: bool = False,
         doc: str | None = None,
     ) -> None:
-        self.in_bytes, self.freed = in_bytes, freed
+        self.in_bytes, self.frees, self.fleeting = in_bytes, frees, fleeting
+        self.only_if, self.read_only_if = only_if, read_only_if
         self.name, self.spelling, self.bits, self.length = name, spelling, bits, length
         self._direct, self.__doc__ = direct, doc
 
@@ -61,11 +70,13 @@ class Field(property):
         """Whether ctypes' own descriptor, which is the fastest, can read the field's bytes."""
         if self.spelling is None or self.bits is not None or self.length is not None:
             return False
-        return self.kind is not String and isinstance(self.kind, (Scalar, PointerKind))
+        if isinstance(self.kind, PointerKind):
+            return not (self.kind.const or self.read_only_if)
+        return isinstance(self.kind, Scalar)
 
-    def connect(self, cls: type, descriptor: Any = None) -> None:
+    def connect(self, cls: Any, descriptor: Any = None) -> None:
         """Become a property of a class. Given ctypes' descriptor of the field, use `accessors`."""
-        doc = self.__doc__
+        doc, self._record, self._site = self.__doc__, cls._kind_, f"{cls.__name__}.{self.name}"
         if descriptor:
             stored = sys.intern(f"_stored_{self.name}_")
             setattr(cls, stored, descriptor)
@@ -78,13 +89,11 @@ class Field(property):
     def _accessors(self, stored: str) -> tuple[Reader, Writer]:
         kind = self.kind
         if isinstance(kind, PointerKind):
-            return pointer_reader(
-                stored, self.read, kind, self.offset, self.freed is True
-            ), self.write
+            return pointer_reader(stored, self.read, kind, self), self.write
         if isinstance(kind, EnumKind):
             return enum_reader(stored, self.read, kind.members), self.write
-        writer = self.write if kind.name == "char" else number_writer(stored)
-        return number_reader(stored, self.read), writer
+        assert isinstance(kind, Scalar)
+        return number_reader(stored, self.read), number_writer(stored, kind)
 
     @property
     def is_flexible(self) -> bool:
@@ -113,18 +122,41 @@ class Field(property):
         address, kind = self._address(view, write=False), self.kind
         if self.bits is not None:
             return self._read_bits(address, self.bits)
-        if self.length is not None and isinstance(kind, PointerKind) and not self.in_bytes:
-            return kind.load(address, view.owner, count=max(getattr(record, self.length), 0))
-        value = self._sized(record, view, address).load(address, view.owner, view.readonly)
-        if isinstance(kind, PointerKind):
+        if not isinstance(kind, PointerKind):
+            value = self._sized(record, view, address).load(address, view.owner, view.readonly)
+            has_terms = self.length or self.frees or self.fleeting or self.read_only_if
+            if has_terms and isinstance(value, ctypes.Union):
+                view_of(value).outer = record, self
+            return value
+        is_counted = self.length is not None and not self.in_bytes
+        count = max(getattr(record, str(self.length)), 0) if is_counted else None
+        pointer = kind.load(address, view.owner, count=count)
+        if isinstance(pointer, Viewed):
             is_in_c = view.owner is None or view.owner.storage is None
-            if self.freed is True and not self.length and is_in_c and isinstance(value, Viewed):
-                view_of(value).slot = address
-            counter = view.outer or (record, self)
-            return _bounded(value, *counter)
-        if isinstance(value, ctypes.Union) and (self.length or self.freed):
-            view_of(value).outer = record, self
-        return value
+            if self.frees and not (self.only_if or self.length) and is_in_c:
+                view_of(pointer).slot = address
+            if kind.target.item is FUNCTION:
+                view_of(pointer).outer = record, self
+            holder, field = view.outer or (record, self)
+            field._apply_terms(pointer, holder)
+        return pointer
+
+    def _apply_terms(self, pointer: Viewed, record: Any) -> None:
+        """Bound, protect and lease a pointer from this field, or from the union that it is."""
+        view, outer = view_of(pointer), view_of(record)
+        if self.in_bytes and view.limit is None:
+            size = getattr(record, str(self.length))
+            # In a record that Python is still filling in, 0 means not set.
+            if size > 0 or outer.owner is None or outer.owner.storage is None:
+                view.limit = view.capacity = max(size, 0) // (view.element.size or 1)
+        view.readonly |= self.is_read_only_in(record)
+        owner = view.owner
+        # What Python still owns, and so will free, is not C's to move.
+        if self.fleeting and not (
+            owner and (owner.storage is not None or owner.free and owner.address == view.address)
+        ):
+            view.owner = self.lease(outer.owner, outer.here())
+            pointer._moved_()
 
     def write(self, record: Any, value: Any) -> None:
         view = view_of(record)
@@ -134,21 +166,31 @@ class Field(property):
         else:
             parts = self._parts_in(value, record, view)
             self._sized(record, view, address).store(address, value, view.owner)
+            if (view.outer[1] if view.outer else self).fleeting:
+                forget_field(view.owner, address)
             for part in parts:
                 leave_to_c(part)
                 if isinstance(self.kind, PointerKind):
                     (view.owner or FOREVER).hold(address, [part])  # lets `owner_at` find it
 
     def is_freed_in(self, record: Any) -> bool:
-        if isinstance(self.freed, tuple):
-            return getattr(record, self.freed[0]) in self.freed[1]
-        return self.freed
+        return self.frees and (not self.only_if or _holds(self.only_if, record))
+
+    def is_read_only_in(self, record: Any) -> bool:
+        return bool(self.read_only_if and _holds(self.read_only_if, record))
+
+    def lease(self, owner: Owner | None, record: int) -> Lease:
+        """Return the lease on what this field points to, in the record at an address."""
+        place = record + self.offset
+        lease = lease_on(owner, self._site, record, place, _address_at(place).value)
+        lease.record = self._record
+        return lease
 
     def _parts_in(self, value: Any, record: Any, view: View) -> list[Owner]:
         """Return the owners that C takes over if this field is set: none, in Python's memory."""
         holder, field = view.outer or (record, self)
         is_pythons = view.owner is not None and view.owner.storage is not None
-        if not field.freed or is_pythons or not field.is_freed_in(holder):
+        if not field.frees or is_pythons or not field.is_freed_in(holder):
             return []
         kind, what = self.kind, f"{holder._kind_.name}.{field.name}"
         if isinstance(kind, PointerKind):
@@ -214,7 +256,7 @@ class Field(property):
     def _write_bits(self, address: int, bits: int, value: Any) -> None:
         mask = (1 << bits) - 1 << self.shift
         word = int.from_bytes(ctypes.string_at(address, self.size), "little")
-        word = word & ~mask | self.kind.to_c(value).value << self.shift & mask
+        word = word & ~mask | self.kind.check(value, bits) << self.shift & mask  # type: ignore[attr-defined]
         ctypes.memmove(address, word.to_bytes(self.size, "little"), self.size)
 
     def __repr__(self) -> str:
@@ -227,14 +269,8 @@ class Field(property):
         return self.name, self.offset, self.shift, self.bits, type_
 
 
-def _bounded(pointer: Any, record: Any, field: Field) -> Any:
-    """Give a pointer of unknown length the size in bytes that a field of its record has."""
-    if field.in_bytes and isinstance(pointer, Viewed) and (view := view_of(pointer)).limit is None:
-        size, owner = getattr(record, str(field.length)), view_of(record).owner
-        # In a record that Python is still filling in, 0 means not set.
-        if size > 0 or owner is None or owner.storage is None:
-            view.limit = view.capacity = max(size, 0) // (view.element.size or 1)
-    return pointer
+def _holds(condition: _Among, record: Any) -> bool:
+    return getattr(record, condition[0]) in condition[1]
 
 
 class MissingField:

@@ -16,7 +16,7 @@ def slots_of(record: Any, names: Iterable[str] | None = None) -> Iterator[tuple[
     """
     fields = record._kind_.fields
     for field in fields.values() if names is None else filter(None, map(fields.get, names)):
-        if field.is_freed_in(record) or (names is not None and not field.freed):
+        if field.is_freed_in(record) or (names is not None and not field.frees):
             if isinstance(field.kind.storage, type(ctypes.Structure)):
                 inner = slots_of(getattr(record, field.name))
                 yield from ((f"{field.name}.{name}", slot) for name, slot in inner)

@@ -8,14 +8,17 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from ..errors import IncompatibleLibraryError
 from ..memory.owner import ASTRAY, FOREVER, Owner, Unfit, allocate, copy_memory
 from ..memory.view import Item, Kind, View, reaches_callback, view_of
 from . import by_value
+from .derived import ArrayKind, PointerKind
 from .fields import Field, MissingField
 from .layout import Layout, install
 
 _LARGEST_IN_REGISTERS = 32
-_DERIVED = ("wire", "holds_callbacks", "counted", "_leaves")
+_SPARE = 4096
+_DERIVED = ("wire", "holds_callbacks", "counted", "pointers", "_leaves")
 
 
 class RecordVariant:
@@ -37,6 +40,10 @@ class RecordKind(Kind):
         self.fields = {member.name: member for member in members if member.name}
         self.varies = bool(vars(cls).get("_varies_"))
         """Whether another release declares the record differently."""
+        self.spare = _SPARE if self.varies else 0
+        self.may_be_larger: str | None = None
+        """If the library is newer than every release and the record has grown before: the error
+        to raise where spare room cannot make up for that."""
         self._smallest, self._earlier = self.size, (self.members, self.size)
         # A field may hide `from_address`, so take the metaclass's.
         # Python 3.13 crashes if `__get__` is not given the type too.
@@ -51,7 +58,16 @@ class RecordKind(Kind):
     def wire(self) -> Any:
         if not self.is_returnable:
             self.require_size()
-        return by_value.carrier(self, self._is_oddly_aligned())
+        carrier = by_value.carrier(self, self._is_oddly_aligned())
+        if self.may_be_larger:
+            if by_value.is_in_registers(carrier):
+                raise IncompatibleLibraryError(self.may_be_larger)
+            return by_value.padded(carrier, self.spare)
+        return carrier
+
+    def expect_growth(self, refusal: str | None) -> None:
+        self.may_be_larger = refusal
+        vars(self).pop("wire", None)
 
     def _is_oddly_aligned(self) -> bool:
         """Whether its members may be aligned to 8 though it is not, or the other way round.
@@ -83,6 +99,12 @@ class RecordKind(Kind):
             if isinstance(each.kind, RecordKind)
             for way, inner in each.kind.counted
         ]
+
+    @functools.cached_property
+    def pointers(self) -> list[int]:
+        """The offset of each pointer in the record, or in one that it holds."""
+        members = (each for each in self.members if each.spelling is not None)
+        return sorted({each.offset + inner for each in members for inner in _pointers_in(each.kind)})
 
     def size_at(self, address: int) -> int | None:
         """Return the bytes of a record that ends in an array, as its count has it now."""
@@ -200,12 +222,24 @@ class RecordKind(Kind):
         self.require_size()
         carried = self.wire()
         address, carried.owner = self._source(value)
-        ctypes.memmove(ctypes.byref(carried), address, self.size)
+        # A record that the library returned may have fields in its spare room.
+        is_whole = carried.owner and (carried.owner.address, carried.owner.size) == (
+            address,
+            self.size,
+        )
+        is_roomy = (
+            is_whole
+            and isinstance(storage := carried.owner.storage, bytearray)
+            and len(storage) > ctypes.sizeof(carried)
+        )
+        size = self.size + self.spare if self.may_be_larger and is_roomy else self.size
+        ctypes.memmove(ctypes.byref(carried), address, size)
         return carried
 
     def from_c(self, raw: Any) -> Any:
-        owner = allocate(self.size, self.alignment)
-        ctypes.memmove(owner.address, ctypes.byref(raw), self.size)
+        owner = allocate(self.size, self.alignment, self.spare)
+        size = self.size + self.spare if self.may_be_larger else self.size
+        ctypes.memmove(owner.address, ctypes.byref(raw), size)
         view = View(owner.address, self, 1, owner)
         view.owns = True
         return self.pointer(view)
@@ -224,6 +258,13 @@ class RecordKind(Kind):
 
     def parts(self) -> list[Kind]:
         return [member.kind for member in self.members if member.spelling is not None]
+
+
+def _pointers_in(kind: Kind) -> list[int]:
+    if isinstance(kind, ArrayKind):
+        inner = _pointers_in(kind.element)
+        return [start + each for each in inner for start in range(0, kind.size, kind.element.size)]
+    return kind.pointers if isinstance(kind, RecordKind) else [0] * isinstance(kind, PointerKind)
 
 
 def shape_of(variant: Any) -> tuple[Sequence[Field], int]:

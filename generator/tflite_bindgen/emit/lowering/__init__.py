@@ -22,7 +22,7 @@ from .python_text import docstring, keywords, literal
 from .releases import Releases
 
 RUNTIME = "tflite_ffi"
-INTERFACE = 2
+INTERFACE = 3
 """The version of the runtime's interface that generated code needs."""
 _USAGE = """\
 Every C name is an attribute of this package. Its module is imported when the name is first

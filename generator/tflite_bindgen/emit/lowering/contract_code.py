@@ -6,98 +6,73 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...presets.contract import Contract, Count, Use
+from ...presets.contract import WHOLE, Contract, Count, Declared, Member, Move, Parameter, Terms
 from ...surface.identifiers import field_identifier
 from .context import Context
-from .python_text import keywords, literal
+from .python_text import literal
 
-# The runtime learns these from the types, or has nothing to do about them.
-_NOT_FOR_THE_RUNTIME = ("name", "is_text")
-_SILENT = Use("")
-_EMPTY = Contract()
+# The runtime learns these from the types, or from `Count.text`.
+_NOT_FOR_THE_RUNTIME = ("text", "among_names")
 
 
-def renamed(contract: Contract, names: Mapping[str, str], functions: Mapping[str, str]) -> Contract:
+def renamed(contract: Contract, names: Mapping[str, str], declared: Mapping[str, str]) -> Contract:
     """Return a contract with Python's names for its parameters, fields and functions."""
-    if contract == _EMPTY:
-        return contract
 
-    def pointer(name: str) -> str:
-        return f"*{names[name[1:]]}" if name[0] == "*" else names[name]
+    def rename(value: Any) -> Any:
+        if isinstance(value, Parameter):
+            return value and "*" * (value[0] == "*") + names[value.lstrip("*")]
+        if isinstance(value, Declared):
+            return declared.get(value) or _with_field_renamed(value)
+        if isinstance(value, Member):
+            return field_identifier(value)
+        if isinstance(value, Move):
+            return Move(_with_field_renamed(value.what), rename(value.when))
+        if isinstance(value, Count):
+            return Count(*map(rename, value))
+        return tuple(map(rename, value)) if isinstance(value, tuple) else value
 
-    def count(each: Count) -> Count:
-        of = each.of
-        of = (
-            names[of]
-            if isinstance(of, str)
-            else of
-            if isinstance(of, int)
-            else tuple(map(pointer, of))
-        )
-        return replace(
-            each,
-            of=of,
-            fields=tuple(map(field_identifier, each.fields)),
-            function=functions.get(each.function or ""),
-            record=functions.get(each.record or ""),
-            otherwise=each.otherwise and count(each.otherwise),
-        )
+    terms = {
+        rename(Parameter(name)): Terms(zip(said, map(rename, said.values()), strict=True))
+        for name, said in contract.terms.items()
+    }
+    return replace(contract, terms=terms)
 
-    def use(each: Use) -> Use:
-        return each._replace(
-            name=pointer(each.name),
-            extent=count(each.extent) if isinstance(each.extent, Count) else each.extent,
-            frees_with=functions.get(each.frees_with or "", each.frees_with),
-            view_of=each.view_of and pointer(each.view_of),
-            freed_if=each.freed_if and names[each.freed_if],
-            only_if=each.only_if and count(each.only_if),
-            freed_fields=tuple(map(field_identifier, each.freed_fields)),
-            kept_by=tuple(map(pointer, each.kept_by)),
-            copied_by=tuple(map(pointer, each.copied_by)),
-            needs=each.needs and functions[each.needs],
-        )
 
-    return replace(
-        contract,
-        uses=tuple(map(use, contract.uses)),
-        bounds=tuple((names[name], count(below)) for name, below in contract.bounds),
-        conditions=tuple((names[name], count(each)) for name, each in contract.conditions),
-        error=functions[contract.error] if isinstance(contract.error, str) else contract.error,
-        replaces=names[contract.replaces]
-        if isinstance(contract.replaces, str)
-        else contract.replaces,
-    )
+def _with_field_renamed(site: str) -> str:
+    record, dot, field = site.partition(".")
+    return record + dot + (field and field_identifier(field))
+
+
+def spell(context: Context, value: Any, is_condition: bool = False) -> str:
+    """Spell a term. A condition that can fail a call carries its own words."""
+    if isinstance(value, Count | Move):
+        first, *others = value._asdict().items()
+        parts = [spell(context, first[1])] + [
+            f"record={context.code.api}({literal(each)})"
+            if key == "record"
+            else f"{key}={spell(context, each)}"
+            for key, each in others
+            if each and key not in _NOT_FOR_THE_RUNTIME
+        ]
+        if is_condition and isinstance(value, Count):
+            parts.append(f"text={literal(value.as_condition)}")
+        return f"{context.code.ffi}.{type(value).__name__}({', '.join(parts)})"
+    if isinstance(value, tuple):
+        items = [spell(context, each, is_condition) for each in value]
+        return f"({', '.join(items)}{',' * (len(items) == 1)})"
+    return literal(value)
 
 
 def arguments_for(context: Context, contract: Contract) -> list[str]:
-    if contract == _EMPTY:
-        return []
-
-    def spell(value: Any) -> str:
-        if not isinstance(value, Count):
-            return literal(value)
-        more = {"fields": value.fields, "function": value.function, "among": value.among}
-        parts = [literal(value.of), *keywords({key: each for key, each in more.items() if each})]
-        parts += [f"record={context.code.api}({literal(value.record)})"] if value.record else []
-        parts += [f"otherwise={spell(value.otherwise)}"] if value.otherwise else []
-        return f"{context.code.ffi}.Count({', '.join(parts)})"
-
-    terms = []
-    for use in contract.uses:
-        answers = [
-            f"{key}={spell(value)}"
-            for key, value, default in zip(Use._fields, use, _SILENT, strict=True)
-            if value != default and key not in _NOT_FOR_THE_RUNTIME
+    def keywords(terms: Terms) -> list[str]:
+        return [
+            f"{key}={spell(context, terms[key], key == 'valid_if')}"
+            for key in sorted(terms)
+            if key not in _NOT_FOR_THE_RUNTIME
         ]
-        if answers:
-            terms.append(f"{context.code.ffi}.Use({', '.join([literal(use.name), *answers])})")
-    for name, below in contract.bounds:
-        terms.append(f"{context.code.ffi}.Bound({literal(name)}, {spell(below)})")
-    for name, holds in contract.conditions:
-        parts = [literal(name), spell(holds), literal(holds.as_condition)]
-        terms.append(f"{context.code.ffi}.Condition({', '.join(parts)})")
+
+    said = ((name, keywords(terms)) for name, terms in contract.terms.items() if name != WHOLE)
+    uses = [f"{context.code.ffi}.Use({literal(name)}, {', '.join(e)})" for name, e in said if e]
     # The runtime needs to know what success is only to apply terms.
-    success = contract.success if terms else ()
-    options = {"success": success, "replaces": contract.replaces, "error": contract.error}
-    options["null_on_error"] = contract.null_on_error
-    return terms + keywords({key: value for key, value in options.items() if value})
+    whole = {k: v for k, v in contract[WHOLE].items() if v and (uses or k != "success")}
+    return uses + keywords(Terms(whole))

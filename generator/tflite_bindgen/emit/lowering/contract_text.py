@@ -3,97 +3,87 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
-from ...presets.contract import C_FREE, RESULT, Contract, Count, Use
+from ...presets.contract import C_FREE, RESULT, WHOLE, Contract, Count, Move, Terms
+from ...presets.keys import KEYS
 
 
 def sentences(contract: Contract) -> Iterator[str]:
-    for use in contract.uses:
+    for name in contract.terms:
         yield from (
             each[0].upper() + each[1:] if each.startswith(("the ", "what ")) else each
-            for each in _of_pointer(use, contract)
+            for each in _of_name(name, contract)
         )
-    for name, below in contract.bounds:
-        yield f"`{name}` must be at least 0, and below `{below}`."
-    for name, holds in contract.conditions:
-        yield f"For `{name}` to be valid, it needs `{holds.as_condition}`."
-    if contract.replaces:
-        same = f" for the same `{contract.replaces}`" if isinstance(contract.replaces, str) else ""
-        yield f"What an earlier call kept{same} is let go."
-    parameters = [use for use in contract.uses if use.name != RESULT and use.name[0] != "*"]
-    if optional := [f"`{use.name}`" for use in parameters if use.nullable]:
+    optional, required = [], []
+    for name, terms in contract.terms.items():
+        if terms.nullable is None or name == RESULT or name[0] == "*":
+            continue
+        if terms.nullable:
+            optional.append(f"`{name}`")
+        elif isinstance(terms.extent, Count) and not isinstance(terms.extent.of, int):
+            yield f"`{name}` may be None only if `{terms.extent}` is 0."
+        else:
+            required.append(f"`{name}`")
+    if optional:
         yield f"May be None: {', '.join(optional)}."
-    if required := [f"`{use.name}`" for use in parameters if use.nullable is False]:
+    if required:
         yield f"Must not be None: {', '.join(required)}."
 
 
-def of_field(use: Use) -> Iterator[str]:
-    if isinstance(use.extent, Count):
-        yield f"It has `{use.extent}` {'bytes' if use.in_bytes else 'elements'}."
-    if use.adopted:
+def of_field(terms: Terms) -> Iterator[str]:
+    if isinstance(terms.extent, Count):
+        yield f"It has {_amount(terms.extent)}."
+    if terms.frees:
         yield "In a record that C owns, C frees what it points to, so that must come from C."
-    if use.only_if:
-        yield f"That needs `{use.only_if.as_condition}`."
+    if terms.only_if:
+        yield f"That needs `{terms.only_if.as_condition}`."
+    if terms.fleeting:
+        yield "A call that moves what it points to closes what was read from it."
+    if terms.read_only_if:
+        yield f"It is read-only where that finds `{terms.read_only_if.as_condition}`."
+
+
+def _amount(count: Count) -> str:
+    return f"`{count}` {'bytes' if count.in_bytes else 'elements'}"
 
 
 def _called(name: str, contract: Contract) -> str:
-    if name[0] != "*":
+    if not name.startswith("*"):
         return "the result" if name == RESULT else f"`{name}`"
     is_read = contract[name[1:]].direction == "in"
     return f"each of `{name[1:]}`" if is_read else f"what C stores in `{name[1:]}`"
 
 
-def _of_pointer(use: Use, contract: Contract) -> Iterator[str]:
-    it = _called(use.name, contract)
-    if use.direction in ("out", "both") and not contract[f"*{use.name}"].has_owner:
-        yield f"C {'writes to' if use.direction == 'out' else 'reads and updates'} {it}."
-    if isinstance(use.extent, Count):
-        verb = "has" if use.name == RESULT or use.name[0] == "*" else "must have"
-        yield f"{it} {verb} `{use.extent}` {'bytes' if use.in_bytes else 'elements'}."
-    if use.frees_with:
-        deleter = "Pointer.free" if use.frees_with == C_FREE else use.frees_with
-        yield f"You own {it}: close() it, drop it, or call `{deleter}`."
-        if use.name != RESULT and contract.success:
-            yield (
-                "That holds after a failure too."
-                if use.even_on_failure
-                else "After a failure it is NULL."
-            )
-    if use.view_of:
-        yield f"{it} lives inside `{use.view_of}`, and is closed with it."
-    if use.fleeting:
-        yield f"A call that changes `{use.view_of}` closes it too."
-    if use.changed:
-        yield f"Changes {it}, which closes the views that last only until then."
-    if use.freed_if:
-        yield f"With `{use.freed_if}`, C frees {it}, which nothing may borrow then."
-    if use.static:
-        yield f"Nobody frees {it}."
-    if use.freed:
+def _code(value: Any) -> str:
+    if type(value) is tuple:
+        return ", ".join(map(_code, value))
+    return str(value) if isinstance(value, Move) else f"`{value}`"
+
+
+def _of_name(name: str, contract: Contract) -> Iterator[str]:
+    terms, it, can_fail = contract[name], _called(name, contract), contract[WHOLE].success
+    is_stored, may_fail = name.startswith("*"), can_fail and not terms.even_on_failure
+    if terms.direction in ("out", "in_out") and not contract[f"*{name}"].has_owner:
+        yield f"C {'writes to' if terms.direction == 'out' else 'reads and updates'} {it}."
+    if isinstance(terms.extent, Count):
+        yield f"{it} {'has' if name == RESULT or is_stored else 'must have'} {_amount(terms.extent)}."
+    if terms.deletes:
         yield f"Frees {it}, once nothing borrows it."
-    if use.taken and use.name[0] == "*":
-        yield f"If C replaces the pointer in `{use.name[1:]}`, it frees the earlier one."
-    elif use.taken:
-        when = "On success, " if contract.success and not use.even_on_failure else ""
-        yield f"{when}C takes {it} over, so it is closed."
-    if use.adopted:
-        yield f"C frees {it} later, so it must come from C."
-    if use.freed_fields:
-        fields = ", ".join(f"`{each}`" for each in use.freed_fields)
-        yield f"C frees what {it} has in {fields}, so that must come from C."
-    if use.only_if:
-        yield f"That needs `{use.only_if.as_condition}`."
-    if use.is_format:
-        yield f"{it} is a `printf` format for the further arguments."
-    if use.retained:
-        yield f"{it} gains a reference, which one more call of its deleter gives back."
-    for holder in use.kept_by:
-        yield f"{it} stays alive as long as {_called(holder, contract)}."
-    for holder in use.copied_by:
-        yield f"What {it} borrows stays alive as long as {_called(holder, contract)}."
-    if use.during_call:
-        yield f"{it} is used only during the call."
-    if use.needs:
-        yield f"`{use.needs}({use.name})` must not be NULL."
-    if use.needs_callbacks:
-        yield f"Every callback in {it} must be set."
+    if terms.disposes:
+        yield f"Frees what {it} holds, once, and closes what was read from its fields."
+    if terms.takes and is_stored:
+        yield f"If C replaces the pointer in `{name[1:]}`, it frees the earlier one."
+    for key in (each for each in KEYS if terms.get(each) and KEYS[each].says):
+        said = "Pointer.free" if (key, terms[key]) == ("frees_with", C_FREE) else terms[key]
+        is_each = key in ("keeps", "copies", "valid_if")
+        for value in () if key == "takes" and is_stored else said if is_each else [said]:
+            yield KEYS[key].says.format(
+                it=it,
+                value=_code((key == "view_of" and terms.in_field) or value),
+                condition=_code(getattr(value, "as_condition", "")),
+                on_success="On success, " if may_fail else "",
+                for_the_same="" if value is True else f" for the same `{value}`",
+            )
+        if key == "frees_with" and is_stored and may_fail:
+            yield "After a failure it is NULL."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...model import ir
 from ...model.type_index import qualified
-from ...presets.contract import Contract, Count
+from ...presets.contract import Count, Terms
 from ...surface.surface import Surface
 from .mentions import Mentions
 from .python_text import literal
@@ -25,21 +25,23 @@ def as_parameter(surface: Surface, type_: ir.Type, site: str) -> tuple[ir.Type, 
 
 
 def as_used(
-    surface: Surface, type_: ir.Type, site: str, contract: Contract, name: str
+    surface: Surface, type_: ir.Type, site: str, use: Terms, behind: Terms
 ) -> tuple[ir.Type, str, bool]:
-    """Return a type as its contract refines it, its site, and whether `char*` is not text."""
+    """Return a type as its contract refines it, its site, and whether `char*` is not text.
+
+    `use` is what is said of it, and `behind` of the pointer that it points to.
+    """
     type_, site = as_parameter(surface, type_, site)
-    use = contract[name]
     if isinstance(type_, ir.Pointer):
         target, site = surface.follow(type_.to, site)
         if isinstance(target, ir.Pointer) and use.direction == "in":
-            target, site, _ = as_used(surface, target, site, contract, f"*{name}")
-        is_written = use.direction in ("out", "both")
-        if use.is_text and not (is_written or use.frees_with):
+            target, site, _ = as_used(surface, target, site, behind, Terms())
+        is_written = use.direction in ("out", "in_out")
+        if use.text and not (is_written or use.frees_with):
             target = ir.Primitive("char", True)
         type_ = ir.Pointer(qualified(target, use.direction == "in"))
-    is_counted = isinstance(use.extent, Count) and not use.is_text
-    return type_, site, bool(use.is_text is False or is_counted or use.frees_with)
+    is_counted = isinstance(use.extent, Count) and not use.text
+    return type_, site, bool(use.text is False or is_counted or use.frees_with)
 
 
 def pointee(surface: Surface, type_: ir.Type, site: str) -> tuple[ir.Type, str]:

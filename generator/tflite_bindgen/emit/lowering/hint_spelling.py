@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ...model import ir
+from ...presets.contract import WHOLE
 from ...surface.surface import Surface
 from .ctypes_spelling import is_text, pointee
 from .mentions import Mentions
@@ -122,7 +123,7 @@ class HintSpelling:
         if isinstance(target, ir.Signature):
             options += [f"{stub.hints}.Callable[..., {stub.hints}.Any]", f"{stub.hints}.Address"]
         elif isinstance(declaration, ir.Record):
-            others = surface.contracts.of_record[surface.names.of[declaration.name]].accepts
+            others = surface.contracts.of_record[surface.names.of[declaration.name]][WHOLE].accepts
             options += [*map(self.cls, others), f"{stub.hints}.Address"]
         else:
             options.append(f"{stub.hints}.Memory")
@@ -131,6 +132,7 @@ class HintSpelling:
             )
             if isinstance(handle, ir.Record) and not handle.layout:
                 options.append(self.cls(surface.names.of[handle.name]))
-            if surface.index.is_const(target):
+            inner = surface.index.resolve(target.to) if isinstance(target, ir.Pointer) else None
+            if surface.index.is_const(target) or getattr(inner, "name", "") in ("char", "wchar_t"):
                 options.append(f"{stub.hints}.Sequence[{stub.hints}.Any]")
         return " | ".join(options) + none

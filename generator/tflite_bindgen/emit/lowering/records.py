@@ -7,14 +7,14 @@ from typing import Any
 
 from ...model import ir
 from ...model.c_text import field_text
-from ...presets.contract import Count
+from ...presets.contract import WHOLE, Count
 from ...surface.callback_classes import CallbackClass
 from ...surface.identifiers import Namespace
 from . import view
 from .context import Context
 from .contract_text import of_field
 from .python_text import call, keywords, literal
-from .signatures import lower_callback
+from .signatures import lower_callback, lower_member
 
 
 def lower_record(
@@ -42,26 +42,28 @@ def lower_record(
             )
             continue
         use = contract[field.name or ""]
-        binary = use.is_text is False
+        binary, terms = use.text is False, " ".join(of_field(use))
         if isinstance(use.extent, Count):
             options["length"] = attributes[str(use.extent.of)]
-            options |= {"in_bytes": True} if use.in_bytes else {}
-        if use.adopted:
-            only_if = use.only_if
-            options["freed"] = (attributes[str(only_if.of)], only_if.among) if only_if else True
+            options |= {"in_bytes": True} if use.extent.in_bytes else {}
+        options |= {key: True for key in ("frees", "fleeting") if use.get(key)}
+        for key in ("only_if", "read_only_if"):
+            if condition := use.get(key):
+                options[key] = attributes[condition.of], condition.among
+        if site in context.surface.members:
+            spelling, terms = lower_member(context, site)
+        else:
+            spelling = context.spell(_spelling, field.type, site, binary)
         if attribute:
-            options["doc"] = "\n\n".join(
-                filter(None, [field.comment, field_text(field), " ".join(of_field(use))])
-            )
+            options["doc"] = "\n\n".join(filter(None, [field.comment, field_text(field), terms]))
             fields.append(view.Field(attribute, *context.spell(_hints, field.type, site, binary)))
-        arguments = [literal(attribute), context.spell(_spelling, field.type, site, binary)]
-        members.append(call(f"{ffi}.Field", arguments + keywords(options), 8))
+        members.append(call(f"{ffi}.Field", [literal(attribute), spelling, *keywords(options)], 8))
     nested = tuple(lower_callback(context, callback) for callback in callbacks)
     context.hints.inside(())
     base = "Opaque" if record.layout is None else "Union" if record.union else "Struct"
     newest, settings = context.newest_name(name), []
-    if contract.accepts:
-        settings.append(f"_accepts_ = {literal(contract.accepts)}")
+    if accepts := contract[WHOLE].accepts:
+        settings.append(f"_accepts_ = {literal(accepts)}")
     if name in context.variants:
         base, aliases = "RecordVariant", ()
     elif context.lineage and newest in context.lineage.patterns:

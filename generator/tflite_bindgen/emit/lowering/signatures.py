@@ -7,9 +7,9 @@ from collections.abc import Mapping
 
 from ...model import ir
 from ...model.c_text import declare
-from ...presets.contract import RESULT, Contract, Count, Use
+from ...presets.contract import RESULT, Contract, Count, Terms
 from ...surface.callback_classes import CallbackClass, parts_of
-from ...surface.identifiers import Namespace, identifier
+from ...surface.identifiers import Namespace, field_identifier, identifier
 from . import view
 from .context import Context
 from .contract_code import arguments_for, renamed
@@ -39,7 +39,9 @@ def lower_function(context: Context, function: ir.Function) -> view.Function:
 
 def lower_callback(context: Context, callback: CallbackClass) -> view.Callback:
     signature, site = callback.signature, callback.sites[0]
-    options = {"unprototyped": True} if signature.unprototyped else {}
+    options: dict[str, object] = {"unprototyped": True} if signature.unprototyped else {}
+    if callback.scope and site.count(".") == 1:
+        options["member"] = _member_name(context, site)
     lowered, contract = _lower(context, signature, site, options, is_callback=True)
     text = declare(ir.Pointer(signature), callback.stem)
     given = ", ".join(parameter.hint for parameter in lowered.parameters)
@@ -57,6 +59,31 @@ def lower_callback(context: Context, callback: CallbackClass) -> view.Callback:
     )
 
 
+def lower_member(context: Context, site: str) -> tuple[str, str]:
+    """Spell the type of a `Record.field` whose class is a typedef's, and say its contract."""
+    callback = context.surface.members[site]
+    names = _names_in(callback.signature, Namespace([*_AMBIGUOUS, "self"]))
+    contract = renamed(context.contracts.at[site], names, context.names.of)
+    head = [
+        context.ctypes(callback.signature, callback.sites[0]),
+        literal(_member_name(context, site)),
+    ]
+    spelling = call(
+        f"{context.helpers.package}.member", head + arguments_for(context, contract), 12
+    )
+    return spelling, " ".join(sentences(contract))
+
+
+def _member_name(context: Context, site: str) -> str:
+    record, _, field = site.partition(".")
+    return f"{context.newest_name(record)}.{field_identifier(field)}"
+
+
+def _names_in(signature: ir.Signature, space: Namespace) -> dict[str, str]:
+    parts = (part for part, _ in parts_of(signature)[1:])
+    return {RESULT: RESULT} | {part: space.claim(_parameter_name(part)) for part in parts}
+
+
 def _lower(
     context: Context,
     signature: ir.Signature,
@@ -67,9 +94,8 @@ def _lower(
     """Return a function's or callback's view, and its contract with Python's names."""
     contract = context.contracts.at[site]
     space = Namespace([*_AMBIGUOUS, "self" if is_callback else context.helpers.calls])
-    names, parameters = {RESULT: RESULT}, []
+    names, parameters = _names_in(signature, space), []
     for part, declared in parts_of(signature)[1:]:
-        names[part] = space.claim(_parameter_name(part))
         uses = contract[part], contract[f"*{part}"]
         spelled = context.spell(_parameter, declared, f"{site}.{part}", uses, is_callback)
         parameters.append(view.Parameter(names[part], *spelled))
@@ -96,11 +122,11 @@ def _parameter_name(part: str) -> str:
 
 
 def _parameter(
-    context: Context, type_: ir.Type, site: str, uses: tuple[Use, Use], is_callback: bool
+    context: Context, type_: ir.Type, site: str, uses: tuple[Terms, Terms], is_callback: bool
 ) -> tuple[str, str]:
     """Return a parameter's spelling and hint. `uses` are the terms for `p` and for `*p`."""
     use, hints = uses[0], context.hints
-    type_, site, binary = as_used(context.surface, type_, site, Contract(uses), use.name)
+    type_, site, binary = as_used(context.surface, type_, site, *uses)
     # A counted pointer may be None if its count is 0.
     nullable = use.nullable is not False or isinstance(use.extent, Count)
     hint = (
@@ -111,7 +137,7 @@ def _parameter(
     return context.ctypes(type_, site, binary=binary), hint
 
 
-def _result(context: Context, type_: ir.Type, site: str, use: Use) -> tuple[str, str]:
-    type_, site, binary = as_used(context.surface, type_, site, Contract((use,)), RESULT)
+def _result(context: Context, type_: ir.Type, site: str, use: Terms) -> tuple[str, str]:
+    type_, site, binary = as_used(context.surface, type_, site, use, Terms())
     hint = context.hints.read(type_, site, binary=binary, nullable=use.nullable is not False)
     return context.ctypes(type_, site, binary=binary), hint
