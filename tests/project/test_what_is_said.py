@@ -65,6 +65,7 @@ def unsaid(function, text):
         listed = re.search(rf"{heading}: ([^.]*)\.", text)
         said = {each.strip(" _") for each in listed[1].split(",")} if listed else set()
         names = [name for name in pointers(function) if contract[name].nullable is answer]
+        said.update(re.findall(r"(\w*[^\W_])_? may be None only if", text) if not answer else ())
         if said != {name.strip("_") for name in names}:
             yield f"{function.__name__}: {heading}: {names}"
     for use in contract.uses.values():

@@ -140,7 +140,7 @@ def test_mistakes_raise(m):
         (TypeError, "must not be None", lambda: m.StoreCreateEnv(None)),
         (ValueError, "needs one", lambda: m.StoreCountRows(table, m.SizeTPointer(0))),
         (ValueError, "asks for 2", lambda: m.StoreSum(2, [table], cell)),
-        (OverflowError, "size_t", lambda: m.StoreSum(-1, [table], cell)),
+        (ValueError, "size_t", lambda: m.StoreSum(-1, [table], cell)),
         (ValueError, "must not be NULL when", lambda: m.StoreSum(1, None, cell)),
         (ValueError, r"tables\[1\]", lambda: m.StoreSum(2, [table, None], cell)),
         (

@@ -16,6 +16,10 @@ from .contract import Use
 from .signature import Signature
 
 
+class OutOfRangeError(OverflowError, IndexError, ValueError):
+    """A count or index does not fit its type: it is caught as any other bad count or index is."""
+
+
 class Code:
     """The storage of a callback: the machine code that C calls."""
 
@@ -55,6 +59,11 @@ def converter(signature: Signature, index: int) -> Callable[[Any], Any]:
 
     is_text = is_pointer and kind.target in (c_char, c_wchar)
 
+    counts = [e.extent.of for e in signature.contract.uses.values() if isinstance(e.extent, Count)]
+    overflow = (
+        OutOfRangeError if use.index_below or use.valid_if or use.name in counts else OverflowError
+    )
+
     def convert(value: Any) -> Any:
         try:
             if handles and isinstance(handle := getattr(value, "_obj", value), handles):
@@ -66,8 +75,10 @@ def converter(signature: Signature, index: int) -> Callable[[Any], Any]:
             ):
                 value = value.ljust(length, "\0") if is_text else value  # as C fills an array
             argument = kind.to_c(kind.target.pinned(value) if pin_function else value)
-        except (TypeError, OverflowError) as error:
-            raise type(error)(f"{place}: {error}") from None
+        except OverflowError as error:
+            raise overflow(f"{place}: {error}") from None
+        except TypeError as error:
+            raise TypeError(f"{place}: {error}") from None
         if use.direction != "out" and isinstance(value, Record) and value._kind_.counted:
             view = view_of(value)
             if view.owner is not None and view.owner.size is not None and view.remaining != 0:

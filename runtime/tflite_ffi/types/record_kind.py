@@ -104,7 +104,9 @@ class RecordKind(Kind):
     def pointers(self) -> list[int]:
         """The offset of each pointer in the record, or in one that it holds."""
         members = (each for each in self.members if each.spelling is not None)
-        return sorted({each.offset + inner for each in members for inner in _pointers_in(each.kind)})
+        return sorted(
+            {each.offset + inner for each in members for inner in _pointers_in(each.kind)}
+        )
 
     def size_at(self, address: int) -> int | None:
         """Return the bytes of a record that ends in an array, as its count has it now."""
