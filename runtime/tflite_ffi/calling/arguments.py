@@ -12,7 +12,7 @@ from ..types.derived import Argument, PointerKind
 from ..types.record_kind import RecordKind
 from ..types.records import Opaque, Record
 from ..types.scalars import c_char, c_wchar
-from .contract import Use
+from .contract import Count, Use
 from .signature import Signature
 
 
