@@ -11,7 +11,7 @@ from ..memory.pointer import void
 from ..memory.sources import Source, locate
 from ..memory.view import Kind, View, Viewed, view_of
 from . import scalars
-from .constants import WideText
+from .constants import Text, WideText
 from .derived import ArrayKind, PointerKind, String
 from .fields import Field
 from .record_kind import RecordKind
@@ -39,6 +39,8 @@ class Address(NamedTuple):
         """Take whatever a bound function takes for a pointer."""
         if isinstance(value, WideText):
             raise TypeError("a macro cannot read a wide string")
+        if isinstance(value, Text):
+            return cls.of(bytes(value))._replace(target=value._element_ or scalars.c_char)
         if isinstance(value, str):
             return cls.of(encode(value))._replace(target=scalars.c_char, const=True)
         source = locate(value)

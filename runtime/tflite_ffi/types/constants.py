@@ -81,10 +81,11 @@ def number_class(type_: str) -> Any:
 
 
 class Text(Constant, bytes):
-    """A string that a macro would otherwise take for a character, or for an array of its length."""
+    """A string whose size or elements a macro could not tell from plain bytes."""
 
     _plain_ = bytes
     _size_: int
+    _element_: Any
 
 
 class WideText(Constant, str):
@@ -94,10 +95,10 @@ class WideText(Constant, str):
     _plain_ = str
 
 
-def text_constant(value: bytes | str, size: int = 0) -> Any:
-    """Return a header's string. `size` is its `sizeof`, if that is not a literal's."""
+def text_constant(value: bytes | str, size: int = 0, element: Any = None) -> Any:
+    """Return a header's string. By default, its `sizeof` and its elements are a literal's."""
     if isinstance(value, str):
         return WideText(value)
     text = Text(value)
-    text._size_ = size or len(value) + 1
+    text._size_, text._element_ = size or len(value) + 1, element
     return text

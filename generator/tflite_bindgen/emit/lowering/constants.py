@@ -7,6 +7,7 @@ from ...model.type_index import TypeIndex
 from ...surface.surface import Surface
 from .python_text import literal
 
+_ELEMENTS = {"signed char": "c_byte", "unsigned char": "c_ubyte"}
 _FLOATS = {4: "c_float", 16: "c_longdouble"}
 
 
@@ -31,10 +32,11 @@ def constants_of(surface: Surface) -> dict[str, ir.Constant]:
 def typed_literal(constant: ir.Constant, index: TypeIndex, ffi: str) -> str:
     value, text = constant.value, literal(constant.value)
     if isinstance(value, bytes) and constant.type and (shape := index.shape(constant.type)):
-        return f"{ffi}.text_constant({text}, {shape[0]})"
+        element = _ELEMENTS.get(getattr(ir.inner_types(constant.type)[0], "name", ""), "c_char")
+        return f"{ffi}.text_constant({text}, {shape[0]}, {ffi}.{element})"
     if isinstance(value, bytes | str):
-        # A macro takes plain text for a literal of `char`, or for a character if it is just one.
-        is_plain = isinstance(value, bytes) and len(value) != 1
+        # A macro reads plain bytes as unsigned, and may take a single one for a character.
+        is_plain = isinstance(value, bytes) and len(value) != 1 and value.isascii()
         return text if is_plain else f"{ffi}.text_constant({text})"
     type_ = constant.type or ir.literal_type(value)
     assert isinstance(type_, ir.Primitive)
