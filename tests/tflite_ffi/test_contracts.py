@@ -151,7 +151,7 @@ def test_mistakes_raise(m):
         (ValueError, "11 bytes", lambda: m.StoreCopyCells(table, bytearray(11))),
         (ValueError, "shape.count", lambda: m.StoreFill(m.StoreShape(2), cell)),
         (IndexError, "index is 3", lambda: m.StoreGetRow(table, 3, row)),
-        (IndexError, "count is 3", lambda: m.StoreGetRow(table, -1, row)),
+        (IndexError, "size_t", lambda: m.StoreGetRow(table, -1, row)),
         (
             TypeError,
             "allocate|part of",

@@ -221,12 +221,12 @@ def replaces(draft: Draft, key: str, name: str, value: bool | str) -> None:
 
 
 def success(draft: Draft, key: str, name: str, value: int | str) -> None:
-    if RESULT in draft.pointers and value in (0, "NULL"):
+    if RESULT in draft.pointers and value == "NULL":
         draft.add(name, key, None)
     elif draft.facts.is_status(draft.subject.result):
         draft.add(name, key, draft.facts.number(value))
     else:
-        raise MisfitError("it returns no status")
+        raise MisfitError('it returns no status; for a pointer, write "NULL"')
 
 
 def error(draft: Draft, key: str, name: str, value: int | str) -> None:
@@ -235,4 +235,8 @@ def error(draft: Draft, key: str, name: str, value: int | str) -> None:
     if isinstance(value, str) and value.endswith("()"):
         draft.say(name, error=draft.facts.count(value, {}, test=True).function)
     else:
-        draft.say(name, error=draft.facts.number(value))
+        number, result = draft.facts.number(value), draft.facts.index.shape(draft.subject.result)
+        bits = 8 * result[0] if result else 64
+        if isinstance(value, int) and not -(1 << bits - 1) <= number < 1 << bits:
+            raise MisfitError(f"{value} does not fit in its result")
+        draft.say(name, error=number)

@@ -30,7 +30,8 @@ class Count(NamedTuple):
 
     `of` is a constant, a parameter (followed through `fields`), or the arguments of `function`.
     `record` is the class to cast that parameter to. As a condition, a count holds if it is not 0,
-    is `among` some values, or `equals` another count (`negated`, if not); or else if `otherwise` holds.
+    is `among` some values or `equals` another count; `negated`, if it does not; or else if
+    `otherwise` holds.
     """
 
     of: int | Parameter | tuple[int | Parameter, ...]

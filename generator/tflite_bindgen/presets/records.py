@@ -40,6 +40,9 @@ def record_contract(
                 accepts.append(choose(value, facts.records))
             elif key == "binary":
                 say(value, text=False)
+            elif key == "read_only":
+                facts.require_pointer(value, fields[choose(value, fields)])
+                say(value, read_only=True)
             elif key == "frees":
                 say(value, of_records=True, frees=True)
             elif key in ("only_if", "read_only_if"):

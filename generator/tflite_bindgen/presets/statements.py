@@ -25,7 +25,7 @@ OF_TYPES: dict[str, Any] = {
     "error": VALUE,
 }
 OF_RECORDS: dict[str, Any] = {
-    **dict.fromkeys(["accepts", "binary", "one", "opaque", "frees"], NAMES),
+    **dict.fromkeys(["accepts", "binary", "one", "opaque", "frees", "read_only"], NAMES),
     **dict.fromkeys(["lengths", "sized_in_bytes", "only_if", "read_only_if"], NAME_BY_NAME),
 }
 

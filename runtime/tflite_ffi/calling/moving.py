@@ -9,7 +9,6 @@ from typing import Any
 from ..memory.leases import Lease, lease_on, leases_near, leases_under, refuse_if_exported
 from ..memory.owner import FOREVER, HANDLES, Owner
 from ..memory.view import View, kind_of
-from ..types.derived import PointerKind
 from .arguments import HandleSlot
 from .contract import RESULT, Move, Use
 from .counts import reader
@@ -17,6 +16,8 @@ from .signature import Functions, Signature, Values
 
 _FLEETING = "a getter"
 """What the lease of a `fleeting` view is called; `changes` ends those."""
+
+_SCRATCH = 4096  # bytes for an out-parameter of unknown size
 
 Plan = tuple[list[Lease], list[Lease]]
 """The leases that a call ends, and those that it may."""
@@ -110,23 +111,26 @@ def owner_of_view(
         owner = lease_on(owner.lasting, _FLEETING, 0, 0, 0)
     if use.is_moved:
         owner = lease = lease_on(owner, signature.name, subject, 0, address)
-        lease.ask = _asker(use, signature, arguments)
+        # Asking again cannot tell whether the pointers in a filled record have moved.
+        lease.ask = _asker(use, signature, arguments) if address else lambda: None
     return owner, readonly
 
 
 def _asker(use: Use, signature: Signature, arguments: Values) -> Callable[[], int | None]:
     """Return a function that repeats a call, to learn where the view would point now."""
-    *converted, function = arguments
+    function, passed = arguments[-1], dict(zip(signature.names, arguments, strict=False))
+    sizes = {
+        n: passed.pop(n).size for n in signature.names if signature.contract[n].direction == "out"
+    }
 
     def ask() -> int | None:
-        passed = {n: getattr(e, "wire", e) for n, e in zip(signature.names, converted, strict=True)}
-        for name, kind in zip(signature.names, signature.parameters, strict=True):
-            if signature.contract[name].direction == "out" and isinstance(kind, PointerKind):
-                size = converted[signature.names.index(name)].size or kind.target.size
-                passed[name] = ctypes.create_string_buffer(size)
-        result: int | None = function(*passed.values())
-        if use.name == RESULT:
-            return result
-        return ctypes.c_void_p.from_buffer(passed[use.name.lstrip("*")]).value
+        outs = {name: ctypes.create_string_buffer(size or _SCRATCH) for name, size in sizes.items()}
+        given = (
+            outs.get(name) or getattr(passed[name], "wire", passed[name])
+            for name in signature.names
+        )
+        result: int | None = function(*given)
+        stored = outs.get(use.name.removeprefix("*"))
+        return result if stored is None else ctypes.c_void_p.from_buffer(stored).value
 
     return ask

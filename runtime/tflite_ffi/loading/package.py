@@ -132,7 +132,7 @@ class Package:
     def member(
         self, cls: Reference, name: str, *terms: Use, error: Any = 0, **contract: Any
     ) -> Kind:
-        """Return the type of `Record.field`, a pointer of a callback class with its own contract."""
+        """Return the type of a `Record.field`: a callback class, with a contract of its own."""
         agreed = Contract(*terms, **contract)
         return PointerKind(Reference(lambda name: cls._kind_.as_member(name, agreed, error), name))  # type: ignore[attr-defined]
 

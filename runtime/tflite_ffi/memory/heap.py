@@ -25,6 +25,12 @@ def address_of(memory: Any, size: int, *, write: bool = False) -> int:
     return source.address
 
 
+def as_byte(value: int) -> int:
+    if not -128 <= value <= 255:
+        raise OverflowError(f"{value} does not fit in a byte")
+    return value
+
+
 def from_malloc(pointer: Any) -> int:
     """Return the address of memory that `free` and `realloc` may take."""
     source = locate(pointer)
@@ -93,5 +99,5 @@ class Heap:
 
     @staticmethod
     def memset(destination: Any, byte: int, size: int) -> Any:
-        ctypes.memset(address_of(destination, size, write=True), byte, size)
+        ctypes.memset(address_of(destination, size, write=True), as_byte(byte), size)
         return destination

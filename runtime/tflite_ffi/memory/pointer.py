@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
 
 from ..errors import IncompatibleLibraryError
 from . import scope
-from .heap import Heap, address_of, from_malloc, make_null
+from .heap import Heap, address_of, as_byte, from_malloc, make_null
 from .owner import Export, Owner, allocate, copy_memory
 from .sources import describe, locate
 from .system import libc
@@ -176,7 +176,7 @@ class Pointer(Viewed, Heap):
     def fill(self, byte: int) -> Self:
         """Set every byte of position..limit."""
         address, size = view_of(self).span(write=True)
-        ctypes.memset(address, byte, size)
+        ctypes.memset(address, as_byte(byte), size)
         return self
 
     def zero(self) -> Self:

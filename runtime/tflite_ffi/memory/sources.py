@@ -98,8 +98,10 @@ def _from_ctypes_value(value: Any) -> Source:
 def _from_ctypes_pointer(pointer: Any) -> Source:
     address = ctypes.c_void_p.from_buffer(pointer).value or 0
     item: Item | None = None
-    if isinstance(pointer, ctypes.c_char_p):
-        item = ("integer", 1)
+    if isinstance(pointer, ctypes.c_char_p | ctypes.c_wchar_p):
+        item = _ctypes_item(
+            ctypes.c_char if isinstance(pointer, ctypes.c_char_p) else ctypes.c_wchar
+        )
     elif isinstance(pointer, ctypes._Pointer):
         item = _ctypes_item(pointer._type_)
     elif not isinstance(pointer, ctypes.c_void_p):

@@ -48,12 +48,14 @@ class Field(property):
         in_bytes: bool = False,
         frees: bool = False,
         only_if: _Among | None = None,
+        read_only: bool = False,
         read_only_if: _Among | None = None,
         fleeting: bool = False,
         doc: str | None = None,
     ) -> None:
         self.in_bytes, self.frees, self.fleeting = in_bytes, frees, fleeting
         self.only_if, self.read_only_if = only_if, read_only_if
+        self.read_only = read_only or bool(read_only_if)
         self.name, self.spelling, self.bits, self.length = name, spelling, bits, length
         self._direct, self.__doc__ = direct, doc
 
@@ -71,7 +73,7 @@ class Field(property):
         if self.spelling is None or self.bits is not None or self.length is not None:
             return False
         if isinstance(self.kind, PointerKind):
-            return not (self.kind.const or self.read_only_if)
+            return not (self.kind.const or self.read_only)
         return isinstance(self.kind, Scalar)
 
     def connect(self, cls: Any, descriptor: Any = None) -> None:
@@ -124,7 +126,7 @@ class Field(property):
             return self._read_bits(address, self.bits)
         if not isinstance(kind, PointerKind):
             value = self._sized(record, view, address).load(address, view.owner, view.readonly)
-            has_terms = self.length or self.frees or self.fleeting or self.read_only_if
+            has_terms = self.length or self.frees or self.fleeting or self.read_only
             if has_terms and isinstance(value, ctypes.Union):
                 view_of(value).outer = record, self
             return value
@@ -149,8 +151,9 @@ class Field(property):
             # In a record that Python is still filling in, 0 means not set.
             if size > 0 or outer.owner is None or outer.owner.storage is None:
                 view.limit = view.capacity = max(size, 0) // (view.element.size or 1)
-        view.readonly |= self.is_read_only_in(record)
         owner = view.owner
+        if owner is None or owner.storage is None:
+            view.readonly |= self.is_read_only_in(record)
         # What Python still owns, and so will free, is not C's to move.
         if self.fleeting and not (
             owner and (owner.storage is not None or owner.free and owner.address == view.address)
@@ -177,7 +180,7 @@ class Field(property):
         return self.frees and (not self.only_if or _holds(self.only_if, record))
 
     def is_read_only_in(self, record: Any) -> bool:
-        return bool(self.read_only_if and _holds(self.read_only_if, record))
+        return self.read_only and (not self.read_only_if or _holds(self.read_only_if, record))
 
     def lease(self, owner: Owner | None, record: int) -> Lease:
         """Return the lease on what this field points to, in the record at an address."""

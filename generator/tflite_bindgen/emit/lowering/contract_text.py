@@ -40,8 +40,10 @@ def of_field(terms: Terms) -> Iterator[str]:
         yield f"That needs `{terms.only_if.as_condition}`."
     if terms.fleeting:
         yield "A call that moves what it points to closes what was read from it."
+    if terms.read_only:
+        yield "What it points to is read-only."
     if terms.read_only_if:
-        yield f"It is read-only where that finds `{terms.read_only_if.as_condition}`."
+        yield f"What it points to may be read-only; that needs `{terms.read_only_if.as_condition}`."
 
 
 def _amount(count: Count) -> str:
@@ -67,7 +69,8 @@ def _of_name(name: str, contract: Contract) -> Iterator[str]:
     if terms.direction in ("out", "in_out") and not contract[f"*{name}"].has_owner:
         yield f"C {'writes to' if terms.direction == 'out' else 'reads and updates'} {it}."
     if isinstance(terms.extent, Count):
-        yield f"{it} {'has' if name == RESULT or is_stored else 'must have'} {_amount(terms.extent)}."
+        verb = "has" if name == RESULT or is_stored else "must have"
+        yield f"{it} {verb} {_amount(terms.extent)}."
     if terms.deletes:
         yield f"Frees {it}, once nothing borrows it."
     if terms.disposes:

@@ -46,7 +46,7 @@ def lower_record(
         if isinstance(use.extent, Count):
             options["length"] = attributes[str(use.extent.of)]
             options |= {"in_bytes": True} if use.extent.in_bytes else {}
-        options |= {key: True for key in ("frees", "fleeting") if use.get(key)}
+        options |= {key: True for key in ("frees", "fleeting", "read_only") if use.get(key)}
         for key in ("only_if", "read_only_if"):
             if condition := use.get(key):
                 options[key] = attributes[condition.of], condition.among
