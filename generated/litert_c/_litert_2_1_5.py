@@ -134,7 +134,7 @@ def LiteRtCreateModelFromBuffer(
     return calls["LiteRtCreateModelFromBuffer"](buffer_addr, buffer_size, model)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtIntelOpenVinoOptionsSetDeviceType(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     device_type: api.LiteRtIntelOpenVinoDeviceType,
@@ -142,7 +142,6 @@ def LrtIntelOpenVinoOptionsSetDeviceType(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsSetDeviceType(LrtIntelOpenVinoOptions options, enum LiteRtIntelOpenVinoDeviceType device_type)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_intel_openvino_options.h.

@@ -76,7 +76,7 @@ def LiteRtBuilderBuildTensor(
 
 
 @package.declare(
-    ffi.Use("builder", nullable=False),
+    ffi.Use("builder", moves=(ffi.Move("LiteRtGetWeightsBytes"), ffi.Move("LiteRtGetReshapeNewShapeOption")), nullable=False),
     ffi.Use("data", extent=ffi.Count("size"), nullable=False),
     ffi.Use("tensor", nullable=False),
     ffi.Use("new_weights", direction="out", extent="one", nullable=False),
@@ -93,6 +93,7 @@ def LiteRtBuilderBuildWeights(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildWeights(LiteRtBuilder builder, const uint8_t* data, LiteRtParamIndex size, LiteRtTensor tensor, LiteRtWeights* new_weights)``
 
+    Closes the views into `builder` from `LiteRtGetWeightsBytes`, `LiteRtGetReshapeNewShapeOption`; raises BufferError while an array has one.
     `data` must have `size` elements.
     What C stores in `new_weights` lives inside `builder`, and is closed with it.
     `data` may be None only if `size` is 0.

@@ -59,7 +59,7 @@ def LiteRtCreateCompiledModel(
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
     ffi.Use("buffer_requirements", direction="out", extent="one", nullable=False),
-    ffi.Use("*buffer_requirements", fleeting=True, view_of="compiled_model"),
+    ffi.Use("*buffer_requirements", is_moved=True, view_of="compiled_model"),
     success=(0,),
 )
 def LiteRtGetCompiledModelInputBufferRequirements(
@@ -72,7 +72,6 @@ def LiteRtGetCompiledModelInputBufferRequirements(
     """``LiteRtStatus LiteRtGetCompiledModelInputBufferRequirements(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, LiteRtParamIndex input_index, LiteRtTensorBufferRequirements* buffer_requirements)``
 
     What C stores in `buffer_requirements` lives inside `compiled_model`, and is closed with it.
-    A call that changes what what C stores in `buffer_requirements` lives in closes it too.
     Must not be None: `compiled_model`, `buffer_requirements`.
 
     From litert/c/litert_compiled_model.h.
@@ -88,7 +87,7 @@ def LiteRtGetCompiledModelInputBufferRequirements(
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
     ffi.Use("buffer_requirements", direction="out", extent="one", nullable=False),
-    ffi.Use("*buffer_requirements", fleeting=True, view_of="compiled_model"),
+    ffi.Use("*buffer_requirements", is_moved=True, view_of="compiled_model"),
     success=(0,),
 )
 def LiteRtGetCompiledModelOutputBufferRequirements(
@@ -101,7 +100,6 @@ def LiteRtGetCompiledModelOutputBufferRequirements(
     """``LiteRtStatus LiteRtGetCompiledModelOutputBufferRequirements(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, LiteRtParamIndex output_index, LiteRtTensorBufferRequirements* buffer_requirements)``
 
     What C stores in `buffer_requirements` lives inside `compiled_model`, and is closed with it.
-    A call that changes what what C stores in `buffer_requirements` lives in closes it too.
     Must not be None: `compiled_model`, `buffer_requirements`.
 
     From litert/c/litert_compiled_model.h.
@@ -142,7 +140,7 @@ def LiteRtGetCompiledModelInputTensorLayout(
 
 
 @package.declare(
-    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("compiled_model", moves=(ffi.Move("LiteRtGetProfilerEvents"),), nullable=False),
     ffi.Use("layouts", direction="out", extent=ffi.Count("num_layouts"), nullable=False),
     success=(0,),
 )
@@ -156,6 +154,7 @@ def LiteRtGetCompiledModelOutputTensorLayouts(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtGetCompiledModelOutputTensorLayouts(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, size_t num_layouts, LiteRtLayout* layouts, bool update_allocation)``
 
+    Closes the views into `compiled_model` from `LiteRtGetProfilerEvents`; raises BufferError while an array has one.
     C writes to `layouts`.
     `layouts` must have `num_layouts` elements.
     `layouts` may be None only if `num_layouts` is 0.
@@ -194,7 +193,7 @@ def LiteRtGetCompiledModelEnvironment(
 
 
 @package.declare(
-    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("compiled_model", may_move=(ffi.Move("LiteRtGetCompiledModelInputBufferRequirements"), ffi.Move("LiteRtGetCompiledModelOutputBufferRequirements")), moves=(ffi.Move("LiteRtGetProfilerEvents"),), nullable=False),
     ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers"), nullable=False),
     ffi.Use("*input_buffers", nullable=True),
     ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers"), nullable=False),
@@ -212,6 +211,8 @@ def LiteRtRunCompiledModel(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtRunCompiledModel(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, size_t num_input_buffers, LiteRtTensorBuffer* input_buffers, size_t num_output_buffers, LiteRtTensorBuffer* output_buffers)``
 
+    Closes the views into `compiled_model` from `LiteRtGetProfilerEvents`; raises BufferError while an array has one.
+    Closes the views into `compiled_model` from `LiteRtGetCompiledModelInputBufferRequirements`, `LiteRtGetCompiledModelOutputBufferRequirements`, if their memory has moved.
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
     `input_buffers` may be None only if `num_input_buffers` is 0.
@@ -231,7 +232,7 @@ def LiteRtRunCompiledModel(
 
 
 @package.declare(
-    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("compiled_model", may_move=(ffi.Move("LiteRtGetCompiledModelInputBufferRequirements"), ffi.Move("LiteRtGetCompiledModelOutputBufferRequirements")), moves=(ffi.Move("LiteRtGetProfilerEvents"),), nullable=False),
     ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers"), nullable=False),
     ffi.Use("*input_buffers", nullable=True),
     ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers"), nullable=False),
@@ -251,6 +252,8 @@ def LiteRtRunCompiledModelWithOptions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtRunCompiledModelWithOptions(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, size_t num_input_buffers, LiteRtTensorBuffer* input_buffers, size_t num_output_buffers, LiteRtTensorBuffer* output_buffers, LiteRtOptions options)``
 
+    Closes the views into `compiled_model` from `LiteRtGetProfilerEvents`; raises BufferError while an array has one.
+    Closes the views into `compiled_model` from `LiteRtGetCompiledModelInputBufferRequirements`, `LiteRtGetCompiledModelOutputBufferRequirements`, if their memory has moved.
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
     `input_buffers` may be None only if `num_input_buffers` is 0.
@@ -272,7 +275,7 @@ def LiteRtRunCompiledModelWithOptions(
 
 
 @package.declare(
-    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("compiled_model", may_move=(ffi.Move("LiteRtGetCompiledModelInputBufferRequirements"), ffi.Move("LiteRtGetCompiledModelOutputBufferRequirements")), moves=(ffi.Move("LiteRtGetProfilerEvents"),), nullable=False),
     ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers"), nullable=False),
     ffi.Use("*input_buffers", nullable=True),
     ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers"), nullable=False),
@@ -292,6 +295,8 @@ def LiteRtRunCompiledModelAsync(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtRunCompiledModelAsync(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, size_t num_input_buffers, LiteRtTensorBuffer* input_buffers, size_t num_output_buffers, LiteRtTensorBuffer* output_buffers, bool* async)``
 
+    Closes the views into `compiled_model` from `LiteRtGetProfilerEvents`; raises BufferError while an array has one.
+    Closes the views into `compiled_model` from `LiteRtGetCompiledModelInputBufferRequirements`, `LiteRtGetCompiledModelOutputBufferRequirements`, if their memory has moved.
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
     C writes to `async_`.
@@ -314,7 +319,7 @@ def LiteRtRunCompiledModelAsync(
 
 
 @package.declare(
-    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("compiled_model", may_move=(ffi.Move("LiteRtGetCompiledModelInputBufferRequirements"), ffi.Move("LiteRtGetCompiledModelOutputBufferRequirements")), moves=(ffi.Move("LiteRtGetProfilerEvents"),), nullable=False),
     ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers"), nullable=False),
     ffi.Use("*input_buffers", nullable=True),
     ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers"), nullable=False),
@@ -336,6 +341,8 @@ def LiteRtRunCompiledModelAsyncWithOptions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtRunCompiledModelAsyncWithOptions(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, size_t num_input_buffers, LiteRtTensorBuffer* input_buffers, size_t num_output_buffers, LiteRtTensorBuffer* output_buffers, bool* async, LiteRtOptions options)``
 
+    Closes the views into `compiled_model` from `LiteRtGetProfilerEvents`; raises BufferError while an array has one.
+    Closes the views into `compiled_model` from `LiteRtGetCompiledModelInputBufferRequirements`, `LiteRtGetCompiledModelOutputBufferRequirements`, if their memory has moved.
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
     C writes to `async_`.
@@ -382,7 +389,7 @@ def LiteRtCompiledModelSetSchedulingInfo(
 
 
 @package.declare(
-    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("compiled_model", may_move=(ffi.Move("LiteRtGetCompiledModelInputBufferRequirements"), ffi.Move("LiteRtGetCompiledModelOutputBufferRequirements")), moves=(ffi.Move("LiteRtGetProfilerEvents"),), nullable=False),
     ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers"), nullable=False),
     ffi.Use("*input_buffers", nullable=True),
     ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers"), nullable=False),
@@ -402,6 +409,8 @@ def LiteRtRunCompiledModelWithSchedulingInfo(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtRunCompiledModelWithSchedulingInfo(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, size_t num_input_buffers, LiteRtTensorBuffer* input_buffers, size_t num_output_buffers, LiteRtTensorBuffer* output_buffers, const LiteRtSchedulingInfo* scheduling_info)``
 
+    Closes the views into `compiled_model` from `LiteRtGetProfilerEvents`; raises BufferError while an array has one.
+    Closes the views into `compiled_model` from `LiteRtGetCompiledModelInputBufferRequirements`, `LiteRtGetCompiledModelOutputBufferRequirements`, if their memory has moved.
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
     `input_buffers` may be None only if `num_input_buffers` is 0.
@@ -423,7 +432,7 @@ def LiteRtRunCompiledModelWithSchedulingInfo(
 
 
 @package.declare(
-    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("compiled_model", may_move=(ffi.Move("LiteRtGetCompiledModelInputBufferRequirements"), ffi.Move("LiteRtGetCompiledModelOutputBufferRequirements")), moves=(ffi.Move("LiteRtGetProfilerEvents"),), nullable=False),
     ffi.Use("input_buffers", direction="in", extent=ffi.Count("num_input_buffers"), nullable=False),
     ffi.Use("*input_buffers", nullable=True),
     ffi.Use("output_buffers", direction="in", extent=ffi.Count("num_output_buffers"), nullable=False),
@@ -445,6 +454,8 @@ def LiteRtRunCompiledModelAsyncWithSchedulingInfo(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtRunCompiledModelAsyncWithSchedulingInfo(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, size_t num_input_buffers, LiteRtTensorBuffer* input_buffers, size_t num_output_buffers, LiteRtTensorBuffer* output_buffers, bool* async, const LiteRtSchedulingInfo* scheduling_info)``
 
+    Closes the views into `compiled_model` from `LiteRtGetProfilerEvents`; raises BufferError while an array has one.
+    Closes the views into `compiled_model` from `LiteRtGetCompiledModelInputBufferRequirements`, `LiteRtGetCompiledModelOutputBufferRequirements`, if their memory has moved.
     `input_buffers` must have `num_input_buffers` elements.
     `output_buffers` must have `num_output_buffers` elements.
     C writes to `async_`.
@@ -532,7 +543,7 @@ def LiteRtCompiledModelStartMetricsCollection(
 
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
-    ffi.Use("metrics", nullable=False),
+    ffi.Use("metrics", moves=(ffi.Move("LiteRtGetMetric"),), nullable=False),
     success=(0,),
 )
 def LiteRtCompiledModelStopMetricsCollection(
@@ -542,6 +553,7 @@ def LiteRtCompiledModelStopMetricsCollection(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCompiledModelStopMetricsCollection(LiteRtCompiledModel compiled_model, LiteRtMetrics metrics)``
 
+    Closes the views into `metrics` from `LiteRtGetMetric`; raises BufferError while an array has one.
     Must not be None: `compiled_model`, `metrics`.
 
     From litert/c/litert_compiled_model.h.
@@ -594,7 +606,7 @@ def LiteRtCompiledModelGetProfiler(
 
 
 @package.declare(
-    ffi.Use("compiled_model", changes=True, nullable=False),
+    ffi.Use("compiled_model", moves=(ffi.Move("LiteRtGetCompiledModelInputBufferRequirements"), ffi.Move("LiteRtGetCompiledModelOutputBufferRequirements")), nullable=False),
     ffi.Use("dims", extent=ffi.Count("dims_size"), nullable=False),
     success=(0,),
 )
@@ -608,7 +620,7 @@ def LiteRtCompiledModelResizeInputTensor(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCompiledModelResizeInputTensor(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, LiteRtParamIndex input_index, const int* dims, size_t dims_size)``
 
-    Changes `compiled_model`, which closes the views that last only until then.
+    Closes the views into `compiled_model` from `LiteRtGetCompiledModelInputBufferRequirements`, `LiteRtGetCompiledModelOutputBufferRequirements`; raises BufferError while an array has one.
     `dims` must have `dims_size` elements.
     `dims` may be None only if `dims_size` is 0.
     Must not be None: `compiled_model`.
@@ -625,7 +637,7 @@ def LiteRtCompiledModelResizeInputTensor(
 
 
 @package.declare(
-    ffi.Use("compiled_model", changes=True, nullable=False),
+    ffi.Use("compiled_model", moves=(ffi.Move("LiteRtGetCompiledModelInputBufferRequirements"), ffi.Move("LiteRtGetCompiledModelOutputBufferRequirements")), nullable=False),
     ffi.Use("dims", extent=ffi.Count("dims_size"), nullable=False),
     success=(0,),
 )
@@ -639,7 +651,7 @@ def LiteRtCompiledModelResizeInputTensorNonStrict(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCompiledModelResizeInputTensorNonStrict(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, LiteRtParamIndex input_index, const int* dims, size_t dims_size)``
 
-    Changes `compiled_model`, which closes the views that last only until then.
+    Closes the views into `compiled_model` from `LiteRtGetCompiledModelInputBufferRequirements`, `LiteRtGetCompiledModelOutputBufferRequirements`; raises BufferError while an array has one.
     `dims` must have `dims_size` elements.
     `dims` may be None only if `dims_size` is 0.
     Must not be None: `compiled_model`.
@@ -656,7 +668,7 @@ def LiteRtCompiledModelResizeInputTensorNonStrict(
 
 
 @package.declare(
-    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("compiled_model", moves=(ffi.Move("LiteRtCompiledModelGetDispatchAnnotation"),), nullable=False),
     ffi.Use("key", nullable=False),
     ffi.Use("value", nullable=False),
     success=(0,),
@@ -670,6 +682,7 @@ def LiteRtCompiledModelSetDispatchAnnotation(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCompiledModelSetDispatchAnnotation(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, const char* key, const char* value)``
 
+    Closes the views into `compiled_model` from `LiteRtCompiledModelGetDispatchAnnotation`; raises BufferError while an array has one.
     Must not be None: `compiled_model`, `key`, `value`.
 
     From litert/c/litert_compiled_model.h.
@@ -686,7 +699,7 @@ def LiteRtCompiledModelSetDispatchAnnotation(
     ffi.Use("compiled_model", nullable=False),
     ffi.Use("key", nullable=False),
     ffi.Use("value", direction="out", extent="one", nullable=False),
-    ffi.Use("*value", view_of="compiled_model"),
+    ffi.Use("*value", is_moved=True, view_of="compiled_model"),
     success=(0,),
 )
 def LiteRtCompiledModelGetDispatchAnnotation(
@@ -712,7 +725,7 @@ def LiteRtCompiledModelGetDispatchAnnotation(
 
 
 @package.declare(
-    ffi.Use("compiled_model", nullable=False),
+    ffi.Use("compiled_model", moves=(ffi.Move("LiteRtCompiledModelGetDispatchAnnotation"),), nullable=False),
     ffi.Use("key", nullable=False),
     success=(0,),
 )
@@ -724,6 +737,7 @@ def LiteRtCompiledModelRemoveDispatchAnnotation(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCompiledModelRemoveDispatchAnnotation(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, const char* key)``
 
+    Closes the views into `compiled_model` from `LiteRtCompiledModelGetDispatchAnnotation`; raises BufferError while an array has one.
     Must not be None: `compiled_model`, `key`.
 
     From litert/c/litert_compiled_model.h.

@@ -121,7 +121,7 @@ def LrtGetCompilerOptionsIdentifier() -> ffi.String:
     return calls["LrtGetCompilerOptionsIdentifier"]()
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetCompilerOptionsPartitionStrategy(
     options: ffi.Ptr[api.LrtCompilerOptions],
     partition_strategy: api.LiteRtCompilerOptionsPartitionStrategy,
@@ -129,7 +129,6 @@ def LrtSetCompilerOptionsPartitionStrategy(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCompilerOptionsPartitionStrategy(LrtCompilerOptions* options, LiteRtCompilerOptionsPartitionStrategy partition_strategy)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_compiler_options.h.
@@ -157,7 +156,7 @@ def LrtGetCompilerOptionsPartitionStrategy(
     return calls["LrtGetCompilerOptionsPartitionStrategy"](options, partition_strategy)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetCompilerOptionsDummyOption(
     options: ffi.Ptr[api.LrtCompilerOptions],
     dummy_option: ffi.c_bool,
@@ -165,7 +164,6 @@ def LrtSetCompilerOptionsDummyOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCompilerOptionsDummyOption(LrtCompilerOptions* options, bool dummy_option)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_compiler_options.h.
@@ -193,7 +191,7 @@ def LrtGetCompilerOptionsDummyOption(
     return calls["LrtGetCompilerOptionsDummyOption"](options, dummy_option)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetCompilerOptionsMaxPartitions(
     options: ffi.Ptr[api.LrtCompilerOptions],
     max_partitions: ffi.c_size_t,
@@ -201,7 +199,6 @@ def LrtSetCompilerOptionsMaxPartitions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCompilerOptionsMaxPartitions(LrtCompilerOptions* options, size_t max_partitions)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_compiler_options.h.

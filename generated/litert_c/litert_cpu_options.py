@@ -109,7 +109,7 @@ def LrtGetCpuOptionsIdentifier() -> ffi.String:
     return calls["LrtGetCpuOptionsIdentifier"]()
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetCpuOptionsKernelMode(
     options: ffi.Ptr[api.LrtCpuOptions],
     mode: api.LiteRtCpuKernelMode,
@@ -117,7 +117,6 @@ def LrtSetCpuOptionsKernelMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCpuOptionsKernelMode(LrtCpuOptions* options, LiteRtCpuKernelMode mode)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_cpu_options.h.
@@ -145,7 +144,7 @@ def LrtGetCpuOptionsKernelMode(
     return calls["LrtGetCpuOptionsKernelMode"](options, mode)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetCpuOptionsEnableYNNPack(
     options: ffi.Ptr[api.LrtCpuOptions],
     enable_ynnpack: ffi.c_bool,
@@ -153,7 +152,6 @@ def LrtSetCpuOptionsEnableYNNPack(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCpuOptionsEnableYNNPack(LrtCpuOptions* options, bool enable_ynnpack)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_cpu_options.h.
@@ -181,7 +179,7 @@ def LrtGetCpuOptionsEnableYNNPack(
     return calls["LrtGetCpuOptionsEnableYNNPack"](options, enable_ynnpack)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetCpuOptionsNumThread(
     options: ffi.Ptr[api.LrtCpuOptions],
     num_threads: ffi.c_int,
@@ -189,7 +187,6 @@ def LrtSetCpuOptionsNumThread(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCpuOptionsNumThread(LrtCpuOptions* options, int num_threads)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_cpu_options.h.
@@ -217,7 +214,7 @@ def LrtGetCpuOptionsNumThread(
     return calls["LrtGetCpuOptionsNumThread"](options, num_threads)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetCpuOptionsXNNPackFlags(
     options: ffi.Ptr[api.LrtCpuOptions],
     flags: ffi.c_uint32,
@@ -225,7 +222,6 @@ def LrtSetCpuOptionsXNNPackFlags(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCpuOptionsXNNPackFlags(LrtCpuOptions* options, uint32_t flags)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_cpu_options.h.
@@ -253,7 +249,7 @@ def LrtGetCpuOptionsXNNPackFlags(
     return calls["LrtGetCpuOptionsXNNPackFlags"](options, flags)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetCpuOptionsHintFullyDelegatedToSingleDelegate(
     options: ffi.Ptr[api.LrtCpuOptions],
     hint_fully_delegated_to_single_delegate: ffi.c_bool,
@@ -261,7 +257,6 @@ def LrtSetCpuOptionsHintFullyDelegatedToSingleDelegate(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCpuOptionsHintFullyDelegatedToSingleDelegate(LrtCpuOptions* options, bool hint_fully_delegated_to_single_delegate)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_cpu_options.h.
@@ -273,7 +268,7 @@ def LrtSetCpuOptionsHintFullyDelegatedToSingleDelegate(
 
 
 @package.declare(
-    ffi.Use("options", changes=True, nullable=False),
+    ffi.Use("options", moves=(ffi.Move("LrtGetCpuOptionsXnnPackWeightCachePath"),), nullable=False),
     ffi.Use("path", nullable=False),
     success=(0,),
 )
@@ -284,7 +279,7 @@ def LrtSetCpuOptionsXnnPackWeightCachePath(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCpuOptionsXnnPackWeightCachePath(LrtCpuOptions* options, const char* path)``
 
-    Changes `options`, which closes the views that last only until then.
+    Closes the views into `options` from `LrtGetCpuOptionsXnnPackWeightCachePath`; raises BufferError while an array has one.
     Must not be None: `options`, `path`.
 
     From litert/c/options/litert_cpu_options.h.
@@ -295,7 +290,7 @@ def LrtSetCpuOptionsXnnPackWeightCachePath(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("path", direction="out", extent="one", nullable=False),
-    ffi.Use("*path", fleeting=True, view_of="options"),
+    ffi.Use("*path", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LrtGetCpuOptionsXnnPackWeightCachePath(
@@ -306,7 +301,6 @@ def LrtGetCpuOptionsXnnPackWeightCachePath(
     """``LiteRtStatus LrtGetCpuOptionsXnnPackWeightCachePath(const LrtCpuOptions* options, const char** path)``
 
     What C stores in `path` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `path` lives in closes it too.
     Must not be None: `options`, `path`.
 
     From litert/c/options/litert_cpu_options.h.
@@ -314,7 +308,7 @@ def LrtGetCpuOptionsXnnPackWeightCachePath(
     return calls["LrtGetCpuOptionsXnnPackWeightCachePath"](options, path)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetCpuOptionsXnnPackWeightCacheFileDescriptor(
     options: ffi.Ptr[api.LrtCpuOptions],
     fd: ffi.c_int,
@@ -322,7 +316,6 @@ def LrtSetCpuOptionsXnnPackWeightCacheFileDescriptor(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetCpuOptionsXnnPackWeightCacheFileDescriptor(LrtCpuOptions* options, int fd)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_cpu_options.h.

@@ -69,7 +69,7 @@ def LiteRtGetEnvironmentOptions(
 
 
 @package.declare(
-    ffi.Use("environment", copies=("options",), nullable=False),
+    ffi.Use("environment", copies=("options",), moves=(ffi.Move("LiteRtGetEnvironmentOptionsValue"),), nullable=False),
     ffi.Use("options", extent=ffi.Count("num_options"), nullable=False),
     success=(0,),
 )
@@ -82,6 +82,7 @@ def LiteRtAddEnvironmentOptions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtAddEnvironmentOptions(LiteRtEnvironment environment, int num_options, const LiteRtEnvOption* options, bool overwrite)``
 
+    Closes the views into `environment` from `LiteRtGetEnvironmentOptionsValue`; raises BufferError while an array has one.
     What `options` borrows stays alive as long as `environment`.
     `options` must have `num_options` elements.
     `options` may be None only if `num_options` is 0.

@@ -196,7 +196,7 @@ else:
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("value", direction="out", extent="one", nullable=False),
+    ffi.Use("value", direction="out", extent="one", is_moved=True, nullable=False, view_of="options"),
     success=(0,),
 )
 def LiteRtGetEnvironmentOptionsValue(
@@ -208,6 +208,7 @@ def LiteRtGetEnvironmentOptionsValue(
     """``LiteRtStatus LiteRtGetEnvironmentOptionsValue(LiteRtEnvironmentOptions options, LiteRtEnvOptionTag tag, LiteRtAny* value)``
 
     C writes to `value`.
+    `value` lives inside `options`, and is closed with it.
     Must not be None: `options`, `value`.
 
     From litert/c/litert_environment_options.h.

@@ -114,7 +114,7 @@ def LiteRtCreateManagedEvent(
 
 
 @package.declare(
-    ffi.Use("event", keeps=("custom_event",), nullable=False),
+    ffi.Use("event", keeps=("custom_event",), moves=(ffi.Move("LiteRtGetCustomEvent"), ffi.Move("LiteRtGetEventCustomNativeEvent")), nullable=False),
     ffi.Use("custom_event", extent="one", nullable=True),
     replaces=True,
     success=(0,),
@@ -126,6 +126,7 @@ def LiteRtSetCustomEvent(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtSetCustomEvent(LiteRtEvent event, LiteRtCustomEvent custom_event)``
 
+    Closes the views into `event` from `LiteRtGetCustomEvent`, `LiteRtGetEventCustomNativeEvent`; raises BufferError while an array has one.
     `custom_event` stays alive as long as `event`.
     What an earlier call kept is let go.
     May be None: `custom_event`.
@@ -139,7 +140,7 @@ def LiteRtSetCustomEvent(
 @package.declare(
     ffi.Use("event", nullable=False),
     ffi.Use("custom_event", direction="out", extent="one", nullable=False),
-    ffi.Use("*custom_event", view_of="event"),
+    ffi.Use("*custom_event", is_moved=True, view_of="event"),
     success=(0,),
 )
 def LiteRtGetCustomEvent(
@@ -160,7 +161,7 @@ def LiteRtGetCustomEvent(
 @package.declare(
     ffi.Use("event", nullable=False),
     ffi.Use("native", direction="out", extent="one", nullable=False),
-    ffi.Use("*native", extent="opaque", view_of="event"),
+    ffi.Use("*native", extent="opaque", is_moved=True, view_of="event"),
     success=(0,),
 )
 def LiteRtGetEventCustomNativeEvent(

@@ -118,7 +118,7 @@ def LrtCreateGoogleTensorOptionsFromToml(
     return calls["LrtCreateGoogleTensorOptionsFromToml"](toml_payload, options)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtGoogleTensorOptionsSetFloatTruncationType(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     truncation_type: api.LrtGoogleTensorOptionsTruncationType,
@@ -126,7 +126,6 @@ def LrtGoogleTensorOptionsSetFloatTruncationType(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetFloatTruncationType(LrtGoogleTensorOptions options, LrtGoogleTensorOptionsTruncationType truncation_type)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
@@ -160,7 +159,7 @@ def LrtGoogleTensorOptionsGetFloatTruncationType(
     )
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtGoogleTensorOptionsSetInt64ToInt32Truncation(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     int64_to_int32_truncation: ffi.c_bool,
@@ -168,7 +167,6 @@ def LrtGoogleTensorOptionsSetInt64ToInt32Truncation(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetInt64ToInt32Truncation(LrtGoogleTensorOptions options, bool int64_to_int32_truncation)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
@@ -203,7 +201,7 @@ def LrtGoogleTensorOptionsGetInt64ToInt32Truncation(
 
 
 @package.declare(
-    ffi.Use("options", changes=True, nullable=False),
+    ffi.Use("options", moves=(ffi.Move("LrtGoogleTensorOptionsGetOutputDir"),), nullable=False),
     ffi.Use("output_dir", nullable=True),
     success=(0,),
 )
@@ -214,7 +212,7 @@ def LrtGoogleTensorOptionsSetOutputDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetOutputDir(LrtGoogleTensorOptions options, const char* output_dir)``
 
-    Changes `options`, which closes the views that last only until then.
+    Closes the views into `options` from `LrtGoogleTensorOptionsGetOutputDir`; raises BufferError while an array has one.
     May be None: `output_dir`.
     Must not be None: `options`.
 
@@ -226,7 +224,7 @@ def LrtGoogleTensorOptionsSetOutputDir(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("output_dir", direction="out", extent="one", nullable=False),
-    ffi.Use("*output_dir", fleeting=True, view_of="options"),
+    ffi.Use("*output_dir", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetOutputDir(
@@ -237,7 +235,6 @@ def LrtGoogleTensorOptionsGetOutputDir(
     """``LiteRtStatus LrtGoogleTensorOptionsGetOutputDir(LrtGoogleTensorOptions options, const char** output_dir)``
 
     What C stores in `output_dir` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `output_dir` lives in closes it too.
     Must not be None: `options`, `output_dir`.
 
     From litert/c/options/litert_google_tensor_options.h.
@@ -245,7 +242,7 @@ def LrtGoogleTensorOptionsGetOutputDir(
     return calls["LrtGoogleTensorOptionsGetOutputDir"](options, output_dir)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtGoogleTensorOptionsSetDumpOpTimings(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     dump_op_timings: ffi.c_bool,
@@ -253,7 +250,6 @@ def LrtGoogleTensorOptionsSetDumpOpTimings(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetDumpOpTimings(LrtGoogleTensorOptions options, bool dump_op_timings)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
@@ -281,7 +277,7 @@ def LrtGoogleTensorOptionsGetDumpOpTimings(
     return calls["LrtGoogleTensorOptionsGetDumpOpTimings"](options, dump_op_timings)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtGoogleTensorOptionsSetEnableLargeModelSupport(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     enable_large_model_support: ffi.c_bool,
@@ -289,7 +285,6 @@ def LrtGoogleTensorOptionsSetEnableLargeModelSupport(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetEnableLargeModelSupport(LrtGoogleTensorOptions options, bool enable_large_model_support)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
@@ -323,7 +318,7 @@ def LrtGoogleTensorOptionsGetEnableLargeModelSupport(
     )
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtGoogleTensorOptionsSetEnable4BitCompilation(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     enable_4bit_compilation: ffi.c_bool,
@@ -331,7 +326,6 @@ def LrtGoogleTensorOptionsSetEnable4BitCompilation(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetEnable4BitCompilation(LrtGoogleTensorOptions options, bool enable_4bit_compilation)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
@@ -365,7 +359,7 @@ def LrtGoogleTensorOptionsGetEnable4BitCompilation(
     )
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtGoogleTensorOptionsSetShardingIntensity(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     sharding_intensity: api.LrtGoogleTensorOptionsShardingIntensity,
@@ -373,7 +367,6 @@ def LrtGoogleTensorOptionsSetShardingIntensity(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetShardingIntensity(LrtGoogleTensorOptions options, LrtGoogleTensorOptionsShardingIntensity sharding_intensity)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
@@ -407,7 +400,7 @@ def LrtGoogleTensorOptionsGetShardingIntensity(
     )
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtGoogleTensorOptionsSetEnableDynamicRangeQuantization(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     enable_dynamic_range_quantization: ffi.c_bool,
@@ -415,7 +408,6 @@ def LrtGoogleTensorOptionsSetEnableDynamicRangeQuantization(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetEnableDynamicRangeQuantization(LrtGoogleTensorOptions options, bool enable_dynamic_range_quantization)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
@@ -449,7 +441,7 @@ def LrtGoogleTensorOptionsGetEnableDynamicRangeQuantization(
     )
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtGoogleTensorOptionsSetPerformanceMode(
     options: ffi.Ptr[api.LrtGoogleTensorOptionsT],
     mode: api.LiteRtGoogleTensorOptionsPerformanceMode,
@@ -457,7 +449,6 @@ def LrtGoogleTensorOptionsSetPerformanceMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetPerformanceMode(LrtGoogleTensorOptions options, LiteRtGoogleTensorOptionsPerformanceMode mode)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_google_tensor_options.h.
@@ -486,7 +477,7 @@ def LrtGoogleTensorOptionsGetPerformanceMode(
 
 
 @package.declare(
-    ffi.Use("options", changes=True, nullable=False),
+    ffi.Use("options", moves=(ffi.Move("LrtGoogleTensorOptionsGetOpFiltersProto"),), nullable=False),
     ffi.Use("op_filters_proto", nullable=True),
     success=(0,),
 )
@@ -497,7 +488,7 @@ def LrtGoogleTensorOptionsSetOpFiltersProto(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetOpFiltersProto(LrtGoogleTensorOptions options, const char* op_filters_proto)``
 
-    Changes `options`, which closes the views that last only until then.
+    Closes the views into `options` from `LrtGoogleTensorOptionsGetOpFiltersProto`; raises BufferError while an array has one.
     May be None: `op_filters_proto`.
     Must not be None: `options`.
 
@@ -509,7 +500,7 @@ def LrtGoogleTensorOptionsSetOpFiltersProto(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("op_filters_proto", direction="out", extent="one", nullable=False),
-    ffi.Use("*op_filters_proto", fleeting=True, view_of="options"),
+    ffi.Use("*op_filters_proto", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetOpFiltersProto(
@@ -520,7 +511,6 @@ def LrtGoogleTensorOptionsGetOpFiltersProto(
     """``LiteRtStatus LrtGoogleTensorOptionsGetOpFiltersProto(LrtGoogleTensorOptions options, const char** op_filters_proto)``
 
     What C stores in `op_filters_proto` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `op_filters_proto` lives in closes it too.
     Must not be None: `options`, `op_filters_proto`.
 
     From litert/c/options/litert_google_tensor_options.h.
@@ -529,7 +519,7 @@ def LrtGoogleTensorOptionsGetOpFiltersProto(
 
 
 @package.declare(
-    ffi.Use("options", changes=True, nullable=False),
+    ffi.Use("options", moves=(ffi.Move("LrtGoogleTensorOptionsGetExtraOptionsPath"),), nullable=False),
     ffi.Use("extra_options_path", nullable=True),
     success=(0,),
 )
@@ -540,7 +530,7 @@ def LrtGoogleTensorOptionsSetExtraOptionsPath(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetExtraOptionsPath(LrtGoogleTensorOptions options, const char* extra_options_path)``
 
-    Changes `options`, which closes the views that last only until then.
+    Closes the views into `options` from `LrtGoogleTensorOptionsGetExtraOptionsPath`; raises BufferError while an array has one.
     May be None: `extra_options_path`.
     Must not be None: `options`.
 
@@ -555,7 +545,7 @@ def LrtGoogleTensorOptionsSetExtraOptionsPath(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("extra_options_path", direction="out", extent="one", nullable=False),
-    ffi.Use("*extra_options_path", fleeting=True, view_of="options"),
+    ffi.Use("*extra_options_path", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetExtraOptionsPath(
@@ -566,7 +556,6 @@ def LrtGoogleTensorOptionsGetExtraOptionsPath(
     """``LiteRtStatus LrtGoogleTensorOptionsGetExtraOptionsPath(LrtGoogleTensorOptions options, const char** extra_options_path)``
 
     What C stores in `extra_options_path` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `extra_options_path` lives in closes it too.
     Must not be None: `options`, `extra_options_path`.
 
     From litert/c/options/litert_google_tensor_options.h.
@@ -578,7 +567,7 @@ def LrtGoogleTensorOptionsGetExtraOptionsPath(
 
 
 @package.declare(
-    ffi.Use("options", changes=True, nullable=False),
+    ffi.Use("options", moves=(ffi.Move("LrtGoogleTensorOptionsGetExtraOptions"),), nullable=False),
     ffi.Use("extra_options", nullable=True),
     success=(0,),
 )
@@ -589,7 +578,7 @@ def LrtGoogleTensorOptionsSetExtraOptions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtGoogleTensorOptionsSetExtraOptions(LrtGoogleTensorOptions options, const char* extra_options)``
 
-    Changes `options`, which closes the views that last only until then.
+    Closes the views into `options` from `LrtGoogleTensorOptionsGetExtraOptions`; raises BufferError while an array has one.
     May be None: `extra_options`.
     Must not be None: `options`.
 
@@ -601,7 +590,7 @@ def LrtGoogleTensorOptionsSetExtraOptions(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("extra_options", direction="out", extent="one", nullable=False),
-    ffi.Use("*extra_options", fleeting=True, view_of="options"),
+    ffi.Use("*extra_options", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetExtraOptions(
@@ -612,7 +601,6 @@ def LrtGoogleTensorOptionsGetExtraOptions(
     """``LiteRtStatus LrtGoogleTensorOptionsGetExtraOptions(LrtGoogleTensorOptions options, const char** extra_options)``
 
     What C stores in `extra_options` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `extra_options` lives in closes it too.
     Must not be None: `options`, `extra_options`.
 
     From litert/c/options/litert_google_tensor_options.h.

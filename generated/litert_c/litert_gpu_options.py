@@ -104,10 +104,7 @@ def LrtGetOpaqueGpuOptionsData(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuOptionsConstantTensorsSharing(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     enable: ffi.c_bool,
@@ -115,7 +112,6 @@ def LrtSetGpuOptionsConstantTensorsSharing(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsConstantTensorsSharing(LrtGpuOptions* gpu_options, bool enable)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -123,10 +119,7 @@ def LrtSetGpuOptionsConstantTensorsSharing(
     return calls["LrtSetGpuOptionsConstantTensorsSharing"](gpu_options, enable)
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuOptionsInfiniteFloatCapping(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     enable: ffi.c_bool,
@@ -134,7 +127,6 @@ def LrtSetGpuOptionsInfiniteFloatCapping(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsInfiniteFloatCapping(LrtGpuOptions* gpu_options, bool enable)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -142,10 +134,7 @@ def LrtSetGpuOptionsInfiniteFloatCapping(
     return calls["LrtSetGpuOptionsInfiniteFloatCapping"](gpu_options, enable)
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuOptionsBenchmarkMode(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     enable: ffi.c_bool,
@@ -153,7 +142,6 @@ def LrtSetGpuOptionsBenchmarkMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsBenchmarkMode(LrtGpuOptions* gpu_options, bool enable)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -161,10 +149,7 @@ def LrtSetGpuOptionsBenchmarkMode(
     return calls["LrtSetGpuOptionsBenchmarkMode"](gpu_options, enable)
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuOptionsGpuBackend(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     backend: api.LiteRtGpuBackend,
@@ -172,7 +157,6 @@ def LrtSetGpuOptionsGpuBackend(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsGpuBackend(LrtGpuOptions* gpu_options, LiteRtGpuBackend backend)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -180,10 +164,7 @@ def LrtSetGpuOptionsGpuBackend(
     return calls["LrtSetGpuOptionsGpuBackend"](gpu_options, backend)
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuOptionsExternalTensorsMode(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     enable: ffi.c_bool,
@@ -191,7 +172,6 @@ def LrtSetGpuOptionsExternalTensorsMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsExternalTensorsMode(LrtGpuOptions* gpu_options, bool enable)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -200,7 +180,7 @@ def LrtSetGpuOptionsExternalTensorsMode(
 
 
 @package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
+    ffi.Use("gpu_options", moves=(ffi.Move("LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern"),), nullable=False),
     ffi.Use("pattern", nullable=False),
     success=(0,),
 )
@@ -211,7 +191,7 @@ def LrtAddGpuOptionsExternalTensorPattern(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtAddGpuOptionsExternalTensorPattern(LrtGpuOptions* gpu_options, const char* pattern)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
+    Closes the views into `gpu_options` from `LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern`; raises BufferError while an array has one.
     Must not be None: `gpu_options`, `pattern`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -220,7 +200,7 @@ def LrtAddGpuOptionsExternalTensorPattern(
 
 
 @package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
+    ffi.Use("gpu_options", moves=(ffi.Move("LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern"),), nullable=False),
     ffi.Use("pattern", nullable=False),
     success=(0,),
 )
@@ -231,7 +211,7 @@ def LrtAddGpuOptionsBufferStorageTensorPattern(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtAddGpuOptionsBufferStorageTensorPattern(LrtGpuOptions* gpu_options, const char* pattern)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
+    Closes the views into `gpu_options` from `LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern`; raises BufferError while an array has one.
     Must not be None: `gpu_options`, `pattern`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -239,10 +219,7 @@ def LrtAddGpuOptionsBufferStorageTensorPattern(
     return calls["LrtAddGpuOptionsBufferStorageTensorPattern"](gpu_options, pattern)
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuOptionsGpuPriority(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     priority: api.LiteRtGpuPriority,
@@ -250,7 +227,6 @@ def LrtSetGpuOptionsGpuPriority(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsGpuPriority(LrtGpuOptions* gpu_options, LiteRtGpuPriority priority)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -258,10 +234,7 @@ def LrtSetGpuOptionsGpuPriority(
     return calls["LrtSetGpuOptionsGpuPriority"](gpu_options, priority)
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     enable: ffi.c_bool,
@@ -269,7 +242,6 @@ def LrtSetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps(LrtGpuOptions* gpu_options, bool enable)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -280,10 +252,7 @@ def LrtSetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     enable: ffi.c_bool,
@@ -291,7 +260,6 @@ def LrtSetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion(LrtGpuOptions* gpu_options, bool enable)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -302,10 +270,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorRuntimeOptionsKernelBatchSize(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     kernel_batch_size: ffi.c_int,
@@ -313,7 +278,6 @@ def LrtSetGpuAcceleratorRuntimeOptionsKernelBatchSize(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsKernelBatchSize(LrtGpuOptions* gpu_options, int kernel_batch_size)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -324,10 +288,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsKernelBatchSize(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorCompilationOptionsPrecision(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     precision: api.LiteRtDelegatePrecision,
@@ -335,7 +296,6 @@ def LrtSetGpuAcceleratorCompilationOptionsPrecision(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsPrecision(LrtGpuOptions* gpu_options, LiteRtDelegatePrecision precision)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -346,10 +306,7 @@ def LrtSetGpuAcceleratorCompilationOptionsPrecision(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorCompilationOptionsUseBufferStorageType(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     buffer_storage_type: api.LiteRtDelegateBufferStorageType,
@@ -357,7 +314,6 @@ def LrtSetGpuAcceleratorCompilationOptionsUseBufferStorageType(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsUseBufferStorageType(LrtGpuOptions* gpu_options, LiteRtDelegateBufferStorageType buffer_storage_type)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -368,10 +324,7 @@ def LrtSetGpuAcceleratorCompilationOptionsUseBufferStorageType(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorCompilationOptionsPreferTextureWeights(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     prefer_texture_weights: ffi.c_bool,
@@ -379,7 +332,6 @@ def LrtSetGpuAcceleratorCompilationOptionsPreferTextureWeights(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsPreferTextureWeights(LrtGpuOptions* gpu_options, bool prefer_texture_weights)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -391,7 +343,7 @@ def LrtSetGpuAcceleratorCompilationOptionsPreferTextureWeights(
 
 
 @package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
+    ffi.Use("gpu_options", moves=(ffi.Move("LrtGetGpuAcceleratorCompilationOptionsSerializationDir"),), nullable=False),
     ffi.Use("serialization_dir", nullable=True),
     success=(0,),
 )
@@ -402,7 +354,7 @@ def LrtSetGpuAcceleratorCompilationOptionsSerializationDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsSerializationDir(LrtGpuOptions* gpu_options, const char* serialization_dir)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
+    Closes the views into `gpu_options` from `LrtGetGpuAcceleratorCompilationOptionsSerializationDir`; raises BufferError while an array has one.
     May be None: `serialization_dir`.
     Must not be None: `gpu_options`.
 
@@ -415,7 +367,7 @@ def LrtSetGpuAcceleratorCompilationOptionsSerializationDir(
 
 
 @package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
+    ffi.Use("gpu_options", moves=(ffi.Move("LrtGetGpuAcceleratorCompilationOptionsModelCacheKey"),), nullable=False),
     ffi.Use("model_cache_key", nullable=True),
     success=(0,),
 )
@@ -426,7 +378,7 @@ def LrtSetGpuAcceleratorCompilationOptionsModelCacheKey(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsModelCacheKey(LrtGpuOptions* gpu_options, const char* model_cache_key)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
+    Closes the views into `gpu_options` from `LrtGetGpuAcceleratorCompilationOptionsModelCacheKey`; raises BufferError while an array has one.
     May be None: `model_cache_key`.
     Must not be None: `gpu_options`.
 
@@ -438,10 +390,7 @@ def LrtSetGpuAcceleratorCompilationOptionsModelCacheKey(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorCompilationOptionsProgramCacheFd(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     program_cache_fd: ffi.c_int,
@@ -449,7 +398,6 @@ def LrtSetGpuAcceleratorCompilationOptionsProgramCacheFd(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsProgramCacheFd(LrtGpuOptions* gpu_options, int program_cache_fd)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -460,10 +408,7 @@ def LrtSetGpuAcceleratorCompilationOptionsProgramCacheFd(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorCompilationOptionsWeightCacheFd(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     weight_cache_fd: ffi.c_int,
@@ -471,7 +416,6 @@ def LrtSetGpuAcceleratorCompilationOptionsWeightCacheFd(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsWeightCacheFd(LrtGpuOptions* gpu_options, int weight_cache_fd)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -482,10 +426,7 @@ def LrtSetGpuAcceleratorCompilationOptionsWeightCacheFd(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorCompilationOptionsSerializeProgramCache(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     serialize_program_cache: ffi.c_bool,
@@ -493,7 +434,6 @@ def LrtSetGpuAcceleratorCompilationOptionsSerializeProgramCache(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsSerializeProgramCache(LrtGpuOptions* gpu_options, bool serialize_program_cache)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -504,10 +444,7 @@ def LrtSetGpuAcceleratorCompilationOptionsSerializeProgramCache(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     cache_only_compiled_programs: ffi.c_bool,
@@ -515,7 +452,6 @@ def LrtSetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly(LrtGpuOptions* gpu_options, bool cache_only_compiled_programs)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -526,10 +462,7 @@ def LrtSetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorCompilationOptionsSerializeExternalTensors(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     serialize_external_tensors: ffi.c_bool,
@@ -537,7 +470,6 @@ def LrtSetGpuAcceleratorCompilationOptionsSerializeExternalTensors(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsSerializeExternalTensors(LrtGpuOptions* gpu_options, bool serialize_external_tensors)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -548,10 +480,7 @@ def LrtSetGpuAcceleratorCompilationOptionsSerializeExternalTensors(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     madvise_original_shared_tensors: ffi.c_bool,
@@ -559,7 +488,6 @@ def LrtSetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors(LrtGpuOptions* gpu_options, bool madvise_original_shared_tensors)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -570,10 +498,7 @@ def LrtSetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorCompilationOptionsDisableShaderOptimization(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     disable_shader_optimization: ffi.c_bool,
@@ -581,7 +506,6 @@ def LrtSetGpuAcceleratorCompilationOptionsDisableShaderOptimization(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsDisableShaderOptimization(LrtGpuOptions* gpu_options, bool disable_shader_optimization)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -593,7 +517,7 @@ def LrtSetGpuAcceleratorCompilationOptionsDisableShaderOptimization(
 
 
 @package.declare(
-    ffi.Use("gpu_options", changes=True, keeps=("shared_tensor_maps",), nullable=False),
+    ffi.Use("gpu_options", keeps=("shared_tensor_maps",), nullable=False),
     ffi.Use("shared_tensor_maps", extent="opaque", nullable=True),
     success=(0,),
 )
@@ -604,7 +528,6 @@ def LrtSetGpuAcceleratorCompilationOptionsSharedTensorMaps(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsSharedTensorMaps(LrtGpuOptions* gpu_options, void* shared_tensor_maps)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     `shared_tensor_maps` stays alive as long as `gpu_options`.
     May be None: `shared_tensor_maps`.
     Must not be None: `gpu_options`.
@@ -617,10 +540,7 @@ def LrtSetGpuAcceleratorCompilationOptionsSharedTensorMaps(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     num_steps_of_command_buffer_preparations: ffi.c_int,
@@ -628,7 +548,6 @@ def LrtSetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations(LrtGpuOptions* gpu_options, int num_steps_of_command_buffer_preparations)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -639,10 +558,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuOptionsUseMetalArgumentBuffers(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     use_metal_argument_buffers: ffi.c_bool,
@@ -650,7 +566,6 @@ def LrtSetGpuOptionsUseMetalArgumentBuffers(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsUseMetalArgumentBuffers(LrtGpuOptions* gpu_options, bool use_metal_argument_buffers)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -661,10 +576,7 @@ def LrtSetGpuOptionsUseMetalArgumentBuffers(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuOptionsMetalResidencySet(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     enable: ffi.c_bool,
@@ -672,7 +584,6 @@ def LrtSetGpuOptionsMetalResidencySet(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsMetalResidencySet(LrtGpuOptions* gpu_options, bool enable)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -680,10 +591,7 @@ def LrtSetGpuOptionsMetalResidencySet(
     return calls["LrtSetGpuOptionsMetalResidencySet"](gpu_options, enable)
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorRuntimeOptionsWaitType(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     wait_type: api.LiteRtGpuWaitType,
@@ -691,7 +599,6 @@ def LrtSetGpuAcceleratorRuntimeOptionsWaitType(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsWaitType(LrtGpuOptions* gpu_options, LiteRtGpuWaitType wait_type)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -700,7 +607,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsWaitType(
 
 
 @package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
+    ffi.Use("gpu_options", moves=(ffi.Move("LrtGetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr"),), nullable=False),
     ffi.Use("preferred_device_substr", nullable=True),
     success=(0,),
 )
@@ -711,7 +618,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(LrtGpuOptions* gpu_options, const char* preferred_device_substr)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
+    Closes the views into `gpu_options` from `LrtGetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr`; raises BufferError while an array has one.
     May be None: `preferred_device_substr`.
     Must not be None: `gpu_options`.
 
@@ -723,10 +630,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     num_threads_to_upload: ffi.c_int,
@@ -734,7 +638,6 @@ def LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(LrtGpuOptions* gpu_options, int num_threads_to_upload)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -745,10 +648,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToCompile(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     num_threads_to_compile: ffi.c_int,
@@ -756,7 +656,6 @@ def LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToCompile(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToCompile(LrtGpuOptions* gpu_options, int num_threads_to_compile)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -767,10 +666,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToCompile(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     convert_weights_on_gpu: ffi.c_bool,
@@ -778,7 +674,6 @@ def LrtSetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu(LrtGpuOptions* gpu_options, bool convert_weights_on_gpu)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -789,10 +684,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     wait: ffi.c_bool,
@@ -800,7 +692,6 @@ def LrtSetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete(LrtGpuOptions* gpu_options, bool wait)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -811,10 +702,7 @@ def LrtSetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete(
     )
 
 
-@package.declare(
-    ffi.Use("gpu_options", changes=True, nullable=False),
-    success=(0,),
-)
+@package.declare(ffi.Use("gpu_options", nullable=False), success=(0,))
 def LrtSetGpuOptionsHintFullyDelegatedToSingleDelegate(
     gpu_options: ffi.Ptr[api.LrtGpuOptions],
     hint_fully_delegated_to_single_delegate: ffi.c_bool,
@@ -822,7 +710,6 @@ def LrtSetGpuOptionsHintFullyDelegatedToSingleDelegate(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetGpuOptionsHintFullyDelegatedToSingleDelegate(LrtGpuOptions* gpu_options, bool hint_fully_delegated_to_single_delegate)``
 
-    Changes `gpu_options`, which closes the views that last only until then.
     Must not be None: `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -1079,7 +966,7 @@ def LrtGetGpuAcceleratorCompilationOptionsPreferTextureWeights(
 
 @package.declare(
     ffi.Use("serialization_dir", direction="out", extent="one", nullable=False),
-    ffi.Use("*serialization_dir", fleeting=True, view_of="options"),
+    ffi.Use("*serialization_dir", is_moved=True, view_of="options"),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1091,7 +978,6 @@ def LrtGetGpuAcceleratorCompilationOptionsSerializationDir(
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsSerializationDir(const char** serialization_dir, const LrtGpuOptions* options)``
 
     What C stores in `serialization_dir` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `serialization_dir` lives in closes it too.
     Must not be None: `serialization_dir`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -1104,7 +990,7 @@ def LrtGetGpuAcceleratorCompilationOptionsSerializationDir(
 
 @package.declare(
     ffi.Use("model_cache_key", direction="out", extent="one", nullable=False),
-    ffi.Use("*model_cache_key", fleeting=True, view_of="options"),
+    ffi.Use("*model_cache_key", is_moved=True, view_of="options"),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1116,7 +1002,6 @@ def LrtGetGpuAcceleratorCompilationOptionsModelCacheKey(
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsModelCacheKey(const char** model_cache_key, const LrtGpuOptions* options)``
 
     What C stores in `model_cache_key` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `model_cache_key` lives in closes it too.
     Must not be None: `model_cache_key`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -1267,7 +1152,7 @@ def LrtGetNumGpuAcceleratorCompilationOptionsExternalTensorPatterns(
 
 @package.declare(
     ffi.Use("external_tensor_pattern", direction="out", extent="one", nullable=False),
-    ffi.Use("*external_tensor_pattern", fleeting=True, view_of="options"),
+    ffi.Use("*external_tensor_pattern", is_moved=True, view_of="options"),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1280,7 +1165,6 @@ def LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern(
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern(const char** external_tensor_pattern, int pattern_index, const LrtGpuOptions* options)``
 
     What C stores in `external_tensor_pattern` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `external_tensor_pattern` lives in closes it too.
     Must not be None: `external_tensor_pattern`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -1317,7 +1201,7 @@ def LrtGetNumGpuAcceleratorCompilationOptionsBufferStorageTensorPatterns(
 
 @package.declare(
     ffi.Use("buffer_storage_tensor_pattern", direction="out", extent="one", nullable=False),
-    ffi.Use("*buffer_storage_tensor_pattern", fleeting=True, view_of="options"),
+    ffi.Use("*buffer_storage_tensor_pattern", is_moved=True, view_of="options"),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1330,7 +1214,6 @@ def LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern(
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern(const char** buffer_storage_tensor_pattern, int pattern_index, const LrtGpuOptions* options)``
 
     What C stores in `buffer_storage_tensor_pattern` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `buffer_storage_tensor_pattern` lives in closes it too.
     Must not be None: `buffer_storage_tensor_pattern`, `options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -1410,7 +1293,7 @@ def LrtGetGpuAcceleratorCompilationOptionsDisableShaderOptimization(
 
 @package.declare(
     ffi.Use("shared_tensor_maps", direction="out", extent="one", nullable=False),
-    ffi.Use("*shared_tensor_maps", extent="opaque", fleeting=True, view_of="gpu_options"),
+    ffi.Use("*shared_tensor_maps", extent="opaque", view_of="gpu_options"),
     ffi.Use("gpu_options", nullable=False),
     success=(0,),
 )
@@ -1422,7 +1305,6 @@ def LrtGetGpuAcceleratorCompilationOptionsSharedTensorMaps(
     """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsSharedTensorMaps(void** shared_tensor_maps, const LrtGpuOptions* gpu_options)``
 
     What C stores in `shared_tensor_maps` lives inside `gpu_options`, and is closed with it.
-    A call that changes what what C stores in `shared_tensor_maps` lives in closes it too.
     Must not be None: `shared_tensor_maps`, `gpu_options`.
 
     From litert/c/options/litert_gpu_options.h.
@@ -1521,7 +1403,7 @@ def LrtGetGpuAcceleratorRuntimeOptionsWaitType(
 
 @package.declare(
     ffi.Use("preferred_device_substr", direction="out", extent="one", nullable=False),
-    ffi.Use("*preferred_device_substr", fleeting=True, view_of="options"),
+    ffi.Use("*preferred_device_substr", is_moved=True, view_of="options"),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1533,7 +1415,6 @@ def LrtGetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(
     """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(const char** preferred_device_substr, const LrtGpuOptions* options)``
 
     What C stores in `preferred_device_substr` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `preferred_device_substr` lives in closes it too.
     Must not be None: `preferred_device_substr`, `options`.
 
     From litert/c/options/litert_gpu_options.h.

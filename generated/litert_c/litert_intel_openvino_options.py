@@ -151,7 +151,7 @@ def LrtCreateIntelOpenVinoOptionsFromToml(
     return calls["LrtCreateIntelOpenVinoOptionsFromToml"](payload, options)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtIntelOpenVinoOptionsSetPerformanceMode(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     performance_mode: api.LiteRtIntelOpenVinoPerformanceMode,
@@ -159,7 +159,6 @@ def LrtIntelOpenVinoOptionsSetPerformanceMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsSetPerformanceMode(LrtIntelOpenVinoOptions options, LiteRtIntelOpenVinoPerformanceMode performance_mode)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_intel_openvino_options.h.
@@ -194,7 +193,7 @@ def LrtIntelOpenVinoOptionsGetPerformanceMode(
 
 
 @package.declare(
-    ffi.Use("options", changes=True, nullable=False),
+    ffi.Use("options", moves=(ffi.Move("LrtIntelOpenVinoOptionsGetConfigsMapOption"),), nullable=False),
     ffi.Use("key", nullable=False),
     ffi.Use("value", nullable=False),
     success=(0,),
@@ -207,7 +206,7 @@ def LrtIntelOpenVinoOptionsSetConfigsMapOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsSetConfigsMapOption(LrtIntelOpenVinoOptions options, const char* key, const char* value)``
 
-    Changes `options`, which closes the views that last only until then.
+    Closes the views into `options` from `LrtIntelOpenVinoOptionsGetConfigsMapOption`; raises BufferError while an array has one.
     Must not be None: `options`, `key`, `value`.
 
     From litert/c/options/litert_intel_openvino_options.h.
@@ -241,9 +240,9 @@ def LrtIntelOpenVinoOptionsGetNumConfigsMapOptions(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("key", direction="out", extent="one", nullable=False),
-    ffi.Use("*key", fleeting=True, view_of="options"),
+    ffi.Use("*key", is_moved=True, view_of="options"),
     ffi.Use("value", direction="out", extent="one", nullable=False),
-    ffi.Use("*value", fleeting=True, view_of="options"),
+    ffi.Use("*value", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LrtIntelOpenVinoOptionsGetConfigsMapOption(
@@ -256,9 +255,7 @@ def LrtIntelOpenVinoOptionsGetConfigsMapOption(
     """``LiteRtStatus LrtIntelOpenVinoOptionsGetConfigsMapOption(LrtIntelOpenVinoOptions options, int index, const char** key, const char** value)``
 
     What C stores in `key` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `key` lives in closes it too.
     What C stores in `value` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `value` lives in closes it too.
     Must not be None: `options`, `key`, `value`.
 
     From litert/c/options/litert_intel_openvino_options.h.
@@ -271,7 +268,7 @@ def LrtIntelOpenVinoOptionsGetConfigsMapOption(
     )
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtIntelOpenVinoOptionsSetGraphBackend(
     options: ffi.Ptr[api.LrtIntelOpenVinoOptionsT],
     graph_index: ffi.c_int,
@@ -280,7 +277,6 @@ def LrtIntelOpenVinoOptionsSetGraphBackend(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsSetGraphBackend(LrtIntelOpenVinoOptions options, int graph_index, enum LiteRtIntelOpenVinoGraphBackend graph_backend)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_intel_openvino_options.h.
@@ -318,7 +314,7 @@ def LrtIntelOpenVinoOptionsGetGraphBackend(
 
 
 @package.declare(
-    ffi.Use("options", changes=True, nullable=False),
+    ffi.Use("options", moves=(ffi.Move("LrtIntelOpenVinoOptionsGetGraphConfigsMapOption"),), nullable=False),
     ffi.Use("key", nullable=False),
     ffi.Use("value", nullable=False),
     success=(0,),
@@ -332,7 +328,7 @@ def LrtIntelOpenVinoOptionsSetGraphConfigsMapOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtIntelOpenVinoOptionsSetGraphConfigsMapOption(LrtIntelOpenVinoOptions options, int graph_index, const char* key, const char* value)``
 
-    Changes `options`, which closes the views that last only until then.
+    Closes the views into `options` from `LrtIntelOpenVinoOptionsGetGraphConfigsMapOption`; raises BufferError while an array has one.
     Must not be None: `options`, `key`, `value`.
 
     From litert/c/options/litert_intel_openvino_options.h.
@@ -418,9 +414,9 @@ def LrtIntelOpenVinoOptionsGetNumGraphConfigsMapOptions(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("key", direction="out", extent="one", nullable=False),
-    ffi.Use("*key", fleeting=True, view_of="options"),
+    ffi.Use("*key", is_moved=True, view_of="options"),
     ffi.Use("value", direction="out", extent="one", nullable=False),
-    ffi.Use("*value", fleeting=True, view_of="options"),
+    ffi.Use("*value", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LrtIntelOpenVinoOptionsGetGraphConfigsMapOption(
@@ -434,9 +430,7 @@ def LrtIntelOpenVinoOptionsGetGraphConfigsMapOption(
     """``LiteRtStatus LrtIntelOpenVinoOptionsGetGraphConfigsMapOption(LrtIntelOpenVinoOptions options, int graph_index, int index, const char** key, const char** value)``
 
     What C stores in `key` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `key` lives in closes it too.
     What C stores in `value` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `value` lives in closes it too.
     Must not be None: `options`, `key`, `value`.
 
     From litert/c/options/litert_intel_openvino_options.h.

@@ -158,7 +158,7 @@ def LrtGetOpaqueMediatekOptionsData(
     )
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetMediatekOptionsNeronSDKVersionType(
     options: ffi.Ptr[api.LrtMediatekOptions],
     sdk_version_type: api.LiteRtMediatekOptionsNeronSDKVersion,
@@ -166,7 +166,6 @@ def LrtSetMediatekOptionsNeronSDKVersionType(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetMediatekOptionsNeronSDKVersionType(LrtMediatekOptions* options, enum LiteRtMediatekOptionsNeronSDKVersionType sdk_version_type)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_mediatek_options.h.
@@ -194,7 +193,7 @@ def LrtGetMediatekOptionsNeronSDKVersionType(
     return calls["LrtGetMediatekOptionsNeronSDKVersionType"](options, sdk_version_type)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetMediatekOptionsGemmaCompilerOptimizations(
     options: ffi.Ptr[api.LrtMediatekOptions],
     gemma_compiler_optimizations: ffi.c_bool,
@@ -202,7 +201,6 @@ def LrtSetMediatekOptionsGemmaCompilerOptimizations(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetMediatekOptionsGemmaCompilerOptimizations(LrtMediatekOptions* options, bool gemma_compiler_optimizations)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_mediatek_options.h.
@@ -236,7 +234,7 @@ def LrtGetMediatekOptionsGemmaCompilerOptimizations(
     )
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetMediatekOptionsPerformanceMode(
     options: ffi.Ptr[api.LrtMediatekOptions],
     performance_mode: api.LiteRtMediatekNeuronAdapterPerformanceMode,
@@ -244,7 +242,6 @@ def LrtSetMediatekOptionsPerformanceMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetMediatekOptionsPerformanceMode(LrtMediatekOptions* options, LiteRtMediatekNeuronAdapterPerformanceMode performance_mode)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_mediatek_options.h.
@@ -272,7 +269,7 @@ def LrtGetMediatekOptionsPerformanceMode(
     return calls["LrtGetMediatekOptionsPerformanceMode"](options, performance_mode)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetMediatekOptionsL1CacheOptimizations(
     options: ffi.Ptr[api.LrtMediatekOptions],
     l1_cache_optimizations: ffi.c_bool,
@@ -280,7 +277,6 @@ def LrtSetMediatekOptionsL1CacheOptimizations(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetMediatekOptionsL1CacheOptimizations(LrtMediatekOptions* options, bool l1_cache_optimizations)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_mediatek_options.h.
@@ -314,7 +310,7 @@ def LrtGetMediatekOptionsL1CacheOptimizations(
     )
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetMediatekOptionsOptimizationHint(
     options: ffi.Ptr[api.LrtMediatekOptions],
     optimization_hint: api.LiteRtMediatekNeuronAdapterOptimizationHint,
@@ -322,7 +318,6 @@ def LrtSetMediatekOptionsOptimizationHint(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetMediatekOptionsOptimizationHint(LrtMediatekOptions* options, LiteRtMediatekNeuronAdapterOptimizationHint optimization_hint)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_mediatek_options.h.
@@ -350,7 +345,7 @@ def LrtGetMediatekOptionsOptimizationHint(
     return calls["LrtGetMediatekOptionsOptimizationHint"](options, optimization_hint)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetMediatekOptionsDisableDlaDirRemoval(
     options: ffi.Ptr[api.LrtMediatekOptions],
     disable_dla_dir_removal: ffi.c_bool,
@@ -358,7 +353,6 @@ def LrtSetMediatekOptionsDisableDlaDirRemoval(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetMediatekOptionsDisableDlaDirRemoval(LrtMediatekOptions* options, bool disable_dla_dir_removal)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_mediatek_options.h.
@@ -393,7 +387,7 @@ def LrtGetMediatekOptionsDisableDlaDirRemoval(
 
 
 @package.declare(
-    ffi.Use("options", changes=True, nullable=False),
+    ffi.Use("options", moves=(ffi.Move("LrtGetMediatekOptionsMediatekDlaDir"),), nullable=False),
     ffi.Use("mediatek_dla_dir", nullable=False),
     success=(0,),
 )
@@ -404,7 +398,7 @@ def LrtSetMediatekOptionsMediatekDlaDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetMediatekOptionsMediatekDlaDir(LrtMediatekOptions* options, const char* mediatek_dla_dir)``
 
-    Changes `options`, which closes the views that last only until then.
+    Closes the views into `options` from `LrtGetMediatekOptionsMediatekDlaDir`; raises BufferError while an array has one.
     Must not be None: `options`, `mediatek_dla_dir`.
 
     From litert/c/options/litert_mediatek_options.h.
@@ -415,7 +409,7 @@ def LrtSetMediatekOptionsMediatekDlaDir(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("mediatek_dla_dir", direction="out", extent="one", nullable=False),
-    ffi.Use("*mediatek_dla_dir", fleeting=True, view_of="options"),
+    ffi.Use("*mediatek_dla_dir", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LrtGetMediatekOptionsMediatekDlaDir(
@@ -426,7 +420,6 @@ def LrtGetMediatekOptionsMediatekDlaDir(
     """``LiteRtStatus LrtGetMediatekOptionsMediatekDlaDir(const LrtMediatekOptions* options, const char** mediatek_dla_dir)``
 
     What C stores in `mediatek_dla_dir` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `mediatek_dla_dir` lives in closes it too.
     Must not be None: `options`, `mediatek_dla_dir`.
 
     From litert/c/options/litert_mediatek_options.h.
@@ -435,7 +428,7 @@ def LrtGetMediatekOptionsMediatekDlaDir(
 
 
 @package.declare(
-    ffi.Use("options", changes=True, nullable=False),
+    ffi.Use("options", moves=(ffi.Move("LrtGetMediatekOptionsAotCompilationOptions"),), nullable=False),
     ffi.Use("aot_compilation_options", nullable=False),
     success=(0,),
 )
@@ -446,7 +439,7 @@ def LrtSetMediatekOptionsAotCompilationOptions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetMediatekOptionsAotCompilationOptions(LrtMediatekOptions* options, const char* aot_compilation_options)``
 
-    Changes `options`, which closes the views that last only until then.
+    Closes the views into `options` from `LrtGetMediatekOptionsAotCompilationOptions`; raises BufferError while an array has one.
     Must not be None: `options`, `aot_compilation_options`.
 
     From litert/c/options/litert_mediatek_options.h.
@@ -460,7 +453,7 @@ def LrtSetMediatekOptionsAotCompilationOptions(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("aot_compilation_options", direction="out", extent="one", nullable=False),
-    ffi.Use("*aot_compilation_options", fleeting=True, view_of="options"),
+    ffi.Use("*aot_compilation_options", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LrtGetMediatekOptionsAotCompilationOptions(
@@ -471,7 +464,6 @@ def LrtGetMediatekOptionsAotCompilationOptions(
     """``LiteRtStatus LrtGetMediatekOptionsAotCompilationOptions(const LrtMediatekOptions* options, const char** aot_compilation_options)``
 
     What C stores in `aot_compilation_options` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `aot_compilation_options` lives in closes it too.
     Must not be None: `options`, `aot_compilation_options`.
 
     From litert/c/options/litert_mediatek_options.h.

@@ -62,7 +62,7 @@ def LiteRtGetNumMetrics(
 
 @package.declare(
     ffi.Use("metrics", nullable=False),
-    ffi.Use("metric", direction="out", extent="one", nullable=False),
+    ffi.Use("metric", direction="out", extent="one", is_moved=True, nullable=False, view_of="metrics"),
     success=(0,),
 )
 def LiteRtGetMetric(
@@ -74,6 +74,7 @@ def LiteRtGetMetric(
     """``LiteRtStatus LiteRtGetMetric(LiteRtMetrics metrics, int metric_index, LiteRtMetric* metric)``
 
     C writes to `metric`.
+    `metric` lives inside `metrics`, and is closed with it.
     Must not be None: `metrics`, `metric`.
 
     From litert/c/litert_metrics.h.

@@ -166,7 +166,7 @@ def LiteRtGetTensorUse(
 @package.declare(
     ffi.Use("tensor", nullable=False),
     ffi.Use("has_defining_op", direction="out", extent="one", nullable=False),
-    ffi.Use("defining_op", direction="out", extent="one", nullable=False),
+    ffi.Use("defining_op", direction="out", extent="one", nullable=False, view_of="tensor"),
     success=(0,),
 )
 def LiteRtGetTensorDefiningOp(
@@ -179,6 +179,7 @@ def LiteRtGetTensorDefiningOp(
 
     C writes to `has_defining_op`.
     C writes to `defining_op`.
+    `defining_op` lives inside `tensor`, and is closed with it.
     Must not be None: `tensor`, `has_defining_op`, `defining_op`.
 
     From litert/c/litert_model.h.
@@ -210,7 +211,7 @@ def LiteRtGetTensorWeights(
 @package.declare(
     ffi.Use("weights", nullable=False),
     ffi.Use("addr", direction="out", extent="one", nullable=False),
-    ffi.Use("*addr", extent=ffi.Count("size"), view_of="weights"),
+    ffi.Use("*addr", extent=ffi.Count("size"), is_moved=True, view_of="weights"),
     ffi.Use("size", direction="out", extent="one", nullable=False),
     success=(0,),
 )
@@ -863,7 +864,7 @@ def LiteRtCreateModelFromFd(
     ffi.Use("model", nullable=False),
     ffi.Use("metadata_key", nullable=False),
     ffi.Use("metadata_buffer", direction="out", extent="one", nullable=False),
-    ffi.Use("*metadata_buffer", extent=ffi.Count("metadata_buffer_size"), view_of="model"),
+    ffi.Use("*metadata_buffer", extent=ffi.Count("metadata_buffer_size"), is_moved=True, view_of="model"),
     ffi.Use("metadata_buffer_size", direction="out", extent="one", nullable=False),
     success=(0,),
 )
@@ -892,7 +893,7 @@ def LiteRtGetModelMetadata(
 
 
 @package.declare(
-    ffi.Use("model", nullable=False),
+    ffi.Use("model", moves=(ffi.Move("LiteRtGetModelMetadata"),), nullable=False),
     ffi.Use("metadata_key", nullable=False),
     ffi.Use("metadata_buffer", extent=ffi.Count("metadata_buffer_size"), nullable=False),
     success=(0,),
@@ -906,6 +907,7 @@ def LiteRtAddModelMetadata(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtAddModelMetadata(LiteRtModel model, const char* metadata_key, const void* metadata_buffer, size_t metadata_buffer_size)``
 
+    Closes the views into `model` from `LiteRtGetModelMetadata`; raises BufferError while an array has one.
     `metadata_buffer` must have `metadata_buffer_size` elements.
     `metadata_buffer` may be None only if `metadata_buffer_size` is 0.
     Must not be None: `model`, `metadata_key`.
@@ -1060,12 +1062,12 @@ def LiteRtPushOp(
 
 
 @package.declare(
-    ffi.Use("model", frees_if="destroy_model", nullable=False),
+    ffi.Use("model", frees_if="destroy_model", nullable=False, once="operator codes"),
     ffi.Use("buf", direction="out", extent="one", nullable=False),
     ffi.Use("*buf", extent=ffi.Count("size"), frees_with="free"),
     ffi.Use("size", direction="out", extent="one", nullable=False),
     ffi.Use("offset", direction="out", extent="one", nullable=False),
-    ffi.Use("signatures", direction="in", extent=ffi.Count("num_signatures"), nullable=False),
+    ffi.Use("signatures", direction="in", extent=ffi.Count("num_signatures"), nullable=False, valid_if=(ffi.Count("num_signatures", equals=ffi.Count(("model",), function="LiteRtGetNumModelSubgraphs"), text="num_signatures to be LiteRtGetNumModelSubgraphs(model)"),)),
     ffi.Use("*signatures", extent="text", nullable=True),
     success=(0,),
 )
@@ -1083,12 +1085,14 @@ def LiteRtSerializeModelWithSignatures(
     """``LiteRtStatus LiteRtSerializeModelWithSignatures(LiteRtModel model, uint8_t** buf, size_t* size, size_t* offset, bool destroy_model, char** signatures, LiteRtParamIndex num_signatures, LiteRtModelSerializationOptions options)``
 
     With `destroy_model`, C frees `model`, which nothing may borrow then.
+    Uses up the `operator codes` of `model`, so a second such call raises.
     What C stores in `buf` has `size` elements.
     You own what C stores in `buf`: close() it, drop it, or call `Pointer.free`.
     After a failure it is NULL.
     C writes to `size`.
     C writes to `offset`.
     `signatures` must have `num_signatures` elements.
+    For `signatures` to be valid, it needs `num_signatures to be LiteRtGetNumModelSubgraphs(model)`.
     `signatures` may be None only if `num_signatures` is 0.
     Must not be None: `model`, `buf`, `size`, `offset`.
 
@@ -1107,7 +1111,7 @@ def LiteRtSerializeModelWithSignatures(
 
 
 @package.declare(
-    ffi.Use("model", frees_if="destroy_model", nullable=False),
+    ffi.Use("model", frees_if="destroy_model", nullable=False, once="operator codes"),
     ffi.Use("buf", direction="out", extent="one", nullable=False),
     ffi.Use("*buf", extent=ffi.Count("size"), frees_with="free"),
     ffi.Use("size", direction="out", extent="one", nullable=False),
@@ -1126,6 +1130,7 @@ def LiteRtSerializeModel(
     """``LiteRtStatus LiteRtSerializeModel(LiteRtModel model, uint8_t** buf, size_t* size, size_t* offset, bool destroy_model, LiteRtModelSerializationOptions options)``
 
     With `destroy_model`, C frees `model`, which nothing may borrow then.
+    Uses up the `operator codes` of `model`, so a second such call raises.
     What C stores in `buf` has `size` elements.
     You own what C stores in `buf`: close() it, drop it, or call `Pointer.free`.
     After a failure it is NULL.

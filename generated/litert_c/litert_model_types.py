@@ -179,13 +179,15 @@ class LiteRtQuantizationPerChannel(ffi.Struct):
             "scales",
             ffi.Ptr[ffi.c_float],
             length="num_channels",
-            doc="float* scales\n\nIt has `num_channels` elements.",
+            read_only_if=("quantized_dimension", (0, 1, 2, 3, 4, 5, 6, 7)),
+            doc="float* scales\n\nIt has `num_channels` elements. It is read-only where that finds `quantized_dimension to be 0 or 1 or 2 or 3 or 4 or 5 or 6 or 7`.",
         ),
         ffi.Field(
             "zero_points",
             ffi.Ptr[ffi.c_int64],
             length="num_channels",
-            doc="int64_t* zero_points\n\nIt has `num_channels` elements.",
+            read_only_if=("quantized_dimension", (0, 1, 2, 3, 4, 5, 6, 7)),
+            doc="int64_t* zero_points\n\nIt has `num_channels` elements. It is read-only where that finds `quantized_dimension to be 0 or 1 or 2 or 3 or 4 or 5 or 6 or 7`.",
         ),
     )
 
@@ -297,7 +299,7 @@ def LiteRtGetPerTensorQuantization(
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("per_channel_quantization", direction="out", extent="one", nullable=False),
+    ffi.Use("per_channel_quantization", direction="out", extent="one", nullable=False, view_of="tensor"),
     success=(0,),
 )
 def LiteRtGetPerChannelQuantization(
@@ -308,6 +310,7 @@ def LiteRtGetPerChannelQuantization(
     """``LiteRtStatus LiteRtGetPerChannelQuantization(LiteRtTensor tensor, LiteRtQuantizationPerChannel* per_channel_quantization)``
 
     C writes to `per_channel_quantization`.
+    `per_channel_quantization` lives inside `tensor`, and is closed with it.
     Must not be None: `tensor`, `per_channel_quantization`.
 
     From litert/c/litert_model_types.h.
@@ -317,7 +320,7 @@ def LiteRtGetPerChannelQuantization(
 
 @package.declare(
     ffi.Use("tensor", nullable=False),
-    ffi.Use("block_wise_quantization", direction="out", extent="one", nullable=False),
+    ffi.Use("block_wise_quantization", direction="out", extent="one", nullable=False, view_of="tensor"),
     success=(0,),
 )
 def LiteRtGetBlockWiseQuantization(
@@ -328,6 +331,7 @@ def LiteRtGetBlockWiseQuantization(
     """``LiteRtStatus LiteRtGetBlockWiseQuantization(LiteRtTensor tensor, LiteRtQuantizationBlockWise* block_wise_quantization)``
 
     C writes to `block_wise_quantization`.
+    `block_wise_quantization` lives inside `tensor`, and is closed with it.
     Must not be None: `tensor`, `block_wise_quantization`.
 
     From litert/c/litert_model_types.h.

@@ -679,7 +679,7 @@ def LiteRtBuilderBuildSubOpOption(
 @package.declare(
     ffi.Use("op", nullable=False),
     ffi.Use("new_shape", direction="out", extent="one", nullable=False),
-    ffi.Use("*new_shape", extent=ffi.Count("new_shape_size"), view_of="op"),
+    ffi.Use("*new_shape", extent=ffi.Count("new_shape_size"), is_moved=True, view_of="op"),
     ffi.Use("new_shape_size", direction="out", extent="one", nullable=False),
     success=(0,),
 )
@@ -2906,7 +2906,7 @@ def LiteRtBuilderBuildMirrorPadOpOption(
 @package.declare(
     ffi.Use("op", nullable=False),
     ffi.Use("squeeze_dims", direction="out", extent="one", nullable=False),
-    ffi.Use("*squeeze_dims", extent=ffi.Count("num_squeeze_dims"), view_of="op"),
+    ffi.Use("*squeeze_dims", extent=ffi.Count("num_squeeze_dims"), is_moved=True, view_of="op"),
     ffi.Use("num_squeeze_dims", direction="out", extent="one", nullable=False),
     success=(0,),
 )
@@ -2930,7 +2930,7 @@ def LiteRtGetSqueezeDimsOption(
 
 @package.declare(
     ffi.Use("builder", nullable=False),
-    ffi.Use("op", nullable=False),
+    ffi.Use("op", moves=(ffi.Move("LiteRtGetSqueezeDimsOption"),), nullable=False),
     ffi.Use("squeeze_dims", extent=ffi.Count("num_squeeze_dims"), nullable=False),
     success=(0,),
 )
@@ -2943,6 +2943,7 @@ def LiteRtBuilderBuildSqueezeOpOption(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtBuilderBuildSqueezeOpOption(LiteRtBuilder builder, LiteRtOp op, const int32_t* squeeze_dims, int32_t num_squeeze_dims)``
 
+    Closes the views into `op` from `LiteRtGetSqueezeDimsOption`; raises BufferError while an array has one.
     `squeeze_dims` must have `num_squeeze_dims` elements.
     `squeeze_dims` may be None only if `num_squeeze_dims` is 0.
     Must not be None: `builder`, `op`.

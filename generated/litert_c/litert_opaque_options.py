@@ -89,7 +89,7 @@ def LiteRtDestroyOpaqueOptions(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("payload_identifier", direction="out", extent="one", nullable=False),
-    ffi.Use("*payload_identifier", fleeting=True, view_of="options"),
+    ffi.Use("*payload_identifier", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LiteRtGetOpaqueOptionsIdentifier(
@@ -100,7 +100,6 @@ def LiteRtGetOpaqueOptionsIdentifier(
     """``LiteRtStatus LiteRtGetOpaqueOptionsIdentifier(LiteRtOpaqueOptions options, const char** payload_identifier)``
 
     What C stores in `payload_identifier` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `payload_identifier` lives in closes it too.
     Must not be None: `options`, `payload_identifier`.
 
     From litert/c/litert_opaque_options.h.
@@ -111,7 +110,7 @@ def LiteRtGetOpaqueOptionsIdentifier(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("payload_data", direction="out", extent="one", nullable=False),
-    ffi.Use("*payload_data", extent="opaque", fleeting=True, view_of="options"),
+    ffi.Use("*payload_data", extent="opaque", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LiteRtGetOpaqueOptionsData(
@@ -122,7 +121,6 @@ def LiteRtGetOpaqueOptionsData(
     """``LiteRtStatus LiteRtGetOpaqueOptionsData(LiteRtOpaqueOptions options, void** payload_data)``
 
     What C stores in `payload_data` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `payload_data` lives in closes it too.
     Must not be None: `options`, `payload_data`.
 
     From litert/c/litert_opaque_options.h.
@@ -134,7 +132,7 @@ def LiteRtGetOpaqueOptionsData(
     ffi.Use("options", nullable=False),
     ffi.Use("payload_identifier", nullable=False),
     ffi.Use("payload_data", direction="out", extent="one", nullable=False),
-    ffi.Use("*payload_data", extent="opaque", fleeting=True, view_of="options"),
+    ffi.Use("*payload_data", extent="opaque", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LiteRtFindOpaqueOptionsData(
@@ -146,7 +144,6 @@ def LiteRtFindOpaqueOptionsData(
     """``LiteRtStatus LiteRtFindOpaqueOptionsData(LiteRtOpaqueOptions options, const char* payload_identifier, void** payload_data)``
 
     What C stores in `payload_data` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `payload_data` lives in closes it too.
     Must not be None: `options`, `payload_identifier`, `payload_data`.
 
     From litert/c/litert_opaque_options.h.
@@ -160,7 +157,7 @@ def LiteRtFindOpaqueOptionsData(
 
 @package.declare(
     ffi.Use("options", direction="in_out", extent="one", nullable=False),
-    ffi.Use("*options", fleeting=True, nullable=False, view_of="options"),
+    ffi.Use("*options", is_moved=True, nullable=False, view_of="options"),
     success=(0,),
 )
 def LiteRtGetNextOpaqueOptions(
@@ -170,7 +167,6 @@ def LiteRtGetNextOpaqueOptions(
     """``LiteRtStatus LiteRtGetNextOpaqueOptions(LiteRtOpaqueOptions* options)``
 
     What C stores in `options` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `options` lives in closes it too.
     Must not be None: `options`.
 
     From litert/c/litert_opaque_options.h.
@@ -204,7 +200,7 @@ def LiteRtAppendOpaqueOptions(
 
 
 @package.declare(
-    ffi.Use("options", changes=True, direction="in_out", extent="one", nullable=False),
+    ffi.Use("options", direction="in_out", extent="one", moves=(ffi.Move("LiteRtGetNextOpaqueOptions"), ffi.Move("LiteRtGetOpaqueOptionsIdentifier"), ffi.Move("LiteRtGetOpaqueOptionsData"), ffi.Move("LiteRtFindOpaqueOptionsData")), nullable=False),
     ffi.Use("*options", frees_with="LiteRtDestroyOpaqueOptions", nullable=False, takes=True),
     success=(0,),
 )
@@ -214,7 +210,7 @@ def LiteRtPopOpaqueOptions(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtPopOpaqueOptions(LiteRtOpaqueOptions* options)``
 
-    Changes `options`, which closes the views that last only until then.
+    Closes the views into `options` from `LiteRtGetNextOpaqueOptions`, `LiteRtGetOpaqueOptionsIdentifier`, `LiteRtGetOpaqueOptionsData`, `LiteRtFindOpaqueOptionsData`; raises BufferError while an array has one.
     If C replaces the pointer in `options`, it frees the earlier one.
     You own what C stores in `options`: close() it, drop it, or call `LiteRtDestroyOpaqueOptions`.
     After a failure it is NULL.

@@ -123,7 +123,7 @@ def LiteRtGetNumProfilerEvents(
 
 @package.declare(
     ffi.Use("profiler", nullable=False),
-    ffi.Use("events", direction="out", extent=ffi.Count("num_events"), nullable=False),
+    ffi.Use("events", direction="out", extent=ffi.Count("num_events"), is_moved=True, nullable=False, view_of="profiler"),
     success=(0,),
 )
 def LiteRtGetProfilerEvents(
@@ -136,6 +136,7 @@ def LiteRtGetProfilerEvents(
 
     C writes to `events`.
     `events` must have `num_events` elements.
+    `events` lives inside `profiler`, and is closed with it.
     `events` may be None only if `num_events` is 0.
     Must not be None: `profiler`.
 

@@ -293,7 +293,7 @@ def LrtGetOpaqueQualcommOptionsData(
     )
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetLogLevel(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     log_level: api.LrtQualcommOptionsLogLevel,
@@ -301,7 +301,6 @@ def LrtQualcommOptionsSetLogLevel(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetLogLevel(LrtQualcommOptions options, LrtQualcommOptionsLogLevel log_level)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -329,7 +328,7 @@ def LrtQualcommOptionsGetLogLevel(
     return calls["LrtQualcommOptionsGetLogLevel"](options, log_level)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetProfiling(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     profiling: api.LrtQualcommOptionsProfiling,
@@ -337,7 +336,6 @@ def LrtQualcommOptionsSetProfiling(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetProfiling(LrtQualcommOptions options, LrtQualcommOptionsProfiling profiling)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -365,7 +363,7 @@ def LrtQualcommOptionsGetProfiling(
     return calls["LrtQualcommOptionsGetProfiling"](options, profiling)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetUseHtpPreference(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_htp_preference: ffi.c_bool,
@@ -373,7 +371,6 @@ def LrtQualcommOptionsSetUseHtpPreference(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetUseHtpPreference(LrtQualcommOptions options, bool use_htp_preference)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -401,7 +398,7 @@ def LrtQualcommOptionsGetUseHtpPreference(
     return calls["LrtQualcommOptionsGetUseHtpPreference"](options, use_htp_preference)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetUseQint16AsQuint16(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_qint16_as_quint16: ffi.c_bool,
@@ -409,7 +406,6 @@ def LrtQualcommOptionsSetUseQint16AsQuint16(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetUseQint16AsQuint16(LrtQualcommOptions options, bool use_qint16_as_quint16)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -443,7 +439,7 @@ def LrtQualcommOptionsGetUseQint16AsQuint16(
     )
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetUseInt64BiasAsInt32(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_int64_bias_as_int32: ffi.c_bool,
@@ -451,7 +447,6 @@ def LrtQualcommOptionsSetUseInt64BiasAsInt32(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetUseInt64BiasAsInt32(LrtQualcommOptions options, bool use_int64_bias_as_int32)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -485,7 +480,7 @@ def LrtQualcommOptionsGetUseInt64BiasAsInt32(
     )
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetEnableWeightSharing(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     enable_weight_sharing: ffi.c_bool,
@@ -493,7 +488,6 @@ def LrtQualcommOptionsSetEnableWeightSharing(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetEnableWeightSharing(LrtQualcommOptions options, bool enable_weight_sharing)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -527,7 +521,7 @@ def LrtQualcommOptionsGetEnableWeightSharing(
     )
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetEnableJustInTime(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     enable_just_in_time: ffi.c_bool,
@@ -535,7 +529,6 @@ def LrtQualcommOptionsSetEnableJustInTime(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetEnableJustInTime(LrtQualcommOptions options, bool enable_just_in_time)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -564,7 +557,7 @@ def LrtQualcommOptionsGetEnableJustInTime(
 
 
 @package.declare(
-    ffi.Use("options", changes=True, nullable=False),
+    ffi.Use("options", moves=(ffi.Move("LrtQualcommOptionsGetDumpTensorIds"),), nullable=False),
     ffi.Use("ids", extent=ffi.Count("number_of_ids"), nullable=False),
     success=(0,),
 )
@@ -576,7 +569,7 @@ def LrtQualcommOptionsSetDumpTensorIds(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetDumpTensorIds(LrtQualcommOptions options, const int32_t* ids, size_t number_of_ids)``
 
-    Changes `options`, which closes the views that last only until then.
+    Closes the views into `options` from `LrtQualcommOptionsGetDumpTensorIds`; raises BufferError while an array has one.
     `ids` must have `number_of_ids` elements.
     `ids` may be None only if `number_of_ids` is 0.
     Must not be None: `options`.
@@ -589,7 +582,7 @@ def LrtQualcommOptionsSetDumpTensorIds(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("ids", direction="out", extent="one", nullable=False),
-    ffi.Use("*ids", extent=ffi.Count("number_of_ids"), fleeting=True, view_of="options"),
+    ffi.Use("*ids", extent=ffi.Count("number_of_ids"), is_moved=True, view_of="options"),
     ffi.Use("number_of_ids", direction="out", extent="one", nullable=False),
     success=(0,),
 )
@@ -603,7 +596,6 @@ def LrtQualcommOptionsGetDumpTensorIds(
 
     What C stores in `ids` has `number_of_ids` elements.
     What C stores in `ids` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `ids` lives in closes it too.
     C writes to `number_of_ids`.
     Must not be None: `options`, `ids`, `number_of_ids`.
 
@@ -612,7 +604,7 @@ def LrtQualcommOptionsGetDumpTensorIds(
     return calls["LrtQualcommOptionsGetDumpTensorIds"](options, ids, number_of_ids)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetUseConvHMX(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_conv_hmx: ffi.c_bool,
@@ -620,7 +612,6 @@ def LrtQualcommOptionsSetUseConvHMX(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetUseConvHMX(LrtQualcommOptions options, bool use_conv_hmx)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -648,7 +639,7 @@ def LrtQualcommOptionsGetUseConvHMX(
     return calls["LrtQualcommOptionsGetUseConvHMX"](options, use_conv_hmx)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetUseFoldReLU(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     use_fold_relu: ffi.c_bool,
@@ -656,7 +647,6 @@ def LrtQualcommOptionsSetUseFoldReLU(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetUseFoldReLU(LrtQualcommOptions options, bool use_fold_relu)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -684,7 +674,7 @@ def LrtQualcommOptionsGetUseFoldReLU(
     return calls["LrtQualcommOptionsGetUseFoldReLU"](options, use_fold_relu)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetGraphIOTensorMemType(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     mem_type: api.LrtQualcommOptionsGraphIOTensorMemType,
@@ -692,7 +682,6 @@ def LrtQualcommOptionsSetGraphIOTensorMemType(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetGraphIOTensorMemType(LrtQualcommOptions options, LrtQualcommOptionsGraphIOTensorMemType mem_type)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -720,7 +709,7 @@ def LrtQualcommOptionsGetGraphIOTensorMemType(
     return calls["LrtQualcommOptionsGetGraphIOTensorMemType"](options, mem_type)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetHtpPPoint(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     htp_p_point: ffi.c_int32,
@@ -728,7 +717,6 @@ def LrtQualcommOptionsSetHtpPPoint(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetHtpPPoint(LrtQualcommOptions options, int32_t htp_p_point)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -756,7 +744,7 @@ def LrtQualcommOptionsGetHtpPPoint(
     return calls["LrtQualcommOptionsGetHtpPPoint"](options, htp_p_point)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetHtpPerformanceMode(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     htp_performance_mode: api.LrtQualcommOptionsHtpPerformanceMode,
@@ -764,7 +752,6 @@ def LrtQualcommOptionsSetHtpPerformanceMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetHtpPerformanceMode(LrtQualcommOptions options, LrtQualcommOptionsHtpPerformanceMode htp_performance_mode)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -798,7 +785,7 @@ def LrtQualcommOptionsGetHtpPerformanceMode(
     )
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetDspPerformanceMode(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     dsp_performance_mode: api.LrtQualcommOptionsDspPerformanceMode,
@@ -806,7 +793,6 @@ def LrtQualcommOptionsSetDspPerformanceMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetDspPerformanceMode(LrtQualcommOptions options, LrtQualcommOptionsDspPerformanceMode dsp_performance_mode)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -840,7 +826,7 @@ def LrtQualcommOptionsGetDspPerformanceMode(
     )
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetHtpPerfCtrlMode(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     htp_perf_ctrl_mode: api.LrtQualcommOptionsHtpPerfCtrlMode,
@@ -848,7 +834,6 @@ def LrtQualcommOptionsSetHtpPerfCtrlMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetHtpPerfCtrlMode(LrtQualcommOptions options, LrtQualcommOptionsHtpPerfCtrlMode htp_perf_ctrl_mode)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -876,7 +861,7 @@ def LrtQualcommOptionsGetHtpPerfCtrlMode(
     return calls["LrtQualcommOptionsGetHtpPerfCtrlMode"](options, htp_perf_ctrl_mode)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetDspPerfCtrlMode(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     dsp_perf_ctrl_mode: api.LrtQualcommOptionsDspPerfCtrlMode,
@@ -884,7 +869,6 @@ def LrtQualcommOptionsSetDspPerfCtrlMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetDspPerfCtrlMode(LrtQualcommOptions options, LrtQualcommOptionsDspPerfCtrlMode dsp_perf_ctrl_mode)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -913,7 +897,7 @@ def LrtQualcommOptionsGetDspPerfCtrlMode(
 
 
 @package.declare(
-    ffi.Use("options", changes=True, nullable=False),
+    ffi.Use("options", moves=(ffi.Move("LrtQualcommOptionsGetIrJsonDir"),), nullable=False),
     ffi.Use("ir_json_dir", nullable=False),
     success=(0,),
 )
@@ -924,7 +908,7 @@ def LrtQualcommOptionsSetIrJsonDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetIrJsonDir(LrtQualcommOptions options, const char* ir_json_dir)``
 
-    Changes `options`, which closes the views that last only until then.
+    Closes the views into `options` from `LrtQualcommOptionsGetIrJsonDir`; raises BufferError while an array has one.
     Must not be None: `options`, `ir_json_dir`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -935,7 +919,7 @@ def LrtQualcommOptionsSetIrJsonDir(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("ir_json_dir", direction="out", extent="one", nullable=False),
-    ffi.Use("*ir_json_dir", fleeting=True, view_of="options"),
+    ffi.Use("*ir_json_dir", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LrtQualcommOptionsGetIrJsonDir(
@@ -946,7 +930,6 @@ def LrtQualcommOptionsGetIrJsonDir(
     """``LiteRtStatus LrtQualcommOptionsGetIrJsonDir(LrtQualcommOptions options, const char** ir_json_dir)``
 
     What C stores in `ir_json_dir` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `ir_json_dir` lives in closes it too.
     Must not be None: `options`, `ir_json_dir`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -955,7 +938,7 @@ def LrtQualcommOptionsGetIrJsonDir(
 
 
 @package.declare(
-    ffi.Use("options", changes=True, nullable=False),
+    ffi.Use("options", moves=(ffi.Move("LrtQualcommOptionsGetDlcDir"),), nullable=False),
     ffi.Use("dlc_dir", nullable=False),
     success=(0,),
 )
@@ -966,7 +949,7 @@ def LrtQualcommOptionsSetDlcDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetDlcDir(LrtQualcommOptions options, const char* dlc_dir)``
 
-    Changes `options`, which closes the views that last only until then.
+    Closes the views into `options` from `LrtQualcommOptionsGetDlcDir`; raises BufferError while an array has one.
     Must not be None: `options`, `dlc_dir`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -977,7 +960,7 @@ def LrtQualcommOptionsSetDlcDir(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("dlc_dir", direction="out", extent="one", nullable=False),
-    ffi.Use("*dlc_dir", fleeting=True, view_of="options"),
+    ffi.Use("*dlc_dir", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LrtQualcommOptionsGetDlcDir(
@@ -988,7 +971,6 @@ def LrtQualcommOptionsGetDlcDir(
     """``LiteRtStatus LrtQualcommOptionsGetDlcDir(LrtQualcommOptions options, const char** dlc_dir)``
 
     What C stores in `dlc_dir` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `dlc_dir` lives in closes it too.
     Must not be None: `options`, `dlc_dir`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -996,7 +978,7 @@ def LrtQualcommOptionsGetDlcDir(
     return calls["LrtQualcommOptionsGetDlcDir"](options, dlc_dir)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetVtcmSize(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     vtcm_size: ffi.c_uint32,
@@ -1004,7 +986,6 @@ def LrtQualcommOptionsSetVtcmSize(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetVtcmSize(LrtQualcommOptions options, uint32_t vtcm_size)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -1032,7 +1013,7 @@ def LrtQualcommOptionsGetVtcmSize(
     return calls["LrtQualcommOptionsGetVtcmSize"](options, vtcm_size)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetNumHvxThreads(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     num_hvx_threads: ffi.c_uint32,
@@ -1040,7 +1021,6 @@ def LrtQualcommOptionsSetNumHvxThreads(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetNumHvxThreads(LrtQualcommOptions options, uint32_t num_hvx_threads)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -1068,7 +1048,7 @@ def LrtQualcommOptionsGetNumHvxThreads(
     return calls["LrtQualcommOptionsGetNumHvxThreads"](options, num_hvx_threads)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetOptimizationLevel(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     optimization_level: api.LrtQualcommOptionsOptimizationLevel,
@@ -1076,7 +1056,6 @@ def LrtQualcommOptionsSetOptimizationLevel(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetOptimizationLevel(LrtQualcommOptions options, LrtQualcommOptionsOptimizationLevel optimization_level)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -1104,7 +1083,7 @@ def LrtQualcommOptionsGetOptimizationLevel(
     return calls["LrtQualcommOptionsGetOptimizationLevel"](options, optimization_level)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetGraphPriority(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     graph_priority: api.LrtQualcommOptionsGraphPriority,
@@ -1112,7 +1091,6 @@ def LrtQualcommOptionsSetGraphPriority(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetGraphPriority(LrtQualcommOptions options, LrtQualcommOptionsGraphPriority graph_priority)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -1140,7 +1118,7 @@ def LrtQualcommOptionsGetGraphPriority(
     return calls["LrtQualcommOptionsGetGraphPriority"](options, graph_priority)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtQualcommOptionsSetBackend(
     options: ffi.Ptr[api.LrtQualcommOptionsT],
     qnn_backend: api.LrtQualcommOptionsBackend,
@@ -1148,7 +1126,6 @@ def LrtQualcommOptionsSetBackend(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetBackend(LrtQualcommOptions options, LrtQualcommOptionsBackend qnn_backend)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -1177,7 +1154,7 @@ def LrtQualcommOptionsGetBackend(
 
 
 @package.declare(
-    ffi.Use("options", changes=True, nullable=False),
+    ffi.Use("options", moves=(ffi.Move("LrtQualcommOptionsGetSaverOutputDir"),), nullable=False),
     ffi.Use("saver_output_dir", nullable=False),
     success=(0,),
 )
@@ -1188,7 +1165,7 @@ def LrtQualcommOptionsSetSaverOutputDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetSaverOutputDir(LrtQualcommOptions options, const char* saver_output_dir)``
 
-    Changes `options`, which closes the views that last only until then.
+    Closes the views into `options` from `LrtQualcommOptionsGetSaverOutputDir`; raises BufferError while an array has one.
     Must not be None: `options`, `saver_output_dir`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -1199,7 +1176,7 @@ def LrtQualcommOptionsSetSaverOutputDir(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("saver_output_dir", direction="out", extent="one", nullable=False),
-    ffi.Use("*saver_output_dir", fleeting=True, view_of="options"),
+    ffi.Use("*saver_output_dir", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LrtQualcommOptionsGetSaverOutputDir(
@@ -1210,7 +1187,6 @@ def LrtQualcommOptionsGetSaverOutputDir(
     """``LiteRtStatus LrtQualcommOptionsGetSaverOutputDir(LrtQualcommOptions options, const char** saver_output_dir)``
 
     What C stores in `saver_output_dir` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `saver_output_dir` lives in closes it too.
     Must not be None: `options`, `saver_output_dir`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -1219,7 +1195,7 @@ def LrtQualcommOptionsGetSaverOutputDir(
 
 
 @package.declare(
-    ffi.Use("options", changes=True, nullable=False),
+    ffi.Use("options", moves=(ffi.Move("LrtQualcommOptionsGetSchematicDir"),), nullable=False),
     ffi.Use("schematic_dir", nullable=False),
     success=(0,),
 )
@@ -1230,7 +1206,7 @@ def LrtQualcommOptionsSetSchematicDir(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetSchematicDir(LrtQualcommOptions options, const char* schematic_dir)``
 
-    Changes `options`, which closes the views that last only until then.
+    Closes the views into `options` from `LrtQualcommOptionsGetSchematicDir`; raises BufferError while an array has one.
     Must not be None: `options`, `schematic_dir`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -1241,7 +1217,7 @@ def LrtQualcommOptionsSetSchematicDir(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("schematic_dir", direction="out", extent="one", nullable=False),
-    ffi.Use("*schematic_dir", fleeting=True, view_of="options"),
+    ffi.Use("*schematic_dir", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LrtQualcommOptionsGetSchematicDir(
@@ -1252,7 +1228,6 @@ def LrtQualcommOptionsGetSchematicDir(
     """``LiteRtStatus LrtQualcommOptionsGetSchematicDir(LrtQualcommOptions options, const char** schematic_dir)``
 
     What C stores in `schematic_dir` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `schematic_dir` lives in closes it too.
     Must not be None: `options`, `schematic_dir`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -1261,7 +1236,7 @@ def LrtQualcommOptionsGetSchematicDir(
 
 
 @package.declare(
-    ffi.Use("options", changes=True, nullable=False),
+    ffi.Use("options", moves=(ffi.Move("LrtQualcommOptionsGetCustomOpPackage"),), nullable=False),
     ffi.Use("name", nullable=False),
     ffi.Use("interface_provider", nullable=False),
     ffi.Use("compile_package_path", nullable=False),
@@ -1280,7 +1255,7 @@ def LrtQualcommOptionsSetCustomOpPackage(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtQualcommOptionsSetCustomOpPackage(LrtQualcommOptions options, const char* name, const char* interface_provider, const char* compile_package_path, const char* dispatch_package_path, const char* target)``
 
-    Changes `options`, which closes the views that last only until then.
+    Closes the views into `options` from `LrtQualcommOptionsGetCustomOpPackage`; raises BufferError while an array has one.
     Must not be None: `options`, `name`, `interface_provider`, `compile_package_path`, `dispatch_package_path`, `target`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -1298,15 +1273,15 @@ def LrtQualcommOptionsSetCustomOpPackage(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("name", direction="out", extent="one", nullable=False),
-    ffi.Use("*name", fleeting=True, view_of="options"),
+    ffi.Use("*name", is_moved=True, view_of="options"),
     ffi.Use("interface_provider", direction="out", extent="one", nullable=False),
-    ffi.Use("*interface_provider", fleeting=True, view_of="options"),
+    ffi.Use("*interface_provider", is_moved=True, view_of="options"),
     ffi.Use("compile_package_path", direction="out", extent="one", nullable=False),
-    ffi.Use("*compile_package_path", fleeting=True, view_of="options"),
+    ffi.Use("*compile_package_path", is_moved=True, view_of="options"),
     ffi.Use("dispatch_package_path", direction="out", extent="one", nullable=False),
-    ffi.Use("*dispatch_package_path", fleeting=True, view_of="options"),
+    ffi.Use("*dispatch_package_path", is_moved=True, view_of="options"),
     ffi.Use("target", direction="out", extent="one", nullable=False),
-    ffi.Use("*target", fleeting=True, view_of="options"),
+    ffi.Use("*target", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LrtQualcommOptionsGetCustomOpPackage(
@@ -1321,15 +1296,10 @@ def LrtQualcommOptionsGetCustomOpPackage(
     """``LiteRtStatus LrtQualcommOptionsGetCustomOpPackage(LrtQualcommOptions options, const char** name, const char** interface_provider, const char** compile_package_path, const char** dispatch_package_path, const char** target)``
 
     What C stores in `name` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `name` lives in closes it too.
     What C stores in `interface_provider` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `interface_provider` lives in closes it too.
     What C stores in `compile_package_path` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `compile_package_path` lives in closes it too.
     What C stores in `dispatch_package_path` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `dispatch_package_path` lives in closes it too.
     What C stores in `target` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `target` lives in closes it too.
     Must not be None: `options`, `name`, `interface_provider`, `compile_package_path`, `dispatch_package_path`, `target`.
 
     From litert/c/options/litert_qualcomm_options.h.

@@ -91,7 +91,7 @@ def LrtGetRuntimeOptionsIdentifier() -> ffi.String:
     return calls["LrtGetRuntimeOptionsIdentifier"]()
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetRuntimeOptionsEnableProfiling(
     options: ffi.Ptr[api.LrtRuntimeOptions],
     enable_profiling: ffi.c_bool,
@@ -99,7 +99,6 @@ def LrtSetRuntimeOptionsEnableProfiling(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetRuntimeOptionsEnableProfiling(LrtRuntimeOptions* options, bool enable_profiling)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_runtime_options.h.
@@ -127,7 +126,7 @@ def LrtGetRuntimeOptionsEnableProfiling(
     return calls["LrtGetRuntimeOptionsEnableProfiling"](options, enable_profiling)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetRuntimeOptionsErrorReporterMode(
     options: ffi.Ptr[api.LrtRuntimeOptions],
     error_reporter_mode: api.LiteRtErrorReporterMode,
@@ -135,7 +134,6 @@ def LrtSetRuntimeOptionsErrorReporterMode(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetRuntimeOptionsErrorReporterMode(LrtRuntimeOptions* options, LiteRtErrorReporterMode error_reporter_mode)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_runtime_options.h.
@@ -163,7 +161,7 @@ def LrtGetRuntimeOptionsErrorReporterMode(
     return calls["LrtGetRuntimeOptionsErrorReporterMode"](options, error_reporter_mode)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetRuntimeOptionsCompressQuantizationZeroPoints(
     options: ffi.Ptr[api.LrtRuntimeOptions],
     compress_zero_points: ffi.c_bool,
@@ -171,7 +169,6 @@ def LrtSetRuntimeOptionsCompressQuantizationZeroPoints(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetRuntimeOptionsCompressQuantizationZeroPoints(LrtRuntimeOptions* options, bool compress_zero_points)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_runtime_options.h.
@@ -205,7 +202,7 @@ def LrtGetRuntimeOptionsCompressQuantizationZeroPoints(
     )
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetRuntimeOptionsDisableDelegateClustering(
     options: ffi.Ptr[api.LrtRuntimeOptions],
     disable_delegate_clustering: ffi.c_bool,
@@ -213,7 +210,6 @@ def LrtSetRuntimeOptionsDisableDelegateClustering(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetRuntimeOptionsDisableDelegateClustering(LrtRuntimeOptions* options, bool disable_delegate_clustering)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_runtime_options.h.

@@ -95,7 +95,7 @@ def LrtGetOpaqueSamsungOptionsData(
     )
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSamsungOptionsSetEnableLargeModelSupport(
     options: ffi.Ptr[api.LrtSamsungOptionsT],
     enable_large_model_support: ffi.c_bool,
@@ -103,7 +103,6 @@ def LrtSamsungOptionsSetEnableLargeModelSupport(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSamsungOptionsSetEnableLargeModelSupport(LrtSamsungOptions options, bool enable_large_model_support)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_samsung_options.h.
@@ -138,7 +137,7 @@ def LrtSamsungOptionsGetEnableLargeModelSupport(
 
 
 @package.declare(
-    ffi.Use("options", changes=True, nullable=False),
+    ffi.Use("options", moves=(ffi.Move("LrtSamsungOptionsGetSocModel"),), nullable=False),
     ffi.Use("soc_model", nullable=True),
     success=(0,),
 )
@@ -149,7 +148,7 @@ def LrtSamsungOptionsSetSocModel(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSamsungOptionsSetSocModel(LrtSamsungOptions options, const char* soc_model)``
 
-    Changes `options`, which closes the views that last only until then.
+    Closes the views into `options` from `LrtSamsungOptionsGetSocModel`; raises BufferError while an array has one.
     May be None: `soc_model`.
     Must not be None: `options`.
 
@@ -161,7 +160,7 @@ def LrtSamsungOptionsSetSocModel(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("soc_model", direction="out", extent="one", nullable=False),
-    ffi.Use("*soc_model", fleeting=True, view_of="options"),
+    ffi.Use("*soc_model", is_moved=True, view_of="options"),
     success=(0,),
 )
 def LrtSamsungOptionsGetSocModel(
@@ -172,7 +171,6 @@ def LrtSamsungOptionsGetSocModel(
     """``LiteRtStatus LrtSamsungOptionsGetSocModel(LrtSamsungOptions options, const char** soc_model)``
 
     What C stores in `soc_model` lives inside `options`, and is closed with it.
-    A call that changes what what C stores in `soc_model` lives in closes it too.
     Must not be None: `options`, `soc_model`.
 
     From litert/c/options/litert_samsung_options.h.

@@ -808,7 +808,7 @@ def LiteRtCreateManagedTensorBuffer(
 
 
 @package.declare(
-    ffi.Use("env", nullable=False),
+    ffi.Use("env", nullable=True, valid_if=(ffi.Count("env", otherwise=ffi.Count(("requirements", 0), function="LiteRtGetTensorBufferRequirementsSupportedTensorBufferType", among=(1,)), text="env not to be 0 or NULL, or LiteRtGetTensorBufferRequirementsSupportedTensorBufferType(requirements, 0) to be kLiteRtTensorBufferTypeHostMemory"),)),
     ffi.Use("tensor_type", extent="one", nullable=False),
     ffi.Use("requirements", nullable=False),
     ffi.Use("buffer", direction="out", extent="one", nullable=False),
@@ -824,10 +824,12 @@ def LiteRtCreateManagedTensorBufferFromRequirements(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateManagedTensorBufferFromRequirements(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, LiteRtTensorBufferRequirements requirements, LiteRtTensorBuffer* buffer)``
 
+    For `env` to be valid, it needs `env not to be 0 or NULL, or LiteRtGetTensorBufferRequirementsSupportedTensorBufferType(requirements, 0) to be kLiteRtTensorBufferTypeHostMemory`.
     You own what C stores in `buffer`: close() it, drop it, or call `LiteRtDestroyTensorBuffer`.
     After a failure it is NULL.
     `env` stays alive as long as what C stores in `buffer`.
-    Must not be None: `env`, `tensor_type`, `requirements`, `buffer`.
+    May be None: `env`.
+    Must not be None: `tensor_type`, `requirements`, `buffer`.
 
     From litert/c/litert_tensor_buffer.h.
     """
@@ -980,7 +982,7 @@ def LiteRtHasTensorBufferEvent(
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
     ffi.Use("event", direction="out", extent="one", nullable=False),
-    ffi.Use("*event", fleeting=True, view_of="tensor_buffer"),
+    ffi.Use("*event", is_moved=True, view_of="tensor_buffer"),
     success=(0,),
 )
 def LiteRtGetTensorBufferEvent(
@@ -991,7 +993,6 @@ def LiteRtGetTensorBufferEvent(
     """``LiteRtStatus LiteRtGetTensorBufferEvent(LiteRtTensorBuffer tensor_buffer, LiteRtEvent* event)``
 
     What C stores in `event` lives inside `tensor_buffer`, and is closed with it.
-    A call that changes what what C stores in `event` lives in closes it too.
     Must not be None: `tensor_buffer`, `event`.
 
     From litert/c/litert_tensor_buffer.h.
@@ -1000,7 +1001,7 @@ def LiteRtGetTensorBufferEvent(
 
 
 @package.declare(
-    ffi.Use("tensor_buffer", changes=True, copies=("event",), nullable=False),
+    ffi.Use("tensor_buffer", copies=("event",), moves=(ffi.Move("LiteRtGetTensorBufferEvent"),), nullable=False),
     ffi.Use("event", nullable=False, takes=True),
     success=(0,),
 )
@@ -1011,7 +1012,7 @@ def LiteRtSetTensorBufferEvent(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtSetTensorBufferEvent(LiteRtTensorBuffer tensor_buffer, LiteRtEvent event)``
 
-    Changes `tensor_buffer`, which closes the views that last only until then.
+    Closes the views into `tensor_buffer` from `LiteRtGetTensorBufferEvent`; raises BufferError while an array has one.
     What `event` borrows stays alive as long as `tensor_buffer`.
     On success, C takes `event` over, so it is closed.
     Must not be None: `tensor_buffer`, `event`.
@@ -1022,7 +1023,7 @@ def LiteRtSetTensorBufferEvent(
 
 
 @package.declare(
-    ffi.Use("tensor_buffer", changes=True, nullable=False),
+    ffi.Use("tensor_buffer", moves=(ffi.Move("LiteRtGetTensorBufferEvent"),), nullable=False),
     success=(0,),
 )
 def LiteRtClearTensorBufferEvent(
@@ -1031,7 +1032,7 @@ def LiteRtClearTensorBufferEvent(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtClearTensorBufferEvent(LiteRtTensorBuffer tensor_buffer)``
 
-    Changes `tensor_buffer`, which closes the views that last only until then.
+    Closes the views into `tensor_buffer` from `LiteRtGetTensorBufferEvent`; raises BufferError while an array has one.
     Must not be None: `tensor_buffer`.
 
     From litert/c/litert_tensor_buffer.h.
@@ -1042,7 +1043,7 @@ def LiteRtClearTensorBufferEvent(
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
     ffi.Use("host_mem_addr", direction="out", extent="one", nullable=False),
-    ffi.Use("*host_mem_addr", extent=ffi.Count(("tensor_buffer",), function="LiteRtGetTensorBufferPackedSize"), view_of="tensor_buffer"),
+    ffi.Use("*host_mem_addr", extent=ffi.Count(("tensor_buffer",), function="LiteRtGetTensorBufferPackedSize"), is_moved=True, view_of="tensor_buffer"),
     success=(0,),
 )
 def LiteRtLockTensorBuffer(
@@ -1062,13 +1063,18 @@ def LiteRtLockTensorBuffer(
     return calls["LiteRtLockTensorBuffer"](tensor_buffer, host_mem_addr, lock_mode)
 
 
-@package.declare(ffi.Use("buffer", nullable=False), success=(0,))
+@package.declare(
+    ffi.Use("buffer", moves=(ffi.Move("LiteRtLockTensorBuffer"),), nullable=False, only_if=ffi.Count(("buffer",), function="LiteRtGetTensorBufferType", among=(1,), negated=True)),
+    success=(0,),
+)
 def LiteRtUnlockTensorBuffer(
     buffer: ffi.Ptr[api.LiteRtTensorBufferT],
     /,
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtUnlockTensorBuffer(LiteRtTensorBuffer buffer)``
 
+    Closes the views into `buffer` from `LiteRtLockTensorBuffer`; raises BufferError while an array has one.
+    That needs `LiteRtGetTensorBufferType(buffer) not to be kLiteRtTensorBufferTypeHostMemory`.
     Must not be None: `buffer`.
 
     From litert/c/litert_tensor_buffer.h.

@@ -215,7 +215,7 @@ def LiteRtCreateManagedTensorBuffer(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateManagedTensorBufferFromRequirements(
-    env: LiteRtEnvironmentT | hints.Address,
+    env: LiteRtEnvironmentT | hints.Address | None,
     tensor_type: LiteRtRankedTensorType | hints.Address,
     requirements: LiteRtTensorBufferRequirementsT | hints.Address,
     buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,

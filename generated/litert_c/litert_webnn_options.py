@@ -150,7 +150,7 @@ def LrtCreateWebNnOptionsFromToml(
     return calls["LrtCreateWebNnOptionsFromToml"](toml_string, options)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetWebNnOptionsDevicePreference(
     options: ffi.Ptr[api.LrtWebNnOptions],
     device_type: api.LiteRtWebNnDeviceType,
@@ -158,7 +158,6 @@ def LrtSetWebNnOptionsDevicePreference(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetWebNnOptionsDevicePreference(LrtWebNnOptions* options, LiteRtWebNnDeviceType device_type)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_webnn_options.h.
@@ -186,7 +185,7 @@ def LrtGetWebNnOptionsDevicePreference(
     return calls["LrtGetWebNnOptionsDevicePreference"](options, device_type)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetWebNnOptionsPowerPreference(
     options: ffi.Ptr[api.LrtWebNnOptions],
     power_preference: api.LiteRtWebNnPowerPreference,
@@ -194,7 +193,6 @@ def LrtSetWebNnOptionsPowerPreference(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetWebNnOptionsPowerPreference(LrtWebNnOptions* options, LiteRtWebNnPowerPreference power_preference)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_webnn_options.h.
@@ -222,7 +220,7 @@ def LrtGetWebNnOptionsPowerPreference(
     return calls["LrtGetWebNnOptionsPowerPreference"](options, power_preference)
 
 
-@package.declare(ffi.Use("options", changes=True, nullable=False), success=(0,))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def LrtSetWebNnOptionsPrecision(
     options: ffi.Ptr[api.LrtWebNnOptions],
     precision: api.LiteRtWebNnPrecision,
@@ -230,7 +228,6 @@ def LrtSetWebNnOptionsPrecision(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LrtSetWebNnOptionsPrecision(LrtWebNnOptions* options, LiteRtWebNnPrecision precision)``
 
-    Changes `options`, which closes the views that last only until then.
     Must not be None: `options`.
 
     From litert/c/options/litert_webnn_options.h.

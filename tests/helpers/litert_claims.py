@@ -7,6 +7,7 @@ import ctypes
 import gc
 import itertools
 import os
+import tempfile
 import weakref
 from pathlib import Path
 
@@ -15,6 +16,8 @@ import pytest
 
 import heap
 import litert_c as lrt
+import litert_pairs
+import tiny_models
 from run_compiled_model import buffers, check, cpu_options, floats, get, quiet_environment
 from tflite_ffi import ClosedError
 
@@ -23,8 +26,8 @@ MODEL = Path(os.environ["MODEL"])
 
 
 class Session:
-    def __init__(self, data=None, options=None):
-        self.env, self.options = quiet_environment(), options or cpu_options()
+    def __init__(self, data=None, options=None, env=None):
+        self.env, self.options = env or quiet_environment(), options or cpu_options()
         data = MODEL.read_bytes() if data is None else data
         self.model = get(
             lrt.LiteRtModel, lrt.LiteRtCreateModelFromBuffer, self.env, data, len(data)
@@ -38,7 +41,8 @@ class Session:
         )
         self.signature = get(lrt.LiteRtSignature, lrt.LiteRtGetModelSignature, self.model, 0)
         self.inputs, self.outputs = self.buffers("Input"), self.buffers("Output")
-        floats(self.inputs[0])[:] = 0.5
+        if not env:
+            floats(self.inputs[0])[:] = 0.5
 
     def buffers(self, side):
         names = (
@@ -72,6 +76,73 @@ def aligned(count):
 def node(name, freed):
     create = lrt.LiteRtCreateOpaqueOptions
     return get(lrt.LiteRtOpaqueOptions, create, name, b"a = 1", lambda _: freed.append(name))
+
+
+def read(function, *arguments):
+    """Return the bytes that a function gives through a pointer and a size."""
+    stored = lrt.PointerPointer(1)
+    check(function(*arguments, stored, ctypes.c_size_t()))
+    return stored.get(lrt.BytePointer)
+
+
+def weights_in(model):
+    graph = get(lrt.LiteRtSubgraph, lrt.LiteRtGetModelSubgraph, model, 0)
+    op = get(lrt.LiteRtOp, lrt.LiteRtGetSubgraphOp, graph, 0)
+    return get(lrt.LiteRtTensor, lrt.LiteRtGetOpInput, op, 0)
+
+
+def small_model():
+    data = litert_pairs.model()
+    return get(lrt.LiteRtModel, lrt.LiteRtCreateModelFromBuffer, None, data, len(data))
+
+
+def doubling(shape):
+    model = tiny_models.ModelBuilder()
+    x, y = (model.tensor(name, shape, shapeSignature=[-1, *shape[1:]]) for name in "xy")
+    model.operator("ADD", [x, x], [y], "AddOptions")
+    return model.subgraph([x], [y], "main").build()
+
+
+def on_the_gpu():
+    """Check what only a device has: memory that is mapped for a while, and metrics."""
+    folder = lrt.LiteRtAny(lrt.kLiteRtAnyTypeString, str_value=str(Path(lrt.load().path).parent))
+    option = lrt.LiteRtEnvOption(lrt.kLiteRtEnvOptionTagRuntimeLibraryDir, folder)
+    env, options = get(lrt.LiteRtEnvironment, lrt.LiteRtCreateEnvironment, 1, option), cpu_options()
+    check(lrt.LiteRtSetOptionsHardwareAccelerators(options, lrt.kLiteRtHwAcceleratorGpu))
+    session, stored = Session(doubling([1, 8, 8, 5]), options, env), lrt.PointerPointer(1)
+    (buffer,), compiled = session.inputs, session.compiled
+
+    check(lrt.LiteRtLockTensorBuffer(buffer, stored, lrt.kLiteRtTensorBufferLockModeWrite))
+    mapped = lrt.FloatPointer(stored[0])
+    array = mapped.asNumpy()
+    assert array.size == 8 * 8 * 5
+    with pytest.raises(BufferError):
+        lrt.LiteRtUnlockTensorBuffer(buffer)
+    del array
+    check(lrt.LiteRtUnlockTensorBuffer(buffer))
+    with pytest.raises(ClosedError):
+        mapped[0]
+
+    getter = lrt.LiteRtGetCompiledModelInputBufferRequirements
+    needs = get(lrt.LiteRtTensorBufferRequirements, getter, compiled, 0, 0)
+    with pytest.raises(ValueError, match="env"):
+        lrt.LiteRtCreateManagedTensorBufferFromRequirements(
+            None, vector(4), needs, lrt.LiteRtTensorBuffer()
+        )
+
+    def collect(metrics):
+        check(lrt.LiteRtCompiledModelStartMetricsCollection(compiled, 1))
+        check(lrt.LiteRtCompiledModelStopMetricsCollection(compiled, metrics))
+        return get(lrt.LiteRtMetric, lrt.LiteRtGetMetric, metrics, 0)
+
+    metrics = get(lrt.LiteRtMetrics, lrt.LiteRtCreateMetrics)
+    first = collect(metrics)
+    name, second = first.name, collect(metrics)
+    with pytest.raises(ClosedError):
+        assert first.name
+    del metrics
+    gc.collect()
+    assert second.name == name
 
 
 def run_twice():
@@ -193,7 +264,9 @@ def check_locked_memory_knows_its_size():
     create, stored = lrt.LiteRtCreateManagedTensorBuffer, lrt.PointerPointer(1)
     buffer = get(lrt.LiteRtTensorBuffer, create, None, HOST, vector(4), 64)
     check(lrt.LiteRtLockTensorBuffer(buffer, stored, lrt.kLiteRtTensorBufferLockModeRead))
-    assert lrt.FloatPointer(stored[0]).asNumpy().size == 4
+    array = lrt.FloatPointer(stored[0]).asNumpy()
+    check(lrt.LiteRtUnlockTensorBuffer(buffer))  # host memory stays where it is
+    assert array.size == 4
     check(lrt.LiteRtGetTensorBufferHostMemory(buffer, stored))
     assert lrt.FloatPointer(stored[0]).asNumpy().size == 16
 
@@ -296,11 +369,111 @@ def check_serializing_frees_the_model_only_when_told():
     assert (Session(bytes(stored[0])[offset.value :]).run() == expected).all()
 
 
+def check_a_model_is_serialized_once_and_with_a_key_for_each_subgraph():
+    model, stored = small_model(), lrt.PointerPointer(1)
+    rest = stored, ctypes.c_size_t(), ctypes.c_size_t()
+    options, with_keys = (
+        lrt.LiteRtModelSerializationOptions(1),
+        lrt.LiteRtSerializeModelWithSignatures,
+    )
+    for keys in ([], ["one", "two"]):
+        with pytest.raises(ValueError, match="num_signatures"):
+            with_keys(model, *rest, True, keys, len(keys), options)
+    check(with_keys(model, *rest, False, [None], 1, options))
+    with pytest.raises(RuntimeError, match="operator codes"):
+        lrt.LiteRtSerializeModel(model, *rest, True, options)
+    assert model
+
+
+def check_adding_metadata_closes_metadata_and_not_weights():
+    model = small_model()
+    check(lrt.LiteRtAddModelMetadata(model, "first", b"A" * 200, 200))
+    weights = get(lrt.LiteRtWeights, lrt.LiteRtGetTensorWeights, weights_in(model))
+    weights = read(lrt.LiteRtGetWeightsBytes, weights).asNumpy()
+    metadata = read(lrt.LiteRtGetModelMetadata, model, "first")
+    array = metadata.asNumpy()
+    assert not array.flags.writeable and not weights.flags.writeable
+    with pytest.raises(BufferError):
+        lrt.LiteRtAddModelMetadata(model, "0", b"x", 1)
+    del array
+    for number in range(20):
+        check(lrt.LiteRtAddModelMetadata(model, str(number), b"x", 1))
+    with pytest.raises(ClosedError, match="LiteRtAddModelMetadata"):
+        metadata[0]
+    assert weights.tobytes() == b"four"
+
+
+def check_scales_keep_their_model_and_are_read_only():
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(litert_pairs.model())
+        file.flush()
+        model = get(lrt.LiteRtModel, lrt.LiteRtCreateModelFromFile, None, file.name)
+    getter = lrt.LiteRtGetPerChannelQuantization
+    scales = get(lrt.LiteRtQuantizationPerChannel, getter, weights_in(model)).scales
+    del model
+    gc.collect()
+    assert scales.asNumpy().tolist() == [0.5] * 4
+    with pytest.raises(TypeError, match="read-only"):
+        scales[0] = 1
+
+
+def check_requirements_outlast_a_run_unless_it_resizes():
+    session, getter = Session(doubling([4])), lrt.LiteRtGetCompiledModelInputBufferRequirements
+    needs = get(lrt.LiteRtTensorBufferRequirements, getter, session.compiled, 0, 0)
+    size_of = lrt.LiteRtGetTensorBufferRequirementsBufferSize
+    session.run()
+    assert get(ctypes.c_size_t, size_of, needs).value == 16
+    create = lrt.LiteRtCreateManagedTensorBufferFromRequirements
+    session.inputs = [get(lrt.LiteRtTensorBuffer, create, None, vector(2), needs)]
+    session.run()
+    # The library may put the new requirements where the old ones were.
+    assert not needs or get(ctypes.c_size_t, size_of, needs).value == 8
+
+
+def check_a_run_closes_the_tags_of_earlier_events():
+    options, create = cpu_options(), lrt.LiteRtCreateOpaqueOptions
+    settings = "runtime_options_string", b"enable_profiling = true", id
+    check(lrt.LiteRtAddOpaqueOptions(options, get(lrt.LiteRtOpaqueOptions, create, *settings)))
+    session, events = Session(doubling([4]), options), lrt.ProfiledEventData.array(64)
+    profiler = get(lrt.LiteRtProfiler, lrt.LiteRtCompiledModelGetProfiler, session.compiled)
+    check(lrt.LiteRtStartProfiler(profiler))
+    session.run()
+    check(lrt.LiteRtGetProfilerEvents(profiler, 64, events))
+    tag, start = events[0].tag, events[0].start_timestamp_us
+    check(lrt.LiteRtResetProfiler(profiler))
+    check(lrt.LiteRtStartProfiler(profiler))
+    assert events[0].tag == tag
+    session.run()
+    assert events[0].start_timestamp_us == start
+    with pytest.raises(ClosedError):
+        assert events[0].tag
+    check(lrt.LiteRtGetProfilerEvents(profiler, 64, events))
+    del session, profiler
+    gc.collect()
+    assert events[0].tag == tag
+
+
+def check_an_option_of_the_environment_goes_when_it_is_replaced():
+    env, tag = quiet_environment(), lrt.kLiteRtEnvOptionTagDispatchLibraryDir
+    options = get(lrt.LiteRtEnvironmentOptions, lrt.LiteRtGetEnvironmentOptions, env)
+    check(lrt.LiteRtAddEnvironmentOptions(env, 1, litert_pairs.folder("first"), True))
+    value = get(lrt.LiteRtAny, lrt.LiteRtGetEnvironmentOptionsValue, options, tag)
+    assert value.str_value == b"first"
+    check(lrt.LiteRtAddEnvironmentOptions(env, 1, litert_pairs.folder("second"), True))
+    with pytest.raises(ClosedError):
+        assert value.str_value
+    check(lrt.LiteRtGetEnvironmentOptionsValue(options, tag, value))
+    del env, options
+    gc.collect()
+    assert value.str_value == b"second"
+
+
 def check_a_builders_payload_goes_to_opaque_options():
     builder = get(lrt.LrtCpuOptions, lrt.LrtCreateCpuOptions)
     name, payload, deleter, path = (lrt.PointerPointer(1) for _ in range(4))
     check(lrt.LrtSetCpuOptionsXnnPackWeightCachePath(builder, "first"))
     check(lrt.LrtGetCpuOptionsXnnPackWeightCachePath(builder, path))
+    check(lrt.LrtSetCpuOptionsNumThread(builder, 2))
     assert path.getString() == "first"
     check(lrt.LrtSetCpuOptionsXnnPackWeightCachePath(builder, "second" * 9))
     with pytest.raises(ClosedError):
