@@ -66,7 +66,9 @@ with tfl.TfLiteInterpreterCreate(
     tfl.TfLiteModelCreate(content, len(content)), options
 ) as interpreter:
     tfl.TfLiteInterpreterAllocateTensors(interpreter)
-    output = tfl.TfLiteInterpreterGetOutputTensor(interpreter, 0)
+    # TfLiteInterpreterGetOutputTensor would give a const tensor, which takes no handle.
+    index = tfl.TfLiteInterpreterGetOutputTensorIndex(interpreter, 0)
+    output = tfl.TfLiteInterpreterGetTensor(interpreter, index)
     tfl.TfLiteInterpreterSetBufferHandle(interpreter, output, 7, delegate)
     tfl.TfLiteInterpreterSetBufferHandle(interpreter, output, 8, delegate)  # frees 7
     for index in (0, 1):

@@ -43,15 +43,17 @@ class TfLiteContext(ffi.RecordVariant):
     class GetExecutionPlan_TfLiteContext_PointerPointer(ffi.FunctionPointer):
         """``TfLiteStatus (*GetExecutionPlan)(struct TfLiteContext* context, TfLiteIntArray** execution_plan)``
 
-        C writes to `execution_plan`.
+        Closes the views into `context` from `TfLiteContext.GetExecutionPlan`; raises BufferError while an array has one.
+        What C stores in `execution_plan` lives inside `context`, and is closed with it.
         Must not be None: `context`, `execution_plan`.
 
         From tensorflow/lite/c/common.h.
         """
 
         @package.callback(
-            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("context", extent="one", moves=(ffi.Move("TfLiteContext.GetExecutionPlan"),), nullable=False),
             ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
+            ffi.Use("*execution_plan", is_moved=True, view_of="context"),
             error=1,
             member="TfLiteContext.GetExecutionPlan",
         )
@@ -65,6 +67,7 @@ class TfLiteContext(ffi.RecordVariant):
     class ResizeTensor_TfLiteContext_TfLiteTensor_TfLiteIntArray(ffi.FunctionPointer):
         """``TfLiteStatus (*ResizeTensor)(struct TfLiteContext*, TfLiteTensor* tensor, TfLiteIntArray* new_size)``
 
+        Closes the views into `tensor` from `TfLiteTensor.data`, `TfLiteTensor.dims`; raises BufferError while an array has one.
         C frees what `tensor` has in `dims`, `data`, so that must come from C, and its views are closed.
         C takes `new_size` over, so it is closed.
         Must not be None: `arg0`, `tensor`, `new_size`.
@@ -74,7 +77,7 @@ class TfLiteContext(ffi.RecordVariant):
 
         @package.callback(
             ffi.Use("arg0", extent="one", nullable=False),
-            ffi.Use("tensor", extent="one", frees_fields=("dims", "data"), nullable=False),
+            ffi.Use("tensor", extent="one", frees_fields=("dims", "data"), moves=(ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), nullable=False),
             ffi.Use("new_size", extent="one", nullable=False, takes=True),
             error=1,
             member="TfLiteContext.ResizeTensor",
@@ -112,6 +115,7 @@ class TfLiteContext(ffi.RecordVariant):
     class AddTensors_TfLiteContext_int_IntPointer(ffi.FunctionPointer):
         """``TfLiteStatus (*AddTensors)(struct TfLiteContext*, int tensors_to_add, int* first_new_tensor_index)``
 
+        Closes the views into `arg0` from `TfLiteContext.tensors`, if their memory has moved.
         C writes to `first_new_tensor_index`.
         May be None: `first_new_tensor_index`.
         Must not be None: `arg0`.
@@ -120,7 +124,7 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("arg0", extent="one", nullable=False),
+            ffi.Use("arg0", extent="one", may_move=(ffi.Move("TfLiteContext.tensors"),), nullable=False),
             ffi.Use("first_new_tensor_index", direction="out", extent="one", nullable=True),
             error=1,
             member="TfLiteContext.AddTensors",
@@ -136,8 +140,8 @@ class TfLiteContext(ffi.RecordVariant):
     class GetNodeAndRegistration_TfLiteContext_int_PointerPointer_PointerPointer(ffi.FunctionPointer):
         """``TfLiteStatus (*GetNodeAndRegistration)(struct TfLiteContext*, int node_index, TfLiteNode** node, struct TfLiteRegistration** registration)``
 
-        C writes to `node`.
-        C writes to `registration`.
+        What C stores in `node` lives inside `arg0`, and is closed with it.
+        What C stores in `registration` lives inside `arg0`, and is closed with it.
         May be None: `node`, `registration`.
         Must not be None: `arg0`.
 
@@ -147,7 +151,9 @@ class TfLiteContext(ffi.RecordVariant):
         @package.callback(
             ffi.Use("arg0", extent="one", nullable=False),
             ffi.Use("node", direction="out", extent="one", nullable=True),
+            ffi.Use("*node", is_moved=True, view_of="arg0"),
             ffi.Use("registration", direction="out", extent="one", nullable=True),
+            ffi.Use("*registration", is_moved=True, view_of="arg0"),
             error=1,
             member="TfLiteContext.GetNodeAndRegistration",
         )
@@ -163,6 +169,7 @@ class TfLiteContext(ffi.RecordVariant):
     class ReplaceNodeSubsetsWithDelegateKernels_TfLiteContext_TfLiteRegistration_TfLiteIntArray_TfLiteDelegate(ffi.FunctionPointer):
         """``TfLiteStatus (*ReplaceNodeSubsetsWithDelegateKernels)(struct TfLiteContext*, struct TfLiteRegistration registration, const TfLiteIntArray* nodes_to_replace, struct TfLiteDelegate* delegate)``
 
+        Closes the views into `arg0` from `TfLiteContext.GetNodeAndRegistration`, `TfLiteContext.tensors`, `TfLiteNode.inputs`, `TfLiteNode.outputs`, if their memory has moved.
         What `registration` borrows stays alive as long as `delegate`.
         `delegate` is used only during the call.
         May be None: `delegate`.
@@ -172,7 +179,7 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("arg0", extent="one", nullable=False),
+            ffi.Use("arg0", extent="one", may_move=(ffi.Move("TfLiteContext.GetNodeAndRegistration"), ffi.Move("TfLiteContext.tensors"), ffi.Move("TfLiteNode.inputs"), ffi.Move("TfLiteNode.outputs")), nullable=False),
             ffi.Use("nodes_to_replace", extent="one", nullable=False),
             ffi.Use("delegate", copies=("registration",), during_call=True, extent="one", nullable=True),
             error=1,
@@ -347,8 +354,9 @@ class TfLiteContext(ffi.RecordVariant):
     class PreviewDelegatePartitioning_TfLiteContext_TfLiteIntArray_PointerPointer_IntPointer(ffi.FunctionPointer):
         """``TfLiteStatus (*PreviewDelegatePartitioning)(struct TfLiteContext* context, const TfLiteIntArray* nodes_to_replace, TfLiteDelegateParams** partition_params_array, int* num_partitions)``
 
-        C writes to `partition_params_array`.
+        Closes the views into `context` from `TfLiteContext.PreviewDelegatePartitioning`; raises BufferError while an array has one.
         What C stores in `partition_params_array` has `num_partitions` elements.
+        What C stores in `partition_params_array` lives inside `context`, and is closed with it.
         C writes to `num_partitions`.
         Must not be None: `context`, `nodes_to_replace`, `partition_params_array`, `num_partitions`.
 
@@ -356,10 +364,10 @@ class TfLiteContext(ffi.RecordVariant):
         """
 
         @package.callback(
-            ffi.Use("context", extent="one", nullable=False),
+            ffi.Use("context", extent="one", moves=(ffi.Move("TfLiteContext.PreviewDelegatePartitioning"),), nullable=False),
             ffi.Use("nodes_to_replace", extent="one", nullable=False),
             ffi.Use("partition_params_array", direction="out", extent="one", nullable=False),
-            ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions")),
+            ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions"), is_moved=True, view_of="context"),
             ffi.Use("num_partitions", direction="out", extent="one", nullable=False),
             error=1,
             member="TfLiteContext.PreviewDelegatePartitioning",
@@ -457,7 +465,8 @@ class TfLiteContext(ffi.RecordVariant):
             "tensors",
             ffi.Ptr[api.TfLiteTensor],
             length="tensors_size",
-            doc="TfLiteTensor* tensors\n\nIt has `tensors_size` elements.",
+            fleeting=True,
+            doc="TfLiteTensor* tensors\n\nIt has `tensors_size` elements. A call that moves what it points to closes what was read from it.",
         ),
         ffi.Field("impl_", ffi.Ptr[ffi.void], doc="void* impl_"),
         ffi.Field(
@@ -650,6 +659,7 @@ class TfLiteRegistration(ffi.RecordVariant):
     class Profiling_string_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``const char* (*profiling_string)(const TfLiteContext* context, const TfLiteNode* node)``
 
+        The result stays alive only until 64 others have followed.
         Must not be None: `context`, `node`.
 
         From tensorflow/lite/c/common.h.
@@ -658,6 +668,7 @@ class TfLiteRegistration(ffi.RecordVariant):
         @package.callback(
             ffi.Use("context", extent="one", nullable=False),
             ffi.Use("node", extent="one", nullable=False),
+            ffi.Use("return", brief=True),
             member="TfLiteRegistration.profiling_string",
         )
         def call(

@@ -14,7 +14,7 @@ class TfLiteAsyncSignatureRunner(ffi.Opaque):
 
 
 @package.declare(
-    ffi.Use("interpreter", nullable=True),
+    ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), nullable=True),
     ffi.Use("signature_key", nullable=True),
     ffi.Use("return", frees_with="TfLiteAsyncSignatureRunnerDelete", keeps=("interpreter",)),
 )
@@ -25,6 +25,7 @@ def TfLiteInterpreterGetAsyncSignatureRunner(
 ) -> ffi.Ptr[api.TfLiteAsyncSignatureRunner]:
     """``TfLiteAsyncSignatureRunner* TfLiteInterpreterGetAsyncSignatureRunner(const TfLiteInterpreter* interpreter, const char* signature_key)``
 
+    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     You own the result: close() it, drop it, or call `TfLiteAsyncSignatureRunnerDelete`.
     `interpreter` stays alive as long as the result.
     May be None: `interpreter`, `signature_key`.

@@ -420,7 +420,7 @@ def TfLiteInterpreterInputTensorIndices(
 @package.declare(
     ffi.Use("interpreter", nullable=False),
     ffi.Use("input_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount")),
-    ffi.Use("return", view_of="interpreter"),
+    ffi.Use("return", is_moved=True, view_of="interpreter"),
 )
 def TfLiteInterpreterGetInputTensor(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -439,7 +439,7 @@ def TfLiteInterpreterGetInputTensor(
 
 
 @package.declare(
-    ffi.Use("interpreter", nullable=False),
+    ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5)))), nullable=False),
     ffi.Use("input_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount")),
     ffi.Use("input_dims", extent=ffi.Count("input_dims_size"), nullable=False),
 )
@@ -452,6 +452,8 @@ def TfLiteInterpreterResizeInputTensor(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterResizeInputTensor(TfLiteInterpreter* interpreter, int32_t input_index, const int* input_dims, int32_t input_dims_size)``
 
+    Closes the views into `interpreter` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`); raises BufferError while an array has one.
+    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     `input_index` must be at least 0, and below `TfLiteInterpreterGetInputTensorCount(interpreter)`.
     `input_dims` must have `input_dims_size` elements.
     `input_dims` may be None only if `input_dims_size` is 0.
@@ -467,13 +469,17 @@ def TfLiteInterpreterResizeInputTensor(
     )
 
 
-@package.declare(ffi.Use("interpreter", nullable=False))
+@package.declare(
+    ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5)))), nullable=False),
+)
 def TfLiteInterpreterAllocateTensors(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterAllocateTensors(TfLiteInterpreter* interpreter)``
 
+    Closes the views into `interpreter` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`); raises BufferError while an array has one.
+    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     Must not be None: `interpreter`.
 
     From tflite/core/c/c_api.h.
@@ -481,13 +487,17 @@ def TfLiteInterpreterAllocateTensors(
     return calls["TfLiteInterpreterAllocateTensors"](interpreter)
 
 
-@package.declare(ffi.Use("interpreter", nullable=False))
+@package.declare(
+    ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(4,))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(4,)))), nullable=False),
+)
 def TfLiteInterpreterInvoke(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterInvoke(TfLiteInterpreter* interpreter)``
 
+    Closes the views into `interpreter` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteDynamic`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteDynamic`); raises BufferError while an array has one.
+    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     Must not be None: `interpreter`.
 
     From tflite/core/c/c_api.h.
@@ -531,7 +541,7 @@ def TfLiteInterpreterOutputTensorIndices(
 @package.declare(
     ffi.Use("interpreter", nullable=False),
     ffi.Use("output_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetOutputTensorCount")),
-    ffi.Use("return", view_of="interpreter"),
+    ffi.Use("return", is_moved=True, view_of="interpreter"),
 )
 def TfLiteInterpreterGetOutputTensor(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -551,7 +561,7 @@ def TfLiteInterpreterGetOutputTensor(
 
 @package.declare(
     ffi.Use("interpreter", nullable=False),
-    ffi.Use("return", view_of="interpreter"),
+    ffi.Use("return", is_moved=True, view_of="interpreter"),
 )
 def TfLiteInterpreterGetTensor(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -612,7 +622,7 @@ def TfLiteInterpreterGetSignatureKey(
 
 
 @package.declare(
-    ffi.Use("interpreter", nullable=False),
+    ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), nullable=False),
     ffi.Use("signature_key", nullable=True, valid_if=(ffi.Count("signature_key", otherwise=ffi.Count((), function="TfLiteKernelInitFailed"), text="signature_key not to be 0 or NULL, or TfLiteKernelInitFailed() not to be 0 or NULL"),)),
     ffi.Use("return", frees_with="TfLiteSignatureRunnerDelete", keeps=("interpreter",)),
 )
@@ -623,6 +633,7 @@ def TfLiteInterpreterGetSignatureRunner(
 ) -> ffi.Ptr[api.TfLiteSignatureRunner]:
     """``TfLiteSignatureRunner* TfLiteInterpreterGetSignatureRunner(const TfLiteInterpreter* interpreter, const char* signature_key)``
 
+    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     For `signature_key` to be valid, it needs `signature_key not to be 0 or NULL, or TfLiteKernelInitFailed() not to be 0 or NULL`.
     You own the result: close() it, drop it, or call `TfLiteSignatureRunnerDelete`.
     `interpreter` stays alive as long as the result.
@@ -668,7 +679,7 @@ def TfLiteSignatureRunnerGetInputName(
 
 
 @package.declare(
-    ffi.Use("signature_runner", nullable=False),
+    ffi.Use("signature_runner", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5)))), nullable=False),
     ffi.Use("input_name", nullable=False),
     ffi.Use("input_dims", extent=ffi.Count("input_dims_size"), nullable=False),
 )
@@ -681,6 +692,8 @@ def TfLiteSignatureRunnerResizeInputTensor(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteSignatureRunnerResizeInputTensor(TfLiteSignatureRunner* signature_runner, const char* input_name, const int* input_dims, int32_t input_dims_size)``
 
+    Closes the views into `signature_runner` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`); raises BufferError while an array has one.
+    Closes the views into `signature_runner` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     `input_dims` must have `input_dims_size` elements.
     `input_dims` may be None only if `input_dims_size` is 0.
     Must not be None: `signature_runner`, `input_name`.
@@ -695,13 +708,17 @@ def TfLiteSignatureRunnerResizeInputTensor(
     )
 
 
-@package.declare(ffi.Use("signature_runner", nullable=False))
+@package.declare(
+    ffi.Use("signature_runner", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5)))), nullable=False),
+)
 def TfLiteSignatureRunnerAllocateTensors(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteSignatureRunnerAllocateTensors(TfLiteSignatureRunner* signature_runner)``
 
+    Closes the views into `signature_runner` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`); raises BufferError while an array has one.
+    Closes the views into `signature_runner` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     Must not be None: `signature_runner`.
 
     From tflite/core/c/c_api.h.
@@ -712,7 +729,7 @@ def TfLiteSignatureRunnerAllocateTensors(
 @package.declare(
     ffi.Use("signature_runner", nullable=False),
     ffi.Use("input_name", nullable=False),
-    ffi.Use("return", view_of="signature_runner"),
+    ffi.Use("return", is_moved=True, view_of="signature_runner"),
 )
 def TfLiteSignatureRunnerGetInputTensor(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
@@ -729,13 +746,17 @@ def TfLiteSignatureRunnerGetInputTensor(
     return calls["TfLiteSignatureRunnerGetInputTensor"](signature_runner, input_name)
 
 
-@package.declare(ffi.Use("signature_runner", nullable=False))
+@package.declare(
+    ffi.Use("signature_runner", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(4,))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(4,)))), nullable=False),
+)
 def TfLiteSignatureRunnerInvoke(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
     /,
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteSignatureRunnerInvoke(TfLiteSignatureRunner* signature_runner)``
 
+    Closes the views into `signature_runner` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteDynamic`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteDynamic`); raises BufferError while an array has one.
+    Closes the views into `signature_runner` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     Must not be None: `signature_runner`.
 
     From tflite/core/c/c_api.h.
@@ -779,7 +800,7 @@ def TfLiteSignatureRunnerGetOutputName(
 @package.declare(
     ffi.Use("signature_runner", nullable=False),
     ffi.Use("output_name", nullable=False),
-    ffi.Use("return", view_of="signature_runner"),
+    ffi.Use("return", is_moved=True, view_of="signature_runner"),
 )
 def TfLiteSignatureRunnerGetOutputTensor(
     signature_runner: ffi.ConstPtr[api.TfLiteSignatureRunner],
@@ -859,7 +880,7 @@ def TfLiteTensorByteSize(
 
 @package.declare(
     ffi.Use("tensor", extent="one", nullable=False),
-    ffi.Use("return", extent=ffi.Count("tensor", fields=("bytes",), in_bytes=True), view_of="tensor"),
+    ffi.Use("return", extent=ffi.Count("tensor", fields=("bytes",), in_bytes=True), in_field=ffi.Count("tensor", fields=("data",)), view_of="tensor"),
 )
 def TfLiteTensorData(
     tensor: ffi.ConstPtr[api.TfLiteTensor],
@@ -868,7 +889,7 @@ def TfLiteTensorData(
     """``void* TfLiteTensorData(const TfLiteTensor* tensor)``
 
     The result has `tensor.bytes` bytes.
-    The result lives inside `tensor`, and is closed with it.
+    The result lives inside `tensor.data`, and is closed with it.
     Must not be None: `tensor`.
 
     From tflite/core/c/c_api.h.
@@ -906,7 +927,7 @@ def TfLiteTensorQuantizationParams(
 
 @package.declare(
     ffi.Use("tensor", extent="one", nullable=False, valid_if=(ffi.Count("tensor", fields=("data", "data"), otherwise=ffi.Count("tensor", fields=("bytes",), among=(0,), otherwise=ffi.Count("input_data_size", among=(0,))), text="tensor.data.data not to be 0 or NULL, or tensor.bytes to be 0, or input_data_size to be 0"),)),
-    ffi.Use("input_data", extent=ffi.Count("input_data_size"), nullable=False),
+    ffi.Use("input_data", extent=ffi.Count("input_data_size"), nullable=False, valid_if=(ffi.Count("tensor", fields=("allocation_type",), among=(1,), negated=True, text="tensor.allocation_type not to be kTfLiteMmapRo"),)),
 )
 def TfLiteTensorCopyFromBuffer(
     tensor: ffi.Ptr[api.TfLiteTensor],
@@ -918,6 +939,7 @@ def TfLiteTensorCopyFromBuffer(
 
     For `tensor` to be valid, it needs `tensor.data.data not to be 0 or NULL, or tensor.bytes to be 0, or input_data_size to be 0`.
     `input_data` must have `input_data_size` elements.
+    For `input_data` to be valid, it needs `tensor.allocation_type not to be kTfLiteMmapRo`.
     `input_data` may be None only if `input_data_size` is 0.
     Must not be None: `tensor`.
 

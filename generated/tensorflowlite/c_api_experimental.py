@@ -282,7 +282,7 @@ def TfLiteInterpreterGetVariableTensorCount(
 @package.declare(
     ffi.Use("interpreter", nullable=False),
     ffi.Use("variable_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetVariableTensorCount")),
-    ffi.Use("return", view_of="interpreter"),
+    ffi.Use("return", is_moved=True, view_of="interpreter"),
 )
 def TfLiteInterpreterGetVariableTensor(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -607,7 +607,7 @@ def TfLiteInterpreterOptionsSetEnableDelegateFallback(
 
 
 @package.declare(
-    ffi.Use("interpreter", keeps=("delegate",), nullable=False),
+    ffi.Use("interpreter", keeps=("delegate",), may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5)))), nullable=False),
     ffi.Use("delegate", extent="one", nullable=True, valid_if=(ffi.Count("delegate", among=(0,), otherwise=ffi.Count("delegate", fields=("Prepare",), otherwise=ffi.Count("delegate", fields=("opaque_delegate_builder", "Prepare"))), text="delegate to be 0, or delegate.Prepare not to be 0 or NULL, or delegate.opaque_delegate_builder.Prepare not to be 0 or NULL"),)),
 )
 def TfLiteInterpreterModifyGraphWithDelegate(
@@ -617,6 +617,8 @@ def TfLiteInterpreterModifyGraphWithDelegate(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterModifyGraphWithDelegate(const TfLiteInterpreter* interpreter, TfLiteDelegate* delegate)``
 
+    Closes the views into `interpreter` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`); raises BufferError while an array has one.
+    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     `delegate` stays alive as long as `interpreter`.
     For `delegate` to be valid, it needs `delegate to be 0, or delegate.Prepare not to be 0 or NULL, or delegate.opaque_delegate_builder.Prepare not to be 0 or NULL`.
     May be None: `delegate`.
@@ -666,7 +668,7 @@ def TfLiteInterpreterGetOutputTensorIndex(
 
 
 @package.declare(
-    ffi.Use("interpreter", copies=("allocation",), nullable=False),
+    ffi.Use("interpreter", copies=("allocation",), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 6))),), nullable=False),
     ffi.Use("tensor_index", valid_if=(ffi.Count(("interpreter", "tensor_index"), function="TfLiteInterpreterGetTensor", text="TfLiteInterpreterGetTensor(interpreter, tensor_index) not to be 0 or NULL"),)),
     ffi.Use("allocation", extent="one", nullable=True),
     replaces="tensor_index",
@@ -680,6 +682,7 @@ def TfLiteInterpreterSetCustomAllocationForTensor(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterSetCustomAllocationForTensor(TfLiteInterpreter* interpreter, int tensor_index, const TfLiteCustomAllocation* allocation, int64_t flags)``
 
+    Closes the views into `interpreter` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteCustom`); raises BufferError while an array has one.
     What `allocation` borrows stays alive as long as `interpreter`.
     For `tensor_index` to be valid, it needs `TfLiteInterpreterGetTensor(interpreter, tensor_index) not to be 0 or NULL`.
     What an earlier call kept for the same `tensor_index` is let go.

@@ -135,7 +135,7 @@ def TfLiteOpaqueTensorByteSize(
 
 @package.declare(
     ffi.Use("opaque_tensor", nullable=True),
-    ffi.Use("return", extent=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorByteSize", in_bytes=True), view_of="opaque_tensor"),
+    ffi.Use("return", extent=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorByteSize", in_bytes=True), in_field=ffi.Count("opaque_tensor", fields=("data",), record=api("TfLiteTensor")), view_of="opaque_tensor"),
 )
 def TfLiteOpaqueTensorData(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
@@ -144,7 +144,7 @@ def TfLiteOpaqueTensorData(
     """``void* TfLiteOpaqueTensorData(const TfLiteOpaqueTensor* opaque_tensor)``
 
     The result has `TfLiteOpaqueTensorByteSize(opaque_tensor)` bytes.
-    The result lives inside `opaque_tensor`, and is closed with it.
+    The result lives inside `opaque_tensor.data`, and is closed with it.
     May be None: `opaque_tensor`.
 
     From tflite/core/c/c_api_opaque.h.
@@ -252,7 +252,7 @@ def TfLiteOpaqueTensorName(
 
 @package.declare(
     ffi.Use("opaque_tensor", nullable=False),
-    ffi.Use("return", keeps=("opaque_tensor",)),
+    ffi.Use("return", is_moved=True, view_of="opaque_tensor"),
 )
 def TfLiteOpaqueTensorGetQuantization(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
@@ -260,7 +260,7 @@ def TfLiteOpaqueTensorGetQuantization(
 ) -> api.TfLiteQuantization:
     """``TfLiteQuantization TfLiteOpaqueTensorGetQuantization(const TfLiteOpaqueTensor* opaque_tensor)``
 
-    `opaque_tensor` stays alive as long as the result.
+    The result lives inside `opaque_tensor`, and is closed with it.
     Must not be None: `opaque_tensor`.
 
     From tflite/core/c/c_api_opaque.h.
@@ -284,7 +284,7 @@ def TfLiteOpaqueTensorGetQuantizationParams(
 
 @package.declare(
     ffi.Use("opaque_tensor", nullable=False, valid_if=(ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorData", otherwise=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorByteSize", among=(0,)), text="TfLiteOpaqueTensorData(opaque_tensor) not to be 0 or NULL, or TfLiteOpaqueTensorByteSize(opaque_tensor) to be 0"),)),
-    ffi.Use("input_data", extent=ffi.Count("input_data_size"), nullable=False),
+    ffi.Use("input_data", extent=ffi.Count("input_data_size"), nullable=False, valid_if=(ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorGetAllocationType", among=(1,), negated=True, text="TfLiteOpaqueTensorGetAllocationType(opaque_tensor) not to be kTfLiteMmapRo"),)),
 )
 def TfLiteOpaqueTensorCopyFromBuffer(
     opaque_tensor: ffi.Ptr[api.TfLiteOpaqueTensor],
@@ -296,6 +296,7 @@ def TfLiteOpaqueTensorCopyFromBuffer(
 
     For `opaque_tensor` to be valid, it needs `TfLiteOpaqueTensorData(opaque_tensor) not to be 0 or NULL, or TfLiteOpaqueTensorByteSize(opaque_tensor) to be 0`.
     `input_data` must have `input_data_size` elements.
+    For `input_data` to be valid, it needs `TfLiteOpaqueTensorGetAllocationType(opaque_tensor) not to be kTfLiteMmapRo`.
     `input_data` may be None only if `input_data_size` is 0.
     Must not be None: `opaque_tensor`.
 
@@ -357,7 +358,7 @@ def TfLiteOpaqueTensorGetStringCount(
     ffi.Use("tensor", nullable=False),
     ffi.Use("index", index_below=ffi.Count(("tensor",), function="TfLiteOpaqueTensorGetStringCount")),
     ffi.Use("str", direction="out", extent="one", nullable=False),
-    ffi.Use("*str", extent=ffi.Count("len"), view_of="tensor"),
+    ffi.Use("*str", extent=ffi.Count("len"), in_field=ffi.Count("tensor", fields=("data",), record=api("TfLiteTensor")), view_of="tensor"),
     ffi.Use("len", direction="out", extent="one", nullable=False),
 )
 def TfLiteOpaqueTensorGetString(
@@ -371,7 +372,7 @@ def TfLiteOpaqueTensorGetString(
 
     `index` must be at least 0, and below `TfLiteOpaqueTensorGetStringCount(tensor)`.
     What C stores in `str` has `len` elements.
-    What C stores in `str` lives inside `tensor`, and is closed with it.
+    What C stores in `str` lives inside `tensor.data`, and is closed with it.
     C writes to `len`.
     Must not be None: `tensor`, `str`, `len`.
 
@@ -381,7 +382,7 @@ def TfLiteOpaqueTensorGetString(
 
 
 @package.declare(
-    ffi.Use("tensor", nullable=False),
+    ffi.Use("tensor", moves=(ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims"), ffi.Move("TfLiteTensor.dims_signature"), ffi.Move("TfLiteTensor.sparsity"), ffi.Move("TfLiteQuantization.params"), ffi.Move("TfLiteOpaqueTensorGetQuantization")), nullable=False),
     ffi.Use("str_array", direction="in", extent=ffi.Count("str_array_len"), nullable=False),
     ffi.Use("*str_array", nullable=False),
     ffi.Use("str_n_len", extent=ffi.Count("str_array_len"), nullable=False),
@@ -395,6 +396,7 @@ def TfLiteOpaqueTensorWriteStrings(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueTensorWriteStrings(TfLiteOpaqueTensor* tensor, const char* const *str_array, int str_array_len, const int* str_n_len)``
 
+    Closes the views into `tensor` from `TfLiteTensor.data`, `TfLiteTensor.dims`, `TfLiteTensor.dims_signature`, `TfLiteTensor.sparsity`, `TfLiteQuantization.params`, `TfLiteOpaqueTensorGetQuantization`; raises BufferError while an array has one.
     `str_array` must have `str_array_len` elements.
     `str_n_len` must have `str_array_len` elements.
     `str_array` may be None only if `str_array_len` is 0.
@@ -412,7 +414,7 @@ def TfLiteOpaqueTensorWriteStrings(
 
 
 @package.declare(
-    ffi.Use("tensor", nullable=False),
+    ffi.Use("tensor", moves=(ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims"), ffi.Move("TfLiteTensor.dims_signature"), ffi.Move("TfLiteTensor.sparsity"), ffi.Move("TfLiteQuantization.params"), ffi.Move("TfLiteOpaqueTensorGetQuantization")), nullable=False),
     ffi.Use("str", extent=ffi.Count("len"), nullable=False),
     ffi.Use("len", index_below=ffi.Count(2147483648)),
 )
@@ -424,6 +426,7 @@ def TfLiteOpaqueTensorWriteString(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueTensorWriteString(TfLiteOpaqueTensor* tensor, const char* str, int len)``
 
+    Closes the views into `tensor` from `TfLiteTensor.data`, `TfLiteTensor.dims`, `TfLiteTensor.dims_signature`, `TfLiteTensor.sparsity`, `TfLiteQuantization.params`, `TfLiteOpaqueTensorGetQuantization`; raises BufferError while an array has one.
     `str` must have `len` elements.
     `len` must be at least 0, and below `2147483648`.
     `str` may be None only if `len` is 0.
@@ -566,13 +569,17 @@ def TfLiteOpaqueTensorBuilderSetQuantization(
     return calls["TfLiteOpaqueTensorBuilderSetQuantization"](builder, quantization)
 
 
-@package.declare(ffi.Use("tensor", nullable=False))
+@package.declare(
+    ffi.Use("tensor", moves=(ffi.Move("TfLiteTensor.data"),), nullable=False, only_if=ffi.Count(("tensor",), function="TfLiteOpaqueTensorGetAllocationType", among=(4,), negated=True)),
+)
 def TfLiteOpaqueTensorSetAllocationTypeToDynamic(
     tensor: ffi.Ptr[api.TfLiteOpaqueTensor],
     /,
 ) -> ffi.void:
     """``void TfLiteOpaqueTensorSetAllocationTypeToDynamic(TfLiteOpaqueTensor* tensor)``
 
+    Closes the views into `tensor` from `TfLiteTensor.data`; raises BufferError while an array has one.
+    That needs `TfLiteOpaqueTensorGetAllocationType(tensor) not to be kTfLiteDynamic`.
     Must not be None: `tensor`.
 
     From tflite/core/c/c_api_opaque.h.
@@ -597,7 +604,7 @@ def TfLiteOpaqueTensorSetNonCpuAllocation(
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
     ffi.Use("opaque_node", nullable=False),
-    ffi.Use("return", view_of="opaque_context"),
+    ffi.Use("return", in_field=ffi.Count("opaque_context", fields=("tensors",), record=api("TfLiteContext")), view_of="opaque_context"),
 )
 def TfLiteOpaqueNodeGetInput(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
@@ -607,7 +614,7 @@ def TfLiteOpaqueNodeGetInput(
 ) -> ffi.ConstPtr[api.TfLiteOpaqueTensor]:
     """``const TfLiteOpaqueTensor* TfLiteOpaqueNodeGetInput(const TfLiteOpaqueContext* opaque_context, const TfLiteOpaqueNode* opaque_node, int index)``
 
-    The result lives inside `opaque_context`, and is closed with it.
+    The result lives inside `opaque_context.tensors`, and is closed with it.
     Must not be None: `opaque_context`, `opaque_node`.
 
     From tflite/core/c/c_api_opaque.h.
@@ -618,7 +625,7 @@ def TfLiteOpaqueNodeGetInput(
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
     ffi.Use("opaque_node", nullable=False),
-    ffi.Use("return", view_of="opaque_context"),
+    ffi.Use("return", in_field=ffi.Count("opaque_context", fields=("tensors",), record=api("TfLiteContext")), view_of="opaque_context"),
 )
 def TfLiteOpaqueNodeGetOutput(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -628,7 +635,7 @@ def TfLiteOpaqueNodeGetOutput(
 ) -> ffi.Ptr[api.TfLiteOpaqueTensor]:
     """``TfLiteOpaqueTensor* TfLiteOpaqueNodeGetOutput(TfLiteOpaqueContext* opaque_context, const TfLiteOpaqueNode* opaque_node, int index)``
 
-    The result lives inside `opaque_context`, and is closed with it.
+    The result lives inside `opaque_context.tensors`, and is closed with it.
     Must not be None: `opaque_context`, `opaque_node`.
 
     From tflite/core/c/c_api_opaque.h.
@@ -727,7 +734,7 @@ def TfLiteOpaqueNodeGetCustomInitialData(
 @package.declare(
     ffi.Use("opaque_node", nullable=False),
     ffi.Use("inputs", direction="out", extent="one", nullable=False),
-    ffi.Use("*inputs", extent=ffi.Count("num_inputs"), view_of="opaque_node"),
+    ffi.Use("*inputs", extent=ffi.Count("num_inputs"), in_field=ffi.Count("opaque_node", fields=("inputs",), record=api("TfLiteNode")), view_of="opaque_node"),
     ffi.Use("num_inputs", direction="out", extent="one", nullable=False),
 )
 def TfLiteOpaqueNodeInputs(
@@ -739,7 +746,7 @@ def TfLiteOpaqueNodeInputs(
     """``TfLiteStatus TfLiteOpaqueNodeInputs(const TfLiteOpaqueNode* opaque_node, const int** inputs, int* num_inputs)``
 
     What C stores in `inputs` has `num_inputs` elements.
-    What C stores in `inputs` lives inside `opaque_node`, and is closed with it.
+    What C stores in `inputs` lives inside `opaque_node.inputs`, and is closed with it.
     C writes to `num_inputs`.
     Must not be None: `opaque_node`, `inputs`, `num_inputs`.
 
@@ -751,7 +758,7 @@ def TfLiteOpaqueNodeInputs(
 @package.declare(
     ffi.Use("opaque_node", nullable=False),
     ffi.Use("outputs", direction="out", extent="one", nullable=False),
-    ffi.Use("*outputs", extent=ffi.Count("num_outputs"), view_of="opaque_node"),
+    ffi.Use("*outputs", extent=ffi.Count("num_outputs"), in_field=ffi.Count("opaque_node", fields=("outputs",), record=api("TfLiteNode")), view_of="opaque_node"),
     ffi.Use("num_outputs", direction="out", extent="one", nullable=False),
 )
 def TfLiteOpaqueNodeOutputs(
@@ -763,7 +770,7 @@ def TfLiteOpaqueNodeOutputs(
     """``TfLiteStatus TfLiteOpaqueNodeOutputs(const TfLiteOpaqueNode* opaque_node, const int** outputs, int* num_outputs)``
 
     What C stores in `outputs` has `num_outputs` elements.
-    What C stores in `outputs` lives inside `opaque_node`, and is closed with it.
+    What C stores in `outputs` lives inside `opaque_node.outputs`, and is closed with it.
     C writes to `num_outputs`.
     Must not be None: `opaque_node`, `outputs`, `num_outputs`.
 
@@ -773,7 +780,7 @@ def TfLiteOpaqueNodeOutputs(
 
 
 @package.declare(
-    ffi.Use("opaque_node", nullable=False),
+    ffi.Use("opaque_node", moves=(ffi.Move("TfLiteNode.temporaries"),), nullable=False),
     ffi.Use("temporaries", extent=ffi.Count("num_temporaries"), nullable=False),
 )
 def TfLiteOpaqueNodeSetTemporaries(
@@ -784,6 +791,7 @@ def TfLiteOpaqueNodeSetTemporaries(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueNodeSetTemporaries(TfLiteOpaqueNode* opaque_node, const int* temporaries, int num_temporaries)``
 
+    Closes the views into `opaque_node` from `TfLiteNode.temporaries`; raises BufferError while an array has one.
     `temporaries` must have `num_temporaries` elements.
     `temporaries` may be None only if `num_temporaries` is 0.
     Must not be None: `opaque_node`.
@@ -800,7 +808,7 @@ def TfLiteOpaqueNodeSetTemporaries(
 @package.declare(
     ffi.Use("opaque_node", nullable=False),
     ffi.Use("temporaries", direction="out", extent="one", nullable=False),
-    ffi.Use("*temporaries", extent=ffi.Count("num_temporaries"), view_of="opaque_node"),
+    ffi.Use("*temporaries", extent=ffi.Count("num_temporaries"), in_field=ffi.Count("opaque_node", fields=("temporaries",), record=api("TfLiteNode")), view_of="opaque_node"),
     ffi.Use("num_temporaries", direction="out", extent="one", nullable=False),
 )
 def TfLiteOpaqueNodeTemporaries(
@@ -812,7 +820,7 @@ def TfLiteOpaqueNodeTemporaries(
     """``TfLiteStatus TfLiteOpaqueNodeTemporaries(const TfLiteOpaqueNode* opaque_node, const int** temporaries, int* num_temporaries)``
 
     What C stores in `temporaries` has `num_temporaries` elements.
-    What C stores in `temporaries` lives inside `opaque_node`, and is closed with it.
+    What C stores in `temporaries` lives inside `opaque_node.temporaries`, and is closed with it.
     C writes to `num_temporaries`.
     Must not be None: `opaque_node`, `temporaries`, `num_temporaries`.
 
@@ -856,9 +864,9 @@ def TfLiteOpaqueNodeGetOutputTensorIndex(
 
 
 @package.declare(
-    ffi.Use("opaque_context", nullable=False),
+    ffi.Use("opaque_context", moves=(ffi.Move("TfLiteOpaqueContextGetExecutionPlan"), ffi.Move("TfLiteContext.GetExecutionPlan")), nullable=False),
     ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
-    ffi.Use("*execution_plan", view_of="opaque_context"),
+    ffi.Use("*execution_plan", is_moved=True, view_of="opaque_context"),
 )
 def TfLiteOpaqueContextGetExecutionPlan(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -867,6 +875,7 @@ def TfLiteOpaqueContextGetExecutionPlan(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueContextGetExecutionPlan(TfLiteOpaqueContext* opaque_context, TfLiteIntArray** execution_plan)``
 
+    Closes the views into `opaque_context` from `TfLiteOpaqueContextGetExecutionPlan`, `TfLiteContext.GetExecutionPlan`; raises BufferError while an array has one.
     What C stores in `execution_plan` lives inside `opaque_context`, and is closed with it.
     Must not be None: `opaque_context`, `execution_plan`.
 
@@ -903,9 +912,9 @@ def TfLiteOpaqueContextGetExternalContext(
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
     ffi.Use("node", direction="out", extent="one", nullable=False),
-    ffi.Use("*node", view_of="opaque_context"),
+    ffi.Use("*node", is_moved=True, view_of="opaque_context"),
     ffi.Use("registration_external", direction="out", extent="one", nullable=False),
-    ffi.Use("*registration_external", view_of="opaque_context"),
+    ffi.Use("*registration_external", is_moved=True, view_of="opaque_context"),
 )
 def TfLiteOpaqueContextGetNodeAndRegistration(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -931,7 +940,7 @@ def TfLiteOpaqueContextGetNodeAndRegistration(
 
 
 @package.declare(
-    ffi.Use("opaque_context", nullable=False),
+    ffi.Use("opaque_context", may_move=(ffi.Move("TfLiteOpaqueContextGetNodeAndRegistration"), ffi.Move("TfLiteContext.GetNodeAndRegistration"), ffi.Move("TfLiteContext.tensors"), ffi.Move("TfLiteNode.inputs"), ffi.Move("TfLiteNode.outputs")), nullable=False),
     ffi.Use("registration_external", nullable=False, only_if=ffi.Count("opaque_delegate", fields=("Prepare",), record=api("TfLiteDelegate"), among=(0,)), takes=True),
     ffi.Use("nodes_to_replace", extent="one", nullable=False),
     ffi.Use("opaque_delegate", copies=("registration_external",), keeps=("registration_external",), nullable=False),
@@ -945,6 +954,7 @@ def TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(struct TfLiteOpaqueContext* opaque_context, TfLiteOperator* registration_external, const TfLiteIntArray* nodes_to_replace, TfLiteOpaqueDelegate* opaque_delegate)``
 
+    Closes the views into `opaque_context` from `TfLiteOpaqueContextGetNodeAndRegistration`, `TfLiteContext.GetNodeAndRegistration`, `TfLiteContext.tensors`, `TfLiteNode.inputs`, `TfLiteNode.outputs`, if their memory has moved.
     C takes `registration_external` over, so it is closed.
     That needs `opaque_delegate.Prepare to be 0`.
     `registration_external` stays alive as long as `opaque_delegate`.
@@ -964,7 +974,7 @@ def TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
     ffi.Use("index", index_below=ffi.Count(("opaque_context",), function="TfLiteOpaqueContextGetNumTensors")),
-    ffi.Use("return", view_of="opaque_context"),
+    ffi.Use("return", in_field=ffi.Count("opaque_context", fields=("tensors",), record=api("TfLiteContext")), view_of="opaque_context"),
 )
 def TfLiteOpaqueContextGetOpaqueTensor(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
@@ -974,7 +984,7 @@ def TfLiteOpaqueContextGetOpaqueTensor(
     """``TfLiteOpaqueTensor* TfLiteOpaqueContextGetOpaqueTensor(const TfLiteOpaqueContext* opaque_context, int index)``
 
     `index` must be at least 0, and below `TfLiteOpaqueContextGetNumTensors(opaque_context)`.
-    The result lives inside `opaque_context`, and is closed with it.
+    The result lives inside `opaque_context.tensors`, and is closed with it.
     Must not be None: `opaque_context`.
 
     From tflite/core/c/c_api_opaque.h.
@@ -1102,7 +1112,7 @@ def TfLiteOpaqueContextGetName(
 
 @package.declare(
     ffi.Use("context", nullable=False),
-    ffi.Use("tensor", nullable=False),
+    ffi.Use("tensor", moves=(ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), nullable=False),
     ffi.Use("new_size", extent="one", nullable=False, takes=True),
 )
 def TfLiteOpaqueContextResizeTensor(
@@ -1113,6 +1123,7 @@ def TfLiteOpaqueContextResizeTensor(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueContextResizeTensor(TfLiteOpaqueContext* context, TfLiteOpaqueTensor* tensor, TfLiteIntArray* new_size)``
 
+    Closes the views into `tensor` from `TfLiteTensor.data`, `TfLiteTensor.dims`; raises BufferError while an array has one.
     C takes `new_size` over, so it is closed.
     Must not be None: `context`, `tensor`, `new_size`.
 
@@ -1216,7 +1227,7 @@ def TfLiteOpaqueContextGetNodeInitDataMmapInfo(
 
 
 @package.declare(
-    ffi.Use("context", nullable=False),
+    ffi.Use("context", may_move=(ffi.Move("TfLiteContext.tensors"),), nullable=False),
     ffi.Use("builder", nullable=False),
     ffi.Use("new_tensor_index", direction="out", extent="one", nullable=True),
 )
@@ -1228,6 +1239,7 @@ def TfLiteOpaqueContextAddTensor(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueContextAddTensor(TfLiteOpaqueContext* context, TfLiteOpaqueTensorBuilder* builder, int* new_tensor_index)``
 
+    Closes the views into `context` from `TfLiteContext.tensors`, if their memory has moved.
     C writes to `new_tensor_index`.
     May be None: `new_tensor_index`.
     Must not be None: `context`, `builder`.

@@ -530,13 +530,15 @@ class TfLiteDimensionMetadata(ffi.Struct):
             "array_segments",
             ffi.Ptr[api.TfLiteIntArray],
             frees=True,
-            doc="TfLiteIntArray* array_segments\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
+            fleeting=True,
+            doc="TfLiteIntArray* array_segments\n\nIn a record that C owns, C frees what it points to, so that must come from C. A call that moves what it points to closes what was read from it.",
         ),
         ffi.Field(
             "array_indices",
             ffi.Ptr[api.TfLiteIntArray],
             frees=True,
-            doc="TfLiteIntArray* array_indices\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
+            fleeting=True,
+            doc="TfLiteIntArray* array_indices\n\nIn a record that C owns, C frees what it points to, so that must come from C. A call that moves what it points to closes what was read from it.",
         ),
     )
 
@@ -706,7 +708,8 @@ class TfLiteTensor(ffi.Struct):
             frees=True,
             fleeting=True,
             only_if=("allocation_type", (4, 5)),
-            doc="TfLitePtrUnion data\n\nIt has `bytes` bytes. In a record that C owns, C frees what it points to, so that must come from C. That needs `allocation_type to be kTfLiteDynamic or kTfLitePersistentRo`. A call that moves what it points to closes what was read from it.",
+            read_only_if=("allocation_type", (1,)),
+            doc="TfLitePtrUnion data\n\nIt has `bytes` bytes. In a record that C owns, C frees what it points to, so that must come from C. That needs `allocation_type to be kTfLiteDynamic or kTfLitePersistentRo`. A call that moves what it points to closes what was read from it. What it points to may be read-only; that needs `allocation_type to be kTfLiteMmapRo`.",
         ),
         ffi.Field(
             "dims",
@@ -772,13 +775,15 @@ class TfLiteNode(ffi.Struct):
             "inputs",
             ffi.Ptr[api.TfLiteIntArray],
             frees=True,
-            doc="TfLiteIntArray* inputs\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
+            fleeting=True,
+            doc="TfLiteIntArray* inputs\n\nIn a record that C owns, C frees what it points to, so that must come from C. A call that moves what it points to closes what was read from it.",
         ),
         ffi.Field(
             "outputs",
             ffi.Ptr[api.TfLiteIntArray],
             frees=True,
-            doc="TfLiteIntArray* outputs\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
+            fleeting=True,
+            doc="TfLiteIntArray* outputs\n\nIn a record that C owns, C frees what it points to, so that must come from C. A call that moves what it points to closes what was read from it.",
         ),
         ffi.Field(
             "intermediates",
@@ -790,7 +795,8 @@ class TfLiteNode(ffi.Struct):
             "temporaries",
             ffi.Ptr[api.TfLiteIntArray],
             frees=True,
-            doc="TfLiteIntArray* temporaries\n\nIn a record that C owns, C frees what it points to, so that must come from C.",
+            fleeting=True,
+            doc="TfLiteIntArray* temporaries\n\nIn a record that C owns, C frees what it points to, so that must come from C. A call that moves what it points to closes what was read from it.",
         ),
         ffi.Field("user_data", ffi.Ptr[ffi.void], doc="void* user_data"),
         ffi.Field(
@@ -911,15 +917,17 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class GetExecutionPlan_TfLiteContext_PointerPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*GetExecutionPlan)(struct TfLiteContext* context, TfLiteIntArray** execution_plan)``
 
-            C writes to `execution_plan`.
+            Closes the views into `context` from `TfLiteOpaqueContextGetExecutionPlan`, `TfLiteContext.GetExecutionPlan`; raises BufferError while an array has one.
+            What C stores in `execution_plan` lives inside `context`, and is closed with it.
             Must not be None: `context`, `execution_plan`.
 
             From tflite/core/c/common.h.
             """
 
             @package.callback(
-                ffi.Use("context", extent="one", nullable=False),
+                ffi.Use("context", extent="one", moves=(ffi.Move("TfLiteOpaqueContextGetExecutionPlan"), ffi.Move("TfLiteContext.GetExecutionPlan")), nullable=False),
                 ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
+                ffi.Use("*execution_plan", is_moved=True, view_of="context"),
                 error=1,
                 member="TfLiteContext.GetExecutionPlan",
             )
@@ -933,6 +941,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class ResizeTensor_TfLiteContext_TfLiteTensor_TfLiteIntArray(ffi.FunctionPointer):
             """``TfLiteStatus (*ResizeTensor)(struct TfLiteContext*, TfLiteTensor* tensor, TfLiteIntArray* new_size)``
 
+            Closes the views into `tensor` from `TfLiteTensor.data`, `TfLiteTensor.dims`; raises BufferError while an array has one.
             C frees what `tensor` has in `dims`, `data`, so that must come from C, and its views are closed.
             C takes `new_size` over, so it is closed.
             Must not be None: `arg0`, `tensor`, `new_size`.
@@ -942,7 +951,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
 
             @package.callback(
                 ffi.Use("arg0", extent="one", nullable=False),
-                ffi.Use("tensor", extent="one", frees_fields=("dims", "data"), nullable=False),
+                ffi.Use("tensor", extent="one", frees_fields=("dims", "data"), moves=(ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), nullable=False),
                 ffi.Use("new_size", extent="one", nullable=False, takes=True),
                 error=1,
                 member="TfLiteContext.ResizeTensor",
@@ -980,6 +989,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class AddTensors_TfLiteContext_int_IntPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*AddTensors)(struct TfLiteContext*, int tensors_to_add, int* first_new_tensor_index)``
 
+            Closes the views into `arg0` from `TfLiteContext.tensors`, if their memory has moved.
             C writes to `first_new_tensor_index`.
             May be None: `first_new_tensor_index`.
             Must not be None: `arg0`.
@@ -988,7 +998,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("arg0", extent="one", may_move=(ffi.Move("TfLiteContext.tensors"),), nullable=False),
                 ffi.Use("first_new_tensor_index", direction="out", extent="one", nullable=True),
                 error=1,
                 member="TfLiteContext.AddTensors",
@@ -1004,8 +1014,8 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class GetNodeAndRegistration_TfLiteContext_int_PointerPointer_PointerPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*GetNodeAndRegistration)(struct TfLiteContext*, int node_index, TfLiteNode** node, struct TfLiteRegistration** registration)``
 
-            C writes to `node`.
-            C writes to `registration`.
+            What C stores in `node` lives inside `arg0`, and is closed with it.
+            What C stores in `registration` lives inside `arg0`, and is closed with it.
             May be None: `node`, `registration`.
             Must not be None: `arg0`.
 
@@ -1015,7 +1025,9 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             @package.callback(
                 ffi.Use("arg0", extent="one", nullable=False),
                 ffi.Use("node", direction="out", extent="one", nullable=True),
+                ffi.Use("*node", is_moved=True, view_of="arg0"),
                 ffi.Use("registration", direction="out", extent="one", nullable=True),
+                ffi.Use("*registration", is_moved=True, view_of="arg0"),
                 error=1,
                 member="TfLiteContext.GetNodeAndRegistration",
             )
@@ -1031,6 +1043,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class ReplaceNodeSubsetsWithDelegateKernels_TfLiteContext_TfLiteRegistration_TfLiteIntArray_TfLiteDelegate(ffi.FunctionPointer):
             """``TfLiteStatus (*ReplaceNodeSubsetsWithDelegateKernels)(struct TfLiteContext*, struct TfLiteRegistration registration, const TfLiteIntArray* nodes_to_replace, struct TfLiteDelegate* delegate)``
 
+            Closes the views into `arg0` from `TfLiteOpaqueContextGetNodeAndRegistration`, `TfLiteContext.GetNodeAndRegistration`, `TfLiteContext.tensors`, `TfLiteNode.inputs`, `TfLiteNode.outputs`, if their memory has moved.
             C frees what `registration` has in `registration_external`, so that must come from C, and its views are closed.
             That needs `delegate.Prepare to be 0`.
             What `registration` borrows stays alive as long as `delegate`.
@@ -1042,7 +1055,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("arg0", extent="one", may_move=(ffi.Move("TfLiteOpaqueContextGetNodeAndRegistration"), ffi.Move("TfLiteContext.GetNodeAndRegistration"), ffi.Move("TfLiteContext.tensors"), ffi.Move("TfLiteNode.inputs"), ffi.Move("TfLiteNode.outputs")), nullable=False),
                 ffi.Use("registration", frees_fields=("registration_external",), only_if=ffi.Count("delegate", fields=("Prepare",), among=(0,))),
                 ffi.Use("nodes_to_replace", extent="one", nullable=False),
                 ffi.Use("delegate", copies=("registration",), during_call=True, extent="one", nullable=True),
@@ -1218,8 +1231,9 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         class PreviewDelegatePartitioning_TfLiteContext_TfLiteIntArray_PointerPointer_IntPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*PreviewDelegatePartitioning)(struct TfLiteContext* context, const TfLiteIntArray* nodes_to_replace, TfLiteDelegateParams** partition_params_array, int* num_partitions)``
 
-            C writes to `partition_params_array`.
+            Closes the views into `context` from `TfLiteContext.PreviewDelegatePartitioning`; raises BufferError while an array has one.
             What C stores in `partition_params_array` has `num_partitions` elements.
+            What C stores in `partition_params_array` lives inside `context`, and is closed with it.
             C writes to `num_partitions`.
             Must not be None: `context`, `nodes_to_replace`, `partition_params_array`, `num_partitions`.
 
@@ -1227,10 +1241,10 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             """
 
             @package.callback(
-                ffi.Use("context", extent="one", nullable=False),
+                ffi.Use("context", extent="one", moves=(ffi.Move("TfLiteContext.PreviewDelegatePartitioning"),), nullable=False),
                 ffi.Use("nodes_to_replace", extent="one", nullable=False),
                 ffi.Use("partition_params_array", direction="out", extent="one", nullable=False),
-                ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions")),
+                ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions"), is_moved=True, view_of="context"),
                 ffi.Use("num_partitions", direction="out", extent="one", nullable=False),
                 error=1,
                 member="TfLiteContext.PreviewDelegatePartitioning",
@@ -1372,7 +1386,8 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 "tensors",
                 ffi.Ptr[api.TfLiteTensor],
                 length="tensors_size",
-                doc="TfLiteTensor* tensors\n\nIt has `tensors_size` elements.",
+                fleeting=True,
+                doc="TfLiteTensor* tensors\n\nIt has `tensors_size` elements. A call that moves what it points to closes what was read from it.",
             ),
             ffi.Field("impl_", ffi.Ptr[ffi.void], doc="void* impl_"),
             ffi.Field(
@@ -1487,15 +1502,17 @@ else:
         class GetExecutionPlan_TfLiteContext_PointerPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*GetExecutionPlan)(struct TfLiteContext* context, TfLiteIntArray** execution_plan)``
 
-            C writes to `execution_plan`.
+            Closes the views into `context` from `TfLiteOpaqueContextGetExecutionPlan`, `TfLiteContext.GetExecutionPlan`; raises BufferError while an array has one.
+            What C stores in `execution_plan` lives inside `context`, and is closed with it.
             Must not be None: `context`, `execution_plan`.
 
             From tflite/core/c/common.h.
             """
 
             @package.callback(
-                ffi.Use("context", extent="one", nullable=False),
+                ffi.Use("context", extent="one", moves=(ffi.Move("TfLiteOpaqueContextGetExecutionPlan"), ffi.Move("TfLiteContext.GetExecutionPlan")), nullable=False),
                 ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
+                ffi.Use("*execution_plan", is_moved=True, view_of="context"),
                 error=1,
                 member="TfLiteContext.GetExecutionPlan",
             )
@@ -1509,6 +1526,7 @@ else:
         class ResizeTensor_TfLiteContext_TfLiteTensor_TfLiteIntArray(ffi.FunctionPointer):
             """``TfLiteStatus (*ResizeTensor)(struct TfLiteContext*, TfLiteTensor* tensor, TfLiteIntArray* new_size)``
 
+            Closes the views into `tensor` from `TfLiteTensor.data`, `TfLiteTensor.dims`; raises BufferError while an array has one.
             C frees what `tensor` has in `dims`, `data`, so that must come from C, and its views are closed.
             C takes `new_size` over, so it is closed.
             Must not be None: `arg0`, `tensor`, `new_size`.
@@ -1518,7 +1536,7 @@ else:
 
             @package.callback(
                 ffi.Use("arg0", extent="one", nullable=False),
-                ffi.Use("tensor", extent="one", frees_fields=("dims", "data"), nullable=False),
+                ffi.Use("tensor", extent="one", frees_fields=("dims", "data"), moves=(ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), nullable=False),
                 ffi.Use("new_size", extent="one", nullable=False, takes=True),
                 error=1,
                 member="TfLiteContext.ResizeTensor",
@@ -1556,6 +1574,7 @@ else:
         class AddTensors_TfLiteContext_int_IntPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*AddTensors)(struct TfLiteContext*, int tensors_to_add, int* first_new_tensor_index)``
 
+            Closes the views into `arg0` from `TfLiteContext.tensors`, if their memory has moved.
             C writes to `first_new_tensor_index`.
             May be None: `first_new_tensor_index`.
             Must not be None: `arg0`.
@@ -1564,7 +1583,7 @@ else:
             """
 
             @package.callback(
-                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("arg0", extent="one", may_move=(ffi.Move("TfLiteContext.tensors"),), nullable=False),
                 ffi.Use("first_new_tensor_index", direction="out", extent="one", nullable=True),
                 error=1,
                 member="TfLiteContext.AddTensors",
@@ -1580,8 +1599,8 @@ else:
         class GetNodeAndRegistration_TfLiteContext_int_PointerPointer_PointerPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*GetNodeAndRegistration)(struct TfLiteContext*, int node_index, TfLiteNode** node, struct TfLiteRegistration** registration)``
 
-            C writes to `node`.
-            C writes to `registration`.
+            What C stores in `node` lives inside `arg0`, and is closed with it.
+            What C stores in `registration` lives inside `arg0`, and is closed with it.
             May be None: `node`, `registration`.
             Must not be None: `arg0`.
 
@@ -1591,7 +1610,9 @@ else:
             @package.callback(
                 ffi.Use("arg0", extent="one", nullable=False),
                 ffi.Use("node", direction="out", extent="one", nullable=True),
+                ffi.Use("*node", is_moved=True, view_of="arg0"),
                 ffi.Use("registration", direction="out", extent="one", nullable=True),
+                ffi.Use("*registration", is_moved=True, view_of="arg0"),
                 error=1,
                 member="TfLiteContext.GetNodeAndRegistration",
             )
@@ -1607,6 +1628,7 @@ else:
         class ReplaceNodeSubsetsWithDelegateKernels_TfLiteContext_TfLiteRegistration_TfLiteIntArray_TfLiteDelegate(ffi.FunctionPointer):
             """``TfLiteStatus (*ReplaceNodeSubsetsWithDelegateKernels)(struct TfLiteContext*, struct TfLiteRegistration registration, const TfLiteIntArray* nodes_to_replace, struct TfLiteDelegate* delegate)``
 
+            Closes the views into `arg0` from `TfLiteOpaqueContextGetNodeAndRegistration`, `TfLiteContext.GetNodeAndRegistration`, `TfLiteContext.tensors`, `TfLiteNode.inputs`, `TfLiteNode.outputs`, if their memory has moved.
             C frees what `registration` has in `registration_external`, so that must come from C, and its views are closed.
             That needs `delegate.Prepare to be 0`.
             What `registration` borrows stays alive as long as `delegate`.
@@ -1618,7 +1640,7 @@ else:
             """
 
             @package.callback(
-                ffi.Use("arg0", extent="one", nullable=False),
+                ffi.Use("arg0", extent="one", may_move=(ffi.Move("TfLiteOpaqueContextGetNodeAndRegistration"), ffi.Move("TfLiteContext.GetNodeAndRegistration"), ffi.Move("TfLiteContext.tensors"), ffi.Move("TfLiteNode.inputs"), ffi.Move("TfLiteNode.outputs")), nullable=False),
                 ffi.Use("registration", frees_fields=("registration_external",), only_if=ffi.Count("delegate", fields=("Prepare",), among=(0,))),
                 ffi.Use("nodes_to_replace", extent="one", nullable=False),
                 ffi.Use("delegate", copies=("registration",), during_call=True, extent="one", nullable=True),
@@ -1794,8 +1816,9 @@ else:
         class PreviewDelegatePartitioning_TfLiteContext_TfLiteIntArray_PointerPointer_IntPointer(ffi.FunctionPointer):
             """``TfLiteStatus (*PreviewDelegatePartitioning)(struct TfLiteContext* context, const TfLiteIntArray* nodes_to_replace, TfLiteDelegateParams** partition_params_array, int* num_partitions)``
 
-            C writes to `partition_params_array`.
+            Closes the views into `context` from `TfLiteContext.PreviewDelegatePartitioning`; raises BufferError while an array has one.
             What C stores in `partition_params_array` has `num_partitions` elements.
+            What C stores in `partition_params_array` lives inside `context`, and is closed with it.
             C writes to `num_partitions`.
             Must not be None: `context`, `nodes_to_replace`, `partition_params_array`, `num_partitions`.
 
@@ -1803,10 +1826,10 @@ else:
             """
 
             @package.callback(
-                ffi.Use("context", extent="one", nullable=False),
+                ffi.Use("context", extent="one", moves=(ffi.Move("TfLiteContext.PreviewDelegatePartitioning"),), nullable=False),
                 ffi.Use("nodes_to_replace", extent="one", nullable=False),
                 ffi.Use("partition_params_array", direction="out", extent="one", nullable=False),
-                ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions")),
+                ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions"), is_moved=True, view_of="context"),
                 ffi.Use("num_partitions", direction="out", extent="one", nullable=False),
                 error=1,
                 member="TfLiteContext.PreviewDelegatePartitioning",
@@ -1985,7 +2008,8 @@ else:
                 "tensors",
                 ffi.Ptr[api.TfLiteTensor],
                 length="tensors_size",
-                doc="TfLiteTensor* tensors\n\nIt has `tensors_size` elements.",
+                fleeting=True,
+                doc="TfLiteTensor* tensors\n\nIt has `tensors_size` elements. A call that moves what it points to closes what was read from it.",
             ),
             ffi.Field("impl_", ffi.Ptr[ffi.void], doc="void* impl_"),
             ffi.Field(
@@ -2199,6 +2223,7 @@ class TfLiteRegistration(ffi.Struct):
     class Profiling_string_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``const char* (*profiling_string)(const TfLiteContext* context, const TfLiteNode* node)``
 
+        The result stays alive only until 64 others have followed.
         Must not be None: `context`, `node`.
 
         From tflite/core/c/common.h.
@@ -2207,6 +2232,7 @@ class TfLiteRegistration(ffi.Struct):
         @package.callback(
             ffi.Use("context", extent="one", nullable=False),
             ffi.Use("node", extent="one", nullable=False),
+            ffi.Use("return", brief=True),
             member="TfLiteRegistration.profiling_string",
         )
         def call(
@@ -2381,6 +2407,7 @@ class TfLiteRegistration_V3(ffi.Struct):
     class Profiling_string_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``const char* (*profiling_string)(const TfLiteContext* context, const TfLiteNode* node)``
 
+        The result stays alive only until 64 others have followed.
         Must not be None: `context`, `node`.
 
         From tflite/core/c/common.h.
@@ -2389,6 +2416,7 @@ class TfLiteRegistration_V3(ffi.Struct):
         @package.callback(
             ffi.Use("context", extent="one", nullable=False),
             ffi.Use("node", extent="one", nullable=False),
+            ffi.Use("return", brief=True),
             member="TfLiteRegistration_V3.profiling_string",
         )
         def call(
@@ -2561,6 +2589,7 @@ class TfLiteRegistration_V2(ffi.Struct):
     class Profiling_string_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``const char* (*profiling_string)(const TfLiteContext* context, const TfLiteNode* node)``
 
+        The result stays alive only until 64 others have followed.
         Must not be None: `context`, `node`.
 
         From tflite/core/c/common.h.
@@ -2569,6 +2598,7 @@ class TfLiteRegistration_V2(ffi.Struct):
         @package.callback(
             ffi.Use("context", extent="one", nullable=False),
             ffi.Use("node", extent="one", nullable=False),
+            ffi.Use("return", brief=True),
             member="TfLiteRegistration_V2.profiling_string",
         )
         def call(
@@ -2714,6 +2744,7 @@ class TfLiteRegistration_V1(ffi.Struct):
     class Profiling_string_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
         """``const char* (*profiling_string)(const TfLiteContext* context, const TfLiteNode* node)``
 
+        The result stays alive only until 64 others have followed.
         Must not be None: `context`, `node`.
 
         From tflite/core/c/common.h.
@@ -2722,6 +2753,7 @@ class TfLiteRegistration_V1(ffi.Struct):
         @package.callback(
             ffi.Use("context", extent="one", nullable=False),
             ffi.Use("node", extent="one", nullable=False),
+            ffi.Use("return", brief=True),
             member="TfLiteRegistration_V1.profiling_string",
         )
         def call(
@@ -3266,7 +3298,7 @@ def TfLiteQuantizationFree(
 
 
 @package.declare(
-    ffi.Use("sparsity", extent="one", frees_fields=("traversal_order", "block_map", "dim_metadata"), nullable=True, takes=True),
+    ffi.Use("sparsity", extent="one", frees_fields=("traversal_order", "block_map", "dim_metadata"), moves=(ffi.Move("TfLiteDimensionMetadata.array_segments"), ffi.Move("TfLiteDimensionMetadata.array_indices")), nullable=True, takes=True),
 )
 def TfLiteSparsityFree(
     sparsity: ffi.Ptr[api.TfLiteSparsity],
@@ -3274,6 +3306,7 @@ def TfLiteSparsityFree(
 ) -> ffi.void:
     """``void TfLiteSparsityFree(TfLiteSparsity* sparsity)``
 
+    Closes the views into `sparsity` from `TfLiteDimensionMetadata.array_segments`, `TfLiteDimensionMetadata.array_indices`; raises BufferError while an array has one.
     C takes `sparsity` over, so it is closed.
     C frees what `sparsity` has in `traversal_order`, `block_map`, `dim_metadata`, so that must come from C, and its views are closed.
     May be None: `sparsity`.
@@ -3472,7 +3505,7 @@ def TfLiteTensorReallocWithAllocator(
 
 @package.declare(
     ffi.Use("t", extent="one", nullable=False),
-    ffi.Use("return", view_of="t"),
+    ffi.Use("return", in_field=ffi.Count("t", fields=("dims",)), view_of="t"),
 )
 def TfLiteTensorGetDimsSignature(
     t: ffi.ConstPtr[api.TfLiteTensor],
@@ -3480,7 +3513,7 @@ def TfLiteTensorGetDimsSignature(
 ) -> ffi.ConstPtr[api.TfLiteIntArray]:
     """``const TfLiteIntArray* TfLiteTensorGetDimsSignature(const TfLiteTensor* t)``
 
-    The result lives inside `t`, and is closed with it.
+    The result lives inside `t.dims`, and is closed with it.
     Must not be None: `t`.
 
     From tflite/core/c/common.h.
@@ -3488,9 +3521,11 @@ def TfLiteTensorGetDimsSignature(
     return calls["TfLiteTensorGetDimsSignature"](t)
 
 
-@package.declare()
+@package.declare(ffi.Use("return", static=True))
 def TfLiteDelegateCreate() -> api.TfLiteDelegate:
     """``TfLiteDelegate TfLiteDelegateCreate(void)``
+
+    Nobody frees the result.
 
     From tflite/core/c/common.h.
     """

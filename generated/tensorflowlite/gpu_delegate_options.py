@@ -106,9 +106,11 @@ class TfLiteGpuDelegateOptionsV2(ffi.Struct):
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("return", static=True))
 def TfLiteGpuDelegateOptionsV2Default() -> api.TfLiteGpuDelegateOptionsV2:
     """``TfLiteGpuDelegateOptionsV2 TfLiteGpuDelegateOptionsV2Default(void)``
+
+    Nobody frees the result.
 
     From tflite/delegates/gpu/delegate_options.h.
     """

@@ -95,9 +95,11 @@ def TfLiteNnapiDelegateCreate(
     return calls["TfLiteNnapiDelegateCreate"](options)
 
 
-@package.declare()
+@package.declare(ffi.Use("return", static=True))
 def TfLiteNnapiDelegateOptionsDefault() -> api.TfLiteNnapiDelegateOptions:
     """``TfLiteNnapiDelegateOptions TfLiteNnapiDelegateOptionsDefault(void)``
+
+    Nobody frees the result.
 
     From tflite/delegates/nnapi/nnapi_delegate_c_api.h.
     """

@@ -88,7 +88,7 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
 
         @package.callback(
             ffi.Use("profiler", extent="one", nullable=False),
-            ffi.Use("op_name", nullable=False),
+            ffi.Use("op_name", extent="text", nullable=False),
             member="TfLiteTelemetryProfilerStruct.ReportBeginOpInvokeEvent",
         )
         def call(
@@ -129,13 +129,13 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
 
         @package.callback(
             ffi.Use("profiler", extent="one", nullable=False),
-            ffi.Use("op_name", nullable=False),
+            ffi.Use("op_name", extent="text", nullable=False),
             member="TfLiteTelemetryProfilerStruct.ReportOpInvokeEvent",
         )
         def call(
             self,
             profiler: ffi.Ptr[api.TfLiteTelemetryProfilerStruct],
-            op_name: ffi.ConstPtr[ffi.c_char],
+            op_name: ffi.String,
             elapsed_time: ffi.c_uint64,
             op_idx: ffi.c_int64,
             subgraph_idx: ffi.c_int64,

@@ -62,11 +62,11 @@ class TfLiteTelemetryProfilerStruct(ffi.Struct):
         ) -> None: ...
 
     class ReportOpInvokeEvent_TfLiteTelemetryProfilerStruct_BytePointer_long_long_long(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteTelemetryProfilerStruct, ffi.BytePointer, int, int, int], hints.Any] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteTelemetryProfilerStruct, bytes, int, int, int], hints.Any] = ..., /) -> None: ...
         def call(
             self,
             profiler: TfLiteTelemetryProfilerStruct,
-            op_name: ffi.BytePointer,
+            op_name: bytes,
             elapsed_time: int,
             op_idx: int,
             subgraph_idx: int,

@@ -86,9 +86,11 @@ def TfLiteXNNPackDelegateInMemoryFilePath() -> ffi.String:
     return calls["TfLiteXNNPackDelegateInMemoryFilePath"]()
 
 
-@package.declare()
+@package.declare(ffi.Use("return", static=True))
 def TfLiteXNNPackDelegateOptionsDefault() -> api.TfLiteXNNPackDelegateOptions:
     """``TfLiteXNNPackDelegateOptions TfLiteXNNPackDelegateOptionsDefault(void)``
+
+    Nobody frees the result.
 
     From tflite/delegates/xnnpack/xnnpack_delegate.h.
     """
