@@ -224,17 +224,13 @@ class RecordKind(Kind):
         self.require_size()
         carried = self.wire()
         address, carried.owner = self._source(value)
-        # A record that the library returned may have fields in its spare room.
-        is_whole = carried.owner and (carried.owner.address, carried.owner.size) == (
-            address,
-            self.size,
-        )
-        is_roomy = (
-            is_whole
-            and isinstance(storage := carried.owner.storage, bytearray)
-            and len(storage) > ctypes.sizeof(carried)
-        )
-        size = self.size + self.spare if self.may_be_larger and is_roomy else self.size
+        size, owner = self.size, carried.owner
+        # A record that the library filled may have fields in its spare room.
+        if self.may_be_larger and owner and (owner.address, owner.size) == (address, size):
+            is_roomy = (
+                isinstance(owner.storage, bytearray) and len(owner.storage) > size + self.spare
+            )
+            size += self.spare if room > size + self.spare else 0
         ctypes.memmove(ctypes.byref(carried), address, size)
         return carried
 
