@@ -227,9 +227,7 @@ class RecordKind(Kind):
         size, owner = self.size, carried.owner
         # A record that the library filled may have fields in its spare room.
         if self.may_be_larger and owner and (owner.address, owner.size) == (address, size):
-            is_roomy = (
-                isinstance(owner.storage, bytearray) and len(owner.storage) > size + self.spare
-            )
+            room = len(owner.storage) if isinstance(owner.storage, bytearray) else 0
             size += self.spare if room > size + self.spare else 0
         ctypes.memmove(ctypes.byref(carried), address, size)
         return carried
