@@ -20,9 +20,13 @@ from ..support.locking import turn_at
 from ..surface.surface import Surface
 
 
-# The lock is held from the first read on, so that the second of two upgrades builds on the first.
-@turn_at(paths.GENERATED)
 def upgrade(arguments: Namespace) -> int:
+    # The lock is held from the first read on, so that the second of two builds on the first.
+    with turn_at(paths.GENERATED):
+        return _upgrade(arguments)
+
+
+def _upgrade(arguments: Namespace) -> int:
     if bool(arguments.git) != bool(arguments.ref):
         raise BindgenError("--git URL and --ref TAG go together")
     kind = next(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -39,14 +40,14 @@ class _Release:
         for surface in surfaces_of(known.recording, preset).values():
             first.setdefault(surface.names, surface)
         distinct = list(first.values())[::-1]  # so that the primary target has the last word
-        for surface in distinct:
-            for name, header in _names(surface):
-                owner, dot, member = name.partition(".")
-                self.homes[renamed.get(owner, owner) + dot + member] = preset.stem_of(header)
-                self.homes[name] = preset.stem_of(header)
+        stem_of = functools.cache(preset.stem_of)
+        for name, header in itertools.chain(*map(_names, distinct)):
+            owner, dot, member = name.partition(".")
+            newest = renamed.get(owner, owner) + dot + member
+            self.homes[name] = self.homes[newest] = stem_of(header)
         self.identities = {k: v for e in distinct for k, v in identities(e, renamed).items()}
         apis = (known.recorded or {}).values()
-        self.recorded = {preset.stem_of(each.path) for api in apis for each in api.headers}
+        self.recorded = {stem_of(each.path) for api in apis for each in api.headers}
         self.in_headers = {each.name for api in apis for each in api.declarations}
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -57,6 +58,7 @@ class PythonPages:
         self._full_names: dict[tuple[ast.stmt, str], str] = {}
         self._type_aliases: dict[str, dict[str, Definition]] = {}
         self._exported = {original: name for name, original in package.runtime_exports}
+        self._members = functools.cache(self._find_members)
         self._list_runtime()
         for layer in layers:
             self._list_layer(layer)
@@ -157,7 +159,7 @@ class PythonPages:
                 yield from filter(None, [self._full_names.get((base.nodes[0], module))])
                 yield from self._ancestors(base, module)
 
-    def _members(self, cls: Definition, module: str) -> dict[str, Definition]:
+    def _find_members(self, cls: Definition, module: str) -> dict[str, Definition]:
         """Return a class's public members, with those of its bases that have no page."""
         if not isinstance(node := cls.nodes[0], ast.ClassDef):
             return {}

@@ -86,8 +86,10 @@ def parse_fetched(release: Release, preset: Preset, frontend: str = "clang") -> 
 
 def differences(release: Release, parsed: ir.Recording) -> list[str]:
     """Return the lines that only the record (-), or only a fresh parse (+), has."""
-    recorded = api_json.dumps(release.recording()).splitlines()
     fresh = api_json.dumps(facts_only(parsed)).splitlines()
+    if fresh == (release.folder / "api.json").read_text("utf-8", "replace").splitlines():
+        return []
+    recorded = api_json.dumps(release.recording()).splitlines()  # it may only be written otherwise
     common = set(recorded) & set(fresh)
     lines = [f"- {line}" for line in recorded if line not in common]
     lines += [f"+ {line}" for line in fresh if line not in common]
