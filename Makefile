@@ -11,6 +11,10 @@ PRESETS := $(patsubst headers/%/current.txt,%,$(wildcard headers/*/current.txt))
 for_each_preset = for preset in $(PRESETS); do $(BINDGEN) $(1) --preset $$preset || exit; done
 # The tests read here why a release's headers are missing.
 UNREACHED := build/unreached.txt
+# Each worker takes a run of neighbouring tests, so that a file's fixtures are mostly built once.
+WORKERS := -n auto --dist worksteal
+# What the tests' own processes import.
+IMPORTED := generator generated runtime examples tests/helpers
 # The oldest and the newest that are supported.
 PYTHONS := 3.10 3.15
 # What depends on the version of Python. The rest is about C and the libraries.
@@ -23,16 +27,16 @@ all: verify generate $(MODELS)/fetched ## Set up, verify the pinned headers, reg
 	$(BIN)/python examples/run_model.py $(MODELS)/face_detection_short_range.tflite
 	$(BIN)/python examples/run_compiled_model.py $(MODELS)/face_detection_short_range.tflite
 
-verify: $(INSTALLED) ## Fetch the pinned headers, and hold each release's record against them
+verify: bytecode ## Fetch the pinned headers, and hold each release's record against them
 	@mkdir -p build
-	($(call for_each_preset,verify --allow-none)) 2>$(UNREACHED); \
+	printf '%s\n' $(PRESETS) | xargs -n 1 -P 0 $(BINDGEN) verify --allow-none --preset 2>$(UNREACHED); \
 		status=$$?; cat $(UNREACHED) >&2; exit $$status
 
-test: verify $(FETCHED) bytecode ## Set up, verify the pinned headers, and run the tests
-	$(BIN)/pytest -n auto -m "not matrix" $(ARGS)
+test: verify $(FETCHED) ## Set up, verify the pinned headers, and run the tests
+	$(BIN)/pytest $(WORKERS) -m "not matrix" $(ARGS)
 
-test-matrix: verify $(FETCHED) bytecode ## Rerun the tests on every library, and on Arm and a GPU if those are set up
-	$(BIN)/pytest -n auto -m matrix $(ARGS)
+test-matrix: verify $(FETCHED) ## Rerun the tests on every library, and on Arm and a GPU if those are set up
+	$(BIN)/pytest $(WORKERS) -m matrix $(ARGS)
 
 test-arm: $(INSTALLED) build/arm ## Run the bindings on arm64 and armv7, under qemu
 	$(BIN)/pytest -n auto tests/tflite_bindgen/emit/test_arm.py $(ARGS)
@@ -42,13 +46,13 @@ test-gpu: $(INSTALLED) $(FETCHED) $(LAVAPIPE) ## Run the GPU's tests on a softwa
 
 test-pythons: verify $(FETCHED) $(PYTHONS:%=build/python%/installed) ## Test the runtime on the oldest and newest Python
 	set -e; for version in $(PYTHONS); do \
-		build/python$$version/bin/python -m compileall -q generator generated runtime; \
-		build/python$$version/bin/pytest -n auto -m "not matrix" $(OF_THE_RUNTIME) $(ARGS); \
+		build/python$$version/bin/python -m compileall -q $(IMPORTED); \
+		build/python$$version/bin/pytest $(WORKERS) -m "not matrix" $(OF_THE_RUNTIME) $(ARGS); \
 	done
 
 # Python may be told to write no bytecode of its own.
-bytecode: $(INSTALLED) ## Compile the sources, so that each process of the tests starts sooner
-	$(BIN)/python -m compileall -q generator generated runtime
+bytecode: $(INSTALLED) ## Compile the sources, so that each process starts sooner
+	$(BIN)/python -m compileall -q $(IMPORTED)
 
 lint: $(INSTALLED) ## Run ruff on all code, and mypy --strict on the source
 	$(BIN)/ruff check .

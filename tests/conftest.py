@@ -1,8 +1,14 @@
+import gc
 import importlib
 import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tflite_bindgen.support.locking import turn_at
+
+# As NumPy is imported, OpenBLAS starts threads that spin for as long as the import itself takes.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 pytest_plugins = ["skips"]
 pytest.register_assert_rewrite("prototypes", "random_records", "toolkit")
@@ -17,6 +23,27 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Many tests run the collector, which need not go through all the modules and tests again."""
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_cache_for_mypy(tmp_path_factory):
+    """Each run of mypy would otherwise check the standard library and the runtime again."""
+    os.environ["MYPY_CACHE_DIR"] = str(tmp_path_factory.mktemp("mypy"))
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """The reference of every preset. The first worker that needs it builds it for all."""
+    top = tmp_path_factory.getbasetemp()
+    folder = (top.parent if "PYTEST_XDIST_WORKER" in os.environ else top) / "reference"
+    with turn_at(folder, create=True):
+        return importlib.import_module("whole_site").built_in(folder)
 
 
 @pytest.fixture

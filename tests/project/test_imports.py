@@ -1,4 +1,5 @@
 import ast
+import functools
 import graphlib
 import re
 import sys
@@ -18,13 +19,19 @@ ORDERS = {
 }
 
 
+@functools.cache
+def import_statements(path):
+    nodes = ast.walk(ast.parse(path.read_bytes()))
+    return [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+
+
 def imports(path):
     """Return the top-level packages that a file imports."""
     found = set()
-    for node in ast.walk(ast.parse(path.read_bytes())):
+    for node in import_statements(path):
         if isinstance(node, ast.Import):
             found |= {each.name for each in node.names}
-        elif isinstance(node, ast.ImportFrom) and not node.level:
+        elif not node.level:
             found.add(node.module)
     return {name.partition(".")[0] for name in found}
 
@@ -67,15 +74,13 @@ def file_of(module):
 
 def files_imported(package, path):
     """Yield the files of its own package that a file imports."""
-    for node in ast.walk(ast.parse(path.read_bytes())):
+    for node in import_statements(path):
         if isinstance(node, ast.ImportFrom):
             base = path.parents[node.level - 1] if node.level else package.parent
             module = base.joinpath(*(node.module or "").split("."))
             found = [file_of(module / each.name) or file_of(module) for each in node.names]
-        elif isinstance(node, ast.Import):
-            found = [file_of(package.parent.joinpath(*each.name.split("."))) for each in node.names]
         else:
-            continue
+            found = [file_of(package.parent.joinpath(*each.name.split("."))) for each in node.names]
         yield from (each for each in found if each and each.is_relative_to(package))
 
 

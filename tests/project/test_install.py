@@ -36,6 +36,7 @@ class Environment:
     def run(self, *command, **variables):
         ours = ("PYTHONPATH", "TFLITE_BINDGEN_CACHE", "TENSORFLOWLITE_LIBRARY", "LITERT_C_LIBRARY")
         clean = dict.fromkeys(ours, "") | {"XDG_CACHE_HOME": self.folder / "cache"}
+        clean["PYTHONDONTWRITEBYTECODE"] = ""  # so that only what runs is compiled, and once
         return run(*command, cwd=self.folder, env=clean | variables)
 
     def succeed(self, *command, **variables):

@@ -15,7 +15,7 @@ import tensorflowlite
 from contracts import contract_of
 from tflite_ffi.memory.view import kind_of
 from tflite_ffi.types.derived import PointerKind
-from toolkit import bindgen, fetched
+from toolkit import fetched
 
 PRESETS = {tensorflowlite: "tflite", litert_c: "litert"}
 each_package = pytest.mark.parametrize("package", PRESETS, ids=PRESETS.values())
@@ -88,12 +88,11 @@ def test_a_docstring_says_who_frees_what_is_kept_and_what_may_be_none(package):
 
 
 @each_package
-def test_the_reference_says_the_same(package, tmp_path):
+def test_the_reference_says_the_same(package, site):
     fetched("litert-2.2.0")
-    assert bindgen("reference", "--preset", PRESETS[package], "-o", tmp_path).status == 0
 
     def page(function):
-        markup = (tmp_path / f"{function.__name__}.html").read_text(encoding="utf-8")
+        markup = (site / PRESETS[package] / f"{function.__name__}.html").read_text(encoding="utf-8")
         return html.unescape(re.sub("<[^>]*>", "", markup))
 
     assert not [gap for each in functions(package) for gap in unsaid(each, page(each))]

@@ -1,6 +1,7 @@
 """Every record, value and prototype of each release, against what gcc makes of the real headers."""
 
 import functools
+import importlib
 
 import pytest
 
@@ -31,7 +32,10 @@ class Subject:
 
     def __init__(self, preset, name, folder):
         self.catalog, self.name = catalog_of(preset), name
-        package = generate(folder, "--release", name, *(["--preset", preset] if preset else []))
+        if name == self.catalog.current_name:  # another test finds any drift in that one
+            package = importlib.import_module(self.catalog.preset.source["package"])
+        else:
+            package = generate(folder, "--release", name, "--preset", self.catalog.name)
         declarations = self.catalog.get(name).recording()[host_name()].declarations
         self.view = CView(package, declarations)
         self.functions = {each.name for each in declarations if isinstance(each, ir.Function)}

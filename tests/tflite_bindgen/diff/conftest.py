@@ -1,10 +1,15 @@
 import json
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
+from tflite_bindgen import frontends
 from tflite_bindgen.commands import headers
 from tflite_bindgen.model.targets import host_name
 from toolkit import bindgen
+
+PARSED = {}
 
 
 @pytest.fixture
@@ -25,8 +30,18 @@ def any_targets(request, monkeypatch):
 
 
 @pytest.fixture
-def changes(sides):
-    """The changes between two headers given as text."""
+def changes(sides, monkeypatch):
+    """The changes between two headers given as text. Many pairs share a side, parsed only once."""
+    parse = frontends.parse
+
+    def parse_once(request, targets, *more):
+        (header,) = request.headers
+        key = header.name, header.read_text(), repr(replace(request, headers=())), *targets
+        if key not in PARSED:
+            PARSED[key] = parse(request, targets, *more)
+        return PARSED[key]
+
+    monkeypatch.setattr(headers, "frontends", SimpleNamespace(parse=parse_once))
 
     def between(old, new, *options):
         done = bindgen("diff", *sides(old, new), "--format=json", *options)

@@ -6,12 +6,14 @@ import pytest
 import tflite_ffi
 from tflite_bindgen.emit import output
 from tflite_bindgen.model import api_json
+from tflite_bindgen.releases.layout import preset_names
 from tflite_bindgen.surface.naming import RUNTIME_CLASSES
 from toolkit import CASES, DATA, ROOT, bind, bindgen, folder_of, generate, python, run, snapshot
 
 
-def test_the_checked_in_package_has_no_drift():
-    assert bindgen("generate", "--check").status == 0
+@pytest.mark.parametrize("preset", preset_names())
+def test_the_checked_in_package_has_no_drift(preset):
+    assert bindgen("generate", "--check", "--preset", preset).status == 0
 
 
 def test_output_is_the_same_on_every_run_and_from_every_place(tmp_path):

@@ -19,23 +19,10 @@ from tflite_bindgen.reference.comments import described
 from tflite_bindgen.reference.directory import Directory
 from tflite_bindgen.reference.layout_picture import layouts
 from tflite_bindgen.support.errors import UnreachableError
-from toolkit import RELEASES, ROOT, bindgen, c_prints, fetched, gcc
+from toolkit import RELEASES, ROOT, bindgen, c_prints, fetched
 
 PACKAGES = {"tflite": "tensorflowlite", "litert": "litert_c"}
 LAYERS = {"tflite": "tflite_numpy", "litert": "litert_numpy"}
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("site")
-    source, library = folder / "few.c", folder / "built" / "libfew.so"
-    source.write_text("void TfLiteVersion(void) {} void TfLiteRegistrationExternalCreate(void) {}")
-    library.parent.mkdir()
-    (library.parent / "notes.txt").write_text("not a library")
-    gcc("-shared", "-fPIC", source, "-o", library)
-    done = bindgen("reference", "--all", "--library", library.parent, "-o", folder / "with space")
-    assert done.status == 0, done.err
-    return folder / "with space"
 
 
 @functools.cache
@@ -211,7 +198,8 @@ def test_without_the_headers_the_pages_say_why_there_are_no_descriptions(tmp_pat
 
     monkeypatch.setenv("TFLITE_BINDGEN_CACHE", str(tmp_path / "empty"))
     monkeypatch.setattr(command, "fetch", unreachable)
-    done = bindgen("reference", "--release", "tf-2.9", "--fetch", "-o", tmp_path / "bare")
+    chosen = ("--preset", "tflite", "--release", "tf-2.9")
+    done = bindgen("reference", *chosen, "--fetch", "-o", tmp_path / "bare")
     assert done.status == 0
     assert "cannot reach" in done.err
     for page in ("index", "TfLiteTensor"):

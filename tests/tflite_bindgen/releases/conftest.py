@@ -1,10 +1,12 @@
 import os
 import shutil
 import sys
+from unittest import mock
 
 import pytest
 
-from toolkit import ROOT, need, run
+from tflite_bindgen.support import paths
+from toolkit import ROOT, bindgen, need, run
 
 HEADERS = {
     "c/c_api.h": '#include "{root}/core/c/c_api.h"\n',
@@ -29,24 +31,32 @@ headers = ["c/c_api.h", "c/common.h"]
 
 
 class Checkout:
-    """A copy of the project. Calling it runs the command there."""
+    """A copy of the project's data. Calling it runs the command on that, in this process."""
 
     command = (sys.executable, "-m", "tflite_bindgen")
 
     def __init__(self, root, *copied):
         self.root = root
-        for part in ("generator", "templates", *copied):
-            ignored = shutil.ignore_patterns("include", "lib")
-            shutil.copytree(ROOT / part, root / part, ignore=ignored)
+        root.mkdir()
+        self._copy(*copied)
         (root / "runtime").symlink_to(ROOT / "runtime")
         search = (str(root / each) for each in ("generator", "generated", "runtime"))
         self.environment = {"PYTHONPATH": os.pathsep.join(search), "TFLITE_BINDGEN_CACHE": ""}
 
+    def _copy(self, *parts):
+        for part in parts:
+            ignored = shutil.ignore_patterns("include", "lib")
+            shutil.copytree(ROOT / part, self.root / part, ignore=ignored)
+
+    def add_generator(self):
+        """With that, `command` runs here in a process of its own, given `environment`."""
+        self._copy("generator", "templates", "headers/sysroot")
+
     def __call__(self, *arguments, **environment):
-        done = run(*self.command, *arguments, env=self.environment | environment)
-        assert "Traceback" not in done.err
-        assert "internal error" not in done.err
-        return done
+        variables = self.environment | {name: str(value) for name, value in environment.items()}
+        places = {"HEADERS": self.root / "headers", "GENERATED": self.root / "generated"}
+        with mock.patch.dict(os.environ, variables), mock.patch.multiple(paths, **places):
+            return bindgen(*arguments)
 
 
 @pytest.fixture
@@ -58,9 +68,9 @@ def whole_checkout(tmp_path):
 @pytest.fixture
 def checkout(tmp_path):
     """With one small preset, `tflite`, which has no release yet."""
-    made = Checkout(tmp_path / "check out", "headers/sysroot")
+    made = Checkout(tmp_path / "check out")
     for folder in ("generated", "headers/tflite"):
-        (made.root / folder).mkdir()
+        (made.root / folder).mkdir(parents=True)
     (made.root / "headers/tflite/preset.toml").write_text(SMALL_PRESET)
     (made.root / "headers/default.txt").write_text("tflite\n")
     return made

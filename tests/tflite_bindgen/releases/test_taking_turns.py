@@ -10,6 +10,7 @@ from tflite_bindgen.support.locking import turn_at
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot lock a folder")
 def test_two_upgrades_take_turns(checkout, upstream):
     tree = upstream()
+    checkout.add_generator()
     with turn_at(checkout.root / "generated"):
         both = [
             subprocess.Popen(

@@ -82,6 +82,7 @@ def replace_then_stop(source, destination):
 os.replace = replace_then_stop
 sys.exit(main())
 """
+    checkout.add_generator()
     assert checkout("upgrade", "first", "--from", upstream()).status == 0
     before, tree = snapshot(checkout.root), upstream(**{"c/common.h": "int TfLiteAdded(void);"})
     command = [checkout.command[0], "-c", code, "upgrade", "next", "--from", tree]
