@@ -43,9 +43,9 @@ def _upgrade(arguments: Namespace) -> int:
     )
     catalog = Catalog(arguments.preset)
     prepared = prepare(wanted, catalog)
-    text, old = "", {}
+    text, old, new = "", {}, prepared.release.recording()
     if previous := prepared.previous:
-        old, new = previous.recording(), prepared.recording
+        old = previous.recording()
         changes = compare(old, new, catalog.preset)
         text = as_markdown(Report(previous.name, wanted.name, shared_targets(old, new), changes))
         before, after = (
@@ -55,7 +55,7 @@ def _upgrade(arguments: Namespace) -> int:
         for word, headers in (("gone", before - after), ("new", after - before)):
             if headers:
                 notify(f"headers {word} since {previous.name}: {', '.join(sorted(headers))}")
-    target, api = next(iter(prepared.recording.items()))
+    target, api = next(iter(new.items()))
     earlier = Surface(old[target], catalog.preset) if target in old else None
     needed = list(drafts(earlier, Surface(api, catalog.preset)))
     output.apply(prepared.changes)

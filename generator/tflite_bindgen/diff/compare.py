@@ -15,6 +15,7 @@ from ..surface.surface import Surface, surfaces_of
 from .change import Change, retyped
 from .formulas import compare_formulas
 from .matching import Matching, classes
+from .reach import Reach
 from .records import RecordComparison
 from .registers import Registers
 from .rules import VERDICTS
@@ -53,7 +54,7 @@ class _Comparison:
         self._matching = Matching(old, new)
         self._types = TypeComparison(old, new, self._matching)
         self._unchanged = unchanged_names(old, new, self._matching)
-        self._usage = Usage(old)
+        self._usage, self._reach = Usage(old), functools.cache(lambda: Reach(old))
         self._places: list[tuple[ir.Type, str, ir.Type, str]] = []
         """The types that stand in the same place on both sides, each with its site."""
         self._causes: dict[str, list[Change]] = {}
@@ -73,7 +74,7 @@ class _Comparison:
         self._register_classes(is_result=True)
         for name, causes in self._causes.items():
             for change in (each for each in causes if each.verdict != "safe"):
-                change.reaches = self._usage.functions_reaching(name)
+                change.reaches = self._reach().functions(name)
             changes += causes
         changes += compare_values(self._old, self._new, self._matching, self._unchanged)
         changes += compare_formulas(self._old, self._new, self._matching)
@@ -210,7 +211,7 @@ class _Comparison:
                     change.detail += "; the old name remains"
                 else:
                     change.kind = "name-collision" if before in new.names.top.taken else change.kind
-                    change.reaches = self._usage.functions_reaching(name)
+                    change.reaches = self._reach().functions(name)
                 yield change
         before_names, after_names = _type_names(old), _type_names(new)
         for name in before_names.keys() - explained:

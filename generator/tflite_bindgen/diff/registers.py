@@ -37,7 +37,7 @@ class Registers:
         return (self._x86_64 if triple.startswith("x86_64") else self._arm)(type_, is_result)
 
     def _is_float(self, type_: ir.Type) -> bool:
-        number = self._index.numbers.get(type_.name) if isinstance(type_, ir.Primitive) else None
+        number = self._index.numbers.get(self._index.primitive(type_))
         return number is not None and number.family == "float"
 
     def _x86_64(self, type_: ir.Type, is_result: bool) -> str:

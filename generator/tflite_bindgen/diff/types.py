@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterator
 
@@ -38,7 +39,7 @@ class TypeComparison:
     def __init__(self, old: Surface, new: Surface, matching: Matching) -> None:
         self._old, self._new, self._matching = old.index, new.index, matching
         self._surfaces = old, new
-        self._signatures: dict[tuple[ir.Signature, ir.Signature], str | None] = {}
+        self._callback_difference = functools.cache(self._compare_callbacks)
 
     def difference(self, old: ir.Type, new: ir.Type, *, is_input: bool = False) -> str | None:
         """Return the rule for how a value's type changed, if it did."""
@@ -90,10 +91,7 @@ class TypeComparison:
                 yield "type-changed"
             yield from self._differences(old.of, new.of, is_input, depth + 1)
         elif isinstance(old, ir.Signature) and isinstance(new, ir.Signature):
-            key = old, new
-            if key not in self._signatures:
-                self._signatures[key] = self._callback_difference(old, new)
-            if found := self._signatures[key]:
+            if found := self._callback_difference(old, new):
                 yield found
         elif found := self._leaf_difference(old, new, is_input):
             # Behind a pointer, another width means another pointer class and another dtype.
@@ -127,7 +125,7 @@ class TypeComparison:
         entry = after.preset.records.get(after.names.of.get(new, ""), {})
         return before.names.of.get(old) in entry.get("accepts", ())
 
-    def _callback_difference(self, old: ir.Signature, new: ir.Signature) -> str | None:
+    def _compare_callbacks(self, old: ir.Signature, new: ir.Signature) -> str | None:
         if parameters_differ(old, new):
             return "callback-signature-changed"
         found = [self.difference(old.result, new.result)]
@@ -142,11 +140,10 @@ class TypeComparison:
         before, after = self._old.declaration(old), self._new.declaration(new)
         if before and after and self._matching.types.get(before.name, before.name) == after.name:
             return None
-        first = self._old.numbers.get(_primitive(old, before))
-        second = self._new.numbers.get(_primitive(new, after))
+        names = self._old.primitive(old), self._new.primitive(new)
+        first, second = self._old.numbers.get(names[0]), self._new.numbers.get(names[1])
         if first is None or second is None:
-            is_same = old == new or _primitive(old, None) == _primitive(new, None) != ""
-            return None if is_same else "type-changed"
+            return None if old == new or names[0] == names[1] != "" else "type-changed"
         if (first.family == "float") != (second.family == "float"):
             return "width-changed" if is_input and second.family == "float" else "type-changed"
         if first.size != second.size or (first.family == "bool") != (second.family == "bool"):
@@ -180,9 +177,3 @@ class TypeComparison:
                 for each in (old, new)
             )
             yield from self.callback_pairs(old, old_site, new, new_site)
-
-
-def _primitive(type_: ir.Type, declaration: ir.Declaration | None) -> str:
-    if isinstance(declaration, ir.Enum):
-        return declaration.base
-    return type_.name if isinstance(type_, ir.Primitive) else ""

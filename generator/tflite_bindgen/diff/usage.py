@@ -1,4 +1,4 @@
-"""How an API uses each of its types: what reaches it, and who allocates it."""
+"""How an API uses each of its types: who passes it by value, and who allocates it."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import functools
 
 from ..model import ir
 from ..surface.surface import Surface
-from .reach import Reach
 
 
 class Usage:
@@ -22,13 +21,6 @@ class Usage:
                 if isinstance(self._index.declared[user], ir.Typedef):
                     waiting.append(user)
         return [self._index.declared[user] for user in sorted(seen - {name})]
-
-    @functools.cached_property
-    def _reach(self) -> Reach:
-        return Reach(self._surface)
-
-    def functions_reaching(self, name: str) -> list[str]:
-        return self._reach.functions(name)
 
     @functools.cached_property
     def by_value(self) -> tuple[dict[str, str], dict[str, str]]:

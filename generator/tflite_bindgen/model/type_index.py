@@ -66,6 +66,12 @@ class TypeIndex:
         resolved = self.resolve(type_)
         return self.declared[resolved.name] if isinstance(resolved, ir.Named) else None
 
+    def primitive(self, type_: ir.Type) -> str:
+        """Return the name of the built-in type that a type is stored as, if it is one."""
+        if isinstance(resolved := self.resolve(type_), ir.Primitive):
+            return resolved.name
+        return found.base if isinstance(found := self.declaration(resolved), ir.Enum) else ""
+
     def decay(self, type_: ir.Type) -> ir.Type:
         """Return the type that a parameter really has."""
         resolved = self.resolve(type_)
@@ -89,11 +95,9 @@ class TypeIndex:
     def shape(self, type_: ir.Type) -> tuple[int, int] | None:
         """Return a type's size and natural alignment, or None if it has none that is known."""
         type_, declaration = self.resolve(type_), self.declaration(type_)
-        if isinstance(declaration, ir.Enum):
-            type_ = ir.Primitive(declaration.base)
         if isinstance(type_, ir.Pointer):
             return self.target.pointer, self.target.pointer
-        if isinstance(type_, ir.Primitive) and (number := self.numbers.get(type_.name)):
+        if number := self.numbers.get(self.primitive(type_)):
             return number.size, number.size
         if isinstance(type_, ir.Array) and (element := self.shape(type_.of)):
             return element[0] * (type_.length or 0), element[1]

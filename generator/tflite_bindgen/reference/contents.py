@@ -100,7 +100,7 @@ class Contents:
 
     def only_on(self, name: str) -> str:
         """Return the targets that declare a C name, unless all do."""
-        having = [target for target, each in self.surfaces.items() if name in each.index.declared]
+        having = self.variants(name)
         return ", ".join(having) if len(having) < len(self.surfaces) else ""
 
     def variants(self, name: str) -> dict[str, ir.Declaration]:

@@ -90,13 +90,12 @@ class Overview:
             f"call loads the library, and `{load}(path)` chooses another. The classes for pointers "
             f"and errors come from `{RUNTIME}`."
         )
-        counts = [
-            (title, _file(title), sum(map(len, found.values())))
+        links = [
+            prose(f"{title} ({sum(map(len, found.values()))})", _file(title))
             for title, found in self._lists.items()
             if found
         ]
-        counts.append(("Skipped names", SKIPPED, len(self._skipped)))
-        links = [prose(f"{title} ({count})", file) for title, file, count in counts]
+        links.append(prose(f"Skipped names ({len(self._skipped)})", SKIPPED))
         usage = Code([Span(f"import {package}")])
         sections = [
             *section("", Paragraph(inline(intro, directory)), usage, *self._notice),

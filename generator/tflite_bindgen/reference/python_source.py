@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import importlib.util
 import inspect
 import sys
@@ -97,12 +98,7 @@ class Sources:
     """The modules beside `tflite_ffi`, and after them those that Python would find."""
 
     def __init__(self) -> None:
-        self._modules: dict[str, Module | None] = {}
-
-    def module(self, name: str) -> Module | None:
-        if name not in self._modules:
-            self._modules[name] = self._read(name)
-        return self._modules[name]
+        self.module = functools.cache(self._read)
 
     def _read(self, name: str) -> Module | None:
         files = (

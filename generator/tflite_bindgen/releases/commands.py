@@ -33,10 +33,7 @@ def run(
     variables: Mapping[str, str] | None = None,
 ) -> bytes:
     """Return a command's output. In a session of its own, it has no terminal to ask on."""
-    environment = {
-        key: value for key, value in os.environ.items() if key not in _INHERITED
-    } | _QUIET
-    environment.update(variables or {})
+    inherited = {key: value for key, value in os.environ.items() if key not in _INHERITED}
     pipe = subprocess.PIPE
     try:
         process = subprocess.Popen(
@@ -45,7 +42,7 @@ def run(
             stdout=pipe,
             stderr=pipe,
             cwd=cwd,
-            env=environment,
+            env={**inherited, **_QUIET, **(variables or {})},
             start_new_session=True,
         )
     except OSError as error:

@@ -39,7 +39,6 @@ class Wanted(NamedTuple):
 
 class Prepared(NamedTuple):
     release: Release
-    recording: ir.Recording
     previous: Release | None
     checked_in: str
     unapplied: list[Unapplied]
@@ -51,9 +50,9 @@ def prepare(wanted: Wanted, catalog: Catalog) -> Prepared:
     if paths.CHECKOUT is None:
         raise BindgenError("upgrade changes a checkout of the project; run it from one")
     _check_destination(wanted.name, catalog)
-    release, recording, headers = _read(wanted, catalog)
+    release, headers = _read(wanted, catalog)
 
-    recorded = catalog.all()
+    recording, recorded = release.recording(), catalog.all()
     releases = in_order(
         [each for each in recorded if each.name != release.name] + [release], catalog.preset
     )
@@ -96,7 +95,7 @@ def prepare(wanted: Wanted, catalog: Catalog) -> Prepared:
     changes[release.folder / layout.PIN] = release.pin.dumps().encode()
     changes[catalog.current_file] = f"{checked_in}\n".encode()
     changes |= {release.include_dir / name: content for name, content in headers.items()}
-    return Prepared(release, recording, previous, checked_in, unapplied, changes, remarks)
+    return Prepared(release, previous, checked_in, unapplied, changes, remarks)
 
 
 def _with_usable_evidence(preset: Preset, recorded: list[str]) -> tuple[Preset, list[str]]:
@@ -145,7 +144,7 @@ def _newly_unapplied(
     return [each for each in short if each.misfits or each.statement not in others]
 
 
-def _read(wanted: Wanted, catalog: Catalog) -> tuple[Release, ir.Recording, dict[str, bytes]]:
+def _read(wanted: Wanted, catalog: Catalog) -> tuple[Release, dict[str, bytes]]:
     preset = catalog.preset
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
@@ -186,8 +185,7 @@ def _read(wanted: Wanted, catalog: Catalog) -> tuple[Release, ir.Recording, dict
         versions = telling.inherited_versions(versions[0], recording, others[place - 1], preset)
     if earlier and not wanted.library_versions and earlier.files == hashes:
         versions = earlier.library_versions  # the same headers, from another source
-    pin = replace(pin, library_versions=versions)
-    return replace(release, pin=pin, unsaved=recording), recording, used
+    return replace(release, pin=replace(pin, library_versions=versions), unsaved=recording), used
 
 
 def _public(url: str) -> str:

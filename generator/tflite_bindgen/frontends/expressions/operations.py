@@ -21,14 +21,10 @@ class Operations:
         return is_global and isinstance(self.index.declared[str(value.operands[0])], ir.Function)
 
     def number_type(self, type_: ir.Type) -> ir.Primitive | None:
-        found, type_ = self.index.declaration(type_), self.index.resolve(type_)
-        if isinstance(found, ir.Enum):
-            return ir.Primitive(found.base)
-        if not isinstance(type_, ir.Primitive) or type_.name not in self.index.numbers:
-            return None
-        if type_.name == "long double":
+        name = self.index.primitive(type_)
+        if name == "long double":
             raise UntranslatableError("it uses long double")
-        return ir.Primitive(type_.name)
+        return ir.Primitive(name) if name in self.index.numbers else None
 
     def _value_type(self, type_: ir.Type) -> ir.Type:
         return self.number_type(type_) or self._plain(type_)

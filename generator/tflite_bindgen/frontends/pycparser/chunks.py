@@ -59,9 +59,8 @@ def _group_end(tokens: Sequence[Token], start: int) -> int:
 
 
 def _string_in(tokens: Sequence[Token]) -> str:
-    return b"".join(literal_bytes(each.text) for each in tokens if each.text[0] == '"').decode(
-        errors="replace"
-    )
+    strings = (literal_bytes(each.text) for each in tokens if each.text[0] == '"')
+    return b"".join(strings).decode(errors="replace")
 
 
 class _Pragmas:

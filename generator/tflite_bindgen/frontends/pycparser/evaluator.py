@@ -112,13 +112,9 @@ class Evaluator:
         raise NoValue(NOT_A_CONSTANT)
 
     def number(self, type_: ir.Type) -> Number:
-        resolved, declaration = self._index.resolve(type_), self._index.declaration(type_)
-        if isinstance(resolved, ir.Pointer | ir.Array):
+        if isinstance(self._index.resolve(type_), ir.Pointer | ir.Array):
             return Number(ADDRESS, self._index.target.pointer)
-        name = (
-            declaration.base if isinstance(declaration, ir.Enum) else getattr(resolved, "name", "")
-        )
-        if name not in self._numbers:
+        if (name := self._index.primitive(type_)) not in self._numbers:
             raise NoValue(NOT_A_CONSTANT)
         return self._numbers[name]
 
