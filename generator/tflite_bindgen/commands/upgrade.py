@@ -20,9 +20,13 @@ from ..support.locking import turn_at
 from ..surface.surface import Surface
 
 
-# The lock is held from the first read on, so that the second of two upgrades builds on the first.
-@turn_at(paths.GENERATED)
 def upgrade(arguments: Namespace) -> int:
+    # The lock is held from the first read on, so that the second of two builds on the first.
+    with turn_at(paths.GENERATED):
+        return _upgrade(arguments)
+
+
+def _upgrade(arguments: Namespace) -> int:
     if bool(arguments.git) != bool(arguments.ref):
         raise BindgenError("--git URL and --ref TAG go together")
     kind = next(
@@ -39,9 +43,9 @@ def upgrade(arguments: Namespace) -> int:
     )
     catalog = Catalog(arguments.preset)
     prepared = prepare(wanted, catalog)
-    text, old = "", {}
+    text, old, new = "", {}, prepared.release.recording()
     if previous := prepared.previous:
-        old, new = previous.recording(), prepared.recording
+        old = previous.recording()
         changes = compare(old, new, catalog.preset)
         text = as_markdown(Report(previous.name, wanted.name, shared_targets(old, new), changes))
         before, after = (
@@ -51,7 +55,7 @@ def upgrade(arguments: Namespace) -> int:
         for word, headers in (("gone", before - after), ("new", after - before)):
             if headers:
                 notify(f"headers {word} since {previous.name}: {', '.join(sorted(headers))}")
-    target, api = next(iter(prepared.recording.items()))
+    target, api = next(iter(new.items()))
     earlier = Surface(old[target], catalog.preset) if target in old else None
     needed = list(drafts(earlier, Surface(api, catalog.preset)))
     output.apply(prepared.changes)
