@@ -179,15 +179,15 @@ class LiteRtQuantizationPerChannel(ffi.Struct):
             "scales",
             ffi.Ptr[ffi.c_float],
             length="num_channels",
-            read_only_if=("quantized_dimension", (0, 1, 2, 3, 4, 5, 6, 7)),
-            doc="float* scales\n\nIt has `num_channels` elements. What it points to may be read-only; that needs `quantized_dimension to be 0 or 1 or 2 or 3 or 4 or 5 or 6 or 7`.",
+            read_only=True,
+            doc="float* scales\n\nIt has `num_channels` elements. What it points to is read-only.",
         ),
         ffi.Field(
             "zero_points",
             ffi.Ptr[ffi.c_int64],
             length="num_channels",
-            read_only_if=("quantized_dimension", (0, 1, 2, 3, 4, 5, 6, 7)),
-            doc="int64_t* zero_points\n\nIt has `num_channels` elements. What it points to may be read-only; that needs `quantized_dimension to be 0 or 1 or 2 or 3 or 4 or 5 or 6 or 7`.",
+            read_only=True,
+            doc="int64_t* zero_points\n\nIt has `num_channels` elements. What it points to is read-only.",
         ),
     )
 
