@@ -14,7 +14,7 @@ class TfLiteAsyncSignatureRunner(ffi.Opaque):
 
 
 @package.declare(
-    ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), nullable=True),
+    ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), nullable=True),
     ffi.Use("signature_key", nullable=True),
     ffi.Use("return", frees_with="TfLiteAsyncSignatureRunnerDelete", keeps=("interpreter",)),
 )
@@ -25,7 +25,7 @@ def TfLiteInterpreterGetAsyncSignatureRunner(
 ) -> ffi.Ptr[api.TfLiteAsyncSignatureRunner]:
     """``TfLiteAsyncSignatureRunner* TfLiteInterpreterGetAsyncSignatureRunner(const TfLiteInterpreter* interpreter, const char* signature_key)``
 
-    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
+    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetInputTensor`, `TfLiteAsyncSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     You own the result: close() it, drop it, or call `TfLiteAsyncSignatureRunnerDelete`.
     `interpreter` stays alive as long as the result.
     May be None: `interpreter`, `signature_key`.
@@ -441,7 +441,7 @@ def TfLiteAsyncSignatureRunnerGetOutputName(
 @package.declare(
     ffi.Use("async_signature_runner", nullable=True),
     ffi.Use("input_name", nullable=False),
-    ffi.Use("return", view_of="async_signature_runner"),
+    ffi.Use("return", is_moved=True, view_of="async_signature_runner"),
 )
 def TfLiteAsyncSignatureRunnerGetInputTensor(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
@@ -465,7 +465,7 @@ def TfLiteAsyncSignatureRunnerGetInputTensor(
 @package.declare(
     ffi.Use("async_signature_runner", nullable=True),
     ffi.Use("output_name", nullable=False),
-    ffi.Use("return", view_of="async_signature_runner"),
+    ffi.Use("return", is_moved=True, view_of="async_signature_runner"),
 )
 def TfLiteAsyncSignatureRunnerGetOutputTensor(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
@@ -545,7 +545,7 @@ def TfLiteAsyncSignatureRunnerOutputTensorIndices(
 
 @package.declare(
     ffi.Use("async_signature_runner", nullable=True),
-    ffi.Use("return", view_of="async_signature_runner"),
+    ffi.Use("return", is_moved=True, view_of="async_signature_runner"),
 )
 def TfLiteAsyncSignatureRunnerGetTensor(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],

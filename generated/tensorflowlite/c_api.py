@@ -439,7 +439,7 @@ def TfLiteInterpreterGetInputTensor(
 
 
 @package.declare(
-    ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5)))), nullable=False),
+    ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5, 6, 8)))), nullable=False),
     ffi.Use("input_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount")),
     ffi.Use("input_dims", extent=ffi.Count("input_dims_size"), nullable=False),
 )
@@ -452,8 +452,8 @@ def TfLiteInterpreterResizeInputTensor(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterResizeInputTensor(TfLiteInterpreter* interpreter, int32_t input_index, const int* input_dims, int32_t input_dims_size)``
 
-    Closes the views into `interpreter` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`); raises BufferError while an array has one.
-    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
+    Closes the views into `interpreter` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo or kTfLiteCustom or kTfLiteNonCpu`); raises BufferError while an array has one.
+    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetInputTensor`, `TfLiteAsyncSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     `input_index` must be at least 0, and below `TfLiteInterpreterGetInputTensorCount(interpreter)`.
     `input_dims` must have `input_dims_size` elements.
     `input_dims` may be None only if `input_dims_size` is 0.
@@ -470,7 +470,7 @@ def TfLiteInterpreterResizeInputTensor(
 
 
 @package.declare(
-    ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5)))), nullable=False),
+    ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5, 6, 8)))), nullable=False),
 )
 def TfLiteInterpreterAllocateTensors(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
@@ -478,8 +478,8 @@ def TfLiteInterpreterAllocateTensors(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterAllocateTensors(TfLiteInterpreter* interpreter)``
 
-    Closes the views into `interpreter` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`); raises BufferError while an array has one.
-    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
+    Closes the views into `interpreter` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo or kTfLiteCustom or kTfLiteNonCpu`); raises BufferError while an array has one.
+    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetInputTensor`, `TfLiteAsyncSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     Must not be None: `interpreter`.
 
     From tflite/core/c/c_api.h.
@@ -488,7 +488,7 @@ def TfLiteInterpreterAllocateTensors(
 
 
 @package.declare(
-    ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(4,))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(4,)))), nullable=False),
+    ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(4,))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(4,)))), nullable=False),
 )
 def TfLiteInterpreterInvoke(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
@@ -497,7 +497,7 @@ def TfLiteInterpreterInvoke(
     """``TfLiteStatus TfLiteInterpreterInvoke(TfLiteInterpreter* interpreter)``
 
     Closes the views into `interpreter` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteDynamic`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteDynamic`); raises BufferError while an array has one.
-    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
+    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetInputTensor`, `TfLiteAsyncSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     Must not be None: `interpreter`.
 
     From tflite/core/c/c_api.h.
@@ -622,7 +622,7 @@ def TfLiteInterpreterGetSignatureKey(
 
 
 @package.declare(
-    ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), nullable=False),
+    ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), nullable=False),
     ffi.Use("signature_key", nullable=True, valid_if=(ffi.Count("signature_key", otherwise=ffi.Count((), function="TfLiteKernelInitFailed"), text="signature_key not to be 0 or NULL, or TfLiteKernelInitFailed() not to be 0 or NULL"),)),
     ffi.Use("return", frees_with="TfLiteSignatureRunnerDelete", keeps=("interpreter",)),
 )
@@ -633,7 +633,7 @@ def TfLiteInterpreterGetSignatureRunner(
 ) -> ffi.Ptr[api.TfLiteSignatureRunner]:
     """``TfLiteSignatureRunner* TfLiteInterpreterGetSignatureRunner(const TfLiteInterpreter* interpreter, const char* signature_key)``
 
-    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
+    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetInputTensor`, `TfLiteAsyncSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     For `signature_key` to be valid, it needs `signature_key not to be 0 or NULL, or TfLiteKernelInitFailed() not to be 0 or NULL`.
     You own the result: close() it, drop it, or call `TfLiteSignatureRunnerDelete`.
     `interpreter` stays alive as long as the result.
@@ -679,7 +679,7 @@ def TfLiteSignatureRunnerGetInputName(
 
 
 @package.declare(
-    ffi.Use("signature_runner", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5)))), nullable=False),
+    ffi.Use("signature_runner", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5, 6, 8)))), nullable=False),
     ffi.Use("input_name", nullable=False),
     ffi.Use("input_dims", extent=ffi.Count("input_dims_size"), nullable=False),
 )
@@ -692,8 +692,8 @@ def TfLiteSignatureRunnerResizeInputTensor(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteSignatureRunnerResizeInputTensor(TfLiteSignatureRunner* signature_runner, const char* input_name, const int* input_dims, int32_t input_dims_size)``
 
-    Closes the views into `signature_runner` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`); raises BufferError while an array has one.
-    Closes the views into `signature_runner` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
+    Closes the views into `signature_runner` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo or kTfLiteCustom or kTfLiteNonCpu`); raises BufferError while an array has one.
+    Closes the views into `signature_runner` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetInputTensor`, `TfLiteAsyncSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     `input_dims` must have `input_dims_size` elements.
     `input_dims` may be None only if `input_dims_size` is 0.
     Must not be None: `signature_runner`, `input_name`.
@@ -709,7 +709,7 @@ def TfLiteSignatureRunnerResizeInputTensor(
 
 
 @package.declare(
-    ffi.Use("signature_runner", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5)))), nullable=False),
+    ffi.Use("signature_runner", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5, 6, 8)))), nullable=False),
 )
 def TfLiteSignatureRunnerAllocateTensors(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
@@ -717,8 +717,8 @@ def TfLiteSignatureRunnerAllocateTensors(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteSignatureRunnerAllocateTensors(TfLiteSignatureRunner* signature_runner)``
 
-    Closes the views into `signature_runner` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`); raises BufferError while an array has one.
-    Closes the views into `signature_runner` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
+    Closes the views into `signature_runner` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo or kTfLiteCustom or kTfLiteNonCpu`); raises BufferError while an array has one.
+    Closes the views into `signature_runner` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetInputTensor`, `TfLiteAsyncSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     Must not be None: `signature_runner`.
 
     From tflite/core/c/c_api.h.
@@ -747,7 +747,7 @@ def TfLiteSignatureRunnerGetInputTensor(
 
 
 @package.declare(
-    ffi.Use("signature_runner", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(4,))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(4,)))), nullable=False),
+    ffi.Use("signature_runner", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(4,))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(4,)))), nullable=False),
 )
 def TfLiteSignatureRunnerInvoke(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
@@ -756,7 +756,7 @@ def TfLiteSignatureRunnerInvoke(
     """``TfLiteStatus TfLiteSignatureRunnerInvoke(TfLiteSignatureRunner* signature_runner)``
 
     Closes the views into `signature_runner` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteDynamic`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteDynamic`); raises BufferError while an array has one.
-    Closes the views into `signature_runner` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
+    Closes the views into `signature_runner` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetInputTensor`, `TfLiteAsyncSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     Must not be None: `signature_runner`.
 
     From tflite/core/c/c_api.h.

@@ -607,7 +607,7 @@ def TfLiteInterpreterOptionsSetEnableDelegateFallback(
 
 
 @package.declare(
-    ffi.Use("interpreter", keeps=("delegate",), may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5)))), nullable=False),
+    ffi.Use("interpreter", keeps=("delegate",), may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5, 6, 8)))), nullable=False),
     ffi.Use("delegate", extent="one", nullable=True, valid_if=(ffi.Count("delegate", among=(0,), otherwise=ffi.Count("delegate", fields=("Prepare",), otherwise=ffi.Count("delegate", fields=("opaque_delegate_builder", "Prepare"))), text="delegate to be 0, or delegate.Prepare not to be 0 or NULL, or delegate.opaque_delegate_builder.Prepare not to be 0 or NULL"),)),
 )
 def TfLiteInterpreterModifyGraphWithDelegate(
@@ -617,8 +617,8 @@ def TfLiteInterpreterModifyGraphWithDelegate(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteInterpreterModifyGraphWithDelegate(const TfLiteInterpreter* interpreter, TfLiteDelegate* delegate)``
 
-    Closes the views into `interpreter` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`); raises BufferError while an array has one.
-    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
+    Closes the views into `interpreter` from `TfLiteTensor.data` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo`), `TfLiteTensor.dims` (that needs `allocation_type to be kTfLiteArenaRw or kTfLiteArenaRwPersistent or kTfLiteDynamic or kTfLitePersistentRo or kTfLiteCustom or kTfLiteNonCpu`); raises BufferError while an array has one.
+    Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetInputTensor`, `TfLiteAsyncSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
     `delegate` stays alive as long as `interpreter`.
     For `delegate` to be valid, it needs `delegate to be 0, or delegate.Prepare not to be 0 or NULL, or delegate.opaque_delegate_builder.Prepare not to be 0 or NULL`.
     May be None: `delegate`.

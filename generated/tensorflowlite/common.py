@@ -3388,7 +3388,7 @@ def TfLiteTensorReset(
 
 @package.declare(
     ffi.Use("src", extent="one", nullable=True),
-    ffi.Use("dst", extent="one", frees_fields=("dims",), nullable=True),
+    ffi.Use("dst", extent="one", frees_fields=("dims",), nullable=True, valid_if=(ffi.Count("dst", among=(0,), otherwise=ffi.Count("dst", fields=("allocation_type",), among=(1,), negated=True), text="dst to be 0, or dst.allocation_type not to be kTfLiteMmapRo"),)),
 )
 def TfLiteTensorCopy(
     src: ffi.ConstPtr[api.TfLiteTensor],
@@ -3398,6 +3398,7 @@ def TfLiteTensorCopy(
     """``TfLiteStatus TfLiteTensorCopy(const TfLiteTensor* src, TfLiteTensor* dst)``
 
     C frees what `dst` has in `dims`, so that must come from C, and its views are closed.
+    For `dst` to be valid, it needs `dst to be 0, or dst.allocation_type not to be kTfLiteMmapRo`.
     May be None: `src`, `dst`.
 
     From tflite/core/c/common.h.
