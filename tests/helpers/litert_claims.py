@@ -7,6 +7,7 @@ import ctypes
 import gc
 import itertools
 import os
+import re
 import tempfile
 import weakref
 from pathlib import Path
@@ -18,7 +19,9 @@ import heap
 import litert_c as lrt
 import litert_pairs
 import tiny_models
+from litert_world import setters
 from run_compiled_model import buffers, check, cpu_options, floats, get, quiet_environment
+from sweeper import parameters
 from tflite_ffi import ClosedError
 
 OK, HOST = lrt.kLiteRtStatusOk, lrt.kLiteRtTensorBufferTypeHostMemory
@@ -143,6 +146,36 @@ def on_the_gpu():
     del metrics
     gc.collect()
     assert second.name == name
+
+
+def texts_of_options():
+    """A setter closes a text if the library then has another, and not otherwise."""
+
+    def text_of(getter, options):
+        kinds = parameters(getter).values()
+        stored = lrt.PointerPointer(1)
+        values = {"int": 0, "const char**": stored}
+        check(getter(*(values.get(repr(kind), options) for kind in kinds)))
+        return stored.get(lrt.BytePointer)
+
+    closed = 0
+    for name in filter(lrt.load().exports, lrt.__all__):
+        is_getter = re.match(r"Lrt\w*Get(?!Opaque)", name)
+        kinds = parameters(getattr(lrt, name)).values() if is_getter else ()
+        if [repr(kind) for kind in kinds].count("const char**") != 1:
+            continue
+        getter, (family,) = getattr(lrt, name), re.findall(r"Lrt\w+", repr(list(kinds)))
+        options = litert_pairs.World(getter).builder(family)
+        for setter, rest in setters(family):
+            view = text_of(getter, options)
+            before = view.getString()
+            setter(options, *(f"{before}, again" if each == "text" else each for each in rest))
+            # A new pattern changes no other, but may move them all.
+            pattern = setter.__name__.partition("LrtAddGpuOptions")[2]
+            moved = text_of(getter, options).getString() != before
+            assert bool(view) != bool(moved or (pattern and name.endswith(pattern))), (name, setter)
+            closed += not view
+    return closed
 
 
 def run_twice():
@@ -315,8 +348,11 @@ def check_a_list_of_opaque_options_frees_each_node_once():
     for name in "abc":
         check(lrt.LiteRtAppendOpaqueOptions(head, node(name, freed)))
     gc.collect()
+    second = lrt.LiteRtOpaqueOptions(head)
+    check(lrt.LiteRtGetNextOpaqueOptions(second))
+    check(lrt.LiteRtGetNextOpaqueOptions(last := lrt.LiteRtOpaqueOptions(second)))
     check(lrt.LiteRtPopOpaqueOptions(head))
-    assert freed == ["c"]
+    assert (freed, bool(last)) == (["c"], False)
     options = cpu_options()
     check(lrt.LiteRtAddOpaqueOptions(options, head))
     head.close()

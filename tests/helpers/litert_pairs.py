@@ -77,7 +77,8 @@ class World(Pairs, litert_world.World):
     def builder(self, type_name):
         options = super().builder(type_name)
         for setter, rest in setters(type_name) * int(self.scene or 1):
-            setter(options, *rest)
+            if "Descriptor" not in setter.__name__:  # with one, a cache can have no path
+                setter(options, *rest)
         if "Qualcomm" in type_name:
             check(lrt.LrtQualcommOptionsSetDumpTensorIds(options, [1, 2], 2))
         return options

@@ -126,7 +126,7 @@ class World(BaseWorld):
         ),
         "*MetalMemory, *VulkanMemory, *WebGpuBuffer, *CustomTensorBufferHandle": "it needs a GPU",
         "*ManagedEvent, *SignalEvent, *etCustomEvent, *NativeEvent, *EglSync, *OpenClEvent": (
-            "the only event that can be made without a GPU is a file descriptor"
+            "the world's events are file descriptors"
         ),
         "LiteRtGetMetric": "the CPU reports no metrics",
         "*SHLOComposite*, *BlockWiseQuantization, *UnrankedTensorType": "the models have none",

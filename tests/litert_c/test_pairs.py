@@ -34,6 +34,12 @@ def test_each_view_is_unchanged_or_closed_after_each_call(library, patterns, at_
     assert int(count) >= at_least
 
 
+def test_a_setter_of_options_closes_only_its_own_text():
+    program = "import litert_claims; print(litert_claims.texts_of_options())"
+    settings = {"LITERT_C_LIBRARY": litert_library("litert-lm-api"), "MODEL": "unused"}
+    assert int(python(program, MALLOC_PERTURB_=165, **settings)) >= 15
+
+
 def test_the_views_that_only_a_gpu_gives():
     driver = next((ROOT / "build/lavapipe/share/vulkan/icd.d").glob("lvp_icd*.json"), None)
     if not driver:
