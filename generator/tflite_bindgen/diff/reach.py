@@ -12,23 +12,13 @@ class Reach:
     def __init__(self, surface: Surface) -> None:
         declared = surface.index.declared
         self._functions = sorted(n for n, each in declared.items() if isinstance(each, ir.Function))
-        bit = {name: place for place, name in enumerate(self._functions)}
-        users = {
-            name: [
-                user
-                for user in surface.users.get(name, ())
-                if isinstance(declared[user], ir.Record | ir.Typedef)
-            ]
-            for name, each in declared.items()
-            if not isinstance(each, ir.Function)
-        }
-        self._masks: dict[str, int] = {}
-        """For each type, a bit for each function that reaches it."""
-        for group in _cycles(users):
+        self._masks = {name: 1 << place for place, name in enumerate(self._functions)}
+        """For each declaration, a bit for each function that it is, or that reaches it."""
+        users = {name: surface.users.get(name, ()) for name in declared if name not in self._masks}
+        edges = {name: [each for each in users[name] if each in users] for name in users}
+        for group in _cycles(edges):
             mask = 0
             for name in group:
-                for user in surface.users.get(name, ()):
-                    mask |= 1 << bit[user] if user in bit else 0
                 for user in users[name]:
                     mask |= self._masks.get(user, 0)
             self._masks |= dict.fromkeys(group, mask)
