@@ -15,6 +15,8 @@ from ..types.scalars import c_char, c_wchar
 from .contract import Count, Use
 from .signature import Signature
 
+_PLAUSIBLE = range(2**16, 2**56)  # a union that has any other value holds a number, not an address
+
 
 class OutOfRangeError(OverflowError, IndexError, ValueError):
     """A count or index does not fit its type: it is caught as any other bad count or index is."""
@@ -64,6 +66,8 @@ def converter(signature: Signature, index: int) -> Callable[[Any], Any]:
         OutOfRangeError if use.index_below or use.valid_if or use.name in counts else OverflowError
     )
 
+    is_read = not is_pointer or kind.const or use.direction == "in_out"
+
     def convert(value: Any) -> Any:
         try:
             if handles and isinstance(handle := getattr(value, "_obj", value), handles):
@@ -83,6 +87,8 @@ def converter(signature: Signature, index: int) -> Callable[[Any], Any]:
             view = view_of(value)
             if view.owner is not None and view.owner.size is not None and view.remaining != 0:
                 value._kind_.check_lengths(value)
+        if is_read and isinstance(value, Record) and argument.owner and argument.owner.given:
+            _refuse_if_stale(value, place)
         if is_pointer:
             _refuse_if_empty(argument, value, use, place, kind)
             if isinstance(value, Viewed):
@@ -106,16 +112,26 @@ def _refuse_if_empty(
         raise error(f"{place}: it must not be None or NULL; pass {kind.advice()}")
 
 
+def _refuse_if_stale(records: Record, place: str) -> None:
+    """Raise if a pointer that C put in a record leads to what has been closed since."""
+    view = view_of(records)
+    start, size = view.span()
+    for slot, given in (view.owner and view.owner.given or {}).items():
+        is_there = (
+            0 <= slot - start < size and ctypes.c_size_t.from_address(slot).value == given.address
+        )
+        if is_there and given.owner and given.address in _PLAUSIBLE:
+            given.owner.check(f"pointer in {place}")
+
+
 def _remember(pointer: Viewed, argument: Argument) -> None:
     """Keep a checked argument on its pointer, so that later calls need not check it."""
     view, owner = view_of(pointer), argument.owner
     is_whole = argument.value and argument.size != 0 and owner is view.owner
-    # Python may yet put a callback or a count in its own memory, which the next call must see.
+    # Python may yet put a pointer or a count in its own memory, which the next call must see.
     is_pythons = owner is not None and (owner.storage is not None or owner.size is not None)
     kind = view.element
-    may_change = (
-        is_pythons and isinstance(kind, RecordKind) and (kind.holds_callbacks or kind.counted)
-    )
+    may_change = is_pythons and isinstance(kind, RecordKind) and (kind.pointers or kind.counted)
     if is_whole and not may_change:
         pointer._argument_ = argument
 

@@ -60,11 +60,12 @@ class FunctionKind(Kind):
         return call
 
     def _call(self, view: View, arguments: Sequence[Any]) -> Any:
-        return with_bookkeeping(self.signature, self.bare(view))(*arguments)
+        call = self.bare(view)
+        return (call if _is_python(view) else with_bookkeeping(self.signature, call))(*arguments)
 
     def bare(self, view: View) -> Callable[..., Any]:
         """Return the checked call through a pointer, without what it means to be a deleter."""
-        is_python = view.owner is not None and isinstance(view.owner.storage, Code)
+        is_python = _is_python(view)
         signature = self.signature
         if is_python not in self._compiled:
             if self.refusal and not is_python:
@@ -138,6 +139,10 @@ class FunctionKind(Kind):
         owner = implement(self.signature, self._functions, function, self._error)
         self._built.add(owner)
         return owner
+
+
+def _is_python(function: View) -> bool:
+    return function.owner is not None and isinstance(function.owner.storage, Code)
 
 
 def _is_python_function(value: Any) -> bool:

@@ -123,7 +123,7 @@ def compile_call(signature: Signature, functions: Functions, address: int | None
         namespace[f"_check{number}"] = check
         call.append(f"{f'if not ({shortcut}): ' if shortcut else ''}_check{number}({state})")
     namespace["_moving"] = moving = Moving(signature, functions)
-    if moving.uses:
+    if moving.arguments:
         call.append(f"_moves = _moving.before({state}) if _leases else None")
     if ownership.has_before:
         call.append(f"_plan = _ownership.before({state})")
@@ -131,7 +131,7 @@ def compile_call(signature: Signature, functions: Functions, address: int | None
     raw, after = f"_c({', '.join(passed)})", f"_ownership.after(_raw, {state})"
     result = after if ownership.has_after else _result(signature.result, namespace)
     run = [f"_raw = {raw}", f"return {result}"]
-    if moving.uses:  # even after Ctrl-C, and before the call's own views are made
+    if moving.arguments:  # even after Ctrl-C, and before the call's own views are made
         run[:1] = [f"try: {run[0]}", "finally: _moves and _moving.after(_moves)"]
     elif result == "_raw":
         run = [f"return {raw}"]

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable, Iterator, Sequence
+import functools
+from collections.abc import Callable
 from typing import Any
 
 from ..memory.leases import Lease, lease_on, leases_near, leases_under, refuse_if_exported
 from ..memory.owner import FOREVER, HANDLES, Owner
 from ..memory.view import View, kind_of
-from .arguments import HandleSlot
-from .contract import RESULT, Move, Use
+from .arguments import handle_class
+from .contract import RESULT, Count, Move, Use
 from .counts import reader
 from .signature import Functions, Signature, Values
 
@@ -28,32 +29,23 @@ class Moving:
 
     def __init__(self, signature: Signature, functions: Functions) -> None:
         self._call = f"{signature.name}()"
-        self.uses = [
-            (
-                signature.names.index(e.name),
-                e,
-                e.only_if and reader(e.only_if, signature, functions),
-            )
-            for e in signature.contract.uses.values()
-            if e.changes or e.moves or e.may_move
+        self._reason = f"went away in {self._call}"
+        self.arguments = [
+            _Argument(use, signature, functions)
+            for use in signature.contract.uses.values()
+            if use.changes or use.moves or use.may_move
         ]
 
     def before(self, values: Values, arguments: Values) -> Plan:
-        ending, doubted = list[Lease](), list[Lease]()
-        for place, use, holds in self.uses:
-            found = list(_leases_in(arguments[place], use))
-            if found and (holds is None or holds(values, arguments)):
-                for lease, is_own in found:
-                    is_changed = use.changes and is_own and lease.what == _FLEETING
-                    if is_changed or _is_among(lease, use.moves):
-                        ending.append(lease)
-                    elif _is_among(lease, use.may_move):
-                        doubted.append(lease)
-        refuse_if_exported(ending, self._call)
-        return ending, doubted
+        plan: Plan = [], []
+        for each in self.arguments:
+            each.add_to(plan, values, arguments)
+        if plan[0]:
+            refuse_if_exported(plan[0], self._call)
+        return plan
 
     def after(self, plan: Plan) -> None:
-        reason, dangling = f"went away in {self._call}", None
+        reason, dangling = self._reason, None
         for lease in plan[0]:
             lease.close(reason)
         for lease in plan[1]:  # a lease comes before those inside it, which it closes
@@ -67,32 +59,65 @@ class Moving:
             )
 
 
-def _leases_in(argument: Any, use: Use) -> Iterator[tuple[Lease, bool]]:
-    """Yield the open leases in an argument's object, and whether each has the same owner."""
-    address, owner = argument.value, argument.owner
-    if address and (isinstance(argument, HandleSlot) or use.direction == "in_out" and use.changes):
-        address = ctypes.c_void_p.from_address(address).value
-        owner = HANDLES.find(address or 0) or owner
-    root = owner.lasting if owner else None
-    is_whole = root is not None and root.address == address
-    for lease in leases_near(owner) if address else ():
-        is_own = lease.root is root
-        is_inside = (is_own and (is_whole or lease.what == _FLEETING)) or lease.lies_in(address)
-        if is_inside and not lease.closed:
-            yield lease, is_own
-    # An object that keeps another may be a second way to the same memory.
-    for other in [*root.held.get(RESULT, ()), *(root.kept_by or ())] if root and is_whole else ():
-        yield from ((each, False) for each in leases_under(other) if not each.closed)
+class _Argument:
+    """One parameter whose object has memory that the call moves."""
+
+    def __init__(self, use: Use, signature: Signature, functions: Functions) -> None:
+        self._place = signature.names.index(use.name)
+        self._holds = use.only_if and reader(use.only_if, signature, functions)
+        kind: Any = signature.parameters[self._place]
+        self._is_indirect = handle_class(kind) is not None
+        self._rules: dict[str, list[tuple[Count | None, int]]] = {}
+        """By what gave a view: each condition, and the list of a `Plan` that it leads to."""
+        for goal, moves in enumerate([use.moves + (Move(_FLEETING),) * use.changes, use.may_move]):
+            for what, when in moves:
+                self._rules.setdefault(what, []).append((when, goal))
+
+    def add_to(self, plan: Plan, values: Values, arguments: Values) -> None:
+        address, owner = arguments[self._place].value, arguments[self._place].owner
+        if address and self._is_indirect:
+            address = ctypes.c_void_p.from_address(address).value
+        found = _leases_in(address, owner) if address else []
+        found = [each for each in found if each[0].what in self._rules]
+        if found and (self._holds is None or self._holds(values, arguments)):
+            for lease, is_sure in found:
+                # An array outlives the closing of its object.
+                if not lease.closed or (lease.exports and lease.root.closed):
+                    for when, goal in self._rules[lease.what]:
+                        if when is None or _field_of(lease, str(when.of)) in when.among:
+                            plan[goal if is_sure else 1].append(lease)
+                            break
 
 
-def _is_among(lease: Lease, moves: Sequence[Move]) -> bool:
-    return any(
-        what == lease.what
-        and (
-            not when or getattr(lease.record.load(lease.subject, None), str(when.of)) in when.among
-        )
-        for what, when in moves
-    )
+def _field_of(lease: Lease, name: str) -> Any:
+    field = lease.record.fields[name]
+    if field.bits is None:  # quicker than making a record, which a call on every run would notice
+        return field.kind.storage.from_address(lease.subject + field.offset).value
+    return getattr(lease.record.load(lease.subject, None), name)
+
+
+def _leases_in(address: int, owner: Owner | None) -> list[tuple[Lease, bool]]:
+    """Return the leases that may lie in the object at an address, and whether each surely does."""
+    root = owner and owner.lasting
+    whole = root if root and root.address == address else HANDLES.find(address)
+    found = []
+    if whole is not root or root is None or FOREVER.leases:
+        found = [
+            (each, True)
+            for each in leases_near(owner)
+            if each.root is not whole
+            and (each.lies_in(address) or (each.root is root and each.what == _FLEETING))
+        ]
+    if whole is not None:
+        found += [(each, True) for each in leases_under(whole)]
+        # An object that keeps this one, or that this one keeps, is another way to its memory.
+        # So may be one that keeps the same.
+        kept = whole.held.get(RESULT, ())
+        for other in [*kept, *(whole.kept_by or ())]:
+            found += [(each, True) for each in leases_under(other) if each.what != _FLEETING]
+        for other in (e for each in kept for e in each.kept_by or () if e is not whole):
+            found += [(each, False) for each in leases_under(other) if each.what != _FLEETING]
+    return found
 
 
 def owner_of_view(
@@ -122,6 +147,11 @@ def _asker(use: Use, signature: Signature, arguments: Values) -> Callable[[], in
     sizes = {
         n: passed.pop(n).size for n in signature.names if signature.contract[n].direction == "out"
     }
+
+    if not sizes:
+        repeat = functools.partial(function, *(getattr(e, "wire", e) for e in passed.values()))
+        vars(repeat)["arguments"] = passed  # which keep the memory behind the addresses
+        return repeat
 
     def ask() -> int | None:
         outs = {name: ctypes.create_string_buffer(size or _SCRATCH) for name, size in sizes.items()}

@@ -10,14 +10,24 @@ from typing import Any
 
 from .owner import FOREVER, Owner
 
-LIVE: set[weakref.ref[Lease]] = set()
-"""Every lease that has a view. While there is none, a call need not look for what it moves."""
+LIVE: dict[weakref.ref[Lease], None] = {}
+"""Every lease that has a view, oldest first. Without any, no call looks for what it moves."""
 
 
 class Lease(Owner):
     """Stands for an owner in the views that end early. Whatever borrows it borrows that owner."""
 
-    __slots__ = ("ask", "parent", "place", "record", "root", "subject", "target", "what")
+    __slots__ = (
+        "ask",
+        "container",
+        "parent",
+        "place",
+        "record",
+        "root",
+        "subject",
+        "target",
+        "what",
+    )
     record: Any
     """For a field's lease, the type of the record at `subject`."""
     ask: Callable[[], int | None]
@@ -31,6 +41,8 @@ class Lease(Owner):
         """The function or the `Record.field` that gave the views."""
         self.subject = subject
         """The address of the object that they were asked of."""
+        self.container = 0
+        """The address of a record that has the subject as a field."""
         self.place = place
         """The address of that field; 0 for a function."""
         self.target = target
@@ -56,7 +68,8 @@ class Lease(Owner):
     def lies_in(self, subject: int) -> bool:
         """Whether the memory is a part of the object at an address, at any depth."""
         parent = self.parent
-        return self.subject == subject or (isinstance(parent, Lease) and parent.lies_in(subject))
+        is_here = subject in (self.subject, self.container)
+        return is_here or (isinstance(parent, Lease) and parent.lies_in(subject))
 
 
 def lease_on(owner: Owner | None, what: str, subject: int, place: int, target: int) -> Lease:
@@ -72,14 +85,16 @@ def lease_on(owner: Owner | None, what: str, subject: int, place: int, target: i
     lease = Lease(parent, what, subject, place, target)
     # These callbacks are built-in, since a Python function there could swallow a Ctrl-C.
     parent.leases[key] = weakref.ref(lease, functools.partial(parent.leases.pop, key))
-    LIVE.add(weakref.ref(lease, LIVE.discard))
+    LIVE[weakref.ref(lease, LIVE.pop)] = None
     return lease
 
 
 def leases_under(owner: Owner) -> list[Lease]:
-    found = owner.live_leases()
+    """Return an owner's leases at any depth, each before those inside it."""
+    found = owner.live_leases() if owner.leases else []
     for lease in found:
-        found += lease.live_leases() if lease.leases else ()
+        if lease.leases:
+            found += lease.live_leases()
     return found
 
 

@@ -97,8 +97,8 @@ class Owner:
         """The owners that this one borrows. An integer key is the address of a pointer to them."""
         self.leases: dict[Hashable, weakref.ref[Lease]] | None = None
         """The leases on parts of this object. They are closed when it is."""
-        self.exports = 0
-        """How many buffers of this memory there are, as for NumPy."""
+        self.exports: set[weakref.ref[Owner]] | None = None
+        """The borrower behind each buffer of this memory, as NumPy has them."""
         self.kept_by: weakref.WeakSet[Owner] | None = None
         """The C objects that were made from this one, and keep it."""
         self.disposals: dict[int, Callable[[], object] | None] | None = None
@@ -154,6 +154,14 @@ class Owner:
             if borrowed:
                 self.held[key] = borrowed
         _give_back(replaced)
+
+    def export(self) -> Owner:
+        """Return the borrower for a buffer of this memory to keep."""
+        borrower, self.exports = Owner(), self.exports or set()
+        self.exports.add(weakref.ref(borrower, self.exports.discard))
+        if self.lasting is not FOREVER:
+            borrower.hold(None, [self])
+        return borrower
 
     def borrowed(self) -> list[Owner]:
         return [owner for owners in list(self.held.values()) for owner in owners]
@@ -231,22 +239,6 @@ class Finalized(Owner):
         elif self.held:
             borrowed, self.held = self.borrowed(), {}
             _give_back(borrowed)
-
-
-class Export(Finalized):
-    """Borrows memory for as long as a buffer of it exists."""
-
-    __slots__ = ("exported",)
-
-    def __init__(self, owner: Owner) -> None:
-        super().__init__()
-        self.exported = owner
-        self.hold(None, [owner])
-        owner.exports += 1
-
-    def __del__(self) -> None:  # type: ignore[override]
-        self.exported.exports -= 1
-        super().__del__()
 
 
 class Unfit(Owner):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
 from ..errors import IncompatibleLibraryError
 from . import scope
 from .heap import Heap, address_of, as_byte, from_malloc, make_null
-from .owner import Export, Owner, allocate, copy_memory
+from .owner import Owner, allocate, copy_memory
 from .sources import describe, locate
 from .system import libc
 from .view import Kind, View, Viewed, view_of
@@ -187,7 +187,7 @@ class Pointer(Viewed, Heap):
         view = view_of(self)
         address, size = view.span()
         window = _Window.from_address(address)
-        window.borrower = view.owner and Export(view.owner)
+        window.owner, window.borrower = view.owner, view.owner and view.owner.export()
         memory = memoryview(window).cast("B")[:size]
         return memory.toreadonly() if view.readonly else memory
 

@@ -138,6 +138,7 @@ class View:
     __slots__ = (
         "address",
         "capacity",
+        "container",
         "element",
         "inside",
         "limit",
@@ -168,6 +169,8 @@ class View:
         """Whether a contract says that the memory is a part of another object, so is not freed."""
         self.outer: tuple[Any, Any] | None = None
         """The record and field that this was read from, if it is a function or a union."""
+        self.container = 0
+        """For a record that is a field of another: the address of the outermost one."""
         self.slot = 0
         """The address of the field that this was read from, if C frees what that points to."""
         self.readonly = readonly

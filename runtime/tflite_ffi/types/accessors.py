@@ -82,7 +82,7 @@ def pointer_reader(stored: str, slowly: Reader, kind: PointerKind, field: Field)
         if (target := kind.target).item is FUNCTION:
             return slowly(record)
         if is_fleeting:
-            guard = field.lease(guard, slot - offset)
+            guard = field.lease(guard, slot - offset, view.container if view else 0)
         return target.reached(address, guard, slot if is_freed else 0)
 
     return read

@@ -129,6 +129,8 @@ class Field(property):
             has_terms = self.length or self.frees or self.fleeting or self.read_only
             if has_terms and isinstance(value, ctypes.Union):
                 view_of(value).outer = record, self
+            if isinstance(value, ctypes.Structure):
+                view_of(value).container = view.container or view.here()
             return value
         is_counted = self.length is not None and not self.in_bytes
         count = max(getattr(record, str(self.length)), 0) if is_counted else None
@@ -154,11 +156,12 @@ class Field(property):
         owner = view.owner
         if owner is None or owner.storage is None:
             view.readonly |= self.is_read_only_in(record)
-        # What Python still owns, and so will free, is not C's to move.
-        if self.fleeting and not (
-            owner and (owner.storage is not None or owner.free and owner.address == view.address)
-        ):
-            view.owner = self.lease(outer.owner, outer.here())
+        # What Python still owns is not C's to move, and what C filled in has its source's owner.
+        is_owned = owner and (
+            owner.storage is not None or (owner.free and owner.address == view.address)
+        )
+        if self.fleeting and not is_owned and not view.inside:
+            view.owner = self.lease(outer.owner, outer.here(), outer.container)
             pointer._moved_()
 
     def write(self, record: Any, value: Any) -> None:
@@ -182,11 +185,11 @@ class Field(property):
     def is_read_only_in(self, record: Any) -> bool:
         return self.read_only and (not self.read_only_if or _holds(self.read_only_if, record))
 
-    def lease(self, owner: Owner | None, record: int) -> Lease:
+    def lease(self, owner: Owner | None, record: int, container: int = 0) -> Lease:
         """Return the lease on what this field points to, in the record at an address."""
         place = record + self.offset
         lease = lease_on(owner, self._site, record, place, _address_at(place).value)
-        lease.record = self._record
+        lease.record, lease.container = self._record, container
         return lease
 
     def _parts_in(self, value: Any, record: Any, view: View) -> list[Owner]:

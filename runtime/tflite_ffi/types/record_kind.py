@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import IncompatibleLibraryError
 from ..memory.owner import ASTRAY, FOREVER, Owner, Unfit, allocate, copy_memory
-from ..memory.view import Item, Kind, View, reaches_callback, view_of
+from ..memory.view import Item, Kind, View, view_of
 from . import by_value
 from .derived import ArrayKind, PointerKind
 from .fields import Field, MissingField
@@ -18,7 +18,7 @@ from .layout import Layout, install
 
 _LARGEST_IN_REGISTERS = 32
 _SPARE = 4096
-_DERIVED = ("wire", "holds_callbacks", "counted", "pointers", "_leaves")
+_DERIVED = ("wire", "counted", "pointers", "_leaves")
 
 
 class RecordVariant:
@@ -84,10 +84,6 @@ class RecordKind(Kind):
     def _built(self) -> weakref.WeakValueDictionary[int, Any]:
         """The instances in Python's memory, to review if the layout changes."""
         return weakref.WeakValueDictionary()
-
-    @functools.cached_property
-    def holds_callbacks(self) -> bool:
-        return reaches_callback(self)
 
     @functools.cached_property
     def counted(self) -> list[tuple[tuple[str, ...], Field]]:
