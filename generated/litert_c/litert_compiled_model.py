@@ -59,7 +59,7 @@ def LiteRtCreateCompiledModel(
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
     ffi.Use("buffer_requirements", direction="out", extent="one", nullable=False),
-    ffi.Use("*buffer_requirements", is_moved=True, view_of="compiled_model"),
+    ffi.Use("*buffer_requirements", named_by="moves", view_of="compiled_model"),
     success=(0,),
 )
 def LiteRtGetCompiledModelInputBufferRequirements(
@@ -87,7 +87,7 @@ def LiteRtGetCompiledModelInputBufferRequirements(
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
     ffi.Use("buffer_requirements", direction="out", extent="one", nullable=False),
-    ffi.Use("*buffer_requirements", is_moved=True, view_of="compiled_model"),
+    ffi.Use("*buffer_requirements", named_by="moves", view_of="compiled_model"),
     success=(0,),
 )
 def LiteRtGetCompiledModelOutputBufferRequirements(
@@ -699,7 +699,7 @@ def LiteRtCompiledModelSetDispatchAnnotation(
     ffi.Use("compiled_model", nullable=False),
     ffi.Use("key", nullable=False),
     ffi.Use("value", direction="out", extent="one", nullable=False),
-    ffi.Use("*value", is_moved=True, view_of="compiled_model"),
+    ffi.Use("*value", named_by="moves", view_of="compiled_model"),
     success=(0,),
 )
 def LiteRtCompiledModelGetDispatchAnnotation(

@@ -196,7 +196,7 @@ else:
 
 @package.declare(
     ffi.Use("options", nullable=False),
-    ffi.Use("value", direction="out", extent="one", is_moved=True, nullable=False, view_of="options"),
+    ffi.Use("value", direction="out", extent="one", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LiteRtGetEnvironmentOptionsValue(

@@ -140,7 +140,7 @@ def LiteRtSetCustomEvent(
 @package.declare(
     ffi.Use("event", nullable=False),
     ffi.Use("custom_event", direction="out", extent="one", nullable=False),
-    ffi.Use("*custom_event", is_moved=True, view_of="event"),
+    ffi.Use("*custom_event", named_by="moves", view_of="event"),
     success=(0,),
 )
 def LiteRtGetCustomEvent(
@@ -161,7 +161,7 @@ def LiteRtGetCustomEvent(
 @package.declare(
     ffi.Use("event", nullable=False),
     ffi.Use("native", direction="out", extent="one", nullable=False),
-    ffi.Use("*native", extent="opaque", is_moved=True, view_of="event"),
+    ffi.Use("*native", extent="opaque", named_by="moves", view_of="event"),
     success=(0,),
 )
 def LiteRtGetEventCustomNativeEvent(

@@ -62,7 +62,7 @@ def LiteRtGetNumMetrics(
 
 @package.declare(
     ffi.Use("metrics", nullable=False),
-    ffi.Use("metric", direction="out", extent="one", is_moved=True, nullable=False, view_of="metrics"),
+    ffi.Use("metric", direction="out", extent="one", named_by="moves", nullable=False, view_of="metrics"),
     success=(0,),
 )
 def LiteRtGetMetric(

@@ -211,7 +211,7 @@ def LiteRtGetTensorWeights(
 @package.declare(
     ffi.Use("weights", nullable=False),
     ffi.Use("addr", direction="out", extent="one", nullable=False),
-    ffi.Use("*addr", extent=ffi.Count("size"), is_moved=True, view_of="weights"),
+    ffi.Use("*addr", extent=ffi.Count("size"), named_by="moves", view_of="weights"),
     ffi.Use("size", direction="out", extent="one", nullable=False),
     success=(0,),
 )
@@ -864,7 +864,7 @@ def LiteRtCreateModelFromFd(
     ffi.Use("model", nullable=False),
     ffi.Use("metadata_key", nullable=False),
     ffi.Use("metadata_buffer", direction="out", extent="one", nullable=False),
-    ffi.Use("*metadata_buffer", extent=ffi.Count("metadata_buffer_size"), is_moved=True, view_of="model"),
+    ffi.Use("*metadata_buffer", extent=ffi.Count("metadata_buffer_size"), named_by="moves", view_of="model"),
     ffi.Use("metadata_buffer_size", direction="out", extent="one", nullable=False),
     success=(0,),
 )

@@ -679,7 +679,7 @@ def LiteRtBuilderBuildSubOpOption(
 @package.declare(
     ffi.Use("op", nullable=False),
     ffi.Use("new_shape", direction="out", extent="one", nullable=False),
-    ffi.Use("*new_shape", extent=ffi.Count("new_shape_size"), is_moved=True, view_of="op"),
+    ffi.Use("*new_shape", extent=ffi.Count("new_shape_size"), named_by="moves", view_of="op"),
     ffi.Use("new_shape_size", direction="out", extent="one", nullable=False),
     success=(0,),
 )
@@ -2906,7 +2906,7 @@ def LiteRtBuilderBuildMirrorPadOpOption(
 @package.declare(
     ffi.Use("op", nullable=False),
     ffi.Use("squeeze_dims", direction="out", extent="one", nullable=False),
-    ffi.Use("*squeeze_dims", extent=ffi.Count("num_squeeze_dims"), is_moved=True, view_of="op"),
+    ffi.Use("*squeeze_dims", extent=ffi.Count("num_squeeze_dims"), named_by="moves", view_of="op"),
     ffi.Use("num_squeeze_dims", direction="out", extent="one", nullable=False),
     success=(0,),
 )

@@ -123,7 +123,7 @@ def LiteRtGetNumProfilerEvents(
 
 @package.declare(
     ffi.Use("profiler", nullable=False),
-    ffi.Use("events", direction="out", extent=ffi.Count("num_events"), is_moved=True, nullable=False, view_of="profiler"),
+    ffi.Use("events", direction="out", extent=ffi.Count("num_events"), named_by="moves", nullable=False, view_of="profiler"),
     success=(0,),
 )
 def LiteRtGetProfilerEvents(

@@ -53,7 +53,7 @@ class TfLiteContext(ffi.RecordVariant):
         @package.callback(
             ffi.Use("context", extent="one", moves=(ffi.Move("TfLiteContext.GetExecutionPlan"),), nullable=False),
             ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
-            ffi.Use("*execution_plan", is_moved=True, view_of="context"),
+            ffi.Use("*execution_plan", named_by="moves", view_of="context"),
             error=1,
             member="TfLiteContext.GetExecutionPlan",
         )
@@ -151,9 +151,9 @@ class TfLiteContext(ffi.RecordVariant):
         @package.callback(
             ffi.Use("arg0", extent="one", nullable=False),
             ffi.Use("node", direction="out", extent="one", nullable=True),
-            ffi.Use("*node", is_moved=True, view_of="arg0"),
+            ffi.Use("*node", named_by="may_move", view_of="arg0"),
             ffi.Use("registration", direction="out", extent="one", nullable=True),
-            ffi.Use("*registration", is_moved=True, view_of="arg0"),
+            ffi.Use("*registration", named_by="may_move", view_of="arg0"),
             error=1,
             member="TfLiteContext.GetNodeAndRegistration",
         )
@@ -367,7 +367,7 @@ class TfLiteContext(ffi.RecordVariant):
             ffi.Use("context", extent="one", moves=(ffi.Move("TfLiteContext.PreviewDelegatePartitioning"),), nullable=False),
             ffi.Use("nodes_to_replace", extent="one", nullable=False),
             ffi.Use("partition_params_array", direction="out", extent="one", nullable=False),
-            ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions"), is_moved=True, view_of="context"),
+            ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions"), named_by="moves", view_of="context"),
             ffi.Use("num_partitions", direction="out", extent="one", nullable=False),
             error=1,
             member="TfLiteContext.PreviewDelegatePartitioning",

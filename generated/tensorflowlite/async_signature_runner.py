@@ -441,7 +441,7 @@ def TfLiteAsyncSignatureRunnerGetOutputName(
 @package.declare(
     ffi.Use("async_signature_runner", nullable=True),
     ffi.Use("input_name", nullable=False),
-    ffi.Use("return", is_moved=True, view_of="async_signature_runner"),
+    ffi.Use("return", named_by="may_move", view_of="async_signature_runner"),
 )
 def TfLiteAsyncSignatureRunnerGetInputTensor(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
@@ -465,7 +465,7 @@ def TfLiteAsyncSignatureRunnerGetInputTensor(
 @package.declare(
     ffi.Use("async_signature_runner", nullable=True),
     ffi.Use("output_name", nullable=False),
-    ffi.Use("return", is_moved=True, view_of="async_signature_runner"),
+    ffi.Use("return", named_by="may_move", view_of="async_signature_runner"),
 )
 def TfLiteAsyncSignatureRunnerGetOutputTensor(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
@@ -545,7 +545,7 @@ def TfLiteAsyncSignatureRunnerOutputTensorIndices(
 
 @package.declare(
     ffi.Use("async_signature_runner", nullable=True),
-    ffi.Use("return", is_moved=True, view_of="async_signature_runner"),
+    ffi.Use("return", named_by="may_move", view_of="async_signature_runner"),
 )
 def TfLiteAsyncSignatureRunnerGetTensor(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],

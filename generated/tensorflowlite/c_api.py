@@ -420,7 +420,7 @@ def TfLiteInterpreterInputTensorIndices(
 @package.declare(
     ffi.Use("interpreter", nullable=False),
     ffi.Use("input_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount")),
-    ffi.Use("return", is_moved=True, view_of="interpreter"),
+    ffi.Use("return", named_by="may_move", view_of="interpreter"),
 )
 def TfLiteInterpreterGetInputTensor(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -541,7 +541,7 @@ def TfLiteInterpreterOutputTensorIndices(
 @package.declare(
     ffi.Use("interpreter", nullable=False),
     ffi.Use("output_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetOutputTensorCount")),
-    ffi.Use("return", is_moved=True, view_of="interpreter"),
+    ffi.Use("return", named_by="may_move", view_of="interpreter"),
 )
 def TfLiteInterpreterGetOutputTensor(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -561,7 +561,7 @@ def TfLiteInterpreterGetOutputTensor(
 
 @package.declare(
     ffi.Use("interpreter", nullable=False),
-    ffi.Use("return", is_moved=True, view_of="interpreter"),
+    ffi.Use("return", named_by="may_move", view_of="interpreter"),
 )
 def TfLiteInterpreterGetTensor(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -729,7 +729,7 @@ def TfLiteSignatureRunnerAllocateTensors(
 @package.declare(
     ffi.Use("signature_runner", nullable=False),
     ffi.Use("input_name", nullable=False),
-    ffi.Use("return", is_moved=True, view_of="signature_runner"),
+    ffi.Use("return", named_by="may_move", view_of="signature_runner"),
 )
 def TfLiteSignatureRunnerGetInputTensor(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
@@ -800,7 +800,7 @@ def TfLiteSignatureRunnerGetOutputName(
 @package.declare(
     ffi.Use("signature_runner", nullable=False),
     ffi.Use("output_name", nullable=False),
-    ffi.Use("return", is_moved=True, view_of="signature_runner"),
+    ffi.Use("return", named_by="may_move", view_of="signature_runner"),
 )
 def TfLiteSignatureRunnerGetOutputTensor(
     signature_runner: ffi.ConstPtr[api.TfLiteSignatureRunner],

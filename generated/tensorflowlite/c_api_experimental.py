@@ -282,7 +282,7 @@ def TfLiteInterpreterGetVariableTensorCount(
 @package.declare(
     ffi.Use("interpreter", nullable=False),
     ffi.Use("variable_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetVariableTensorCount")),
-    ffi.Use("return", is_moved=True, view_of="interpreter"),
+    ffi.Use("return", named_by="may_move", view_of="interpreter"),
 )
 def TfLiteInterpreterGetVariableTensor(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],

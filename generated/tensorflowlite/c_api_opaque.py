@@ -252,7 +252,7 @@ def TfLiteOpaqueTensorName(
 
 @package.declare(
     ffi.Use("opaque_tensor", nullable=False),
-    ffi.Use("return", is_moved=True, view_of="opaque_tensor"),
+    ffi.Use("return", named_by="moves", view_of="opaque_tensor"),
 )
 def TfLiteOpaqueTensorGetQuantization(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
@@ -866,7 +866,7 @@ def TfLiteOpaqueNodeGetOutputTensorIndex(
 @package.declare(
     ffi.Use("opaque_context", moves=(ffi.Move("TfLiteOpaqueContextGetExecutionPlan"), ffi.Move("TfLiteContext.GetExecutionPlan")), nullable=False),
     ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
-    ffi.Use("*execution_plan", is_moved=True, view_of="opaque_context"),
+    ffi.Use("*execution_plan", named_by="moves", view_of="opaque_context"),
 )
 def TfLiteOpaqueContextGetExecutionPlan(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -912,9 +912,9 @@ def TfLiteOpaqueContextGetExternalContext(
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
     ffi.Use("node", direction="out", extent="one", nullable=False),
-    ffi.Use("*node", is_moved=True, view_of="opaque_context"),
+    ffi.Use("*node", named_by="may_move", view_of="opaque_context"),
     ffi.Use("registration_external", direction="out", extent="one", nullable=False),
-    ffi.Use("*registration_external", is_moved=True, view_of="opaque_context"),
+    ffi.Use("*registration_external", named_by="may_move", view_of="opaque_context"),
 )
 def TfLiteOpaqueContextGetNodeAndRegistration(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],

@@ -927,7 +927,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             @package.callback(
                 ffi.Use("context", extent="one", moves=(ffi.Move("TfLiteOpaqueContextGetExecutionPlan"), ffi.Move("TfLiteContext.GetExecutionPlan")), nullable=False),
                 ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
-                ffi.Use("*execution_plan", is_moved=True, view_of="context"),
+                ffi.Use("*execution_plan", named_by="moves", view_of="context"),
                 error=1,
                 member="TfLiteContext.GetExecutionPlan",
             )
@@ -1025,9 +1025,9 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             @package.callback(
                 ffi.Use("arg0", extent="one", nullable=False),
                 ffi.Use("node", direction="out", extent="one", nullable=True),
-                ffi.Use("*node", is_moved=True, view_of="arg0"),
+                ffi.Use("*node", named_by="may_move", view_of="arg0"),
                 ffi.Use("registration", direction="out", extent="one", nullable=True),
-                ffi.Use("*registration", is_moved=True, view_of="arg0"),
+                ffi.Use("*registration", named_by="may_move", view_of="arg0"),
                 error=1,
                 member="TfLiteContext.GetNodeAndRegistration",
             )
@@ -1244,7 +1244,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 ffi.Use("context", extent="one", moves=(ffi.Move("TfLiteContext.PreviewDelegatePartitioning"),), nullable=False),
                 ffi.Use("nodes_to_replace", extent="one", nullable=False),
                 ffi.Use("partition_params_array", direction="out", extent="one", nullable=False),
-                ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions"), is_moved=True, view_of="context"),
+                ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions"), named_by="moves", view_of="context"),
                 ffi.Use("num_partitions", direction="out", extent="one", nullable=False),
                 error=1,
                 member="TfLiteContext.PreviewDelegatePartitioning",
@@ -1512,7 +1512,7 @@ else:
             @package.callback(
                 ffi.Use("context", extent="one", moves=(ffi.Move("TfLiteOpaqueContextGetExecutionPlan"), ffi.Move("TfLiteContext.GetExecutionPlan")), nullable=False),
                 ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
-                ffi.Use("*execution_plan", is_moved=True, view_of="context"),
+                ffi.Use("*execution_plan", named_by="moves", view_of="context"),
                 error=1,
                 member="TfLiteContext.GetExecutionPlan",
             )
@@ -1610,9 +1610,9 @@ else:
             @package.callback(
                 ffi.Use("arg0", extent="one", nullable=False),
                 ffi.Use("node", direction="out", extent="one", nullable=True),
-                ffi.Use("*node", is_moved=True, view_of="arg0"),
+                ffi.Use("*node", named_by="may_move", view_of="arg0"),
                 ffi.Use("registration", direction="out", extent="one", nullable=True),
-                ffi.Use("*registration", is_moved=True, view_of="arg0"),
+                ffi.Use("*registration", named_by="may_move", view_of="arg0"),
                 error=1,
                 member="TfLiteContext.GetNodeAndRegistration",
             )
@@ -1829,7 +1829,7 @@ else:
                 ffi.Use("context", extent="one", moves=(ffi.Move("TfLiteContext.PreviewDelegatePartitioning"),), nullable=False),
                 ffi.Use("nodes_to_replace", extent="one", nullable=False),
                 ffi.Use("partition_params_array", direction="out", extent="one", nullable=False),
-                ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions"), is_moved=True, view_of="context"),
+                ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions"), named_by="moves", view_of="context"),
                 ffi.Use("num_partitions", direction="out", extent="one", nullable=False),
                 error=1,
                 member="TfLiteContext.PreviewDelegatePartitioning",

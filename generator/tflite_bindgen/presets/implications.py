@@ -15,10 +15,11 @@ def imply(
 ) -> set[str]:
     """Mark the deleters, and the views that calls move. Return each `Record.field` that they do."""
     freed_with_record = {f"{each.entry}.{each.value}" for each in of_records if each.key == "frees"}
-    moved: set[str] = set()
+    moved, doubted = set[str](), set[str]()
     for draft in drafts.values():
         for name, terms in list(draft.terms.items()):
-            moved.update(each.what for each in (terms.moves or ()) + (terms.may_move or ()))
+            moved.update(each.what for each in terms.moves or ())
+            doubted.update(each.what for each in terms.may_move or ())
             is_disposed = terms.frees_with and draft.may_be_filled(name)
             if deleter := drafts.get(terms.frees_with):
                 freed = list(deleter.parameters)[(terms.frees_arguments or "*").index("*")]
@@ -32,11 +33,11 @@ def imply(
                     f"{facts.class_of(record)}.{field}",
                     *freed_with_record.intersection(inner),
                 }
-    for site in moved & drafts.keys():
+    for site in (moved | doubted) & drafts.keys():
         for name, terms in list(drafts[site].terms.items()):
             if terms.view_of:
-                drafts[site].say(name, is_moved=True)
-    return moved - drafts.keys()
+                drafts[site].say(name, named_by="moves" if site in moved else "may_move")
+    return (moved | doubted) - drafts.keys()
 
 
 def _fields_in(record: ir.Type, facts: TypeFacts) -> Iterator[str]:

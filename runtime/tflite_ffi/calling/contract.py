@@ -77,8 +77,8 @@ class Use(NamedTuple):
     """What `frees_with` is called with: numbers, and this function's parameters."""
     in_field: Count | None = None
     """The field of `view_of` that points to the memory."""
-    is_moved: bool = False
-    """Whether some function's `moves` or `may_move` names this view."""
+    named_by: str | None = None
+    """`moves` if some function's has this view, or else `may_move` if one's has."""
     deletes: bool = False
     """Whether the function is this pointer's deleter."""
     disposes: bool = False

@@ -134,10 +134,12 @@ def owner_of_view(
             readonly = field.is_read_only_in(kind.pointer(View(subject, kind)))
     if use.fleeting and owner and owner.lasting is not FOREVER:
         owner = lease_on(owner.lasting, _FLEETING, 0, 0, 0)
-    if use.is_moved:
+    if use.named_by:
         owner = lease = lease_on(owner, signature.name, subject, 0, address)
         # Asking again cannot tell whether the pointers in a filled record have moved.
         lease.ask = _asker(use, signature, arguments) if address else lambda: None
+        if use.named_by == "may_move":  # the record gets a new place, and its pointers stay good
+            lease.heir = lease.parent.heir or lease.parent
     return owner, readonly
 
 

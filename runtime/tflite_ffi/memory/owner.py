@@ -60,6 +60,7 @@ class Owner:
         "free",
         "freed_by_c",
         "given",
+        "heir",
         "held",
         "kept_by",
         "leases",
@@ -99,6 +100,8 @@ class Owner:
         """The leases on parts of this object. They are closed when it is."""
         self.exports: set[weakref.ref[Owner]] | None = None
         """The borrower behind each buffer of this memory, as NumPy has them."""
+        self.heir: Owner | None = None
+        """The owner of what the pointers in this memory lead to, if that outlasts it."""
         self.kept_by: weakref.WeakSet[Owner] | None = None
         """The C objects that were made from this one, and keep it."""
         self.disposals: dict[int, Callable[[], object] | None] | None = None

@@ -83,6 +83,8 @@ def pointer_reader(stored: str, slowly: Reader, kind: PointerKind, field: Field)
             return slowly(record)
         if is_fleeting:
             guard = field.lease(guard, slot - offset, view.container if view else 0)
+        elif guard.heir:
+            guard = guard.heir
         return target.reached(address, guard, slot if is_freed else 0)
 
     return read

@@ -147,7 +147,7 @@ class PointerKind(Kind):
             if held.address == raw and not (held.closed and held.free is None):
                 return self.from_c(raw, held, count)
         # What a C object points to is taken to go away with it.
-        inherited = owner if owner is not None and owner.storage is None else None
+        inherited = owner.heir or owner if owner is not None and owner.storage is None else None
         handle = HANDLES.find(raw)
         return self.from_c(raw, handle if handle and not handle.closed else inherited, count)
 
