@@ -504,6 +504,21 @@ def check_an_option_of_the_environment_goes_when_it_is_replaced():
     assert value.str_value == b"second"
 
 
+def check_a_compiled_model_is_a_second_way_to_its_environment():
+    if not lrt.load().exports("LiteRtGetCompiledModelEnvironment"):
+        return  # 2.1.6 has no such way
+    session, tag = Session(doubling([4])), lrt.kLiteRtEnvOptionTagDispatchLibraryDir
+    same = get(lrt.LiteRtEnvironment, lrt.LiteRtGetCompiledModelEnvironment, session.compiled)
+    check(lrt.LiteRtAddEnvironmentOptions(same, 1, litert_pairs.folder("first"), True))
+    for asked, changed in itertools.product((session.env, same), repeat=2):
+        options = get(lrt.LiteRtEnvironmentOptions, lrt.LiteRtGetEnvironmentOptions, asked)
+        value = get(lrt.LiteRtAny, lrt.LiteRtGetEnvironmentOptionsValue, options, tag)
+        copy = lrt.LiteRtEnvOption(tag, value)
+        check(lrt.LiteRtAddEnvironmentOptions(changed, 1, litert_pairs.folder("next"), True))
+        with pytest.raises(ClosedError):
+            lrt.LiteRtCreateEnvironment(1, copy, lrt.LiteRtEnvironment())
+
+
 def check_a_builders_payload_goes_to_opaque_options():
     builder = get(lrt.LrtCpuOptions, lrt.LrtCreateCpuOptions)
     name, payload, deleter, path = (lrt.PointerPointer(1) for _ in range(4))
