@@ -121,7 +121,8 @@ class DeviceStorage(Storage):
             check(lrt.LiteRtLockTensorBuffer(self.native, self._address, mode), "mapping a buffer")
             try:
                 memory = self._address.get(lrt.BytePointer).capacity(self.nbytes).limit(self.nbytes)
-                return action(np.frombuffer(memory.asBuffer(), np.uint8))
+                # A traceback may keep the array, and must not stop the unlocking.
+                return action(np.frombuffer(memory._unleased_().asBuffer(), np.uint8))
             finally:
                 status = lrt.LiteRtUnlockTensorBuffer(self.native)
                 self._is_locked = False

@@ -82,7 +82,10 @@ def pointer_reader(stored: str, slowly: Reader, kind: PointerKind, field: Field)
         if (target := kind.target).item is FUNCTION:
             return slowly(record)
         if is_fleeting:
-            guard = field.lease(guard, slot - offset, view.container if view else 0)
+            lease = getattr(record, "_lease_", None)  # making one takes three times a whole read
+            if not lease or lease.closed or lease.target != address or lease.place != slot:
+                lease = field.lease(guard, slot - offset, view.container if view else 0)
+            guard = record._lease_ = lease
         elif guard.heir:
             guard = guard.heir
         return target.reached(address, guard, slot if is_freed else 0)

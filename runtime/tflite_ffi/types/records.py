@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-_SLOTS = ("__weakref__", "_argument_", "_guard_", "_slot_", "_view_")
+_SLOTS = ("__weakref__", "_argument_", "_guard_", "_lease_", "_slot_", "_view_")
 
 
 def _declares_record(bases: tuple[type, ...], namespace: dict[str, Any]) -> bool:
@@ -62,6 +62,8 @@ class Record(Indexable):
     """The names of other records that may stand where a pointer to this one is asked for."""
     _guard_: Owner
     """While this is open, ctypes' own descriptors read the fields. As a rule it is the owner."""
+    _lease_: Owner | None
+    """The lease on the `fleeting` field that was read last."""
     _slot_: int
     """Set only on a record that was reached through a pointer field: the `slot` for its view."""
 
@@ -109,7 +111,7 @@ class Record(Indexable):
         view = view_of(self)
         is_in_place = not view.position and view.address == ctypes.addressof(self)  # type: ignore[arg-type]
         is_readable = is_in_place and view.address and view.limit != 0
-        self._argument_ = None
+        self._argument_ = self._lease_ = None  # type: ignore[misc]
         self._guard_ = (view.owner or FOREVER) if is_readable else ASTRAY  # type: ignore[misc]
 
     _unchecked_ = classmethod(unchecked.structure)
