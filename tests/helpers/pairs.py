@@ -65,6 +65,8 @@ class Pairs:
     """By `function: way to the view`, why the call may write there. It still may not free it."""
     UNKNOWN = {}
     """By `function: way to the view`, why no contract can know what the call does to it."""
+    LATE = {}
+    """By the same, why only the call shows whether it moves that, so BufferError follows it."""
     scene = ""
 
     def roots(self):
@@ -220,14 +222,14 @@ def parts(world, pointer):
 
 
 def views_of(world):
-    """Return the views that any way leads to. Two ways count as one if their last steps agree."""
+    """Return the views that any way leads to. Two ways from a root are one if they end alike."""
     found, known = [], set()
     waiting = [((name,), root) for name, root in world.roots().items()]
     for way, pointer in waiting:
         if not isinstance(pointer, Pointer) or not pointer:
             continue
         view = view_of(pointer)
-        key = (*(re.sub(r"\d", "", step) for step in way[-2:]), view.address)
+        key = (way[0], *(re.sub(r"\d", "", step) for step in way[-2:]), view.address)
         if key in known or view.element.item == FUNCTION or view.remaining == 0:
             continue
         known.add(key)
@@ -269,7 +271,10 @@ def try_pair(World, function, scene, report, closing=None):
                 target and target(*arguments)
             except REFUSALS:
                 pass
-            except BufferError:
+            except BufferError as error:
+                is_late = len(held) == 1 and "has run" in str(error)
+                if is_late and lookup(World.LATE, f"{function.name}: {held[0].way}"):
+                    return True
                 for each in views:
                     if not each.pointer or each.fate():
                         report("raised BufferError, but did something to", each.way)
