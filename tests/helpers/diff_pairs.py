@@ -133,6 +133,7 @@ PAIRS = {
         "typedef enum { A, kCount } e; e get(void);", ("A,", "A, B,"), ("kCount", "kCount = 5")
     ),
     "value-changed": edit(ENUM, ("B }", "B = 2 }"), ("B }", "B = A + 1 }")),
+    "constant-retyped": edit(F + "\n#define MASK 15\n", ("15", "15u"), ("15", "(int)0xFu")),
     "version-changed": edit(
         F + "\n#define LIB_VERSION 1\n#define CONVERSION 1\n",
         ("_VERSION 1", "_VERSION 2"),

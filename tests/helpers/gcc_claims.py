@@ -24,7 +24,18 @@ def constants(view):
     enums = [each for each in view.declarations if isinstance(each, ir.Enum)]
     names = [member.name for each in enums for member in each.members]
     names += [each.name for each in view.declarations if isinstance(each, ir.Constant)]
-    return {name: _equals(name, view[name]) for name in names if name in view}
+    return {
+        name: _equals(name, view[name]) + _and_is_typed(name, view[name])
+        for name in names
+        if name in view
+    }
+
+
+def _and_is_typed(name, value):
+    if not (found := re.fullmatch(r"(u?int|float)(\d+)", getattr(value, "_c_type_", ""))):
+        return ""
+    is_signed = found[1] != "uint"
+    return f" && sizeof({name}) * 8 == {found[2]} && ((__typeof__({name}))-1 < 0) == {is_signed:d}"
 
 
 def _equals(name, value):

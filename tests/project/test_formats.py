@@ -39,6 +39,13 @@ def test_api_json_2(tmp_path):
     assert "box_close" in box.box_open.__doc__
 
 
+def test_api_json_3(tmp_path):
+    path = FORMATS / "api-3.json"
+    assert api_json.dumps(api_json.load(path)) == path.read_text(encoding="utf-8")
+    m = generate(tmp_path, path)
+    assert (m.INVERT(m.MASK), m.SIZE(m.TENTH), m.SIZE(m.NAME)) == (2**32 - 16, 4, 12)
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_preset(version):
     path = FORMATS / f"preset-{version}.toml"

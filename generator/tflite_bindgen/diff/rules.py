@@ -108,6 +108,9 @@ RULES = {
     "value-changed": Rule(
         BREAK, REVIEW, "An enumerator or constant has another value, or a macro another body"
     ),
+    "constant-retyped": Rule(
+        SAFE, REVIEW, "A constant keeps its value in another C type, which macros calculate in"
+    ),
     "version-changed": Rule(SAFE, SAFE, "A version macro has another value"),
     "constant-removed": Rule(
         REVIEW, BREAK, "An enumerator, constant, macro or inline function is gone"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..model import ir
-from ..model.c_text import literal
+from ..model.c_text import declare, literal
 from ..surface.surface import Surface
 from .change import Change
 from .matching import Matching
@@ -19,6 +19,8 @@ _COUNT = re.compile(r"(?:^|_)(?:count|max|num|last|end|size|sentinel|total)(?:_|
 class _Value(NamedTuple):
     text: str
     enum: ir.Enum | None
+    type: ir.Type | None = None
+    """A number's, where that is known."""
 
 
 def _values(surface: Surface, unchanged: set[str]) -> dict[str, _Value]:
@@ -29,7 +31,11 @@ def _values(surface: Surface, unchanged: set[str]) -> dict[str, _Value]:
     for each in surface.api.declarations:
         if isinstance(each, ir.Constant):
             hidden = values.get(each.name)
-            values[each.name] = _Value(literal(each.value), hidden.enum if hidden else None)
+            type_ = None
+            is_known = surface.api.has_constant_types and not each.address
+            if is_known and isinstance(each.value, int | float):
+                type_ = each.type or ir.literal_type(each.value)
+            values[each.name] = _Value(literal(each.value), hidden.enum if hidden else None, type_)
     return values
 
 
@@ -88,6 +94,9 @@ def compare_values(
             else:
                 kind = "version-changed" if not was.enum and is_version(name) else "value-changed"
             yield Change(kind, name, f"{was.text} -> {now.text}")
+        elif was.type and now.type and was.type != now.type:
+            types = f"{declare(was.type, '')} -> {declare(now.type, '')}"
+            yield Change("constant-retyped", name, types)
         elif enum and successor and successor != class_of(now, new):
             yield Change("enumerator-moved", name, f"is no longer a member of {old.names.of[enum]}")
     for name, value in fresh.items():

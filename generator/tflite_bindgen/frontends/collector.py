@@ -5,10 +5,10 @@ from __future__ import annotations
 import functools
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..model import ir
-from ..model.targets import Target
+from ..model.targets import Number, Target
 from ..support.graphs import reachable
 from ..support.paths import SYSROOT
 from .comments import Comments
@@ -25,15 +25,41 @@ THREAD_LOCAL = "a thread-local variable"
 NO_VALUE = "a static variable that is not a constant number or string"
 _RANKS = (ir.Enum, ir.Record, ir.Typedef)
 
-Value = tuple[int | float | bytes | str, bool]
-"""A constant's value, and whether it is an address."""
+
+class Value(NamedTuple):
+    """The facts of an `ir.Constant`."""
+
+    value: int | float | bytes | str
+    address: bool = False
+    type: ir.Type | None = None
+
+
+def number_value(value: float, number: Number) -> Value:
+    if number.family == "float":
+        name = {4: "float", 8: "double"}.get(number.size, "long double")
+    else:
+        sign = "u" * (number.family == "unsigned")
+        name = "bool" if number.family == "bool" else f"{sign}int{number.size * 8}_t"
+    type_ = ir.Primitive(name)
+    return Value(value, type=None if type_ == ir.literal_type(value) else type_)
+
+
+def text_value(text: bytes, element: str | None, length: int | None, is_pointer: bool) -> Value:
+    """Return a string that is a pointer, or an array. `element` is a primitive's name."""
+    names = {"int8_t": "signed char", "uint8_t": "unsigned char"}
+    element = names.get(element or "", element)
+    character = ir.Primitive(element if element and element in names.values() else "char", True)
+    if is_pointer:
+        return Value(text, type=ir.Pointer(character))
+    is_literal = length in (None, len(text) + 1) and character.name == "char"
+    return Value(text, type=None if is_literal else ir.Array(character, length or len(text) + 1))
 
 
 class Collector:
     """Until `finish`, the `header` of each declaration is the path of its file."""
 
     def __init__(self, scope: Scope, target: Target) -> None:
-        self.scope, self._target = scope, target
+        self.scope, self.target = scope, target
         self.declared: dict[str, ir.Declaration] = {}
         self._comments = functools.cache(Comments)
 
@@ -133,7 +159,7 @@ class Collector:
             if macro.tokens == [name] and (name in enumerators or name in self.declared):
                 continue
             if not isinstance(outcome, str):
-                constant = ir.Constant(**common, value=outcome[0], address=outcome[1])
+                constant = ir.Constant(**common, **outcome._asdict())
                 if not isinstance(self.declared.get(name), _RANKS):
                     self.declared[name] = constant
             elif target and not isinstance(self.declared.get(name), _RANKS):
@@ -167,7 +193,7 @@ class Collector:
             (each for name, each in self.declared.items() if name in kept), key=position
         )
         named = tuple(replace(each, header=name_of(each.header)) for each in chosen)
-        return ir.Api(self._target.name, self.scope.headers(), named)
+        return ir.Api(self.target.name, self.scope.headers(), named)
 
 
 def _has_symbol(declarations: list[set[str]]) -> bool:

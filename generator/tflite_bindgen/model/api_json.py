@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,8 +13,8 @@ from . import ir, validation
 from .targets import TARGETS
 
 FORMAT = "tflite-bindgen api"
-VERSION = 2
-"""Version 2 only adds keys, so a file of version 1 is read as it is."""
+VERSION = 3
+"""Each version only adds keys, so an older file is read as it is."""
 _KEYS_OF_VERSION_2 = ("formula", "no_formula", "text", "unprototyped", "transparent")
 _MOST_BYTES = 8 * validation.MAX_FILE_BYTES
 _T = TypeVar("_T")
@@ -42,11 +43,16 @@ def dumps(recording: ir.Recording) -> str:
     declarations = {
         name: [_declaration(each) for each in api.declarations] for name, api in recording.items()
     }
-    # A file without the new keys is written as version 1, so that a release's record stays as is.
+    # A file gets the oldest version that has its keys, so that a release's record stays as is.
     body = _lines(declarations)
     is_new = any(f'"{key}": ' in body for key in _KEYS_OF_VERSION_2)
+    has_types = any(
+        isinstance(each, ir.Constant) and each.type
+        for api in recording.values()
+        for each in api.declarations
+    )
     return (
-        f'{{"format": "{FORMAT}", "version": {VERSION if is_new else 1},\n'
+        f'{{"format": "{FORMAT}", "version": {3 if has_types else 2 if is_new else 1},\n'
         f'"targets": {json.dumps(list(recording))},\n'
         f'"headers": [\n{_lines(headers)}\n],\n'
         f'"declarations": [\n{body}\n]}}\n'
@@ -139,6 +145,7 @@ def _declaration(declaration: ir.Declaration) -> tuple[_Json, Any]:
             facts["float"] = repr(value)
         else:
             facts["address" if declaration.address else "integer"] = value
+        facts["type"] = declaration.type and _type(declaration.type)
     else:
         for key in ("type", "symbol", "deprecated", "target", "what", "reason"):
             fact = getattr(declaration, key, None)
@@ -205,8 +212,10 @@ def _recording(document: Any) -> ir.Recording:
                 covered.append(target)
         if sorted(covered) != sorted(fitting):
             raise ValueError(f"{entry['name']} lacks the layout of a target")
+    has_types = document["version"] >= 3
     recording = {
-        name: ir.Api(name, tuple(headers[name]), tuple(declarations[name])) for name in targets
+        name: ir.Api(name, tuple(headers[name]), tuple(declarations[name]), has_types)
+        for name in targets
     }
     validation.check_all(recording)
     return recording
@@ -274,7 +283,23 @@ def _read_record(entry: _Json, layout: _Json | None, common: _Json) -> ir.Record
     return ir.Record(**common, union=bool(entry.get("union")), fields=fields, layout=placed or None)
 
 
+def _may_have(constant: _Json, type_: ir.Type) -> bool:
+    if "string" in constant:
+        characters = [[ir.Primitive(f"{sign}char", True)] for sign in ("", "signed ", "unsigned ")]
+        return not isinstance(type_, ir.Signature) and ir.inner_types(type_) in characters
+    name = type_.name if isinstance(type_, ir.Primitive) else ""
+    if "float" in constant:
+        return name in ("float", "long double")
+    number = next(iter(TARGETS.values())).numbers.get(name)
+    is_integer = "integer" in constant and re.fullmatch(r"bool|u?int\d+_t", name)
+    return bool(is_integer and number and number.holds(_as(int, constant["integer"])))
+
+
 def _read_constant(entry: _Json, common: _Json) -> ir.Constant:
+    if "type" in entry:
+        common["type"] = type_ = _read_type(entry["type"])
+        if not _may_have(entry, type_):
+            raise ValueError(f"{common['name']} cannot have its type")
     if "string" in entry:
         return ir.Constant(**common, value=entry["string"].encode("utf-8", "surrogateescape"))
     if "text" in entry:

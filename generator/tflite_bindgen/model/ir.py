@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 # Types are tuples, since every later step hashes and compares them all the time. Tuples ignore
@@ -239,6 +239,14 @@ Recording = dict[str, Api]
 
 def primary(recording: Recording) -> Api:
     return next(iter(recording.values()))
+
+
+def without_constant_types(api: Api) -> Api:
+    declarations = (
+        replace(each, type=None) if isinstance(each, Constant) else each
+        for each in api.declarations
+    )
+    return replace(api, declarations=tuple(declarations), has_constant_types=False)
 
 
 def bare_name(name: str) -> str:

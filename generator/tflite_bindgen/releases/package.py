@@ -89,7 +89,11 @@ def differences(release: Release, parsed: ir.Recording) -> list[str]:
     fresh = api_json.dumps(facts_only(parsed)).splitlines()
     if fresh == (release.folder / "api.json").read_text("utf-8", "replace").splitlines():
         return []
-    recorded = api_json.dumps(release.recording()).splitlines()  # it may only be written otherwise
+    recording = release.recording()  # it may only be written otherwise, or in an older version
+    if not ir.primary(recording).has_constant_types:
+        untyped = {target: ir.without_constant_types(api) for target, api in parsed.items()}
+        fresh = api_json.dumps(facts_only(untyped)).splitlines()
+    recorded = api_json.dumps(recording).splitlines()
     common = set(recorded) & set(fresh)
     lines = [f"- {line}" for line in recorded if line not in common]
     lines += [f"+ {line}" for line in fresh if line not in common]

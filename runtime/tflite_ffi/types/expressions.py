@@ -138,7 +138,7 @@ def _size(expression: Expression) -> int:
         return ctypes.sizeof(given)
     if not is_number(expression):
         raise TypeError("sizeof expected a type or a number: this may be a pointer or its target")
-    return -(-bits_of(number_type(expression)) // 8)
+    return next(size for size in (1, 2, 4, 8) if size * 8 >= bits_of(number_type(expression)))
 
 
 def _choose(expression: Expression) -> Any:

@@ -5,10 +5,13 @@ import ctypes
 import json
 import math
 import random
+import re
+from types import SimpleNamespace
 
 import pytest
 
-from tflite_bindgen.model import api_json
+from tflite_bindgen.model import api_json, ir
+from tflite_bindgen.releases.package import differences
 from tflite_bindgen.releases.tree import facts_only
 from toolkit import DATA, bind, bindgen, c_prints, generate, report_of
 
@@ -138,18 +141,51 @@ def random_expression(rng, depth):
     return f"({rng.choice([*unary, f'{a} ? {b} : {c}', *[f'{a} {symbol} {b}'] * 5])})"
 
 
+CONSTANTS = """
+#define K_MASK 0x0Fu
+#define K_TOP 0x80000001u
+#define K_LONG 5L
+#define K_ALL (~0ULL)
+#define K_SIZE sizeof(int)
+#define K_NARROW ((unsigned char)200)
+#define K_TENTH 0.1f
+#define K_HALF 0.5
+static const short K_SHORT = -7;
+static const _Bool K_YES = 4;
+static const float K_THIRD = 1 / 3.;
+enum k { K_ONE = 1, K_HIGH = 0x80000000 };
+enum { K_MINUS = -2, K_WIDE = 0x80000000 };
+"""
+NAMES = re.findall(r"K_\w+", CONSTANTS)
+COMBINED = ["K_MASK | K_ONE", "K_TOP & K_MINUS", "~K_MASK", "K_NARROW ^ 1", "K_LONG & ~K_HIGH"]
+ARGUMENTS = [*map(str, VALUES), *NAMES, *(f"({each})" for each in COMBINED)]
+STRINGS = """
+#define S_ONE "a"
+#define S_WORD "word"
+#define S_CAST ((const char *)"cast")
+static const char S_ARRAY[] = "array", S_ROOMY[12] = "roomy";
+static const char *const S_POINTER = "p";
+#define S_HIGH "é"
+#define S_BYTES ((const unsigned char *)"é")
+static const unsigned char S_UNSIGNED[] = "é";
+"""
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_random_expressions_agree_with_gcc(tmp_path, seed):
-    rng, header = random.Random(seed), ""
+    rng, header = random.Random(seed), CONSTANTS
     for n in range(100):
         body = random_expression(rng, 4)
         header += f"#define M{n}(a, b) {body}\n"
         header += f"static inline {rng.choice(TYPES)} F{n}(long a, long b) {{ return {body}; }}\n"
     bound, calls = bind(tmp_path, header), {}
+    names = {name: getattr(bound, name) for name in NAMES}
     for name in (f"{kind}{n}" for kind in "MF" for n in range(100) for _ in range(4)):
-        a, b = rng.choices(VALUES, k=2)
+        # An inline function's integer parameter takes no float, as a bound function's does not.
+        usable = [e for e in ARGUMENTS if name[0] == "M" or isinstance(eval(e, names), int)]
+        text = f"{name}({', '.join(rng.choices(usable, k=2))})"
         try:
-            calls[f"{name}({a}, {b})"] = getattr(bound, name)(a, b)
+            calls[text] = eval(text, names | {name: getattr(bound, name)})
         except (ArithmeticError, ValueError):  # C gives it no value
             continue
     assert len(calls) > 600
@@ -158,6 +194,45 @@ def test_random_expressions_agree_with_gcc(tmp_path, seed):
     for (text, ours), line in zip(calls.items(), lines, strict=True):
         theirs = float(line) if isinstance(ours, float) else int(line)
         assert ours == theirs or ("nan" in line and math.isnan(ours)), text
+
+
+def test_the_size_and_elements_of_arguments_agree_with_gcc(tmp_path):
+    macros = "#define SIZE(s) sizeof(s)\n#define AT(s, i) ((s)[i])\n#define NEXT(s) (*((s) + 1))\n"
+    macros += "struct odd { long e : 33; };\n#define ODD ((struct odd){0})\n"
+    macros += "#define PROMOTED(v) sizeof((v).e + 0)\n"
+    bound, strings = bind(tmp_path, CONSTANTS + STRINGS + macros), re.findall(r"S_\w+", STRINGS)
+    literals = ['""', '"a"', '"abc"', '"é"']
+    calls = [f"SIZE({each})" for each in ARGUMENTS + strings + literals]
+    calls += ["PROMOTED(ODD)"] + [f"AT({each}, 0)" for each in strings + literals]
+    calls += [f"NEXT({each})" for each in [*strings, '"abc"']]
+    prints = "".join(f'printf("%d\\n", (int){each});\n' for each in calls)
+    lines = c_prints(tmp_path, f'#include "api.h"\nint main(void) {{ {prints} }}')
+    names = {name: getattr(bound, name) for name in bound.__all__}
+    assert {each: eval(each, names) for each in calls} == dict(
+        zip(calls, map(int, lines), strict=True)
+    )
+
+
+def test_both_front_ends_record_the_types_of_constants(tmp_path):
+    header, texts = tmp_path / "api.h", []
+    header.write_text(CONSTANTS + STRINGS)
+    for frontend in ("clang", "pycparser"):
+        path = tmp_path / f"{frontend}.json"
+        assert bindgen("parse", header, "--frontend", frontend, "-o", path).status == 0
+        texts.append(path.read_text())
+    assert texts[0] == texts[1] == api_json.dumps(api_json.load(path))
+    untyped = {name: ir.without_constant_types(api) for name, api in api_json.load(path).items()}
+    (tmp_path / "old.json").write_text(api_json.dumps(untyped))
+    done = bindgen("diff", tmp_path / "old.json", path, "--format=json")
+    assert json.loads(done.out)["changes"] == []
+    record = tmp_path / "api.json"
+    release = SimpleNamespace(folder=tmp_path, recording=lambda: api_json.load(record))
+    record.write_text(api_json.dumps(facts_only(untyped)))
+    assert differences(release, api_json.load(path)) == []
+    record.write_text(api_json.dumps(facts_only(api_json.load(path))).replace("int16", "int64"))
+    assert len(differences(release, api_json.load(path))) == 2
+    path.write_text(texts[0].replace('"uint8_t"', '"int8_t"'))
+    assert "K_NARROW cannot have its type" in bindgen("generate", path, "-o", tmp_path / "out").err
 
 
 def test_a_constant_that_stops_clang_leaves_the_formulas_alone(tmp_path):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...model.request import Request
 from ...model.targets import Target
-from ..collector import Value
+from ..collector import Value, number_value, text_value
 from ..macros import NOT_A_CONSTANT, UNDEFINED_BEHAVIOUR, Macro
 from ..scope import Scope
 from ..tokens import string_value, tokenize
@@ -78,19 +78,26 @@ class MacroTable:
         return Macro.parse(text.decode("utf-8", "surrogateescape"))
 
 
-def value_of(variable: Cursor) -> Value | None:
-    """Return the number or string that initializes a variable."""
+def value_of(variable: Cursor, target: Target, *, is_probe: bool = False) -> Value | None:
+    """Return the number or string that initializes a variable, or the probe of a macro."""
     type_ = native.canonical(native.type_of(variable))
     if name := primitive_name(type_):
         value = native.evaluate(variable)
         out_of_range = name == "long double" and value is not None and math.isinf(value)
-        return None if value is None or out_of_range else (value, False)
-    expression = variable
+        return None if value is None or out_of_range else number_value(value, target.numbers[name])
+    # A probe makes a pointer of any string, so there only a cast counts.
+    expression, is_pointer = variable, type_.kind == TypeKind.POINTER and not is_probe
     while children := native.children(expression):
         expression = children[-1]
         if expression.kind == native.STRING_LITERAL:
             text = string_value(tokenize(native.spelling(expression)))
-            return None if text is None else (text, False)
+            if not isinstance(text, bytes):
+                return None if text is None else Value(text)
+            is_array = type_.kind in (TypeKind.ARRAY, TypeKind.INCOMPLETE_ARRAY)
+            element = native.element(type_) if is_array else native.pointee(type_)
+            length = native.length(type_) if type_.kind == TypeKind.ARRAY else None
+            return text_value(text, primitive_name(element), length, is_pointer)
+        is_pointer |= expression.kind == native.CAST
         if expression.kind not in _WRAPPERS:
             break
     return None
@@ -142,12 +149,12 @@ def evaluate_macros(
         if name in outcomes or f"_bindgen_defined_{index}" not in variables:
             continue
         probe = variables.get(f"_bindgen_value_{index}")
-        value = value_of(probe) if probe else None
+        value = value_of(probe, target, is_probe=True) if probe else None
         kind = native.canonical(native.type_of(probe)).kind if probe else None
         if value is None and kind == TypeKind.POINTER:
             address = native.evaluate(variables[f"_bindgen_address_{index}"])
-            value = None if address is None else (address, True)
+            value = None if address is None else Value(address, True)
         elif kind == TypeKind.NULLPTR:
-            value = (0, True)
+            value = Value(0, True)
         outcomes[name] = value or NOT_A_CONSTANT
     return outcomes

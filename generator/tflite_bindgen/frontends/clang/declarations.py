@@ -206,8 +206,9 @@ class Reader:
         )
         if reason := self.layouts.refusal(cursor):
             self._skip(cursor, name, "variable", reason)
-        elif fixed and (value := value_of(cursor)):
-            self._collector.add(ir.Constant(**self._common(cursor, name), value=value[0]))
+        elif fixed and (value := value_of(cursor, self._collector.target)):
+            common = self._common(cursor, name)
+            self._collector.add(ir.Constant(**common, value=value.value, type=value.type))
         elif static:
             self._declare_elements(cursor, f"{name}.type")
             self._skip(cursor, name, "static variable", reasons.NO_VALUE)

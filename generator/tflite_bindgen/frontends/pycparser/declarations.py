@@ -9,7 +9,7 @@ from pycparser import c_ast, c_parser
 from ...model import ir
 from ...model.targets import Target
 from .. import collector as reasons
-from ..collector import Collector, Value, standard_type
+from ..collector import Collector, Value, number_value, standard_type, text_value
 from ..diagnosis import header_error
 from ..macros import NOT_A_CONSTANT
 from .chunks import Chunk, split
@@ -123,7 +123,7 @@ class Reader:
         if objection := types.objection((*CHANGES_A_TYPE, "redefine_extname")):
             skip("function" if is_function else "variable", objection)
         elif not is_function and (value := self._constant(node, type_, static)) is not None:
-            add(ir.Constant(**common, value=value))
+            add(ir.Constant(**common, **value._asdict()))
         elif static and is_function:
             skip("inline function", reasons.INLINE)
         elif static:
@@ -137,7 +137,7 @@ class Reader:
         else:
             add(ir.Variable(**common, **facts, type=type_))
 
-    def _constant(self, node: Any, type_: ir.Type, static: bool) -> int | float | bytes | None:
+    def _constant(self, node: Any, type_: ir.Type, static: bool) -> Value | None:
         index, evaluate = self._types.index, self._types.evaluate
         resolved = index.resolve(type_)
         fixed = index.is_const(type_) or (
@@ -153,8 +153,15 @@ class Reader:
             return None
         if not isinstance(typed.value, bytes):
             evaluate.known[node.name] = typed
-        value: int | float | bytes = typed.value
-        return value
+            return number_value(*typed)
+        return self._text(typed.value, type_)
+
+    def _text(self, text: bytes, type_: ir.Type) -> Value:
+        resolve = self._types.index.resolve
+        type_ = resolve(type_)
+        element = getattr(resolve(ir.inner_types(type_)[0]), "name", None)
+        length = type_.length if isinstance(type_, ir.Array) else None
+        return text_value(text, element, length, isinstance(type_, ir.Pointer))
 
     def value_of(self, tokens: list[str]) -> Value | str:
         """Return the value of a macro's expansion, or the reason that it has none."""
@@ -170,7 +177,11 @@ class Reader:
             return "nests too deeply"
         except NoValue as reason:
             return str(reason)
-        return typed.value, typed.type.family == ADDRESS
+        if isinstance(typed.value, bytes) and isinstance(node.init, c_ast.Cast):
+            return self._text(typed.value, self._types.read(node.init.to_type.type, "unused"))
+        if isinstance(typed.value, bytes):
+            return Value(typed.value)
+        return Value(typed.value, True) if typed.type.family == ADDRESS else number_value(*typed)
 
 
 def _name_node(node: Any) -> Any:
