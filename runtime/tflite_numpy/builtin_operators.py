@@ -1,9 +1,8 @@
-"""The builtin operators' names, and the record that holds each one's parameters."""
+"""The record that holds each builtin operator's parameters."""
 
 from __future__ import annotations
 
 import functools
-import re
 
 import tensorflowlite as tfl
 
@@ -21,14 +20,6 @@ _OTHER_RECORDS = {
     "SequenceRNN": "UNIDIRECTIONAL_SEQUENCE_RNN",
 }
 _STEMS = {op: stem for stem, ops in _OTHER_RECORDS.items() for op in ops.split()}
-# Where the schema's names have an underscore: Conv2d is CONV_2D, and Relu0To1 is RELU_0_TO_1.
-_WORD_BREAK = re.compile(r"(?<=.)(?=[A-Z])|(?<!fft)(?=\dd)|(?<=To)(?=\d)|(?<=[a-z])(?=\dTo)")
-
-
-@functools.cache
-def builtin_name(code: int) -> str:
-    names = {member.value: member.name for member in tfl.TfLiteBuiltinOperator}
-    return _WORD_BREAK.sub("_", names.get(code, str(code)).removeprefix("kTfLiteBuiltin")).upper()
 
 
 @functools.cache

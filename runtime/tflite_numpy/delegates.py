@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import tensorflowlite as tfl
 from tflite_shared.details import Details, details
+from tflite_shared.flatbuffer.builtin_names import BUILTIN_NAMES
 
 from . import native_delegates, tensors
-from .builtin_operators import builtin_name, params_record
+from .builtin_operators import params_record
 from .session import Session
 
 if TYPE_CHECKING:
@@ -46,8 +47,9 @@ class Node:
         node, operator = found[0].get(tfl.TfLiteNode), found[1].get(tfl.TfLiteRegistration)
         self.index, self.version = index, operator.version
         self.code = operator.builtin_code
-        is_custom = self.code == tfl.kTfLiteBuiltinCustom
-        self.op = (operator.custom_name or b"").decode() if is_custom else builtin_name(self.code)
+        self.op = BUILTIN_NAMES.get(self.code, str(self.code))
+        if self.code == tfl.kTfLiteBuiltinCustom:
+            self.op = (operator.custom_name or b"").decode()
         source = session.file.subgraphs[list(map(int, session.contexts)).index(int(context))]
         self.inputs, self.outputs = (
             [

@@ -5,8 +5,7 @@ import pytest
 
 import tensorflowlite as tfl
 from tflite_numpy import ClosedError, Delegate, Interpreter
-from tflite_numpy.builtin_operators import builtin_name
-from toolkit import google, model
+from toolkit import model
 
 X = np.float32([[1, -4, 9, -16]])
 
@@ -103,12 +102,3 @@ def test_exceptions_reach_the_caller(models):
         Interpreter(None, models.chain("NEG"), [Failing()])(X)
     with pytest.raises(TypeError):
         Interpreter(None, models.chain("NEG"), ["gpu"])
-
-
-def test_builtins_have_the_schemas_names():
-    google()
-    from ai_edge_litert import schema_py_generated as schema
-
-    names = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
-    known = [code for code in tfl.TfLiteBuiltinOperator if code in names]
-    assert [builtin_name(code) for code in known] == [names[code] for code in known]
