@@ -210,8 +210,19 @@ class RunnableGraph(Graph):
         self.quick_run, self._has_run = None, False
 
     def read(self, index: int) -> Array:
+        if (array := self.placement.array(index)) is not None:
+            return array.copy()
         self.refuse_stale(index)
         return super().read(index)
+
+    def write(self, index: int, value: Array) -> None:
+        if (array := self.placement.array(index)) is not None:
+            array[...] = value
+        else:
+            super().write(index, value)
+
+    def state(self, index: int) -> TensorState:
+        return self.placement.state(index) or super().state(index)
 
     def refuse_stale(self, index: int) -> None:
         """Raise for an inner tensor whose place in the arena does not hold its values."""

@@ -12,6 +12,7 @@ import numpy as np
 
 import tensorflowlite as tfl
 from tflite_shared.arrays import ALIGNMENT, Array, address_of, aligned_zeros, memory_for
+from tflite_shared.details import TensorState
 from tflite_shared.interpreter.engine import QuickArrays
 
 from . import tensors
@@ -36,6 +37,7 @@ class _Placed(NamedTuple):
     array: Array
     home: int
     """The allocation type that the tensor had."""
+    state: TensorState
 
 
 class Placement:
@@ -52,18 +54,22 @@ class Placement:
     def array(self, index: int) -> Array | None:
         return self._placed[index].array if index in self._placed else None
 
+    def state(self, index: int) -> TensorState | None:
+        return self._placed[index].state if index in self._placed else None
+
     def move(self, index: int, with_values: bool) -> None:
         """Give the tensor an array: the one it had before if that still fits, else a new one."""
         tensor = self._context.tensors[index]
         if index in self._placed or not can_move(tensor):
             return
-        shape, array = tensors.shape_of(tensor), self.bound.get(index, self._earlier.get(index))
+        _, element, shape = state = tensors.state_of(tensor)
+        array = self.bound.get(index, self._earlier.get(index))
         if array is None or array.shape != shape:
             with memory_for(shape):
-                array = aligned_zeros(shape, tensors.element_of(tensor).dtype)
+                array = aligned_zeros(shape, element.dtype)
             if with_values or tensor.allocation_type == tfl.kTfLiteArenaRwPersistent:
                 array[...] = tensors.memory_of(tensor).view(array.dtype).reshape(shape)
-        self._place(index, array)
+        self._place(index, _Placed(array, tensor.allocation_type, state))
 
     def bind(self, index: int, array: Array | None) -> None:
         """Make the user's array the tensor's memory; with None, go back to one of our own."""
@@ -75,26 +81,25 @@ class Placement:
         else:
             _check_bindable(tensor, array)
             self.bound[index] = array = array.view(current.dtype, np.ndarray)
-        self._place(index, array)
+        self._place(index, self._placed[index]._replace(array=array))
 
     def misfits(self) -> list[int]:
         """Return the tensors that no longer fit the arrays bound to them."""
         return [index for index, array in self.bound.items() if self.array(index) is not array]
 
-    def _place(self, index: int, array: Array) -> None:
-        tensor = self._context.tensors[index]
-        home = self._placed[index].home if index in self._placed else tensor.allocation_type
+    def _place(self, index: int, placed: _Placed) -> None:
         try:
-            self._point_at(index, tensor, array, home)
+            self._point_at(index, placed)
         except BaseException:
-            self._point_at(index, tensor, array, home)  # after Ctrl-C, half of it would dangle
+            self._point_at(index, placed)  # after Ctrl-C, half of it would dangle
             raise
 
-    def _point_at(self, index: int, tensor: tfl.TfLiteTensor, array: Array, home: int) -> None:
+    def _point_at(self, index: int, placed: _Placed) -> None:
+        tensor, array = self._context.tensors[index], placed.array
         # Not TfLiteInterpreterSetCustomAllocationForTensor, which cannot be undone: once a tensor
         # is back in the arena, allocating under a delegate that needs static shapes would fail.
         tensor.allocation_type, tensor.data.data = tfl.kTfLiteCustom, address_of(array)
-        self._placed[index] = _Placed(array, home)
+        self._placed[index] = placed
         if array.ndim:
             self.quick[index] = array, array.dtype, array.shape
 
@@ -121,7 +126,7 @@ class Placement:
 
     def reset_variables(self) -> None:
         """Do for placed variables what the runtime does for those in its arena."""
-        for index, (array, _) in self._placed.items():
+        for index, (array, *_) in self._placed.items():
             tensor = self._context.tensors[index]
             if tensor.is_variable:
                 array[...] = tensor.params.zero_point if array.dtype == np.int8 else 0

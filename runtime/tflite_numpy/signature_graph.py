@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 
 import tensorflowlite as tfl
-from tflite_shared.arrays import Shape
+from tflite_shared.arrays import Array, Shape
+from tflite_shared.flatbuffer.nodes import called_subgraphs
 
 from . import tensors
 from .errors import require
@@ -16,10 +17,20 @@ from .subgraphs import Subgraphs
 
 class SignatureGraph(RunnableGraph):
     def __init__(self, session: Session, subgraphs: Subgraphs, keep_all: bool, key: str) -> None:
-        number, inputs, outputs = session.file.signatures[key]
+        number, inputs, _ = session.file.signatures[key]
         super().__init__(session, number, subgraphs, keep_all)
         self._key, self._names = key, {index: name for name, index in inputs.items()}
-        self.inputs, self.outputs = tuple(inputs.values()), tuple(outputs.values())
+        self.inputs = tuple(inputs.values())
+        self._is_called = number in called_subgraphs(session.file)
+        """Whether a node runs it too, which resizes its tensors and frees their memory."""
+
+    def allocate(self) -> None:
+        if self._is_called:
+            self._unallocate()
+        super().allocate()
+
+    def _move(self, index: int) -> Array | None:
+        return None if self._is_called else super()._move(index)
 
     @functools.cached_property
     def runner(self) -> tfl.TfLiteSignatureRunner:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from libraries import uses
 from tflite_numpy import Interpreter, aligned_zeros
 from toolkit import model, python
 
@@ -169,3 +170,18 @@ def test_the_last_reference_frees_the_interpreter_and_its_delegates():
         del it, delegate, sine
         print([each() for each in watched], tfl.Pointer.totalCount() - before, view.sum())
     """) == ["[None, None, None] 0 10.0"]
+
+
+@uses("signatures")
+def test_a_node_may_resize_a_subgraph_that_is_a_signature_too(tiny, models):
+    model = tiny.ModelBuilder()
+    x, y = (model.tensor(name, [1], shapeSignature=[-1]) for name in "xy")
+    branches = {"thenSubgraphIndex": 1, "elseSubgraphIndex": 1}
+    model.operator("IF", [models.fixed(model, [True], "BOOL"), x], [y], "IfOptions", **branches)
+    model.subgraph([x], [y], "main")
+    x, y = (model.tensor(name, [1], shapeSignature=[-1]) for name in "xy")
+    model.operator("NEG", [x], [y])
+    interpreter = Interpreter(None, model.subgraph([x], [y], "branch").build())
+    for key, size in [("branch", 3), ("main", 500_000), ("branch", 3), ("main", 2), ("branch", 3)]:
+        values = np.arange(size, dtype=np.float32)
+        assert (interpreter.get_signature_runner(key)(x_key=values)["y_key"] == -values).all()

@@ -9,7 +9,10 @@ from typing import Any, TypedDict
 import numpy as np
 
 from ..arrays import Array
-from .model_file import ModelFile
+from .builtin_options import builtin_options
+from .model_file import ModelFile, reading
+
+_CALLERS = ("CALL_ONCE", "IF", "STABLEHLO_", "WHILE")
 
 
 class OpDetails(TypedDict):
@@ -37,6 +40,19 @@ def op_details(file: ModelFile, index: int) -> OpDetails:
         "operand_types": [tensors[i].element.dtype.type for i in node.inputs if i != -1],
         "result_types": [tensors[i].element.dtype.type for i in node.outputs if i != -1],
     }
+
+
+@reading()
+def called_subgraphs(file: ModelFile) -> set[int]:
+    """Return the subgraphs that a node runs, such as a loop's body or a branch."""
+    called: set[int] = set()
+    for node in (each for each in file.nodes() if each.op.startswith(_CALLERS)):
+        for name, value in builtin_options(node.table).items():
+            if name.endswith("subgraph_index"):
+                called.add(value)
+            elif name.endswith("subgraph_indices"):
+                called.update(value)
+    return called
 
 
 def with_missing_operators(message: str, file: ModelFile, given: Iterable[str]) -> str:
