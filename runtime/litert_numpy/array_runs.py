@@ -26,7 +26,7 @@ def _as_array(port: Port, value: Any) -> Array:
     dtype = dtype_of(port.tensor.element)
     if type(value) is np.ndarray and value.dtype is dtype:
         return value
-    array = as_input(value, dtype, f"input {port.name!r}")
+    array = as_input(value, port.tensor.element, dtype, f"input {port.name!r}")
     if array.dtype != dtype and array.dtype.newbyteorder() != dtype:
         raise ArgumentError(f"input {port.name!r} is {dtype}, which cannot take {array.dtype}")
     return array
@@ -42,6 +42,11 @@ def run_on_arrays(workspace: Workspace, signature: Signature, arrays: list[Array
         if port.tensor.is_constant:
             raise ArgumentError(f"cannot set input {port.name!r}: it is a constant")
         if array.shape != array_shape(port.tensor.element, shapes[port.tensor_index]):
+            if port.tensor.element.packed_bits:
+                raise ArgumentError(
+                    f"input {port.name!r} is {port.tensor.element.name}: give its packed bytes, "
+                    "flat, or give its values to an Interpreter"
+                )
             shapes[port.tensor_index] = check_shape(entry, port, array.shape)
     workspace.allocate(shapes)
     for port, array in zip(signature.inputs, arrays, strict=True):

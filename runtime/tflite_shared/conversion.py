@@ -7,15 +7,18 @@ from typing import Any
 import numpy as np
 
 from .arrays import Array
+from .elements import Element
 from .errors import ArgumentError
 
 
-def as_input(value: Any, dtype: np.dtype[Any], tensor: str) -> Array:
-    """Give Python's numbers and lists the type of a tensor. An array keeps the type that it has."""
+def as_input(value: Any, element: Element, dtype: np.dtype[Any], tensor: str) -> Array:
+    """Give Python's numbers and lists the dtype of a tensor. An array keeps the one that it has."""
     if hasattr(value, "dtype"):
         return np.asarray(value)
     if dtype.kind in "SO":
         return np.asarray(value, object)
+    if element.ml_name and dtype.kind in "iu" and np.asarray(value).dtype.kind == "f":
+        raise ArgumentError(f"{tensor} is {element.name}: give its bits as {dtype}, not floats")
     return convert_exactly(value, dtype, tensor)
 
 
@@ -34,13 +37,10 @@ def convert_exactly(value: Any, dtype: np.dtype[Any], tensor: str) -> Array:
     if changed.any():
         raise ArgumentError(f"{tensor} is {dtype}, which cannot hold {given[changed][0]}")
     # A float holds large integers only roughly, and so does the array of a mixed list.
-    large = np.abs(given.real.astype(np.float64)) >= _first_gap(
-        dtype if is_float else np.dtype("f8")
-    )
-    if large.any():
-        for number, held in zip(
-            np.asarray(value, object)[large], result[large].tolist(), strict=True
-        ):
+    exact_below = _first_gap(dtype if is_float else np.dtype(np.float64))
+    if (large := np.abs(given.real.astype(np.float64)) >= exact_below).any():
+        numbers = np.asarray(value, object)[large]
+        for number, held in zip(numbers, result[large].tolist(), strict=True):
             if isinstance(number, int | np.integer) and int(number) != held:
                 raise ArgumentError(f"{tensor} is {dtype}, which cannot hold {number}")
     return result

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from feature_models import passthrough
+from tflite_shared.conversion import as_input
+from tflite_shared.elements import BY_NAME
 from tiny_models import ModelBuilder
 
 
@@ -61,3 +63,10 @@ def test_a_signature_converts_in_the_same_way(layer):
     assert run(x_key=[5, 6])["x_key"].tolist() == [5, 6]
     with pytest.raises(ValueError, match="cannot hold 200"):
         run(x_key=[np.uint8(200)])
+
+
+def test_floats_are_not_taken_for_the_bits_of_a_narrow_float():
+    element = BY_NAME["float8e5m2"]
+    assert as_input([60], element, element.dtype, "x").tolist() == [60]
+    with pytest.raises(ValueError, match="takes its bits"):
+        as_input([1.0], element, element.dtype, "x")

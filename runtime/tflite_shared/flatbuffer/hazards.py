@@ -13,10 +13,12 @@ from .model_file import Node, Subgraph, Tensor, reading
 
 _BYTES = ("int8", "uint8")
 _COMPARISONS = ("EQUAL", "GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL", "NOT_EQUAL")
+_ACTIVATIONS = {"ELU", "EXP", "GELU", "HARD_SWISH", "LEAKY_RELU", "PRELU", "RELU", "RELU6"}
+_ACTIVATIONS |= {"RELU_0_TO_1", "RELU_N1_TO_1", "SOFTMAX", "TANH"}
 _NEEDS_A_SCALE = {
-    **dict.fromkeys(("ADD", "SQUARED_DIFFERENCE", *_COMPARISONS), _BYTES),
+    **dict.fromkeys(("ADD", "MUL", "SQUARED_DIFFERENCE", *_COMPARISONS), _BYTES),
     **dict.fromkeys(("LOG", "RSQRT", "SQRT"), ("int16",)),
-    "SUB": (*_BYTES, "int16"),
+    **dict.fromkeys(("DIV", "SUB", *_ACTIVATIONS), (*_BYTES, "int16")),
 }
 """The types that each kernel takes to be quantized, without a check."""
 _LEAST_INPUTS = {"ASSIGN_VARIABLE": 2, "SLICE": 3, "SPLIT": 2, "SPLIT_V": 3, "STRIDED_SLICE": 4}
@@ -36,6 +38,8 @@ def refuse_hazards(graph: Subgraph, node: Node, knows_block_shapes: bool) -> Non
     outputs = [graph.tensors[index] for index in node.outputs if index >= 0]
     if not _has_usable_outputs(node, outputs):
         raise ValueError(f"the model is damaged: a {node.op} node has no usable output")
+    if node.op.endswith("_VARIABLE") and inputs and not _is_written(graph, node.inputs[0]):
+        raise ValueError(f"the model is damaged: nothing gives a {node.op} node its variable")
     for tensor in inputs + outputs:
         if tensor.blocks:
             _check_blocks(graph, node, tensor, knows_block_shapes)
@@ -60,6 +64,11 @@ def _has_usable_outputs(node: Node, outputs: list[Tensor]) -> bool:
     return True
 
 
+def _is_written(graph: Subgraph, index: int) -> bool:
+    is_given = index in graph.inputs or graph.tensors[index].is_constant
+    return is_given or any(index in node.outputs for node in graph.nodes)
+
+
 def _has_a_scale(tensor: Tensor) -> bool:
     scales = tensor.quantization.array("scale", np.float32).tolist() if tensor.quantization else []
     return len(scales) == 1 and 0 < scales[0] < math.inf
@@ -71,8 +80,8 @@ def _check_quantization(tensor: Tensor) -> None:
     with reading():
         scales = tensor.quantization.array("scale", np.float32)
         zero_points = tensor.quantization.array("zero_point", np.int64).astype(np.int32)
-    is_right = (np.isfinite(scales) & (scales >= 0)).all()
-    if not (is_right and (zero_points == zero_points.astype(tensor.element.dtype)).all()):
+    in_range = (zero_points == zero_points.astype(tensor.element.dtype)).all()
+    if not (np.isfinite(scales).all() and in_range):
         raise ValueError(f"the model is damaged: {tensor} has a scale or zero point out of range")
 
 

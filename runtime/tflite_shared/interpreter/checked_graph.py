@@ -129,7 +129,9 @@ class CheckedGraph:
         arrays, resized = {}, []
         for index, value in values.items():
             tensor = self.source.tensors[index]
-            array = arrays[index] = as_input(value, tensor.element.dtype, str(tensor))
+            array = arrays[index] = as_input(
+                value, tensor.element, tensor.element.dtype, str(tensor)
+            )
             allowed = (tensor.open_shape or None) if strict else array.shape
             if array.shape != self._check_value(index, array, allowed).shape:
                 resized.append(index)
