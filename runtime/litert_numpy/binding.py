@@ -160,13 +160,12 @@ class Binding:
         """Take the shapes that a run has given, and the bytes that the reader was handed."""
         entry, read = self.entry, iter(self.entry.read)
         for index, shape in shapes.items():
-            element, route = entry.source.tensors[index].element, entry.route(index)
-            if route is Route.READER:
-                self.values[index] = Storage(element, shape, next(read)[:-1])
-            elif route is Route.TEXT:
+            if entry.route(index) is Route.READER:
+                element = entry.source.tensors[index].element
+                memory = next(read)[: element.byte_count(shape)]
+                self.values[index] = Storage(element, shape, memory)
+            else:
                 self.values[index].shape = shape
-            elif shape != entry.outputs[index]:
-                raise _sized_in_a_run(f"{entry.source.tensors[index]}, a {element.name}")
         entry.read.clear()
         entry.outputs = shapes
         self._check_room(after_run=True)
@@ -176,11 +175,7 @@ class Binding:
         if self._session.compiled.is_fully_accelerated:
             return
         if self._session.output_shapes(self.entry, allocate=True) != self.entry.outputs:
-            raise _sized_in_a_run("an output")
-
-
-def _sized_in_a_run(what: str) -> UnsupportedError:
-    return UnsupportedError(
-        f"the run changed the shape of {what}, which the library cannot put in a buffer; "
-        "use tflite_numpy"
-    )
+            raise UnsupportedError(
+                "the run changed the shape of an output, which the library cannot put in a "
+                "buffer; use tflite_numpy"
+            )

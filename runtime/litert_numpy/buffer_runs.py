@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import threading
 from collections.abc import Callable, Sequence
 
 from tflite_shared.arrays import Shape
@@ -11,9 +12,13 @@ from tflite_shared.errors import ArgumentError
 from .binding import Binding
 from .element_types import dtype_of
 from .entries import Entry
+from .runs import Queue, Run
 from .session import Session
 from .signatures import Port, Signature, check_shape
-from .tensor_buffer import TensorBuffer
+from .tensor_buffer import TensorBuffer, new_epoch
+
+_lending = threading.RLock()
+"""Keeps the runs that share a buffer in one order."""
 
 
 def _check_buffers(ports: Sequence[Port], buffers: Sequence[TensorBuffer], what: str) -> None:
@@ -54,6 +59,27 @@ class BufferRun:
         """The library's part of its latest run."""
         self.epoch = -1
         """The `EPOCH` in which it last ran."""
+
+    def wait_for_buffers(self) -> None:
+        """Wait for the asynchronous runs that have them. Raise if one failed to write an input."""
+        for writer in [each._writer for each in self.inputs if each._writer]:
+            writer.result()
+        for buffer in self.inputs + self.outputs:
+            buffer._ready()
+
+    def lend_buffers(self, run: Run[None], queue: Queue) -> None:
+        """Start a run behind the others that have the buffers, and make later users wait for it."""
+        buffers = self.inputs + self.outputs
+        with _lending:
+            run._after = [each._user for each in buffers if each._user]
+            run._needs = [each._writer for each in self.inputs if each._writer]
+            new_epoch()
+            queue.submit(run)
+            for buffer in buffers:
+                buffer._quick, buffer._user = None, run
+            for buffer in self.outputs:
+                buffer._writer = run
+            new_epoch()
 
     def run(self, session: Session) -> bool:
         """Run once; return whether `call` is all there is to another run."""

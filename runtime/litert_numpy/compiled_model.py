@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypedDict
 
-from tflite_shared.arrays import Array, as_shape
+from tflite_shared.arrays import Array, Shape, as_shape
 from tflite_shared.errors import ArgumentError
 from tflite_shared.flatbuffer.loading import open_model
 from tflite_shared.flatbuffer.model_file import ModelFile
@@ -33,7 +32,7 @@ from .options import (
 from .requirements import BufferRequirements, create_storage, requirements
 from .runs import Queue, Run
 from .session import Session
-from .signatures import Port, Signature, at, check_shape, place_of, read_signatures
+from .signatures import Port, Signature, at, check_shape, in_order, named, names_of, read_signatures
 from .tensor_buffer import EPOCH, TensorBuffer, new_epoch
 from .workspace import Workspace
 
@@ -54,10 +53,7 @@ __all__ = [
     "TensorBuffer",
 ]
 
-T = TypeVar("T")
 _BUFFER_SETS_KEPT = 4
-_lending = threading.RLock()
-"""Keeps the runs that share a buffer in one order."""
 
 
 class TensorDetails(TypedDict):
@@ -211,12 +207,13 @@ class CompiledModel:
     def get_signature_by_index(self, index: int) -> SignatureDetails:
         """Return a signature's key, and the names of its inputs and outputs in order."""
         found = self._signature(index)
-        return {"key": found.key, "inputs": _names(found.inputs), "outputs": _names(found.outputs)}
+        inputs, outputs = names_of(found.inputs), names_of(found.outputs)
+        return {"key": found.key, "inputs": inputs, "outputs": outputs}
 
     def get_signature_list(self) -> dict[str, dict[str, list[str]]]:
         """Return the names of the inputs and outputs of each signature, by its key."""
         return {
-            each.key: {"inputs": _names(each.inputs), "outputs": _names(each.outputs)}
+            each.key: {"inputs": names_of(each.inputs), "outputs": names_of(each.outputs)}
             for each in self._all_signatures()
         }
 
@@ -229,101 +226,98 @@ class CompiledModel:
                 return signature.number
         return -1
 
-    def _for_ports(
-        self,
-        signature: Signature,
-        ports: list[Port],
-        work: Callable[[Session, Entry, Port], T],
-        is_input: bool,
-    ) -> list[T]:
-        """Do some work for each port, once the model has caught up with any resize."""
+    def _prepared(self, port: Port) -> Entry:
+        """During a turn, let a port's subgraph catch up with any resize."""
+        entry, self._latest = self._session.entries[port.subgraph], None
+        # Inputs are resized one by one, so on the CPU they need not fit together yet.
+        if not port.is_input or self._acceleration.used != HardwareAccelerator.CPU:
+            self._session.prepare(entry, entry.inputs)
+        return entry
 
-        def in_turn() -> list[T]:
-            session, self._latest = self._session, None
-            entry = session.entries[signature.subgraph]
-            # Inputs are resized one by one, so on the CPU they need not fit together yet.
-            if not is_input or self._acceleration.used != HardwareAccelerator.CPU:
-                session.prepare(entry, entry.inputs)
-            return [work(session, entry, port) for port in ports]
+    def _details(self, port: Port) -> TensorDetails:
+        def shape() -> Shape:
+            entry = self._session.entries[port.subgraph] if port.is_input else self._prepared(port)
+            return entry.shape(port.tensor_index)
 
-        return self._turns.take(in_turn)
+        return {
+            "name": port.tensor.name,
+            "index": port.tensor_index,
+            "dtype": name_of(port.tensor.element),
+            "shape": list(self._turns.take(shape)),
+        }
+
+    def _requirements(self, port: Port) -> BufferRequirements:
+        session, index = self._session, port.tensor_index
+        return self._turns.take(lambda: requirements(session, self._prepared(port), index))
+
+    def _new_buffer(self, port: Port) -> TensorBuffer:
+        session, index = self._session, port.tensor_index
+        storage = self._turns.take(lambda: create_storage(session, self._prepared(port), index))
+        return TensorBuffer(storage)
 
     def get_input_tensor_details(self, signature_key: str) -> dict[str, TensorDetails]:
         """Return the details of each input, with its present shape, by its name."""
-        found = self._named(signature_key)
-        entry = self._session.entries[found.subgraph]
-        return dict(
-            self._turns.take(lambda: [_details(self._session, entry, p) for p in found.inputs])
-        )
+        return {port.name: self._details(port) for port in self._named(signature_key).inputs}
 
     def get_output_tensor_details(self, signature_key: str) -> dict[str, TensorDetails]:
         """Return the details of each output, with its latest known shape, by its name."""
-        found = self._named(signature_key)
-        return dict(self._for_ports(found, found.outputs, _details, is_input=False))
+        return {port.name: self._details(port) for port in self._named(signature_key).outputs}
 
     def get_input_buffer_requirements(
         self, input_index: int, signature_index: int = 0
     ) -> BufferRequirements:
         """Return the size and the kinds of buffer that suit an input."""
-        found = self._signature(signature_index)
-        port = at(found.inputs, input_index, "input")
-        return self._for_ports(found, [port], _requirements, is_input=True)[0]
+        ports = self._signature(signature_index).inputs
+        return self._requirements(at(ports, input_index, "input"))
 
     def get_output_buffer_requirements(
         self, output_index: int, signature_index: int = 0
     ) -> BufferRequirements:
         """Return the size and the kinds of buffer that suit an output."""
-        found = self._signature(signature_index)
-        port = at(found.outputs, output_index, "output")
-        return self._for_ports(found, [port], _requirements, is_input=False)[0]
+        ports = self._signature(signature_index).outputs
+        return self._requirements(at(ports, output_index, "output"))
 
     def create_input_buffers(self, signature_index: int = 0) -> list[TensorBuffer]:
         """Return a new buffer for each input, in the memory that its accelerator prefers."""
-        found = self._signature(signature_index)
-        return self._for_ports(found, found.inputs, _new_buffer, is_input=True)
+        return list(map(self._new_buffer, self._signature(signature_index).inputs))
 
     def create_output_buffers(self, signature_index: int = 0) -> list[TensorBuffer]:
         """Return a new buffer for each output, in the memory that its accelerator prefers."""
-        found = self._signature(signature_index)
-        return self._for_ports(found, found.outputs, _new_buffer, is_input=False)
+        return list(map(self._new_buffer, self._signature(signature_index).outputs))
 
     def create_input_buffer_by_name(self, signature_key: str, input_name: str) -> TensorBuffer:
         """Return a new buffer for one input."""
-        found = self._named(signature_key)
-        port = found.inputs[place_of(found.inputs, input_name, "input")]
-        return self._for_ports(found, [port], _new_buffer, is_input=True)[0]
+        return self._new_buffer(named(self._named(signature_key).inputs, input_name, "input"))
 
     def create_output_buffer_by_name(self, signature_key: str, output_name: str) -> TensorBuffer:
         """Return a new buffer for one output."""
-        found = self._named(signature_key)
-        port = found.outputs[place_of(found.outputs, output_name, "output")]
-        return self._for_ports(found, [port], _new_buffer, is_input=False)[0]
+        return self._new_buffer(named(self._named(signature_key).outputs, output_name, "output"))
 
     def resize_input_tensor(
         self, input_index: int, dims: Sequence[int], signature_index: int = 0, strict: bool = True
     ) -> None:
         """Give an input a new shape. With `strict`, only its open dimensions may change."""
-        found, shape = self._signature(signature_index), as_shape(dims)
-        port = at(found.inputs, input_index, "input")
-        check_rank(shape)
-
-        def resize() -> None:
-            entry, self._latest = self._session.entries[found.subgraph], None
-            if shape != entry.shape(port.tensor_index):
-                entry.resize(
-                    port.tensor_index, check_shape(entry, port, shape) if strict else shape
-                )
-
-        self._queue.drain()
-        self._turns.take(resize)
+        port = at(self._signature(signature_index).inputs, input_index, "input")
+        self._resize(port, as_shape(dims), strict)
 
     def resize_input_tensor_by_name(
         self, signature_key: str, input_name: str, dims: Sequence[int], strict: bool = True
     ) -> None:
         """Like `resize_input_tensor`, by names."""
-        signature = self._named(signature_key)
-        place = place_of(signature.inputs, input_name, "input")
-        self.resize_input_tensor(place, dims, signature.number, strict)
+        port = named(self._named(signature_key).inputs, input_name, "input")
+        self._resize(port, as_shape(dims), strict)
+
+    def _resize(self, port: Port, shape: Shape, strict: bool) -> None:
+        def resize() -> None:
+            entry, self._latest = self._session.entries[port.subgraph], None
+            if strict:
+                check_shape(entry, port, shape)
+            if shape != entry.shape(port.tensor_index):
+                entry.resize(port.tensor_index, shape)
+
+        check_rank(shape)
+        self._queue.drain()
+        self._turns.take(resize)
 
     def run_by_index(
         self,
@@ -334,8 +328,8 @@ class CompiledModel:
         """Run a signature. The dimensions that the model leaves open follow the input buffers."""
         turns = self._turns
         with turns.lock:
-            # The quick path: the same buffers as last time need no check, which saves nine tenths
-            # of a tiny model's run.
+            # The quick path: the same buffers as last time need no check, which saves three
+            # quarters of a tiny model's run.
             if (
                 (latest := self._latest) is not None
                 and latest.epoch == EPOCH[0]
@@ -354,10 +348,7 @@ class CompiledModel:
         epoch = EPOCH[0]
         run = BufferRun(self._signature(signature_index), input_buffers, output_buffers)
         self._queue.drain()
-        for writer in [each._writer for each in run.inputs if each._writer]:
-            writer.result()
-        for buffer in run.inputs + run.outputs:
-            buffer._ready()
+        run.wait_for_buffers()
         turns.take(self._run_buffers, run, epoch)
 
     def _run_buffers(self, run: BufferRun, epoch: int = -1) -> None:
@@ -377,7 +368,7 @@ class CompiledModel:
     ) -> None:
         """Like `run_by_index`, with the buffers by name."""
         number, _, _, inputs, outputs = self._named(signature_key)
-        self.run_by_index(number, _in_order(inputs, input_map), _in_order(outputs, output_map))
+        self.run_by_index(number, in_order(inputs, input_map), in_order(outputs, output_map))
 
     def run_by_index_async(
         self,
@@ -387,18 +378,8 @@ class CompiledModel:
     ) -> Run[None]:
         """Start `run_by_index` in the background. Using one of the buffers waits for it."""
         checked = BufferRun(self._signature(signature_index), input_buffers, output_buffers)
-        buffers = checked.inputs + checked.outputs
-        with _lending:
-            after = [each._user for each in buffers if each._user]
-            needs = [each._writer for each in checked.inputs if each._writer]
-            new_epoch()
-            run = Run(self._turns, lambda: self._run_buffers(checked), self.cancel, after, needs)
-            self._queue.submit(run)
-            for buffer in buffers:
-                buffer._quick, buffer._user = None, run
-            for buffer in checked.outputs:
-                buffer._writer = run
-            new_epoch()
+        run = Run(self._turns, lambda: self._run_buffers(checked), self.cancel)
+        checked.lend_buffers(run, self._queue)
         return run
 
     def run_by_name_async(
@@ -409,7 +390,7 @@ class CompiledModel:
     ) -> Run[None]:
         """Like `run_by_index_async`, with the buffers by name."""
         number, _, _, inputs, outputs = self._named(signature_key)
-        given, made = _in_order(inputs, input_map), _in_order(outputs, output_map)
+        given, made = in_order(inputs, input_map), in_order(outputs, output_map)
         return self.run_by_index_async(number, given, made)
 
     def __call__(self, *inputs: Any, signature: str = "") -> Any:
@@ -428,7 +409,8 @@ class CompiledModel:
         arrays = [each.copy() for each in as_arrays(found, inputs)]
         new_epoch()  # so that a later run waits for its turn
         run = Run(self._turns, lambda: self._run_arrays(found, arrays), self.cancel)
-        return self._queue.submit(run)
+        self._queue.submit(run)
+        return run
 
     def _run_arrays(self, signature: Signature, arrays: list[Array]) -> Any:
         self._latest = None
@@ -439,33 +421,3 @@ class CompiledModel:
         """Make the run in progress, on any thread, raise CancelledError at its next operator."""
         self._turns.cancel()
         self._session.cancel()
-
-
-def _names(ports: Sequence[Port]) -> list[str]:
-    return [port.name for port in ports]
-
-
-def _details(session: Session, entry: Entry, port: Port) -> tuple[str, TensorDetails]:
-    return port.name, {
-        "name": port.tensor.name,
-        "index": port.tensor_index,
-        "dtype": name_of(port.tensor.element),
-        "shape": list(entry.shape(port.tensor_index)),
-    }
-
-
-def _requirements(session: Session, entry: Entry, port: Port) -> BufferRequirements:
-    return requirements(session, entry, port.tensor_index)
-
-
-def _new_buffer(session: Session, entry: Entry, port: Port) -> TensorBuffer:
-    return TensorBuffer(create_storage(session, entry, port.tensor_index))
-
-
-def _in_order(ports: Sequence[Port], buffers: Mapping[str, TensorBuffer]) -> list[TensorBuffer]:
-    if len(set(names := _names(ports))) < len(names):
-        raise ArgumentError(f"the names {names} are not distinct; give the buffers by index")
-    try:
-        return [buffers[name] for name in names]
-    except KeyError as missing:
-        raise ArgumentError(f"there is no buffer for {missing} among {[*buffers]}") from None

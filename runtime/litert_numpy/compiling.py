@@ -84,7 +84,7 @@ def load_model(
     if status == lrt.kLiteRtStatusErrorUnsupported:
         raise UnsupportedError(
             "LiteRT loads no model with variable, variant or intermediate tensors, such as an "
-            "LSTM's, or with a type that it lacks; use tflite_numpy"
+            "LSTM's, with 8 dimensions or more, or with a type that it lacks; use tflite_numpy"
         )
     if status:
         raise damaged(name, "LiteRT refuses it; if it is whole, tflite_numpy may run it")
@@ -157,7 +157,7 @@ class Compiler:
         cpu = self._options.cpu_options
         if not (cpu.xnnpack_weight_cache_path and accelerators & CPU):
             return once("")
-        from . import weight_cache  # its standard modules would add 16 ms to every start
+        from . import weight_cache  # its standard modules would add over 10 ms to every start
 
         # What XNNPACK packs depends on these, and on what a device leaves to it.
         choices = repr((accelerators, cpu.kernel_mode, cpu.xnnpack_flags, cpu.enable_ynnpack))
@@ -208,7 +208,7 @@ class Compiler:
         return describe(attempt.status, "compiling", reason)
 
     def _log_of(self, attempt: _Attempt) -> str:
-        from . import rehearsal  # `subprocess` would add 8 ms to every start
+        from . import rehearsal  # `subprocess` would add about 4 ms to every start
 
         return rehearsal.log_of_compiling(
             attempt.variant.content,

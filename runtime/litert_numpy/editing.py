@@ -9,8 +9,10 @@ import numpy as np
 
 from tflite_shared.arrays import Shape, fits
 from tflite_shared.details import sparsity_of
+from tflite_shared.errors import UnsupportedError
 from tflite_shared.flatbuffer.draft import Draft, GraphDraft
 from tflite_shared.flatbuffer.model_file import TYPE_CODES, ModelFile
+from tflite_shared.flatbuffer.nodes import called_subgraphs
 from tflite_shared.flatbuffer.tables import New
 from tflite_shared.sparse import to_dense
 
@@ -112,6 +114,26 @@ class _NodeWriter:
         self._place += 1
 
 
+def loadable(file: ModelFile) -> memoryview:
+    """Return the model, without its signatures if the library would refuse it for one of them."""
+    draft = Draft(file)
+    if not _signatures_fit(file):
+        draft.root_changes["signature_defs"] = []
+    return draft.content()
+
+
+def _signatures_fit(file: ModelFile) -> bool:
+    """Whether each names exactly the inputs and outputs of its subgraph, under its own key."""
+    for key, (number, inputs, outputs) in file.signatures.items():
+        graph = file.subgraphs[number]
+        named = sorted(inputs.values()), sorted(outputs.values())
+        if named != (sorted(graph.inputs), sorted(graph.outputs)):
+            return False
+        if not all((key, *inputs, *outputs)):
+            return False
+    return len(file.signatures) == len(file.root.integers("signature_defs"))
+
+
 def set_signatures(
     draft: Draft, entries: Collection[Entry], stand_ins: Mapping[int, Mapping[int, int]]
 ) -> list[int]:
@@ -123,10 +145,15 @@ def set_signatures(
         graph, replaced = draft.graphs[entry.number], stand_ins.get(entry.number, {})
         graph.inputs = tuple(entry.inputs)
         graph.outputs = tuple(replaced.get(index, index) for index in entry.outputs)
+        if graph.has_other_ends() and entry.number in called_subgraphs(draft.file):
+            raise UnsupportedError(
+                f"subgraph {entry.number} is both a signature and called by a node, and LiteRT "
+                "cannot give its outputs to both; use tflite_numpy"
+            )
     graphs = {entry.number: draft.graphs[entry.number] for entry in entries}
-    found = [_usable_signature(draft.file, number, graph) for number, graph in graphs.items()]
-    if len(usable := [each for each in found if each is not None]) == len(found):
-        return usable
+    offered = _offered_subgraphs(draft.file)
+    if all(number in offered and not graph.has_other_ends() for number, graph in graphs.items()):
+        return list(map(offered.index, graphs))
     draft.root_changes["signature_defs"] = [
         New(
             "SignatureDef",
@@ -140,22 +167,15 @@ def set_signatures(
     return list(range(len(graphs)))
 
 
-def _usable_signature(file: ModelFile, subgraph: int, graph: GraphDraft) -> int | None:
-    """Return the number under which the library runs a subgraph as the file names it."""
-    sides = graph.inputs, graph.outputs
-    if sides != (graph.source.inputs, graph.source.outputs):
-        return None
-    if not file.signatures:
-        names = [{graph.source.tensors[index].name for index in side} - {""} for side in sides]
-        return 0 if list(map(len, names)) == list(map(len, sides)) else None
-    if len(file.signatures) != len(file.root.integers("signature_defs")):
-        return None  # two have one key
-    for number, (key, each) in enumerate(file.signatures.items()):
-        named = [sorted(side.values()) for side in (each.inputs, each.outputs)]
-        has_names = all((key, *each.inputs, *each.outputs))
-        if has_names and each.subgraph == subgraph and named == list(map(sorted, sides)):
-            return number
-    return None
+def _offered_subgraphs(file: ModelFile) -> list[int]:
+    """Return the subgraph of each signature that the library finds in the file as it is."""
+    if file.signatures:
+        return [each.subgraph for each in file.signatures.values()] if _signatures_fit(file) else []
+    main = file.subgraphs[0]
+    for side in (main.inputs, main.outputs):
+        if len({main.tensors[index].name for index in side} - {""}) < len(side):
+            return []
+    return [0]
 
 
 def _named(indices: tuple[int, ...]) -> list[New]:

@@ -58,6 +58,21 @@ def shape_of(layout: lrt.LiteRtLayout) -> Shape:
     return tuple(layout.dimensions[: layout.rank])
 
 
+class Layouts:
+    """Room for the library to tell some shapes, which are decoded only when they have changed."""
+
+    def __init__(self, count: int) -> None:
+        # With one to spare, since the library writes a rank above its limit past a layout's end.
+        self.native, self._count = lrt.LiteRtLayout.array(count + 1), count
+        self._memory = self.native.asByteBuffer()
+        self._known: tuple[bytes, list[Shape]] = b"", []
+
+    def shapes(self) -> list[Shape]:
+        if (content := bytes(self._memory)) != self._known[0]:
+            self._known = content, [shape_of(self.native[place]) for place in range(self._count)]
+        return self._known[1]
+
+
 def tensor_type(element: Element, shape: Shape) -> lrt.LiteRtRankedTensorType:
     check_rank(shape)
     ranked = lrt.LiteRtRankedTensorType()

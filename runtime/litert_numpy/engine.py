@@ -155,6 +155,9 @@ class _MainGraph(_Graph):
         # With several subgraphs, another's resize can make the session compile the model again.
         self.quick_run = workspace.plain_call() if len(session.entries) == 1 else None
 
+    def forget_run(self) -> None:
+        self.quick_run = None
+
     def keep(self, index: int) -> None:
         """An input or output is always kept, and no other tensor can be."""
 

@@ -8,6 +8,8 @@ from tflite_shared.arrays import Array, Shape
 from tflite_shared.flatbuffer.dynamic_shapes import is_dynamic
 from tflite_shared.flatbuffer.model_file import ModelFile
 
+from .element_types import Layouts
+
 
 class Route(enum.Enum):
     """How an output's values leave the library."""
@@ -44,6 +46,7 @@ class Entry:
             if index not in self.inputs and not tensors[index].is_constant
         }
         """The latest known shape of each, by its tensor's index."""
+        self.layouts = Layouts(len(self.outputs))
         self.is_dynamic = is_dynamic(file, number)
         self.signature = 0
         """Its number among the signatures of the compiled model."""
@@ -55,10 +58,9 @@ class Entry:
         """The bytes that the reader was handed in the latest run."""
 
     def route(self, index: int) -> Route:
-        element = self.source.tensors[index].element
-        if element.name == "string":
+        if self.source.tensors[index].element.name == "string":
             return Route.TEXT
-        return Route.READER if self.is_dynamic and element.is_plain else Route.BUFFER
+        return Route.READER if self.is_dynamic else Route.BUFFER
 
     def shape(self, index: int) -> Shape:
         """Return the shape of an input, an output or a constant."""

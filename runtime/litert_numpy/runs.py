@@ -13,7 +13,7 @@ import contextlib
 import os
 import threading
 import weakref
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator
 from typing import Any, Generic, TypeVar
 
 from tflite_shared.errors import CancelledError
@@ -33,16 +33,12 @@ class _Failure:
 class Run(Generic[T]):
     """A run in the background. Wait for it with `result()`, or with `await`."""
 
-    def __init__(
-        self,
-        turns: Turns,
-        work: Callable[[], T],
-        stop: Callable[[], None],
-        after: Iterable[Run[Any]] = (),
-        needs: Iterable[Run[Any]] = (),
-    ) -> None:
-        """It starts `after` some runs, and fails with those whose outputs it `needs`."""
-        self._task: tuple[Any, ...] = turns, work, stop, list(after), list(needs)
+    def __init__(self, turns: Turns, work: Callable[[], T], stop: Callable[[], None]) -> None:
+        self._task: tuple[Any, ...] = turns, work, stop
+        self._after: list[Run[Any]] = []
+        """The runs that must end before it starts."""
+        self._needs: list[Run[Any]] = []
+        """Those of them that write its inputs, and whose failure is its own."""
         self._lock = threading.RLock()
         self._stop: Callable[[], None] | None = None
         self._cancelled = self._is_settled = self._is_done = False
@@ -51,7 +47,8 @@ class Run(Generic[T]):
         self._listeners: list[Callable[[], object]] = []
 
     def _work(self) -> None:
-        (turns, work, stop, after, needs), self._task = self._task, ()
+        (turns, work, stop), after, needs = self._task, self._after, self._needs
+        self._task, self._after, self._needs = (), [], []  # a finished run keeps nothing alive
 
         def in_turn() -> None:
             with self._lock:
@@ -156,12 +153,11 @@ class Queue:
         self._working = threading.Lock()
         _queues.add(self)
 
-    def submit(self, run: Run[T]) -> Run[T]:
+    def submit(self, run: Run[Any]) -> None:
         try:
             self.waiting.append(run)
         finally:  # even after Ctrl-C, or whoever waits for that run would hang
             _thread.start_new_thread(self._work, ())
-        return run
 
     def _work(self) -> None:
         _worker.is_one = True

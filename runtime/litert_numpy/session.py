@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import threading
 import warnings
+import weakref
 from collections.abc import Callable, Iterable, Mapping
 
 import litert_c as lrt
@@ -47,7 +48,7 @@ class Session:
         turns: Turns,
     ) -> None:
         self._compiler = Compiler(environment, options, profile is not None)
-        load_model(environment._native(CPU), file.stored.data, str(file.stored)).close()
+        load_model(environment._native(CPU), editing.loadable(file), str(file.stored)).close()
         self.file, self.turns, self._profile = file, turns, profile
         self.entries = {number: Entry(file, number) for number in sorted(subgraphs)}
         self._operators = Operators(file, custom_ops, turns)
@@ -82,7 +83,8 @@ class Session:
             entry.is_dynamic &= compiled.variant.may_use_cpu  # a device sizes nothing in a run
         self.recorder = Recorder(compiled, self._profile) if self._profile else None
         self._compiled, self._has_run = compiled, False
-        self.turns.has_threads = self._compiler.has_threads
+        if self._compiler.has_threads:
+            self.turns.threaded = weakref.ref(self)
         if self._operators:
             self._watch_for_cancellation()  # so that no node runs after one that has raised
         if compiled.acceleration.reasons and compiled.acceleration.used & CPU:
@@ -113,6 +115,7 @@ class Session:
         """
         if entry.preparation and shapes == entry.inputs:
             return
+        self.file.stored.check_unchanged()
         entry.preparation = None
         for shape in shapes.values():
             check_rank(shape)
@@ -167,14 +170,11 @@ class Session:
         get, count = lrt.LiteRtGetCompiledModelOutputTensorLayouts, len(entry.outputs)
         if not count:
             return {}  # the library refuses to be asked, and prepares at the run
-        # With one to spare, since the library writes a rank above its limit past a layout's end.
-        with lrt.LiteRtLayout.array(count + 1) as layouts:
-            status = get(self.compiled.handle, entry.signature, count, layouts, allocate)
-            self.check(status, "preparing the model")
-            shapes = [shape_of(layouts[place]) for place in range(count)]
+        status = get(self.compiled.handle, entry.signature, count, entry.layouts.native, allocate)
+        self.check(status, "preparing the model")
         return {
             index: shape[:-1] if entry.route(index) is Route.READER else shape
-            for index, shape in zip(entry.outputs, shapes, strict=True)
+            for index, shape in zip(entry.outputs, entry.layouts.shapes(), strict=True)
         }
 
     def check(self, status: int, step: str) -> None:

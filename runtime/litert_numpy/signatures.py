@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from tflite_shared.arrays import Shape, fits
 from tflite_shared.errors import ArgumentError
-from tflite_shared.flatbuffer.model_file import ModelFile, Subgraph, Tensor
+from tflite_shared.flatbuffer.model_file import ModelFile, Tensor
 
 from .entries import Entry
 
@@ -22,6 +23,8 @@ class Port(NamedTuple):
     name: str
     tensor_index: int
     tensor: Tensor
+    subgraph: int
+    is_input: bool
 
 
 class Signature(NamedTuple):
@@ -36,20 +39,27 @@ class Signature(NamedTuple):
 
 def read_signatures(file: ModelFile) -> list[Signature]:
     signatures: list[Signature] = []
-    for key, (subgraph, *named) in file.signatures.items() or [(_DEFAULT_KEY, (0, {}, {}))]:
-        graph = file.subgraphs[subgraph]
-        inputs, outputs = map(_ports, [graph, graph], [graph.inputs, graph.outputs], named)
+    for key, (subgraph, given, made) in file.signatures.items() or [(_DEFAULT_KEY, (0, {}, {}))]:
+        graph, wanted = file.subgraphs[subgraph], made.values()
+        # A signature may leave out some of its subgraph's outputs, or add other tensors.
+        results = [index for index in graph.outputs if index in wanted or not made]
+        results += (Counter(wanted) - Counter(results)).elements()
+        inputs = _ports(file, subgraph, graph.inputs, given, is_input=True)
+        outputs = _ports(file, subgraph, results, made, is_input=False)
         signatures.append(Signature(len(signatures), key, subgraph, inputs, outputs))
     return signatures
 
 
-def _ports(graph: Subgraph, indices: Sequence[int], named: dict[str, int]) -> list[Port]:
+def _ports(
+    file: ModelFile, subgraph: int, indices: Sequence[int], names: dict[str, int], is_input: bool
+) -> list[Port]:
     """A tensor that is listed twice takes each of its names once."""
-    unused, ports = dict(named), []
+    unused, ports = dict(names), []
     for index in indices:
         name = next((name for name, each in unused.items() if each == index), "")
         unused.pop(name, None)
-        ports.append(Port(name or graph.tensors[index].name, index, graph.tensors[index]))
+        tensor = file.subgraphs[subgraph].tensors[index]
+        ports.append(Port(name or tensor.name, index, tensor, subgraph, is_input))
     return ports
 
 
@@ -70,8 +80,20 @@ def at(items: Sequence[T], index: int, what: str) -> T:
     return items[index]
 
 
-def place_of(ports: Sequence[Port], name: str, what: str) -> int:
-    names = [port.name for port in ports]
-    if name not in names:
+def names_of(ports: Sequence[Port]) -> list[str]:
+    return [port.name for port in ports]
+
+
+def named(ports: Sequence[Port], name: str, what: str) -> Port:
+    if name not in (names := names_of(ports)):
         raise ArgumentError(f"Unknown {what} {name!r}: the signature has {names}")
-    return names.index(name)
+    return ports[names.index(name)]
+
+
+def in_order(ports: Sequence[Port], buffers: Mapping[str, T]) -> list[T]:
+    if len(set(names := names_of(ports))) < len(names):
+        raise ArgumentError(f"the names {names} are not distinct; give the buffers by index")
+    try:
+        return [buffers[name] for name in names]
+    except KeyError as missing:
+        raise ArgumentError(f"there is no buffer for {missing} among {[*buffers]}") from None

@@ -66,13 +66,13 @@ class Workspace:
         binding = self._binding
         binding.run()
         for index in entry.outputs if entry.is_dynamic else ():
-            if (route := entry.route(index)) is Route.READER:
+            if entry.route(index) is Route.READER:
                 self._make_room(index).copy_from(binding.values[index])
-            elif route is Route.TEXT:
+            else:
                 storages[index] = binding.values[index].used_by_strings()
 
     def plain_call(self) -> Callable[[], int] | None:
         """Return the library's call, if that is all there is to another run."""
-        has_strings = any(each.element.name == "string" for each in self.storages.values())
-        is_plain = self._binding and self._binding.is_plain and not has_strings
-        return self._binding.call if self._binding and is_plain else None
+        if any(each.element.name == "string" for each in self.storages.values()):
+            return None
+        return self._binding.call if self._binding and self._binding.is_plain else None

@@ -51,7 +51,9 @@ class TfLiteEngine:
         self._session = session = Session(file, options, default, settings)
         subgraphs = Subgraphs(session)
         self.main = MainGraph(session, subgraphs, keep_all)
-        keys = {each.subgraph: key for key, each in file.signatures.items()}
+        # Of the signatures that share a subgraph, the one with most inputs runs it for all.
+        by_inputs = sorted(file.signatures.items(), key=lambda item: len(item[1].inputs))
+        keys = {each.subgraph: key for key, each in by_inputs}
         self.others = [
             SignatureGraph(session, subgraphs, keep_all, keys[number])
             if number in keys
@@ -67,7 +69,6 @@ class TfLiteEngine:
             session.check(session.apply(native), "applying a delegate")
 
     def failure(self, status: int) -> Exception:
-        self.main.forget_run()
         return self._session.failure(status, "invoke")
 
     def cancel(self) -> None:

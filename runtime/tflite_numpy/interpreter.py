@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import weakref
+
 from tflite_shared.flatbuffer.model_file import ModelFile
 from tflite_shared.interpreter import front
 from tflite_shared.interpreter.engine import Engine, Settings
@@ -26,8 +28,10 @@ class Interpreter(front.Interpreter):
     """Runs one model through TfLite's C API. Threads that share it take turns, call by call."""
 
     def _start_engine(self, file: ModelFile, settings: Settings, turns: Turns) -> Engine:
-        turns.has_threads = settings.threads > 1
-        return TfLiteEngine(file, settings)
+        engine = TfLiteEngine(file, settings)
+        if settings.threads > 1:
+            turns.threaded = weakref.ref(engine)
+        return engine
 
 
 class InterpreterWithCustomOps(front.WithRegisterers, Interpreter):

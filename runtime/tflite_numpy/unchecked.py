@@ -1,7 +1,7 @@
 """The quick way between a running Python kernel and its tensors.
 
 While a kernel runs, C holds all that it touches. So this module reads records at plain addresses,
-with no owner or bound, which makes a run of a small operator about ten times faster. Values that
+with no owner or bound, which makes a run of a small operator about eight times faster. Values that
 are not plain numbers, or do not fit their tensor, go the checked way through `tensors`. Nothing
 about a tensor is remembered: between two runs it can move, change its shape or lose its memory.
 """

@@ -17,7 +17,7 @@ _Result = TypeVar("_Result")
 class Turns:
     """One model's lock, and whether the model is busy or closed."""
 
-    __slots__ = ("__weakref__", "_closed", "_subject", "busy", "cancelled", "has_threads", "lock")
+    __slots__ = ("__weakref__", "_closed", "_subject", "busy", "cancelled", "lock", "threaded")
 
     def __init__(self, subject: str) -> None:
         self._subject, self._closed = subject, ""
@@ -26,8 +26,8 @@ class Turns:
         """True during a turn, and for good once closed, so that a quick path reads one flag."""
         self.cancelled = False
         """Whether the turn in progress was asked to stop."""
-        self.has_threads = False
-        """Whether the library has started threads for the model, which a fork does not copy."""
+        self.threaded: weakref.ref[object] | None = None
+        """What holds the native model, if the library has started threads for it."""
         _all.add(self)
 
     def take(
@@ -77,12 +77,15 @@ class Turns:
             self.lock.release()
         else:
             self.lock = threading.RLock()
-        if not self._closed and (self.has_threads or (self.busy and not is_free)):
-            state = "had threads of its own" if self.has_threads else "was in use"
+        if not self._closed and (self.threaded or (self.busy and not is_free)):
+            state = "had threads of its own" if self.threaded else "was in use"
             self._closed, self.busy = f"it {state} at os.fork(); load it again in the child", True
+            _never_freed.append(self.threaded and self.threaded())
 
 
 _all: weakref.WeakSet[Turns] = weakref.WeakSet()
+_never_freed: list[object] = []
+"""A fork copies no threads, and freeing a model whose threads are gone crashes."""
 
 
 def _after_fork() -> None:

@@ -7,7 +7,7 @@ import pytest
 
 import tensorflowlite as tfl
 from libraries import refused_without, uses
-from tflite_numpy import Interpreter
+from tflite_numpy import CustomOp, Interpreter
 from toolkit import google
 from toolkit import model as trained
 
@@ -184,3 +184,16 @@ def test_a_later_signature_preserves_its_tensors(tiny):
         interpreter.get_signature_runner("second")(x0_key=np.ones(size, np.float32))
         for step in steps:
             assert interpreter.get_tensor(step, 1).tolist() == [2**step] * size
+
+
+def test_inner_tensors_are_not_read_after_an_operator_raised(models):
+    picky = CustomOp("Picky", lambda x: x if x.all() else 1 // 0, shapes=lambda x: x)
+    content = models.chain("NEG", "NEG", "Picky", "NEG", "NEG")
+    interpreter = Interpreter(None, content, xnnpack=False, custom_ops=[picky])
+    interpreter([[1] * 4])
+    assert interpreter.get_tensor(4).tolist() == [[-1] * 4]
+    interpreter.set_tensor(0, np.zeros((1, 4), np.float32))
+    with pytest.raises(ZeroDivisionError):
+        interpreter.invoke()
+    with pytest.raises(ValueError, match="no values yet"):
+        interpreter.get_tensor(4)

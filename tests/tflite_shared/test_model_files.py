@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 import litert_c
-from feature_models import fixed, times
+from feature_models import chain, fixed, times
 from libraries import unreadable_without
 from tflite_numpy import UnsupportedError, list_operators
 from tiny_models import ModelBuilder, one_operator
@@ -42,6 +42,15 @@ def test_a_large_file_that_changes_raises(load, tmp_path, change):
     with pytest.raises(RuntimeError, match="large.tflite' was written to"):
         ours(ONES)
     ours.close()
+
+
+def test_a_large_file_that_was_cut_is_not_read_for_a_resize(load, tmp_path):
+    (file := tmp_path / "large.tflite").write_bytes(chain("NEG"))
+    os.truncate(file, LARGE)
+    ours = load(file)
+    os.truncate(file, 0)
+    with pytest.raises(RuntimeError, match="was written to"):
+        ours(np.ones((0, 4), np.float32))
 
 
 def with_external_weights(operator):
@@ -99,10 +108,19 @@ def test_an_operator_code_that_no_node_uses_does_not_count(load):
     assert [each.tolist() for each in found] == [[-1, -2]] * 2
 
 
-@pytest.mark.parametrize("op", ["ADD", "SUB", "SQUARED_DIFFERENCE", "LESS", "EQUAL"])
-def test_a_kernel_that_would_abort_without_a_scale_is_refused(load, op):
+@pytest.mark.parametrize("op", ["ADD", "SUB", "MUL", "DIV", "SQUARED_DIFFERENCE", "LESS", "RELU"])
+def test_a_kernel_that_would_abort_or_give_zeros_without_a_scale_is_refused(load, op):
+    inputs = [[1] * 4] * (1 if op == "RELU" else 2)
     with pytest.raises(UnsupportedError, match=f"{op} needs .* one positive scale"):
-        load(one_operator(op, inputs=2, kind="INT8"))([1] * 4, [1] * 4)
+        load(one_operator(op, inputs=len(inputs), kind="INT8"))(*inputs)
+
+
+def test_a_scale_may_be_negative_where_the_kernel_allows_it(layer):
+    model, quantization = ModelBuilder(), {"scale": [-2], "zeroPoint": [0]}
+    q, x = model.tensor("q", [2], "INT8", quantization=quantization), model.tensor("x", [2])
+    model.operator("DEQUANTIZE", [q], [x], version=2)
+    ours = layer.Interpreter(None, model.subgraph([q], [x]).build(), xnnpack=False)
+    assert ours([1, -3]).tolist() == [-2, 6]
 
 
 def by_blocks(op, scales=(4, 2), **blocks):
@@ -154,3 +172,11 @@ def test_a_signature_that_leaves_a_tensor_unnamed_runs(load):
     model.operator("NEG", [model.tensor("x", [2])], [model.tensor("y", [2])])
     del model.subgraph([0], [1], "main").model["signatureDefs"][0]["inputs"][0]["name"]
     assert load(model.build())([1, 2]).tolist() == [-1, -2]
+
+
+def test_a_variable_without_a_handle_is_refused(load):
+    model = ModelBuilder()
+    handle, value = model.tensor("handle", [], "RESOURCE"), model.tensor("value", [1])
+    model.operator("READ_VARIABLE", [handle], [value])
+    with pytest.raises(ValueError, match="nothing gives a READ_VARIABLE node its variable"):
+        load(model.subgraph([], [value]).build())()

@@ -5,7 +5,7 @@ import pytest
 
 import feature_models
 from feature_models import add_places, fixed
-from libraries import litert_refuses, uses
+from libraries import litert_refuses, unreadable_without, uses
 from tflite_numpy import UnsupportedError, custom_op
 from tiny_models import ModelBuilder
 from toolkit import google
@@ -118,6 +118,16 @@ def test_an_output_of_any_type_may_change_its_shape(load, kind):
     ours = load(model.subgraph([x, size], [y]).build())
     for shape in ([2, 3], [6, 1]):
         np.testing.assert_array_equal(ours(values, shape), values.reshape(shape), strict=True)
+
+
+def test_a_packed_output_may_change_its_shape(layer):
+    model, values = ModelBuilder(), np.arange(-4, 5, dtype=np.int8)
+    x, size = model.tensor("x", [9], "INT4"), model.tensor("size", [2], "INT32")
+    model.operator("RESHAPE", [x, size], [y := model.tensor("y", [3, 3], "INT4")])
+    with unreadable_without("INT4"):
+        ours = layer.Interpreter(None, model.subgraph([x, size], [y]).build())
+        for shape in ([3, 3], [9, 1]):
+            np.testing.assert_array_equal(ours(values, shape), values.reshape(shape), strict=True)
 
 
 def test_a_counter_counts_each_call_once(load):

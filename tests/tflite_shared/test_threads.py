@@ -161,3 +161,16 @@ def test_ctrl_c_at_any_moment_is_raised_and_does_no_harm(layer, last):
         print(right)
     """,
     ) == ["300"]
+
+
+def test_a_forked_child_can_drop_a_model_that_has_threads(layer):
+    code = f"""if True:
+        import os, feature_models, {layer.__name__} as layer
+        model = layer.Interpreter(None, feature_models.times(2, 256), num_threads=4)
+        model([[1] * 256])
+        if not (child := os.fork()):
+            model = layer.Interpreter(None, feature_models.times(3))
+            os._exit(int(model([[1] * 16])[0, 0]))
+        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    """
+    assert python(code).strip() == "3"

@@ -35,6 +35,10 @@ class GraphDraft:
         self.tensors.append(New("Tensor", type=TYPE_CODES[element], shape=shape, **fields))
         return len(self.tensors) - 1
 
+    def has_other_ends(self) -> bool:
+        """Whether its inputs or outputs differ from the file's."""
+        return (self.inputs, self.outputs) != (self.source.inputs, self.source.outputs)
+
     def table(self) -> Table | New:
         source = self.source
         changes = _differing(

@@ -63,6 +63,9 @@ class MainGraph(Graph, Protocol):
     quick_run: Callable[[], int] | None
     """The library's call, while that is all there is to a run. It returns a status."""
 
+    def forget_run(self) -> None:
+        """Note that `quick_run` failed, or that a Python operator raised in it."""
+
     def keep(self, index: int) -> None:
         """Keep a tensor's values from the next run on, since a view of it is wanted."""
 

@@ -152,7 +152,7 @@ class Interpreter:
         self._graphs[0].resize(input_index, tensor_size, strict)
 
     # The quick path. `set_tensor`, `invoke` and `get_tensor` each spell out their usual case, which
-    # makes a tiny model's round trip ten times faster. Setting and getting need no lock there,
+    # makes a tiny model's round trip several times faster. Setting and getting need no lock there,
     # because a quick array is NumPy's memory, which stays valid whatever another thread does.
 
     def set_tensor(self, tensor_index: int, value: Any) -> None:
@@ -176,6 +176,9 @@ class Interpreter:
                 turns.busy = True
                 if status := run():
                     raise self._engine.failure(status)
+            except BaseException:
+                self._main.forget_run()
+                raise
             finally:
                 turns.busy = turns.cancelled = False
 
