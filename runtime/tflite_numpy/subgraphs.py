@@ -48,15 +48,15 @@ class Subgraphs:
     def plan(self, context: tfl.TfLiteContext) -> list[int]:
         """Return the nodes that a run visits. A delegate's have numbers beyond the file's."""
         self._get_plan(context, self._slots[0])
-        return list(self._slots[0].get(tfl.TfLiteIntArray).data)
+        return list(_take(self._slots[0], tfl.TfLiteIntArray).data)
 
     def nodes(self, context: tfl.TfLiteContext) -> Iterator[tuple[tfl.TfLiteNode, str]]:
         """Yield each node of the plan, with the name of its builtin operator."""
         _, node, registration = self._slots
         for number in self.plan(context):
             self._get_node(context, number, node, registration)
-            code = registration.get(tfl.TfLiteRegistration).builtin_code
-            yield node.get(tfl.TfLiteNode), BUILTIN_NAMES.get(code, "")
+            code = _take(registration, tfl.TfLiteRegistration).builtin_code
+            yield _take(node, tfl.TfLiteNode), BUILTIN_NAMES.get(code, "")
 
     def results(self, context: tfl.TfLiteContext) -> Iterator[int]:
         """Yield the tensors that a run writes. Those inside a delegate are not among them."""
@@ -71,6 +71,12 @@ class Subgraphs:
             for number in self.plan(context) if context.tensors_size else ():
                 if number < len(source.nodes):
                     refuse_hazards(source, source.nodes[number], knows_block_shapes=False)
+
+
+def _take(slot: tfl.PointerPointer, record: type[tfl.Pointer]) -> Any:
+    """Empty an out-parameter, since each run would look whether it moves a view that is kept."""
+    found, slot[0] = slot.get(record), None
+    return found
 
 
 def _by_number(context: tfl.TfLiteContext) -> list[tfl.TfLiteContext]:

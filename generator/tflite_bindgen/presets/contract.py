@@ -53,11 +53,8 @@ class Count(NamedTuple):
     @property
     def as_condition(self) -> str:
         wanted = " or ".join(self.among_names) or self.equals
-        text = (
-            f"{self} {'not ' * self.negated}to be {wanted}"
-            if wanted
-            else f"{self} not to be 0 or NULL"
-        )
+        verb = "not to be" if self.negated or not wanted else "to be"
+        text = f"{self} {verb} {wanted or '0 or NULL'}"
         return f"{text}, or {self.otherwise.as_condition}" if self.otherwise else text
 
 

@@ -69,7 +69,8 @@ class _Argument:
         self._is_indirect = handle_class(kind) is not None
         self._rules: dict[str, list[tuple[Count | None, int]]] = {}
         """By what gave a view: each condition, and the list of a `Plan` that it leads to."""
-        for goal, moves in enumerate([use.moves + (Move(_FLEETING),) * use.changes, use.may_move]):
+        changed = (Move(_FLEETING),) if use.changes else ()
+        for goal, moves in enumerate([use.moves + changed, use.may_move]):
             for what, when in moves:
                 self._rules.setdefault(what, []).append((when, goal))
 

@@ -256,7 +256,9 @@ def _pointers_in(kind: Kind) -> list[int]:
     if isinstance(kind, ArrayKind):
         inner = _pointers_in(kind.element)
         return [start + each for each in inner for start in range(0, kind.size, kind.element.size)]
-    return kind.pointers if isinstance(kind, RecordKind) else [0] * isinstance(kind, PointerKind)
+    if isinstance(kind, RecordKind):
+        return kind.pointers
+    return [0] if isinstance(kind, PointerKind) else []
 
 
 def shape_of(variant: Any) -> tuple[Sequence[Field], int]:

@@ -20,7 +20,7 @@ def renamed(contract: Contract, names: Mapping[str, str], declared: Mapping[str,
 
     def rename(value: Any) -> Any:
         if isinstance(value, Parameter):
-            return value and "*" * (value[0] == "*") + names[value.lstrip("*")]
+            return f"*{names[value[1:]]}" if value.startswith("*") else value and names[value]
         if isinstance(value, Declared):
             return declared.get(value) or _with_field_renamed(value)
         if isinstance(value, Member):
@@ -59,7 +59,7 @@ def spell(context: Context, value: Any, is_condition: bool = False) -> str:
         return f"{context.code.ffi}.{type(value).__name__}({', '.join(parts)})"
     if isinstance(value, tuple):
         items = [spell(context, each, is_condition) for each in value]
-        return f"({', '.join(items)}{',' * (len(items) == 1)})"
+        return f"({items[0]},)" if len(items) == 1 else f"({', '.join(items)})"
     return literal(value)
 
 
