@@ -66,9 +66,7 @@ with tfl.TfLiteInterpreterCreate(
     tfl.TfLiteModelCreate(content, len(content)), options
 ) as interpreter:
     tfl.TfLiteInterpreterAllocateTensors(interpreter)
-    # TfLiteInterpreterGetOutputTensor would give a const tensor, which takes no handle.
-    index = tfl.TfLiteInterpreterGetOutputTensorIndex(interpreter, 0)
-    output = tfl.TfLiteInterpreterGetTensor(interpreter, index)
+    output = tfl.TfLiteInterpreterGetOutputTensor(interpreter, 0)
     tfl.TfLiteInterpreterSetBufferHandle(interpreter, output, 7, delegate)
     tfl.TfLiteInterpreterSetBufferHandle(interpreter, output, 8, delegate)  # frees 7
     for index in (0, 1):

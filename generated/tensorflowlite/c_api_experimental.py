@@ -701,12 +701,12 @@ def TfLiteInterpreterSetCustomAllocationForTensor(
 
 @package.declare(
     ffi.Use("interpreter", keeps=("delegate",), nullable=False),
-    ffi.Use("tensor", extent="one", nullable=True),
+    ffi.Use("tensor", direction="in", extent="one", nullable=True),
     ffi.Use("delegate", nullable=True, valid_if=(ffi.Count("delegate", otherwise=ffi.Count("buffer_handle", among=(-1,)), text="delegate not to be 0 or NULL, or buffer_handle to be kTfLiteNullBufferHandle"),)),
 )
 def TfLiteInterpreterSetBufferHandle(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
-    tensor: ffi.Ptr[api.TfLiteTensor],
+    tensor: ffi.ConstPtr[api.TfLiteTensor],
     buffer_handle: ffi.c_int,
     delegate: ffi.Ptr[api.TfLiteOpaqueDelegateStruct],
     /,
