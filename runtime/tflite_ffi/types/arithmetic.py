@@ -4,6 +4,7 @@ Where C gives an operation no value, it raises.
 """
 
 import ctypes
+import functools
 import math
 import operator
 from typing import Any
@@ -26,6 +27,7 @@ _EXACT = {
 }
 
 
+@functools.cache
 def bits_of(type_: str) -> int:
     return 1 if type_ == "bool" else int(type_.rpartition("t")[2])
 
@@ -38,6 +40,7 @@ def promoted(type_: str) -> str:
     return "int32" if bits_of(type_) < 32 else type_
 
 
+@functools.cache
 def common_type(left: str, right: str) -> str:
     """Return the type that the usual arithmetic conversions give two operands."""
     types = promoted(left), promoted(right)
