@@ -41,7 +41,7 @@ from .memory.view import storage_of
 from .target import TARGET
 from .types.constants import text_constant
 from .types.derived import Array, ConstPtr, PointerPointer, Ptr, String
-from .types.expressions import constant, evaluate
+from .types.expressions import constant, macro
 from .types.fields import Field
 from .types.layout import Layout
 from .types.record_kind import RecordVariant

@@ -211,3 +211,8 @@ def test_a_constant_is_an_int_to_everything_else(m):
     flags = np.array([3], np.int8)
     flags &= m.MINUS
     assert ((m.ALL * flags).dtype, flags[0]) == (np.int8, 1)
+
+
+def test_a_macros_result_on_a_constant_keeps_its_type_for_the_next(tmp_path):
+    m = bind(tmp_path, "#define ONE 1u\n#define TWICE(x) ((x) * 2)\n#define INV(x) (~(x))")
+    assert (m.INV(m.TWICE(m.ONE)), m.INV(m.TWICE(1))) == (2**32 - 3, -3)

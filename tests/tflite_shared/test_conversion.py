@@ -68,5 +68,5 @@ def test_a_signature_converts_in_the_same_way(layer):
 def test_floats_are_not_taken_for_the_bits_of_a_narrow_float():
     element = BY_NAME["float8e5m2"]
     assert as_input([60], element, element.dtype, "x").tolist() == [60]
-    with pytest.raises(ValueError, match="takes its bits"):
+    with pytest.raises(ValueError, match="give its bits"):
         as_input([1.0], element, element.dtype, "x")

@@ -38,7 +38,7 @@ def number_value(value: float, number: Number) -> Value:
     if number.family == "float":
         name = {4: "float", 8: "double"}.get(number.size, "long double")
     else:
-        sign = "u" * (number.family == "unsigned")
+        sign = "u" if number.family == "unsigned" else ""
         name = "bool" if number.family == "bool" else f"{sign}int{number.size * 8}_t"
     type_ = ir.Primitive(name)
     return Value(value, type=None if type_ == ir.literal_type(value) else type_)

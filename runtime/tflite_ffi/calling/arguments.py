@@ -68,16 +68,16 @@ def converter(signature: Signature, index: int) -> Callable[[Any], Any]:
 
     is_read = not is_pointer or kind.const or use.direction == "in_out"
 
+    length = getattr(use.extent, "of", None)
+
     def convert(value: Any) -> Any:
         try:
             if handles and isinstance(handle := getattr(value, "_obj", value), handles):
                 return HandleSlot(handle, use.direction)
             if use.direction == "out" and isinstance(value, list | tuple):
                 raise TypeError(f"C writes to it, so a list will not do; pass {kind.advice()}")
-            if isinstance(value, str) and isinstance(
-                length := getattr(use.extent, "of", None), int
-            ):
-                value = value.ljust(length, "\0") if is_text else value  # as C fills an array
+            if is_text and isinstance(value, str) and isinstance(length, int):
+                value = value.ljust(length, "\0")  # as C fills an array
             argument = kind.to_c(kind.target.pinned(value) if pin_function else value)
         except OverflowError as error:
             raise overflow(f"{place}: {error}") from None
@@ -87,7 +87,7 @@ def converter(signature: Signature, index: int) -> Callable[[Any], Any]:
             view = view_of(value)
             if view.owner is not None and view.owner.size is not None and view.remaining != 0:
                 value._kind_.check_lengths(value)
-        if is_read and isinstance(value, Record) and argument.owner and argument.owner.given:
+        if is_read and isinstance(value, Record):
             _refuse_if_stale(value, place)
         if is_pointer:
             _refuse_if_empty(argument, value, use, place, kind)
@@ -115,8 +115,10 @@ def _refuse_if_empty(
 def _refuse_if_stale(records: Record, place: str) -> None:
     """Raise if a pointer that C put in a record leads to what has been closed since."""
     view = view_of(records)
+    if not (view.owner and view.owner.given and view.remaining != 0):
+        return
     start, size = view.span()
-    for slot, given in (view.owner and view.owner.given or {}).items():
+    for slot, given in view.owner.given.items():
         is_there = (
             0 <= slot - start < size and ctypes.c_size_t.from_address(slot).value == given.address
         )

@@ -7,13 +7,10 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable, Hashable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import ClosedError, IncompatibleLibraryError
 from . import system
-
-if TYPE_CHECKING:
-    from .leases import Lease
 
 # Reentrant, because the collector can run a finalizer while the lock is held.
 _lock = threading.RLock()
@@ -96,8 +93,8 @@ class Owner:
         """What C stored in this memory as an out-parameter, by the address of the pointer."""
         self.held: dict[Hashable, tuple[Owner, ...]] = {}
         """The owners that this one borrows. An integer key is the address of a pointer to them."""
-        self.leases: dict[Hashable, weakref.ref[Lease]] | None = None
-        """The leases on parts of this object. They are closed when it is."""
+        self.leases: dict[Hashable, weakref.ref[Any]] | None = None
+        """Each `Lease` on a part of this object. It is closed when this is."""
         self.exports: set[weakref.ref[Owner]] | None = None
         """The borrower behind each buffer of this memory, as NumPy has them."""
         self.heir: Owner | None = None
@@ -114,7 +111,7 @@ class Owner:
         """The owner of the object itself, where this may be a lease on a part of it."""
         return self
 
-    def live_leases(self) -> list[Lease]:
+    def live_leases(self) -> list[Any]:
         return [lease for each in list((self.leases or {}).values()) if (lease := each())]
 
     def need_finalizer(self) -> None:

@@ -10,15 +10,12 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..memory.owner import HANDLES
 from ..memory.view import FUNCTION, view_of
 from .derived import PointerKind
 from .scalars import Integer, Scalar
-
-if TYPE_CHECKING:
-    from .fields import Field
 
 Reader = Callable[[Any], Any]
 Writer = Callable[[Any, Any], None]
@@ -64,8 +61,10 @@ def enum_reader(stored: str, slowly: Reader, members: dict[int, int]) -> Reader:
     return read
 
 
-def pointer_reader(stored: str, slowly: Reader, kind: PointerKind, field: Field) -> Reader:
-    offset, is_freed, is_fleeting = field.offset, field.frees and not field.only_if, field.fleeting
+def pointer_reader(
+    stored: str, slowly: Reader, kind: PointerKind, offset: int, is_freed: bool, new_lease: Any
+) -> Reader:
+    """`new_lease` is the field's `lease` if it is fleeting, and else None."""
 
     def read(record: Any) -> Any:
         try:
@@ -81,10 +80,10 @@ def pointer_reader(stored: str, slowly: Reader, kind: PointerKind, field: Field)
             return slowly(record) if address else None
         if (target := kind.target).item is FUNCTION:
             return slowly(record)
-        if is_fleeting:
+        if new_lease:
             lease = getattr(record, "_lease_", None)  # making one takes three times a whole read
             if not lease or lease.closed or lease.target != address or lease.place != slot:
-                lease = field.lease(guard, slot - offset, view.container if view else 0)
+                lease = new_lease(guard, slot - offset, view.container if view else 0)
             guard = record._lease_ = lease
         elif guard.heir:
             guard = guard.heir

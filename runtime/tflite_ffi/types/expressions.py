@@ -18,7 +18,7 @@ from ..memory.pointer import void
 from ..memory.view import Kind, Viewed, kind_of
 from .addresses import Address, field_of
 from .arithmetic import COMPARISONS, bits_of, calculate, common_type, convert, is_float
-from .constants import WideText, number_class
+from .constants import Typed, WideText, number_class
 from .derived import PointerKind, String
 from .expression_types import (
     PLACES,
@@ -231,6 +231,21 @@ def evaluate(expression: Expression) -> Any:
     if symbol == "~":
         return calculate("^", values[0], -1, type_)
     return calculate("*", values[0], -1 if symbol == "-" else 1, type_)
+
+
+def macro(expression: Expression) -> Any:
+    """Return a macro's value. On a header's constant it keeps its C type, for the next macro."""
+    value = evaluate(expression)
+    if type(value) is int and _has_constant(expression):
+        with contextlib.suppress(UntypedError):
+            return number_class(number_type(expression))(value)
+    return value
+
+
+def _has_constant(operand: Any) -> bool:
+    return (
+        any(map(_has_constant, operand)) if type(operand) is tuple else isinstance(operand, Typed)
+    )
 
 
 def constant(expression: Expression) -> Any:

@@ -91,7 +91,8 @@ class Field(property):
     def _accessors(self, stored: str) -> tuple[Reader, Writer]:
         kind = self.kind
         if isinstance(kind, PointerKind):
-            return pointer_reader(stored, self.read, kind, self), self.write
+            is_freed, lease = self.frees and not self.only_if, self.lease if self.fleeting else None
+            return pointer_reader(stored, self.read, kind, self.offset, is_freed, lease), self.write
         if isinstance(kind, EnumKind):
             return enum_reader(stored, self.read, kind.members), self.write
         assert isinstance(kind, Scalar)

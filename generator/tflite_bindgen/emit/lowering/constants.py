@@ -43,5 +43,5 @@ def typed_literal(constant: ir.Constant, index: TypeIndex, ffi: str) -> str:
     family, size = index.numbers[type_.name]
     if family == "float":
         return text if size == 8 else f"{ffi}.{_FLOATS[size]}.constant({text})"
-    kind = "bool" if family == "bool" else f"{'u' * (family == 'unsigned')}int{size * 8}"
+    kind = {"bool": "bool", "signed": f"int{size * 8}", "unsigned": f"uint{size * 8}"}[family]
     return f"{ffi}.c_{kind}.constant({text})"

@@ -74,7 +74,7 @@ def lower_formula(context: Context, declaration: ir.Skipped, formula: ir.Formula
         name,
         ", ".join(parameters + slash + rest),
         docstring(f"The {declaration.what} of {declaration.header}, with C's arithmetic."),
-        f"return {ffi}.evaluate({call('', parts, 26)})",
+        f"return {ffi}.macro({call('', parts, 26)})",
         f"def {name}({hinted}) -> {anything}: ...",
     )
 
