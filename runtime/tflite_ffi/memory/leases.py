@@ -78,7 +78,8 @@ def lease_on(owner: Owner | None, what: str, subject: int, place: int, target: i
     if parent.leases is None:
         parent.leases = {}
     known = parent.leases.get(key)
-    if (lease := known and known()) and not lease.closed:
+    lease: Lease | None = known() if known else None
+    if lease and not lease.closed:
         if lease.target == target:
             return lease
         lease.close(f"went away when C changed {what}")
