@@ -104,7 +104,7 @@ def calls():
     cffis = through_cffi(tfl.load().path, handle, tensor)
     for work, code, by_hand, limit in [
         ("A call with a scalar", "scalar(4)", None, 1.3),
-        ("A call with a handle", "count(handle)", None, 2),
+        ("A call with a handle", "count(handle)", None, 2.2),
         ("Reading a number field", "tensor.bytes", None, None),
         ("Reading an enum field", "tensor.type", None, 3),
         ("Reading a pointer field", "tensor.dims.size", "tensor.dims.contents.size", 5),

@@ -12,7 +12,7 @@ import litert_c as lrt
 from tflite_shared.arrays import Shape
 from tflite_shared.errors import CancelledError, UnsupportedError
 from tflite_shared.flatbuffer.draft import Draft
-from tflite_shared.flatbuffer.hazards import refuse_hazards
+from tflite_shared.flatbuffer.hazards import refuse_hazards, refuse_overlong_reads
 from tflite_shared.flatbuffer.model_file import ModelFile
 from tflite_shared.flatbuffer.nodes import with_missing_operators
 from tflite_shared.operators import CustomOp
@@ -68,6 +68,7 @@ class Session:
     def compile(self, shapes: Mapping[int, Mapping[int, Shape]]) -> None:
         """Compile the model with these input shapes, by subgraph, in place of the file's."""
         is_recent = lrt.load().exports("LiteRtGetRuntimeAbiVersion")
+        refuse_overlong_reads(self.file)
         for graph in self.file.subgraphs:
             for node in graph.nodes:
                 refuse_hazards(graph, node, knows_block_shapes=is_recent)

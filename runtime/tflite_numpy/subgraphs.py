@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflowlite as tfl
 from tflite_shared.flatbuffer.builtin_names import BUILTIN_NAMES
-from tflite_shared.flatbuffer.hazards import refuse_hazards
+from tflite_shared.flatbuffer.hazards import refuse_hazards, refuse_overlong_reads
 
 from .errors import supports
 from .session import Session
@@ -65,6 +65,7 @@ class Subgraphs:
 
     def refuse_hazards(self) -> None:
         """Look at the nodes that no delegate has taken, before a library prepares them."""
+        refuse_overlong_reads(self._session.file)
         for source, context in zip(
             self._session.file.subgraphs, self._session.contexts, strict=True
         ):

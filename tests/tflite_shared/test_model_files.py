@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+import feature_models
 import litert_c
 from feature_models import chain, fixed, times
 from libraries import unreadable_without
@@ -180,3 +181,15 @@ def test_a_variable_without_a_handle_is_refused(load):
     model.operator("READ_VARIABLE", [handle], [value])
     with pytest.raises(ValueError, match="nothing gives a READ_VARIABLE node its variable"):
         load(model.subgraph([], [value]).build())()
+
+
+@pytest.mark.parametrize("length", [2, 2**24])
+def test_a_read_of_more_than_a_variable_holds_is_refused(load, length):
+    model = ModelBuilder()
+    model.operator("CALL_ONCE", [], [], "CallOnceOptions", initSubgraphIndex=1)
+    handle, value = model.tensor("handle", [], "RESOURCE"), model.tensor("value", [length], "INT32")
+    model.operator("VAR_HANDLE", [], [handle], "VarHandleOptions", sharedName="count")
+    model.operator("READ_VARIABLE", [handle], [value])
+    content = feature_models.add_counters_start(model.subgraph([], [value])).build()
+    with pytest.raises(ValueError, match="larger than the variable that it reads"):
+        load(content)()

@@ -9,7 +9,8 @@ import numpy as np
 from ..details import sparsity_of
 from ..errors import UnsupportedError
 from ..sparse import check_sparsity
-from .model_file import Node, Subgraph, Tensor, reading
+from .builtin_options import builtin_options
+from .model_file import ModelFile, Node, Subgraph, Tensor, reading
 
 _BYTES = ("int8", "uint8")
 _COMPARISONS = ("EQUAL", "GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL", "NOT_EQUAL")
@@ -52,6 +53,34 @@ def refuse_hazards(graph: Subgraph, node: Node, knows_block_shapes: bool) -> Non
             _check_quantization(tensor)
         if tensor.is_sparse:
             check_sparsity(tensor.shape, sparsity_of(tensor), tensor.values().size)
+
+
+def refuse_overlong_reads(file: ModelFile) -> None:
+    """READ_VARIABLE copies as many bytes as its output declares, whatever the variable has."""
+    reads, assigned = list[tuple[object, Tensor]](), dict[object, list[Tensor]]()
+    for graph in file.subgraphs:
+        names: dict[int, object] = {}
+        for node in graph.nodes:
+            name = names.get(node.inputs[0]) if node.inputs else None
+            if node.op == "VAR_HANDLE" and node.outputs:
+                with reading():
+                    names[node.outputs[0]] = tuple(builtin_options(node.table).values())
+            elif node.op == "READ_VARIABLE" and node.outputs:
+                reads.append((name, graph.tensors[node.outputs[0]]))
+            elif node.op == "ASSIGN_VARIABLE" and node.inputs[1:]:
+                assigned.setdefault(name, []).append(graph.tensors[node.inputs[1]])
+    for name, read in reads:
+        values = assigned.get(name, []) + assigned.get(None, [])  # None: by a handle from elsewhere
+        if name is None or not values or any(map(_may_be_sized_later, [read, *values])):
+            continue
+        if math.prod(read.shape) > max(math.prod(each.shape) for each in values):
+            raise ValueError(
+                f"the model is damaged: {read} is larger than the variable that it reads"
+            )
+
+
+def _may_be_sized_later(tensor: Tensor) -> bool:
+    return -1 in tensor.open_shape or not (tensor.shape or tensor.is_constant)
 
 
 def _has_usable_outputs(node: Node, outputs: list[Tensor]) -> bool:
