@@ -29,6 +29,8 @@ void blob_close(blob *b);
 int list_init(list *l, int size);
 list list_made(int size);
 void list_dispose(list *l);
+const int *constant_new(void);
+void constant_free(void *p);
 """
 SOURCE = """
 #include <stdlib.h>
@@ -59,6 +61,8 @@ int list_init(list *l, int size) {
     *l = (list){calloc(size, sizeof(int)), size}; live++; return 0;
 }
 list list_made(int size) { list l; list_init(&l, size); return l; }
+const int *constant_new(void) { live++; return calloc(1, sizeof(int)); }
+void constant_free(void *p) { free(p); live--; }
 void list_dispose(list *l) { free(l->items); live--; }
 """
 PRESET = """
@@ -74,6 +78,7 @@ pool_take.frees_with = "pool_give"
 pool_take_flagged.frees_with = "pool_give_flagged(flags, *, p)"
 blob_open = { success = "NULL", frees_with = { out = "blob_close" } }
 list_init = { success = 0, frees_with = { l = "list_dispose" } }
+constant_new.frees_with = "constant_free"
 list_made.frees_with = "list_dispose"
 """
 
@@ -99,6 +104,7 @@ MAKERS = {
     "member": (lambda m: m.get_api().make(1), lambda m, made: m.get_api().release(made)),
     "argument": (lambda m: m.make_with(m.get_api()), lambda m, made: m.get_api().release(made)),
     "own field": (lambda m: m.object_new(), lambda m, made: made and made.destroy(made)),
+    "const": (lambda m: m.constant_new(), lambda m, made: m.constant_free(made)),
     "record": (initialized, lambda m, made: m.list_dispose(made)),
     "by value": (lambda m: m.list_made(3), lambda m, made: m.list_dispose(made)),
 }
@@ -157,6 +163,14 @@ def test_calling_such_a_deleter_uses_the_callers_arguments(m):
     assert m.live == 2
     borrower.close()
     assert (m.live, m.last_flags) == (0, 9)
+
+
+def test_a_record_that_is_to_be_disposed_of_is_not_copied(m):
+    lists = m.list.array(2)
+    with pytest.raises(TypeError, match="a copy would dangle"):
+        lists[0] = m.list_made(3)
+    m.list_init(lists[1], 3)
+    assert (m.live, len(lists[1].items)) == (1, 3)
 
 
 def test_a_status_may_be_a_pointer(m):

@@ -24,6 +24,7 @@ void store_write_log(store *s, int moves);
 void store_rewrite_log(store *s);
 void store_visit(store *s, void (*visit)(store *));
 void store_seal(store *s);
+void store_swap_shelves(store *s);
 void store_summary(store *s, summary *out);
 summary store_summed(store *s);
 void shelf_clear(shelf *s);
@@ -36,7 +37,7 @@ const store *as_const(store *s);
 SOURCE = """
 #include <stdlib.h>
 #include <string.h>
-struct store { shelf shelves[2]; int *log; char label[8]; };
+struct store { shelf shelves[2]; int *log; char label[8]; int first; };
 int live, calls;
 static const int NUMBERS[4] = {1, 2, 3, 4};
 static int *moved(int *old) { int *p = malloc(16); memcpy(p, NUMBERS, 16); free(old); return p; }
@@ -46,7 +47,7 @@ store *store_new(void) {
     return s;
 }
 void store_free(store *s) { free(s->shelves[1].items); free(s->log); free(s); live--; }
-shelf *store_shelf(store *s, int index) { return &s->shelves[index]; }
+shelf *store_shelf(store *s, int index) { return &s->shelves[index ^ s->first]; }
 int *shelf_items(shelf *s) { return s->items; }
 int *store_log(store *s) { return s->log; }
 void store_log_to(store *s, int **log) { *log = s->log; }
@@ -54,6 +55,7 @@ void store_grow(store *s) { calls++; s->shelves[1].items = moved(s->shelves[1].i
 void store_write_log(store *s, int moves) { if (moves) s->log = moved(s->log); }
 void store_rewrite_log(store *s) { s->log = moved(s->log); }
 void store_visit(store *s, void (*visit)(store *)) { visit(s); }
+void store_swap_shelves(store *s) { s->first = !s->first; }
 void store_seal(store *s) { calls++; }
 void store_summary(store *s, summary *out) { *out = (summary){4, s->log, s->label}; }
 summary store_summed(store *s) { return (summary){4, s->log, s->label}; }
@@ -78,6 +80,7 @@ store_log_to = { view_of = { log = "s" }, sized = { "*log" = 4 } }
 store_grow.moves = { s = ["shelf.items if kind = GROWING"] }
 store_write_log.may_move = { s = ["store_log*"] }
 store_rewrite_log.moves = { s = ["store_log*", "store_summary"] }
+store_swap_shelves.may_move = { s = ["store_shelf"] }
 store_seal.once = { s = "seal" }
 store_summary.view_of = { out = "s" }
 store_summed.view_of = "s"
@@ -155,6 +158,15 @@ def test_what_python_took_out_of_a_field_is_no_longer_that_fields(m):
     m.store_grow(store)
     assert items[3] == 4
     m.Pointer.free(items)
+
+
+def test_an_array_still_stops_a_move_after_its_view_was_closed(m):
+    store = m.store_new()
+    array = m.store_shelf(store, 1).items.asNumpy()
+    m.store_swap_shelves(store)
+    with pytest.raises(BufferError, match="delete it first"):
+        m.store_grow(store)
+    assert array.tolist() == [1, 2, 3, 4]
 
 
 def test_an_array_of_a_part_keeps_the_whole_alive(m):

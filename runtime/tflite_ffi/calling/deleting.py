@@ -47,7 +47,7 @@ def _delete(signature: Signature, function: Callable[..., Any], place: int, *val
         known = view.owner
         if known and known.closed and known.address == view.address:
             return results[-1]
-    source = kind.locate(pointer)
+    source = PointerKind(kind.target, const=True).locate(pointer)  # what is const is freed too
     owner = HANDLES.find(source.address)
     if owner is None and signature.contract[signature.names[place]].disposes:
         return _dispose(signature, kind, source, lambda: function(*values), results[0])
@@ -69,6 +69,7 @@ def _delete(signature: Signature, function: Callable[..., Any], place: int, *val
     free = owner.free
     if free is not None and len(values) > 1:
         # The call may have to wait, and the other arguments may be closed meanwhile.
+        values = (*values[:place], bare_pointer(source.address), *values[place + 1 :])
         converted = [
             each.to_c(value) for each, value in zip(signature.parameters, values, strict=True)
         ]

@@ -82,19 +82,24 @@ class _Argument:
         found = [each for each in found if each[0].what in self._rules]
         if found and (self._holds is None or self._holds(values, arguments)):
             for lease, is_sure in found:
-                # An array outlives the closing of its object.
-                if not lease.closed or (lease.exports and lease.root.closed):
+                if not lease.closed or lease.exports:  # an array outlives the closing of its view
                     for when, goal in self._rules[lease.what]:
-                        if when is None or _field_of(lease, str(when.of)) in when.among:
+                        if when is None or _holds(when, lease):
                             plan[goal if is_sure else 1].append(lease)
                             break
 
 
-def _field_of(lease: Lease, name: str) -> Any:
-    field = lease.record.fields[name]
+def _holds(when: Count, lease: Lease) -> bool:
+    """Test a field of a lease's record. Once that may be gone, the last value seen stands in."""
+    field = lease.record.fields[when.of]
+    if lease.closed and (when.of in lease.seen or not lease.root.closed):
+        return when.of not in lease.seen or lease.seen[when.of] in when.among
     if field.bits is None:  # quicker than making a record, which a call on every run would notice
-        return field.kind.storage.from_address(lease.subject + field.offset).value
-    return getattr(lease.record.load(lease.subject, None), name)
+        value = field.kind.storage.from_address(lease.subject + field.offset).value
+    else:
+        value = getattr(lease.record.load(lease.subject, None), field.name)
+    lease.seen[when.of] = value
+    return value in when.among
 
 
 def _leases_in(address: int, owner: Owner | None) -> list[tuple[Lease, bool]]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..calling.signature import Signature
 from ..errors import IncompatibleLibraryError, LibraryVersionWarning
+from ..types.record_kind import FITTED
 from .adapting import Variants, newest_of
 from .declarations import Declarations
 from .fit import Releases
@@ -42,6 +43,8 @@ class InUse:
                 before, now = self._current, self.open(path)
                 if now.variants:
                     now.variants.adapt(before.variants if before else None)
+                    is_newer = now.variants.fit.relation == "newer"
+                    (FITTED.discard if is_newer else FITTED.add)(self.declarations.package)
                 self._current = now
                 for name in list(self.calls):
                     self.unbind(name)

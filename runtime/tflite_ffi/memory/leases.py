@@ -24,6 +24,7 @@ class Lease(Owner):
         "place",
         "record",
         "root",
+        "seen",
         "subject",
         "target",
         "what",
@@ -45,6 +46,8 @@ class Lease(Owner):
         """The address of a record that has the subject as a field."""
         self.place = place
         """The address of that field; 0 for a function."""
+        self.seen: dict[object, int] = {}
+        """The subject's other fields, as a call last read them."""
         self.target = target
         """The address of the memory."""
 

@@ -318,6 +318,12 @@ def copy_memory(
     target: int, target_owner: Owner | None, source: int, source_owner: Owner | None, size: int
 ) -> None:
     """Copy bytes; the copy borrows whatever the pointers among them borrow."""
+    for start, dispose in (source_owner and source_owner.disposals or {}).items():
+        if dispose and source <= start < source + size:
+            raise TypeError(
+                "this record holds memory that is freed with it, so a copy would dangle; "
+                "have C fill the target instead"
+            )
     ctypes.memmove(target, source, size)
     holder = target_owner or FOREVER
     copied = {

@@ -18,6 +18,8 @@ from .layout import Layout, install
 
 _LARGEST_IN_REGISTERS = 32
 _SPARE = 4096
+FITTED: set[str] = set()
+"""The packages whose library is not newer than their releases: records need no spare room."""
 _DERIVED = ("wire", "counted", "pointers", "_leaves")
 
 
@@ -40,7 +42,7 @@ class RecordKind(Kind):
         self.fields = {member.name: member for member in members if member.name}
         self.varies = bool(vars(cls).get("_varies_"))
         """Whether another release declares the record differently."""
-        self.spare = _SPARE if self.varies else 0
+        self._package = cls.__module__.rpartition(".")[0]
         self.may_be_larger: str | None = None
         """If the library is newer than every release and the record has grown before: the error
         to raise where spare room cannot make up for that."""
@@ -48,6 +50,10 @@ class RecordKind(Kind):
         # A field may hide `from_address`, so take the metaclass's.
         # Python 3.13 crashes if `__get__` is not given the type too.
         self.at_address = type(cls).from_address.__get__(cls, type(cls))
+
+    @property
+    def spare(self) -> int:  # type: ignore[override]
+        return _SPARE if self.varies and self._package not in FITTED else 0
 
     @property
     def is_returnable(self) -> bool:
