@@ -264,7 +264,7 @@ def TfLiteInterpreterOptionsSetNumThreads(
 
 @package.declare(
     ffi.Use("options", keeps=("delegate",), nullable=False),
-    ffi.Use("delegate", nullable=True),
+    ffi.Use("delegate", nullable=True, valid_if=(ffi.Count("delegate", among=(0,), otherwise=ffi.Count("delegate", fields=("Prepare",), record=api("TfLiteDelegate"), otherwise=ffi.Count("delegate", fields=("opaque_delegate_builder", "Prepare"), record=api("TfLiteDelegate"))), text="delegate to be 0, or delegate.Prepare not to be 0 or NULL, or delegate.opaque_delegate_builder.Prepare not to be 0 or NULL"),)),
 )
 def TfLiteInterpreterOptionsAddDelegate(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
@@ -274,6 +274,7 @@ def TfLiteInterpreterOptionsAddDelegate(
     """``void TfLiteInterpreterOptionsAddDelegate(TfLiteInterpreterOptions* options, TfLiteOpaqueDelegate* delegate)``
 
     `delegate` stays alive as long as `options`.
+    For `delegate` to be valid, it needs `delegate to be 0, or delegate.Prepare not to be 0 or NULL, or delegate.opaque_delegate_builder.Prepare not to be 0 or NULL`.
     May be None: `delegate`.
     Must not be None: `options`.
 

@@ -288,5 +288,9 @@ class RunnableGraph(Graph):
             "offsets": [record.offsetof(name) for name in fields],
             "itemsize": record.sizeof(),
         }
-        memory = self.context.tensors.asByteBuffer() if self.context.tensors_size else bytearray()
+        memory = (
+            self.context.tensors._unleased_().asByteBuffer()
+            if self.context.tensors_size
+            else bytearray()
+        )
         return np.frombuffer(memory, np.dtype(layout))

@@ -58,7 +58,8 @@ def memory_of(tensor: tfl.TfLiteTensor) -> Array:
             f"{describe(tensor)} has no data: call allocate_tensors() first. "
             "A dynamic tensor gets it from invoke(), and one inside a delegate never does"
         )
-    return np.frombuffer(data.limit(tensor.bytes).asByteBuffer(), np.uint8)
+    # A traceback may keep the array, and must not stop a later resize.
+    return np.frombuffer(data.limit(tensor.bytes)._unleased_().asByteBuffer(), np.uint8)
 
 
 def read(tensor: tfl.TfLiteTensor) -> Array:

@@ -277,6 +277,21 @@ WITH_THE_OPAQUE_API = {
             closed(old, *params)
         in_kernel(invoke=opaque(invoke))
     """,
+    "a builder refuses another tensor's quantization": """
+        def invoke(context, node):
+            words = TfLiteOpaqueContextGetOpaqueTensor(context, 5)
+            builder = TfLiteOpaqueTensorBuilderCreate()
+            copy = TfLiteOpaqueTensorGetQuantization(words)
+            for its in (copy, TfLiteTensor.cast(words).quantization):
+                raises(TypeError, TfLiteOpaqueTensorBuilderSetQuantization, builder, its)
+        in_kernel(invoke=opaque(invoke))
+    """,
+    "a delegate without Prepare is refused": """
+        idle = TfLiteOpaqueDelegateCreate(TfLiteOpaqueDelegateBuilder())
+        for delegate in (idle, TfLiteDelegate()):
+            options = TfLiteInterpreterOptionsCreate()
+            raises(ValueError, TfLiteInterpreterOptionsAddDelegate, options, delegate)
+    """,
     "an opaque kernel with a dynamic output runs again and again": """
         def prepare(context, node):
             made = TfLiteOpaqueNodeGetOutput(context, node, 0)

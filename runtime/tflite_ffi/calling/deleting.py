@@ -173,11 +173,22 @@ def adoption(use: Use, signature: Signature, value: Any, argument: Any) -> Itera
         slots = dict(slots_of(value, use.frees_fields)) if value else {}
         yield closing_fields(view_of(value).owner if value else None, slots.values(), call)
         for name, slot in slots.items():
+            if _is_anothers(value, slot, is_copy=not isinstance(kind, PointerKind)):
+                raise second_owner(f"{use.name}.{name} in {call}")
             owner = owner_at(value, slot)
             require_from_c(owner, f"{use.name}.{name} in {call}")
             if owner is not None:
                 refuse_if_exported([owner], call)
                 yield _after_freeing(owner, slot, f"was freed by {call}")
+
+
+def _is_anothers(record: Any, slot: int, is_copy: bool) -> bool:
+    """Whether a field's target stays with another record: this one was filled or copied from it."""
+    owner, address = view_of(record).owner, ctypes.c_void_p.from_address(slot).value
+    if given := owner and owner.given and owner.given.get(slot):
+        return bool(address) and given.address == address and not given.owned
+    is_in_c = owner is None or owner.storage is None
+    return bool(address) and is_copy and is_in_c and slot in dict(slots_of(record)).values()
 
 
 def _adopt(value: Any, argument: Any) -> None:
