@@ -37,7 +37,9 @@ def _default_options() -> tfl.TfLiteXNNPackDelegateOptions:
     # Between two releases their size is unknown, so they cannot be returned by value.
     plain = tfl.TfLiteXNNPackDelegateCreate(None)
     if supports("TfLiteXNNPackDelegateGetOptions"):
-        return tfl.TfLiteXNNPackDelegateOptions.cast(tfl.TfLiteXNNPackDelegateGetOptions(plain))
+        # Its own are const, but it is never used, so they may be changed.
+        own = tfl.TfLiteXNNPackDelegateOptions.cast(int(tfl.TfLiteXNNPackDelegateGetOptions(plain)))
+        return own.deallocator(lambda _: plain.close())
     require("TfLiteXNNPackDelegateOptions.flags", "XNNPACK with threads (pass xnnpack=False)")
     options = tfl.TfLiteXNNPackDelegateOptions()
     if supports("TfLiteXNNPackDelegateGetFlags"):
