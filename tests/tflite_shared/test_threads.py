@@ -146,7 +146,8 @@ def test_ctrl_c_at_any_moment_is_raised_and_does_no_harm(layer, last):
         it = Interpreter(None, content, custom_ops={{"Python": np.abs}})
         values = itertools.cycle([np.full((rows, 4), -rows, "f") for rows in (1, 1, 1, 30)])
         other, right = ThreadPoolExecutor(1), 0
-        it(next(values))
+        for _ in range(5):  # a first use imports, and Python's import is not safe from Ctrl-C
+            it(next(values))
         for _ in range(300):
             try:
                 signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 2e-3))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import sys
 import types
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -82,7 +83,11 @@ class Declarations:
         self.variables: dict[str, Variable] = {}
 
     def module(self, name: str) -> types.ModuleType:
-        return importlib.import_module(f"{self.package}.{name}")
+        # Python 3.10 locks even a module that it has, and a Ctrl-C there leaves the lock held.
+        known = sys.modules.get(path := f"{self.package}.{name}")
+        if known is None or getattr(known.__spec__, "_initializing", False):
+            return importlib.import_module(path)
+        return known
 
     def beside(self, name: str) -> Mapping[str, Any]:
         """Return all that the module of a name defines. It may lack the name on this target."""
