@@ -57,3 +57,17 @@ def after(prelude, **environment):
 
 def _as_text(environment):
     return {name: str(value) for name, value in environment.items()}
+
+
+@contextlib.contextmanager
+def checking(prelude, cases, **settings):
+    """Yield a function that runs one of `cases` to its end, with freed memory spoiled."""
+    # Without its cache, glibc's malloc spoils small blocks too.
+    strict = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0", "MALLOC_PERTURB_": 165}
+    with after(prelude, **strict, **settings) as child:
+
+        def check(case, **environment):
+            code = f"{textwrap.dedent(cases[case])}gc.collect()\nprint('done')"
+            assert child(code, **environment) == "done\n"
+
+        yield check

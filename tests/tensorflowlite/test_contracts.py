@@ -1,7 +1,5 @@
 """Mistakes that would end the process or corrupt it, each on the real library in a child."""
 
-import textwrap
-
 import pytest
 
 import forking
@@ -322,14 +320,7 @@ ON_OLD_LIBRARIES += [("2.17.1", case) for case in WITH_THE_OPAQUE_API]
 
 @pytest.fixture(scope="module")
 def check():
-    # Without its cache, glibc's malloc notices more double frees.
-    strict = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0", "MALLOC_PERTURB_": 165}
-    with forking.after(PRELUDE, PYTHONMALLOC="debug", **strict) as python:
-
-        def check(case, **environment):
-            code = f"{textwrap.dedent(CASES[case])}gc.collect()\nprint('done')"
-            assert python(code, **environment) == "done\n"
-
+    with forking.checking(PRELUDE, CASES, PYTHONMALLOC="debug") as check:
         yield check
 
 

@@ -1,7 +1,5 @@
 """Memory that the real library moves or frees while its owner lives, each case in a child."""
 
-import textwrap
-
 import pytest
 
 import forking
@@ -367,14 +365,7 @@ ON_OLD_LIBRARIES += [("2.17.1", case) for case in WITH_THE_OPAQUE_API]
 
 @pytest.fixture(scope="module")
 def check():
-    # Without its cache, glibc's malloc spoils small blocks too.
-    strict = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0", "MALLOC_PERTURB_": 165}
-    with forking.after(PRELUDE, **strict) as child:
-
-        def check(case, **environment):
-            code = f"{textwrap.dedent(CASES[case])}gc.collect()\nprint('done')"
-            assert child(code, **environment) == "done\n"
-
+    with forking.checking(PRELUDE, CASES) as check:
         yield check
 
 

@@ -53,9 +53,9 @@ def bound(draft: Draft, key: str, name: str, value: int | str) -> None:
 
 
 def _own(draft: Draft, name: str, **answers: Any) -> None:
-    # In format 1, `frees_with` wins wherever it stands.
     if not (draft.is_given(name) or name == RESULT or draft[name].direction == "in_out"):
         direction(draft, "out", name.lstrip("*"))
+    # In format 1, `frees_with` wins wherever it stands.
     if draft.strict or "frees_with" in answers or not draft[name].frees_with:
         draft.say(name, **_NO_OWNER | answers)
 
