@@ -332,7 +332,8 @@ def environment(folder):
 
     (folder / "spoil.c").write_text(ALLOCATOR)
     gcc("-shared", "-fPIC", folder / "spoil.c", "-o", folder / "spoil.so")
-    return {"LD_PRELOAD": str(folder / "spoil.so"), "MALLOC_PERTURB_": str(SPOILED)}
+    # glibc hands out some blocks with its own filling still in them, which must not look freed.
+    return {"LD_PRELOAD": str(folder / "spoil.so"), "MALLOC_PERTURB_": str(SPOILED + 1)}
 
 
 def main(module, *patterns):
