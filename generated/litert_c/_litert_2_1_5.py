@@ -29,7 +29,7 @@ kLiteRtIntelOpenVinoDeviceTypeAUTO = LiteRtIntelOpenVinoDeviceType.kLiteRtIntelO
     ffi.Use("weights", nullable=True),
     ffi.Use("name", nullable=True),
     ffi.Use("new_tensor", direction="out", extent="one", nullable=False),
-    ffi.Use("*new_tensor", view_of="builder"),
+    ffi.Use("*new_tensor", nullable=False, view_of="builder"),
     success=(0,),
     varies=True,
 )

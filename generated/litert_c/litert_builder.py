@@ -33,7 +33,7 @@ class LiteRtPatternFn(ffi.FunctionPointer):
     ffi.Use("weights", nullable=True),
     ffi.Use("name", nullable=True),
     ffi.Use("new_tensor", direction="out", extent="one", nullable=False),
-    ffi.Use("*new_tensor", view_of="builder"),
+    ffi.Use("*new_tensor", nullable=False, view_of="builder"),
     success=(0,),
     varies=True,
 )
@@ -80,7 +80,7 @@ def LiteRtBuilderBuildTensor(
     ffi.Use("data", extent=ffi.Count("size"), nullable=False),
     ffi.Use("tensor", nullable=False),
     ffi.Use("new_weights", direction="out", extent="one", nullable=False),
-    ffi.Use("*new_weights", view_of="builder"),
+    ffi.Use("*new_weights", nullable=False, view_of="builder"),
     success=(0,),
 )
 def LiteRtBuilderBuildWeights(
@@ -111,7 +111,7 @@ def LiteRtBuilderBuildWeights(
     ffi.Use("outputs", direction="in", extent=ffi.Count("num_outputs"), nullable=False),
     ffi.Use("*outputs", nullable=False),
     ffi.Use("new_op", direction="out", extent="one", nullable=False),
-    ffi.Use("*new_op", view_of="builder"),
+    ffi.Use("*new_op", nullable=False, view_of="builder"),
     success=(0,),
 )
 def LiteRtBuilderBuildOp(

@@ -27,39 +27,39 @@ class LiteRtPatternFn(ffi.FunctionPointer):
     ) -> LiteRtStatus: ...
 
 def LiteRtBuilderBuildTensor(
-    builder: LiteRtBuilderT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
     tensor_type_id: int,
     ranked_tensor_type: LiteRtRankedTensorType,
     unranked_tensor_type: LiteRtUnrankedTensorType,
-    weights: LiteRtWeightsT | hints.Address | None,
+    weights: LiteRtWeightsT | hints.Wrapper[LiteRtWeightsT] | hints.Address | None,
     quantization_type_id: int,
     per_tensor_quantization: LiteRtQuantizationPerTensor,
     per_channel_quantization: LiteRtQuantizationPerChannel,
     block_wise_quantization: LiteRtQuantizationBlockWise,
     name: hints.Text | None,
-    new_tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
+    new_tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT | hints.Wrapper[LiteRtTensorT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildWeights(
-    builder: LiteRtBuilderT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
     data: ffi.BytePointer | hints.Memory | hints.Sequence[hints.Any] | None,
     size: int,
-    tensor: LiteRtTensorT | hints.Address,
-    new_weights: ffi.PointerPointer | hints.Memory | LiteRtWeightsT,
+    tensor: LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address,
+    new_weights: ffi.PointerPointer | hints.Memory | LiteRtWeightsT | hints.Wrapper[LiteRtWeightsT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildOp(
-    builder: LiteRtBuilderT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
     op_code: int,
     num_inputs: int,
-    inputs: ffi.PointerPointer | hints.Memory | LiteRtTensorT | hints.Sequence[hints.Any] | None,
+    inputs: ffi.PointerPointer | hints.Memory | LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Sequence[hints.Any] | None,
     num_outputs: int,
-    outputs: ffi.PointerPointer | hints.Memory | LiteRtTensorT | hints.Sequence[hints.Any] | None,
-    new_op: ffi.PointerPointer | hints.Memory | LiteRtOpT,
+    outputs: ffi.PointerPointer | hints.Memory | LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Sequence[hints.Any] | None,
+    new_op: ffi.PointerPointer | hints.Memory | LiteRtOpT | hints.Wrapper[LiteRtOpT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderEraseOp(
-    builder: LiteRtBuilderT | hints.Address,
-    op_to_erase: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op_to_erase: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     /,
 ) -> LiteRtStatus: ...

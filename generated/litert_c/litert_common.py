@@ -619,7 +619,7 @@ def LiteRtCompareApiVersion(
     return calls["LiteRtCompareApiVersion"](version, reference)
 
 
-@package.declare()
+@package.declare(ffi.Use("return", nullable=False))
 def LiteRtGetStatusString(
     status: api.LiteRtStatus,
     /,

@@ -59,7 +59,7 @@ def LiteRtCreateCompiledModel(
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
     ffi.Use("buffer_requirements", direction="out", extent="one", nullable=False),
-    ffi.Use("*buffer_requirements", named_by="moves", view_of="compiled_model"),
+    ffi.Use("*buffer_requirements", named_by="moves", nullable=False, view_of="compiled_model"),
     success=(0,),
 )
 def LiteRtGetCompiledModelInputBufferRequirements(
@@ -87,7 +87,7 @@ def LiteRtGetCompiledModelInputBufferRequirements(
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
     ffi.Use("buffer_requirements", direction="out", extent="one", nullable=False),
-    ffi.Use("*buffer_requirements", named_by="moves", view_of="compiled_model"),
+    ffi.Use("*buffer_requirements", named_by="moves", nullable=False, view_of="compiled_model"),
     success=(0,),
 )
 def LiteRtGetCompiledModelOutputBufferRequirements(
@@ -174,7 +174,7 @@ def LiteRtGetCompiledModelOutputTensorLayouts(
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
     ffi.Use("environment", direction="out", extent="one", nullable=False),
-    ffi.Use("*environment", view_of="compiled_model"),
+    ffi.Use("*environment", nullable=False, view_of="compiled_model"),
     success=(0,),
 )
 def LiteRtGetCompiledModelEnvironment(

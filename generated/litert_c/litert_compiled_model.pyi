@@ -27,35 +27,35 @@ class Check_cancelled_func_Pointer(ffi.FunctionPointer):
     ) -> bool: ...
 
 def LiteRtCreateCompiledModel(
-    environment: LiteRtEnvironmentT | hints.Address,
-    model: LiteRtModelT | hints.Address,
-    compilation_options: LiteRtOptionsT | hints.Address,
-    compiled_model: ffi.PointerPointer | hints.Memory | LiteRtCompiledModelT,
+    environment: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address,
+    model: LiteRtModelT | hints.Wrapper[LiteRtModelT] | hints.Address,
+    compilation_options: LiteRtOptionsT | hints.Wrapper[LiteRtOptionsT] | hints.Address,
+    compiled_model: ffi.PointerPointer | hints.Memory | LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCompiledModelInputBufferRequirements(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     signature_index: int,
     input_index: int,
-    buffer_requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT,
+    buffer_requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT | hints.Wrapper[LiteRtTensorBufferRequirementsT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCompiledModelOutputBufferRequirements(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     signature_index: int,
     output_index: int,
-    buffer_requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT,
+    buffer_requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT | hints.Wrapper[LiteRtTensorBufferRequirementsT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCompiledModelInputTensorLayout(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     signature_index: int,
     input_index: int,
     layout: LiteRtLayout | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCompiledModelOutputTensorLayouts(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     signature_index: int,
     num_layouts: int,
     layouts: LiteRtLayout | hints.Address | None,
@@ -63,108 +63,108 @@ def LiteRtGetCompiledModelOutputTensorLayouts(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCompiledModelEnvironment(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
-    environment: ffi.PointerPointer | hints.Memory | LiteRtEnvironmentT,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
+    environment: ffi.PointerPointer | hints.Memory | LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtRunCompiledModel(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     signature_index: int,
     num_input_buffers: int,
-    input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
+    input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Sequence[hints.Any] | None,
     num_output_buffers: int,
-    output_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
+    output_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Sequence[hints.Any] | None,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtRunCompiledModelWithOptions(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     signature_index: int,
     num_input_buffers: int,
-    input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
+    input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Sequence[hints.Any] | None,
     num_output_buffers: int,
-    output_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
-    options: LiteRtOptionsT | hints.Address | None,
+    output_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Sequence[hints.Any] | None,
+    options: LiteRtOptionsT | hints.Wrapper[LiteRtOptionsT] | hints.Address | None,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtRunCompiledModelAsync(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     signature_index: int,
     num_input_buffers: int,
-    input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
+    input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Sequence[hints.Any] | None,
     num_output_buffers: int,
-    output_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
+    output_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Sequence[hints.Any] | None,
     async_: ffi.BoolPointer | hints.Memory | None,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtRunCompiledModelAsyncWithOptions(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     signature_index: int,
     num_input_buffers: int,
-    input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
+    input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Sequence[hints.Any] | None,
     num_output_buffers: int,
-    output_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
+    output_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Sequence[hints.Any] | None,
     async_: ffi.BoolPointer | hints.Memory | None,
-    options: LiteRtOptionsT | hints.Address | None,
+    options: LiteRtOptionsT | hints.Wrapper[LiteRtOptionsT] | hints.Address | None,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelSetSchedulingInfo(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     scheduling_info: LiteRtSchedulingInfo | hints.Address | None,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtRunCompiledModelWithSchedulingInfo(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     signature_index: int,
     num_input_buffers: int,
-    input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
+    input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Sequence[hints.Any] | None,
     num_output_buffers: int,
-    output_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
+    output_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Sequence[hints.Any] | None,
     scheduling_info: LiteRtSchedulingInfo | hints.Address | None,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtRunCompiledModelAsyncWithSchedulingInfo(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     signature_index: int,
     num_input_buffers: int,
-    input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
+    input_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Sequence[hints.Any] | None,
     num_output_buffers: int,
-    output_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Sequence[hints.Any] | None,
+    output_buffers: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Sequence[hints.Any] | None,
     async_: ffi.BoolPointer | hints.Memory | None,
     scheduling_info: LiteRtSchedulingInfo | hints.Address | None,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtSetCompiledModelCancellationFunction(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     data: hints.AnyPointer | None,
     check_cancelled_func: Check_cancelled_func_Pointer | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyCompiledModel(
-    compiled_model: LiteRtCompiledModelT | hints.Address | None,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address | None,
     /,
 ) -> None: ...
 def LiteRtCompiledModelStartMetricsCollection(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     detail_level: int,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelStopMetricsCollection(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
-    metrics: LiteRtMetricsT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
+    metrics: LiteRtMetricsT | hints.Wrapper[LiteRtMetricsT] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelIsFullyAccelerated(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     fully_accelerated: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelGetProfiler(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
-    profiler: ffi.PointerPointer | hints.Memory | LiteRtProfilerT,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
+    profiler: ffi.PointerPointer | hints.Memory | LiteRtProfilerT | hints.Wrapper[LiteRtProfilerT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelResizeInputTensor(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     signature_index: int,
     input_index: int,
     dims: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
@@ -172,7 +172,7 @@ def LiteRtCompiledModelResizeInputTensor(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelResizeInputTensorNonStrict(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     signature_index: int,
     input_index: int,
     dims: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
@@ -180,37 +180,37 @@ def LiteRtCompiledModelResizeInputTensorNonStrict(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelSetDispatchAnnotation(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     signature_index: int,
     key: hints.Text,
     value: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelGetDispatchAnnotation(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     signature_index: int,
     key: hints.Text,
     value: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelRemoveDispatchAnnotation(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     signature_index: int,
     key: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelReportError(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     format: hints.Text,
     /,
     *arguments: hints.Any,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelClearErrors(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCompiledModelGetErrorMessages(
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     error_messages: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...

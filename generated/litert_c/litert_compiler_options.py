@@ -81,11 +81,11 @@ def LrtDestroyCompilerOptions(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("identifier", direction="out", extent="one", nullable=False),
-    ffi.Use("*identifier", static=True),
+    ffi.Use("*identifier", nullable=False, static=True),
     ffi.Use("payload", direction="out", extent="one", nullable=False),
-    ffi.Use("*payload", extent="opaque", static=True),
+    ffi.Use("*payload", extent="opaque", nullable=False, static=True),
     ffi.Use("payload_deleter", direction="out", extent="one", nullable=False),
-    ffi.Use("*payload_deleter", static=True),
+    ffi.Use("*payload_deleter", nullable=False, static=True),
     success=(0,),
 )
 def LrtGetOpaqueCompilerOptionsData(
@@ -112,7 +112,7 @@ def LrtGetOpaqueCompilerOptionsData(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("return", nullable=False))
 def LrtGetCompilerOptionsIdentifier() -> ffi.String:
     """``const char* LrtGetCompilerOptionsIdentifier(void)``
 

@@ -28,48 +28,48 @@ class Payload_deleter_Pointer(ffi.FunctionPointer):
     ) -> None: ...
 
 def LrtCreateCompilerOptions(
-    options: ffi.PointerPointer | hints.Memory | LrtCompilerOptions,
+    options: ffi.PointerPointer | hints.Memory | LrtCompilerOptions | hints.Wrapper[LrtCompilerOptions],
     /,
 ) -> LiteRtStatus: ...
 def LrtDestroyCompilerOptions(
-    options: LrtCompilerOptions | hints.Address | None,
+    options: LrtCompilerOptions | hints.Wrapper[LrtCompilerOptions] | hints.Address | None,
     /,
 ) -> None: ...
 def LrtGetOpaqueCompilerOptionsData(
-    options: LrtCompilerOptions | hints.Address,
+    options: LrtCompilerOptions | hints.Wrapper[LrtCompilerOptions] | hints.Address,
     identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
-def LrtGetCompilerOptionsIdentifier() -> bytes | hints.MaybeNone: ...
+def LrtGetCompilerOptionsIdentifier() -> bytes: ...
 def LrtSetCompilerOptionsPartitionStrategy(
-    options: LrtCompilerOptions | hints.Address,
+    options: LrtCompilerOptions | hints.Wrapper[LrtCompilerOptions] | hints.Address,
     partition_strategy: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCompilerOptionsPartitionStrategy(
-    options: LrtCompilerOptions | hints.Address,
+    options: LrtCompilerOptions | hints.Wrapper[LrtCompilerOptions] | hints.Address,
     partition_strategy: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetCompilerOptionsDummyOption(
-    options: LrtCompilerOptions | hints.Address,
+    options: LrtCompilerOptions | hints.Wrapper[LrtCompilerOptions] | hints.Address,
     dummy_option: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCompilerOptionsDummyOption(
-    options: LrtCompilerOptions | hints.Address,
+    options: LrtCompilerOptions | hints.Wrapper[LrtCompilerOptions] | hints.Address,
     dummy_option: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetCompilerOptionsMaxPartitions(
-    options: LrtCompilerOptions | hints.Address,
+    options: LrtCompilerOptions | hints.Wrapper[LrtCompilerOptions] | hints.Address,
     max_partitions: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCompilerOptionsMaxPartitions(
-    options: LrtCompilerOptions | hints.Address,
+    options: LrtCompilerOptions | hints.Wrapper[LrtCompilerOptions] | hints.Address,
     max_partitions: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...

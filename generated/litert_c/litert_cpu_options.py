@@ -69,11 +69,11 @@ def LrtDestroyCpuOptions(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("identifier", direction="out", extent="one", nullable=False),
-    ffi.Use("*identifier", static=True),
+    ffi.Use("*identifier", nullable=False, static=True),
     ffi.Use("payload", direction="out", extent="one", nullable=False),
-    ffi.Use("*payload", extent="opaque", static=True),
+    ffi.Use("*payload", extent="opaque", nullable=False, static=True),
     ffi.Use("payload_deleter", direction="out", extent="one", nullable=False),
-    ffi.Use("*payload_deleter", static=True),
+    ffi.Use("*payload_deleter", nullable=False, static=True),
     success=(0,),
 )
 def LrtGetOpaqueCpuOptionsData(
@@ -100,7 +100,7 @@ def LrtGetOpaqueCpuOptionsData(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("return", nullable=False))
 def LrtGetCpuOptionsIdentifier() -> ffi.String:
     """``const char* LrtGetCpuOptionsIdentifier(void)``
 

@@ -24,83 +24,83 @@ kLiteRtCpuKernelModeBuiltin = LiteRtCpuKernelMode.kLiteRtCpuKernelModeBuiltin
 class LrtCpuOptions(ffi.Opaque): ...
 
 def LrtCreateCpuOptions(
-    options: ffi.PointerPointer | hints.Memory | LrtCpuOptions,
+    options: ffi.PointerPointer | hints.Memory | LrtCpuOptions | hints.Wrapper[LrtCpuOptions],
     /,
 ) -> LiteRtStatus: ...
 def LrtDestroyCpuOptions(
-    options: LrtCpuOptions | hints.Address | None,
+    options: LrtCpuOptions | hints.Wrapper[LrtCpuOptions] | hints.Address | None,
     /,
 ) -> None: ...
 def LrtGetOpaqueCpuOptionsData(
-    options: LrtCpuOptions | hints.Address,
+    options: LrtCpuOptions | hints.Wrapper[LrtCpuOptions] | hints.Address,
     identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
-def LrtGetCpuOptionsIdentifier() -> bytes | hints.MaybeNone: ...
+def LrtGetCpuOptionsIdentifier() -> bytes: ...
 def LrtSetCpuOptionsKernelMode(
-    options: LrtCpuOptions | hints.Address,
+    options: LrtCpuOptions | hints.Wrapper[LrtCpuOptions] | hints.Address,
     mode: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCpuOptionsKernelMode(
-    options: LrtCpuOptions | hints.Address,
+    options: LrtCpuOptions | hints.Wrapper[LrtCpuOptions] | hints.Address,
     mode: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetCpuOptionsEnableYNNPack(
-    options: LrtCpuOptions | hints.Address,
+    options: LrtCpuOptions | hints.Wrapper[LrtCpuOptions] | hints.Address,
     enable_ynnpack: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCpuOptionsEnableYNNPack(
-    options: LrtCpuOptions | hints.Address,
+    options: LrtCpuOptions | hints.Wrapper[LrtCpuOptions] | hints.Address,
     enable_ynnpack: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetCpuOptionsNumThread(
-    options: LrtCpuOptions | hints.Address,
+    options: LrtCpuOptions | hints.Wrapper[LrtCpuOptions] | hints.Address,
     num_threads: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCpuOptionsNumThread(
-    options: LrtCpuOptions | hints.Address,
+    options: LrtCpuOptions | hints.Wrapper[LrtCpuOptions] | hints.Address,
     num_threads: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetCpuOptionsXNNPackFlags(
-    options: LrtCpuOptions | hints.Address,
+    options: LrtCpuOptions | hints.Wrapper[LrtCpuOptions] | hints.Address,
     flags: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCpuOptionsXNNPackFlags(
-    options: LrtCpuOptions | hints.Address,
+    options: LrtCpuOptions | hints.Wrapper[LrtCpuOptions] | hints.Address,
     flags: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetCpuOptionsHintFullyDelegatedToSingleDelegate(
-    options: LrtCpuOptions | hints.Address,
+    options: LrtCpuOptions | hints.Wrapper[LrtCpuOptions] | hints.Address,
     hint_fully_delegated_to_single_delegate: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetCpuOptionsXnnPackWeightCachePath(
-    options: LrtCpuOptions | hints.Address,
+    options: LrtCpuOptions | hints.Wrapper[LrtCpuOptions] | hints.Address,
     path: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCpuOptionsXnnPackWeightCachePath(
-    options: LrtCpuOptions | hints.Address,
+    options: LrtCpuOptions | hints.Wrapper[LrtCpuOptions] | hints.Address,
     path: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtSetCpuOptionsXnnPackWeightCacheFileDescriptor(
-    options: LrtCpuOptions | hints.Address,
+    options: LrtCpuOptions | hints.Wrapper[LrtCpuOptions] | hints.Address,
     fd: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetCpuOptionsXnnPackWeightCacheFileDescriptor(
-    options: LrtCpuOptions | hints.Address,
+    options: LrtCpuOptions | hints.Wrapper[LrtCpuOptions] | hints.Address,
     fd: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...

@@ -50,7 +50,7 @@ def LiteRtDestroyEnvironment(
 @package.declare(
     ffi.Use("environment", nullable=False),
     ffi.Use("options", direction="out", extent="one", nullable=False),
-    ffi.Use("*options", view_of="environment"),
+    ffi.Use("*options", nullable=False, view_of="environment"),
     success=(0,),
 )
 def LiteRtGetEnvironmentOptions(

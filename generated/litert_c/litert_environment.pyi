@@ -14,53 +14,53 @@ from . import LiteRtStatus
 def LiteRtCreateEnvironment(
     num_options: int,
     options: LiteRtEnvOption | hints.Address | None,
-    environment: ffi.PointerPointer | hints.Memory | LiteRtEnvironmentT,
+    environment: ffi.PointerPointer | hints.Memory | LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyEnvironment(
-    environment: LiteRtEnvironmentT | hints.Address | None,
+    environment: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address | None,
     /,
 ) -> None: ...
 def LiteRtGetEnvironmentOptions(
-    environment: LiteRtEnvironmentT | hints.Address,
-    options: ffi.PointerPointer | hints.Memory | LiteRtEnvironmentOptionsT,
+    environment: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address,
+    options: ffi.PointerPointer | hints.Memory | LiteRtEnvironmentOptionsT | hints.Wrapper[LiteRtEnvironmentOptionsT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtAddEnvironmentOptions(
-    environment: LiteRtEnvironmentT | hints.Address,
+    environment: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address,
     num_options: int,
     options: LiteRtEnvOption | hints.Address | None,
     overwrite: bool,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGpuEnvironmentCreate(
-    environment: LiteRtEnvironmentT | hints.Address,
+    environment: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address,
     num_options: int,
     options: LiteRtEnvOption | hints.Address | None,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtEnvironmentSupportsClGlInterop(
-    environment: LiteRtEnvironmentT | hints.Address,
+    environment: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address,
     is_supported: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtEnvironmentSupportsAhwbClInterop(
-    environment: LiteRtEnvironmentT | hints.Address,
+    environment: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address,
     is_supported: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtEnvironmentSupportsAhwbGlInterop(
-    environment: LiteRtEnvironmentT | hints.Address,
+    environment: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address,
     is_supported: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtEnvironmentSupportsFP16(
-    environment: LiteRtEnvironmentT | hints.Address,
+    environment: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address,
     is_supported: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtEnvironmentHasGpuEnvironment(
-    environment: LiteRtEnvironmentT | hints.Address | None,
+    environment: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address | None,
     has_gpu_environment: ffi.BoolPointer | hints.Memory | None,
     /,
 ) -> None: ...

@@ -127,7 +127,7 @@ class LiteRtMagicNumberVerifications(ffi.Struct):
     ) -> None: ...
 
 def LiteRtGetEnvironmentOptionsValue(
-    options: LiteRtEnvironmentOptionsT | hints.Address,
+    options: LiteRtEnvironmentOptionsT | hints.Wrapper[LiteRtEnvironmentOptionsT] | hints.Address,
     tag: int,
     value: LiteRtAny | hints.Address,
     /,

@@ -14,85 +14,85 @@ from . import LiteRtStatus
 from . import _cl_event
 
 def LiteRtCreateEventFromSyncFenceFd(
-    env: LiteRtEnvironmentT | hints.Address | None,
+    env: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address | None,
     sync_fence_fd: int,
     owns_fd: bool,
-    event: ffi.PointerPointer | hints.Memory | LiteRtEventT,
+    event: ffi.PointerPointer | hints.Memory | LiteRtEventT | hints.Wrapper[LiteRtEventT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateEventFromOpenClEvent(
-    env: LiteRtEnvironmentT | hints.Address,
-    cl_event: _cl_event | hints.Address,
-    event: ffi.PointerPointer | hints.Memory | LiteRtEventT,
+    env: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address,
+    cl_event: _cl_event | hints.Wrapper[_cl_event] | hints.Address,
+    event: ffi.PointerPointer | hints.Memory | LiteRtEventT | hints.Wrapper[LiteRtEventT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateEventFromEglSyncFence(
-    env: LiteRtEnvironmentT | hints.Address,
-    egl_sync: LiteRtEglSyncKhrStruct | hints.Address,
-    event: ffi.PointerPointer | hints.Memory | LiteRtEventT,
+    env: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address,
+    egl_sync: LiteRtEglSyncKhrStruct | hints.Wrapper[LiteRtEglSyncKhrStruct] | hints.Address,
+    event: ffi.PointerPointer | hints.Memory | LiteRtEventT | hints.Wrapper[LiteRtEventT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateManagedEvent(
-    env: LiteRtEnvironmentT | hints.Address | None,
+    env: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address | None,
     type: int,
-    event: ffi.PointerPointer | hints.Memory | LiteRtEventT,
+    event: ffi.PointerPointer | hints.Memory | LiteRtEventT | hints.Wrapper[LiteRtEventT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtSetCustomEvent(
-    event: LiteRtEventT | hints.Address,
+    event: LiteRtEventT | hints.Wrapper[LiteRtEventT] | hints.Address,
     custom_event: LiteRtCustomEventT | hints.Address | None,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCustomEvent(
-    event: LiteRtEventT | hints.Address,
+    event: LiteRtEventT | hints.Wrapper[LiteRtEventT] | hints.Address,
     custom_event: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetEventCustomNativeEvent(
-    event: LiteRtEventT | hints.Address,
+    event: LiteRtEventT | hints.Wrapper[LiteRtEventT] | hints.Address,
     native: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetEventEventType(
-    event: LiteRtEventT | hints.Address,
+    event: LiteRtEventT | hints.Wrapper[LiteRtEventT] | hints.Address,
     type: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetEventSyncFenceFd(
-    event: LiteRtEventT | hints.Address,
+    event: LiteRtEventT | hints.Wrapper[LiteRtEventT] | hints.Address,
     sync_fence_fd: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetEventOpenClEvent(
-    event: LiteRtEventT | hints.Address,
-    cl_event: ffi.PointerPointer | hints.Memory | _cl_event,
+    event: LiteRtEventT | hints.Wrapper[LiteRtEventT] | hints.Address,
+    cl_event: ffi.PointerPointer | hints.Memory | _cl_event | hints.Wrapper[_cl_event],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetEventEglSync(
-    event: LiteRtEventT | hints.Address,
-    egl_sync: ffi.PointerPointer | hints.Memory | LiteRtEglSyncKhrStruct,
+    event: LiteRtEventT | hints.Wrapper[LiteRtEventT] | hints.Address,
+    egl_sync: ffi.PointerPointer | hints.Memory | LiteRtEglSyncKhrStruct | hints.Wrapper[LiteRtEglSyncKhrStruct],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtWaitEvent(
-    event: LiteRtEventT | hints.Address,
+    event: LiteRtEventT | hints.Wrapper[LiteRtEventT] | hints.Address,
     timeout_in_ms: int,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtSignalEvent(
-    event: LiteRtEventT | hints.Address,
+    event: LiteRtEventT | hints.Wrapper[LiteRtEventT] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtIsEventSignaled(
-    event: LiteRtEventT | hints.Address,
+    event: LiteRtEventT | hints.Wrapper[LiteRtEventT] | hints.Address,
     is_signaled: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDupFdEvent(
-    event: LiteRtEventT | hints.Address,
+    event: LiteRtEventT | hints.Wrapper[LiteRtEventT] | hints.Address,
     dup_fd: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyEvent(
-    event: LiteRtEventT | hints.Address | None,
+    event: LiteRtEventT | hints.Wrapper[LiteRtEventT] | hints.Address | None,
     /,
 ) -> None: ...

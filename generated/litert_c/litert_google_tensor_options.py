@@ -52,7 +52,7 @@ def LrtDestroyGoogleTensorOptions(
     return calls["LrtDestroyGoogleTensorOptions"](options)
 
 
-@package.declare()
+@package.declare(ffi.Use("return", nullable=False))
 def LrtGoogleTensorOptionsGetIdentifier() -> ffi.String:
     """``const char* LrtGoogleTensorOptionsGetIdentifier(void)``
 
@@ -64,11 +64,11 @@ def LrtGoogleTensorOptionsGetIdentifier() -> ffi.String:
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("identifier", direction="out", extent="one", nullable=False),
-    ffi.Use("*identifier", static=True),
+    ffi.Use("*identifier", nullable=False, static=True),
     ffi.Use("payload", direction="out", extent="one", nullable=False),
-    ffi.Use("*payload", extent="opaque", static=True),
+    ffi.Use("*payload", extent="opaque", nullable=False, static=True),
     ffi.Use("payload_deleter", direction="out", extent="one", nullable=False),
-    ffi.Use("*payload_deleter", static=True),
+    ffi.Use("*payload_deleter", nullable=False, static=True),
     success=(0,),
 )
 def LrtGetOpaqueGoogleTensorOptionsData(

@@ -14,16 +14,16 @@ LrtGoogleTensorOptions = LrtGoogleTensorOptionsT
 LrtGoogleTensorOptionsConst = LrtGoogleTensorOptionsT
 
 def LrtCreateGoogleTensorOptions(
-    options: ffi.PointerPointer | hints.Memory | LrtGoogleTensorOptionsT,
+    options: ffi.PointerPointer | hints.Memory | LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT],
     /,
 ) -> LiteRtStatus: ...
 def LrtDestroyGoogleTensorOptions(
-    options: LrtGoogleTensorOptionsT | hints.Address | None,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address | None,
     /,
 ) -> None: ...
-def LrtGoogleTensorOptionsGetIdentifier() -> bytes | hints.MaybeNone: ...
+def LrtGoogleTensorOptionsGetIdentifier() -> bytes: ...
 def LrtGetOpaqueGoogleTensorOptionsData(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
@@ -31,126 +31,126 @@ def LrtGetOpaqueGoogleTensorOptionsData(
 ) -> LiteRtStatus: ...
 def LrtCreateGoogleTensorOptionsFromToml(
     toml_payload: hints.Text | None,
-    options: ffi.PointerPointer | hints.Memory | LrtGoogleTensorOptionsT,
+    options: ffi.PointerPointer | hints.Memory | LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT],
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetFloatTruncationType(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     truncation_type: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetFloatTruncationType(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     truncation_type: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetInt64ToInt32Truncation(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     int64_to_int32_truncation: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetInt64ToInt32Truncation(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     int64_to_int32_truncation: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetOutputDir(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     output_dir: hints.Text | None,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetOutputDir(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     output_dir: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetDumpOpTimings(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     dump_op_timings: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetDumpOpTimings(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     dump_op_timings: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetEnableLargeModelSupport(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     enable_large_model_support: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetEnableLargeModelSupport(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     enable_large_model_support: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetEnable4BitCompilation(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     enable_4bit_compilation: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetEnable4BitCompilation(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     enable_4bit_compilation: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetShardingIntensity(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     sharding_intensity: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetShardingIntensity(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     sharding_intensity: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetEnableDynamicRangeQuantization(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     enable_dynamic_range_quantization: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetEnableDynamicRangeQuantization(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     enable_dynamic_range_quantization: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetPerformanceMode(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     mode: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetPerformanceMode(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     mode: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetOpFiltersProto(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     op_filters_proto: hints.Text | None,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetOpFiltersProto(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     op_filters_proto: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetExtraOptionsPath(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     extra_options_path: hints.Text | None,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetExtraOptionsPath(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     extra_options_path: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsSetExtraOptions(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     extra_options: hints.Text | None,
     /,
 ) -> LiteRtStatus: ...
 def LrtGoogleTensorOptionsGetExtraOptions(
-    options: LrtGoogleTensorOptionsT | hints.Address,
+    options: LrtGoogleTensorOptionsT | hints.Wrapper[LrtGoogleTensorOptionsT] | hints.Address,
     extra_options: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...

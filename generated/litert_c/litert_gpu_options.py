@@ -73,11 +73,11 @@ def LrtDestroyGpuOptions(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("identifier", direction="out", extent="one", nullable=False),
-    ffi.Use("*identifier", static=True),
+    ffi.Use("*identifier", nullable=False, static=True),
     ffi.Use("payload", direction="out", extent="one", nullable=False),
-    ffi.Use("*payload", extent="opaque", static=True),
+    ffi.Use("*payload", extent="opaque", nullable=False, static=True),
     ffi.Use("payload_deleter", direction="out", extent="one", nullable=False),
-    ffi.Use("*payload_deleter", static=True),
+    ffi.Use("*payload_deleter", nullable=False, static=True),
     success=(0,),
 )
 def LrtGetOpaqueGpuOptionsData(
@@ -720,7 +720,7 @@ def LrtSetGpuOptionsHintFullyDelegatedToSingleDelegate(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("return", nullable=False))
 def LrtGetGpuOptionsIdentifier() -> ffi.String:
     """``const char* LrtGetGpuOptionsIdentifier(void)``
 

@@ -11,375 +11,375 @@ from . import LiteRtStatus
 class LrtGpuOptions(ffi.Opaque): ...
 
 def LrtCreateGpuOptions(
-    options: ffi.PointerPointer | hints.Memory | LrtGpuOptions,
+    options: ffi.PointerPointer | hints.Memory | LrtGpuOptions | hints.Wrapper[LrtGpuOptions],
     /,
 ) -> LiteRtStatus: ...
 def LrtCreateGpuOptionsFromToml(
     toml_string: hints.Text,
-    options: ffi.PointerPointer | hints.Memory | LrtGpuOptions,
+    options: ffi.PointerPointer | hints.Memory | LrtGpuOptions | hints.Wrapper[LrtGpuOptions],
     /,
 ) -> LiteRtStatus: ...
 def LrtDestroyGpuOptions(
-    options: LrtGpuOptions | hints.Address | None,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address | None,
     /,
 ) -> None: ...
 def LrtGetOpaqueGpuOptionsData(
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuOptionsConstantTensorsSharing(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     enable: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuOptionsInfiniteFloatCapping(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     enable: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuOptionsBenchmarkMode(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     enable: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuOptionsGpuBackend(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     backend: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuOptionsExternalTensorsMode(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     enable: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtAddGpuOptionsExternalTensorPattern(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     pattern: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LrtAddGpuOptionsBufferStorageTensorPattern(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     pattern: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuOptionsGpuPriority(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     priority: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     enable: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     enable: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorRuntimeOptionsKernelBatchSize(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     kernel_batch_size: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorCompilationOptionsPrecision(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     precision: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorCompilationOptionsUseBufferStorageType(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     buffer_storage_type: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorCompilationOptionsPreferTextureWeights(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     prefer_texture_weights: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorCompilationOptionsSerializationDir(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     serialization_dir: hints.Text | None,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorCompilationOptionsModelCacheKey(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     model_cache_key: hints.Text | None,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorCompilationOptionsProgramCacheFd(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     program_cache_fd: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorCompilationOptionsWeightCacheFd(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     weight_cache_fd: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorCompilationOptionsSerializeProgramCache(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     serialize_program_cache: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     cache_only_compiled_programs: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorCompilationOptionsSerializeExternalTensors(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     serialize_external_tensors: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     madvise_original_shared_tensors: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorCompilationOptionsDisableShaderOptimization(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     disable_shader_optimization: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorCompilationOptionsSharedTensorMaps(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     shared_tensor_maps: hints.AnyPointer | None,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     num_steps_of_command_buffer_preparations: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuOptionsUseMetalArgumentBuffers(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     use_metal_argument_buffers: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuOptionsMetalResidencySet(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     enable: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorRuntimeOptionsWaitType(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     wait_type: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     preferred_device_substr: hints.Text | None,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     num_threads_to_upload: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToCompile(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     num_threads_to_compile: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     convert_weights_on_gpu: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     wait: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetGpuOptionsHintFullyDelegatedToSingleDelegate(
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     hint_fully_delegated_to_single_delegate: bool,
     /,
 ) -> LiteRtStatus: ...
-def LrtGetGpuOptionsIdentifier() -> bytes | hints.MaybeNone: ...
+def LrtGetGpuOptionsIdentifier() -> bytes: ...
 def LrtGetGpuOptionsConstantTensorsSharing(
     enabled: ffi.BoolPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuOptionsInfiniteFloatCapping(
     enabled: ffi.BoolPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuOptionsBenchmarkMode(
     enabled: ffi.BoolPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuOptionsGpuBackend(
     backend: ffi.IntPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuOptionsExternalTensorsMode(
     enabled: ffi.BoolPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps(
     enabled: ffi.BoolPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion(
     enabled: ffi.BoolPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorRuntimeOptionsKernelBatchSize(
     kernel_batch_size: ffi.IntPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsPrecision(
     precision: ffi.IntPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsBufferStorageType(
     type: ffi.IntPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsPreferTextureWeights(
     prefer_texture_weights: ffi.BoolPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsSerializationDir(
     serialization_dir: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsModelCacheKey(
     model_cache_key: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsProgramCacheFd(
     program_cache_fd: ffi.IntPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsWeightCacheFd(
     weight_cache_fd: ffi.IntPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsSerializeProgramCache(
     serialize_program_cache: ffi.BoolPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly(
     cache_only_compiled_programs: ffi.BoolPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsSerializeExternalTensors(
     serialize_external_tensors: ffi.BoolPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetNumGpuAcceleratorCompilationOptionsExternalTensorPatterns(
     num_patterns: ffi.IntPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern(
     external_tensor_pattern: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     pattern_index: int,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetNumGpuAcceleratorCompilationOptionsBufferStorageTensorPatterns(
     num_patterns: ffi.IntPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern(
     buffer_storage_tensor_pattern: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     pattern_index: int,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuOptionsGpuPriority(
     priority: ffi.IntPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors(
     madvise_original_shared_tensors: ffi.BoolPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsDisableShaderOptimization(
     disable_shader_optimization: ffi.BoolPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorCompilationOptionsSharedTensorMaps(
     shared_tensor_maps: ffi.PointerPointer | hints.Memory,
-    gpu_options: LrtGpuOptions | hints.Address,
+    gpu_options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations(
     num_steps_of_command_buffer_preparations: ffi.IntPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuOptionsUseMetalArgumentBuffers(
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     use_metal_argument_buffers: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuOptionsMetalResidencySet(
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     enabled: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorRuntimeOptionsWaitType(
     wait_type: ffi.IntPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(
     preferred_device_substr: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(
     num_threads_to_upload: ffi.IntPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorRuntimeOptionsNumThreadsToCompile(
     num_threads_to_compile: ffi.IntPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu(
     convert_weights_on_gpu: ffi.BoolPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete(
     wait: ffi.BoolPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetGpuOptionsHintFullyDelegatedToSingleDelegate(
     hint_fully_delegated_to_single_delegate: ffi.BoolPointer | hints.Memory,
-    options: LrtGpuOptions | hints.Address,
+    options: LrtGpuOptions | hints.Wrapper[LrtGpuOptions] | hints.Address,
     /,
 ) -> LiteRtStatus: ...

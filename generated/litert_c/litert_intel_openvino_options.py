@@ -89,11 +89,11 @@ def LrtDestroyIntelOpenVinoOptions(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("identifier", direction="out", extent="one", nullable=False),
-    ffi.Use("*identifier", static=True),
+    ffi.Use("*identifier", nullable=False, static=True),
     ffi.Use("payload", direction="out", extent="one", nullable=False),
-    ffi.Use("*payload", extent="opaque", static=True),
+    ffi.Use("*payload", extent="opaque", nullable=False, static=True),
     ffi.Use("payload_deleter", direction="out", extent="one", nullable=False),
-    ffi.Use("*payload_deleter", static=True),
+    ffi.Use("*payload_deleter", nullable=False, static=True),
     success=(0,),
 )
 def LrtGetOpaqueIntelOpenVinoOptionsData(
@@ -120,7 +120,7 @@ def LrtGetOpaqueIntelOpenVinoOptionsData(
     )
 
 
-@package.declare()
+@package.declare(ffi.Use("return", nullable=False))
 def LrtGetIntelOpenVinoOptionsIdentifier() -> ffi.String:
     """``const char* LrtGetIntelOpenVinoOptionsIdentifier(void)``
 

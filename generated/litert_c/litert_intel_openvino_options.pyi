@@ -36,92 +36,92 @@ LrtIntelOpenVinoOptions = LrtIntelOpenVinoOptionsT
 LrtIntelOpenVinoOptionsConst = LrtIntelOpenVinoOptionsT
 
 def LrtIntelOpenVinoOptionsCreate(
-    options: ffi.PointerPointer | hints.Memory | LrtIntelOpenVinoOptionsT,
+    options: ffi.PointerPointer | hints.Memory | LrtIntelOpenVinoOptionsT | hints.Wrapper[LrtIntelOpenVinoOptionsT],
     /,
 ) -> LiteRtStatus: ...
 def LrtDestroyIntelOpenVinoOptions(
-    options: LrtIntelOpenVinoOptionsT | hints.Address | None,
+    options: LrtIntelOpenVinoOptionsT | hints.Wrapper[LrtIntelOpenVinoOptionsT] | hints.Address | None,
     /,
 ) -> None: ...
 def LrtGetOpaqueIntelOpenVinoOptionsData(
-    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    options: LrtIntelOpenVinoOptionsT | hints.Wrapper[LrtIntelOpenVinoOptionsT] | hints.Address,
     identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
-def LrtGetIntelOpenVinoOptionsIdentifier() -> bytes | hints.MaybeNone: ...
+def LrtGetIntelOpenVinoOptionsIdentifier() -> bytes: ...
 def LrtCreateIntelOpenVinoOptionsFromToml(
     payload: hints.Text,
-    options: ffi.PointerPointer | hints.Memory | LrtIntelOpenVinoOptionsT,
+    options: ffi.PointerPointer | hints.Memory | LrtIntelOpenVinoOptionsT | hints.Wrapper[LrtIntelOpenVinoOptionsT],
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsSetPerformanceMode(
-    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    options: LrtIntelOpenVinoOptionsT | hints.Wrapper[LrtIntelOpenVinoOptionsT] | hints.Address,
     performance_mode: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsGetPerformanceMode(
-    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    options: LrtIntelOpenVinoOptionsT | hints.Wrapper[LrtIntelOpenVinoOptionsT] | hints.Address,
     performance_mode: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsSetConfigsMapOption(
-    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    options: LrtIntelOpenVinoOptionsT | hints.Wrapper[LrtIntelOpenVinoOptionsT] | hints.Address,
     key: hints.Text,
     value: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsGetNumConfigsMapOptions(
-    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    options: LrtIntelOpenVinoOptionsT | hints.Wrapper[LrtIntelOpenVinoOptionsT] | hints.Address,
     num_options: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsGetConfigsMapOption(
-    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    options: LrtIntelOpenVinoOptionsT | hints.Wrapper[LrtIntelOpenVinoOptionsT] | hints.Address,
     index: int,
     key: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     value: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsSetGraphBackend(
-    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    options: LrtIntelOpenVinoOptionsT | hints.Wrapper[LrtIntelOpenVinoOptionsT] | hints.Address,
     graph_index: int,
     graph_backend: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsGetGraphBackend(
-    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    options: LrtIntelOpenVinoOptionsT | hints.Wrapper[LrtIntelOpenVinoOptionsT] | hints.Address,
     graph_index: int,
     graph_backend: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsSetGraphConfigsMapOption(
-    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    options: LrtIntelOpenVinoOptionsT | hints.Wrapper[LrtIntelOpenVinoOptionsT] | hints.Address,
     graph_index: int,
     key: hints.Text,
     value: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsGetNumGraphOverrides(
-    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    options: LrtIntelOpenVinoOptionsT | hints.Wrapper[LrtIntelOpenVinoOptionsT] | hints.Address,
     num_overrides: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsGetGraphOverrideIndex(
-    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    options: LrtIntelOpenVinoOptionsT | hints.Wrapper[LrtIntelOpenVinoOptionsT] | hints.Address,
     slot_index: int,
     graph_index: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsGetNumGraphConfigsMapOptions(
-    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    options: LrtIntelOpenVinoOptionsT | hints.Wrapper[LrtIntelOpenVinoOptionsT] | hints.Address,
     graph_index: int,
     num_options: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtIntelOpenVinoOptionsGetGraphConfigsMapOption(
-    options: LrtIntelOpenVinoOptionsT | hints.Address,
+    options: LrtIntelOpenVinoOptionsT | hints.Wrapper[LrtIntelOpenVinoOptionsT] | hints.Address,
     graph_index: int,
     index: int,
     key: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],

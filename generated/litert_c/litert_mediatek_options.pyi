@@ -45,102 +45,102 @@ kLiteRtMediatekNeuronAdapterOptimizationHintBatchProcessing = LiteRtMediatekNeur
 class LrtMediatekOptions(ffi.Opaque): ...
 
 def LrtCreateMediatekOptions(
-    options: ffi.PointerPointer | hints.Memory | LrtMediatekOptions,
+    options: ffi.PointerPointer | hints.Memory | LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions],
     /,
 ) -> LiteRtStatus: ...
 def LrtCreateMediatekOptionsFromToml(
     toml_payload: hints.Text | None,
-    options: ffi.PointerPointer | hints.Memory | LrtMediatekOptions,
+    options: ffi.PointerPointer | hints.Memory | LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions],
     /,
 ) -> LiteRtStatus: ...
 def LrtDestroyMediatekOptions(
-    options: LrtMediatekOptions | hints.Address | None,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address | None,
     /,
 ) -> None: ...
 def LrtGetOpaqueMediatekOptionsData(
-    options: LrtMediatekOptions | hints.Address,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address,
     identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetMediatekOptionsNeronSDKVersionType(
-    options: LrtMediatekOptions | hints.Address,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address,
     sdk_version_type: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetMediatekOptionsNeronSDKVersionType(
-    options: LrtMediatekOptions | hints.Address,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address,
     sdk_version_type: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetMediatekOptionsGemmaCompilerOptimizations(
-    options: LrtMediatekOptions | hints.Address,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address,
     gemma_compiler_optimizations: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetMediatekOptionsGemmaCompilerOptimizations(
-    options: LrtMediatekOptions | hints.Address,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address,
     gemma_compiler_optimizations: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetMediatekOptionsPerformanceMode(
-    options: LrtMediatekOptions | hints.Address,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address,
     performance_mode: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetMediatekOptionsPerformanceMode(
-    options: LrtMediatekOptions | hints.Address,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address,
     performance_mode: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetMediatekOptionsL1CacheOptimizations(
-    options: LrtMediatekOptions | hints.Address,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address,
     l1_cache_optimizations: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetMediatekOptionsL1CacheOptimizations(
-    options: LrtMediatekOptions | hints.Address,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address,
     l1_cache_optimizations: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetMediatekOptionsOptimizationHint(
-    options: LrtMediatekOptions | hints.Address,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address,
     optimization_hint: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetMediatekOptionsOptimizationHint(
-    options: LrtMediatekOptions | hints.Address,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address,
     optimization_hint: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetMediatekOptionsDisableDlaDirRemoval(
-    options: LrtMediatekOptions | hints.Address,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address,
     disable_dla_dir_removal: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetMediatekOptionsDisableDlaDirRemoval(
-    options: LrtMediatekOptions | hints.Address,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address,
     disable_dla_dir_removal: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetMediatekOptionsMediatekDlaDir(
-    options: LrtMediatekOptions | hints.Address,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address,
     mediatek_dla_dir: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetMediatekOptionsMediatekDlaDir(
-    options: LrtMediatekOptions | hints.Address,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address,
     mediatek_dla_dir: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtSetMediatekOptionsAotCompilationOptions(
-    options: LrtMediatekOptions | hints.Address,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address,
     aot_compilation_options: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetMediatekOptionsAotCompilationOptions(
-    options: LrtMediatekOptions | hints.Address,
+    options: LrtMediatekOptions | hints.Wrapper[LrtMediatekOptions] | hints.Address,
     aot_compilation_options: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...

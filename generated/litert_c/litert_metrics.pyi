@@ -20,21 +20,21 @@ class LiteRtMetric(ffi.Struct):
     ) -> None: ...
 
 def LiteRtCreateMetrics(
-    metrics: ffi.PointerPointer | hints.Memory | LiteRtMetricsT,
+    metrics: ffi.PointerPointer | hints.Memory | LiteRtMetricsT | hints.Wrapper[LiteRtMetricsT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumMetrics(
-    metrics: LiteRtMetricsT | hints.Address,
+    metrics: LiteRtMetricsT | hints.Wrapper[LiteRtMetricsT] | hints.Address,
     num_metrics: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetMetric(
-    metrics: LiteRtMetricsT | hints.Address,
+    metrics: LiteRtMetricsT | hints.Wrapper[LiteRtMetricsT] | hints.Address,
     metric_index: int,
     metric: LiteRtMetric | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyMetrics(
-    metrics: LiteRtMetricsT | hints.Address | None,
+    metrics: LiteRtMetricsT | hints.Wrapper[LiteRtMetricsT] | hints.Address | None,
     /,
 ) -> None: ...

@@ -20,7 +20,7 @@ LiteRtAllocationConst = LiteRtAllocationT
 @package.declare(
     ffi.Use("tensor", nullable=False),
     ffi.Use("name", direction="out", extent="one", nullable=False),
-    ffi.Use("*name", view_of="tensor"),
+    ffi.Use("*name", nullable=False, view_of="tensor"),
     success=(0,),
 )
 def LiteRtGetTensorName(
@@ -141,7 +141,7 @@ def LiteRtGetNumTensorUses(
 @package.declare(
     ffi.Use("tensor", nullable=False),
     ffi.Use("user", direction="out", extent="one", nullable=False),
-    ffi.Use("*user", view_of="tensor"),
+    ffi.Use("*user", nullable=False, view_of="tensor"),
     ffi.Use("user_arg_index", direction="out", extent="one", nullable=False),
     success=(0,),
 )
@@ -190,7 +190,7 @@ def LiteRtGetTensorDefiningOp(
 @package.declare(
     ffi.Use("tensor", nullable=False),
     ffi.Use("weights", direction="out", extent="one", nullable=False),
-    ffi.Use("*weights", view_of="tensor"),
+    ffi.Use("*weights", nullable=False, view_of="tensor"),
     success=(0,),
 )
 def LiteRtGetTensorWeights(
@@ -276,7 +276,7 @@ def LiteRtGetOpCode(
 @package.declare(
     ffi.Use("op", nullable=False),
     ffi.Use("code", direction="out", extent="one", nullable=False),
-    ffi.Use("*code", view_of="op"),
+    ffi.Use("*code", nullable=False, view_of="op"),
     success=(0,),
 )
 def LiteRtGetCustomCode(
@@ -342,7 +342,7 @@ def LiteRtGetNumOpInputs(
 @package.declare(
     ffi.Use("op", nullable=False),
     ffi.Use("input", direction="out", extent="one", nullable=False),
-    ffi.Use("*input", view_of="op"),
+    ffi.Use("*input", nullable=False, view_of="op"),
     success=(0,),
 )
 def LiteRtGetOpInput(
@@ -384,7 +384,7 @@ def LiteRtGetNumOpOutputs(
 @package.declare(
     ffi.Use("op", nullable=False),
     ffi.Use("output", direction="out", extent="one", nullable=False),
-    ffi.Use("*output", view_of="op"),
+    ffi.Use("*output", nullable=False, view_of="op"),
     success=(0,),
 )
 def LiteRtGetOpOutput(
@@ -406,7 +406,7 @@ def LiteRtGetOpOutput(
 @package.declare(
     ffi.Use("subgraph", nullable=False),
     ffi.Use("name", direction="out", extent="one", nullable=False),
-    ffi.Use("*name", view_of="subgraph"),
+    ffi.Use("*name", nullable=False, view_of="subgraph"),
     success=(0,),
 )
 def LiteRtGetSubgraphName(
@@ -447,7 +447,7 @@ def LiteRtGetNumSubgraphInputs(
 @package.declare(
     ffi.Use("subgraph", nullable=False),
     ffi.Use("input", direction="out", extent="one", nullable=False),
-    ffi.Use("*input", view_of="subgraph"),
+    ffi.Use("*input", nullable=False, view_of="subgraph"),
     success=(0,),
 )
 def LiteRtGetSubgraphInput(
@@ -489,7 +489,7 @@ def LiteRtGetNumSubgraphOutputs(
 @package.declare(
     ffi.Use("subgraph", nullable=False),
     ffi.Use("output", direction="out", extent="one", nullable=False),
-    ffi.Use("*output", view_of="subgraph"),
+    ffi.Use("*output", nullable=False, view_of="subgraph"),
     success=(0,),
 )
 def LiteRtGetSubgraphOutput(
@@ -531,7 +531,7 @@ def LiteRtGetNumSubgraphOps(
 @package.declare(
     ffi.Use("subgraph", nullable=False),
     ffi.Use("op", direction="out", extent="one", nullable=False),
-    ffi.Use("*op", view_of="subgraph"),
+    ffi.Use("*op", nullable=False, view_of="subgraph"),
     success=(0,),
 )
 def LiteRtGetSubgraphOp(
@@ -553,7 +553,7 @@ def LiteRtGetSubgraphOp(
 @package.declare(
     ffi.Use("signature", nullable=False),
     ffi.Use("signature_key", direction="out", extent="one", nullable=False),
-    ffi.Use("*signature_key", view_of="signature"),
+    ffi.Use("*signature_key", nullable=False, view_of="signature"),
     success=(0,),
 )
 def LiteRtGetSignatureKey(
@@ -574,7 +574,7 @@ def LiteRtGetSignatureKey(
 @package.declare(
     ffi.Use("signature", nullable=False),
     ffi.Use("subgraph", direction="out", extent="one", nullable=False),
-    ffi.Use("*subgraph", view_of="signature"),
+    ffi.Use("*subgraph", nullable=False, view_of="signature"),
     success=(0,),
 )
 def LiteRtGetSignatureSubgraph(
@@ -615,7 +615,7 @@ def LiteRtGetNumSignatureInputs(
 @package.declare(
     ffi.Use("signature", nullable=False),
     ffi.Use("input_name", direction="out", extent="one", nullable=False),
-    ffi.Use("*input_name", view_of="signature"),
+    ffi.Use("*input_name", nullable=False, view_of="signature"),
     success=(0,),
 )
 def LiteRtGetSignatureInputName(
@@ -638,7 +638,7 @@ def LiteRtGetSignatureInputName(
     ffi.Use("signature", nullable=False),
     ffi.Use("input_name", nullable=False),
     ffi.Use("tensor", direction="out", extent="one", nullable=False),
-    ffi.Use("*tensor", view_of="signature"),
+    ffi.Use("*tensor", nullable=False, view_of="signature"),
     success=(0,),
 )
 def LiteRtGetSignatureInputTensor(
@@ -660,7 +660,7 @@ def LiteRtGetSignatureInputTensor(
 @package.declare(
     ffi.Use("signature", nullable=False),
     ffi.Use("tensor", direction="out", extent="one", nullable=False),
-    ffi.Use("*tensor", view_of="signature"),
+    ffi.Use("*tensor", nullable=False, view_of="signature"),
     success=(0,),
 )
 def LiteRtGetSignatureInputTensorByIndex(
@@ -702,7 +702,7 @@ def LiteRtGetNumSignatureOutputs(
 @package.declare(
     ffi.Use("signature", nullable=False),
     ffi.Use("output_name", direction="out", extent="one", nullable=False),
-    ffi.Use("*output_name", view_of="signature"),
+    ffi.Use("*output_name", nullable=False, view_of="signature"),
     success=(0,),
 )
 def LiteRtGetSignatureOutputName(
@@ -725,7 +725,7 @@ def LiteRtGetSignatureOutputName(
     ffi.Use("signature", nullable=False),
     ffi.Use("output_name", nullable=False),
     ffi.Use("tensor", direction="out", extent="one", nullable=False),
-    ffi.Use("*tensor", view_of="signature"),
+    ffi.Use("*tensor", nullable=False, view_of="signature"),
     success=(0,),
 )
 def LiteRtGetSignatureOutputTensor(
@@ -747,7 +747,7 @@ def LiteRtGetSignatureOutputTensor(
 @package.declare(
     ffi.Use("signature", nullable=False),
     ffi.Use("tensor", direction="out", extent="one", nullable=False),
-    ffi.Use("*tensor", view_of="signature"),
+    ffi.Use("*tensor", nullable=False, view_of="signature"),
     success=(0,),
 )
 def LiteRtGetSignatureOutputTensorByIndex(
@@ -965,7 +965,7 @@ def LiteRtGetNumModelSubgraphs(
 @package.declare(
     ffi.Use("model", nullable=False),
     ffi.Use("subgraph", direction="out", extent="one", nullable=False),
-    ffi.Use("*subgraph", view_of="model"),
+    ffi.Use("*subgraph", nullable=False, view_of="model"),
     success=(0,),
 )
 def LiteRtGetModelSubgraph(
@@ -1007,7 +1007,7 @@ def LiteRtGetNumModelSignatures(
 @package.declare(
     ffi.Use("model", nullable=False),
     ffi.Use("signature", direction="out", extent="one", nullable=False),
-    ffi.Use("*signature", view_of="model"),
+    ffi.Use("*signature", nullable=False, view_of="model"),
     success=(0,),
 )
 def LiteRtGetModelSignature(

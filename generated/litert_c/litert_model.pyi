@@ -26,270 +26,270 @@ LiteRtAllocation = LiteRtAllocationT
 LiteRtAllocationConst = LiteRtAllocationT
 
 def LiteRtGetTensorName(
-    tensor: LiteRtTensorT | hints.Address,
+    tensor: LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address,
     name: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorIndex(
-    tensor: LiteRtTensorT | hints.Address,
+    tensor: LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address,
     tensor_index: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorTypeId(
-    tensor: LiteRtTensorT | hints.Address,
+    tensor: LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address,
     type_id: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetUnrankedTensorType(
-    tensor: LiteRtTensorT | hints.Address,
+    tensor: LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address,
     unranked_tensor_type: LiteRtUnrankedTensorType | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetRankedTensorType(
-    tensor: LiteRtTensorT | hints.Address,
+    tensor: LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address,
     ranked_tensor_type: LiteRtRankedTensorType | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumTensorUses(
-    tensor: LiteRtTensorT | hints.Address,
+    tensor: LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address,
     num_uses: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorUse(
-    tensor: LiteRtTensorT | hints.Address,
+    tensor: LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address,
     use_index: int,
-    user: ffi.PointerPointer | hints.Memory | LiteRtOpT,
+    user: ffi.PointerPointer | hints.Memory | LiteRtOpT | hints.Wrapper[LiteRtOpT],
     user_arg_index: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorDefiningOp(
-    tensor: LiteRtTensorT | hints.Address,
+    tensor: LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address,
     has_defining_op: ffi.BoolPointer | hints.Memory,
     defining_op: LiteRtTensorDefiningOp | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorWeights(
-    tensor: LiteRtTensorT | hints.Address,
-    weights: ffi.PointerPointer | hints.Memory | LiteRtWeightsT,
+    tensor: LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address,
+    weights: ffi.PointerPointer | hints.Memory | LiteRtWeightsT | hints.Wrapper[LiteRtWeightsT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetWeightsBytes(
-    weights: LiteRtWeightsT | hints.Address,
+    weights: LiteRtWeightsT | hints.Wrapper[LiteRtWeightsT] | hints.Address,
     addr: ffi.PointerPointer | hints.Memory,
     size: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetWeightsBufferId(
-    weights: LiteRtWeightsT | hints.Address,
+    weights: LiteRtWeightsT | hints.Wrapper[LiteRtWeightsT] | hints.Address,
     buffer_id: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetOpCode(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     code: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCustomCode(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     code: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCustomOptions(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     custom_options: ffi.PointerPointer | hints.Memory,
     size: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumOpInputs(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     num_inputs: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetOpInput(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     input_index: int,
-    input: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
+    input: ffi.PointerPointer | hints.Memory | LiteRtTensorT | hints.Wrapper[LiteRtTensorT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumOpOutputs(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     num_outputs: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetOpOutput(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     output_index: int,
-    output: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
+    output: ffi.PointerPointer | hints.Memory | LiteRtTensorT | hints.Wrapper[LiteRtTensorT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSubgraphName(
-    subgraph: LiteRtSubgraphT | hints.Address,
+    subgraph: LiteRtSubgraphT | hints.Wrapper[LiteRtSubgraphT] | hints.Address,
     name: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumSubgraphInputs(
-    subgraph: LiteRtSubgraphT | hints.Address,
+    subgraph: LiteRtSubgraphT | hints.Wrapper[LiteRtSubgraphT] | hints.Address,
     num_inputs: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSubgraphInput(
-    subgraph: LiteRtSubgraphT | hints.Address,
+    subgraph: LiteRtSubgraphT | hints.Wrapper[LiteRtSubgraphT] | hints.Address,
     input_index: int,
-    input: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
+    input: ffi.PointerPointer | hints.Memory | LiteRtTensorT | hints.Wrapper[LiteRtTensorT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumSubgraphOutputs(
-    subgraph: LiteRtSubgraphT | hints.Address,
+    subgraph: LiteRtSubgraphT | hints.Wrapper[LiteRtSubgraphT] | hints.Address,
     num_outputs: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSubgraphOutput(
-    subgraph: LiteRtSubgraphT | hints.Address,
+    subgraph: LiteRtSubgraphT | hints.Wrapper[LiteRtSubgraphT] | hints.Address,
     output_index: int,
-    output: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
+    output: ffi.PointerPointer | hints.Memory | LiteRtTensorT | hints.Wrapper[LiteRtTensorT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumSubgraphOps(
-    subgraph: LiteRtSubgraphT | hints.Address,
+    subgraph: LiteRtSubgraphT | hints.Wrapper[LiteRtSubgraphT] | hints.Address,
     num_ops: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSubgraphOp(
-    subgraph: LiteRtSubgraphT | hints.Address,
+    subgraph: LiteRtSubgraphT | hints.Wrapper[LiteRtSubgraphT] | hints.Address,
     op_index: int,
-    op: ffi.PointerPointer | hints.Memory | LiteRtOpT,
+    op: ffi.PointerPointer | hints.Memory | LiteRtOpT | hints.Wrapper[LiteRtOpT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureKey(
-    signature: LiteRtSignatureT | hints.Address,
+    signature: LiteRtSignatureT | hints.Wrapper[LiteRtSignatureT] | hints.Address,
     signature_key: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureSubgraph(
-    signature: LiteRtSignatureT | hints.Address,
-    subgraph: ffi.PointerPointer | hints.Memory | LiteRtSubgraphT,
+    signature: LiteRtSignatureT | hints.Wrapper[LiteRtSignatureT] | hints.Address,
+    subgraph: ffi.PointerPointer | hints.Memory | LiteRtSubgraphT | hints.Wrapper[LiteRtSubgraphT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumSignatureInputs(
-    signature: LiteRtSignatureT | hints.Address,
+    signature: LiteRtSignatureT | hints.Wrapper[LiteRtSignatureT] | hints.Address,
     num_inputs: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureInputName(
-    signature: LiteRtSignatureT | hints.Address,
+    signature: LiteRtSignatureT | hints.Wrapper[LiteRtSignatureT] | hints.Address,
     input_idx: int,
     input_name: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureInputTensor(
-    signature: LiteRtSignatureT | hints.Address,
+    signature: LiteRtSignatureT | hints.Wrapper[LiteRtSignatureT] | hints.Address,
     input_name: hints.Text,
-    tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
+    tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT | hints.Wrapper[LiteRtTensorT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureInputTensorByIndex(
-    signature: LiteRtSignatureT | hints.Address,
+    signature: LiteRtSignatureT | hints.Wrapper[LiteRtSignatureT] | hints.Address,
     input_idx: int,
-    tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
+    tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT | hints.Wrapper[LiteRtTensorT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumSignatureOutputs(
-    signature: LiteRtSignatureT | hints.Address,
+    signature: LiteRtSignatureT | hints.Wrapper[LiteRtSignatureT] | hints.Address,
     num_outputs: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureOutputName(
-    signature: LiteRtSignatureT | hints.Address,
+    signature: LiteRtSignatureT | hints.Wrapper[LiteRtSignatureT] | hints.Address,
     output_idx: int,
     output_name: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureOutputTensor(
-    signature: LiteRtSignatureT | hints.Address,
+    signature: LiteRtSignatureT | hints.Wrapper[LiteRtSignatureT] | hints.Address,
     output_name: hints.Text,
-    tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
+    tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT | hints.Wrapper[LiteRtTensorT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSignatureOutputTensorByIndex(
-    signature: LiteRtSignatureT | hints.Address,
+    signature: LiteRtSignatureT | hints.Wrapper[LiteRtSignatureT] | hints.Address,
     output_idx: int,
-    tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT,
+    tensor: ffi.PointerPointer | hints.Memory | LiteRtTensorT | hints.Wrapper[LiteRtTensorT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateModelFromFile(
-    environment: LiteRtEnvironmentT | hints.Address | None,
+    environment: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address | None,
     filename: hints.Text,
-    model: ffi.PointerPointer | hints.Memory | LiteRtModelT,
+    model: ffi.PointerPointer | hints.Memory | LiteRtModelT | hints.Wrapper[LiteRtModelT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateModelFromBuffer(
-    environment: LiteRtEnvironmentT | hints.Address | None,
+    environment: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address | None,
     buffer_addr: hints.AnyPointer | None,
     buffer_size: int,
-    model: ffi.PointerPointer | hints.Memory | LiteRtModelT,
+    model: ffi.PointerPointer | hints.Memory | LiteRtModelT | hints.Wrapper[LiteRtModelT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateModelFromFd(
-    environment: LiteRtEnvironmentT | hints.Address | None,
+    environment: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address | None,
     fd: int,
     offset: int,
     size: int,
-    model: ffi.PointerPointer | hints.Memory | LiteRtModelT,
+    model: ffi.PointerPointer | hints.Memory | LiteRtModelT | hints.Wrapper[LiteRtModelT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetModelMetadata(
-    model: LiteRtModelT | hints.Address,
+    model: LiteRtModelT | hints.Wrapper[LiteRtModelT] | hints.Address,
     metadata_key: hints.Text,
     metadata_buffer: ffi.PointerPointer | hints.Memory,
     metadata_buffer_size: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtAddModelMetadata(
-    model: LiteRtModelT | hints.Address,
+    model: LiteRtModelT | hints.Wrapper[LiteRtModelT] | hints.Address,
     metadata_key: hints.Text,
     metadata_buffer: hints.AnyPointer | None,
     metadata_buffer_size: int,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetMainModelSubgraphIndex(
-    model: LiteRtModelT | hints.Address,
+    model: LiteRtModelT | hints.Wrapper[LiteRtModelT] | hints.Address,
     main_subgraph_index: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumModelSubgraphs(
-    model: LiteRtModelT | hints.Address,
+    model: LiteRtModelT | hints.Wrapper[LiteRtModelT] | hints.Address,
     num_subgraphs: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetModelSubgraph(
-    model: LiteRtModelT | hints.Address,
+    model: LiteRtModelT | hints.Wrapper[LiteRtModelT] | hints.Address,
     subgraph_index: int,
-    subgraph: ffi.PointerPointer | hints.Memory | LiteRtSubgraphT,
+    subgraph: ffi.PointerPointer | hints.Memory | LiteRtSubgraphT | hints.Wrapper[LiteRtSubgraphT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumModelSignatures(
-    model: LiteRtModelT | hints.Address,
+    model: LiteRtModelT | hints.Wrapper[LiteRtModelT] | hints.Address,
     num_signatures: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetModelSignature(
-    model: LiteRtModelT | hints.Address,
+    model: LiteRtModelT | hints.Wrapper[LiteRtModelT] | hints.Address,
     signature_index: int,
-    signature: ffi.PointerPointer | hints.Memory | LiteRtSignatureT,
+    signature: ffi.PointerPointer | hints.Memory | LiteRtSignatureT | hints.Wrapper[LiteRtSignatureT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyModel(
-    model: LiteRtModelT | hints.Address | None,
+    model: LiteRtModelT | hints.Wrapper[LiteRtModelT] | hints.Address | None,
     /,
 ) -> None: ...
 def LiteRtPushOp(
-    op_list: LiteRtOpListT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    op_list: LiteRtOpListT | hints.Wrapper[LiteRtOpListT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     partition_index: int,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtSerializeModelWithSignatures(
-    model: LiteRtModelT | hints.Address,
+    model: LiteRtModelT | hints.Wrapper[LiteRtModelT] | hints.Address,
     buf: ffi.PointerPointer | hints.Memory,
     size: ffi.SizeTPointer | hints.Memory,
     offset: ffi.SizeTPointer | hints.Memory,
@@ -300,7 +300,7 @@ def LiteRtSerializeModelWithSignatures(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtSerializeModel(
-    model: LiteRtModelT | hints.Address,
+    model: LiteRtModelT | hints.Wrapper[LiteRtModelT] | hints.Address,
     buf: ffi.PointerPointer | hints.Memory,
     size: ffi.SizeTPointer | hints.Memory,
     offset: ffi.SizeTPointer | hints.Memory,
@@ -309,8 +309,8 @@ def LiteRtSerializeModel(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateModelFromAllocation(
-    environment: LiteRtEnvironmentT | hints.Address | None,
-    allocation: LiteRtAllocationT | hints.Address,
-    model: ffi.PointerPointer | hints.Memory | LiteRtModelT,
+    environment: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address | None,
+    allocation: LiteRtAllocationT | hints.Wrapper[LiteRtAllocationT] | hints.Address,
+    model: ffi.PointerPointer | hints.Memory | LiteRtModelT | hints.Wrapper[LiteRtModelT],
     /,
 ) -> LiteRtStatus: ...

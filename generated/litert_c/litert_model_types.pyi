@@ -121,31 +121,31 @@ class LiteRtQuantizationPerChannel(ffi.Struct):
     ) -> None: ...
 
 class LiteRtQuantizationBlockWise(ffi.Struct):
-    scales: hints.Member[LiteRtTensorT | hints.MaybeNone, LiteRtTensorT | hints.Address | None]
-    zero_points: hints.Member[LiteRtTensorT | hints.MaybeNone, LiteRtTensorT | hints.Address | None]
+    scales: hints.Member[LiteRtTensorT | hints.MaybeNone, LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address | None]
+    zero_points: hints.Member[LiteRtTensorT | hints.MaybeNone, LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address | None]
     block_size: int
     def __init__(
         self,
-        scales: LiteRtTensorT | hints.Address | None = ...,
-        zero_points: LiteRtTensorT | hints.Address | None = ...,
+        scales: LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address | None = ...,
+        zero_points: LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address | None = ...,
         block_size: int = ...,
     ) -> None: ...
 
 class LiteRtTensorDefiningOp(ffi.Struct):
-    op: hints.Member[LiteRtOpT | hints.MaybeNone, LiteRtOpT | hints.Address | None]
+    op: hints.Member[LiteRtOpT | hints.MaybeNone, LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address | None]
     op_output_index: int
     def __init__(
         self,
-        op: LiteRtOpT | hints.Address | None = ...,
+        op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address | None = ...,
         op_output_index: int = ...,
     ) -> None: ...
 
 class LiteRtTensorUserOp(ffi.Struct):
-    op: hints.Member[LiteRtOpT | hints.MaybeNone, LiteRtOpT | hints.Address | None]
+    op: hints.Member[LiteRtOpT | hints.MaybeNone, LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address | None]
     op_input_index: int
     def __init__(
         self,
-        op: LiteRtOpT | hints.Address | None = ...,
+        op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address | None = ...,
         op_input_index: int = ...,
     ) -> None: ...
 
@@ -157,22 +157,22 @@ class LiteRtModelSerializationOptions(ffi.Struct):
     ) -> None: ...
 
 def LiteRtGetQuantizationTypeId(
-    tensor: LiteRtTensorT | hints.Address,
+    tensor: LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address,
     q_type_id: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetPerTensorQuantization(
-    tensor: LiteRtTensorT | hints.Address,
+    tensor: LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address,
     per_tensor_quantization: LiteRtQuantizationPerTensor | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetPerChannelQuantization(
-    tensor: LiteRtTensorT | hints.Address,
+    tensor: LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address,
     per_channel_quantization: LiteRtQuantizationPerChannel | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetBlockWiseQuantization(
-    tensor: LiteRtTensorT | hints.Address,
+    tensor: LiteRtTensorT | hints.Wrapper[LiteRtTensorT] | hints.Address,
     block_wise_quantization: LiteRtQuantizationBlockWise | hints.Address,
     /,
 ) -> LiteRtStatus: ...

@@ -1249,7 +1249,7 @@ def LiteRtGetSplitVNumSplitsOption(
 @package.declare(
     ffi.Use("op", nullable=False),
     ffi.Use("name", direction="out", extent="one", nullable=False),
-    ffi.Use("*name", view_of="op"),
+    ffi.Use("*name", nullable=False, view_of="op"),
     success=(0,),
 )
 def LiteRtGetSHLOCompositeOpName(

@@ -11,95 +11,95 @@ from . import LiteRtOpT
 from . import LiteRtStatus
 
 def LiteRtGetAddFusedActivationOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildAddOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetBatchMatmulAdjXOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     adj_x: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetBatchMatmulAdjYOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     adj_y: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetBatchMatmulAsymmetricQuantizeInputOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     asymmetric_quantize_input: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildBatchMatmulOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     adj_x: ffi.BoolPointer | hints.Memory | hints.Sequence[hints.Any],
     adj_y: ffi.BoolPointer | hints.Memory | hints.Sequence[hints.Any],
     asymmetric_quantize_input: ffi.BoolPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetConcatenationFusedActivationOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetConcatenationAxisOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     axis: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildConcatenationOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     axis: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetDivFusedActivationOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildDivOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetFullyConnectedFusedActivationOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetFullyConnectedWeightsFormatOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     weights_format: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetFullyConnectedKeepNumDimsOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     keep_num_dims: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtFullyConnectedGetQuantizedBiasTypeOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     quantized_bias_type: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetFullyConnectedAsymmetricQuantizeInputOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     asymmetric_quantize_input: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildFullyConnectedOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     weights_format: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     keep_num_dims: ffi.BoolPointer | hints.Memory | hints.Sequence[hints.Any],
@@ -108,60 +108,60 @@ def LiteRtBuilderBuildFullyConnectedOpOption(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetMulFusedActivationOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildMulOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSoftmaxBetaOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     beta: ffi.FloatPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildSoftmaxOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     beta: ffi.FloatPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetStridedSliceBeginMaskOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     begin_mask: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetStridedSliceEndMaskOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     end_mask: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetStridedSliceEllipsisMaskOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     ellipsis_mask: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetStridedSliceNewAxisMaskOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     new_axis_mask: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetStridedSliceShrinkAxisMaskOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     shrink_axis_mask: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetStridedSliceOffsetOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     offset: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildStridedSliceOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     begin_mask: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     end_mask: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     ellipsis_mask: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
@@ -171,221 +171,221 @@ def LiteRtBuilderBuildStridedSliceOpOption(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSubFusedActivationOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildSubOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetReshapeNewShapeOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     new_shape: ffi.PointerPointer | hints.Memory,
     new_shape_size: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildReshapeOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     new_shape: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
     new_shape_size: int,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSumKeepDimsOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     keepdims: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildSumOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     keepdims: ffi.BoolPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetReduceMaxKeepDimsOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     keepdims: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildReduceMaxOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     keepdims: ffi.BoolPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetReduceMinKeepDimsOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     keepdims: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildReduceMinOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     keepdims: ffi.BoolPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetReduceAnyKeepDimsOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     keepdims: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildReduceAnyOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     keepdims: ffi.BoolPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetReduceAllKeepDimsOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     keepdims: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildReduceAllOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     keepdims: ffi.BoolPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetPackAxisOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     axis: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetPackValuesCountOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     values_count: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildPackOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     axis: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     values_count: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetOneHotAxisOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     axis: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetUnpackAxisOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     axis: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetUnpackNumOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     num: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildUnpackOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     axis: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     num: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetGatherAxisOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     axis: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetGatherBatchDimsOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     batch_dims: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildGatherOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     axis: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     batch_dims: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetMeanKeepDimsOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     keepdims: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildMeanOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     keepdims: ffi.BoolPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSplitNumSplitsOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     num_splits: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildSplitOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     num_splits: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSplitVNumSplitsOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     num_splits: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSHLOCompositeOpName(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     name: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSHLOCompositeOpDecompositionSubgraphIndex(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     decomposition_subgraph_index: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSHLOCompositeOpAttributes(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     attributes: ffi.PointerPointer | hints.Memory,
     attributes_size: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSHLOCompositeOpVersion(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     version: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetConv2dPaddingOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     padding: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetConv2dStrideWOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     stride_w: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetConv2dStrideHOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     stride_h: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetConv2dFusedActivationOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation_function: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetConv2dDilationWOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     dilation_w_factor: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetConv2dDilationHOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     dilation_h_factor: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildConv2dOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     padding: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     stride_w: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     stride_h: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
@@ -395,48 +395,48 @@ def LiteRtBuilderBuildConv2dOpOption(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetConv3dPaddingOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     padding: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetConv3dStrideDOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     stride_d: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetConv3dStrideWOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     stride_w: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetConv3dStrideHOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     stride_h: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetConv3dFusedActivationOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation_function: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetConv3dDilationDOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     dilation_d_factor: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetConv3dDilationWOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     dilation_w_factor: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetConv3dDilationHOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     dilation_h_factor: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildConv3dOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     padding: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     stride_w: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     stride_h: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
@@ -448,43 +448,43 @@ def LiteRtBuilderBuildConv3dOpOption(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetDepthwiseConv2dPaddingOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     padding: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetDepthwiseConv2dStrideWOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     stride_w: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetDepthwiseConv2dStrideHOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     stride_h: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetDepthwiseConv2dDepthMultiplierOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     depth_multiplier: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetDepthwiseConv2dFusedActivationOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation_function: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetDepthwiseConv2dDilationWOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     dilation_w_factor: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetDepthwiseConv2dDilationHOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     dilation_h_factor: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildDepthwiseConv2dOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     padding: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     stride_w: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     stride_h: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
@@ -495,28 +495,28 @@ def LiteRtBuilderBuildDepthwiseConv2dOpOption(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTransposeConvPaddingOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     padding: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTransposeConvStrideWOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     stride_w: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTransposeConvStrideHOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     stride_h: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTransposeConvFusedActivationOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation_function: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildTransposeConvOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     padding: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     stride_w: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     stride_h: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
@@ -524,38 +524,38 @@ def LiteRtBuilderBuildTransposeConvOpOption(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetAveragePool2dPaddingOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     padding: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetAveragePool2dStrideWOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     stride_w: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetAveragePool2dStrideHOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     stride_h: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetAveragePool2dFilterWidthOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     filter_width: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetAveragePool2dFilterHeightOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     filter_height: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetAveragePool2dFusedActivationOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation_function: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildAveragePool2dOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     padding: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     stride_w: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     stride_h: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
@@ -565,38 +565,38 @@ def LiteRtBuilderBuildAveragePool2dOpOption(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetMaxPool2dPaddingOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     padding: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetMaxPool2dStrideWOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     stride_w: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetMaxPool2dStrideHOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     stride_h: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetMaxPool2dFilterWidthOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     filter_width: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetMaxPool2dFilterHeightOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     filter_height: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetMaxPool2dFusedActivationOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation_function: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildMaxPool2dOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     padding: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     stride_w: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     stride_h: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
@@ -606,38 +606,38 @@ def LiteRtBuilderBuildMaxPool2dOpOption(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetL2Pool2dPaddingOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     padding: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetL2Pool2dStrideWOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     stride_w: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetL2Pool2dStrideHOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     stride_h: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetL2Pool2dFilterWidthOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     filter_width: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetL2Pool2dFilterHeightOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     filter_height: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetL2Pool2dFusedActivationOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     fused_activation_function: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildL2Pool2dOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     padding: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     stride_w: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     stride_h: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
@@ -647,120 +647,120 @@ def LiteRtBuilderBuildL2Pool2dOpOption(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetResizeBilinearAlignCornersOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     align_corners: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetResizeBilinearHalfPixelCenterOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     half_pixel_centers: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildResizeBilinearOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     align_corners: ffi.BoolPointer | hints.Memory | hints.Sequence[hints.Any],
     half_pixel_centers: ffi.BoolPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetLeakyReluAlphaOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     alpha: ffi.FloatPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildLeakyReluOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     alpha: ffi.FloatPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetDepthToSpaceBlockSizeOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     block_size: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildDepthToSpaceOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     block_size: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSpaceToDepthBlockSizeOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     block_size: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildSpaceToDepthOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     block_size: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetResizeNearestNeighborAlignCornersOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     align_corners: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetResizeNearestNeighborHalfPixelCenterOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     half_pixel_centers: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildResizeNearestNeighborOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     align_corners: ffi.BoolPointer | hints.Memory | hints.Sequence[hints.Any],
     half_pixel_centers: ffi.BoolPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCumsumExclusiveOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     exclusive: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetCumsumReverseOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     reverse: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildCumsumOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     exclusive: ffi.BoolPointer | hints.Memory | hints.Sequence[hints.Any],
     reverse: ffi.BoolPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetGeluApproximateOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     approximate: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildGeluOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     approximate: ffi.BoolPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetMirrorPadModeOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     mode: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildMirrorPadOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     mode: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetSqueezeDimsOption(
-    op: LiteRtOpT | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     squeeze_dims: ffi.PointerPointer | hints.Memory,
     num_squeeze_dims: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtBuilderBuildSqueezeOpOption(
-    builder: LiteRtBuilderT | hints.Address,
-    op: LiteRtOpT | hints.Address,
+    builder: LiteRtBuilderT | hints.Wrapper[LiteRtBuilderT] | hints.Address,
+    op: LiteRtOpT | hints.Wrapper[LiteRtOpT] | hints.Address,
     squeeze_dims: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
     num_squeeze_dims: int,
     /,

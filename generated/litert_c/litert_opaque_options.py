@@ -89,7 +89,7 @@ def LiteRtDestroyOpaqueOptions(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("payload_identifier", direction="out", extent="one", nullable=False),
-    ffi.Use("*payload_identifier", named_by="moves", view_of="options"),
+    ffi.Use("*payload_identifier", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LiteRtGetOpaqueOptionsIdentifier(

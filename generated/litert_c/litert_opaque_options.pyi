@@ -29,49 +29,49 @@ def LiteRtCreateOpaqueOptions(
     payload_identifier: hints.Text,
     payload_data: hints.AnyPointer,
     payload_destructor: Payload_destructor_Pointer | hints.Callable[..., hints.Any] | hints.Address,
-    options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT,
+    options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT | hints.Wrapper[LiteRtOpaqueOptionsT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyOpaqueOptions(
-    options: LiteRtOpaqueOptionsT | hints.Address | None,
+    options: LiteRtOpaqueOptionsT | hints.Wrapper[LiteRtOpaqueOptionsT] | hints.Address | None,
     /,
 ) -> None: ...
 def LiteRtGetOpaqueOptionsIdentifier(
-    options: LiteRtOpaqueOptionsT | hints.Address,
+    options: LiteRtOpaqueOptionsT | hints.Wrapper[LiteRtOpaqueOptionsT] | hints.Address,
     payload_identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetOpaqueOptionsData(
-    options: LiteRtOpaqueOptionsT | hints.Address,
+    options: LiteRtOpaqueOptionsT | hints.Wrapper[LiteRtOpaqueOptionsT] | hints.Address,
     payload_data: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtFindOpaqueOptionsData(
-    options: LiteRtOpaqueOptionsT | hints.Address,
+    options: LiteRtOpaqueOptionsT | hints.Wrapper[LiteRtOpaqueOptionsT] | hints.Address,
     payload_identifier: hints.Text,
     payload_data: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNextOpaqueOptions(
-    options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT,
+    options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT | hints.Wrapper[LiteRtOpaqueOptionsT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtAppendOpaqueOptions(
-    options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT,
-    appended_options: LiteRtOpaqueOptionsT | hints.Address,
+    options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT | hints.Wrapper[LiteRtOpaqueOptionsT],
+    appended_options: LiteRtOpaqueOptionsT | hints.Wrapper[LiteRtOpaqueOptionsT] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtPopOpaqueOptions(
-    options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT,
+    options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT | hints.Wrapper[LiteRtOpaqueOptionsT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtSetOpaqueOptionsHash(
-    options: LiteRtOpaqueOptionsT | hints.Address,
+    options: LiteRtOpaqueOptionsT | hints.Wrapper[LiteRtOpaqueOptionsT] | hints.Address,
     payload_hash_func: LiteRtOpaqueOptionsHashFunc | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetOpaqueOptionsHash(
-    options: LiteRtOpaqueOptionsT | hints.Address,
+    options: LiteRtOpaqueOptionsT | hints.Wrapper[LiteRtOpaqueOptionsT] | hints.Address,
     hash: ffi.LongPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...

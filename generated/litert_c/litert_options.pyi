@@ -12,35 +12,35 @@ from . import LiteRtOptionsT
 from . import LiteRtStatus
 
 def LiteRtCreateOptions(
-    options: ffi.PointerPointer | hints.Memory | LiteRtOptionsT,
+    options: ffi.PointerPointer | hints.Memory | LiteRtOptionsT | hints.Wrapper[LiteRtOptionsT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyOptions(
-    options: LiteRtOptionsT | hints.Address | None,
+    options: LiteRtOptionsT | hints.Wrapper[LiteRtOptionsT] | hints.Address | None,
     /,
 ) -> None: ...
 def LiteRtSetOptionsHardwareAccelerators(
-    options: LiteRtOptionsT | hints.Address,
+    options: LiteRtOptionsT | hints.Wrapper[LiteRtOptionsT] | hints.Address,
     hardware_accelerators: int,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetOptionsHardwareAccelerators(
-    options: LiteRtOptionsT | hints.Address,
+    options: LiteRtOptionsT | hints.Wrapper[LiteRtOptionsT] | hints.Address,
     hardware_accelerators: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtAddOpaqueOptions(
-    options: LiteRtOptionsT | hints.Address,
-    opaque_options: LiteRtOpaqueOptionsT | hints.Address,
+    options: LiteRtOptionsT | hints.Wrapper[LiteRtOptionsT] | hints.Address,
+    opaque_options: LiteRtOpaqueOptionsT | hints.Wrapper[LiteRtOpaqueOptionsT] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetOpaqueOptions(
-    options: LiteRtOptionsT | hints.Address,
-    opaque_options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT,
+    options: LiteRtOptionsT | hints.Wrapper[LiteRtOptionsT] | hints.Address,
+    opaque_options: ffi.PointerPointer | hints.Memory | LiteRtOpaqueOptionsT | hints.Wrapper[LiteRtOpaqueOptionsT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtAddCustomOpKernelOption(
-    options: LiteRtOptionsT | hints.Address,
+    options: LiteRtOptionsT | hints.Wrapper[LiteRtOptionsT] | hints.Address,
     custom_op_name: hints.Text,
     custom_op_version: int,
     custom_op_kernel: LiteRtCustomOpKernel | hints.Address,
@@ -48,7 +48,7 @@ def LiteRtAddCustomOpKernelOption(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtAddExternalTensorBinding(
-    options: LiteRtOptionsT | hints.Address,
+    options: LiteRtOptionsT | hints.Wrapper[LiteRtOptionsT] | hints.Address,
     signature_name: hints.Text,
     tensor_name: hints.Text,
     data: hints.AnyPointer | None,

@@ -149,7 +149,7 @@ def LiteRtGetProfilerEvents(
     ffi.Use("profiler", nullable=False),
     ffi.Use("compiled_model", nullable=False),
     ffi.Use("summary", direction="out", extent="one", nullable=False),
-    ffi.Use("*summary", extent="text", frees_with="free"),
+    ffi.Use("*summary", extent="text", frees_with="free", nullable=False),
     success=(0,),
 )
 def LiteRtGetProfileSummary(

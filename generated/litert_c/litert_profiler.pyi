@@ -13,44 +13,44 @@ from . import ProfiledEventData
 
 def LiteRtCreateProfiler(
     size: int,
-    profiler: ffi.PointerPointer | hints.Memory | LiteRtProfilerT,
+    profiler: ffi.PointerPointer | hints.Memory | LiteRtProfilerT | hints.Wrapper[LiteRtProfilerT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyProfiler(
-    profiler: LiteRtProfilerT | hints.Address,
+    profiler: LiteRtProfilerT | hints.Wrapper[LiteRtProfilerT] | hints.Address,
     /,
 ) -> None: ...
 def LiteRtStartProfiler(
-    profiler: LiteRtProfilerT | hints.Address,
+    profiler: LiteRtProfilerT | hints.Wrapper[LiteRtProfilerT] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtStopProfiler(
-    profiler: LiteRtProfilerT | hints.Address,
+    profiler: LiteRtProfilerT | hints.Wrapper[LiteRtProfilerT] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtResetProfiler(
-    profiler: LiteRtProfilerT | hints.Address,
+    profiler: LiteRtProfilerT | hints.Wrapper[LiteRtProfilerT] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtSetProfilerCurrentEventSource(
-    profiler: LiteRtProfilerT | hints.Address,
+    profiler: LiteRtProfilerT | hints.Wrapper[LiteRtProfilerT] | hints.Address,
     event_source: int,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumProfilerEvents(
-    profiler: LiteRtProfilerT | hints.Address,
+    profiler: LiteRtProfilerT | hints.Wrapper[LiteRtProfilerT] | hints.Address,
     num_events: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetProfilerEvents(
-    profiler: LiteRtProfilerT | hints.Address,
+    profiler: LiteRtProfilerT | hints.Wrapper[LiteRtProfilerT] | hints.Address,
     num_events: int,
     events: ProfiledEventData | hints.Address | None,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetProfileSummary(
-    profiler: LiteRtProfilerT | hints.Address,
-    compiled_model: LiteRtCompiledModelT | hints.Address,
+    profiler: LiteRtProfilerT | hints.Wrapper[LiteRtProfilerT] | hints.Address,
+    compiled_model: LiteRtCompiledModelT | hints.Wrapper[LiteRtCompiledModelT] | hints.Address,
     summary: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...

@@ -143,276 +143,276 @@ class LrtQualcommOptionsT(ffi.Opaque): ...
 LrtQualcommOptions = LrtQualcommOptionsT
 LrtQualcommOptionsConst = LrtQualcommOptionsT
 
-def LrtQualcommOptionsGetIdentifier() -> bytes | hints.MaybeNone: ...
+def LrtQualcommOptionsGetIdentifier() -> bytes: ...
 def LrtCreateQualcommOptions(
-    options: ffi.PointerPointer | hints.Memory | LrtQualcommOptionsT,
+    options: ffi.PointerPointer | hints.Memory | LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT],
     /,
 ) -> LiteRtStatus: ...
 def LrtDestroyQualcommOptions(
-    options: LrtQualcommOptionsT | hints.Address | None,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address | None,
     /,
 ) -> None: ...
 def LrtGetOpaqueQualcommOptionsData(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetLogLevel(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     log_level: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetLogLevel(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     log_level: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetProfiling(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     profiling: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetProfiling(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     profiling: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetUseHtpPreference(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     use_htp_preference: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetUseHtpPreference(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     use_htp_preference: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetUseQint16AsQuint16(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     use_qint16_as_quint16: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetUseQint16AsQuint16(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     use_qint16_as_quint16: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetUseInt64BiasAsInt32(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     use_int64_bias_as_int32: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetUseInt64BiasAsInt32(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     use_int64_bias_as_int32: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetEnableWeightSharing(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     enable_weight_sharing: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetEnableWeightSharing(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     enable_weight_sharing: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetEnableJustInTime(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     enable_just_in_time: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetEnableJustInTime(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     enable_just_in_time: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetDumpTensorIds(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     ids: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
     number_of_ids: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetDumpTensorIds(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     ids: ffi.PointerPointer | hints.Memory,
     number_of_ids: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetUseConvHMX(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     use_conv_hmx: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetUseConvHMX(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     use_conv_hmx: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetUseFoldReLU(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     use_fold_relu: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetUseFoldReLU(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     use_fold_relu: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetGraphIOTensorMemType(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     mem_type: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetGraphIOTensorMemType(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     mem_type: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetHtpPPoint(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     htp_p_point: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetHtpPPoint(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     htp_p_point: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetHtpPerformanceMode(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     htp_performance_mode: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetHtpPerformanceMode(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     htp_performance_mode: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetDspPerformanceMode(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     dsp_performance_mode: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetDspPerformanceMode(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     dsp_performance_mode: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetHtpPerfCtrlMode(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     htp_perf_ctrl_mode: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetHtpPerfCtrlMode(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     htp_perf_ctrl_mode: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetDspPerfCtrlMode(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     dsp_perf_ctrl_mode: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetDspPerfCtrlMode(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     dsp_perf_ctrl_mode: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetIrJsonDir(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     ir_json_dir: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetIrJsonDir(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     ir_json_dir: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetDlcDir(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     dlc_dir: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetDlcDir(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     dlc_dir: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetVtcmSize(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     vtcm_size: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetVtcmSize(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     vtcm_size: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetNumHvxThreads(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     num_hvx_threads: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetNumHvxThreads(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     num_hvx_threads: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetOptimizationLevel(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     optimization_level: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetOptimizationLevel(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     optimization_level: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetGraphPriority(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     graph_priority: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetGraphPriority(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     graph_priority: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetBackend(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     qnn_backend: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetBackend(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     qnn_backend: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetSaverOutputDir(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     saver_output_dir: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetSaverOutputDir(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     saver_output_dir: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetSchematicDir(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     schematic_dir: hints.Text,
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetSchematicDir(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     schematic_dir: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsSetCustomOpPackage(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     name: hints.Text,
     interface_provider: hints.Text,
     compile_package_path: hints.Text,
@@ -421,7 +421,7 @@ def LrtQualcommOptionsSetCustomOpPackage(
     /,
 ) -> LiteRtStatus: ...
 def LrtQualcommOptionsGetCustomOpPackage(
-    options: LrtQualcommOptionsT | hints.Address,
+    options: LrtQualcommOptionsT | hints.Wrapper[LrtQualcommOptionsT] | hints.Address,
     name: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     interface_provider: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     compile_package_path: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],

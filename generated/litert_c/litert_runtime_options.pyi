@@ -11,58 +11,58 @@ from . import LiteRtStatus
 class LrtRuntimeOptions(ffi.Opaque): ...
 
 def LrtCreateRuntimeOptions(
-    options: ffi.PointerPointer | hints.Memory | LrtRuntimeOptions,
+    options: ffi.PointerPointer | hints.Memory | LrtRuntimeOptions | hints.Wrapper[LrtRuntimeOptions],
     /,
 ) -> LiteRtStatus: ...
 def LrtDestroyRuntimeOptions(
-    options: LrtRuntimeOptions | hints.Address | None,
+    options: LrtRuntimeOptions | hints.Wrapper[LrtRuntimeOptions] | hints.Address | None,
     /,
 ) -> None: ...
 def LrtGetOpaqueRuntimeOptionsData(
-    options: LrtRuntimeOptions | hints.Address,
+    options: LrtRuntimeOptions | hints.Wrapper[LrtRuntimeOptions] | hints.Address,
     identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
-def LrtGetRuntimeOptionsIdentifier() -> bytes | hints.MaybeNone: ...
+def LrtGetRuntimeOptionsIdentifier() -> bytes: ...
 def LrtSetRuntimeOptionsEnableProfiling(
-    options: LrtRuntimeOptions | hints.Address,
+    options: LrtRuntimeOptions | hints.Wrapper[LrtRuntimeOptions] | hints.Address,
     enable_profiling: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetRuntimeOptionsEnableProfiling(
-    options: LrtRuntimeOptions | hints.Address,
+    options: LrtRuntimeOptions | hints.Wrapper[LrtRuntimeOptions] | hints.Address,
     enable_profiling: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetRuntimeOptionsErrorReporterMode(
-    options: LrtRuntimeOptions | hints.Address,
+    options: LrtRuntimeOptions | hints.Wrapper[LrtRuntimeOptions] | hints.Address,
     error_reporter_mode: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetRuntimeOptionsErrorReporterMode(
-    options: LrtRuntimeOptions | hints.Address,
+    options: LrtRuntimeOptions | hints.Wrapper[LrtRuntimeOptions] | hints.Address,
     error_reporter_mode: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetRuntimeOptionsCompressQuantizationZeroPoints(
-    options: LrtRuntimeOptions | hints.Address,
+    options: LrtRuntimeOptions | hints.Wrapper[LrtRuntimeOptions] | hints.Address,
     compress_zero_points: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetRuntimeOptionsCompressQuantizationZeroPoints(
-    options: LrtRuntimeOptions | hints.Address,
+    options: LrtRuntimeOptions | hints.Wrapper[LrtRuntimeOptions] | hints.Address,
     compress_zero_points: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetRuntimeOptionsDisableDelegateClustering(
-    options: LrtRuntimeOptions | hints.Address,
+    options: LrtRuntimeOptions | hints.Wrapper[LrtRuntimeOptions] | hints.Address,
     disable_delegate_clustering: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetRuntimeOptionsDisableDelegateClustering(
-    options: LrtRuntimeOptions | hints.Address,
+    options: LrtRuntimeOptions | hints.Wrapper[LrtRuntimeOptions] | hints.Address,
     disable_delegate_clustering: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...

@@ -13,39 +13,39 @@ class LrtSamsungOptionsT(ffi.Opaque): ...
 LrtSamsungOptions = LrtSamsungOptionsT
 LrtSamsungOptionsConst = LrtSamsungOptionsT
 
-def LrtSamsungOptionsGetIdentifier() -> bytes | hints.MaybeNone: ...
+def LrtSamsungOptionsGetIdentifier() -> bytes: ...
 def LrtCreateSamsungOptions(
-    options: ffi.PointerPointer | hints.Memory | LrtSamsungOptionsT,
+    options: ffi.PointerPointer | hints.Memory | LrtSamsungOptionsT | hints.Wrapper[LrtSamsungOptionsT],
     /,
 ) -> LiteRtStatus: ...
 def LrtDestroySamsungOptions(
-    options: LrtSamsungOptionsT | hints.Address | None,
+    options: LrtSamsungOptionsT | hints.Wrapper[LrtSamsungOptionsT] | hints.Address | None,
     /,
 ) -> None: ...
 def LrtGetOpaqueSamsungOptionsData(
-    options: LrtSamsungOptionsT | hints.Address,
+    options: LrtSamsungOptionsT | hints.Wrapper[LrtSamsungOptionsT] | hints.Address,
     identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSamsungOptionsSetEnableLargeModelSupport(
-    options: LrtSamsungOptionsT | hints.Address,
+    options: LrtSamsungOptionsT | hints.Wrapper[LrtSamsungOptionsT] | hints.Address,
     enable_large_model_support: bool,
     /,
 ) -> LiteRtStatus: ...
 def LrtSamsungOptionsGetEnableLargeModelSupport(
-    options: LrtSamsungOptionsT | hints.Address,
+    options: LrtSamsungOptionsT | hints.Wrapper[LrtSamsungOptionsT] | hints.Address,
     enable_large_model_support: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSamsungOptionsSetSocModel(
-    options: LrtSamsungOptionsT | hints.Address,
+    options: LrtSamsungOptionsT | hints.Wrapper[LrtSamsungOptionsT] | hints.Address,
     soc_model: hints.Text | None,
     /,
 ) -> LiteRtStatus: ...
 def LrtSamsungOptionsGetSocModel(
-    options: LrtSamsungOptionsT | hints.Address,
+    options: LrtSamsungOptionsT | hints.Wrapper[LrtSamsungOptionsT] | hints.Address,
     soc_model: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> LiteRtStatus: ...

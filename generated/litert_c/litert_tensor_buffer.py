@@ -48,7 +48,7 @@ def LiteRtCreateTensorBufferFromHostMemory(
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
     ffi.Use("host_memory_addr", direction="out", extent="one", nullable=False),
-    ffi.Use("*host_memory_addr", extent=ffi.Count(("tensor_buffer",), function="LiteRtGetTensorBufferSize"), view_of="tensor_buffer"),
+    ffi.Use("*host_memory_addr", extent=ffi.Count(("tensor_buffer",), function="LiteRtGetTensorBufferSize"), nullable=False, view_of="tensor_buffer"),
     success=(0,),
 )
 def LiteRtGetTensorBufferHostMemory(
@@ -982,7 +982,7 @@ def LiteRtHasTensorBufferEvent(
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
     ffi.Use("event", direction="out", extent="one", nullable=False),
-    ffi.Use("*event", named_by="moves", view_of="tensor_buffer"),
+    ffi.Use("*event", named_by="moves", nullable=False, view_of="tensor_buffer"),
     success=(0,),
 )
 def LiteRtGetTensorBufferEvent(
@@ -1043,7 +1043,7 @@ def LiteRtClearTensorBufferEvent(
 @package.declare(
     ffi.Use("tensor_buffer", nullable=False),
     ffi.Use("host_mem_addr", direction="out", extent="one", nullable=False),
-    ffi.Use("*host_mem_addr", extent=ffi.Count(("tensor_buffer",), function="LiteRtGetTensorBufferPackedSize"), named_by="moves", view_of="tensor_buffer"),
+    ffi.Use("*host_mem_addr", extent=ffi.Count(("tensor_buffer",), function="LiteRtGetTensorBufferPackedSize"), named_by="moves", nullable=False, view_of="tensor_buffer"),
     success=(0,),
 )
 def LiteRtLockTensorBuffer(

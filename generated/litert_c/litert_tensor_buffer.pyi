@@ -32,26 +32,26 @@ def LiteRtCreateTensorBufferFromHostMemory(
     host_buffer_addr: hints.AnyPointer | None,
     host_buffer_size: int,
     deallocator: LiteRtHostMemoryDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferHostMemory(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     host_memory_addr: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromAhwb(
-    env: LiteRtEnvironmentT | hints.Address,
+    env: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address,
     tensor_type: LiteRtRankedTensorType | hints.Address,
-    ahwb: AHardwareBuffer | hints.Address,
+    ahwb: AHardwareBuffer | hints.Wrapper[AHardwareBuffer] | hints.Address,
     ahwb_offset: int,
     deallocator: LiteRtAhwbDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferAhwb(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
-    ahwb: ffi.PointerPointer | hints.Memory | AHardwareBuffer,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
+    ahwb: ffi.PointerPointer | hints.Memory | AHardwareBuffer | hints.Wrapper[AHardwareBuffer],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromIonBuffer(
@@ -61,11 +61,11 @@ def LiteRtCreateTensorBufferFromIonBuffer(
     ion_buffer_size: int,
     ion_buffer_offset: int,
     deallocator: LiteRtIonDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferIonBuffer(
-    buffer: LiteRtTensorBufferT | hints.Address,
+    buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     ion_buffer_addr: ffi.PointerPointer | hints.Memory,
     ion_buffer_fd: ffi.IntPointer | hints.Memory,
     /,
@@ -77,11 +77,11 @@ def LiteRtCreateTensorBufferFromDmaBufBuffer(
     dmabuf_buffer_size: int,
     dmabuf_buffer_offset: int,
     deallocator: LiteRtDmaBufDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferDmaBufBuffer(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     dmabuf_buffer_addr: ffi.PointerPointer | hints.Memory,
     dmabuf_buffer_fd: ffi.IntPointer | hints.Memory,
     /,
@@ -93,48 +93,48 @@ def LiteRtCreateTensorBufferFromFastRpcBuffer(
     fastrpc_buffer_size: int,
     fastrpc_buffer_offset: int,
     deallocator: LiteRtFastRpcDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    tensor_buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
+    tensor_buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferFastRpcBuffer(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     fastrpc_buffer_addr: ffi.PointerPointer | hints.Memory,
     fastrpc_buffer_fd: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromOpenClMemory(
-    env: LiteRtEnvironmentT | hints.Address,
+    env: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address,
     tensor_type: LiteRtRankedTensorType | hints.Address,
     buffer_type: int,
-    cl_mem_addr: _cl_mem | hints.Address,
+    cl_mem_addr: _cl_mem | hints.Wrapper[_cl_mem] | hints.Address,
     opencl_buffer_size: int,
     deallocator: LiteRtOpenClDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferOpenClMemory(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
-    cl_mem_addr: ffi.PointerPointer | hints.Memory | _cl_mem,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
+    cl_mem_addr: ffi.PointerPointer | hints.Memory | _cl_mem | hints.Wrapper[_cl_mem],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferCustomTensorBufferHandle(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     hw_memory_handle: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromGlBuffer(
-    env: LiteRtEnvironmentT | hints.Address,
+    env: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address,
     tensor_type: LiteRtRankedTensorType | hints.Address,
     target: int,
     id: int,
     size_bytes: int,
     offset: int,
     deallocator: LiteRtGlBufferDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferGlBuffer(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     target: ffi.IntPointer | hints.Memory,
     id: ffi.IntPointer | hints.Memory,
     size_bytes: ffi.SizeTPointer | hints.Memory,
@@ -142,7 +142,7 @@ def LiteRtGetTensorBufferGlBuffer(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromGlTexture(
-    env: LiteRtEnvironmentT | hints.Address,
+    env: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address,
     tensor_type: LiteRtRankedTensorType | hints.Address,
     target: int,
     id: int,
@@ -150,11 +150,11 @@ def LiteRtCreateTensorBufferFromGlTexture(
     size_bytes: int,
     layer: int,
     deallocator: LiteRtGlTextureDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferGlTexture(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     target: ffi.IntPointer | hints.Memory,
     id: ffi.IntPointer | hints.Memory,
     format: ffi.IntPointer | hints.Memory,
@@ -163,127 +163,127 @@ def LiteRtGetTensorBufferGlTexture(
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromWebGpuBuffer(
-    env: LiteRtEnvironmentT | hints.Address,
+    env: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address,
     tensor_type: LiteRtRankedTensorType | hints.Address,
     buffer_type: int,
-    wgpu_buffer: LiteRtWGPUBufferImpl | hints.Address,
+    wgpu_buffer: LiteRtWGPUBufferImpl | hints.Wrapper[LiteRtWGPUBufferImpl] | hints.Address,
     wgpu_buffer_size: int,
     deallocator: LiteRtWebGpuBufferDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    tensor_buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
+    tensor_buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromWebGpuTexture(
-    env: LiteRtEnvironmentT | hints.Address,
+    env: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address,
     tensor_type: LiteRtRankedTensorType | hints.Address,
     webgpu_texture: hints.AnyPointer,
     webgpu_texture_size: int,
     deallocator: LiteRtWebGpuTextureDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    tensor_buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
+    tensor_buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferWebGpuBuffer(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     hw_memory_handle: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferFromMetalMemory(
-    env: LiteRtEnvironmentT | hints.Address,
+    env: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address,
     tensor_type: LiteRtRankedTensorType | hints.Address,
     buffer_type: int,
     metal_buffer: hints.AnyPointer,
     metal_buffer_size: int,
     deallocator: LiteRtMetalDeallocator | hints.Callable[..., hints.Any] | hints.Address | None,
-    tensor_buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
+    tensor_buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferMetalMemory(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     hw_memory_handle: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferVulkanMemory(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     hw_memory_handle: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateManagedTensorBuffer(
-    env: LiteRtEnvironmentT | hints.Address | None,
+    env: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address | None,
     buffer_type: int,
     tensor_type: LiteRtRankedTensorType | hints.Address,
     buffer_size: int,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateManagedTensorBufferFromRequirements(
-    env: LiteRtEnvironmentT | hints.Address | None,
+    env: LiteRtEnvironmentT | hints.Wrapper[LiteRtEnvironmentT] | hints.Address | None,
     tensor_type: LiteRtRankedTensorType | hints.Address,
-    requirements: LiteRtTensorBufferRequirementsT | hints.Address,
-    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT,
+    requirements: LiteRtTensorBufferRequirementsT | hints.Wrapper[LiteRtTensorBufferRequirementsT] | hints.Address,
+    buffer: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDuplicateTensorBuffer(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferType(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     buffer_type: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferTensorType(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     tensor_type: LiteRtRankedTensorType | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferSize(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     size: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferPackedSize(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     size: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferOffset(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     offset: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtHasTensorBufferEvent(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     has_event: ffi.BoolPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferEvent(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
-    event: ffi.PointerPointer | hints.Memory | LiteRtEventT,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
+    event: ffi.PointerPointer | hints.Memory | LiteRtEventT | hints.Wrapper[LiteRtEventT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtSetTensorBufferEvent(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
-    event: LiteRtEventT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
+    event: LiteRtEventT | hints.Wrapper[LiteRtEventT] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtClearTensorBufferEvent(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtLockTensorBuffer(
-    tensor_buffer: LiteRtTensorBufferT | hints.Address,
+    tensor_buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     host_mem_addr: ffi.PointerPointer | hints.Memory,
     lock_mode: int,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtUnlockTensorBuffer(
-    buffer: LiteRtTensorBufferT | hints.Address,
+    buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtClearTensorBuffer(
-    buffer: LiteRtTensorBufferT | hints.Address,
+    buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyTensorBuffer(
-    buffer: LiteRtTensorBufferT | hints.Address,
+    buffer: LiteRtTensorBufferT | hints.Wrapper[LiteRtTensorBufferT] | hints.Address,
     /,
 ) -> None: ...

@@ -15,7 +15,7 @@ def LiteRtCreateTensorBufferRequirements(
     buffer_size: int,
     num_strides: int,
     strides: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
-    requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT,
+    requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT | hints.Wrapper[LiteRtTensorBufferRequirementsT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtCreateTensorBufferRequirementsWithAlignment(
@@ -25,43 +25,43 @@ def LiteRtCreateTensorBufferRequirementsWithAlignment(
     num_strides: int,
     strides: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
     alignment: int,
-    requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT,
+    requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT | hints.Wrapper[LiteRtTensorBufferRequirementsT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetNumTensorBufferRequirementsSupportedBufferTypes(
-    requirements: LiteRtTensorBufferRequirementsT | hints.Address,
+    requirements: LiteRtTensorBufferRequirementsT | hints.Wrapper[LiteRtTensorBufferRequirementsT] | hints.Address,
     num_types: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferRequirementsSupportedTensorBufferType(
-    requirements: LiteRtTensorBufferRequirementsT | hints.Address,
+    requirements: LiteRtTensorBufferRequirementsT | hints.Wrapper[LiteRtTensorBufferRequirementsT] | hints.Address,
     type_index: int,
     type: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferRequirementsBufferSize(
-    requirements: LiteRtTensorBufferRequirementsT | hints.Address,
+    requirements: LiteRtTensorBufferRequirementsT | hints.Wrapper[LiteRtTensorBufferRequirementsT] | hints.Address,
     buffer_size: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferRequirementsStrides(
-    requirements: LiteRtTensorBufferRequirementsT | hints.Address,
+    requirements: LiteRtTensorBufferRequirementsT | hints.Wrapper[LiteRtTensorBufferRequirementsT] | hints.Address,
     num_strides: ffi.IntPointer | hints.Memory,
     strides: ffi.PointerPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtGetTensorBufferRequirementsAlignment(
-    requirements: LiteRtTensorBufferRequirementsT | hints.Address,
+    requirements: LiteRtTensorBufferRequirementsT | hints.Wrapper[LiteRtTensorBufferRequirementsT] | hints.Address,
     alignment: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LiteRtJoinTensorBufferRequirements(
-    src_requirements_1: LiteRtTensorBufferRequirementsT | hints.Address,
-    src_requirements_2: LiteRtTensorBufferRequirementsT | hints.Address,
-    joined_requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT,
+    src_requirements_1: LiteRtTensorBufferRequirementsT | hints.Wrapper[LiteRtTensorBufferRequirementsT] | hints.Address,
+    src_requirements_2: LiteRtTensorBufferRequirementsT | hints.Wrapper[LiteRtTensorBufferRequirementsT] | hints.Address,
+    joined_requirements: ffi.PointerPointer | hints.Memory | LiteRtTensorBufferRequirementsT | hints.Wrapper[LiteRtTensorBufferRequirementsT],
     /,
 ) -> LiteRtStatus: ...
 def LiteRtDestroyTensorBufferRequirements(
-    requirements: LiteRtTensorBufferRequirementsT | hints.Address | None,
+    requirements: LiteRtTensorBufferRequirementsT | hints.Wrapper[LiteRtTensorBufferRequirementsT] | hints.Address | None,
     /,
 ) -> None: ...

@@ -38,15 +38,15 @@ kLiteRtWebNnPrecisionFp16 = LiteRtWebNnPrecision.kLiteRtWebNnPrecisionFp16
 class LrtWebNnOptions(ffi.Opaque): ...
 
 def LrtCreateWebNnOptions(
-    options: ffi.PointerPointer | hints.Memory | LrtWebNnOptions,
+    options: ffi.PointerPointer | hints.Memory | LrtWebNnOptions | hints.Wrapper[LrtWebNnOptions],
     /,
 ) -> LiteRtStatus: ...
 def LrtDestroyWebNnOptions(
-    options: LrtWebNnOptions | hints.Address | None,
+    options: LrtWebNnOptions | hints.Wrapper[LrtWebNnOptions] | hints.Address | None,
     /,
 ) -> None: ...
 def LrtGetOpaqueWebNnOptionsData(
-    options: LrtWebNnOptions | hints.Address,
+    options: LrtWebNnOptions | hints.Wrapper[LrtWebNnOptions] | hints.Address,
     identifier: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     payload: ffi.PointerPointer | hints.Memory,
     payload_deleter: ffi.PointerPointer | hints.Memory,
@@ -54,36 +54,36 @@ def LrtGetOpaqueWebNnOptionsData(
 ) -> LiteRtStatus: ...
 def LrtCreateWebNnOptionsFromToml(
     toml_string: hints.Text,
-    options: ffi.PointerPointer | hints.Memory | LrtWebNnOptions,
+    options: ffi.PointerPointer | hints.Memory | LrtWebNnOptions | hints.Wrapper[LrtWebNnOptions],
     /,
 ) -> LiteRtStatus: ...
 def LrtSetWebNnOptionsDevicePreference(
-    options: LrtWebNnOptions | hints.Address,
+    options: LrtWebNnOptions | hints.Wrapper[LrtWebNnOptions] | hints.Address,
     device_type: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetWebNnOptionsDevicePreference(
-    options: LrtWebNnOptions | hints.Address,
+    options: LrtWebNnOptions | hints.Wrapper[LrtWebNnOptions] | hints.Address,
     device_type: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetWebNnOptionsPowerPreference(
-    options: LrtWebNnOptions | hints.Address,
+    options: LrtWebNnOptions | hints.Wrapper[LrtWebNnOptions] | hints.Address,
     power_preference: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetWebNnOptionsPowerPreference(
-    options: LrtWebNnOptions | hints.Address,
+    options: LrtWebNnOptions | hints.Wrapper[LrtWebNnOptions] | hints.Address,
     power_preference: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...
 def LrtSetWebNnOptionsPrecision(
-    options: LrtWebNnOptions | hints.Address,
+    options: LrtWebNnOptions | hints.Wrapper[LrtWebNnOptions] | hints.Address,
     precision: int,
     /,
 ) -> LiteRtStatus: ...
 def LrtGetWebNnOptionsPrecision(
-    options: LrtWebNnOptions | hints.Address,
+    options: LrtWebNnOptions | hints.Wrapper[LrtWebNnOptions] | hints.Address,
     precision: ffi.IntPointer | hints.Memory,
     /,
 ) -> LiteRtStatus: ...

@@ -29,6 +29,7 @@ if ffi.TARGET == "windows-x86_64":
                 ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
                 ffi.Use("*execution_plan", named_by="moves", view_of="context"),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.GetExecutionPlan",
             )
             def call(
@@ -44,6 +45,7 @@ if ffi.TARGET == "windows-x86_64":
             Closes the views into `tensor` from `TfLiteTensor.data`, `TfLiteTensor.dims`; raises BufferError while an array has one.
             C frees what `tensor` has in `dims`, `data`, so that must come from C, and its views are closed.
             C takes `new_size` over, so it is closed.
+            That holds after a failure too.
             Must not be None: `arg0`, `tensor`, `new_size`.
 
             From tflite/core/c/common.h.
@@ -52,8 +54,9 @@ if ffi.TARGET == "windows-x86_64":
             @package.callback(
                 ffi.Use("arg0", extent="one", nullable=False),
                 ffi.Use("tensor", extent="one", frees_fields=("dims", "data"), moves=(ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), nullable=False),
-                ffi.Use("new_size", extent="one", nullable=False, takes=True),
+                ffi.Use("new_size", even_on_failure=True, extent="one", nullable=False, takes=True),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.ResizeTensor",
             )
             def call(
@@ -101,6 +104,7 @@ if ffi.TARGET == "windows-x86_64":
                 ffi.Use("arg0", extent="one", may_move=(ffi.Move("TfLiteContext.tensors"),), nullable=False),
                 ffi.Use("first_new_tensor_index", direction="out", extent="one", nullable=True),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.AddTensors",
             )
             def call(
@@ -129,6 +133,7 @@ if ffi.TARGET == "windows-x86_64":
                 ffi.Use("registration", direction="out", extent="one", nullable=True),
                 ffi.Use("*registration", named_by="may_move", view_of="arg0"),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.GetNodeAndRegistration",
             )
             def call(
@@ -160,6 +165,7 @@ if ffi.TARGET == "windows-x86_64":
                 ffi.Use("nodes_to_replace", extent="one", nullable=False),
                 ffi.Use("delegate", copies=("registration",), during_call=True, extent="one", nullable=True),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.ReplaceNodeSubsetsWithDelegateKernels",
             )
             def call(
@@ -249,6 +255,7 @@ if ffi.TARGET == "windows-x86_64":
                 ffi.Use("ptr", direction="out", extent="one", nullable=False),
                 ffi.Use("*ptr", extent="opaque"),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.AllocateBufferForEval",
             )
             def call(
@@ -272,6 +279,7 @@ if ffi.TARGET == "windows-x86_64":
                 ffi.Use("ctx", extent="one", nullable=False),
                 ffi.Use("buffer_idx", direction="out", extent="one", nullable=False),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.RequestScratchBufferInArena",
             )
             def call(
@@ -317,6 +325,7 @@ if ffi.TARGET == "windows-x86_64":
                 ffi.Use("tensor", extent="one", nullable=False),
                 ffi.Use("shape", extent=ffi.Count("dims"), nullable=False),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.ResizeTensorExplicit",
             )
             def call(
@@ -347,6 +356,7 @@ if ffi.TARGET == "windows-x86_64":
                 ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions"), named_by="moves", view_of="context"),
                 ffi.Use("num_partitions", direction="out", extent="one", nullable=False),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.PreviewDelegatePartitioning",
             )
             def call(
@@ -419,6 +429,7 @@ if ffi.TARGET == "windows-x86_64":
                 ffi.Use("*ptr", extent=ffi.Count("bytes"), view_of="context"),
                 ffi.Use("bytes", direction="out", extent="one", nullable=True),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.GetModelMetadata",
             )
             def call(
@@ -443,6 +454,7 @@ if ffi.TARGET == "windows-x86_64":
                 ffi.Use("context", extent="one", nullable=False),
                 ffi.Use("acquired_context", direction="out", extent="one", nullable=False),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.AcquireSubgraphContext",
             )
             def call(
@@ -464,6 +476,7 @@ if ffi.TARGET == "windows-x86_64":
             @package.callback(
                 ffi.Use("context", extent="one", nullable=False),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.ReleaseSubgraphContext",
             )
             def call(

@@ -55,6 +55,7 @@ class TfLiteContext(ffi.RecordVariant):
             ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
             ffi.Use("*execution_plan", named_by="moves", view_of="context"),
             error=1,
+            success=(0,),
             member="TfLiteContext.GetExecutionPlan",
         )
         def call(
@@ -70,6 +71,7 @@ class TfLiteContext(ffi.RecordVariant):
         Closes the views into `tensor` from `TfLiteTensor.data`, `TfLiteTensor.dims`; raises BufferError while an array has one.
         C frees what `tensor` has in `dims`, `data`, so that must come from C, and its views are closed.
         C takes `new_size` over, so it is closed.
+        That holds after a failure too.
         Must not be None: `arg0`, `tensor`, `new_size`.
 
         From tensorflow/lite/c/common.h.
@@ -78,8 +80,9 @@ class TfLiteContext(ffi.RecordVariant):
         @package.callback(
             ffi.Use("arg0", extent="one", nullable=False),
             ffi.Use("tensor", extent="one", frees_fields=("dims", "data"), moves=(ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), nullable=False),
-            ffi.Use("new_size", extent="one", nullable=False, takes=True),
+            ffi.Use("new_size", even_on_failure=True, extent="one", nullable=False, takes=True),
             error=1,
+            success=(0,),
             member="TfLiteContext.ResizeTensor",
         )
         def call(
@@ -127,6 +130,7 @@ class TfLiteContext(ffi.RecordVariant):
             ffi.Use("arg0", extent="one", may_move=(ffi.Move("TfLiteContext.tensors"),), nullable=False),
             ffi.Use("first_new_tensor_index", direction="out", extent="one", nullable=True),
             error=1,
+            success=(0,),
             member="TfLiteContext.AddTensors",
         )
         def call(
@@ -155,6 +159,7 @@ class TfLiteContext(ffi.RecordVariant):
             ffi.Use("registration", direction="out", extent="one", nullable=True),
             ffi.Use("*registration", named_by="may_move", view_of="arg0"),
             error=1,
+            success=(0,),
             member="TfLiteContext.GetNodeAndRegistration",
         )
         def call(
@@ -183,6 +188,7 @@ class TfLiteContext(ffi.RecordVariant):
             ffi.Use("nodes_to_replace", extent="one", nullable=False),
             ffi.Use("delegate", copies=("registration",), during_call=True, extent="one", nullable=True),
             error=1,
+            success=(0,),
             member="TfLiteContext.ReplaceNodeSubsetsWithDelegateKernels",
         )
         def call(
@@ -272,6 +278,7 @@ class TfLiteContext(ffi.RecordVariant):
             ffi.Use("ptr", direction="out", extent="one", nullable=False),
             ffi.Use("*ptr", extent="opaque"),
             error=1,
+            success=(0,),
             member="TfLiteContext.AllocateBufferForEval",
         )
         def call(
@@ -295,6 +302,7 @@ class TfLiteContext(ffi.RecordVariant):
             ffi.Use("ctx", extent="one", nullable=False),
             ffi.Use("buffer_idx", direction="out", extent="one", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteContext.RequestScratchBufferInArena",
         )
         def call(
@@ -340,6 +348,7 @@ class TfLiteContext(ffi.RecordVariant):
             ffi.Use("tensor", extent="one", nullable=False),
             ffi.Use("shape", extent=ffi.Count("dims"), nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteContext.ResizeTensorExplicit",
         )
         def call(
@@ -370,6 +379,7 @@ class TfLiteContext(ffi.RecordVariant):
             ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions"), named_by="moves", view_of="context"),
             ffi.Use("num_partitions", direction="out", extent="one", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteContext.PreviewDelegatePartitioning",
         )
         def call(
@@ -442,6 +452,7 @@ class TfLiteContext(ffi.RecordVariant):
             ffi.Use("*ptr", extent=ffi.Count("bytes"), view_of="context"),
             ffi.Use("bytes", direction="out", extent="one", nullable=True),
             error=1,
+            success=(0,),
             member="TfLiteContext.GetModelMetadata",
         )
         def call(
@@ -626,6 +637,7 @@ class TfLiteRegistration(ffi.RecordVariant):
             ffi.Use("context", extent="one", nullable=False),
             ffi.Use("node", extent="one", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteRegistration.prepare",
         )
         def call(
@@ -647,6 +659,7 @@ class TfLiteRegistration(ffi.RecordVariant):
             ffi.Use("context", extent="one", nullable=False),
             ffi.Use("node", extent="one", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteRegistration.invoke",
         )
         def call(
@@ -730,6 +743,7 @@ class TfLiteDelegate(ffi.RecordVariant):
             ffi.Use("context", extent="one", nullable=False),
             ffi.Use("delegate", extent="one", nullable=True),
             error=1,
+            success=(0,),
             member="TfLiteDelegate.Prepare",
         )
         def call(
@@ -753,6 +767,7 @@ class TfLiteDelegate(ffi.RecordVariant):
             ffi.Use("delegate", extent="one", nullable=True),
             ffi.Use("tensor", extent="one", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteDelegate.CopyFromBufferHandle",
         )
         def call(
@@ -778,6 +793,7 @@ class TfLiteDelegate(ffi.RecordVariant):
             ffi.Use("delegate", extent="one", nullable=True),
             ffi.Use("tensor", extent="one", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteDelegate.CopyToBufferHandle",
         )
         def call(

@@ -21,6 +21,7 @@ class Register_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteBackendBuf
         ffi.Use("buffer", nullable=False),
         ffi.Use("attrs", nullable=True),
         error=1,
+        success=(0,),
     )
     def call(
         self,
@@ -48,6 +49,7 @@ class Register_buffer_slice_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteAttr
         ffi.Use("context", nullable=False),
         ffi.Use("attrs", nullable=True),
         error=1,
+        success=(0,),
     )
     def call(
         self,
@@ -73,6 +75,7 @@ class Unregister_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int(ffi.FunctionPo
         ffi.Use("async_kernel", nullable=True),
         ffi.Use("context", nullable=False),
         error=1,
+        success=(0,),
     )
     def call(
         self,
@@ -180,6 +183,7 @@ class Set_attributes_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_
         ffi.Use("node", nullable=False),
         ffi.Use("attrs", nullable=True),
         error=1,
+        success=(0,),
     )
     def call(
         self,
@@ -206,6 +210,7 @@ class Set_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttribut
         ffi.Use("buffer", nullable=False),
         ffi.Use("attrs", nullable=True),
         error=1,
+        success=(0,),
     )
     def call(
         self,
@@ -230,6 +235,7 @@ class Get_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttribut
         ffi.Use("buffer", nullable=False),
         ffi.Use("attrs", nullable=True),
         error=1,
+        success=(0,),
     )
     def call(
         self,
@@ -254,6 +260,7 @@ class Prepare_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.Functio
         ffi.Use("context", nullable=False),
         ffi.Use("node", nullable=False),
         error=1,
+        success=(0,),
     )
     def call(
         self,
@@ -279,6 +286,7 @@ class Eval_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_TfLiteExecutio
         ffi.Use("node", nullable=False),
         ffi.Use("task", nullable=True),
         error=1,
+        success=(0,),
     )
     def call(
         self,
@@ -304,6 +312,7 @@ class Wait_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask(ffi.Functio
         ffi.Use("context", nullable=False),
         ffi.Use("task", nullable=True),
         error=1,
+        success=(0,),
     )
     def call(
         self,
@@ -328,6 +337,7 @@ class Finish_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask(ffi.Funct
         ffi.Use("context", nullable=False),
         ffi.Use("task", nullable=True),
         error=1,
+        success=(0,),
     )
     def call(
         self,

@@ -164,75 +164,75 @@ def TfLiteAsyncKernelCreate(
     /,
 ) -> TfLiteAsyncKernel | hints.MaybeNone: ...
 def TfLiteAsyncKernelGetKernelData(
-    async_kernel: TfLiteAsyncKernel | hints.Address | None,
+    async_kernel: TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None,
     /,
 ) -> ffi.VoidPointer | hints.MaybeNone: ...
 def TfLiteAsyncKernelSetRegisterBuffer(
-    async_kernel: TfLiteAsyncKernel | hints.Address | None,
+    async_kernel: TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None,
     register_buffer: Register_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteBackendBuffer_TfLiteAttributeMap_int | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetRegisterBufferSlice(
-    async_kernel: TfLiteAsyncKernel | hints.Address | None,
+    async_kernel: TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None,
     register_buffer_slice: Register_buffer_slice_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteAttributeMap_int | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetUnregisterBuffer(
-    async_kernel: TfLiteAsyncKernel | hints.Address | None,
+    async_kernel: TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None,
     unregister_buffer: Unregister_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetSupportedBufferTypes(
-    async_kernel: TfLiteAsyncKernel | hints.Address | None,
+    async_kernel: TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None,
     supported_buffer_types: Supported_buffer_types_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetSupportedSynchronizations(
-    async_kernel: TfLiteAsyncKernel | hints.Address | None,
+    async_kernel: TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None,
     supported_synchronizations: Supported_synchronizations_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetReconcileRestrictions(
-    async_kernel: TfLiteAsyncKernel | hints.Address | None,
+    async_kernel: TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None,
     reconcile_restrictions: Reconcile_restrictions_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_TfLiteAttributeMap_TfLiteAttributeMap_TfLiteAttributeMap | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetSetAttributes(
-    async_kernel: TfLiteAsyncKernel | hints.Address | None,
+    async_kernel: TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None,
     set_attributes: Set_attributes_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_TfLiteAttributeMap | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetSetBufferAttributes(
-    async_kernel: TfLiteAsyncKernel | hints.Address | None,
+    async_kernel: TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None,
     set_buffer_attributes: Set_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttributeMap | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetGetBufferAttributes(
-    async_kernel: TfLiteAsyncKernel | hints.Address | None,
+    async_kernel: TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None,
     get_buffer_attributes: Get_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttributeMap | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetPrepare(
-    async_kernel: TfLiteAsyncKernel | hints.Address | None,
+    async_kernel: TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None,
     prepare: Prepare_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetEval(
-    async_kernel: TfLiteAsyncKernel | hints.Address | None,
+    async_kernel: TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None,
     eval: Eval_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_TfLiteExecutionTask | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetWait(
-    async_kernel: TfLiteAsyncKernel | hints.Address | None,
+    async_kernel: TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None,
     wait: Wait_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelSetFinish(
-    async_kernel: TfLiteAsyncKernel | hints.Address | None,
+    async_kernel: TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None,
     finish: Finish_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask | hints.Callable[..., hints.Any] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteAsyncKernelDelete(
-    kernel: TfLiteAsyncKernel | hints.Address | None,
+    kernel: TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None,
     /,
 ) -> None: ...

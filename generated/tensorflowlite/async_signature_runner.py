@@ -43,6 +43,7 @@ def TfLiteInterpreterGetAsyncSignatureRunner(
     ffi.Use("buffer", nullable=True),
     ffi.Use("attrs", nullable=True),
     ffi.Use("handle", direction="out", extent="one", nullable=True),
+    success=(0,),
 )
 def TfLiteAsyncSignatureRunnerRegisterBuffer(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
@@ -72,6 +73,7 @@ def TfLiteAsyncSignatureRunnerRegisterBuffer(
     ffi.Use("async_signature_runner", nullable=True),
     ffi.Use("attrs", nullable=True),
     ffi.Use("handle", direction="out", extent="one", nullable=True),
+    success=(0,),
 )
 def TfLiteAsyncSignatureRunnerRegisterBufferSlice(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
@@ -95,7 +97,7 @@ def TfLiteAsyncSignatureRunnerRegisterBufferSlice(
     )
 
 
-@package.declare(ffi.Use("async_signature_runner", nullable=True))
+@package.declare(ffi.Use("async_signature_runner", nullable=True), success=(0,))
 def TfLiteAsyncSignatureRunnerUnregisterBuffer(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
     handle: ffi.c_int,
@@ -118,6 +120,7 @@ def TfLiteAsyncSignatureRunnerUnregisterBuffer(
     ffi.Use("types", direction="out", extent="one", nullable=True),
     ffi.Use("*types", extent=ffi.Count("num_types"), view_of="async_signature_runner"),
     ffi.Use("num_types", direction="out", extent="one", nullable=True),
+    success=(0,),
 )
 def TfLiteAsyncSignatureRunnerGetSupportedBufferTypes(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
@@ -148,6 +151,7 @@ def TfLiteAsyncSignatureRunnerGetSupportedBufferTypes(
     ffi.Use("types", direction="out", extent="one", nullable=True),
     ffi.Use("*types", extent=ffi.Count("num_types"), view_of="async_signature_runner"),
     ffi.Use("num_types", direction="out", extent="one", nullable=True),
+    success=(0,),
 )
 def TfLiteAsyncSignatureRunnerGetSupportedSynchronizationTypes(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
@@ -239,6 +243,7 @@ def TfLiteAsyncSignatureRunnerReconcileRestrictionsByIndex(
     ffi.Use("async_signature_runner", nullable=True),
     ffi.Use("name", nullable=False),
     ffi.Use("attrs", nullable=True),
+    success=(0,),
 )
 def TfLiteAsyncSignatureRunnerSetAttributes(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
@@ -265,6 +270,7 @@ def TfLiteAsyncSignatureRunnerSetAttributes(
 @package.declare(
     ffi.Use("async_signature_runner", nullable=True),
     ffi.Use("attrs", nullable=True),
+    success=(0,),
 )
 def TfLiteAsyncSignatureRunnerSetAttributesByIndex(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
@@ -285,7 +291,7 @@ def TfLiteAsyncSignatureRunnerSetAttributesByIndex(
     )
 
 
-@package.declare(ffi.Use("async_signature_runner", nullable=True))
+@package.declare(ffi.Use("async_signature_runner", nullable=True), success=(0,))
 def TfLiteAsyncSignatureRunnerPrepareBackends(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
     /,
@@ -320,6 +326,7 @@ def TfLiteAsyncSignatureRunnerCreateTask(
 @package.declare(
     ffi.Use("async_signature_runner", nullable=True),
     ffi.Use("task", nullable=True),
+    success=(0,),
 )
 def TfLiteAsyncSignatureRunnerInvokeAsync(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
@@ -338,6 +345,7 @@ def TfLiteAsyncSignatureRunnerInvokeAsync(
 @package.declare(
     ffi.Use("async_signature_runner", nullable=True),
     ffi.Use("task", nullable=True),
+    success=(0,),
 )
 def TfLiteAsyncSignatureRunnerWait(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
@@ -355,7 +363,8 @@ def TfLiteAsyncSignatureRunnerWait(
 
 @package.declare(
     ffi.Use("async_signature_runner", nullable=True),
-    ffi.Use("task", nullable=False, only_if=ffi.Count("async_signature_runner"), takes=True),
+    ffi.Use("task", even_on_failure=True, nullable=False, only_if=ffi.Count("async_signature_runner"), takes=True),
+    success=(0,),
 )
 def TfLiteAsyncSignatureRunnerFinish(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],
@@ -366,6 +375,7 @@ def TfLiteAsyncSignatureRunnerFinish(
 
     C takes `task` over, so it is closed.
     That needs `async_signature_runner not to be 0 or NULL`.
+    That holds after a failure too.
     May be None: `async_signature_runner`.
     Must not be None: `task`.
 
@@ -503,7 +513,7 @@ def TfLiteAsyncSignatureRunnerDelete(
 
 @package.declare(
     ffi.Use("async_signature_runner", nullable=True),
-    ffi.Use("return", extent=ffi.Count(("async_signature_runner",), function="TfLiteAsyncSignatureRunnerGetInputCount"), view_of="async_signature_runner"),
+    ffi.Use("return", extent=ffi.Count(("async_signature_runner",), function="TfLiteAsyncSignatureRunnerGetInputCount"), nullable=False, view_of="async_signature_runner"),
 )
 def TfLiteAsyncSignatureRunnerInputTensorIndices(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],
@@ -524,7 +534,7 @@ def TfLiteAsyncSignatureRunnerInputTensorIndices(
 
 @package.declare(
     ffi.Use("async_signature_runner", nullable=True),
-    ffi.Use("return", extent=ffi.Count(("async_signature_runner",), function="TfLiteAsyncSignatureRunnerGetOutputCount"), view_of="async_signature_runner"),
+    ffi.Use("return", extent=ffi.Count(("async_signature_runner",), function="TfLiteAsyncSignatureRunnerGetOutputCount"), nullable=False, view_of="async_signature_runner"),
 )
 def TfLiteAsyncSignatureRunnerOutputTensorIndices(
     async_signature_runner: ffi.ConstPtr[api.TfLiteAsyncSignatureRunner],

@@ -16,139 +16,139 @@ from . import TfLiteStatus
 class TfLiteAsyncSignatureRunner(ffi.Opaque): ...
 
 def TfLiteInterpreterGetAsyncSignatureRunner(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address | None,
     signature_key: hints.Text | None,
     /,
 ) -> TfLiteAsyncSignatureRunner | hints.MaybeNone: ...
 def TfLiteAsyncSignatureRunnerRegisterBuffer(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     io_type: int,
-    buffer: TfLiteBackendBuffer | hints.Address | None,
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    buffer: TfLiteBackendBuffer | hints.Wrapper[TfLiteBackendBuffer] | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     handle: ffi.IntPointer | hints.Memory | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteAsyncSignatureRunnerRegisterBufferSlice(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     buffer_pool: int,
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     handle: ffi.IntPointer | hints.Memory | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteAsyncSignatureRunnerUnregisterBuffer(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     handle: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteAsyncSignatureRunnerGetSupportedBufferTypes(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     io_type: int,
     types: ffi.PointerPointer | hints.Memory | None,
     num_types: ffi.SizeTPointer | hints.Memory | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteAsyncSignatureRunnerGetSupportedSynchronizationTypes(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     io_type: int,
     types: ffi.PointerPointer | hints.Memory | None,
     num_types: ffi.SizeTPointer | hints.Memory | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteAsyncSignatureRunnerReconcileRestrictions(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     io_type: int,
     name: hints.Text,
-    user_provided_attributes: TfLiteAttributeMap | hints.Address | None,
-    merged: TfLiteAttributeMap | hints.Address | None,
-    conflict: TfLiteAttributeMap | hints.Address | None,
+    user_provided_attributes: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
+    merged: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
+    conflict: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     /,
 ) -> bool: ...
 def TfLiteAsyncSignatureRunnerReconcileRestrictionsByIndex(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     tensor_index: int,
-    user_provided_attributes: TfLiteAttributeMap | hints.Address | None,
-    merged: TfLiteAttributeMap | hints.Address | None,
-    conflict: TfLiteAttributeMap | hints.Address | None,
+    user_provided_attributes: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
+    merged: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
+    conflict: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     /,
 ) -> bool: ...
 def TfLiteAsyncSignatureRunnerSetAttributes(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     io_type: int,
     name: hints.Text,
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteAsyncSignatureRunnerSetAttributesByIndex(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     tensor_index: int,
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteAsyncSignatureRunnerPrepareBackends(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteAsyncSignatureRunnerCreateTask(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     /,
 ) -> TfLiteExecutionTask | hints.MaybeNone: ...
 def TfLiteAsyncSignatureRunnerInvokeAsync(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
-    task: TfLiteExecutionTask | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
+    task: TfLiteExecutionTask | hints.Wrapper[TfLiteExecutionTask] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteAsyncSignatureRunnerWait(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
-    task: TfLiteExecutionTask | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
+    task: TfLiteExecutionTask | hints.Wrapper[TfLiteExecutionTask] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteAsyncSignatureRunnerFinish(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
-    task: TfLiteExecutionTask | hints.Address,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
+    task: TfLiteExecutionTask | hints.Wrapper[TfLiteExecutionTask] | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteAsyncSignatureRunnerGetInputCount(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     /,
 ) -> int: ...
 def TfLiteAsyncSignatureRunnerGetInputName(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     input_index: int,
     /,
 ) -> bytes | hints.MaybeNone: ...
 def TfLiteAsyncSignatureRunnerGetOutputCount(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     /,
 ) -> int: ...
 def TfLiteAsyncSignatureRunnerGetOutputName(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     output_index: int,
     /,
 ) -> bytes | hints.MaybeNone: ...
 def TfLiteAsyncSignatureRunnerGetInputTensor(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     input_name: hints.Text,
     /,
 ) -> TfLiteOpaqueTensor | hints.MaybeNone: ...
 def TfLiteAsyncSignatureRunnerGetOutputTensor(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     output_name: hints.Text,
     /,
 ) -> TfLiteOpaqueTensor | hints.MaybeNone: ...
 def TfLiteAsyncSignatureRunnerDelete(
-    signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteAsyncSignatureRunnerInputTensorIndices(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     /,
-) -> ffi.IntPointer | hints.MaybeNone: ...
+) -> ffi.IntPointer: ...
 def TfLiteAsyncSignatureRunnerOutputTensorIndices(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     /,
-) -> ffi.IntPointer | hints.MaybeNone: ...
+) -> ffi.IntPointer: ...
 def TfLiteAsyncSignatureRunnerGetTensor(
-    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Address | None,
+    async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     index: int,
     /,
 ) -> TfLiteOpaqueTensor | hints.MaybeNone: ...

@@ -92,6 +92,7 @@ def TfLiteAttributeMapCopy(
 @package.declare(
     ffi.Use("attrs", nullable=True),
     ffi.Use("val", direction="out", extent="one", nullable=False),
+    success=(1,),
 )
 def TfLiteAttributeMapGetSizeTBufferAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -110,7 +111,7 @@ def TfLiteAttributeMapGetSizeTBufferAttr(
     return calls["TfLiteAttributeMapGetSizeTBufferAttr"](attrs, key, val)
 
 
-@package.declare(ffi.Use("attrs", nullable=True))
+@package.declare(ffi.Use("attrs", nullable=True), success=(1,))
 def TfLiteAttributeMapSetSizeTBufferAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
     key: api.TfLiteBufferAttrKey,
@@ -130,6 +131,7 @@ def TfLiteAttributeMapSetSizeTBufferAttr(
     ffi.Use("attrs", nullable=True),
     ffi.Use("val", direction="out", extent="one", nullable=False),
     ffi.Use("*val", view_of="attrs"),
+    success=(1,),
 )
 def TfLiteAttributeMapGetStringBufferAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -151,6 +153,7 @@ def TfLiteAttributeMapGetStringBufferAttr(
 @package.declare(
     ffi.Use("attrs", keeps=("val",), nullable=True),
     ffi.Use("val", nullable=True),
+    success=(1,),
 )
 def TfLiteAttributeMapSetStringBufferAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
@@ -171,6 +174,7 @@ def TfLiteAttributeMapSetStringBufferAttr(
 @package.declare(
     ffi.Use("attrs", nullable=True),
     ffi.Use("val", direction="out", extent="one", nullable=False),
+    success=(1,),
 )
 def TfLiteAttributeMapGetBoolBufferAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -189,7 +193,7 @@ def TfLiteAttributeMapGetBoolBufferAttr(
     return calls["TfLiteAttributeMapGetBoolBufferAttr"](attrs, key, val)
 
 
-@package.declare(ffi.Use("attrs", nullable=True))
+@package.declare(ffi.Use("attrs", nullable=True), success=(1,))
 def TfLiteAttributeMapSetBoolBufferAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
     key: api.TfLiteBufferAttrKey,
@@ -209,6 +213,7 @@ def TfLiteAttributeMapSetBoolBufferAttr(
     ffi.Use("attrs", nullable=True),
     ffi.Use("val", direction="out", extent="one", nullable=False),
     ffi.Use("*val", view_of="attrs"),
+    success=(1,),
 )
 def TfLiteAttributeMapGetStringSyncAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -230,6 +235,7 @@ def TfLiteAttributeMapGetStringSyncAttr(
 @package.declare(
     ffi.Use("attrs", keeps=("val",), nullable=True),
     ffi.Use("val", nullable=True),
+    success=(1,),
 )
 def TfLiteAttributeMapSetStringSyncAttr(
     attrs: ffi.Ptr[api.TfLiteAttributeMap],
@@ -250,6 +256,7 @@ def TfLiteAttributeMapSetStringSyncAttr(
 @package.declare(
     ffi.Use("attrs", nullable=True),
     ffi.Use("val", direction="out", extent="one", nullable=False),
+    success=(1,),
 )
 def TfLiteAttributeMapGetIntAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -288,6 +295,7 @@ def TfLiteAttributeMapSetIntAttr(
     ffi.Use("attrs", nullable=True),
     ffi.Use("key", nullable=False),
     ffi.Use("val", direction="out", extent="one", nullable=False),
+    success=(1,),
 )
 def TfLiteAttributeMapGetCustomIntAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -329,6 +337,7 @@ def TfLiteAttributeMapSetCustomIntAttr(
 @package.declare(
     ffi.Use("attrs", nullable=True),
     ffi.Use("val", direction="out", extent="one", nullable=False),
+    success=(1,),
 )
 def TfLiteAttributeMapGetSizeTAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -367,6 +376,7 @@ def TfLiteAttributeMapSetSizeTAttr(
     ffi.Use("attrs", nullable=True),
     ffi.Use("key", nullable=False),
     ffi.Use("val", direction="out", extent="one", nullable=False),
+    success=(1,),
 )
 def TfLiteAttributeMapGetCustomSizeTAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -409,6 +419,7 @@ def TfLiteAttributeMapSetCustomSizeTAttr(
     ffi.Use("attrs", nullable=True),
     ffi.Use("val", direction="out", extent="one", nullable=False),
     ffi.Use("*val", view_of="attrs"),
+    success=(1,),
 )
 def TfLiteAttributeMapGetStringAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -452,6 +463,7 @@ def TfLiteAttributeMapSetStringAttr(
     ffi.Use("key", nullable=False),
     ffi.Use("val", direction="out", extent="one", nullable=False),
     ffi.Use("*val", view_of="attrs"),
+    success=(1,),
 )
 def TfLiteAttributeMapGetCustomStringAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -495,6 +507,7 @@ def TfLiteAttributeMapSetCustomStringAttr(
 @package.declare(
     ffi.Use("attrs", nullable=True),
     ffi.Use("val", direction="out", extent="one", nullable=False),
+    success=(1,),
 )
 def TfLiteAttributeMapGetBoolAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],
@@ -533,6 +546,7 @@ def TfLiteAttributeMapSetBoolAttr(
     ffi.Use("attrs", nullable=True),
     ffi.Use("key", nullable=False),
     ffi.Use("val", direction="out", extent="one", nullable=False),
+    success=(1,),
 )
 def TfLiteAttributeMapGetCustomBoolAttr(
     attrs: ffi.ConstPtr[api.TfLiteAttributeMap],

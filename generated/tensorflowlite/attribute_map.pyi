@@ -13,162 +13,162 @@ def TfLiteAttributeMapCreate(
     /,
 ) -> TfLiteAttributeMap | hints.MaybeNone: ...
 def TfLiteAttributeMapDelete(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteAttributeMapIsBufferAttributeMap(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapIsSyncAttributeMap(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapCopy(
-    src: TfLiteAttributeMap | hints.Address | None,
-    dst: TfLiteAttributeMap | hints.Address | None,
+    src: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
+    dst: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteAttributeMapGetSizeTBufferAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: int,
     val: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetSizeTBufferAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: int,
     val: int,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapGetStringBufferAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: int,
     val: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetStringBufferAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: int,
     val: hints.Text | None,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapGetBoolBufferAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: int,
     val: ffi.BoolPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetBoolBufferAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: int,
     val: bool,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapGetStringSyncAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: int,
     val: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetStringSyncAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: int,
     val: hints.Text | None,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapGetIntAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: int,
     val: ffi.IntPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetIntAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: int,
     val: int,
     /,
 ) -> None: ...
 def TfLiteAttributeMapGetCustomIntAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: hints.Text,
     val: ffi.IntPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetCustomIntAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: hints.Text,
     val: int,
     /,
 ) -> None: ...
 def TfLiteAttributeMapGetSizeTAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: int,
     val: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetSizeTAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: int,
     val: int,
     /,
 ) -> None: ...
 def TfLiteAttributeMapGetCustomSizeTAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: hints.Text,
     val: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetCustomSizeTAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: hints.Text,
     val: int,
     /,
 ) -> None: ...
 def TfLiteAttributeMapGetStringAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: int,
     val: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetStringAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: int,
     val: hints.Text | None,
     /,
 ) -> None: ...
 def TfLiteAttributeMapGetCustomStringAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: hints.Text,
     val: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetCustomStringAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: hints.Text,
     val: hints.Text | None,
     /,
 ) -> None: ...
 def TfLiteAttributeMapGetBoolAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: int,
     val: ffi.BoolPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetBoolAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: int,
     val: bool,
     /,
 ) -> None: ...
 def TfLiteAttributeMapGetCustomBoolAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: hints.Text,
     val: ffi.BoolPointer | hints.Memory,
     /,
 ) -> bool: ...
 def TfLiteAttributeMapSetCustomBoolAttr(
-    attrs: TfLiteAttributeMap | hints.Address | None,
+    attrs: TfLiteAttributeMap | hints.Wrapper[TfLiteAttributeMap] | hints.Address | None,
     key: hints.Text,
     val: bool,
     /,

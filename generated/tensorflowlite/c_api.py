@@ -59,7 +59,7 @@ class Reporter_Pointer_BytePointer_Pointer(ffi.FunctionPointer):
 Reporter_Pointer_String_Pointer = Reporter_Pointer_BytePointer_Pointer
 
 
-@package.declare()
+@package.declare(ffi.Use("return", nullable=False))
 def TfLiteVersion() -> ffi.String:
     """``const char* TfLiteVersion(void)``
 
@@ -68,7 +68,7 @@ def TfLiteVersion() -> ffi.String:
     return calls["TfLiteVersion"]()
 
 
-@package.declare()
+@package.declare(ffi.Use("return", nullable=False))
 def TfLiteExtensionApisVersion() -> ffi.String:
     """``const char* TfLiteExtensionApisVersion(void)``
 
@@ -332,7 +332,7 @@ def TfLiteInterpreterOptionsAddOperator(
     return calls["TfLiteInterpreterOptionsAddOperator"](options, registration)
 
 
-@package.declare(ffi.Use("options", nullable=False))
+@package.declare(ffi.Use("options", nullable=False), success=(0,))
 def TfLiteInterpreterOptionsEnableCancellation(
     options: ffi.Ptr[api.TfLiteInterpreterOptions],
     enable: ffi.c_bool,
@@ -401,7 +401,7 @@ def TfLiteInterpreterGetInputTensorCount(
 
 @package.declare(
     ffi.Use("interpreter", nullable=False),
-    ffi.Use("return", extent=ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount"), view_of="interpreter"),
+    ffi.Use("return", extent=ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount"), nullable=False, view_of="interpreter"),
 )
 def TfLiteInterpreterInputTensorIndices(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -421,7 +421,7 @@ def TfLiteInterpreterInputTensorIndices(
 @package.declare(
     ffi.Use("interpreter", nullable=False),
     ffi.Use("input_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount")),
-    ffi.Use("return", named_by="may_move", view_of="interpreter"),
+    ffi.Use("return", extent="one", named_by="may_move", nullable=False, view_of="interpreter"),
 )
 def TfLiteInterpreterGetInputTensor(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -443,6 +443,7 @@ def TfLiteInterpreterGetInputTensor(
     ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5, 6, 8)))), nullable=False),
     ffi.Use("input_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetInputTensorCount")),
     ffi.Use("input_dims", extent=ffi.Count("input_dims_size"), nullable=False),
+    success=(0,),
 )
 def TfLiteInterpreterResizeInputTensor(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
@@ -472,6 +473,7 @@ def TfLiteInterpreterResizeInputTensor(
 
 @package.declare(
     ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5, 6, 8)))), nullable=False),
+    success=(0,),
 )
 def TfLiteInterpreterAllocateTensors(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
@@ -490,6 +492,7 @@ def TfLiteInterpreterAllocateTensors(
 
 @package.declare(
     ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(4,))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(4,)))), nullable=False),
+    success=(0,),
 )
 def TfLiteInterpreterInvoke(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
@@ -522,7 +525,7 @@ def TfLiteInterpreterGetOutputTensorCount(
 
 @package.declare(
     ffi.Use("interpreter", nullable=False),
-    ffi.Use("return", extent=ffi.Count(("interpreter",), function="TfLiteInterpreterGetOutputTensorCount"), view_of="interpreter"),
+    ffi.Use("return", extent=ffi.Count(("interpreter",), function="TfLiteInterpreterGetOutputTensorCount"), nullable=False, view_of="interpreter"),
 )
 def TfLiteInterpreterOutputTensorIndices(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -542,7 +545,7 @@ def TfLiteInterpreterOutputTensorIndices(
 @package.declare(
     ffi.Use("interpreter", nullable=False),
     ffi.Use("output_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetOutputTensorCount")),
-    ffi.Use("return", named_by="may_move", view_of="interpreter"),
+    ffi.Use("return", extent="one", named_by="may_move", nullable=False, view_of="interpreter"),
 )
 def TfLiteInterpreterGetOutputTensor(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -579,7 +582,7 @@ def TfLiteInterpreterGetTensor(
     return calls["TfLiteInterpreterGetTensor"](interpreter, index)
 
 
-@package.declare(ffi.Use("interpreter", nullable=False))
+@package.declare(ffi.Use("interpreter", nullable=False), success=(0,))
 def TfLiteInterpreterCancel(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
     /,
@@ -663,6 +666,7 @@ def TfLiteSignatureRunnerGetInputCount(
 @package.declare(
     ffi.Use("signature_runner", nullable=False),
     ffi.Use("input_index", index_below=ffi.Count(("signature_runner",), function="TfLiteSignatureRunnerGetInputCount")),
+    ffi.Use("return", nullable=False),
 )
 def TfLiteSignatureRunnerGetInputName(
     signature_runner: ffi.ConstPtr[api.TfLiteSignatureRunner],
@@ -683,6 +687,7 @@ def TfLiteSignatureRunnerGetInputName(
     ffi.Use("signature_runner", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5, 6, 8)))), nullable=False),
     ffi.Use("input_name", nullable=False),
     ffi.Use("input_dims", extent=ffi.Count("input_dims_size"), nullable=False),
+    success=(0,),
 )
 def TfLiteSignatureRunnerResizeInputTensor(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
@@ -711,6 +716,7 @@ def TfLiteSignatureRunnerResizeInputTensor(
 
 @package.declare(
     ffi.Use("signature_runner", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5, 6, 8)))), nullable=False),
+    success=(0,),
 )
 def TfLiteSignatureRunnerAllocateTensors(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
@@ -749,6 +755,7 @@ def TfLiteSignatureRunnerGetInputTensor(
 
 @package.declare(
     ffi.Use("signature_runner", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(4,))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(4,)))), nullable=False),
+    success=(0,),
 )
 def TfLiteSignatureRunnerInvoke(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
@@ -782,6 +789,7 @@ def TfLiteSignatureRunnerGetOutputCount(
 @package.declare(
     ffi.Use("signature_runner", nullable=False),
     ffi.Use("output_index", index_below=ffi.Count(("signature_runner",), function="TfLiteSignatureRunnerGetOutputCount")),
+    ffi.Use("return", nullable=False),
 )
 def TfLiteSignatureRunnerGetOutputName(
     signature_runner: ffi.ConstPtr[api.TfLiteSignatureRunner],
@@ -929,6 +937,7 @@ def TfLiteTensorQuantizationParams(
 @package.declare(
     ffi.Use("tensor", extent="one", nullable=False, valid_if=(ffi.Count("tensor", fields=("data", "data"), otherwise=ffi.Count("tensor", fields=("bytes",), among=(0,), otherwise=ffi.Count("input_data_size", among=(0,))), text="tensor.data.data not to be 0 or NULL, or tensor.bytes to be 0, or input_data_size to be 0"),)),
     ffi.Use("input_data", extent=ffi.Count("input_data_size"), nullable=False, valid_if=(ffi.Count("tensor", fields=("allocation_type",), among=(1,), negated=True, text="tensor.allocation_type not to be kTfLiteMmapRo"),)),
+    success=(0,),
 )
 def TfLiteTensorCopyFromBuffer(
     tensor: ffi.Ptr[api.TfLiteTensor],
@@ -952,6 +961,7 @@ def TfLiteTensorCopyFromBuffer(
 @package.declare(
     ffi.Use("output_tensor", extent="one", nullable=False, valid_if=(ffi.Count("output_tensor", fields=("data", "data"), otherwise=ffi.Count("output_tensor", fields=("bytes",), among=(0,), otherwise=ffi.Count("output_data_size", among=(0,))), text="output_tensor.data.data not to be 0 or NULL, or output_tensor.bytes to be 0, or output_data_size to be 0"),)),
     ffi.Use("output_data", direction="out", extent=ffi.Count("output_data_size"), nullable=False),
+    success=(0,),
 )
 def TfLiteTensorCopyToBuffer(
     output_tensor: ffi.ConstPtr[api.TfLiteTensor],

@@ -34,8 +34,8 @@ class Reporter_Pointer_BytePointer_Pointer(ffi.FunctionPointer):
 
 Reporter_Pointer_String_Pointer = Reporter_Pointer_BytePointer_Pointer
 
-def TfLiteVersion() -> bytes | hints.MaybeNone: ...
-def TfLiteExtensionApisVersion() -> bytes | hints.MaybeNone: ...
+def TfLiteVersion() -> bytes: ...
+def TfLiteExtensionApisVersion() -> bytes: ...
 def TfLiteSchemaVersion() -> int: ...
 def TfLiteModelCreate(
     model_data: hints.AnyPointer | None,
@@ -60,202 +60,202 @@ def TfLiteModelCreateFromFileWithErrorReporter(
     /,
 ) -> TfLiteModel | hints.MaybeNone: ...
 def TfLiteModelDelete(
-    model: TfLiteModel | hints.Address | None,
+    model: TfLiteModel | hints.Wrapper[TfLiteModel] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsCreate() -> TfLiteInterpreterOptions | hints.MaybeNone: ...
 def TfLiteInterpreterOptionsCopy(
-    from_: TfLiteInterpreterOptions | hints.Address,
+    from_: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address,
     /,
 ) -> TfLiteInterpreterOptions | hints.MaybeNone: ...
 def TfLiteInterpreterOptionsDelete(
-    options: TfLiteInterpreterOptions | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetNumThreads(
-    options: TfLiteInterpreterOptions | hints.Address,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address,
     num_threads: int,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsAddDelegate(
-    options: TfLiteInterpreterOptions | hints.Address,
-    delegate: TfLiteOpaqueDelegateStruct | TfLiteDelegate | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address,
+    delegate: TfLiteOpaqueDelegateStruct | TfLiteDelegate | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Wrapper[TfLiteDelegate] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetErrorReporter(
-    options: TfLiteInterpreterOptions | hints.Address,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address,
     reporter: Reporter_Pointer_BytePointer_Pointer | hints.Callable[..., hints.Any] | hints.Address | None,
     user_data: hints.AnyPointer | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsAddOperator(
-    options: TfLiteInterpreterOptions | hints.Address,
-    registration: TfLiteOperator | hints.Address,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address,
+    registration: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsEnableCancellation(
-    options: TfLiteInterpreterOptions | hints.Address,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address,
     enable: bool,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterCreate(
-    model: TfLiteModel | hints.Address | None,
-    optional_options: TfLiteInterpreterOptions | hints.Address | None,
+    model: TfLiteModel | hints.Wrapper[TfLiteModel] | hints.Address | None,
+    optional_options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address | None,
     /,
 ) -> TfLiteInterpreter | hints.MaybeNone: ...
 def TfLiteInterpreterDelete(
-    interpreter: TfLiteInterpreter | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterGetInputTensorCount(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteInterpreterInputTensorIndices(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     /,
-) -> ffi.IntPointer | hints.MaybeNone: ...
+) -> ffi.IntPointer: ...
 def TfLiteInterpreterGetInputTensor(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     input_index: int,
     /,
-) -> TfLiteTensor | hints.MaybeNone: ...
+) -> TfLiteTensor: ...
 def TfLiteInterpreterResizeInputTensor(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     input_index: int,
     input_dims: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
     input_dims_size: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterAllocateTensors(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterInvoke(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterGetOutputTensorCount(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteInterpreterOutputTensorIndices(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     /,
-) -> ffi.IntPointer | hints.MaybeNone: ...
+) -> ffi.IntPointer: ...
 def TfLiteInterpreterGetOutputTensor(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     output_index: int,
     /,
-) -> TfLiteTensor | hints.MaybeNone: ...
+) -> TfLiteTensor: ...
 def TfLiteInterpreterGetTensor(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     index: int,
     /,
 ) -> TfLiteTensor | hints.MaybeNone: ...
 def TfLiteInterpreterCancel(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterGetSignatureCount(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteInterpreterGetSignatureKey(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     signature_index: int,
     /,
 ) -> bytes | hints.MaybeNone: ...
 def TfLiteInterpreterGetSignatureRunner(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     signature_key: hints.Text | None,
     /,
 ) -> TfLiteSignatureRunner | hints.MaybeNone: ...
 def TfLiteSignatureRunnerGetInputCount(
-    signature_runner: TfLiteSignatureRunner | hints.Address,
+    signature_runner: TfLiteSignatureRunner | hints.Wrapper[TfLiteSignatureRunner] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteSignatureRunnerGetInputName(
-    signature_runner: TfLiteSignatureRunner | hints.Address,
+    signature_runner: TfLiteSignatureRunner | hints.Wrapper[TfLiteSignatureRunner] | hints.Address,
     input_index: int,
     /,
-) -> bytes | hints.MaybeNone: ...
+) -> bytes: ...
 def TfLiteSignatureRunnerResizeInputTensor(
-    signature_runner: TfLiteSignatureRunner | hints.Address,
+    signature_runner: TfLiteSignatureRunner | hints.Wrapper[TfLiteSignatureRunner] | hints.Address,
     input_name: hints.Text,
     input_dims: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
     input_dims_size: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteSignatureRunnerAllocateTensors(
-    signature_runner: TfLiteSignatureRunner | hints.Address,
+    signature_runner: TfLiteSignatureRunner | hints.Wrapper[TfLiteSignatureRunner] | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteSignatureRunnerGetInputTensor(
-    signature_runner: TfLiteSignatureRunner | hints.Address,
+    signature_runner: TfLiteSignatureRunner | hints.Wrapper[TfLiteSignatureRunner] | hints.Address,
     input_name: hints.Text,
     /,
 ) -> TfLiteTensor | hints.MaybeNone: ...
 def TfLiteSignatureRunnerInvoke(
-    signature_runner: TfLiteSignatureRunner | hints.Address,
+    signature_runner: TfLiteSignatureRunner | hints.Wrapper[TfLiteSignatureRunner] | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteSignatureRunnerGetOutputCount(
-    signature_runner: TfLiteSignatureRunner | hints.Address,
+    signature_runner: TfLiteSignatureRunner | hints.Wrapper[TfLiteSignatureRunner] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteSignatureRunnerGetOutputName(
-    signature_runner: TfLiteSignatureRunner | hints.Address,
+    signature_runner: TfLiteSignatureRunner | hints.Wrapper[TfLiteSignatureRunner] | hints.Address,
     output_index: int,
     /,
-) -> bytes | hints.MaybeNone: ...
+) -> bytes: ...
 def TfLiteSignatureRunnerGetOutputTensor(
-    signature_runner: TfLiteSignatureRunner | hints.Address,
+    signature_runner: TfLiteSignatureRunner | hints.Wrapper[TfLiteSignatureRunner] | hints.Address,
     output_name: hints.Text,
     /,
 ) -> TfLiteTensor | hints.MaybeNone: ...
 def TfLiteTensorType(
-    tensor: TfLiteTensor | hints.Address,
+    tensor: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address,
     /,
 ) -> TfLiteType: ...
 def TfLiteTensorNumDims(
-    tensor: TfLiteTensor | hints.Address,
+    tensor: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteTensorDim(
-    tensor: TfLiteTensor | hints.Address,
+    tensor: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address,
     dim_index: int,
     /,
 ) -> int: ...
 def TfLiteTensorByteSize(
-    tensor: TfLiteTensor | hints.Address,
+    tensor: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteTensorData(
-    tensor: TfLiteTensor | hints.Address,
+    tensor: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address,
     /,
 ) -> ffi.VoidPointer | hints.MaybeNone: ...
 def TfLiteTensorName(
-    tensor: TfLiteTensor | hints.Address,
+    tensor: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address,
     /,
 ) -> bytes | hints.MaybeNone: ...
 def TfLiteTensorQuantizationParams(
-    tensor: TfLiteTensor | hints.Address,
+    tensor: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address,
     /,
 ) -> TfLiteQuantizationParams: ...
 def TfLiteTensorCopyFromBuffer(
-    tensor: TfLiteTensor | hints.Address,
+    tensor: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address,
     input_data: hints.AnyPointer | None,
     input_data_size: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteTensorCopyToBuffer(
-    output_tensor: TfLiteTensor | hints.Address,
+    output_tensor: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address,
     output_data: hints.AnyPointer | None,
     output_data_size: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteSignatureRunnerDelete(
-    signature_runner: TfLiteSignatureRunner | hints.Address | None,
+    signature_runner: TfLiteSignatureRunner | hints.Wrapper[TfLiteSignatureRunner] | hints.Address | None,
     /,
 ) -> None: ...

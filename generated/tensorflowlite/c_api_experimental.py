@@ -251,7 +251,7 @@ class Find_custom_op_v1_Pointer_BytePointer_int(ffi.FunctionPointer):
 Find_custom_op_v1_Pointer_String_int = Find_custom_op_v1_Pointer_BytePointer_int
 
 
-@package.declare(ffi.Use("interpreter", nullable=False))
+@package.declare(ffi.Use("interpreter", nullable=False), success=(0,))
 def TfLiteInterpreterResetVariableTensors(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
     /,
@@ -282,7 +282,7 @@ def TfLiteInterpreterGetVariableTensorCount(
 @package.declare(
     ffi.Use("interpreter", nullable=False),
     ffi.Use("variable_index", index_below=ffi.Count(("interpreter",), function="TfLiteInterpreterGetVariableTensorCount")),
-    ffi.Use("return", named_by="may_move", view_of="interpreter"),
+    ffi.Use("return", extent="one", named_by="may_move", nullable=False, view_of="interpreter"),
 )
 def TfLiteInterpreterGetVariableTensor(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -609,6 +609,7 @@ def TfLiteInterpreterOptionsSetEnableDelegateFallback(
 @package.declare(
     ffi.Use("interpreter", keeps=("delegate",), may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), moves=(ffi.Move("TfLiteTensor.data", when=ffi.Count("allocation_type", among=(2, 3, 4, 5))), ffi.Move("TfLiteTensor.dims", when=ffi.Count("allocation_type", among=(2, 3, 4, 5, 6, 8)))), nullable=False),
     ffi.Use("delegate", extent="one", nullable=True, valid_if=(ffi.Count("delegate", among=(0,), otherwise=ffi.Count("delegate", fields=("Prepare",), otherwise=ffi.Count("delegate", fields=("opaque_delegate_builder", "Prepare"))), text="delegate to be 0, or delegate.Prepare not to be 0 or NULL, or delegate.opaque_delegate_builder.Prepare not to be 0 or NULL"),)),
+    success=(0,),
 )
 def TfLiteInterpreterModifyGraphWithDelegate(
     interpreter: ffi.ConstPtr[api.TfLiteInterpreter],
@@ -672,6 +673,7 @@ def TfLiteInterpreterGetOutputTensorIndex(
     ffi.Use("tensor_index", valid_if=(ffi.Count(("interpreter", "tensor_index"), function="TfLiteInterpreterGetTensor", text="TfLiteInterpreterGetTensor(interpreter, tensor_index) not to be 0 or NULL"),)),
     ffi.Use("allocation", extent="one", nullable=True),
     replaces="tensor_index",
+    success=(0,),
 )
 def TfLiteInterpreterSetCustomAllocationForTensor(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
@@ -703,6 +705,7 @@ def TfLiteInterpreterSetCustomAllocationForTensor(
     ffi.Use("interpreter", keeps=("delegate",), nullable=False),
     ffi.Use("tensor", direction="in", extent="one", nullable=True),
     ffi.Use("delegate", nullable=True, valid_if=(ffi.Count("delegate", otherwise=ffi.Count("buffer_handle", among=(-1,)), text="delegate not to be 0 or NULL, or buffer_handle to be kTfLiteNullBufferHandle"),)),
+    success=(0,),
 )
 def TfLiteInterpreterSetBufferHandle(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
@@ -734,6 +737,7 @@ def TfLiteInterpreterSetBufferHandle(
     ffi.Use("buffer_handle", direction="out", extent="one", nullable=False),
     ffi.Use("delegate", direction="out", extent="one", nullable=False),
     ffi.Use("*delegate", static=True),
+    success=(0,),
 )
 def TfLiteInterpreterGetBufferHandle(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],
@@ -777,7 +781,7 @@ def TfLiteSetAllowBufferHandleOutput(
     )
 
 
-@package.declare(ffi.Use("signature_runner", nullable=False))
+@package.declare(ffi.Use("signature_runner", nullable=False), success=(0,))
 def TfLiteSignatureRunnerCancel(
     signature_runner: ffi.Ptr[api.TfLiteSignatureRunner],
     /,
@@ -817,6 +821,7 @@ def TfLiteInterpreterOptionsSetTelemetryProfiler(
 @package.declare(
     ffi.Use("interpreter", nullable=False),
     ffi.Use("tensor_index", valid_if=(ffi.Count(("interpreter", "tensor_index"), function="TfLiteInterpreterGetTensor", text="TfLiteInterpreterGetTensor(interpreter, tensor_index) not to be 0 or NULL"),)),
+    success=(0,),
 )
 def TfLiteInterpreterEnsureTensorDataIsReadable(
     interpreter: ffi.Ptr[api.TfLiteInterpreter],

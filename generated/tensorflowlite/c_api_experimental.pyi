@@ -24,7 +24,7 @@ from . import TfLiteTelemetryProfilerStruct
 from . import TfLiteTensor
 
 class Find_builtin_op_external_Pointer_int_int(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, int, int], TfLiteOperator | hints.Address | None] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, int, int], TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address | None] = ..., /) -> None: ...
     def call(
         self,
         user_data: ffi.VoidPointer | hints.MaybeNone,
@@ -34,7 +34,7 @@ class Find_builtin_op_external_Pointer_int_int(ffi.FunctionPointer):
     ) -> TfLiteOperator | hints.MaybeNone: ...
 
 class Find_custom_op_external_Pointer_BytePointer_int(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, bytes, int], TfLiteOperator | hints.Address | None] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, bytes, int], TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address | None] = ..., /) -> None: ...
     def call(
         self,
         user_data: ffi.VoidPointer | hints.MaybeNone,
@@ -134,20 +134,20 @@ class Find_custom_op_v1_Pointer_BytePointer_int(ffi.FunctionPointer):
 Find_custom_op_v1_Pointer_String_int = Find_custom_op_v1_Pointer_BytePointer_int
 
 def TfLiteInterpreterResetVariableTensors(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterGetVariableTensorCount(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteInterpreterGetVariableTensor(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     variable_index: int,
     /,
-) -> TfLiteTensor | hints.MaybeNone: ...
+) -> TfLiteTensor: ...
 def TfLiteInterpreterOptionsAddBuiltinOp(
-    options: TfLiteInterpreterOptions | hints.Address,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address,
     op: int,
     registration: TfLiteRegistration | hints.Address | None,
     min_version: int,
@@ -155,7 +155,7 @@ def TfLiteInterpreterOptionsAddBuiltinOp(
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsAddCustomOp(
-    options: TfLiteInterpreterOptions | hints.Address,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address,
     name: hints.Text,
     registration: TfLiteRegistration | hints.Address,
     min_version: int,
@@ -163,14 +163,14 @@ def TfLiteInterpreterOptionsAddCustomOp(
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetOpResolverExternal(
-    options: TfLiteInterpreterOptions | hints.Address,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address,
     find_builtin_op: Find_builtin_op_external_Pointer_int_int | hints.Callable[..., hints.Any] | hints.Address | None,
     find_custom_op: Find_custom_op_external_Pointer_BytePointer_int | hints.Callable[..., hints.Any] | hints.Address | None,
     op_resolver_user_data: hints.AnyPointer | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetOpResolverExternalWithFallback(
-    options: TfLiteInterpreterOptions | hints.Address,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address,
     find_builtin_op_external: Find_builtin_op_external_Pointer_int_int | hints.Callable[..., hints.Any] | hints.Address | None,
     find_custom_op_external: Find_custom_op_external_Pointer_BytePointer_int | hints.Callable[..., hints.Any] | hints.Address | None,
     find_builtin_op: Find_builtin_op_Pointer_int_int | hints.Callable[..., hints.Any] | hints.Address | None,
@@ -179,100 +179,100 @@ def TfLiteInterpreterOptionsSetOpResolverExternalWithFallback(
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetOpResolver(
-    options: TfLiteInterpreterOptions | hints.Address,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address,
     find_builtin_op: Find_builtin_op_Pointer_int_int | hints.Callable[..., hints.Any] | hints.Address | None,
     find_custom_op: Find_custom_op_Pointer_BytePointer_int | hints.Callable[..., hints.Any] | hints.Address | None,
     op_resolver_user_data: hints.AnyPointer | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetOpResolverV3(
-    options: TfLiteInterpreterOptions | hints.Address,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address,
     find_builtin_op_v3: Find_builtin_op_v3_Pointer_int_int | hints.Callable[..., hints.Any] | hints.Address | None,
     find_custom_op_v3: Find_custom_op_v3_Pointer_BytePointer_int | hints.Callable[..., hints.Any] | hints.Address | None,
     op_resolver_user_data: hints.AnyPointer | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetOpResolverV2(
-    options: TfLiteInterpreterOptions | hints.Address,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address,
     find_builtin_op_v2: Find_builtin_op_v2_Pointer_int_int | hints.Callable[..., hints.Any] | hints.Address | None,
     find_custom_op_v2: Find_custom_op_v2_Pointer_BytePointer_int | hints.Callable[..., hints.Any] | hints.Address | None,
     op_resolver_user_data: hints.AnyPointer | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetOpResolverV1(
-    options: TfLiteInterpreterOptions | hints.Address,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address,
     find_builtin_op_v1: Find_builtin_op_v1_Pointer_int_int | hints.Callable[..., hints.Any] | hints.Address | None,
     find_custom_op_v1: Find_custom_op_v1_Pointer_BytePointer_int | hints.Callable[..., hints.Any] | hints.Address | None,
     op_resolver_user_data: hints.AnyPointer | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterCreateWithSelectedOps(
-    model: TfLiteModel | hints.Address | None,
-    options: TfLiteInterpreterOptions | hints.Address | None,
+    model: TfLiteModel | hints.Wrapper[TfLiteModel] | hints.Address | None,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address | None,
     /,
 ) -> TfLiteInterpreter | hints.MaybeNone: ...
 def TfLiteInterpreterOptionsSetUseNNAPI(
-    options: TfLiteInterpreterOptions | hints.Address,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address,
     enable: bool,
     /,
 ) -> None: ...
 def TfLiteInterpreterOptionsSetEnableDelegateFallback(
-    options: TfLiteInterpreterOptions | hints.Address,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address,
     enable: bool,
     /,
 ) -> None: ...
 def TfLiteInterpreterModifyGraphWithDelegate(
-    interpreter: TfLiteInterpreter | hints.Address,
-    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
+    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Wrapper[TfLiteDelegate] | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterGetInputTensorIndex(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     input_index: int,
     /,
 ) -> int: ...
 def TfLiteInterpreterGetOutputTensorIndex(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     output_index: int,
     /,
 ) -> int: ...
 def TfLiteInterpreterSetCustomAllocationForTensor(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     tensor_index: int,
     allocation: TfLiteCustomAllocation | hints.Address | None,
     flags: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterSetBufferHandle(
-    interpreter: TfLiteInterpreter | hints.Address,
-    tensor: TfLiteTensor | hints.Address | None,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
+    tensor: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address | None,
     buffer_handle: int,
-    delegate: TfLiteOpaqueDelegateStruct | TfLiteDelegate | hints.Address | None,
+    delegate: TfLiteOpaqueDelegateStruct | TfLiteDelegate | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Wrapper[TfLiteDelegate] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterGetBufferHandle(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     tensor_index: int,
     buffer_handle: ffi.IntPointer | hints.Memory,
-    delegate: ffi.PointerPointer | hints.Memory | TfLiteOpaqueDelegateStruct,
+    delegate: ffi.PointerPointer | hints.Memory | TfLiteOpaqueDelegateStruct | hints.Wrapper[TfLiteOpaqueDelegateStruct],
     /,
 ) -> TfLiteStatus: ...
 def TfLiteSetAllowBufferHandleOutput(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     allow_buffer_handle_output: bool,
     /,
 ) -> None: ...
 def TfLiteSignatureRunnerCancel(
-    signature_runner: TfLiteSignatureRunner | hints.Address,
+    signature_runner: TfLiteSignatureRunner | hints.Wrapper[TfLiteSignatureRunner] | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteInterpreterOptionsSetTelemetryProfiler(
-    options: TfLiteInterpreterOptions | hints.Address,
+    options: TfLiteInterpreterOptions | hints.Wrapper[TfLiteInterpreterOptions] | hints.Address,
     profiler: TfLiteTelemetryProfilerStruct | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteInterpreterEnsureTensorDataIsReadable(
-    interpreter: TfLiteInterpreter | hints.Address,
+    interpreter: TfLiteInterpreter | hints.Wrapper[TfLiteInterpreter] | hints.Address,
     tensor_index: int,
     /,
 ) -> TfLiteStatus: ...

@@ -63,6 +63,7 @@ def TfLiteOpaqueTensorDim(
 @package.declare(
     ffi.Use("opaque_tensor", nullable=False),
     ffi.Use("num_dims", direction="out", extent="one", nullable=False),
+    success=(0,),
 )
 def TfLiteOpaqueTensorGetNumDimsSignature(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
@@ -83,6 +84,7 @@ def TfLiteOpaqueTensorGetNumDimsSignature(
     ffi.Use("opaque_tensor", nullable=False),
     ffi.Use("dim_index", index_below=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorNumDims")),
     ffi.Use("dim_length", direction="out", extent="one", nullable=False),
+    success=(0,),
 )
 def TfLiteOpaqueTensorGetDimSignature(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
@@ -285,6 +287,7 @@ def TfLiteOpaqueTensorGetQuantizationParams(
 @package.declare(
     ffi.Use("opaque_tensor", nullable=False, valid_if=(ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorData", otherwise=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorByteSize", among=(0,)), text="TfLiteOpaqueTensorData(opaque_tensor) not to be 0 or NULL, or TfLiteOpaqueTensorByteSize(opaque_tensor) to be 0"),)),
     ffi.Use("input_data", extent=ffi.Count("input_data_size"), nullable=False, valid_if=(ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorGetAllocationType", among=(1,), negated=True, text="TfLiteOpaqueTensorGetAllocationType(opaque_tensor) not to be kTfLiteMmapRo"),)),
+    success=(0,),
 )
 def TfLiteOpaqueTensorCopyFromBuffer(
     opaque_tensor: ffi.Ptr[api.TfLiteOpaqueTensor],
@@ -312,6 +315,7 @@ def TfLiteOpaqueTensorCopyFromBuffer(
 @package.declare(
     ffi.Use("opaque_tensor", nullable=False, valid_if=(ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorData", otherwise=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorByteSize", among=(0,)), text="TfLiteOpaqueTensorData(opaque_tensor) not to be 0 or NULL, or TfLiteOpaqueTensorByteSize(opaque_tensor) to be 0"),)),
     ffi.Use("output_data", direction="out", extent=ffi.Count("output_data_size"), nullable=False),
+    success=(0,),
 )
 def TfLiteOpaqueTensorCopyToBuffer(
     opaque_tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
@@ -360,6 +364,7 @@ def TfLiteOpaqueTensorGetStringCount(
     ffi.Use("str", direction="out", extent="one", nullable=False),
     ffi.Use("*str", extent=ffi.Count("len"), in_field=ffi.Count("tensor", fields=("data",), record=api("TfLiteTensor")), view_of="tensor"),
     ffi.Use("len", direction="out", extent="one", nullable=False),
+    success=(0,),
 )
 def TfLiteOpaqueTensorGetString(
     tensor: ffi.ConstPtr[api.TfLiteOpaqueTensor],
@@ -386,6 +391,7 @@ def TfLiteOpaqueTensorGetString(
     ffi.Use("str_array", direction="in", extent=ffi.Count("str_array_len"), nullable=False),
     ffi.Use("*str_array", nullable=False),
     ffi.Use("str_n_len", extent=ffi.Count("str_array_len"), nullable=False),
+    success=(0,),
 )
 def TfLiteOpaqueTensorWriteStrings(
     tensor: ffi.Ptr[api.TfLiteOpaqueTensor],
@@ -417,6 +423,7 @@ def TfLiteOpaqueTensorWriteStrings(
     ffi.Use("tensor", moves=(ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims"), ffi.Move("TfLiteTensor.dims_signature"), ffi.Move("TfLiteTensor.sparsity"), ffi.Move("TfLiteQuantization.params"), ffi.Move("TfLiteOpaqueTensorGetQuantization")), nullable=False),
     ffi.Use("str", extent=ffi.Count("len"), nullable=False),
     ffi.Use("len", index_below=ffi.Count(2147483648)),
+    success=(0,),
 )
 def TfLiteOpaqueTensorWriteString(
     tensor: ffi.Ptr[api.TfLiteOpaqueTensor],
@@ -467,7 +474,7 @@ def TfLiteOpaqueTensorBuilderDelete(
 
 @package.declare(
     ffi.Use("builder", nullable=False),
-    ffi.Use("return", view_of="builder"),
+    ffi.Use("return", nullable=False, view_of="builder"),
 )
 def TfLiteOpaqueTensorBuilderSetType(
     builder: ffi.Ptr[api.TfLiteOpaqueTensorBuilder],
@@ -487,7 +494,7 @@ def TfLiteOpaqueTensorBuilderSetType(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("data", adopts=True, extent="opaque", nullable=True),
-    ffi.Use("return", view_of="builder"),
+    ffi.Use("return", nullable=False, view_of="builder"),
 )
 def TfLiteOpaqueTensorBuilderSetData(
     builder: ffi.Ptr[api.TfLiteOpaqueTensorBuilder],
@@ -508,7 +515,7 @@ def TfLiteOpaqueTensorBuilderSetData(
 
 @package.declare(
     ffi.Use("builder", nullable=False),
-    ffi.Use("return", view_of="builder"),
+    ffi.Use("return", nullable=False, view_of="builder"),
 )
 def TfLiteOpaqueTensorBuilderSetAllocationType(
     builder: ffi.Ptr[api.TfLiteOpaqueTensorBuilder],
@@ -530,7 +537,7 @@ def TfLiteOpaqueTensorBuilderSetAllocationType(
 
 @package.declare(
     ffi.Use("builder", nullable=False),
-    ffi.Use("return", view_of="builder"),
+    ffi.Use("return", nullable=False, view_of="builder"),
 )
 def TfLiteOpaqueTensorBuilderSetQuantizationParams(
     builder: ffi.Ptr[api.TfLiteOpaqueTensorBuilder],
@@ -550,7 +557,7 @@ def TfLiteOpaqueTensorBuilderSetQuantizationParams(
 @package.declare(
     ffi.Use("builder", nullable=False),
     ffi.Use("quantization", frees_fields=("params",), valid_if=(ffi.Count("quantization", fields=("type",), among=(0,), otherwise=ffi.Count("quantization", fields=("params",)), text="quantization.type to be kTfLiteNoQuantization, or quantization.params not to be 0 or NULL"),)),
-    ffi.Use("return", view_of="builder"),
+    ffi.Use("return", nullable=False, view_of="builder"),
 )
 def TfLiteOpaqueTensorBuilderSetQuantization(
     builder: ffi.Ptr[api.TfLiteOpaqueTensorBuilder],
@@ -604,7 +611,7 @@ def TfLiteOpaqueTensorSetNonCpuAllocation(
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
     ffi.Use("opaque_node", nullable=False),
-    ffi.Use("return", in_field=ffi.Count("opaque_context", fields=("tensors",), record=api("TfLiteContext")), view_of="opaque_context"),
+    ffi.Use("return", in_field=ffi.Count("opaque_context", fields=("tensors",), record=api("TfLiteContext")), nullable=True, view_of="opaque_context"),
 )
 def TfLiteOpaqueNodeGetInput(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
@@ -712,6 +719,7 @@ def TfLiteOpaqueNodeGetBuiltinData(
     ffi.Use("init_data", direction="out", extent="one", nullable=False),
     ffi.Use("*init_data", extent=ffi.Count("size", in_bytes=True), view_of="opaque_node"),
     ffi.Use("size", direction="out", extent="one", nullable=False),
+    success=(0,),
 )
 def TfLiteOpaqueNodeGetCustomInitialData(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
@@ -736,6 +744,7 @@ def TfLiteOpaqueNodeGetCustomInitialData(
     ffi.Use("inputs", direction="out", extent="one", nullable=False),
     ffi.Use("*inputs", extent=ffi.Count("num_inputs"), in_field=ffi.Count("opaque_node", fields=("inputs",), record=api("TfLiteNode")), view_of="opaque_node"),
     ffi.Use("num_inputs", direction="out", extent="one", nullable=False),
+    success=(0,),
 )
 def TfLiteOpaqueNodeInputs(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
@@ -760,6 +769,7 @@ def TfLiteOpaqueNodeInputs(
     ffi.Use("outputs", direction="out", extent="one", nullable=False),
     ffi.Use("*outputs", extent=ffi.Count("num_outputs"), in_field=ffi.Count("opaque_node", fields=("outputs",), record=api("TfLiteNode")), view_of="opaque_node"),
     ffi.Use("num_outputs", direction="out", extent="one", nullable=False),
+    success=(0,),
 )
 def TfLiteOpaqueNodeOutputs(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
@@ -782,6 +792,7 @@ def TfLiteOpaqueNodeOutputs(
 @package.declare(
     ffi.Use("opaque_node", moves=(ffi.Move("TfLiteNode.temporaries"),), nullable=False),
     ffi.Use("temporaries", extent=ffi.Count("num_temporaries"), nullable=False),
+    success=(0,),
 )
 def TfLiteOpaqueNodeSetTemporaries(
     opaque_node: ffi.Ptr[api.TfLiteOpaqueNode],
@@ -810,6 +821,7 @@ def TfLiteOpaqueNodeSetTemporaries(
     ffi.Use("temporaries", direction="out", extent="one", nullable=False),
     ffi.Use("*temporaries", extent=ffi.Count("num_temporaries"), in_field=ffi.Count("opaque_node", fields=("temporaries",), record=api("TfLiteNode")), view_of="opaque_node"),
     ffi.Use("num_temporaries", direction="out", extent="one", nullable=False),
+    success=(0,),
 )
 def TfLiteOpaqueNodeTemporaries(
     opaque_node: ffi.ConstPtr[api.TfLiteOpaqueNode],
@@ -866,7 +878,8 @@ def TfLiteOpaqueNodeGetOutputTensorIndex(
 @package.declare(
     ffi.Use("opaque_context", moves=(ffi.Move("TfLiteOpaqueContextGetExecutionPlan"), ffi.Move("TfLiteContext.GetExecutionPlan")), nullable=False),
     ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
-    ffi.Use("*execution_plan", named_by="moves", view_of="opaque_context"),
+    ffi.Use("*execution_plan", extent="one", named_by="moves", nullable=False, view_of="opaque_context"),
+    success=(0,),
 )
 def TfLiteOpaqueContextGetExecutionPlan(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -888,6 +901,7 @@ def TfLiteOpaqueContextGetExecutionPlan(
     ffi.Use("opaque_context", nullable=False),
     ffi.Use("external_context", direction="out", extent="one", nullable=False),
     ffi.Use("*external_context", extent="opaque", view_of="opaque_context"),
+    success=(0,),
 )
 def TfLiteOpaqueContextGetExternalContext(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -912,9 +926,10 @@ def TfLiteOpaqueContextGetExternalContext(
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
     ffi.Use("node", direction="out", extent="one", nullable=False),
-    ffi.Use("*node", named_by="may_move", view_of="opaque_context"),
+    ffi.Use("*node", named_by="may_move", nullable=False, view_of="opaque_context"),
     ffi.Use("registration_external", direction="out", extent="one", nullable=False),
-    ffi.Use("*registration_external", named_by="may_move", view_of="opaque_context"),
+    ffi.Use("*registration_external", named_by="may_move", nullable=False, view_of="opaque_context"),
+    success=(0,),
 )
 def TfLiteOpaqueContextGetNodeAndRegistration(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -941,9 +956,10 @@ def TfLiteOpaqueContextGetNodeAndRegistration(
 
 @package.declare(
     ffi.Use("opaque_context", may_move=(ffi.Move("TfLiteOpaqueContextGetNodeAndRegistration"), ffi.Move("TfLiteContext.GetNodeAndRegistration"), ffi.Move("TfLiteContext.tensors"), ffi.Move("TfLiteNode.inputs"), ffi.Move("TfLiteNode.outputs")), nullable=False),
-    ffi.Use("registration_external", nullable=False, only_if=ffi.Count("opaque_delegate", fields=("Prepare",), record=api("TfLiteDelegate"), among=(0,)), takes=True),
+    ffi.Use("registration_external", even_on_failure=True, nullable=False, only_if=ffi.Count("opaque_delegate", fields=("Prepare",), record=api("TfLiteDelegate"), among=(0,)), takes=True),
     ffi.Use("nodes_to_replace", extent="one", nullable=False),
     ffi.Use("opaque_delegate", copies=("registration_external",), keeps=("registration_external",), nullable=False),
+    success=(0,),
 )
 def TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -957,6 +973,7 @@ def TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(
     Closes the views into `opaque_context` from `TfLiteOpaqueContextGetNodeAndRegistration`, `TfLiteContext.GetNodeAndRegistration`, `TfLiteContext.tensors`, `TfLiteNode.inputs`, `TfLiteNode.outputs`, if their memory has moved.
     C takes `registration_external` over, so it is closed.
     That needs `opaque_delegate.Prepare to be 0`.
+    That holds after a failure too.
     `registration_external` stays alive as long as `opaque_delegate`.
     What `registration_external` borrows stays alive as long as `opaque_delegate`.
     Must not be None: `opaque_context`, `registration_external`, `nodes_to_replace`, `opaque_delegate`.
@@ -974,7 +991,7 @@ def TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
     ffi.Use("index", index_below=ffi.Count(("opaque_context",), function="TfLiteOpaqueContextGetNumTensors")),
-    ffi.Use("return", in_field=ffi.Count("opaque_context", fields=("tensors",), record=api("TfLiteContext")), view_of="opaque_context"),
+    ffi.Use("return", in_field=ffi.Count("opaque_context", fields=("tensors",), record=api("TfLiteContext")), nullable=False, view_of="opaque_context"),
 )
 def TfLiteOpaqueContextGetOpaqueTensor(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
@@ -997,6 +1014,7 @@ def TfLiteOpaqueContextGetOpaqueTensor(
     ffi.Use("inputs", direction="out", extent="one", nullable=False),
     ffi.Use("*inputs", extent=ffi.Count("num_inputs"), view_of="opaque_context"),
     ffi.Use("num_inputs", direction="out", extent="one", nullable=False),
+    success=(0,),
 )
 def TfLiteOpaqueContextGetInputs(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
@@ -1021,6 +1039,7 @@ def TfLiteOpaqueContextGetInputs(
     ffi.Use("outputs", direction="out", extent="one", nullable=False),
     ffi.Use("*outputs", extent=ffi.Count("num_outputs"), view_of="opaque_context"),
     ffi.Use("num_outputs", direction="out", extent="one", nullable=False),
+    success=(0,),
 )
 def TfLiteOpaqueContextGetOutputs(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
@@ -1045,6 +1064,7 @@ def TfLiteOpaqueContextGetOutputs(
     ffi.Use("variables", direction="out", extent="one", nullable=False),
     ffi.Use("*variables", extent=ffi.Count("num_variables"), view_of="opaque_context"),
     ffi.Use("num_variables", direction="out", extent="one", nullable=False),
+    success=(0,),
 )
 def TfLiteOpaqueContextGetVariables(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
@@ -1113,7 +1133,8 @@ def TfLiteOpaqueContextGetName(
 @package.declare(
     ffi.Use("context", nullable=False),
     ffi.Use("tensor", moves=(ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), nullable=False),
-    ffi.Use("new_size", extent="one", nullable=False, takes=True),
+    ffi.Use("new_size", even_on_failure=True, extent="one", nullable=False, takes=True),
+    success=(0,),
 )
 def TfLiteOpaqueContextResizeTensor(
     context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -1125,6 +1146,7 @@ def TfLiteOpaqueContextResizeTensor(
 
     Closes the views into `tensor` from `TfLiteTensor.data`, `TfLiteTensor.dims`; raises BufferError while an array has one.
     C takes `new_size` over, so it is closed.
+    That holds after a failure too.
     Must not be None: `context`, `tensor`, `new_size`.
 
     From tflite/core/c/c_api_opaque.h.
@@ -1135,7 +1157,8 @@ def TfLiteOpaqueContextResizeTensor(
 @package.declare(
     ffi.Use("opaque_context", nullable=False),
     ffi.Use("acquired_opaque_context", direction="out", extent="one", nullable=False),
-    ffi.Use("*acquired_opaque_context", view_of="opaque_context"),
+    ffi.Use("*acquired_opaque_context", nullable=False, view_of="opaque_context"),
+    success=(0,),
 )
 def TfLiteOpaqueContextAcquireSubgraphContext(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -1157,7 +1180,7 @@ def TfLiteOpaqueContextAcquireSubgraphContext(
     )
 
 
-@package.declare(ffi.Use("opaque_context", nullable=False))
+@package.declare(ffi.Use("opaque_context", nullable=False), success=(0,))
 def TfLiteOpaqueContextReleaseSubgraphContext(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
     subgraph_index: ffi.c_int,
@@ -1175,7 +1198,7 @@ def TfLiteOpaqueContextReleaseSubgraphContext(
     )
 
 
-@package.declare(ffi.Use("opaque_context", nullable=False))
+@package.declare(ffi.Use("opaque_context", nullable=False), success=(0,))
 def TfLiteOpaqueContextMarkSubgraphAsDelegationSkippable(
     opaque_context: ffi.Ptr[api.TfLiteOpaqueContext],
     subgraph_index: ffi.c_int,
@@ -1199,6 +1222,7 @@ def TfLiteOpaqueContextMarkSubgraphAsDelegationSkippable(
     ffi.Use("fd", direction="out", extent="one", nullable=False),
     ffi.Use("custom_initial_data_offset_in_file", direction="out", extent="one", nullable=False),
     ffi.Use("custom_initial_data_size", direction="out", extent="one", nullable=False),
+    success=(0,),
 )
 def TfLiteOpaqueContextGetNodeInitDataMmapInfo(
     context: ffi.ConstPtr[api.TfLiteOpaqueContext],
@@ -1230,6 +1254,7 @@ def TfLiteOpaqueContextGetNodeInitDataMmapInfo(
     ffi.Use("context", may_move=(ffi.Move("TfLiteContext.tensors"),), nullable=False),
     ffi.Use("builder", nullable=False),
     ffi.Use("new_tensor_index", direction="out", extent="one", nullable=True),
+    success=(0,),
 )
 def TfLiteOpaqueContextAddTensor(
     context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -1252,6 +1277,7 @@ def TfLiteOpaqueContextAddTensor(
 @package.declare(
     ffi.Use("context", nullable=True),
     ffi.Use("bytes", direction="out", extent="one", nullable=False),
+    success=(0,),
 )
 def TfLiteOpaqueContextGetSizeOfType(
     context: ffi.Ptr[api.TfLiteOpaqueContext],
@@ -1276,6 +1302,7 @@ def TfLiteOpaqueContextGetSizeOfType(
     ffi.Use("ptr", direction="out", extent="one", nullable=False),
     ffi.Use("*ptr", extent=ffi.Count("bytes"), view_of="context"),
     ffi.Use("bytes", direction="out", extent="one", nullable=False),
+    success=(0,),
 )
 def TfLiteOpaqueContextGetMetadata(
     context: ffi.Ptr[api.TfLiteOpaqueContext],

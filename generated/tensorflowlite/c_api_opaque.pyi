@@ -25,336 +25,336 @@ from . import TfLiteType
 class TfLiteOpaqueTensorBuilder(ffi.Opaque): ...
 
 def TfLiteOpaqueTensorType(
-    opaque_tensor: TfLiteOpaqueTensor | hints.Address,
+    opaque_tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     /,
 ) -> TfLiteType: ...
 def TfLiteOpaqueTensorNumDims(
-    opaque_tensor: TfLiteOpaqueTensor | hints.Address,
+    opaque_tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteOpaqueTensorDim(
-    opaque_tensor: TfLiteOpaqueTensor | hints.Address,
+    opaque_tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     dim_index: int,
     /,
 ) -> int: ...
 def TfLiteOpaqueTensorGetNumDimsSignature(
-    opaque_tensor: TfLiteOpaqueTensor | hints.Address,
+    opaque_tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     num_dims: ffi.IntPointer | hints.Memory,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueTensorGetDimSignature(
-    opaque_tensor: TfLiteOpaqueTensor | hints.Address,
+    opaque_tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     dim_index: int,
     dim_length: ffi.IntPointer | hints.Memory,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueTensorIsVariable(
-    opaque_tensor: TfLiteOpaqueTensor | hints.Address,
+    opaque_tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteOpaqueTensorByteSize(
-    opaque_tensor: TfLiteOpaqueTensor | hints.Address,
+    opaque_tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteOpaqueTensorData(
-    opaque_tensor: TfLiteOpaqueTensor | hints.Address | None,
+    opaque_tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address | None,
     /,
 ) -> ffi.VoidPointer | hints.MaybeNone: ...
 def TfLiteOpaqueTensorGetAllocationType(
-    opaque_tensor: TfLiteOpaqueTensor | hints.Address,
+    opaque_tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     /,
 ) -> TfLiteAllocationType: ...
 def TfLiteOpaqueTensorGetAllocationStrategy(
-    t: TfLiteOpaqueTensor | hints.Address,
+    t: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     /,
 ) -> TfLiteAllocationStrategy: ...
 def TfLiteOpaqueTensorGetBufferAddressStability(
-    t: TfLiteOpaqueTensor | hints.Address,
+    t: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     /,
 ) -> TfLiteRunStability: ...
 def TfLiteOpaqueTensorGetDataStability(
-    t: TfLiteOpaqueTensor | hints.Address,
+    t: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     /,
 ) -> TfLiteRunStability: ...
 def TfLiteOpaqueTensorGetDataKnownStep(
-    t: TfLiteOpaqueTensor | hints.Address,
+    t: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     /,
 ) -> TfLiteRunStep: ...
 def TfLiteOpaqueTensorGetShapeKnownStep(
-    t: TfLiteOpaqueTensor | hints.Address,
+    t: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     /,
 ) -> TfLiteRunStep: ...
 def TfLiteOpaqueTensorName(
-    opaque_tensor: TfLiteOpaqueTensor | hints.Address,
+    opaque_tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     /,
 ) -> bytes | hints.MaybeNone: ...
 def TfLiteOpaqueTensorGetQuantization(
-    opaque_tensor: TfLiteOpaqueTensor | hints.Address,
+    opaque_tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     /,
 ) -> TfLiteQuantization: ...
 def TfLiteOpaqueTensorGetQuantizationParams(
-    opaque_tensor: TfLiteOpaqueTensor | hints.Address,
+    opaque_tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     /,
 ) -> TfLiteQuantizationParams: ...
 def TfLiteOpaqueTensorCopyFromBuffer(
-    opaque_tensor: TfLiteOpaqueTensor | hints.Address,
+    opaque_tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     input_data: hints.AnyPointer | None,
     input_data_size: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueTensorCopyToBuffer(
-    opaque_tensor: TfLiteOpaqueTensor | hints.Address,
+    opaque_tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     output_data: hints.AnyPointer | None,
     output_data_size: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueTensorGetStringCount(
-    tensor: TfLiteOpaqueTensor | hints.Address,
+    tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteOpaqueTensorGetString(
-    tensor: TfLiteOpaqueTensor | hints.Address,
+    tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     index: int,
     str: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     len: ffi.IntPointer | hints.Memory,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueTensorWriteStrings(
-    tensor: TfLiteOpaqueTensor | hints.Address,
+    tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     str_array: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any] | None,
     str_array_len: int,
     str_n_len: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueTensorWriteString(
-    tensor: TfLiteOpaqueTensor | hints.Address,
+    tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     str: hints.Text | None,
     len: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueTensorBuilderCreate() -> TfLiteOpaqueTensorBuilder | hints.MaybeNone: ...
 def TfLiteOpaqueTensorBuilderDelete(
-    builder: TfLiteOpaqueTensorBuilder | hints.Address | None,
+    builder: TfLiteOpaqueTensorBuilder | hints.Wrapper[TfLiteOpaqueTensorBuilder] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteOpaqueTensorBuilderSetType(
-    builder: TfLiteOpaqueTensorBuilder | hints.Address,
+    builder: TfLiteOpaqueTensorBuilder | hints.Wrapper[TfLiteOpaqueTensorBuilder] | hints.Address,
     type: int,
     /,
-) -> TfLiteOpaqueTensorBuilder | hints.MaybeNone: ...
+) -> TfLiteOpaqueTensorBuilder: ...
 def TfLiteOpaqueTensorBuilderSetData(
-    builder: TfLiteOpaqueTensorBuilder | hints.Address,
+    builder: TfLiteOpaqueTensorBuilder | hints.Wrapper[TfLiteOpaqueTensorBuilder] | hints.Address,
     data: hints.AnyPointer | None,
     /,
-) -> TfLiteOpaqueTensorBuilder | hints.MaybeNone: ...
+) -> TfLiteOpaqueTensorBuilder: ...
 def TfLiteOpaqueTensorBuilderSetAllocationType(
-    builder: TfLiteOpaqueTensorBuilder | hints.Address,
+    builder: TfLiteOpaqueTensorBuilder | hints.Wrapper[TfLiteOpaqueTensorBuilder] | hints.Address,
     allocation_type: int,
     /,
-) -> TfLiteOpaqueTensorBuilder | hints.MaybeNone: ...
+) -> TfLiteOpaqueTensorBuilder: ...
 def TfLiteOpaqueTensorBuilderSetQuantizationParams(
-    builder: TfLiteOpaqueTensorBuilder | hints.Address,
+    builder: TfLiteOpaqueTensorBuilder | hints.Wrapper[TfLiteOpaqueTensorBuilder] | hints.Address,
     params: TfLiteQuantizationParams,
     /,
-) -> TfLiteOpaqueTensorBuilder | hints.MaybeNone: ...
+) -> TfLiteOpaqueTensorBuilder: ...
 def TfLiteOpaqueTensorBuilderSetQuantization(
-    builder: TfLiteOpaqueTensorBuilder | hints.Address,
+    builder: TfLiteOpaqueTensorBuilder | hints.Wrapper[TfLiteOpaqueTensorBuilder] | hints.Address,
     quantization: TfLiteQuantization,
     /,
-) -> TfLiteOpaqueTensorBuilder | hints.MaybeNone: ...
+) -> TfLiteOpaqueTensorBuilder: ...
 def TfLiteOpaqueTensorSetAllocationTypeToDynamic(
-    tensor: TfLiteOpaqueTensor | hints.Address,
+    tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteOpaqueTensorSetNonCpuAllocation(
-    tensor: TfLiteOpaqueTensor | hints.Address,
+    tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteOpaqueNodeGetInput(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
-    opaque_node: TfLiteOpaqueNode | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
+    opaque_node: TfLiteOpaqueNode | hints.Wrapper[TfLiteOpaqueNode] | hints.Address,
     index: int,
     /,
 ) -> TfLiteOpaqueTensor | hints.MaybeNone: ...
 def TfLiteOpaqueNodeGetOutput(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
-    opaque_node: TfLiteOpaqueNode | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
+    opaque_node: TfLiteOpaqueNode | hints.Wrapper[TfLiteOpaqueNode] | hints.Address,
     index: int,
     /,
 ) -> TfLiteOpaqueTensor | hints.MaybeNone: ...
 def TfLiteOpaqueNodeNumberOfInputs(
-    opaque_node: TfLiteOpaqueNode | hints.Address,
+    opaque_node: TfLiteOpaqueNode | hints.Wrapper[TfLiteOpaqueNode] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteOpaqueNodeNumberOfOutputs(
-    opaque_node: TfLiteOpaqueNode | hints.Address,
+    opaque_node: TfLiteOpaqueNode | hints.Wrapper[TfLiteOpaqueNode] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteOpaqueNodeGetUserData(
-    opaque_node: TfLiteOpaqueNode | hints.Address,
+    opaque_node: TfLiteOpaqueNode | hints.Wrapper[TfLiteOpaqueNode] | hints.Address,
     /,
 ) -> ffi.VoidPointer | hints.MaybeNone: ...
 def TfLiteOpaqueNodeGetBuiltinData(
-    opaque_node: TfLiteOpaqueNode | hints.Address,
+    opaque_node: TfLiteOpaqueNode | hints.Wrapper[TfLiteOpaqueNode] | hints.Address,
     /,
 ) -> ffi.VoidPointer | hints.MaybeNone: ...
 def TfLiteOpaqueNodeGetCustomInitialData(
-    opaque_node: TfLiteOpaqueNode | hints.Address,
+    opaque_node: TfLiteOpaqueNode | hints.Wrapper[TfLiteOpaqueNode] | hints.Address,
     init_data: ffi.PointerPointer | hints.Memory,
     size: ffi.IntPointer | hints.Memory,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueNodeInputs(
-    opaque_node: TfLiteOpaqueNode | hints.Address,
+    opaque_node: TfLiteOpaqueNode | hints.Wrapper[TfLiteOpaqueNode] | hints.Address,
     inputs: ffi.PointerPointer | hints.Memory,
     num_inputs: ffi.IntPointer | hints.Memory,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueNodeOutputs(
-    opaque_node: TfLiteOpaqueNode | hints.Address,
+    opaque_node: TfLiteOpaqueNode | hints.Wrapper[TfLiteOpaqueNode] | hints.Address,
     outputs: ffi.PointerPointer | hints.Memory,
     num_outputs: ffi.IntPointer | hints.Memory,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueNodeSetTemporaries(
-    opaque_node: TfLiteOpaqueNode | hints.Address,
+    opaque_node: TfLiteOpaqueNode | hints.Wrapper[TfLiteOpaqueNode] | hints.Address,
     temporaries: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
     num_temporaries: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueNodeTemporaries(
-    opaque_node: TfLiteOpaqueNode | hints.Address,
+    opaque_node: TfLiteOpaqueNode | hints.Wrapper[TfLiteOpaqueNode] | hints.Address,
     temporaries: ffi.PointerPointer | hints.Memory,
     num_temporaries: ffi.IntPointer | hints.Memory,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueNodeGetInputTensorIndex(
-    opaque_node: TfLiteOpaqueNode | hints.Address,
+    opaque_node: TfLiteOpaqueNode | hints.Wrapper[TfLiteOpaqueNode] | hints.Address,
     index_of_input: int,
     /,
 ) -> int: ...
 def TfLiteOpaqueNodeGetOutputTensorIndex(
-    opaque_node: TfLiteOpaqueNode | hints.Address,
+    opaque_node: TfLiteOpaqueNode | hints.Wrapper[TfLiteOpaqueNode] | hints.Address,
     index_of_output: int,
     /,
 ) -> int: ...
 def TfLiteOpaqueContextGetExecutionPlan(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     execution_plan: ffi.PointerPointer | hints.Memory,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueContextGetExternalContext(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     external_context: ffi.PointerPointer | hints.Memory,
     type: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueContextGetNodeAndRegistration(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     node_index: int,
-    node: ffi.PointerPointer | hints.Memory | TfLiteOpaqueNode,
-    registration_external: ffi.PointerPointer | hints.Memory | TfLiteOperator,
+    node: ffi.PointerPointer | hints.Memory | TfLiteOpaqueNode | hints.Wrapper[TfLiteOpaqueNode],
+    registration_external: ffi.PointerPointer | hints.Memory | TfLiteOperator | hints.Wrapper[TfLiteOperator],
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
-    registration_external: TfLiteOperator | hints.Address,
-    nodes_to_replace: TfLiteIntArray | hints.Address,
-    opaque_delegate: TfLiteOpaqueDelegateStruct | TfLiteDelegate | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
+    registration_external: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address,
+    nodes_to_replace: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address,
+    opaque_delegate: TfLiteOpaqueDelegateStruct | TfLiteDelegate | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Wrapper[TfLiteDelegate] | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueContextGetOpaqueTensor(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     index: int,
     /,
-) -> TfLiteOpaqueTensor | hints.MaybeNone: ...
+) -> TfLiteOpaqueTensor: ...
 def TfLiteOpaqueContextGetInputs(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     inputs: ffi.PointerPointer | hints.Memory,
     num_inputs: ffi.IntPointer | hints.Memory,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueContextGetOutputs(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     outputs: ffi.PointerPointer | hints.Memory,
     num_outputs: ffi.IntPointer | hints.Memory,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueContextGetVariables(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     variables: ffi.PointerPointer | hints.Memory,
     num_variables: ffi.IntPointer | hints.Memory,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueContextGetNumNodes(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteOpaqueContextGetNumTensors(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteOpaqueContextGetName(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     /,
 ) -> bytes | hints.MaybeNone: ...
 def TfLiteOpaqueContextResizeTensor(
-    context: TfLiteOpaqueContext | hints.Address,
-    tensor: TfLiteOpaqueTensor | hints.Address,
-    new_size: TfLiteIntArray | hints.Address,
+    context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
+    tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,
+    new_size: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueContextAcquireSubgraphContext(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     subgraph_index: int,
-    acquired_opaque_context: ffi.PointerPointer | hints.Memory | TfLiteOpaqueContext,
+    acquired_opaque_context: ffi.PointerPointer | hints.Memory | TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext],
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueContextReleaseSubgraphContext(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     subgraph_index: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueContextMarkSubgraphAsDelegationSkippable(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     subgraph_index: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueContextGetNodeInitDataMmapInfo(
-    context: TfLiteOpaqueContext | hints.Address,
-    node: TfLiteOpaqueNode | hints.Address,
+    context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
+    node: TfLiteOpaqueNode | hints.Wrapper[TfLiteOpaqueNode] | hints.Address,
     fd: ffi.IntPointer | hints.Memory,
     custom_initial_data_offset_in_file: ffi.LongPointer | hints.Memory,
     custom_initial_data_size: ffi.LongPointer | hints.Memory,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueContextAddTensor(
-    context: TfLiteOpaqueContext | hints.Address,
-    builder: TfLiteOpaqueTensorBuilder | hints.Address,
+    context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
+    builder: TfLiteOpaqueTensorBuilder | hints.Wrapper[TfLiteOpaqueTensorBuilder] | hints.Address,
     new_tensor_index: ffi.IntPointer | hints.Memory | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueContextGetSizeOfType(
-    context: TfLiteOpaqueContext | hints.Address | None,
+    context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address | None,
     type: int,
     bytes: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueContextGetMetadata(
-    context: TfLiteOpaqueContext | hints.Address,
+    context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     name: hints.Text,
     ptr: ffi.PointerPointer | hints.Memory | hints.Sequence[hints.Any],
     bytes: ffi.SizeTPointer | hints.Memory,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOpaqueContextReportError(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     format: hints.Text,
     /,
     *arguments: hints.Any,
 ) -> None: ...
 def TfLiteOpaqueContextReportErrorVa(
-    opaque_context: TfLiteOpaqueContext | hints.Address,
+    opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     format: hints.Text,
     vlist: ffi.VaList,
     /,

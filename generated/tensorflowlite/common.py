@@ -248,6 +248,7 @@ class TfLiteExternalContext(ffi.Struct):
         @package.callback(
             ffi.Use("context", extent="one", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteExternalContext.Refresh",
         )
         def call(
@@ -929,6 +930,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
                 ffi.Use("*execution_plan", named_by="moves", view_of="context"),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.GetExecutionPlan",
             )
             def call(
@@ -944,6 +946,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             Closes the views into `tensor` from `TfLiteTensor.data`, `TfLiteTensor.dims`; raises BufferError while an array has one.
             C frees what `tensor` has in `dims`, `data`, so that must come from C, and its views are closed.
             C takes `new_size` over, so it is closed.
+            That holds after a failure too.
             Must not be None: `arg0`, `tensor`, `new_size`.
 
             From tflite/core/c/common.h.
@@ -952,8 +955,9 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             @package.callback(
                 ffi.Use("arg0", extent="one", nullable=False),
                 ffi.Use("tensor", extent="one", frees_fields=("dims", "data"), moves=(ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), nullable=False),
-                ffi.Use("new_size", extent="one", nullable=False, takes=True),
+                ffi.Use("new_size", even_on_failure=True, extent="one", nullable=False, takes=True),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.ResizeTensor",
             )
             def call(
@@ -1001,6 +1005,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 ffi.Use("arg0", extent="one", may_move=(ffi.Move("TfLiteContext.tensors"),), nullable=False),
                 ffi.Use("first_new_tensor_index", direction="out", extent="one", nullable=True),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.AddTensors",
             )
             def call(
@@ -1029,6 +1034,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 ffi.Use("registration", direction="out", extent="one", nullable=True),
                 ffi.Use("*registration", named_by="may_move", view_of="arg0"),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.GetNodeAndRegistration",
             )
             def call(
@@ -1060,6 +1066,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 ffi.Use("nodes_to_replace", extent="one", nullable=False),
                 ffi.Use("delegate", copies=("registration",), during_call=True, extent="one", nullable=True),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.ReplaceNodeSubsetsWithDelegateKernels",
             )
             def call(
@@ -1149,6 +1156,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 ffi.Use("ptr", direction="out", extent="one", nullable=False),
                 ffi.Use("*ptr", extent="opaque"),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.AllocateBufferForEval",
             )
             def call(
@@ -1172,6 +1180,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 ffi.Use("ctx", extent="one", nullable=False),
                 ffi.Use("buffer_idx", direction="out", extent="one", nullable=False),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.RequestScratchBufferInArena",
             )
             def call(
@@ -1217,6 +1226,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 ffi.Use("tensor", extent="one", nullable=False),
                 ffi.Use("shape", extent=ffi.Count("dims"), nullable=False),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.ResizeTensorExplicit",
             )
             def call(
@@ -1247,6 +1257,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions"), named_by="moves", view_of="context"),
                 ffi.Use("num_partitions", direction="out", extent="one", nullable=False),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.PreviewDelegatePartitioning",
             )
             def call(
@@ -1319,6 +1330,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 ffi.Use("*ptr", extent=ffi.Count("bytes"), view_of="context"),
                 ffi.Use("bytes", direction="out", extent="one", nullable=True),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.GetModelMetadata",
             )
             def call(
@@ -1343,6 +1355,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
                 ffi.Use("context", extent="one", nullable=False),
                 ffi.Use("acquired_context", direction="out", extent="one", nullable=False),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.AcquireSubgraphContext",
             )
             def call(
@@ -1364,6 +1377,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
             @package.callback(
                 ffi.Use("context", extent="one", nullable=False),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.ReleaseSubgraphContext",
             )
             def call(
@@ -1514,6 +1528,7 @@ else:
                 ffi.Use("execution_plan", direction="out", extent="one", nullable=False),
                 ffi.Use("*execution_plan", named_by="moves", view_of="context"),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.GetExecutionPlan",
             )
             def call(
@@ -1529,6 +1544,7 @@ else:
             Closes the views into `tensor` from `TfLiteTensor.data`, `TfLiteTensor.dims`; raises BufferError while an array has one.
             C frees what `tensor` has in `dims`, `data`, so that must come from C, and its views are closed.
             C takes `new_size` over, so it is closed.
+            That holds after a failure too.
             Must not be None: `arg0`, `tensor`, `new_size`.
 
             From tflite/core/c/common.h.
@@ -1537,8 +1553,9 @@ else:
             @package.callback(
                 ffi.Use("arg0", extent="one", nullable=False),
                 ffi.Use("tensor", extent="one", frees_fields=("dims", "data"), moves=(ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), nullable=False),
-                ffi.Use("new_size", extent="one", nullable=False, takes=True),
+                ffi.Use("new_size", even_on_failure=True, extent="one", nullable=False, takes=True),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.ResizeTensor",
             )
             def call(
@@ -1586,6 +1603,7 @@ else:
                 ffi.Use("arg0", extent="one", may_move=(ffi.Move("TfLiteContext.tensors"),), nullable=False),
                 ffi.Use("first_new_tensor_index", direction="out", extent="one", nullable=True),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.AddTensors",
             )
             def call(
@@ -1614,6 +1632,7 @@ else:
                 ffi.Use("registration", direction="out", extent="one", nullable=True),
                 ffi.Use("*registration", named_by="may_move", view_of="arg0"),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.GetNodeAndRegistration",
             )
             def call(
@@ -1645,6 +1664,7 @@ else:
                 ffi.Use("nodes_to_replace", extent="one", nullable=False),
                 ffi.Use("delegate", copies=("registration",), during_call=True, extent="one", nullable=True),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.ReplaceNodeSubsetsWithDelegateKernels",
             )
             def call(
@@ -1734,6 +1754,7 @@ else:
                 ffi.Use("ptr", direction="out", extent="one", nullable=False),
                 ffi.Use("*ptr", extent="opaque"),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.AllocateBufferForEval",
             )
             def call(
@@ -1757,6 +1778,7 @@ else:
                 ffi.Use("ctx", extent="one", nullable=False),
                 ffi.Use("buffer_idx", direction="out", extent="one", nullable=False),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.RequestScratchBufferInArena",
             )
             def call(
@@ -1802,6 +1824,7 @@ else:
                 ffi.Use("tensor", extent="one", nullable=False),
                 ffi.Use("shape", extent=ffi.Count("dims"), nullable=False),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.ResizeTensorExplicit",
             )
             def call(
@@ -1832,6 +1855,7 @@ else:
                 ffi.Use("*partition_params_array", extent=ffi.Count("num_partitions"), named_by="moves", view_of="context"),
                 ffi.Use("num_partitions", direction="out", extent="one", nullable=False),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.PreviewDelegatePartitioning",
             )
             def call(
@@ -1904,6 +1928,7 @@ else:
                 ffi.Use("*ptr", extent=ffi.Count("bytes"), view_of="context"),
                 ffi.Use("bytes", direction="out", extent="one", nullable=True),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.GetModelMetadata",
             )
             def call(
@@ -1928,6 +1953,7 @@ else:
                 ffi.Use("context", extent="one", nullable=False),
                 ffi.Use("acquired_context", direction="out", extent="one", nullable=False),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.AcquireSubgraphContext",
             )
             def call(
@@ -1949,6 +1975,7 @@ else:
             @package.callback(
                 ffi.Use("context", extent="one", nullable=False),
                 error=1,
+                success=(0,),
                 member="TfLiteContext.ReleaseSubgraphContext",
             )
             def call(
@@ -2190,6 +2217,7 @@ class TfLiteRegistration(ffi.Struct):
             ffi.Use("context", extent="one", nullable=False),
             ffi.Use("node", extent="one", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteRegistration.prepare",
         )
         def call(
@@ -2211,6 +2239,7 @@ class TfLiteRegistration(ffi.Struct):
             ffi.Use("context", extent="one", nullable=False),
             ffi.Use("node", extent="one", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteRegistration.invoke",
         )
         def call(
@@ -2374,6 +2403,7 @@ class TfLiteRegistration_V3(ffi.Struct):
             ffi.Use("context", extent="one", nullable=False),
             ffi.Use("node", extent="one", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteRegistration_V3.prepare",
         )
         def call(
@@ -2395,6 +2425,7 @@ class TfLiteRegistration_V3(ffi.Struct):
             ffi.Use("context", extent="one", nullable=False),
             ffi.Use("node", extent="one", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteRegistration_V3.invoke",
         )
         def call(
@@ -2556,6 +2587,7 @@ class TfLiteRegistration_V2(ffi.Struct):
             ffi.Use("context", extent="one", nullable=False),
             ffi.Use("node", extent="one", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteRegistration_V2.prepare",
         )
         def call(
@@ -2577,6 +2609,7 @@ class TfLiteRegistration_V2(ffi.Struct):
             ffi.Use("context", extent="one", nullable=False),
             ffi.Use("node", extent="one", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteRegistration_V2.invoke",
         )
         def call(
@@ -2711,6 +2744,7 @@ class TfLiteRegistration_V1(ffi.Struct):
             ffi.Use("context", extent="one", nullable=False),
             ffi.Use("node", extent="one", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteRegistration_V1.prepare",
         )
         def call(
@@ -2732,6 +2766,7 @@ class TfLiteRegistration_V1(ffi.Struct):
             ffi.Use("context", extent="one", nullable=False),
             ffi.Use("node", extent="one", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteRegistration_V1.invoke",
         )
         def call(
@@ -2816,6 +2851,7 @@ class TfLiteDelegate(ffi.Struct):
             ffi.Use("context", extent="one", nullable=False),
             ffi.Use("delegate", extent="one", nullable=True),
             error=1,
+            success=(0,),
             member="TfLiteDelegate.Prepare",
         )
         def call(
@@ -2839,6 +2875,7 @@ class TfLiteDelegate(ffi.Struct):
             ffi.Use("delegate", extent="one", nullable=True),
             ffi.Use("tensor", extent="one", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteDelegate.CopyFromBufferHandle",
         )
         def call(
@@ -2864,6 +2901,7 @@ class TfLiteDelegate(ffi.Struct):
             ffi.Use("delegate", extent="one", nullable=True),
             ffi.Use("tensor", extent="one", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteDelegate.CopyToBufferHandle",
         )
         def call(
@@ -2953,6 +2991,7 @@ class TfLiteOpaqueDelegateBuilder(ffi.Struct):
             ffi.Use("delegate", nullable=True),
             ffi.Use("data", extent="opaque", nullable=True),
             error=1,
+            success=(0,),
             member="TfLiteOpaqueDelegateBuilder.Prepare",
         )
         def call(
@@ -2978,6 +3017,7 @@ class TfLiteOpaqueDelegateBuilder(ffi.Struct):
             ffi.Use("data", extent="opaque", nullable=True),
             ffi.Use("tensor", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteOpaqueDelegateBuilder.CopyFromBufferHandle",
         )
         def call(
@@ -3005,6 +3045,7 @@ class TfLiteOpaqueDelegateBuilder(ffi.Struct):
             ffi.Use("data", extent="opaque", nullable=True),
             ffi.Use("tensor", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteOpaqueDelegateBuilder.CopyToBufferHandle",
         )
         def call(
@@ -3231,7 +3272,7 @@ def TfLiteFloatArrayFree(
     return calls["TfLiteFloatArrayFree"](a)
 
 
-@package.declare()
+@package.declare(ffi.Use("return", nullable=False))
 def TfLiteTypeGetName(
     type: api.TfLiteType,
     /,
@@ -3389,6 +3430,7 @@ def TfLiteTensorReset(
 @package.declare(
     ffi.Use("src", extent="one", nullable=True),
     ffi.Use("dst", extent="one", frees_fields=("dims",), nullable=True, valid_if=(ffi.Count("dst", among=(0,), otherwise=ffi.Count("dst", fields=("allocation_type",), among=(1,), negated=True), text="dst to be 0, or dst.allocation_type not to be kTfLiteMmapRo"),)),
+    success=(0,),
 )
 def TfLiteTensorCopy(
     src: ffi.ConstPtr[api.TfLiteTensor],
@@ -3423,6 +3465,7 @@ def TfLiteTensorClone(
 
 @package.declare(
     ffi.Use("tensor", extent="one", frees_fields=("data",), nullable=True),
+    success=(0,),
 )
 def TfLiteTensorResizeMaybeCopy(
     num_bytes: ffi.c_size_t,
@@ -3443,6 +3486,7 @@ def TfLiteTensorResizeMaybeCopy(
 @package.declare(
     ffi.Use("tensor", extent="one", frees_fields=("data",), nullable=True),
     ffi.Use("allocator", extent="one", nullable=True),
+    success=(0,),
 )
 def TfLiteTensorResizeMaybeCopyWithAllocator(
     num_bytes: ffi.c_size_t,
@@ -3468,6 +3512,7 @@ def TfLiteTensorResizeMaybeCopyWithAllocator(
 
 @package.declare(
     ffi.Use("tensor", extent="one", frees_fields=("data",), nullable=True),
+    success=(0,),
 )
 def TfLiteTensorRealloc(
     num_bytes: ffi.c_size_t,
@@ -3487,6 +3532,7 @@ def TfLiteTensorRealloc(
 @package.declare(
     ffi.Use("tensor", extent="one", frees_fields=("data",), nullable=True),
     ffi.Use("allocator", extent="one", nullable=True),
+    success=(0,),
 )
 def TfLiteTensorReallocWithAllocator(
     num_bytes: ffi.c_size_t,

@@ -223,13 +223,13 @@ class TfLiteQuantization(ffi.Struct):
     ) -> None: ...
 
 class TfLiteAffineQuantization(ffi.Struct):
-    scale: hints.Member[TfLiteFloatArray | hints.MaybeNone, TfLiteFloatArray | hints.Address | None]
-    zero_point: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
+    scale: hints.Member[TfLiteFloatArray | hints.MaybeNone, TfLiteFloatArray | hints.Wrapper[TfLiteFloatArray] | hints.Address | None]
+    zero_point: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
     quantized_dimension: int
     def __init__(
         self,
-        scale: TfLiteFloatArray | hints.Address | None = ...,
-        zero_point: TfLiteIntArray | hints.Address | None = ...,
+        scale: TfLiteFloatArray | hints.Wrapper[TfLiteFloatArray] | hints.Address | None = ...,
+        zero_point: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
         quantized_dimension: int = ...,
     ) -> None: ...
 
@@ -250,13 +250,13 @@ class TfLiteMultiAxisQuantization(ffi.Struct):
     scales: int
     zero_points: int
     blocksize: int
-    quantized_dimensions: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
+    quantized_dimensions: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
     def __init__(
         self,
         scales: int = ...,
         zero_points: int = ...,
         blocksize: int = ...,
-        quantized_dimensions: TfLiteIntArray | hints.Address | None = ...,
+        quantized_dimensions: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
     ) -> None: ...
 
 class TfLitePtrUnion(ffi.Union):
@@ -303,25 +303,25 @@ class TfLitePtrUnion(ffi.Union):
 class TfLiteDimensionMetadata(ffi.Struct):
     format: hints.Member[TfLiteDimensionType, int]
     dense_size: int
-    array_segments: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
-    array_indices: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
+    array_segments: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
+    array_indices: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
     def __init__(
         self,
         format: int = ...,
         dense_size: int = ...,
-        array_segments: TfLiteIntArray | hints.Address | None = ...,
-        array_indices: TfLiteIntArray | hints.Address | None = ...,
+        array_segments: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
+        array_indices: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
     ) -> None: ...
 
 class TfLiteSparsity(ffi.Struct):
-    traversal_order: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
-    block_map: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
+    traversal_order: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
+    block_map: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
     dim_metadata: hints.Member[TfLiteDimensionMetadata | hints.MaybeNone, TfLiteDimensionMetadata | hints.Address | None]
     dim_metadata_size: int
     def __init__(
         self,
-        traversal_order: TfLiteIntArray | hints.Address | None = ...,
-        block_map: TfLiteIntArray | hints.Address | None = ...,
+        traversal_order: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
+        block_map: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
         dim_metadata: TfLiteDimensionMetadata | hints.Address | None = ...,
         dim_metadata_size: int = ...,
     ) -> None: ...
@@ -384,100 +384,100 @@ class TfLiteAllocator(ffi.Struct):
 class TfLiteTensor(ffi.Struct):
     type: hints.Member[TfLiteType, int]
     data: TfLitePtrUnion
-    dims: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
+    dims: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
     params: TfLiteQuantizationParams
     allocation_type: hints.Member[TfLiteAllocationType, int]
     bytes: int
     allocation: hints.Member[ffi.VoidPointer | hints.MaybeNone, hints.AnyPointer | None]
     name: hints.Member[hints.Bytes | hints.MaybeNone, hints.Text | None]
-    delegate: hints.Member[TfLiteDelegate | hints.MaybeNone, TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address | None]
+    delegate: hints.Member[TfLiteDelegate | hints.MaybeNone, TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Wrapper[TfLiteDelegate] | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Address | None]
     buffer_handle: int
     data_is_stale: bool
     is_variable: bool
     quantization: TfLiteQuantization
     sparsity: hints.Member[TfLiteSparsity | hints.MaybeNone, TfLiteSparsity | hints.Address | None]
-    dims_signature: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
+    dims_signature: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
     def __init__(
         self,
         type: int = ...,
         data: TfLitePtrUnion = ...,
-        dims: TfLiteIntArray | hints.Address | None = ...,
+        dims: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
         params: TfLiteQuantizationParams = ...,
         allocation_type: int = ...,
         bytes: int = ...,
         allocation: hints.AnyPointer | None = ...,
         name: hints.Text | None = ...,
-        delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address | None = ...,
+        delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Wrapper[TfLiteDelegate] | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Address | None = ...,
         buffer_handle: int = ...,
         data_is_stale: bool = ...,
         is_variable: bool = ...,
         quantization: TfLiteQuantization = ...,
         sparsity: TfLiteSparsity | hints.Address | None = ...,
-        dims_signature: TfLiteIntArray | hints.Address | None = ...,
+        dims_signature: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
     ) -> None: ...
 
 class TfLiteNode(ffi.Struct):
-    inputs: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
-    outputs: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
-    intermediates: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
-    temporaries: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
+    inputs: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
+    outputs: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
+    intermediates: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
+    temporaries: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
     user_data: hints.Member[ffi.VoidPointer | hints.MaybeNone, hints.AnyPointer | None]
     builtin_data: hints.Member[ffi.VoidPointer | hints.MaybeNone, hints.AnyPointer | None]
     custom_initial_data: hints.Member[ffi.VoidPointer | hints.MaybeNone, hints.AnyPointer | None]
     custom_initial_data_size: int
-    delegate: hints.Member[TfLiteDelegate | hints.MaybeNone, TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address | None]
+    delegate: hints.Member[TfLiteDelegate | hints.MaybeNone, TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Wrapper[TfLiteDelegate] | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Address | None]
     might_have_side_effect: bool
     def __init__(
         self,
-        inputs: TfLiteIntArray | hints.Address | None = ...,
-        outputs: TfLiteIntArray | hints.Address | None = ...,
-        intermediates: TfLiteIntArray | hints.Address | None = ...,
-        temporaries: TfLiteIntArray | hints.Address | None = ...,
+        inputs: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
+        outputs: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
+        intermediates: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
+        temporaries: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
         user_data: hints.AnyPointer | None = ...,
         builtin_data: hints.AnyPointer | None = ...,
         custom_initial_data: hints.AnyPointer | None = ...,
         custom_initial_data_size: int = ...,
-        delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address | None = ...,
+        delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Wrapper[TfLiteDelegate] | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Address | None = ...,
         might_have_side_effect: bool = ...,
     ) -> None: ...
 
 class TfLiteEvalTensor(ffi.Struct):
     data: TfLitePtrUnion
-    dims: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
+    dims: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
     type: hints.Member[TfLiteType, int]
     def __init__(
         self,
         data: TfLitePtrUnion = ...,
-        dims: TfLiteIntArray | hints.Address | None = ...,
+        dims: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
         type: int = ...,
     ) -> None: ...
 
 class TfLiteDelegateParams(ffi.Struct):
-    delegate: hints.Member[TfLiteDelegate | hints.MaybeNone, TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address | None]
-    nodes_to_replace: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
-    input_tensors: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
-    output_tensors: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
+    delegate: hints.Member[TfLiteDelegate | hints.MaybeNone, TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Wrapper[TfLiteDelegate] | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Address | None]
+    nodes_to_replace: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
+    input_tensors: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
+    output_tensors: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
     def __init__(
         self,
-        delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address | None = ...,
-        nodes_to_replace: TfLiteIntArray | hints.Address | None = ...,
-        input_tensors: TfLiteIntArray | hints.Address | None = ...,
-        output_tensors: TfLiteIntArray | hints.Address | None = ...,
+        delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Wrapper[TfLiteDelegate] | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Address | None = ...,
+        nodes_to_replace: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
+        input_tensors: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
+        output_tensors: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
     ) -> None: ...
 
 class TfLiteOpaqueDelegateParams(ffi.Struct):
-    delegate: hints.Member[TfLiteOpaqueDelegateStruct | hints.MaybeNone, TfLiteOpaqueDelegateStruct | TfLiteDelegate | hints.Address | None]
+    delegate: hints.Member[TfLiteOpaqueDelegateStruct | hints.MaybeNone, TfLiteOpaqueDelegateStruct | TfLiteDelegate | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Wrapper[TfLiteDelegate] | hints.Address | None]
     delegate_data: hints.Member[ffi.VoidPointer | hints.MaybeNone, hints.AnyPointer | None]
-    nodes_to_replace: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
-    input_tensors: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
-    output_tensors: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Address | None]
+    nodes_to_replace: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
+    input_tensors: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
+    output_tensors: hints.Member[TfLiteIntArray | hints.MaybeNone, TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None]
     def __init__(
         self,
-        delegate: TfLiteOpaqueDelegateStruct | TfLiteDelegate | hints.Address | None = ...,
+        delegate: TfLiteOpaqueDelegateStruct | TfLiteDelegate | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Wrapper[TfLiteDelegate] | hints.Address | None = ...,
         delegate_data: hints.AnyPointer | None = ...,
-        nodes_to_replace: TfLiteIntArray | hints.Address | None = ...,
-        input_tensors: TfLiteIntArray | hints.Address | None = ...,
-        output_tensors: TfLiteIntArray | hints.Address | None = ...,
+        nodes_to_replace: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
+        input_tensors: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
+        output_tensors: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None = ...,
     ) -> None: ...
 
 class TfLiteContext(ffi.Struct):
@@ -622,7 +622,7 @@ class TfLiteContext(ffi.Struct):
         ) -> TfLiteStatus: ...
 
     class GetTensor_TfLiteContext_int(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext, int], TfLiteTensor | hints.Address | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, int], TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address | None] = ..., /) -> None: ...
         def call(
             self,
             context: TfLiteContext,
@@ -671,7 +671,7 @@ class TfLiteContext(ffi.Struct):
 
     tensors_size: int
     GetExecutionPlan: hints.Member[TfLiteContext.GetExecutionPlan_TfLiteContext_PointerPointer | hints.MaybeNone, TfLiteContext.GetExecutionPlan_TfLiteContext_PointerPointer | hints.Callable[..., hints.Any] | hints.Address | None]
-    tensors: hints.Member[TfLiteTensor | hints.MaybeNone, TfLiteTensor | hints.Address | None]
+    tensors: hints.Member[TfLiteTensor | hints.MaybeNone, TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address | None]
     impl_: hints.Member[ffi.VoidPointer | hints.MaybeNone, hints.AnyPointer | None]
     ResizeTensor: hints.Member[TfLiteContext.ResizeTensor_TfLiteContext_TfLiteTensor_TfLiteIntArray | hints.MaybeNone, TfLiteContext.ResizeTensor_TfLiteContext_TfLiteTensor_TfLiteIntArray | hints.Callable[..., hints.Any] | hints.Address | None]
     ReportError: hints.Member[TfLiteContext.ReportError_TfLiteContext_BytePointer | hints.MaybeNone, TfLiteContext.ReportError_TfLiteContext_BytePointer | hints.Callable[..., hints.Any] | hints.Address | None]
@@ -698,7 +698,7 @@ class TfLiteContext(ffi.Struct):
         self,
         tensors_size: int = ...,
         GetExecutionPlan: TfLiteContext.GetExecutionPlan_TfLiteContext_PointerPointer | hints.Callable[..., hints.Any] | hints.Address | None = ...,
-        tensors: TfLiteTensor | hints.Address | None = ...,
+        tensors: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address | None = ...,
         impl_: hints.AnyPointer | None = ...,
         ResizeTensor: TfLiteContext.ResizeTensor_TfLiteContext_TfLiteTensor_TfLiteIntArray | hints.Callable[..., hints.Any] | hints.Address | None = ...,
         ReportError: TfLiteContext.ReportError_TfLiteContext_BytePointer | hints.Callable[..., hints.Any] | hints.Address | None = ...,
@@ -771,7 +771,7 @@ class TfLiteRegistration(ffi.Struct):
         ) -> bytes | hints.MaybeNone: ...
 
     class Async_kernel_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], TfLiteAsyncKernel | hints.Address | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None] = ..., /) -> None: ...
         def call(
             self,
             context: TfLiteContext,
@@ -787,7 +787,7 @@ class TfLiteRegistration(ffi.Struct):
     builtin_code: int
     custom_name: hints.Member[bytes | hints.MaybeNone, hints.Text | None]
     version: int
-    registration_external: hints.Member[TfLiteOperator | hints.MaybeNone, TfLiteOperator | hints.Address | None]
+    registration_external: hints.Member[TfLiteOperator | hints.MaybeNone, TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address | None]
     async_kernel: hints.Member[TfLiteRegistration.Async_kernel_TfLiteContext_TfLiteNode | hints.MaybeNone, TfLiteRegistration.Async_kernel_TfLiteContext_TfLiteNode | hints.Callable[..., hints.Any] | hints.Address | None]
     inplace_operator: int
     def __init__(
@@ -800,7 +800,7 @@ class TfLiteRegistration(ffi.Struct):
         builtin_code: int = ...,
         custom_name: hints.Text | None = ...,
         version: int = ...,
-        registration_external: TfLiteOperator | hints.Address | None = ...,
+        registration_external: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address | None = ...,
         async_kernel: TfLiteRegistration.Async_kernel_TfLiteContext_TfLiteNode | hints.Callable[..., hints.Any] | hints.Address | None = ...,
         inplace_operator: int = ...,
     ) -> None: ...
@@ -853,7 +853,7 @@ class TfLiteRegistration_V3(ffi.Struct):
         ) -> bytes | hints.MaybeNone: ...
 
     class Async_kernel_TfLiteContext_TfLiteNode(ffi.FunctionPointer):
-        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], TfLiteAsyncKernel | hints.Address | None] = ..., /) -> None: ...
+        def __init__(self, function: hints.Callable[[TfLiteContext, TfLiteNode], TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None] = ..., /) -> None: ...
         def call(
             self,
             context: TfLiteContext,
@@ -869,7 +869,7 @@ class TfLiteRegistration_V3(ffi.Struct):
     builtin_code: int
     custom_name: hints.Member[bytes | hints.MaybeNone, hints.Text | None]
     version: int
-    registration_external: hints.Member[TfLiteOperator | hints.MaybeNone, TfLiteOperator | hints.Address | None]
+    registration_external: hints.Member[TfLiteOperator | hints.MaybeNone, TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address | None]
     async_kernel: hints.Member[TfLiteRegistration_V3.Async_kernel_TfLiteContext_TfLiteNode | hints.MaybeNone, TfLiteRegistration_V3.Async_kernel_TfLiteContext_TfLiteNode | hints.Callable[..., hints.Any] | hints.Address | None]
     def __init__(
         self,
@@ -881,7 +881,7 @@ class TfLiteRegistration_V3(ffi.Struct):
         builtin_code: int = ...,
         custom_name: hints.Text | None = ...,
         version: int = ...,
-        registration_external: TfLiteOperator | hints.Address | None = ...,
+        registration_external: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address | None = ...,
         async_kernel: TfLiteRegistration_V3.Async_kernel_TfLiteContext_TfLiteNode | hints.Callable[..., hints.Any] | hints.Address | None = ...,
     ) -> None: ...
 
@@ -940,7 +940,7 @@ class TfLiteRegistration_V2(ffi.Struct):
     builtin_code: int
     custom_name: hints.Member[bytes | hints.MaybeNone, hints.Text | None]
     version: int
-    registration_external: hints.Member[TfLiteOperator | hints.MaybeNone, TfLiteOperator | hints.Address | None]
+    registration_external: hints.Member[TfLiteOperator | hints.MaybeNone, TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address | None]
     def __init__(
         self,
         init: TfLiteRegistration_V2.Init_TfLiteContext_BytePointer_long | hints.Callable[..., hints.Any] | hints.Address | None = ...,
@@ -951,7 +951,7 @@ class TfLiteRegistration_V2(ffi.Struct):
         builtin_code: int = ...,
         custom_name: hints.Text | None = ...,
         version: int = ...,
-        registration_external: TfLiteOperator | hints.Address | None = ...,
+        registration_external: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address | None = ...,
     ) -> None: ...
 
 class TfLiteRegistration_V1(ffi.Struct):
@@ -1154,22 +1154,22 @@ def TfLiteIntArrayCreate(
     /,
 ) -> TfLiteIntArray | hints.MaybeNone: ...
 def TfLiteIntArrayEqual(
-    a: TfLiteIntArray | hints.Address | None,
-    b: TfLiteIntArray | hints.Address | None,
+    a: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None,
+    b: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None,
     /,
 ) -> int: ...
 def TfLiteIntArrayEqualsArray(
-    a: TfLiteIntArray | hints.Address | None,
+    a: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None,
     b_size: int,
     b_data: ffi.IntPointer | hints.Memory | hints.Sequence[hints.Any] | None,
     /,
 ) -> int: ...
 def TfLiteIntArrayCopy(
-    src: TfLiteIntArray | hints.Address | None,
+    src: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None,
     /,
 ) -> TfLiteIntArray | hints.MaybeNone: ...
 def TfLiteIntArrayFree(
-    a: TfLiteIntArray | hints.Address | None,
+    a: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteFloatArrayGetSizeInBytes(
@@ -1181,23 +1181,23 @@ def TfLiteFloatArrayCreate(
     /,
 ) -> TfLiteFloatArray | hints.MaybeNone: ...
 def TfLiteFloatArrayCopy(
-    src: TfLiteFloatArray | hints.Address | None,
+    src: TfLiteFloatArray | hints.Wrapper[TfLiteFloatArray] | hints.Address | None,
     /,
 ) -> TfLiteFloatArray | hints.MaybeNone: ...
 def TfLiteFloatArrayFree(
-    a: TfLiteFloatArray | hints.Address | None,
+    a: TfLiteFloatArray | hints.Wrapper[TfLiteFloatArray] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteTypeGetName(
     type: int,
     /,
-) -> bytes | hints.MaybeNone: ...
+) -> bytes: ...
 def TfLiteTensorDataFree(
-    t: TfLiteTensor | hints.Address | None,
+    t: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteTensorDataFreeWithAllocator(
-    t: TfLiteTensor | hints.Address | None,
+    t: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address | None,
     allocator: TfLiteAllocator | hints.Address | None,
     /,
 ) -> None: ...
@@ -1210,25 +1210,25 @@ def TfLiteSparsityFree(
     /,
 ) -> None: ...
 def TfLiteTensorFree(
-    t: TfLiteTensor | hints.Address | None,
+    t: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteTensorReset(
     type: int,
     name: hints.Text | None,
-    dims: TfLiteIntArray | hints.Address | None,
+    dims: TfLiteIntArray | hints.Wrapper[TfLiteIntArray] | hints.Address | None,
     quantization: TfLiteQuantizationParams,
     buffer: ffi.BytePointer | hints.Memory | None,
     size: int,
     allocation_type: int,
     allocation: hints.AnyPointer | None,
     is_variable: bool,
-    tensor: TfLiteTensor | hints.Address,
+    tensor: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteTensorCopy(
-    src: TfLiteTensor | hints.Address | None,
-    dst: TfLiteTensor | hints.Address | None,
+    src: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address | None,
+    dst: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteTensorClone(
@@ -1237,30 +1237,30 @@ def TfLiteTensorClone(
 ) -> TfLiteTensor: ...
 def TfLiteTensorResizeMaybeCopy(
     num_bytes: int,
-    tensor: TfLiteTensor | hints.Address | None,
+    tensor: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address | None,
     preserve_data: bool,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteTensorResizeMaybeCopyWithAllocator(
     num_bytes: int,
-    tensor: TfLiteTensor | hints.Address | None,
+    tensor: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address | None,
     preserve_data: bool,
     allocator: TfLiteAllocator | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteTensorRealloc(
     num_bytes: int,
-    tensor: TfLiteTensor | hints.Address | None,
+    tensor: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteTensorReallocWithAllocator(
     num_bytes: int,
-    tensor: TfLiteTensor | hints.Address | None,
+    tensor: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address | None,
     allocator: TfLiteAllocator | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteTensorGetDimsSignature(
-    t: TfLiteTensor | hints.Address,
+    t: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address,
     /,
 ) -> TfLiteIntArray | hints.MaybeNone: ...
 def TfLiteDelegateCreate() -> TfLiteDelegate: ...
@@ -1269,31 +1269,31 @@ def TfLiteOpaqueDelegateCreate(
     /,
 ) -> TfLiteOpaqueDelegateStruct | hints.MaybeNone: ...
 def TfLiteOpaqueDelegateDelete(
-    delegate: TfLiteOpaqueDelegateStruct | TfLiteDelegate | hints.Address | None,
+    delegate: TfLiteOpaqueDelegateStruct | TfLiteDelegate | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Wrapper[TfLiteDelegate] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteOpaqueDelegateGetData(
-    delegate: TfLiteOpaqueDelegateStruct | TfLiteDelegate | hints.Address | None,
+    delegate: TfLiteOpaqueDelegateStruct | TfLiteDelegate | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Wrapper[TfLiteDelegate] | hints.Address | None,
     /,
 ) -> ffi.VoidPointer | hints.MaybeNone: ...
 def TfLiteTensorGetAllocationStrategy(
-    t: TfLiteTensor | hints.Address,
+    t: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address,
     /,
 ) -> TfLiteAllocationStrategy: ...
 def TfLiteTensorGetBufferAddressStability(
-    t: TfLiteTensor | hints.Address,
+    t: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address,
     /,
 ) -> TfLiteRunStability: ...
 def TfLiteTensorGetDataStability(
-    t: TfLiteTensor | hints.Address,
+    t: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address,
     /,
 ) -> TfLiteRunStability: ...
 def TfLiteTensorGetDataKnownStep(
-    t: TfLiteTensor | hints.Address,
+    t: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address,
     /,
 ) -> TfLiteRunStep: ...
 def TfLiteTensorGetShapeKnownStep(
-    t: TfLiteTensor | hints.Address,
+    t: TfLiteTensor | hints.Wrapper[TfLiteTensor] | hints.Address,
     /,
 ) -> TfLiteRunStep: ...
 def TfLiteKernelInitFailed() -> ffi.VoidPointer | hints.MaybeNone: ...

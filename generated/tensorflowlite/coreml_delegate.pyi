@@ -36,6 +36,6 @@ def TfLiteCoreMlDelegateCreate(
     /,
 ) -> TfLiteDelegate | hints.MaybeNone: ...
 def TfLiteCoreMlDelegateDelete(
-    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address | None,
+    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Wrapper[TfLiteDelegate] | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Address | None,
     /,
 ) -> None: ...

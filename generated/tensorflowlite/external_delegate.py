@@ -31,6 +31,7 @@ class TfLiteExternalDelegateOptions(ffi.Struct):
             ffi.Use("key", nullable=False),
             ffi.Use("value", nullable=False),
             error=1,
+            success=(0,),
             member="TfLiteExternalDelegateOptions.insert",
         )
         def call(
@@ -60,6 +61,7 @@ class TfLiteExternalDelegateOptions(ffi.Struct):
     ffi.Use("options", extent="one", keeps=("key", "value"), nullable=False),
     ffi.Use("key", nullable=False),
     ffi.Use("value", nullable=False),
+    success=(0,),
 )
 def TfLiteExternalDelegateOptionsInsert(
     options: ffi.Ptr[api.TfLiteExternalDelegateOptions],

@@ -52,6 +52,6 @@ def TfLiteExternalDelegateCreate(
     /,
 ) -> TfLiteDelegate | hints.MaybeNone: ...
 def TfLiteExternalDelegateDelete(
-    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address,
+    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Wrapper[TfLiteDelegate] | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Address,
     /,
 ) -> None: ...

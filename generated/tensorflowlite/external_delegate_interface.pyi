@@ -27,6 +27,6 @@ def tflite_plugin_create_delegate(
     /,
 ) -> TfLiteDelegate | hints.MaybeNone: ...
 def tflite_plugin_destroy_delegate(
-    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address,
+    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Wrapper[TfLiteDelegate] | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Address,
     /,
 ) -> None: ...

@@ -14,6 +14,6 @@ def TfLiteGpuDelegateV2Create(
     /,
 ) -> TfLiteDelegate | hints.MaybeNone: ...
 def TfLiteGpuDelegateV2Delete(
-    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address,
+    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Wrapper[TfLiteDelegate] | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Address,
     /,
 ) -> None: ...

@@ -53,29 +53,29 @@ class TfLiteSynchronization(ffi.Opaque): ...
 
 def TfLiteBackendBufferCreate() -> TfLiteBackendBuffer | hints.MaybeNone: ...
 def TfLiteBackendBufferDelete(
-    buf: TfLiteBackendBuffer | hints.Address | None,
+    buf: TfLiteBackendBuffer | hints.Wrapper[TfLiteBackendBuffer] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteBackendBufferSetPtr(
-    buf: TfLiteBackendBuffer | hints.Address,
+    buf: TfLiteBackendBuffer | hints.Wrapper[TfLiteBackendBuffer] | hints.Address,
     ptr: hints.AnyPointer | None,
     /,
 ) -> None: ...
 def TfLiteBackendBufferGetPtr(
-    buf: TfLiteBackendBuffer | hints.Address,
+    buf: TfLiteBackendBuffer | hints.Wrapper[TfLiteBackendBuffer] | hints.Address,
     /,
 ) -> ffi.VoidPointer | hints.MaybeNone: ...
 def TfLiteSynchronizationCreate() -> TfLiteSynchronization | hints.MaybeNone: ...
 def TfLiteSynchronizationDelete(
-    sync: TfLiteSynchronization | hints.Address | None,
+    sync: TfLiteSynchronization | hints.Wrapper[TfLiteSynchronization] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteSynchronizationSetPtr(
-    sync: TfLiteSynchronization | hints.Address,
+    sync: TfLiteSynchronization | hints.Wrapper[TfLiteSynchronization] | hints.Address,
     ptr: hints.AnyPointer | None,
     /,
 ) -> None: ...
 def TfLiteSynchronizationGetPtr(
-    sync: TfLiteSynchronization | hints.Address,
+    sync: TfLiteSynchronization | hints.Wrapper[TfLiteSynchronization] | hints.Address,
     /,
 ) -> ffi.VoidPointer | hints.MaybeNone: ...

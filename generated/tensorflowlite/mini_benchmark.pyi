@@ -38,23 +38,23 @@ class Error_reporter_func_Pointer_BytePointer_Pointer(ffi.FunctionPointer):
 Error_reporter_func_Pointer_String_Pointer = Error_reporter_func_Pointer_BytePointer_Pointer
 
 def TfLiteMiniBenchmarkResultInitStatus(
-    result: TfLiteMiniBenchmarkResult | hints.Address,
+    result: TfLiteMiniBenchmarkResult | hints.Wrapper[TfLiteMiniBenchmarkResult] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteMiniBenchmarkResultFlatBufferData(
-    result: TfLiteMiniBenchmarkResult | hints.Address,
+    result: TfLiteMiniBenchmarkResult | hints.Wrapper[TfLiteMiniBenchmarkResult] | hints.Address,
     /,
 ) -> ffi.BytePointer | hints.MaybeNone: ...
 def TfLiteMiniBenchmarkResultFlatBufferDataSize(
-    result: TfLiteMiniBenchmarkResult | hints.Address,
+    result: TfLiteMiniBenchmarkResult | hints.Wrapper[TfLiteMiniBenchmarkResult] | hints.Address,
     /,
 ) -> int: ...
 def TfLiteMiniBenchmarkResultFree(
-    result: TfLiteMiniBenchmarkResult | hints.Address,
+    result: TfLiteMiniBenchmarkResult | hints.Wrapper[TfLiteMiniBenchmarkResult] | hints.Address,
     /,
 ) -> None: ...
 def TfLiteMiniBenchmarkCustomValidationInfoSetBuffer(
-    custom_validation: TfLiteMiniBenchmarkCustomValidationInfo | hints.Address,
+    custom_validation: TfLiteMiniBenchmarkCustomValidationInfo | hints.Wrapper[TfLiteMiniBenchmarkCustomValidationInfo] | hints.Address,
     batch_size: int,
     buffer: ffi.BytePointer | hints.Memory | hints.Sequence[hints.Any] | None,
     buffer_dim: ffi.SizeTPointer | hints.Memory | hints.Sequence[hints.Any] | None,
@@ -62,38 +62,38 @@ def TfLiteMiniBenchmarkCustomValidationInfoSetBuffer(
     /,
 ) -> None: ...
 def TfLiteMiniBenchmarkCustomValidationInfoSetAccuracyValidator(
-    custom_validation: TfLiteMiniBenchmarkCustomValidationInfo | hints.Address,
+    custom_validation: TfLiteMiniBenchmarkCustomValidationInfo | hints.Wrapper[TfLiteMiniBenchmarkCustomValidationInfo] | hints.Address,
     accuracy_validator_user_data: hints.AnyPointer | None,
     accuracy_validator_func: Accuracy_validator_func_Pointer_BytePointer_int | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteMiniBenchmarkSettingsCreate() -> TfLiteMiniBenchmarkSettings | hints.MaybeNone: ...
 def TfLiteMiniBenchmarkSettingsCustomValidationInfo(
-    settings: TfLiteMiniBenchmarkSettings | hints.Address,
+    settings: TfLiteMiniBenchmarkSettings | hints.Wrapper[TfLiteMiniBenchmarkSettings] | hints.Address,
     /,
 ) -> TfLiteMiniBenchmarkCustomValidationInfo | hints.MaybeNone: ...
 def TfLiteMiniBenchmarkSettingsSetFlatBufferData(
-    settings: TfLiteMiniBenchmarkSettings | hints.Address,
+    settings: TfLiteMiniBenchmarkSettings | hints.Wrapper[TfLiteMiniBenchmarkSettings] | hints.Address,
     flatbuffer_data: ffi.BytePointer | hints.Memory | hints.Sequence[hints.Any] | None,
     flatbuffer_data_size: int,
     /,
 ) -> None: ...
 def TfLiteMiniBenchmarkSettingsSetErrorReporter(
-    settings: TfLiteMiniBenchmarkSettings | hints.Address,
+    settings: TfLiteMiniBenchmarkSettings | hints.Wrapper[TfLiteMiniBenchmarkSettings] | hints.Address,
     error_reporter_user_data: hints.AnyPointer | None,
     error_reporter_func: Error_reporter_func_Pointer_BytePointer_Pointer | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteMiniBenchmarkSettingsFree(
-    settings: TfLiteMiniBenchmarkSettings | hints.Address | None,
+    settings: TfLiteMiniBenchmarkSettings | hints.Wrapper[TfLiteMiniBenchmarkSettings] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteBlockingValidatorRunnerTriggerValidation(
-    settings: TfLiteMiniBenchmarkSettings | hints.Address | None,
+    settings: TfLiteMiniBenchmarkSettings | hints.Wrapper[TfLiteMiniBenchmarkSettings] | hints.Address | None,
     /,
 ) -> TfLiteMiniBenchmarkResult | hints.MaybeNone: ...
 def TfLiteMiniBenchmarkSettingsSetGpuPluginHandle(
-    settings: TfLiteMiniBenchmarkSettings | hints.Address,
+    settings: TfLiteMiniBenchmarkSettings | hints.Wrapper[TfLiteMiniBenchmarkSettings] | hints.Address,
     gpu_plugin_handle: hints.AnyPointer | None,
     /,
 ) -> None: ...

@@ -6,7 +6,7 @@ from ._bindings import api, calls, ffi, package
 __getattr__ = package.resolve
 
 
-@package.declare(ffi.Use("return", static=True))
+@package.declare(ffi.Use("return", extent="one", nullable=False, static=True))
 def TfLiteNnapiDelegatePluginCApi() -> ffi.ConstPtr[api.TfLiteDelegatePlugin]:
     """``const TfLiteDelegatePlugin* TfLiteNnapiDelegatePluginCApi(void)``
 

@@ -3,8 +3,6 @@
 # A field may hide a method, and a C name a builtin.
 # mypy: disable-error-code="assignment, override, misc"
 
-from tflite_ffi import hints
-
 from . import TfLiteDelegatePlugin
 
-def TfLiteNnapiDelegatePluginCApi() -> TfLiteDelegatePlugin | hints.MaybeNone: ...
+def TfLiteNnapiDelegatePluginCApi() -> TfLiteDelegatePlugin: ...

@@ -131,6 +131,7 @@ class Prepare_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
         ffi.Use("context", nullable=False),
         ffi.Use("node", nullable=False),
         error=1,
+        success=(0,),
     )
     def call(
         self,
@@ -154,6 +155,7 @@ class Prepare_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
         ffi.Use("context", nullable=False),
         ffi.Use("node", nullable=False),
         error=1,
+        success=(0,),
     )
     def call(
         self,
@@ -176,6 +178,7 @@ class Invoke_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
         ffi.Use("context", nullable=False),
         ffi.Use("node", nullable=False),
         error=1,
+        success=(0,),
     )
     def call(
         self,
@@ -199,6 +202,7 @@ class Invoke_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
         ffi.Use("context", nullable=False),
         ffi.Use("node", nullable=False),
         error=1,
+        success=(0,),
     )
     def call(
         self,
@@ -382,6 +386,7 @@ def TfLiteOperatorSetInit(
     ffi.Use("registration", keeps=("init",), nullable=False),
     ffi.Use("init", nullable=True),
     replaces=True,
+    success=(0,),
 )
 def TfLiteOperatorSetInitWithData(
     registration: ffi.Ptr[api.TfLiteOperator],
@@ -426,6 +431,7 @@ def TfLiteOperatorSetFree(
     ffi.Use("registration", keeps=("free",), nullable=False),
     ffi.Use("free", nullable=True),
     replaces=True,
+    success=(0,),
 )
 def TfLiteOperatorSetFreeWithData(
     registration: ffi.Ptr[api.TfLiteOperator],
@@ -470,6 +476,7 @@ def TfLiteOperatorSetPrepare(
     ffi.Use("registration", keeps=("prepare",), nullable=False),
     ffi.Use("prepare", nullable=True),
     replaces=True,
+    success=(0,),
 )
 def TfLiteOperatorSetPrepareWithData(
     registration: ffi.Ptr[api.TfLiteOperator],
@@ -514,6 +521,7 @@ def TfLiteOperatorSetInvoke(
     ffi.Use("registration", keeps=("invoke",), nullable=False),
     ffi.Use("invoke", nullable=True),
     replaces=True,
+    success=(0,),
 )
 def TfLiteOperatorSetInvokeWithData(
     registration: ffi.Ptr[api.TfLiteOperator],
@@ -558,6 +566,7 @@ def TfLiteOperatorSetAsyncKernel(
     ffi.Use("registration", keeps=("async_kernel",), nullable=False),
     ffi.Use("async_kernel", nullable=True),
     replaces=True,
+    success=(0,),
 )
 def TfLiteOperatorSetAsyncKernelWithData(
     registration: ffi.Ptr[api.TfLiteOperator],

@@ -99,7 +99,7 @@ class Invoke_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
     ) -> TfLiteStatus: ...
 
 class Async_kernel_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[TfLiteOpaqueContext, TfLiteOpaqueNode], TfLiteAsyncKernel | hints.Address | None] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[TfLiteOpaqueContext, TfLiteOpaqueNode], TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None] = ..., /) -> None: ...
     def call(
         self,
         context: TfLiteOpaqueContext,
@@ -108,7 +108,7 @@ class Async_kernel_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
     ) -> TfLiteAsyncKernel | hints.MaybeNone: ...
 
 class Async_kernel_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode(ffi.FunctionPointer):
-    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, TfLiteOpaqueContext, TfLiteOpaqueNode], TfLiteAsyncKernel | hints.Address | None] = ..., /) -> None: ...
+    def __init__(self, function: hints.Callable[[ffi.VoidPointer | hints.MaybeNone, TfLiteOpaqueContext, TfLiteOpaqueNode], TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None] = ..., /) -> None: ...
     def call(
         self,
         user_data: ffi.VoidPointer | hints.MaybeNone,
@@ -125,77 +125,77 @@ def TfLiteOperatorCreate(
     /,
 ) -> TfLiteOperator | hints.MaybeNone: ...
 def TfLiteOperatorDelete(
-    registration: TfLiteOperator | hints.Address | None,
+    registration: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteOperatorGetBuiltInCode(
-    registration: TfLiteOperator | hints.Address,
+    registration: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address,
     /,
 ) -> TfLiteBuiltinOperator: ...
 def TfLiteOperatorGetCustomName(
-    registration: TfLiteOperator | hints.Address,
+    registration: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address,
     /,
 ) -> bytes | hints.MaybeNone: ...
 def TfLiteOperatorGetVersion(
-    registration: TfLiteOperator | hints.Address | None,
+    registration: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address | None,
     /,
 ) -> int: ...
 def TfLiteOperatorGetUserData(
-    registration: TfLiteOperator | hints.Address | None,
+    registration: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address | None,
     /,
 ) -> ffi.VoidPointer | hints.MaybeNone: ...
 def TfLiteOperatorSetInit(
-    registration: TfLiteOperator | hints.Address,
+    registration: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address,
     init: Init_TfLiteOpaqueContext_BytePointer_long | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteOperatorSetInitWithData(
-    registration: TfLiteOperator | hints.Address,
+    registration: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address,
     init: Init_Pointer_TfLiteOpaqueContext_BytePointer_long | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOperatorSetFree(
-    registration: TfLiteOperator | hints.Address,
+    registration: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address,
     free: Free_TfLiteOpaqueContext_Pointer | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteOperatorSetFreeWithData(
-    registration: TfLiteOperator | hints.Address,
+    registration: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address,
     free: Free_Pointer_TfLiteOpaqueContext_Pointer | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOperatorSetPrepare(
-    registration: TfLiteOperator | hints.Address,
+    registration: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address,
     prepare: Prepare_TfLiteOpaqueContext_TfLiteOpaqueNode | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteOperatorSetPrepareWithData(
-    registration: TfLiteOperator | hints.Address,
+    registration: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address,
     prepare: Prepare_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOperatorSetInvoke(
-    registration: TfLiteOperator | hints.Address,
+    registration: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address,
     invoke: Invoke_TfLiteOpaqueContext_TfLiteOpaqueNode | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteOperatorSetInvokeWithData(
-    registration: TfLiteOperator | hints.Address,
+    registration: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address,
     invoke: Invoke_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOperatorSetAsyncKernel(
-    registration: TfLiteOperator | hints.Address,
+    registration: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address,
     async_kernel: Async_kernel_TfLiteOpaqueContext_TfLiteOpaqueNode | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteOperatorSetAsyncKernelWithData(
-    registration: TfLiteOperator | hints.Address,
+    registration: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address,
     async_kernel: Async_kernel_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode | hints.Callable[..., hints.Any] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteOperatorSetInplaceOperator(
-    registration: TfLiteOperator | hints.Address,
+    registration: TfLiteOperator | hints.Wrapper[TfLiteOperator] | hints.Address,
     inplace_operator: int,
     /,
 ) -> None: ...

@@ -9,6 +9,7 @@ __getattr__ = package.resolve
 @package.declare(
     ffi.Use("task", nullable=True),
     ffi.Use("tensor_signature_name", nullable=True),
+    success=(0,),
 )
 def TfLiteExecutionTaskSetBuffer(
     task: ffi.Ptr[api.TfLiteExecutionTask],
@@ -31,7 +32,7 @@ def TfLiteExecutionTaskSetBuffer(
     )
 
 
-@package.declare(ffi.Use("task", nullable=True))
+@package.declare(ffi.Use("task", nullable=True), success=(0,))
 def TfLiteExecutionTaskSetBufferByIndex(
     task: ffi.Ptr[api.TfLiteExecutionTask],
     tensor_index: ffi.c_int,
@@ -89,6 +90,7 @@ def TfLiteExecutionTaskGetBufferByIndex(
     ffi.Use("task", keeps=("sync",), nullable=True),
     ffi.Use("tensor_signature_name", nullable=True),
     ffi.Use("sync", nullable=True),
+    success=(0,),
 )
 def TfLiteExecutionTaskSetSync(
     task: ffi.Ptr[api.TfLiteExecutionTask],
@@ -115,6 +117,7 @@ def TfLiteExecutionTaskSetSync(
 @package.declare(
     ffi.Use("task", keeps=("sync",), nullable=True),
     ffi.Use("sync", nullable=True),
+    success=(0,),
 )
 def TfLiteExecutionTaskSetSyncByIndex(
     task: ffi.Ptr[api.TfLiteExecutionTask],
@@ -214,7 +217,7 @@ def TfLiteExecutionTaskSetDelegateExecutionData(
     return calls["TfLiteExecutionTaskSetDelegateExecutionData"](task, kernel, data)
 
 
-@package.declare(ffi.Use("task", nullable=True))
+@package.declare(ffi.Use("task", nullable=True), success=(0,))
 def TfLiteExecutionTaskGetStatus(
     task: ffi.ConstPtr[api.TfLiteExecutionTask],
     /,

@@ -12,70 +12,70 @@ from . import TfLiteStatus
 from . import TfLiteSynchronization
 
 def TfLiteExecutionTaskSetBuffer(
-    task: TfLiteExecutionTask | hints.Address | None,
+    task: TfLiteExecutionTask | hints.Wrapper[TfLiteExecutionTask] | hints.Address | None,
     io_type: int,
     tensor_signature_name: hints.Text | None,
     handle: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteExecutionTaskSetBufferByIndex(
-    task: TfLiteExecutionTask | hints.Address | None,
+    task: TfLiteExecutionTask | hints.Wrapper[TfLiteExecutionTask] | hints.Address | None,
     tensor_index: int,
     handle: int,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteExecutionTaskGetBufferByName(
-    task: TfLiteExecutionTask | hints.Address | None,
+    task: TfLiteExecutionTask | hints.Wrapper[TfLiteExecutionTask] | hints.Address | None,
     io_type: int,
     tensor_signature_name: hints.Text | None,
     /,
 ) -> int: ...
 def TfLiteExecutionTaskGetBufferByIndex(
-    task: TfLiteExecutionTask | hints.Address | None,
+    task: TfLiteExecutionTask | hints.Wrapper[TfLiteExecutionTask] | hints.Address | None,
     tensor_index: int,
     /,
 ) -> int: ...
 def TfLiteExecutionTaskSetSync(
-    task: TfLiteExecutionTask | hints.Address | None,
+    task: TfLiteExecutionTask | hints.Wrapper[TfLiteExecutionTask] | hints.Address | None,
     io_type: int,
     tensor_signature_name: hints.Text | None,
-    sync: TfLiteSynchronization | hints.Address | None,
+    sync: TfLiteSynchronization | hints.Wrapper[TfLiteSynchronization] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteExecutionTaskSetSyncByIndex(
-    task: TfLiteExecutionTask | hints.Address | None,
+    task: TfLiteExecutionTask | hints.Wrapper[TfLiteExecutionTask] | hints.Address | None,
     tensor_index: int,
-    sync: TfLiteSynchronization | hints.Address | None,
+    sync: TfLiteSynchronization | hints.Wrapper[TfLiteSynchronization] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteExecutionTaskGetSyncByName(
-    task: TfLiteExecutionTask | hints.Address | None,
+    task: TfLiteExecutionTask | hints.Wrapper[TfLiteExecutionTask] | hints.Address | None,
     io_type: int,
     tensor_signature_name: hints.Text | None,
     /,
 ) -> TfLiteSynchronization | hints.MaybeNone: ...
 def TfLiteExecutionTaskGetSyncByIndex(
-    task: TfLiteExecutionTask | hints.Address | None,
+    task: TfLiteExecutionTask | hints.Wrapper[TfLiteExecutionTask] | hints.Address | None,
     tensor_index: int,
     /,
 ) -> TfLiteSynchronization | hints.MaybeNone: ...
 def TfLiteExecutionTaskGetDelegateExecutionData(
-    task: TfLiteExecutionTask | hints.Address | None,
-    kernel: TfLiteAsyncKernel | hints.Address | None,
+    task: TfLiteExecutionTask | hints.Wrapper[TfLiteExecutionTask] | hints.Address | None,
+    kernel: TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None,
     /,
 ) -> ffi.VoidPointer | hints.MaybeNone: ...
 def TfLiteExecutionTaskSetDelegateExecutionData(
-    task: TfLiteExecutionTask | hints.Address | None,
-    kernel: TfLiteAsyncKernel | hints.Address | None,
+    task: TfLiteExecutionTask | hints.Wrapper[TfLiteExecutionTask] | hints.Address | None,
+    kernel: TfLiteAsyncKernel | hints.Wrapper[TfLiteAsyncKernel] | hints.Address | None,
     data: hints.AnyPointer | None,
     /,
 ) -> None: ...
 def TfLiteExecutionTaskGetStatus(
-    task: TfLiteExecutionTask | hints.Address | None,
+    task: TfLiteExecutionTask | hints.Wrapper[TfLiteExecutionTask] | hints.Address | None,
     /,
 ) -> TfLiteStatus: ...
 def TfLiteExecutionTaskSetStatus(
-    task: TfLiteExecutionTask | hints.Address | None,
+    task: TfLiteExecutionTask | hints.Wrapper[TfLiteExecutionTask] | hints.Address | None,
     status: int,
     /,
 ) -> None: ...

@@ -26,38 +26,38 @@ class TfLiteTelemetrySettings(ffi.Struct):
     ) -> None: ...
 
 def TfLiteTelemetryConversionMetadataGetModelOptimizationModes(
-    metadata: TfLiteTelemetryConversionMetadata | hints.Address | None,
+    metadata: TfLiteTelemetryConversionMetadata | hints.Wrapper[TfLiteTelemetryConversionMetadata] | hints.Address | None,
     /,
 ) -> ffi.IntPointer | hints.MaybeNone: ...
 def TfLiteTelemetryConversionMetadataGetNumModelOptimizationModes(
-    metadata: TfLiteTelemetryConversionMetadata | hints.Address | None,
+    metadata: TfLiteTelemetryConversionMetadata | hints.Wrapper[TfLiteTelemetryConversionMetadata] | hints.Address | None,
     /,
 ) -> int: ...
 def TfLiteTelemetryInterpreterSettingsGetConversionMetadata(
-    settings: TfLiteTelemetryInterpreterSettings | hints.Address | None,
+    settings: TfLiteTelemetryInterpreterSettings | hints.Wrapper[TfLiteTelemetryInterpreterSettings] | hints.Address | None,
     /,
 ) -> TfLiteTelemetryConversionMetadata | hints.MaybeNone: ...
 def TfLiteTelemetryInterpreterSettingsGetNumSubgraphInfo(
-    settings: TfLiteTelemetryInterpreterSettings | hints.Address | None,
+    settings: TfLiteTelemetryInterpreterSettings | hints.Wrapper[TfLiteTelemetryInterpreterSettings] | hints.Address | None,
     /,
 ) -> int: ...
 def TfLiteTelemetryInterpreterSettingsGetSubgraphInfo(
-    settings: TfLiteTelemetryInterpreterSettings | hints.Address | None,
+    settings: TfLiteTelemetryInterpreterSettings | hints.Wrapper[TfLiteTelemetryInterpreterSettings] | hints.Address | None,
     /,
 ) -> TfLiteTelemetrySubgraphInfo | hints.MaybeNone: ...
 def TfLiteTelemetrySubgraphInfoGetNumQuantizations(
-    subgraph_info: TfLiteTelemetrySubgraphInfo | hints.Address | None,
+    subgraph_info: TfLiteTelemetrySubgraphInfo | hints.Wrapper[TfLiteTelemetrySubgraphInfo] | hints.Address | None,
     /,
 ) -> int: ...
 def TfLiteTelemetrySubgraphInfoGetQuantizations(
-    subgraph_info: TfLiteTelemetrySubgraphInfo | hints.Address | None,
+    subgraph_info: TfLiteTelemetrySubgraphInfo | hints.Wrapper[TfLiteTelemetrySubgraphInfo] | hints.Address | None,
     /,
 ) -> TfLiteQuantization | hints.MaybeNone: ...
 def TfLiteTelemetryGpuDelegateSettingsGetNumNodesDelegated(
-    settings: TfLiteTelemetryGpuDelegateSettings | hints.Address | None,
+    settings: TfLiteTelemetryGpuDelegateSettings | hints.Wrapper[TfLiteTelemetryGpuDelegateSettings] | hints.Address | None,
     /,
 ) -> int: ...
 def TfLiteTelemetryGpuDelegateSettingsGetBackend(
-    settings: TfLiteTelemetryGpuDelegateSettings | hints.Address | None,
+    settings: TfLiteTelemetryGpuDelegateSettings | hints.Wrapper[TfLiteTelemetryGpuDelegateSettings] | hints.Address | None,
     /,
 ) -> int: ...

@@ -232,7 +232,7 @@ def TfLiteXNNPackDelegateWeightsCacheCreateWithSize(
     return calls["TfLiteXNNPackDelegateWeightsCacheCreateWithSize"](size)
 
 
-@package.declare(ffi.Use("cache", nullable=False))
+@package.declare(ffi.Use("cache", nullable=False), success=(1,))
 def TfLiteXNNPackDelegateWeightsCacheFinalizeSoft(
     cache: ffi.Ptr[api.TfLiteXNNPackDelegateWeightsCache],
     /,
@@ -246,7 +246,7 @@ def TfLiteXNNPackDelegateWeightsCacheFinalizeSoft(
     return calls["TfLiteXNNPackDelegateWeightsCacheFinalizeSoft"](cache)
 
 
-@package.declare(ffi.Use("cache", nullable=False))
+@package.declare(ffi.Use("cache", nullable=False), success=(1,))
 def TfLiteXNNPackDelegateWeightsCacheFinalizeHard(
     cache: ffi.Ptr[api.TfLiteXNNPackDelegateWeightsCache],
     /,

@@ -28,7 +28,7 @@ class TfLiteXNNPackDelegateOptions(ffi.Struct):
     num_threads: int
     runtime_flags: int
     flags: int
-    weights_cache: hints.Member[TfLiteXNNPackDelegateWeightsCache | hints.MaybeNone, TfLiteXNNPackDelegateWeightsCache | hints.Address | None]
+    weights_cache: hints.Member[TfLiteXNNPackDelegateWeightsCache | hints.MaybeNone, TfLiteXNNPackDelegateWeightsCache | hints.Wrapper[TfLiteXNNPackDelegateWeightsCache] | hints.Address | None]
     handle_variable_ops: bool
     weight_cache_file_path: hints.Member[bytes | hints.MaybeNone, hints.Text | None]
     weight_cache_file_descriptor: int
@@ -39,7 +39,7 @@ class TfLiteXNNPackDelegateOptions(ffi.Struct):
         num_threads: int = ...,
         runtime_flags: int = ...,
         flags: int = ...,
-        weights_cache: TfLiteXNNPackDelegateWeightsCache | hints.Address | None = ...,
+        weights_cache: TfLiteXNNPackDelegateWeightsCache | hints.Wrapper[TfLiteXNNPackDelegateWeightsCache] | hints.Address | None = ...,
         handle_variable_ops: bool = ...,
         weight_cache_file_path: hints.Text | None = ...,
         weight_cache_file_descriptor: int = ...,
@@ -60,19 +60,19 @@ def TfLiteXNNPackDelegateCreateWithThreadpool(
     /,
 ) -> TfLiteDelegate | hints.MaybeNone: ...
 def TfLiteXNNPackDelegateGetThreadPool(
-    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address | None,
+    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Wrapper[TfLiteDelegate] | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Address | None,
     /,
 ) -> ffi.VoidPointer | hints.MaybeNone: ...
 def TfLiteXNNPackDelegateGetOptions(
-    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address | None,
+    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Wrapper[TfLiteDelegate] | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Address | None,
     /,
 ) -> TfLiteXNNPackDelegateOptions | hints.MaybeNone: ...
 def TfLiteXNNPackDelegateGetFlags(
-    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address | None,
+    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Wrapper[TfLiteDelegate] | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Address | None,
     /,
 ) -> int: ...
 def TfLiteXNNPackDelegateDelete(
-    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Address | None,
+    delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Wrapper[TfLiteDelegate] | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Address | None,
     /,
 ) -> None: ...
 def TfLiteXNNPackDelegateWeightsCacheCreate() -> TfLiteXNNPackDelegateWeightsCache | hints.MaybeNone: ...
@@ -81,14 +81,14 @@ def TfLiteXNNPackDelegateWeightsCacheCreateWithSize(
     /,
 ) -> TfLiteXNNPackDelegateWeightsCache | hints.MaybeNone: ...
 def TfLiteXNNPackDelegateWeightsCacheFinalizeSoft(
-    cache: TfLiteXNNPackDelegateWeightsCache | hints.Address,
+    cache: TfLiteXNNPackDelegateWeightsCache | hints.Wrapper[TfLiteXNNPackDelegateWeightsCache] | hints.Address,
     /,
 ) -> bool: ...
 def TfLiteXNNPackDelegateWeightsCacheFinalizeHard(
-    cache: TfLiteXNNPackDelegateWeightsCache | hints.Address,
+    cache: TfLiteXNNPackDelegateWeightsCache | hints.Wrapper[TfLiteXNNPackDelegateWeightsCache] | hints.Address,
     /,
 ) -> bool: ...
 def TfLiteXNNPackDelegateWeightsCacheDelete(
-    cache: TfLiteXNNPackDelegateWeightsCache | hints.Address | None,
+    cache: TfLiteXNNPackDelegateWeightsCache | hints.Wrapper[TfLiteXNNPackDelegateWeightsCache] | hints.Address | None,
     /,
 ) -> None: ...

@@ -7,6 +7,8 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar, overload
 
+from .memory.view import Wrapper
+
 if TYPE_CHECKING:
     from typing_extensions import Buffer
 
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
     Memory: TypeAlias = Address | Buffer | NumpyArray
     """Stands for a pointer to numbers; the element type is checked when the call is made."""
 
-    AnyPointer: TypeAlias = Pointer | Memory | int
+    AnyPointer: TypeAlias = Pointer | Wrapper[Pointer] | Memory | int
     Text: TypeAlias = str | bytes | os.PathLike[str] | BytePointer | Memory
     Elements: TypeAlias = Sequence[Any] | Pointer | Memory
     CtypesClass: TypeAlias = type[Any]
@@ -55,6 +57,7 @@ __all__ = [
     "Memory",
     "Sequence",
     "Text",
+    "Wrapper",
 ]
 
 

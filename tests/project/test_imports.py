@@ -15,7 +15,7 @@ ADAPTER = "frontends/clang/native.py"
 ORDERS = {
     GENERATOR: "support model frontends presets surface emit diff releases reference commands cli "
     "__main__",
-    FFI: "errors target memory types calling loading exports hints __init__",
+    FFI: "errors target memory types calling loading objects exports hints __init__",
 }
 
 

@@ -10,6 +10,7 @@ from ..presets.ledger import Unapplied, unapplied
 from ..presets.preset import Preset
 from ..support import paths
 from ..surface.lineage import Known
+from ..surface.objects.layer import ObjectLayer
 from ..surface.surface import Surface, surfaces_of
 from .lowering import RUNTIME, Options, lower, view
 from .lowering.releases import Releases
@@ -39,8 +40,11 @@ def generate(
     short = unapplied([each.contracts.ledger for each in surfaces.values()])
     # Releases: how each earlier one differs, so that the package fits its library too.
     releases = Releases(known, surfaces, preset) if known else None
+    # Objects: the contracts make classes, methods and properties of the functions.
+    earlier = [next(iter(each.values())) for each in releases.surfaces] if releases else []
+    layer = None if preset.objects is None else ObjectLayer(list(surfaces.values()), earlier)
     # View model: every name, order and spelling of the output is settled.
-    package = lower(surfaces, short, releases, preset, options)
+    package = lower(surfaces, short, releases, layer, preset, options)
     # Text: the templates are filled in.
     files = render_package(package) | (_runtime_copy(package) if options.standalone else {})
     # A preset for releases may speak of what only a release after this one has.

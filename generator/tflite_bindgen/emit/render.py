@@ -77,6 +77,9 @@ def render_package(package: view.Package) -> dict[str, str]:
     files["py.typed"] = f"# {MARKER}\n"
     for name in ("bindings", "layouts", "names", *(["releases"] if package.tables else [])):
         files[f"{package.support[name]}.py"] = file(f"{name}.py")
+    if package.objects:
+        files[f"{package.objects.name}.py"] = file("objects.py")
+        files[f"{package.support['raw']}.pyi"] = file("raw.pyi")
     for module in package.modules:
         for suffix in ("py", "pyi"):
             files[f"{module.name}.{suffix}"] = file(f"module.{suffix}", module=module)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from ..model import ir
 from ..model.type_index import TypeIndex
@@ -18,6 +19,14 @@ from .type_facts import TypeFacts
 from .type_rules import TypeRules
 
 
+def _of_objects(said: Mapping[str, Any]) -> Iterator[tuple[Statement, list[str]]]:
+    """Yield what `[objects]` says, each statement with the declarations that it needs."""
+    for key in ("names", "also_called", "getters", "methods", "counts", "dispensable"):
+        for name in said.get(key, ()):
+            count = [said[key][name]] if key == "counts" else []
+            yield Statement(f"objects.{key}", name), [name, *count]
+
+
 class Contracts:
     """`records` has each record by the name that a preset knows it by."""
 
@@ -29,14 +38,22 @@ class Contracts:
         records: Mapping[str, ir.Record],
     ) -> None:
         sites = {site: each.parameters for each in subjects for site in each.sites}
-        self._facts = facts = TypeFacts(index, sites, records)
+        self.facts = facts = TypeFacts(index, sites, records)
         self._strict = preset.format > 1
         errors = [Statement("errors", name, value=value) for name, value in preset.errors.items()]
         renames = [Statement("rename", site) for site in preset.rename]
         of_types = list(statements_of("types", preset.types))
         of_records = list(statements_of("records", preset.records))
         of_functions = list(statements_of("functions", preset.functions))
-        self.ledger = Ledger([*errors, *renames, *of_types, *of_records, *of_functions])
+        of_objects = dict(_of_objects(preset.objects or {}))
+        self.ledger = Ledger(
+            [*errors, *renames, *of_types, *of_records, *of_functions, *of_objects]
+        )
+        self.ledger.applied.update(
+            each
+            for each, names in of_objects.items()
+            if all(e in records or e in index.declared or facts.sites_like(e) for e in names)
+        )
         self._errors = {each.entry: each for each in errors}
         self._types = TypeRules(of_types, facts, self.ledger)
 
@@ -61,7 +78,7 @@ class Contracts:
         }
 
     def _draft(self, subject: Subject, statements: list[Statement]) -> Draft:
-        draft = Draft(subject, self._facts, self._strict)
+        draft = Draft(subject, self.facts, self._strict)
 
         def follow(round_: int) -> None:
             for statement in statements:
@@ -82,7 +99,7 @@ class Contracts:
         return draft
 
     def _error_by_type(self, draft: Draft) -> None:
-        index, result = self._facts.index, draft.subject.result
+        index, result = self.facts.index, draft.subject.result
         names = [each.name for each in index.typedefs(result)]
         if isinstance(resolved := index.resolve(result), ir.Named):
             names.append(ir.bare_name(resolved.name))
@@ -90,6 +107,6 @@ class Contracts:
             names.append(resolved.name)
         for statement in (self._errors[name] for name in names if name in self._errors):
             with self.ledger.trying(statement, draft.subject.sites[0]):
-                draft.say(WHOLE, error=self._facts.number(statement.value))
+                draft.say(WHOLE, error=self.facts.number(statement.value))
             if draft[WHOLE].error is not None:
                 return

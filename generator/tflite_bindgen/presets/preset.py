@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import fnmatch
+import keyword
 import os
 import posixpath
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -57,6 +59,16 @@ _SCHEMA = {
     "errors": {ANY_KEY: (int, str)},
     "rename": _NAME_BY_NAME,
     "modules": _NAME_BY_NAME,
+    "objects": {
+        "prefix": (str, [str]),
+        "words": _NAMES,
+        "names": _NAME_BY_NAME,
+        "also_called": {ANY_KEY: _NAMES},
+        "getters": _NAMES,
+        "methods": _NAMES,
+        "counts": _NAME_BY_NAME,
+        "dispensable": {ANY_KEY: _NAMES},
+    },
     "records": {ANY_KEY: statements.OF_RECORDS},
     "functions": {ANY_KEY: {name: key.shape for name, key in KEYS.items()}},
     "types": {ANY_KEY: statements.OF_TYPES},
@@ -79,6 +91,8 @@ class Preset:
     errors: dict[str, int | str] = field(default_factory=dict)
     rename: dict[str, str] = field(default_factory=dict)
     modules: dict[str, str] = field(default_factory=dict)
+    objects: dict[str, Any] | None = None
+    """None where there is no preset file, and so no module `objects`."""
     records: dict[str, dict[str, Any]] = field(default_factory=dict)
     functions: dict[str, dict[str, Any]] = field(default_factory=dict)
     types: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -91,8 +105,11 @@ class Preset:
 
     @property
     def prefixes(self) -> tuple[str, ...]:
-        prefix = self.source.get("prefix", ())
-        return (prefix,) if isinstance(prefix, str) else tuple(prefix)
+        return _one_or_more(self.source.get("prefix", ()))
+
+    @property
+    def object_prefixes(self) -> tuple[str, ...]:
+        return _one_or_more((self.objects or {}).get("prefix", self.prefixes))
 
     def stem_of(self, header: str) -> str:
         """Return what a header's module is named after, unless two headers have the same."""
@@ -122,7 +139,16 @@ class Preset:
             document["stand_ins"] = folder
             if not folder.is_dir():
                 raise BindgenError(f"{path}: stand_ins: {folder} is not a folder")
+        for declaration, name in document.setdefault("objects", {}).get("names", {}).items():
+            if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or keyword.iskeyword(name):
+                raise BindgenError(
+                    f"{path}: objects.names.{declaration}: {name!r} is no public name"
+                )
         return cls(**document)
+
+
+def _one_or_more(names: str | Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
 
 
 def _compilers(chosen: str | dict[str, str], path: Path) -> dict[str, str]:

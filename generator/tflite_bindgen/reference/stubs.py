@@ -19,7 +19,7 @@ class Stubs:
             for surface in surfaces
         }
         shown = {e.api.target: e for e in (surfaces if len(bound) > 1 else surfaces[:1])}
-        self.package = lower(shown, (), None, surfaces[0].preset, Options(package, ""))
+        self.package = lower(shown, (), None, None, surfaces[0].preset, Options(package, ""))
         files = render_package(self.package)
         self._defined: dict[str, Definition] = {}
         for module in self.package.modules:

@@ -55,16 +55,20 @@ class Surface:
                 tuple(sites), parameters, type_.result, bool(more), type_.variadic, **more
             )
 
-        names, declarations = self.names.of, self.api.declarations
-        functions = [e for e in declarations if isinstance(e, ir.Function) and not self.refusal(e)]
         callbacks = [e for e in self.callbacks.all if not self.signature_refusal(e.signature)]
-        subjects = [subject([names[each.name]], each.type) for each in functions]
+        subjects = [subject([name], each.type) for name, each in self.functions.items()]
         subjects += [subject(each.sites, each.signature, table=each.scope) for each in callbacks]
         subjects += [
             subject([site], each.signature, table=site.partition(".")[0], typedef=each.sites[0])
             for site, each in self.members.items()
         ]
         return Contracts(self.preset, self.index, subjects, self.records)
+
+    @functools.cached_property
+    def functions(self) -> dict[str, ir.Function]:
+        """The functions that are bound, by their Python names."""
+        found = (each for each in self.api.declarations if isinstance(each, ir.Function))
+        return {self.names.of[each.name]: each for each in found if not self.refusal(each)}
 
     @functools.cached_property
     def members(self) -> dict[str, CallbackClass]:

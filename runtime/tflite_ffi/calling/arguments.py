@@ -6,12 +6,13 @@ import ctypes
 from collections.abc import Callable
 from typing import Any
 
+from ..memory.arrays import ArrayPointer
 from ..memory.owner import FOREVER, Owner
 from ..memory.view import FUNCTION, Kind, Viewed, reaches_callback, view_of
 from ..types.derived import Argument, PointerKind
 from ..types.record_kind import RecordKind
 from ..types.records import Opaque, Record
-from ..types.scalars import c_char, c_wchar
+from ..types.scalars import EnumKind, Integer, c_char, c_wchar
 from .contract import Count, Use
 from .signature import Signature
 
@@ -70,6 +71,8 @@ def converter(signature: Signature, index: int) -> Callable[[Any], Any]:
 
     length = getattr(use.extent, "of", None)
 
+    gets_integer = use.direction in ("out", "in_out") and isinstance(kind.target, Integer)
+
     def convert(value: Any) -> Any:
         try:
             if handles and isinstance(handle := getattr(value, "_obj", value), handles):
@@ -93,6 +96,8 @@ def converter(signature: Signature, index: int) -> Callable[[Any], Any]:
             _refuse_if_empty(argument, value, use, place, kind)
             if isinstance(value, Viewed):
                 _remember(value, argument)
+            if gets_integer and isinstance(value, ArrayPointer):
+                _read_as(value, kind.target)
         if pin:
             _pin_callbacks(argument.owner)
         return argument
@@ -124,6 +129,15 @@ def _refuse_if_stale(records: Record, place: str) -> None:
         )
         if is_there and given.owner and given.address in _PLAUSIBLE:
             given.owner.check(f"pointer in {place}")
+
+
+def _read_as(pointer: ArrayPointer[Any], written: Integer) -> None:
+    """Let a pointer read as the enum that C writes to it, until C writes another type."""
+    view = view_of(pointer)
+    if isinstance(written, EnumKind):
+        view.element = written
+    elif isinstance(view.element, EnumKind):
+        view.element = pointer._element_
 
 
 def _remember(pointer: Viewed, argument: Argument) -> None:

@@ -119,14 +119,14 @@ class FunctionKind(Kind):
                 raise TypeError(
                     f"expected {self.name}, not {other.declared_name}: their signatures differ"
                 )
-        elif _is_python_function(value):
+        elif is_python_function(value):
             owner = self.implement(value)
             return self.pointer(View(owner.address, self, None, owner))
         return value
 
     def pinned(self, value: Any) -> Any:
         """Wrap a function that will live for good; only once, however often it is passed."""
-        if not _is_python_function(value) or type(value).__hash__ is None:
+        if not is_python_function(value) or type(value).__hash__ is None:
             return value
         if value not in self._pinned:
             self._pinned[value] = self.adapt(value)
@@ -145,7 +145,7 @@ def _is_python(function: View) -> bool:
     return function.owner is not None and isinstance(function.owner.storage, Code)
 
 
-def _is_python_function(value: Any) -> bool:
+def is_python_function(value: Any) -> bool:
     return callable(value) and not isinstance(value, Pointer | ctypes._CFuncPtr | int)  # type: ignore[attr-defined]
 
 
@@ -173,7 +173,7 @@ class FunctionPointer(Pointer):
             function = pointer.call
         elif len(arguments) != 1 or options:
             raise TypeError(f"{cls.__name__}() takes a function, or is subclassed with call()")
-        elif _is_python_function(function := arguments[0]):
+        elif is_python_function(function := arguments[0]):
             pointer.__doc__ = function.__doc__
         elif isinstance(function, Pointer | ctypes.c_void_p | ctypes._CFuncPtr):  # type: ignore[attr-defined]
             return cast(cls, function)

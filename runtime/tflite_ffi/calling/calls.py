@@ -17,7 +17,7 @@ from ..memory.arrays import ArrayPointer
 from ..memory.leases import LIVE
 from ..memory.owner import NOBODY
 from ..memory.pointer import VoidPointer, void
-from ..memory.view import Kind, reaches_callback
+from ..memory.view import Kind, reaches_callback, unwrapped
 from ..target import TARGET
 from ..types import by_value
 from ..types.derived import PointerKind, PointerPointer, String
@@ -40,9 +40,11 @@ _SHARED = {
     "_int": int,
     "_float": float,
     "_bytes": bytes,
+    "_EnumKind": EnumKind,
     "_AttributeError": AttributeError,
     "_BaseException": BaseException,
     "_nobody": NOBODY,
+    "_unwrapped": unwrapped,
     "_leases": LIVE,
     "_threads": threads,
     "_calls_of_this_thread": calls_of_this_thread,
@@ -109,6 +111,7 @@ def compile_call(signature: Signature, functions: Functions, address: int | None
             passed.append(f"_{index}" if is_bare_text else f"_{index}.wire")
             guards.append(f"_guard{index}")
         else:
+            convert += [f"{name} = _unwrapped({name})"] if isinstance(kind, RecordKind) else []
             convert.append(f"_{index} = {_value(kind, name, index, namespace)}")
             passed.append(f"*_halves(_{index})" if index == split else f"_{index}")
     if signature.variadic:
@@ -180,14 +183,22 @@ def _pointer(signature: Signature, index: int, namespace: dict[str, Any]) -> lis
     name, usual = signature.names[index], _usual_class(signature.parameters[index])
     namespace[f"_usual{index}"] = usual
     kind: Any = signature.parameters[index]
-    is_protected = f" or _{index}.readonly" if kind.target.size and not kind.const else ""
+    or_unfit = f" or _{index}.readonly" if kind.target.size and not kind.const else ""
+    if isinstance(kind.target, Integer) and signature.contract[name].direction in ("out", "in_out"):
+        # The converter gives such a pointer the enum that it is to read as, or takes that back.
+        namespace[f"_target{index}"], element = kind.target, f"{name}._view_.element"
+        or_unfit += (
+            f" or {element} is not _target{index}"
+            if isinstance(kind.target, EnumKind)
+            else f" or _type({element}) is _EnumKind"
+        )
+    slowly = f"_{index} = _convert{index}({name} := _unwrapped({name}))"
     lines = [
         f"try: _{index} = {name}._argument_ if _type({name}) is _usual{index} else None",
         f"except _AttributeError: _{index} = None",  # a record that ctypes itself made
-        f"if _{index} is None{is_protected}: _{index} = _convert{index}({name})",
+        f"if _{index} is None{or_unfit}: {slowly}",
     ]
-    slowly = [f"_{index} = _convert{index}({name})"]
-    return [*(lines if usual else slowly), f"_guard{index} = _{index}.guard"]
+    return [*(lines if usual else [slowly]), f"_guard{index} = _{index}.guard"]
 
 
 def _usual_class(kind: Any) -> type | None:

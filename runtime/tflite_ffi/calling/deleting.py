@@ -12,7 +12,7 @@ from ..memory.leases import leases_near, refuse_if_exported
 from ..memory.owner import HANDLES, Owner
 from ..memory.pointer import Pointer
 from ..memory.sources import Source
-from ..memory.view import Viewed, view_of
+from ..memory.view import Viewed, unwrapped, view_of
 from ..types.derived import Argument, PointerKind
 from ..types.parts import leave_to_c, owner_at, require_from_c, second_owner, slot_of, slots_of
 from ..types.scalars import Scalar
@@ -36,7 +36,7 @@ def _delete(signature: Signature, function: Callable[..., Any], place: int, *val
     if len(values) != len(signature.names):
         return function(*values)  # which raises
     kind: Any = signature.parameters[place]
-    pointer, has_result = values[place], isinstance(signature.result, Scalar)
+    pointer, has_result = unwrapped(values[place]), isinstance(signature.result, Scalar)
     results = [signature.result.from_c(0) if has_result else None]
 
     def bare(address: int) -> Any:

@@ -28,7 +28,9 @@ class InUse:
         self.calls: dict[str, Callable[..., Any]] = {}
         """By name, what each generated function calls: `_first_call`, and then the compiled one."""
         self._current: LibraryFunctions | None = None
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
+        self.on_switch: list[Callable[[], object]] = []
+        """What to call when another library comes into use."""
 
     def open(self, path: str | os.PathLike[str] | None) -> LibraryFunctions:
         return self._functions_in(self._library.open(self._name, path))
@@ -38,7 +40,7 @@ class InUse:
 
         `callers` counts our frames above this one, so that a warning names the user's line.
         """
-        with self._lock:
+        with self.lock:
             if path is not None or self._current is None:
                 before, now = self._current, self.open(path)
                 if now.variants:
@@ -50,6 +52,8 @@ class InUse:
                     self.unbind(name)
                 for callback in self.declarations.callbacks:
                     callback.forget_compiled()
+                for forget in self.on_switch:
+                    forget()
                 is_new = before is None or before.library.path != now.library.path
                 if is_new and (assumption := self._assumption(now.library)):
                     warnings.warn(assumption, LibraryVersionWarning, stacklevel=callers + 2)
@@ -94,7 +98,7 @@ class InUse:
         self.calls[name] = functools.partial(self._first_call, name)
 
     def _first_call(self, name: str, /, *arguments: Any) -> Any:
-        with self._lock:
+        with self.lock:
             function = self.calls[name] = self.use(callers=2).checked(name)
         return function(*arguments)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import enum
 import math
 import operator
 from collections.abc import Sequence
@@ -25,6 +26,10 @@ def _numpy_type(storage: Any) -> Any:
     # Pass the type's code: given a ctypes class, NumPy can swallow a Ctrl-C and give dtype(object).
     code = getattr(storage, "_type_", None)
     return numpy.dtype(code if isinstance(code, str) and code in "?bBhHiIlLqQfdg" else storage)
+
+
+def _shown(value: Any) -> str:
+    return value.name if isinstance(value, enum.Enum) else repr(value)
 
 
 class ArrayPointer(Indexable, Generic[_T]):
@@ -126,7 +131,7 @@ class ArrayPointer(Indexable, Generic[_T]):
         # Showing a pointer's target would follow it, and it may dangle.
         if count is None or self._view_.element.storage is ctypes.c_void_p:
             return ""
-        shown = [repr(self[index]) for index in range(min(count, _SHOWN))]
+        shown = [_shown(self[index]) for index in range(min(count, _SHOWN))]
         return f": [{', '.join(shown)}{', ...' if count > _SHOWN else ''}]"
 
 

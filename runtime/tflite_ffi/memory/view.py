@@ -11,6 +11,7 @@ from ..errors import IncompatibleLibraryError
 from .owner import FOREVER, Owner
 
 _T = TypeVar("_T")
+_T_co = TypeVar("_T_co", covariant=True)
 # What a piece of memory holds, for type checks: a record class, or a family and a size.
 Item = type | tuple[str, int]
 FUNCTION: Item = ("function", 0)
@@ -222,6 +223,25 @@ class Viewed:
     def _moved_(self) -> None:
         """React to a change of address, position, limit or owner."""
         self._argument_ = None
+
+
+class Wrapper(Generic[_T_co]):
+    """An instance of a class of `objects`. It stands for its handle wherever that is taken."""
+
+    __slots__ = ("_handle_",)
+    _handle_: Any
+
+    @property
+    def raw(self) -> _T_co:
+        """The handle, as the raw package has it."""
+        handle: _T_co = self._handle_
+        return handle
+
+    _as_parameter_ = raw
+
+
+def unwrapped(value: Any) -> Any:
+    return value._handle_ if isinstance(value, Wrapper) else value
 
 
 def view_of(pointer: Any) -> View:

@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import IncompatibleLibraryError, SkippedError
 from ..memory.leases import Lease, forget_field, lease_on
 from ..memory.owner import FOREVER, HANDLES, Owner
-from ..memory.view import FUNCTION, Kind, View, Viewed, kind_of, view_of
+from ..memory.view import FUNCTION, Kind, View, Viewed, kind_of, unwrapped, view_of
 from .accessors import Reader, Writer, enum_reader, number_reader, number_writer, pointer_reader
 from .by_value import PADDING, UNSIGNED
 from .derived import ArrayKind, PointerKind
@@ -166,7 +166,7 @@ class Field(property):
             pointer._moved_()
 
     def write(self, record: Any, value: Any) -> None:
-        view = view_of(record)
+        view, value = view_of(record), unwrapped(value)
         address = self._address(view, write=True)
         if self.bits is not None:
             self._write_bits(address, self.bits, value)

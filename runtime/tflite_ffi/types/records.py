@@ -15,7 +15,7 @@ from .derived import ArrayKind
 from .fields import Field, MissingField
 from .layout import Layout, lay_out
 from .record_kind import RecordKind
-from .scalars import Scalar
+from .showing import fields_as_text
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -146,14 +146,7 @@ class Record(Indexable):
     def _contents_(self) -> str:
         if view_of(self).remaining == 0:
             return ""
-        # Only numbers: showing what a pointer points to would follow it, and it may dangle.
-        shown = [
-            f"{name}={getattr(value, 'name', value)}"
-            for name, field in self._kind_.fields.items()
-            if field.spelling is not None and isinstance(field.kind, Scalar)
-            for value in [getattr(self, name)]
-        ]
-        return f": {', '.join(shown)}" if shown else ""
+        return f": {shown}" if (shown := fields_as_text(self)) else ""
 
 
 def _flexible_room(kind: RecordKind, given: dict[str, Any]) -> int:

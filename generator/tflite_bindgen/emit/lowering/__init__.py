@@ -12,12 +12,14 @@ from ...presets.ledger import Unapplied
 from ...presets.preset import Preset
 from ...surface.identifiers import Namespace
 from ...surface.naming import RUNTIME_CLASSES
+from ...surface.objects.layer import ObjectLayer
 from ...surface.surface import Surface
 from . import view
 from .context import Context
 from .declarations import SECTIONS, Lowered, names_in
 from .module_names import module_names
 from .modules import Merged, build_module, homes, merge, openings
+from .objects import lower_objects
 from .python_text import docstring, keywords, literal
 from .releases import Releases
 
@@ -43,6 +45,7 @@ def lower(
     surfaces: Mapping[str, Surface],
     unapplied: Sequence[Unapplied],
     releases: Releases | None,
+    layer: ObjectLayer | None,
     preset: Preset,
     options: Options,
 ) -> view.Package:
@@ -53,13 +56,14 @@ def lower(
     load = top.claim("load")
     support = {
         name: top.claim(f"_{name}")
-        for name in ("bindings", "layouts", "names", "releases", RUNTIME)
+        for name in ("bindings", "layouts", "names", "raw", "releases", RUNTIME)
     }
     module_of = module_names(
         (each for api in recording.values() for each in api.headers), top.taken, preset
     )
     top.taken.update(module_of.values())
     external = top.claim("external_types")
+    objects = top.claim("objects")
     helpers = _helpers(top, recording)
 
     lineages = releases.lineages if releases else {}
@@ -127,6 +131,7 @@ def lower(
         changing=releases.changing() if releases else (),
         gaps=_gaps(surfaces.values()),
         misfits=tuple(str(each) for each in unapplied if each.misfits),
+        objects=lower_objects(layer, preset, objects, runtime) if layer else None,
         interface=None if options.standalone else INTERFACE,
     )
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from ...model import ir
 from ...presets.contract import WHOLE
+from ...surface.objects.handles import handles_of
 from ...surface.surface import Surface
 from .ctypes_spelling import is_text, pointee
 from .mentions import Mentions
@@ -24,7 +25,7 @@ _POINTERS = {
     "ArrayPointer[float]": ("long double",),
     "VoidPointer": ("void",),
 }
-_POINTER_TO = {name: cls for cls, names in _POINTERS.items() for name in names}
+POINTER_TO = {name: cls for cls, names in _POINTERS.items() for name in names}
 _BUILT_IN = ("bool", "bytes", "float", "int", "str")
 
 
@@ -35,12 +36,13 @@ def pointer_class(surface: Surface, target: ir.Type) -> str:
     if isinstance(declaration := surface.index.declaration(target), ir.Enum):
         target = ir.Primitive(f"int{surface.index.numbers[declaration.base].size * 8}_t")
     assert isinstance(target, ir.Primitive)
-    return _POINTER_TO[target.name]
+    return POINTER_TO[target.name]
 
 
 class HintSpelling:
     def __init__(self, surface: Surface, stub: Mentions) -> None:
         self._surface, self._stub = surface, stub
+        self._handles = handles_of(surface) if surface.preset.objects is not None else frozenset()
         self.hidden = frozenset[str]()
         self.used: set[tuple[str, str]] = set()
         """Each class that was mentioned, with the name that it must be imported as."""
@@ -124,14 +126,18 @@ class HintSpelling:
             options += [f"{stub.hints}.Callable[..., {stub.hints}.Any]", f"{stub.hints}.Address"]
         elif isinstance(declaration, ir.Record):
             others = surface.contracts.of_record[surface.names.of[declaration.name]][WHOLE].accepts
-            options += [*map(self.cls, others), f"{stub.hints}.Address"]
+            options += map(self.cls, others)
+            is_wrapped = surface.names.of[declaration.name] in self._handles
+            options += [f"{stub.hints}.Wrapper[{e}]" for e in options] if is_wrapped else []
+            options.append(f"{stub.hints}.Address")
         else:
             options.append(f"{stub.hints}.Memory")
             handle = (
                 surface.index.declaration(target.to) if isinstance(target, ir.Pointer) else None
             )
             if isinstance(handle, ir.Record) and not handle.layout:
-                options.append(self.cls(surface.names.of[handle.name]))
+                options.append(cls := self.cls(surface.names.of[handle.name]))
+                options += [f"{stub.hints}.Wrapper[{cls}]"] if self._handles else []
             inner = surface.index.resolve(target.to) if isinstance(target, ir.Pointer) else None
             if surface.index.is_const(target) or getattr(inner, "name", "") in ("char", "wchar_t"):
                 options.append(f"{stub.hints}.Sequence[{stub.hints}.Any]")

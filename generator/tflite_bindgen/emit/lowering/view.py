@@ -163,6 +163,47 @@ class Gap(NamedTuple):
     pointers: tuple[tuple[str, str], ...]
 
 
+class ObjectFunction(NamedTuple):
+    name: str
+    decorator: str
+    parameters: tuple[str, ...]
+    result: str
+    doc: str
+    body: tuple[str, ...]
+
+
+class ObjectClass(NamedTuple):
+    name: str
+    base: str
+    doc: str
+    settings: tuple[str, ...]
+    members: tuple[ObjectFunction, ...]
+
+
+class ResultClass(NamedTuple):
+    name: str
+    doc: str
+    fields: tuple[str, ...]
+
+
+class Objects(NamedTuple):
+    """The module `objects`."""
+
+    name: str
+    runtime: str
+    imports: tuple[str, ...]
+    """The helpers that its hints mention."""
+    exported: tuple[str, ...]
+    dispensable: tuple[tuple[str, tuple[str, ...]], ...]
+    """By function, the parameters that an earlier release may lack."""
+    classes: tuple[ObjectClass, ...]
+    functions: tuple[ObjectFunction, ...]
+    results: tuple[ResultClass, ...]
+    adapters: tuple[ObjectFunction, ...]
+    left_out: tuple[tuple[str, str], ...]
+    clashes: tuple[tuple[str, str, str], ...]
+
+
 class Package(NamedTuple):
     origin: str
     doc: str
@@ -194,5 +235,6 @@ class Package(NamedTuple):
     gaps: tuple[Gap, ...]
     misfits: tuple[str, ...]
     """The preset's statements that cannot hold for a declaration that they name."""
+    objects: Objects | None
     interface: int | None
     """The runtime interface to check for at import; None where the package has its own runtime."""
