@@ -109,6 +109,9 @@ build/python%/installed: pyproject.toml
 	$(@D)/bin/python -m pip install -qq --root-user-action=ignore -e ".[runtime,dev]"
 	touch $@
 
+build/pyright:
+	npm install --silent --no-audit --no-fund --prefix $@ pyright@1.1.414
+
 $(LAVAPIPE):
 	micromamba create --quiet --yes --prefix "$(CURDIR)/$@" --channel conda-forge mesa-lavapipe
 

@@ -7,7 +7,8 @@ import ctypes
 from typing import Any
 
 from ..memory.arrays import ArrayPointer
-from ..memory.view import view_of
+from ..memory.owner import FOREVER
+from ..memory.view import Viewed, view_of
 from .derived import ArrayKind, PointerKind
 from .fields import Field
 from .scalars import Scalar, c_char
@@ -36,14 +37,23 @@ def _field_as_text(record: Any, field: Field, depth: int) -> str:
     value = getattr(record, str(field.name))
     if isinstance(field.kind, Scalar):
         return _number(value)
-    if is_pointer and not (hasattr(value, "_view_") and value and view_of(value).owner):
-        return ""  # nothing is known to keep it alive
+    if is_pointer and not _is_kept_alive(value):
+        return ""
     count = view_of(value).remaining
     if isinstance(field.kind, ArrayKind) and field.length:
         count = max(min(count or 0, getattr(record, field.length)), 0)
     if isinstance(field.kind, ArrayKind) or field.length:
         return "" if count is None else _array(value, count, depth)
     return _value(value, depth)
+
+
+def _is_kept_alive(pointer: Any) -> bool:
+    """Whether a pointer leads into an open C object, or into memory that Python has."""
+    view = view_of(pointer) if isinstance(pointer, Viewed) and pointer else None
+    owner = view and view.owner and view.owner.lasting
+    if view is None or owner is None or owner is FOREVER:
+        return False
+    return owner.storage is None or 0 <= view.address - owner.address < (owner.size or 0)
 
 
 def _array(values: Any, count: int, depth: int) -> str:

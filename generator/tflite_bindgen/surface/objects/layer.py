@@ -125,7 +125,10 @@ class ObjectLayer:
                 cls.deleters.append(name)
                 self.left_out.pop(name, None)
             elif name in found and name not in self.left_out:
-                yield self._member(name, found[name][0])
+                try:
+                    yield self._member(name, found[name][0])
+                except LeftOutError as reason:
+                    self.left_out[name] = str(reason)
 
     def _freed_by(self, name: str, surface: Surface) -> Class | None:
         terms = surface.contracts.at[name].terms if name in surface.functions else {}
@@ -140,6 +143,8 @@ class ObjectLayer:
         namer, surface = self._namer, self.home[name]
         types = map(ir.bare_name, ir.names_used(surface.functions[name]))
         place = namer.place(name, shape, types)
+        if namer.may_free(surface, name, shape, place):
+            raise LeftOutError(f"by its name it frees {place.subject}, and no contract says so")
         if place.words[0] == "get" and not shape.outputs and len(shape.inputs) == 1:
             shape = shape._replace(success=())  # the status is what it gets
         kind = Kind.METHOD if place.subject else Kind.CLASS_METHOD if place.cls else Kind.FUNCTION

@@ -20,7 +20,10 @@ _ACTION = re.compile(
     "abort|cancel|commit|dump|emit|execute|flush|invoke|load|lock|log|notify|print|read|run|save"
     "|send|show|signal|start|stop|sync|unlock|wait|write"
 )
-_EFFECTS = frozenset(["changes", "moves", "may_move", "takes", "once", "retains", "frees_fields"])
+_FREEING = re.compile(r"(close|delete|destroy|finalize|free|release|unref)( v?\d+)?")
+_EFFECTS = frozenset(
+    ["disposes", "changes", "moves", "may_move", "takes", "once", "retains", "frees_fields"]
+)
 
 
 class Place(NamedTuple):
@@ -144,6 +147,13 @@ class Namer:
         has_effects = any(_EFFECTS.intersection(each) for each in terms)
         is_action = _ACTION.fullmatch(place.words[0]) and not is_question
         return bool(subject.value.is_const or is_question) and not (has_effects or is_action)
+
+    def may_free(self, surface: Surface, name: str, shape: Shape, place: Place) -> bool:
+        """Whether a function looks like a deleter that the preset has overlooked."""
+        if not place.subject or len(shape.inputs) > 1 or self.chosen(name):
+            return False
+        is_said = _EFFECTS.intersection(surface.contracts.at[name][place.subject])
+        return bool(_FREEING.fullmatch(" ".join(place.words))) and not is_said
 
     def parameter(self, part: Part) -> Words:
         return self.split(part.name) or ("arg",)
