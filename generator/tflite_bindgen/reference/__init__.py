@@ -11,6 +11,7 @@ from ..emit.render import render
 from ..model import ir
 from ..presets.preset import Preset
 from ..surface.lineage import Known
+from ..surface.surface import surfaces_of
 from .api_pages import ApiPages
 from .changes import changes_page
 from .comments import inline
@@ -18,6 +19,7 @@ from .contents import Contents
 from .directory import CHANGES, INDEX, Directory, Entry
 from .history import History
 from .libraries import Library
+from .object_pages import PURPOSE, ObjectPages
 from .overview import Overview
 from .python_pages import PythonPages
 from .view import Page, Paragraph, Row, Span, Table, prose, section
@@ -44,21 +46,30 @@ class Site:
     def __init__(self, subject: Subject) -> None:
         package, origin, recording, preset, known, libraries, _ = self.subject = subject
         layers = preset.source.get("layers", ()) if known else ()
-        contents = Contents(recording, preset, package, _FORMULAS if known else "")
-        directory = contents.directory
+        releases = [surfaces_of(each.recording, preset) for each in known]
+        earlier = [next(iter(each.values())) for each in releases[: _reach(known, origin)]]
+        contents = Contents(recording, preset, package, _FORMULAS if known else "", earlier)
+        directory, lowered = contents.directory, contents.stubs.package
         directory.add(package, "package", INDEX)
-        python = PythonPages(directory, package, contents.stubs.package, layers)
-        history = History(next(iter(contents.surfaces.values())), known, libraries)
+        objects = None
+        if contents.layer and lowered.objects:
+            objects = ObjectPages(directory, package, contents.layer, lowered.objects)
+        python = PythonPages(
+            directory, package, lowered, layers, objects.classes if objects else {}
+        )
+        history = History(next(iter(contents.surfaces.values())), known, releases, libraries)
         notice = [Paragraph(inline(subject.notice, Directory()), "aside")] if subject.notice else []
         overview = Overview(contents, history, notice)
-        self.layers = [
+        self.layers = [Row([[objects.link], [prose(PURPOSE)]])] if objects else []
+        self.layers += [
             Row([[directory.link(each)], inline(python.summary(each), Directory())])
             for each in layers
         ]
         self.pages = [
             overview.index_page(package, origin, self.layers),
             *overview.pages(),
-            *ApiPages(contents, history, python, notice).pages(),
+            *ApiPages(contents, history, python, objects, notice).pages(),
+            *(objects.pages(python) if objects else ()),
             *python.pages(),
         ]
         self.menu = overview.menu()
@@ -66,7 +77,7 @@ class Site:
             recorded = {each.name: each.recorded for each in known if each.recorded}
             self.pages.append(changes_page(recorded, preset, directory))
             self.menu.append(prose("Changes", CHANGES))
-        self.modules = [Span(package, INDEX), *map(directory.link, layers)]
+        self.modules = [Span(package, INDEX), *(row.cells[0][0] for row in self.layers)]
         self.menu.append(directory.link(RUNTIME))
         self.entries, self.libraries = directory.entries, history.libraries
 
@@ -76,6 +87,13 @@ class Site:
         home = Span("Reference", f"../{INDEX}") if beside else self.modules[0]
         title = f"{self.subject.package}, {self.subject.origin}"
         return _files(self.pages, places or {"": self}, home, title, self.menu)
+
+
+def _reach(known: Sequence[Known], release: str) -> int:
+    """Return how many of `known` a release's package knows: all before the next recorded one."""
+    names = [each.name for each in known]
+    later = (n for n, each in enumerate(known) if each.recorded and release in names[:n])
+    return next(later, len(known))
 
 
 def front_door(sites: Mapping[str, Site]) -> dict[str, str]:
@@ -115,9 +133,11 @@ def _files(
     # A name that sites share, such as the runtime's, is listed once: from this site if it can.
     for place in sorted(places, key=bool):
         package = places[place].subject.package
+        named = {each.text for each in places[place].modules}
         for name, kind, href in places[place].entries:
             is_shared = kind == "runtime class" or name.startswith((RUNTIME, "hints."))
-            where = f", {package}" if place and not is_shared and "." not in name else ""
+            says_where = is_shared or name.partition(".")[0] in named
+            where = f", {package}" if place and not says_where else ""
             key = name, href if is_shared else place + href
             entries.setdefault(key, Entry(name, kind + where, place + href))
     files["search.js"] = render("reference/search.js", entries=json.dumps(list(entries.values())))

@@ -16,6 +16,7 @@ from .comments import described, inline
 from .contents import Contents, Declared
 from .history import History
 from .layout_picture import layouts
+from .object_pages import ObjectPages
 from .python_pages import PythonPages
 from .python_source import ONE_LINE
 from .view import (
@@ -64,10 +65,16 @@ class ApiPages:
     """`notice` says why there are no descriptions, if there are none."""
 
     def __init__(
-        self, contents: Contents, history: History, python: PythonPages, notice: Sequence[Block]
+        self,
+        contents: Contents,
+        history: History,
+        python: PythonPages,
+        objects: ObjectPages | None,
+        notice: Sequence[Block],
     ) -> None:
         self._contents, self._directory, self._stubs = contents, contents.directory, contents.stubs
         self._history, self._python, self._notice = history, python, notice
+        self._objects = objects
         self._indexes = {target: each.index for target, each in contents.surfaces.items()}
         self._users = self._find_users()
 
@@ -117,6 +124,9 @@ class ApiPages:
         signature_of: str = "",
     ) -> Page:
         name, declaration = declared.name, declared.declaration
+        if self._objects:
+            facts = [*facts, *self._objects.facts(name)]
+            sections = [*self._objects.sections(name), *sections]
         facts = [*facts, ("Header", [self._directory.link(declaration.header)])]
         if only := self._contents.only_on(declaration.name):
             facts.append(("Only on", [prose(only)]))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..model import ir
 from ..presets.preset import Preset
 from ..surface.callback_classes import CallbackClass
+from ..surface.objects.layer import ObjectLayer
 from ..surface.surface import Surface, surfaces_of
 from .directory import Directory
 from .stubs import Stubs
@@ -23,13 +24,23 @@ class Declared(NamedTuple):
 
 
 class Contents:
-    """`formula_remark` is said of each macro or table that Python calculates."""
+    """`formula_remark` is said of each macro or table that Python calculates.
+
+    `earlier` has the releases that the package knows, whose order settles the names of `objects`.
+    """
 
     def __init__(
-        self, recording: ir.Recording, preset: Preset, package: str, formula_remark: str
+        self,
+        recording: ir.Recording,
+        preset: Preset,
+        package: str,
+        formula_remark: str,
+        earlier: Sequence[Surface],
     ) -> None:
         self.surfaces = surfaces_of(recording, preset)
-        self.stubs = Stubs(list(self.surfaces.values()), package)
+        surfaces = list(self.surfaces.values())
+        self.layer = None if preset.objects is None else ObjectLayer(surfaces, earlier)
+        self.stubs = Stubs(surfaces, self.layer, package)
         self.directory, self.formula_remark = Directory(), formula_remark
         self.with_pages: list[Declared] = []
         self.small: list[Declared] = []

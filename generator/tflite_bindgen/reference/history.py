@@ -13,7 +13,7 @@ from ..presets.preset import Preset
 from ..surface.identity import identities, renames
 from ..surface.lineage import Known
 from ..surface.naming import Names
-from ..surface.surface import Surface, surfaces_of
+from ..surface.surface import Surface
 from .comments import inline
 from .directory import RELEASES, Directory
 from .libraries import Library
@@ -32,12 +32,18 @@ _BUILDS = (
 class _Release:
     """What one release has, under its own names and the newest ones."""
 
-    def __init__(self, known: Known, preset: Preset, renamed: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        known: Known,
+        surfaces: Mapping[str, Surface],
+        preset: Preset,
+        renamed: Mapping[str, str],
+    ) -> None:
         self.known, self.name = known, known.name
         self.homes: dict[str, str] = {}
         """The header of each name, as `Preset.stem_of` calls it."""
         first: dict[Names, Surface] = {}  # a target that shares its names has nothing to add
-        for surface in surfaces_of(known.recording, preset).values():
+        for surface in surfaces.values():
             first.setdefault(surface.names, surface)
         distinct = list(first.values())[::-1]  # so that the primary target has the last word
         stem_of = functools.cache(preset.stem_of)
@@ -59,17 +65,24 @@ class _Answer(NamedTuple):
 
 
 class History:
-    """`known` is empty for headers that are of no recorded release."""
+    """`known` is empty for headers that are of no recorded release. `surfaces` are its own."""
 
     def __init__(
-        self, shown: Surface, known: Sequence[Known], libraries: Sequence[Library]
+        self,
+        shown: Surface,
+        known: Sequence[Known],
+        surfaces: Sequence[Mapping[str, Surface]],
+        libraries: Sequence[Library],
     ) -> None:
         self._preset, self._renamed = shown.preset, renames(shown)
         for newest in known[-1:]:
             later = renames(Surface(ir.primary(newest.recording), shown.preset))
             self._renamed |= {k: v for k, v in later.items() if v not in shown.names.top.taken}
         self._shown = identities(shown, self._renamed)
-        self._releases = [_Release(each, shown.preset, self._renamed) for each in known]
+        self._releases = [
+            _Release(*each, shown.preset, self._renamed)
+            for each in zip(known, surfaces, strict=True)
+        ]
         self._symbols = {
             each.symbol or each.name
             for each in shown.api.declarations

@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 import functools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..emit.lowering import RUNTIME
 from ..emit.lowering.view import Package
 from ..support.errors import BindgenError
+from ..surface.objects.layer import ERROR
 from .comments import described, inline
 from .directory import Directory
 from .python_source import Definition, Sources, decorators, definitions, signature
@@ -29,6 +30,8 @@ from .view import (
 )
 
 _EXPORTS, _HINTS = f"{RUNTIME}.exports", f"{RUNTIME}.hints"
+OBJECTS_RUNTIME = f"{RUNTIME}.objects"
+_WRAPPER = "Wrapper"
 _NOT_IN_PACKAGES = ("ArrayPointer", "Loaded", "Opaque", "Record", "Struct", "Union")
 """The classes that a user meets, but that only `tflite_ffi` has a name for."""
 _CONSTRUCTORS = ("__init__", "__new__")
@@ -46,13 +49,22 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class PythonPages:
-    """Make this once the C names are in the directory, since they win over the runtime's."""
+    """Make this once the C names are in the directory, since they win over the runtime's.
+
+    `wrappers` has the class of `objects` for each raw class that has one.
+    """
 
     def __init__(
-        self, directory: Directory, name: str, package: Package, layers: Sequence[str]
+        self,
+        directory: Directory,
+        name: str,
+        package: Package,
+        layers: Sequence[str],
+        wrappers: Mapping[str, str],
     ) -> None:
         self._directory, self._sources = directory, Sources()
         self._name, self._package, self._layers = name, package, layers
+        self._wrappers = wrappers
         self._shown: dict[str, Definition] = {}
         """By full name, the classes and functions that have a page."""
         self._full_names: dict[tuple[ast.stmt, str], str] = {}
@@ -60,6 +72,8 @@ class PythonPages:
         self._exported = {original: name for name, original in package.runtime_exports}
         self._members = functools.cache(self._find_members)
         self._list_runtime()
+        if package.objects:
+            self._list_objects_runtime(package.objects.name)
         for layer in layers:
             self._list_layer(layer)
         self._list_members()
@@ -81,6 +95,14 @@ class PythonPages:
         for name in self._hints():
             href = directory.add(f"{helpers.hints}.{name}", "type hint", f"{file}#{name}")
             directory.alias(f"{_HINTS}.{name}", href)
+
+    def _list_objects_runtime(self, objects: str) -> None:
+        homes = {ERROR: objects, "Object": OBJECTS_RUNTIME, "ArrayObject": OBJECTS_RUNTIME}
+        for name, home in homes.items():
+            found = self._sources.find(OBJECTS_RUNTIME, name)
+            assert found
+            self._list(home, found, self._directory.add_page(f"{home}.{name}", "class"))
+        self._directory.alias(ERROR, self._directory.href(f"{objects}.{ERROR}"))
 
     def _list_layer(self, layer: str) -> None:
         directory = self._directory
@@ -139,9 +161,10 @@ class PythonPages:
         return dict(sorted(found.items()))
 
     def _hints(self) -> dict[str, Definition]:
-        module = self._sources.module(_HINTS)
+        module, wrapper = self._sources.module(_HINTS), self._sources.find(_HINTS, _WRAPPER)
         assert module
-        return {name: each for name, each in module.defined.items() if name[0] != "_"}
+        assert wrapper
+        return {_WRAPPER: wrapper} | {k: v for k, v in module.defined.items() if k[0] != "_"}
 
     def _bases(self, cls: Definition) -> Iterator[Definition | str]:
         """Yield each base; just its name if it is of the standard library."""
@@ -209,7 +232,15 @@ class PythonPages:
         """Explain the hints that some lines of a stub use."""
         prefix = self._package.helpers.hints
         used = set(re.findall(rf"\b{prefix}\.(\w+)", " ".join(code)))
-        rows = [self._hint(each, "") for name, each in self._hints().items() if name in used]
+        wrapped = dict.fromkeys(re.findall(rf"\b{prefix}\.{_WRAPPER}\[(\w+)\]", " ".join(code)))
+        rows = [
+            Row([[Span(f"{prefix}.{_WRAPPER}[{each}]")], [self._directory.link(cls)]])
+            for each in wrapped
+            if (cls := self._wrappers.get(each))
+        ]
+        if len(rows) == len(wrapped):
+            used.discard(_WRAPPER)
+        rows += [self._hint(each, "") for name, each in self._hints().items() if name in used]
         return section("What the hints stand for", Table(["Hint", "Meaning"], rows, "pairs"))
 
     def _hint(self, hint: Definition, anchor: str) -> Row:

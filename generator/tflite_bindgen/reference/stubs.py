@@ -7,20 +7,23 @@ from collections.abc import Sequence
 
 from ..emit.lowering import Options, lower
 from ..emit.render import render_package
+from ..surface.objects.layer import ObjectLayer
 from ..surface.surface import Surface
 from .python_source import Definition, definitions, signature
 
 
 class Stubs:
-    def __init__(self, surfaces: Sequence[Surface], package: str) -> None:
+    def __init__(
+        self, surfaces: Sequence[Surface], layer: ObjectLayer | None, package: str
+    ) -> None:
         # A stub shows each name as on its first target. More targets matter only for further names.
         bound = {
             frozenset((each.name, surface.refusal(each)) for each in surface.api.declarations)
             for surface in surfaces
         }
         shown = {e.api.target: e for e in (surfaces if len(bound) > 1 else surfaces[:1])}
-        self.package = lower(shown, (), None, None, surfaces[0].preset, Options(package, ""))
-        files = render_package(self.package)
+        self.package = lower(shown, (), None, layer, surfaces[0].preset, Options(package, ""))
+        files = render_package(self.package._replace(objects=None))
         self._defined: dict[str, Definition] = {}
         for module in self.package.modules:
             self._add("", ast.parse(files[f"{module.name}.pyi"]).body)

@@ -129,6 +129,65 @@ def test_a_layer_shows_the_functions_and_methods_that_run(site, folder):
     assert count > 25
 
 
+def shown_in(page, anchor):
+    return markup(page).partition(f'<tbody id="{anchor}">')[2].partition("</tbody>")[0]
+
+
+def squeezed(text):
+    return re.sub(r"\s", "", text).replace(",)", ")")
+
+
+def assert_shows_objects(folder, source):
+    """Compare a site with the text of a generated `objects`, and return how many members it has."""
+    pages = {name: href for name, _, href in search_entries(folder) if "/" not in href}
+    tree, count = ast.parse(source), 0
+    (listed,) = (e.value for e in tree.body if ast.unparse(e).startswith("__all__"))
+    expected = {f"objects.{name}" for name in ast.literal_eval(listed)}
+    classes = [each for each in tree.body if isinstance(each, ast.ClassDef)]
+    for owner, body in [("objects", tree.body), *((f"objects.{e.name}", e.body) for e in classes)]:
+        for node in (e for e in body if isinstance(e, ast.FunctionDef) and e.name[0] != "_"):
+            expected.add(path := f"{owner}.{node.name}")
+            returns = ast.unparse(node.returns)
+            line = f"def {node.name}({ast.unparse(node.args)}) -> {returns}"
+            if "property" in map(ast.unparse, node.decorator_list):
+                line = f"{node.name}: {returns}"
+            line = squeezed(re.sub(r"\b_(raw|layer|abc|ffi|builtins)\.", "", line))
+            row = shown_in(folder / pages[owner], node.name)
+            assert line in squeezed(text_of(row)), path
+            for called in re.findall(r"_functions\['(\w+)'\]", ast.unparse(node)):
+                assert f'href="{pages[called]}"' in row, path
+                assert f'href="{pages[path]}"' in markup(folder / pages[called]), path
+                assert line in squeezed(text_of(markup(folder / pages[called]))), path
+                count += 1
+    others = {name for name in pages if name.startswith("objects.")} ^ expected
+    assert [e for e in others if not re.search(r"\.close$|\.StatusError\.", e)] == []
+    return count
+
+
+@pytest.mark.parametrize("folder", PACKAGES)
+def test_objects_is_shown_as_it_is_checked_in(site, folder):
+    source = (ROOT / "generated" / PACKAGES[folder] / "objects.py").read_bytes()
+    assert assert_shows_objects(site / folder, source) > 250
+    for name, kind, href in search_entries(site / folder):
+        if kind == "function" and "." not in name:
+            assert "In objects objects." in text_of(markup(site / folder / href)), name
+    private = re.compile(r"\b_(raw|layer|abc|ffi|builtins)\.")
+    assert [e.name for e in (site / folder).glob("*.html") if private.search(markup(e))] == []
+
+
+def test_handles_deleters_and_sequences_lead_to_objects(site):
+    assert "In objects objects.Model " in read(site, "tflite/TfLiteModel")
+    assert "def close(self) -> None" in read(site, "tflite/TfLiteModelDelete")
+    assert "TfLiteModelDelete.html" in shown_in(site / "tflite/objects.Model.html", "close")
+    for function in ("LiteRtGetNumOpInputs", "LiteRtGetOpInput"):
+        assert "objects.Op.inputs (sequence)" in read(site, f"litert/{function}")
+    assert "objects.Tensor.html" in shown_in(site / "litert/objects.Op.html", "inputs")
+    assert "objects.Subgraph.ops" in read(site, "litert/objects.Op").partition("gives one")[2]
+    assert "def make_allocator(" in read(site, "tflite/TfLiteAllocator")
+    text = read(site, "tflite/TfLiteInterpreterCreate")
+    assert "hints.Wrapper[TfLiteModel] objects.Model" in text
+
+
 def test_each_runtime_class_is_said_to_be_where_it_is(site):
     entries = search_entries(site / "tflite")
     offered = [name for name, kind, _ in entries if kind == "runtime class"]
@@ -284,6 +343,40 @@ def test_formulas_constants_and_skipped_names_of_any_header_are_shown(tmp_path):
     assert "import sums" in read(site, "index")
 
 
+def test_objects_of_any_header_are_shown_or_said_to_be_left_out(tmp_path):
+    header = """
+        typedef struct Text Text;
+        Text *text_new(const char *content);
+        void text_free(Text *text);
+        int text_float(Text *text), text_print(Text *text, ...);
+    """
+    (tmp_path / "p.toml").write_text("""
+        format = 2
+        [objects]
+        [types."Text, const char*"]
+        nullable = false
+        [functions."text_float, text_print"]
+        during_call = ["text"]
+        [functions.text_new]
+        frees_with.return = "text_free"
+        text = ["content"]
+        during_call = ["content"]
+    """)
+    site = site_of(tmp_path, header, "--config", tmp_path / "p.toml")
+    made = bindgen(
+        "generate", tmp_path / "api.h", "--config", tmp_path / "p.toml", "-o", tmp_path / "api"
+    )
+    assert made.status == 0, made.err
+    assert assert_shows_objects(site, (tmp_path / "api" / "objects.py").read_bytes()) == 2
+    assert "In objects Left out: " in read(site, "text_print")
+    assert "text_print" in read(site, "objects").partition("Left out")[2]
+    # The hint and the class have one name, and each has its own link.
+    links = re.findall(
+        r'href="([^"]*)">Text<', markup(site / "text_new.html").partition("(class method)")[2]
+    )
+    assert links[:2] == ["objects.html#hint-Text", "objects.Text.html"]
+
+
 def test_the_table_has_each_layouts_offsets(tmp_path):
     header = "struct s { char a; void *p; int b : 3, c : 7; short z; };\n"
     text = read(site_of(tmp_path, header, "--target=linux-x86_64", "--target=linux-armv7"), "s")
@@ -373,12 +466,23 @@ def test_search_takes_names_as_code_has_them(site, browser):
         "from litert_numpy import CompiledModel": "litert_numpy.CompiledModel",
         "lrt.LiteRtCreateEnvironment": "LiteRtCreateEnvironment",
         "tfl.load()": "load",
+        "Model.create_from_file": "objects.Model.create_from_file",
+        "create_from_file": "objects.Model.create_from_file",
+        "for tensor in op.inputs:": "objects.Op.inputs",
+        "OpaqueContext": "objects.OpaqueContext",
+        "except objects.StatusError": "objects.StatusError",
+        "from litert_c.objects import CompiledModel": "objects.CompiledModel",
     }.items():
         browser.press("Escape", "/")
         browser.paste(typed)
         assert listed(browser)[1] == first
     browser.press("Escape", "/", *"zzz")
     assert listed(browser) == ["No matches"]
+    browser.press("Escape", "/")
+    browser.paste("litert_c.objects.Model")
+    with browser.loading():
+        browser.press("Enter")
+    assert browser.value("location.href").endswith("/litert/objects.Model.html")
 
 
 def test_search_by_keyboard(site, browser):
@@ -431,6 +535,8 @@ def test_nothing_is_cut_off_or_squeezed(site, browser, size):
         "tflite/TfLiteOperatorCreate",
         "litert/LiteRtLayout",
         "litert/all-constants",
+        "litert/objects",
+        "tflite/objects.AsyncKernel",
         "litert/litert_numpy.CompiledModel",
     ):
         browser.open((site / f"{page}.html").as_uri())
