@@ -464,4 +464,28 @@ ENUMERATORS = {
 CONSTANTS = {
 }
 
-RELEASES = ffi.Releases(KNOWN, MARKS, MODULES, VARIANTS, ENUMERATORS, CONSTANTS)
+BUILDS = (
+    (
+        "ai-edge-litert 2.4.1",
+        "ai_edge_litert/libLiteRt.so",
+        "linux-x86_64",
+        "litert-2.2.0",
+        ("Lrt*", "LiteRtGetStatusString", "LiteRtCompareApiVersion", "LiteRtGetNumLayoutElements", "LiteRtIsSameLayout"),
+    ),
+    (
+        "litert-lm-api 0.18.1",
+        "litert_lm/liblitert-lm.so",
+        "linux-x86_64",
+        "litert-2.2.0",
+        ("Lrt*CompilerOptions*", "Lrt*IntelOpenVino*", "Lrt*Mediatek*"),
+    ),
+    (
+        "ai-edge-litert 2.1.5",
+        "ai_edge_litert/libLiteRt.so",
+        "linux-x86_64",
+        "litert-2.1.5",
+        ("Lrt*", "LiteRtGetStatusString", "LiteRtCompareApiVersion", "LiteRtGetNumLayoutElements", "LiteRtIsSameLayout"),
+    ),
+)
+
+RELEASES = ffi.Releases(KNOWN, MARKS, MODULES, VARIANTS, ENUMERATORS, CONSTANTS, BUILDS)

@@ -787,7 +787,7 @@ def LiteRtCompiledModelClearErrors(
 @package.declare(
     ffi.Use("compiled_model", nullable=False),
     ffi.Use("error_messages", direction="out", extent="one", nullable=False),
-    ffi.Use("*error_messages", extent="text", frees_with="free"),
+    ffi.Use("*error_messages", extent="text", frees_with="free", nullable=False),
     success=(0,),
 )
 def LiteRtCompiledModelGetErrorMessages(

@@ -290,7 +290,7 @@ def LrtSetCpuOptionsXnnPackWeightCachePath(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("path", direction="out", extent="one", nullable=False),
-    ffi.Use("*path", named_by="moves", view_of="options"),
+    ffi.Use("*path", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LrtGetCpuOptionsXnnPackWeightCachePath(

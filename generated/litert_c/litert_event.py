@@ -140,7 +140,7 @@ def LiteRtSetCustomEvent(
 @package.declare(
     ffi.Use("event", nullable=False),
     ffi.Use("custom_event", direction="out", extent="one", nullable=False),
-    ffi.Use("*custom_event", named_by="moves", view_of="event"),
+    ffi.Use("*custom_event", extent="one", named_by="moves", nullable=False, view_of="event"),
     success=(0,),
 )
 def LiteRtGetCustomEvent(

@@ -224,7 +224,7 @@ def LrtGoogleTensorOptionsSetOutputDir(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("output_dir", direction="out", extent="one", nullable=False),
-    ffi.Use("*output_dir", named_by="moves", view_of="options"),
+    ffi.Use("*output_dir", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetOutputDir(
@@ -500,7 +500,7 @@ def LrtGoogleTensorOptionsSetOpFiltersProto(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("op_filters_proto", direction="out", extent="one", nullable=False),
-    ffi.Use("*op_filters_proto", named_by="moves", view_of="options"),
+    ffi.Use("*op_filters_proto", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetOpFiltersProto(
@@ -545,7 +545,7 @@ def LrtGoogleTensorOptionsSetExtraOptionsPath(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("extra_options_path", direction="out", extent="one", nullable=False),
-    ffi.Use("*extra_options_path", named_by="moves", view_of="options"),
+    ffi.Use("*extra_options_path", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetExtraOptionsPath(
@@ -590,7 +590,7 @@ def LrtGoogleTensorOptionsSetExtraOptions(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("extra_options", direction="out", extent="one", nullable=False),
-    ffi.Use("*extra_options", named_by="moves", view_of="options"),
+    ffi.Use("*extra_options", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LrtGoogleTensorOptionsGetExtraOptions(

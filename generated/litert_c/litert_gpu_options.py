@@ -1152,7 +1152,7 @@ def LrtGetNumGpuAcceleratorCompilationOptionsExternalTensorPatterns(
 
 @package.declare(
     ffi.Use("external_tensor_pattern", direction="out", extent="one", nullable=False),
-    ffi.Use("*external_tensor_pattern", named_by="moves", view_of="options"),
+    ffi.Use("*external_tensor_pattern", named_by="moves", nullable=False, view_of="options"),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1201,7 +1201,7 @@ def LrtGetNumGpuAcceleratorCompilationOptionsBufferStorageTensorPatterns(
 
 @package.declare(
     ffi.Use("buffer_storage_tensor_pattern", direction="out", extent="one", nullable=False),
-    ffi.Use("*buffer_storage_tensor_pattern", named_by="moves", view_of="options"),
+    ffi.Use("*buffer_storage_tensor_pattern", named_by="moves", nullable=False, view_of="options"),
     ffi.Use("options", nullable=False),
     success=(0,),
 )
@@ -1403,7 +1403,7 @@ def LrtGetGpuAcceleratorRuntimeOptionsWaitType(
 
 @package.declare(
     ffi.Use("preferred_device_substr", direction="out", extent="one", nullable=False),
-    ffi.Use("*preferred_device_substr", named_by="moves", view_of="options"),
+    ffi.Use("*preferred_device_substr", named_by="moves", nullable=False, view_of="options"),
     ffi.Use("options", nullable=False),
     success=(0,),
 )

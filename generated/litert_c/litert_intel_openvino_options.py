@@ -240,9 +240,9 @@ def LrtIntelOpenVinoOptionsGetNumConfigsMapOptions(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("key", direction="out", extent="one", nullable=False),
-    ffi.Use("*key", named_by="moves", view_of="options"),
+    ffi.Use("*key", named_by="moves", nullable=False, view_of="options"),
     ffi.Use("value", direction="out", extent="one", nullable=False),
-    ffi.Use("*value", named_by="moves", view_of="options"),
+    ffi.Use("*value", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LrtIntelOpenVinoOptionsGetConfigsMapOption(
@@ -414,9 +414,9 @@ def LrtIntelOpenVinoOptionsGetNumGraphConfigsMapOptions(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("key", direction="out", extent="one", nullable=False),
-    ffi.Use("*key", named_by="moves", view_of="options"),
+    ffi.Use("*key", named_by="moves", nullable=False, view_of="options"),
     ffi.Use("value", direction="out", extent="one", nullable=False),
-    ffi.Use("*value", named_by="moves", view_of="options"),
+    ffi.Use("*value", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LrtIntelOpenVinoOptionsGetGraphConfigsMapOption(

@@ -409,7 +409,7 @@ def LrtSetMediatekOptionsMediatekDlaDir(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("mediatek_dla_dir", direction="out", extent="one", nullable=False),
-    ffi.Use("*mediatek_dla_dir", named_by="moves", view_of="options"),
+    ffi.Use("*mediatek_dla_dir", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LrtGetMediatekOptionsMediatekDlaDir(
@@ -453,7 +453,7 @@ def LrtSetMediatekOptionsAotCompilationOptions(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("aot_compilation_options", direction="out", extent="one", nullable=False),
-    ffi.Use("*aot_compilation_options", named_by="moves", view_of="options"),
+    ffi.Use("*aot_compilation_options", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LrtGetMediatekOptionsAotCompilationOptions(

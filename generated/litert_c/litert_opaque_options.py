@@ -110,7 +110,7 @@ def LiteRtGetOpaqueOptionsIdentifier(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("payload_data", direction="out", extent="one", nullable=False),
-    ffi.Use("*payload_data", extent="opaque", named_by="moves", view_of="options"),
+    ffi.Use("*payload_data", extent="opaque", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LiteRtGetOpaqueOptionsData(
@@ -132,7 +132,7 @@ def LiteRtGetOpaqueOptionsData(
     ffi.Use("options", nullable=False),
     ffi.Use("payload_identifier", nullable=False),
     ffi.Use("payload_data", direction="out", extent="one", nullable=False),
-    ffi.Use("*payload_data", extent="opaque", named_by="moves", view_of="options"),
+    ffi.Use("*payload_data", extent="opaque", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LiteRtFindOpaqueOptionsData(
@@ -157,7 +157,7 @@ def LiteRtFindOpaqueOptionsData(
 
 @package.declare(
     ffi.Use("options", direction="in_out", extent="one", nullable=False),
-    ffi.Use("*options", named_by="moves", nullable=False, view_of="options"),
+    ffi.Use("*options", named_by="moves", nullable=True, view_of="options"),
     success=(0,),
 )
 def LiteRtGetNextOpaqueOptions(

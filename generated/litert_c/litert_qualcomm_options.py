@@ -919,7 +919,7 @@ def LrtQualcommOptionsSetIrJsonDir(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("ir_json_dir", direction="out", extent="one", nullable=False),
-    ffi.Use("*ir_json_dir", named_by="moves", view_of="options"),
+    ffi.Use("*ir_json_dir", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LrtQualcommOptionsGetIrJsonDir(
@@ -960,7 +960,7 @@ def LrtQualcommOptionsSetDlcDir(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("dlc_dir", direction="out", extent="one", nullable=False),
-    ffi.Use("*dlc_dir", named_by="moves", view_of="options"),
+    ffi.Use("*dlc_dir", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LrtQualcommOptionsGetDlcDir(
@@ -1176,7 +1176,7 @@ def LrtQualcommOptionsSetSaverOutputDir(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("saver_output_dir", direction="out", extent="one", nullable=False),
-    ffi.Use("*saver_output_dir", named_by="moves", view_of="options"),
+    ffi.Use("*saver_output_dir", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LrtQualcommOptionsGetSaverOutputDir(
@@ -1217,7 +1217,7 @@ def LrtQualcommOptionsSetSchematicDir(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("schematic_dir", direction="out", extent="one", nullable=False),
-    ffi.Use("*schematic_dir", named_by="moves", view_of="options"),
+    ffi.Use("*schematic_dir", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LrtQualcommOptionsGetSchematicDir(
@@ -1273,15 +1273,15 @@ def LrtQualcommOptionsSetCustomOpPackage(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("name", direction="out", extent="one", nullable=False),
-    ffi.Use("*name", named_by="moves", view_of="options"),
+    ffi.Use("*name", named_by="moves", nullable=False, view_of="options"),
     ffi.Use("interface_provider", direction="out", extent="one", nullable=False),
-    ffi.Use("*interface_provider", named_by="moves", view_of="options"),
+    ffi.Use("*interface_provider", named_by="moves", nullable=False, view_of="options"),
     ffi.Use("compile_package_path", direction="out", extent="one", nullable=False),
-    ffi.Use("*compile_package_path", named_by="moves", view_of="options"),
+    ffi.Use("*compile_package_path", named_by="moves", nullable=False, view_of="options"),
     ffi.Use("dispatch_package_path", direction="out", extent="one", nullable=False),
-    ffi.Use("*dispatch_package_path", named_by="moves", view_of="options"),
+    ffi.Use("*dispatch_package_path", named_by="moves", nullable=False, view_of="options"),
     ffi.Use("target", direction="out", extent="one", nullable=False),
-    ffi.Use("*target", named_by="moves", view_of="options"),
+    ffi.Use("*target", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LrtQualcommOptionsGetCustomOpPackage(

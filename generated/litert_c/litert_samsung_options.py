@@ -160,7 +160,7 @@ def LrtSamsungOptionsSetSocModel(
 @package.declare(
     ffi.Use("options", nullable=False),
     ffi.Use("soc_model", direction="out", extent="one", nullable=False),
-    ffi.Use("*soc_model", named_by="moves", view_of="options"),
+    ffi.Use("*soc_model", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LrtSamsungOptionsGetSocModel(

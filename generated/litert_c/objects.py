@@ -817,6 +817,16 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         ), 0)
         return _layer.text(value.read())
 
+    def get_error_messages(self) -> str:
+        """``LiteRtStatus LiteRtCompiledModelGetErrorMessages(LiteRtCompiledModel compiled_model, char** error_messages)``
+
+        Raises `StatusError` if it fails.
+        """
+        c = _functions["LiteRtCompiledModelGetErrorMessages"]
+        error_messages = c.slot(1)
+        c.check(c.call(self._handle_, error_messages.pointer), 0)
+        return _layer.text(c.present(error_messages.read()))
+
     def get_input_buffer_requirements(
         self,
         signature_index: int,
@@ -1172,17 +1182,6 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         return _layer.wrapped(Environment, c.present(environment.read()))
 
     @property
-    def error_messages(self) -> str | None:
-        """``LiteRtStatus LiteRtCompiledModelGetErrorMessages(LiteRtCompiledModel compiled_model, char** error_messages)``
-
-        Raises `StatusError` if it fails.
-        """
-        c = _functions["LiteRtCompiledModelGetErrorMessages"]
-        error_messages = c.slot(1)
-        c.check(c.call(self._handle_, error_messages.pointer), 0)
-        return _layer.text(error_messages.read())
-
-    @property
     def is_fully_accelerated(self) -> bool:
         """``LiteRtStatus LiteRtCompiledModelIsFullyAccelerated(LiteRtCompiledModel compiled_model, bool* fully_accelerated)``
 
@@ -1464,7 +1463,7 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
         return fd.read()
 
     @property
-    def xnnpack_weight_cache_path(self) -> str | None:
+    def xnnpack_weight_cache_path(self) -> str:
         """``LiteRtStatus LrtGetCpuOptionsXnnPackWeightCachePath(const LrtCpuOptions* options, const char** path)``
 
         Raises `StatusError` if it fails.
@@ -1472,7 +1471,7 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
         c = _functions["LrtGetCpuOptionsXnnPackWeightCachePath"]
         path = c.slot(1)
         c.check(c.call(self._handle_, path.pointer), 0)
-        return _layer.text(path.read())
+        return _layer.text(c.present(path.read()))
 
 
 class DelegateWrapper(_layer.Object["_raw.LiteRtDelegateWrapperT"]):
@@ -1727,7 +1726,7 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
         c.check(c.call(self._handle_, timeout_in_ms), 0)
 
     @property
-    def custom_event(self) -> _raw.LiteRtCustomEventT | None:
+    def custom_event(self) -> _raw.LiteRtCustomEventT:
         """``LiteRtStatus LiteRtGetCustomEvent(LiteRtEvent event, LiteRtCustomEvent* custom_event)``
 
         Raises `StatusError` if it fails.
@@ -1735,7 +1734,7 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
         c = _functions["LiteRtGetCustomEvent"]
         custom_event = c.slot(1)
         c.check(c.call(self._handle_, custom_event.pointer), 0)
-        return custom_event.read()
+        return c.present(custom_event.read())
 
     @property
     def custom_native_event(self) -> _ffi.VoidPointer | None:
@@ -2020,7 +2019,7 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         return enable_large_model_support.read()
 
     @property
-    def extra_options(self) -> str | None:
+    def extra_options(self) -> str:
         """``LiteRtStatus LrtGoogleTensorOptionsGetExtraOptions(LrtGoogleTensorOptions options, const char** extra_options)``
 
         Raises `StatusError` if it fails.
@@ -2028,10 +2027,10 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         c = _functions["LrtGoogleTensorOptionsGetExtraOptions"]
         extra_options = c.slot(1)
         c.check(c.call(self._handle_, extra_options.pointer), 0)
-        return _layer.text(extra_options.read())
+        return _layer.text(c.present(extra_options.read()))
 
     @property
-    def extra_options_path(self) -> str | None:
+    def extra_options_path(self) -> str:
         """``LiteRtStatus LrtGoogleTensorOptionsGetExtraOptionsPath(LrtGoogleTensorOptions options, const char** extra_options_path)``
 
         Raises `StatusError` if it fails.
@@ -2039,7 +2038,7 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         c = _functions["LrtGoogleTensorOptionsGetExtraOptionsPath"]
         extra_options_path = c.slot(1)
         c.check(c.call(self._handle_, extra_options_path.pointer), 0)
-        return _layer.text(extra_options_path.read())
+        return _layer.text(c.present(extra_options_path.read()))
 
     @property
     def float_truncation_type(self) -> _raw.LrtGoogleTensorOptionsTruncationType:
@@ -2064,7 +2063,7 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         return int64_to_int32_truncation.read()
 
     @property
-    def op_filters_proto(self) -> str | None:
+    def op_filters_proto(self) -> str:
         """``LiteRtStatus LrtGoogleTensorOptionsGetOpFiltersProto(LrtGoogleTensorOptions options, const char** op_filters_proto)``
 
         Raises `StatusError` if it fails.
@@ -2072,10 +2071,10 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         c = _functions["LrtGoogleTensorOptionsGetOpFiltersProto"]
         op_filters_proto = c.slot(1)
         c.check(c.call(self._handle_, op_filters_proto.pointer), 0)
-        return _layer.text(op_filters_proto.read())
+        return _layer.text(c.present(op_filters_proto.read()))
 
     @property
-    def output_dir(self) -> str | None:
+    def output_dir(self) -> str:
         """``LiteRtStatus LrtGoogleTensorOptionsGetOutputDir(LrtGoogleTensorOptions options, const char** output_dir)``
 
         Raises `StatusError` if it fails.
@@ -2083,7 +2082,7 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         c = _functions["LrtGoogleTensorOptionsGetOutputDir"]
         output_dir = c.slot(1)
         c.check(c.call(self._handle_, output_dir.pointer), 0)
-        return _layer.text(output_dir.read())
+        return _layer.text(c.present(output_dir.read()))
 
     @property
     def performance_mode(self) -> _raw.LiteRtGoogleTensorOptionsPerformanceMode:
@@ -2156,7 +2155,7 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         c = _functions["LrtAddGpuOptionsExternalTensorPattern"]
         c.check(c.call(self._handle_, _layer.whole_text(pattern)), 0)
 
-    def get_buffer_storage_tensor_pattern(self, pattern_index: int) -> str | None:
+    def get_buffer_storage_tensor_pattern(self, pattern_index: int) -> str:
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern(const char** buffer_storage_tensor_pattern, int pattern_index, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
@@ -2168,9 +2167,9 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
             pattern_index,
             self._handle_,
         ), 0)
-        return _layer.text(buffer_storage_tensor_pattern.read())
+        return _layer.text(c.present(buffer_storage_tensor_pattern.read()))
 
-    def get_external_tensor_pattern(self, pattern_index: int) -> str | None:
+    def get_external_tensor_pattern(self, pattern_index: int) -> str:
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern(const char** external_tensor_pattern, int pattern_index, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
@@ -2182,7 +2181,7 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
             pattern_index,
             self._handle_,
         ), 0)
-        return _layer.text(external_tensor_pattern.read())
+        return _layer.text(c.present(external_tensor_pattern.read()))
 
     def get_opaque_data(self) -> GpuOptionsOpaqueDataResult:
         """``LiteRtStatus LrtGetOpaqueGpuOptionsData(const LrtGpuOptions* options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
@@ -2509,7 +2508,7 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern``, for all that ``LrtGetNumGpuAcceleratorCompilationOptionsBufferStorageTensorPatterns`` counts."""
         return _layer.Indexed(
             lambda: self.num_buffer_storage_tensor_patterns,
-            lambda _index: _functions["LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern"].present(self.get_buffer_storage_tensor_pattern(_index)),
+            self.get_buffer_storage_tensor_pattern,
         )
 
     @property
@@ -2572,7 +2571,7 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern``, for all that ``LrtGetNumGpuAcceleratorCompilationOptionsExternalTensorPatterns`` counts."""
         return _layer.Indexed(
             lambda: self.num_external_tensor_patterns,
-            lambda _index: _functions["LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern"].present(self.get_external_tensor_pattern(_index)),
+            self.get_external_tensor_pattern,
         )
 
     @property
@@ -2769,7 +2768,7 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         return prefer_texture_weights.read()
 
     @property
-    def preferred_device_substr(self) -> str | None:
+    def preferred_device_substr(self) -> str:
         """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(const char** preferred_device_substr, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
@@ -2777,7 +2776,7 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         c = _functions["LrtGetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr"]
         preferred_device_substr = c.slot(0)
         c.check(c.call(preferred_device_substr.pointer, self._handle_), 0)
-        return _layer.text(preferred_device_substr.read())
+        return _layer.text(c.present(preferred_device_substr.read()))
 
     @property
     def program_cache_fd(self) -> int:
@@ -2925,8 +2924,8 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
         value = c.slot(3)
         c.check(c.call(self._handle_, index, key.pointer, value.pointer), 0)
         return IntelOpenVinoOptionsConfigsMapOptionResult(
-            _layer.text(key.read()),
-            _layer.text(value.read()),
+            _layer.text(c.present(key.read())),
+            _layer.text(c.present(value.read())),
         )
 
     def get_graph_backend(self, graph_index: int) -> _raw.LiteRtIntelOpenVinoGraphBackend:
@@ -2959,8 +2958,8 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
             value.pointer,
         ), 0)
         return IntelOpenVinoOptionsGraphConfigsMapOptionResult(
-            _layer.text(key.read()),
-            _layer.text(value.read()),
+            _layer.text(c.present(key.read())),
+            _layer.text(c.present(value.read())),
         )
 
     def get_graph_configs_map_options(
@@ -3266,7 +3265,7 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         c.check(c.call(self._handle_, performance_mode), 0)
 
     @property
-    def aot_compilation_options(self) -> str | None:
+    def aot_compilation_options(self) -> str:
         """``LiteRtStatus LrtGetMediatekOptionsAotCompilationOptions(const LrtMediatekOptions* options, const char** aot_compilation_options)``
 
         Raises `StatusError` if it fails.
@@ -3274,7 +3273,7 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         c = _functions["LrtGetMediatekOptionsAotCompilationOptions"]
         aot_compilation_options = c.slot(1)
         c.check(c.call(self._handle_, aot_compilation_options.pointer), 0)
-        return _layer.text(aot_compilation_options.read())
+        return _layer.text(c.present(aot_compilation_options.read()))
 
     @property
     def disable_dla_dir_removal(self) -> bool:
@@ -3310,7 +3309,7 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         return l1_cache_optimizations.read()
 
     @property
-    def mediatek_dla_dir(self) -> str | None:
+    def mediatek_dla_dir(self) -> str:
         """``LiteRtStatus LrtGetMediatekOptionsMediatekDlaDir(const LrtMediatekOptions* options, const char** mediatek_dla_dir)``
 
         Raises `StatusError` if it fails.
@@ -3318,7 +3317,7 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         c = _functions["LrtGetMediatekOptionsMediatekDlaDir"]
         mediatek_dla_dir = c.slot(1)
         c.check(c.call(self._handle_, mediatek_dla_dir.pointer), 0)
-        return _layer.text(mediatek_dla_dir.read())
+        return _layer.text(c.present(mediatek_dla_dir.read()))
 
     @property
     def neron_sdk_version_type(self) -> _raw.LiteRtMediatekOptionsNeronSDKVersion:
@@ -4857,7 +4856,7 @@ class OpaqueOptions(_layer.Object["_raw.LiteRtOpaqueOptionsT"]):
         c = _functions["LiteRtAppendOpaqueOptions"]
         c.check(c.call(self._handle_, appended_options), 0)
 
-    def find_data(self, payload_identifier: _layer.Text) -> _ffi.VoidPointer | None:
+    def find_data(self, payload_identifier: _layer.Text) -> _ffi.VoidPointer:
         """``LiteRtStatus LiteRtFindOpaqueOptionsData(LiteRtOpaqueOptions options, const char* payload_identifier, void** payload_data)``
 
         Raises `StatusError` if it fails.
@@ -4869,7 +4868,17 @@ class OpaqueOptions(_layer.Object["_raw.LiteRtOpaqueOptionsT"]):
             _layer.whole_text(payload_identifier),
             payload_data.pointer,
         ), 0)
-        return payload_data.read()
+        return c.present(payload_data.read())
+
+    def get_hash(self) -> int:
+        """``LiteRtStatus LiteRtGetOpaqueOptionsHash(LiteRtOpaqueOptions options, uint64_t* hash)``
+
+        Raises `StatusError` if it fails.
+        """
+        c = _functions["LiteRtGetOpaqueOptionsHash"]
+        hash = c.slot(1)
+        c.check(c.call(self._handle_, hash.pointer), 0)
+        return hash.read()
 
     def pop(self) -> None:
         """``LiteRtStatus LiteRtPopOpaqueOptions(LiteRtOpaqueOptions* options)``
@@ -4894,7 +4903,7 @@ class OpaqueOptions(_layer.Object["_raw.LiteRtOpaqueOptionsT"]):
         ), 0)
 
     @property
-    def data(self) -> _ffi.VoidPointer | None:
+    def data(self) -> _ffi.VoidPointer:
         """``LiteRtStatus LiteRtGetOpaqueOptionsData(LiteRtOpaqueOptions options, void** payload_data)``
 
         Raises `StatusError` if it fails.
@@ -4902,18 +4911,7 @@ class OpaqueOptions(_layer.Object["_raw.LiteRtOpaqueOptionsT"]):
         c = _functions["LiteRtGetOpaqueOptionsData"]
         payload_data = c.slot(1)
         c.check(c.call(self._handle_, payload_data.pointer), 0)
-        return payload_data.read()
-
-    @property
-    def hash(self) -> int:
-        """``LiteRtStatus LiteRtGetOpaqueOptionsHash(LiteRtOpaqueOptions options, uint64_t* hash)``
-
-        Raises `StatusError` if it fails.
-        """
-        c = _functions["LiteRtGetOpaqueOptionsHash"]
-        hash = c.slot(1)
-        c.check(c.call(self._handle_, hash.pointer), 0)
-        return hash.read()
+        return c.present(payload_data.read())
 
     @property
     def identifier(self) -> str:
@@ -4927,7 +4925,7 @@ class OpaqueOptions(_layer.Object["_raw.LiteRtOpaqueOptionsT"]):
         return _layer.text(c.present(payload_identifier.read()))
 
     @property
-    def next(self) -> OpaqueOptions:
+    def next(self) -> OpaqueOptions | None:
         """``LiteRtStatus LiteRtGetNextOpaqueOptions(LiteRtOpaqueOptions* options)``
 
         Raises `StatusError` if it fails.
@@ -4935,7 +4933,7 @@ class OpaqueOptions(_layer.Object["_raw.LiteRtOpaqueOptionsT"]):
         c = _functions["LiteRtGetNextOpaqueOptions"]
         options = c.twin(self._handle_)
         c.check(c.call(options), 0)
-        return _layer.wrapped(OpaqueOptions, c.present(options or None))
+        return _layer.wrapped(OpaqueOptions, options or None)
 
 
 class Options(_layer.Object["_raw.LiteRtOptionsT"]):
@@ -5447,15 +5445,15 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
             target.pointer,
         ), 0)
         return QualcommOptionsCustomOpPackageResult(
-            _layer.text(name.read()),
-            _layer.text(interface_provider.read()),
-            _layer.text(compile_package_path.read()),
-            _layer.text(dispatch_package_path.read()),
-            _layer.text(target.read()),
+            _layer.text(c.present(name.read())),
+            _layer.text(c.present(interface_provider.read())),
+            _layer.text(c.present(compile_package_path.read())),
+            _layer.text(c.present(dispatch_package_path.read())),
+            _layer.text(c.present(target.read())),
         )
 
     @property
-    def dlc_dir(self) -> str | None:
+    def dlc_dir(self) -> str:
         """``LiteRtStatus LrtQualcommOptionsGetDlcDir(LrtQualcommOptions options, const char** dlc_dir)``
 
         Raises `StatusError` if it fails.
@@ -5463,7 +5461,7 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         c = _functions["LrtQualcommOptionsGetDlcDir"]
         dlc_dir = c.slot(1)
         c.check(c.call(self._handle_, dlc_dir.pointer), 0)
-        return _layer.text(dlc_dir.read())
+        return _layer.text(c.present(dlc_dir.read()))
 
     @property
     def dsp_perf_ctrl_mode(self) -> _raw.LrtQualcommOptionsDspPerfCtrlMode:
@@ -5578,7 +5576,7 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         return htp_performance_mode.read()
 
     @property
-    def ir_json_dir(self) -> str | None:
+    def ir_json_dir(self) -> str:
         """``LiteRtStatus LrtQualcommOptionsGetIrJsonDir(LrtQualcommOptions options, const char** ir_json_dir)``
 
         Raises `StatusError` if it fails.
@@ -5586,7 +5584,7 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         c = _functions["LrtQualcommOptionsGetIrJsonDir"]
         ir_json_dir = c.slot(1)
         c.check(c.call(self._handle_, ir_json_dir.pointer), 0)
-        return _layer.text(ir_json_dir.read())
+        return _layer.text(c.present(ir_json_dir.read()))
 
     @property
     def log_level(self) -> _raw.LrtQualcommOptionsLogLevel:
@@ -5633,7 +5631,7 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         return profiling.read()
 
     @property
-    def saver_output_dir(self) -> str | None:
+    def saver_output_dir(self) -> str:
         """``LiteRtStatus LrtQualcommOptionsGetSaverOutputDir(LrtQualcommOptions options, const char** saver_output_dir)``
 
         Raises `StatusError` if it fails.
@@ -5641,10 +5639,10 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         c = _functions["LrtQualcommOptionsGetSaverOutputDir"]
         saver_output_dir = c.slot(1)
         c.check(c.call(self._handle_, saver_output_dir.pointer), 0)
-        return _layer.text(saver_output_dir.read())
+        return _layer.text(c.present(saver_output_dir.read()))
 
     @property
-    def schematic_dir(self) -> str | None:
+    def schematic_dir(self) -> str:
         """``LiteRtStatus LrtQualcommOptionsGetSchematicDir(LrtQualcommOptions options, const char** schematic_dir)``
 
         Raises `StatusError` if it fails.
@@ -5652,7 +5650,7 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         c = _functions["LrtQualcommOptionsGetSchematicDir"]
         schematic_dir = c.slot(1)
         c.check(c.call(self._handle_, schematic_dir.pointer), 0)
-        return _layer.text(schematic_dir.read())
+        return _layer.text(c.present(schematic_dir.read()))
 
     @property
     def use_conv_hmx(self) -> bool:
@@ -5913,7 +5911,7 @@ class SamsungOptions(_layer.Object["_raw.LrtSamsungOptionsT"]):
         return enable_large_model_support.read()
 
     @property
-    def soc_model(self) -> str | None:
+    def soc_model(self) -> str:
         """``LiteRtStatus LrtSamsungOptionsGetSocModel(LrtSamsungOptions options, const char** soc_model)``
 
         Raises `StatusError` if it fails.
@@ -5921,7 +5919,7 @@ class SamsungOptions(_layer.Object["_raw.LrtSamsungOptionsT"]):
         c = _functions["LrtSamsungOptionsGetSocModel"]
         soc_model = c.slot(1)
         c.check(c.call(self._handle_, soc_model.pointer), 0)
-        return _layer.text(soc_model.read())
+        return _layer.text(c.present(soc_model.read()))
 
 
 class Signature(_layer.Object["_raw.LiteRtSignatureT"]):
@@ -6698,6 +6696,40 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         c = _functions["LiteRtDuplicateTensorBuffer"]
         c.check(c.call(self._handle_), 0)
 
+    def get_gl_buffer(self) -> TensorBufferGlBufferResult:
+        """``LiteRtStatus LiteRtGetTensorBufferGlBuffer(LiteRtTensorBuffer tensor_buffer, LiteRtGLenum* target, LiteRtGLuint* id, size_t* size_bytes, size_t* offset)``
+
+        Raises `StatusError` if it fails.
+        """
+        c = _functions["LiteRtGetTensorBufferGlBuffer"]
+        target = c.slot(1)
+        id = c.slot(2)
+        size_bytes = c.slot(3)
+        offset = c.slot(4)
+        c.check(c.call(
+            self._handle_,
+            target.pointer,
+            id.pointer,
+            size_bytes.pointer,
+            offset.pointer,
+        ), 0)
+        return TensorBufferGlBufferResult(
+            target.read(),
+            id.read(),
+            size_bytes.read(),
+            offset.read(),
+        )
+
+    def get_opencl_memory(self) -> ClMem | None:
+        """``LiteRtStatus LiteRtGetTensorBufferOpenClMemory(LiteRtTensorBuffer tensor_buffer, LiteRtClMem* cl_mem_addr)``
+
+        Raises `StatusError` if it fails.
+        """
+        c = _functions["LiteRtGetTensorBufferOpenClMemory"]
+        cl_mem_addr = c.slot(1)
+        c.check(c.call(self._handle_, cl_mem_addr.pointer), 0)
+        return _layer.wrapped(ClMem, cl_mem_addr.read())
+
     def lock(self, lock_mode: _raw.LiteRtTensorBufferLockMode) -> memoryview:
         """``LiteRtStatus LiteRtLockTensorBuffer(LiteRtTensorBuffer tensor_buffer, void** host_mem_addr, LiteRtTensorBufferLockMode lock_mode)``
 
@@ -6797,31 +6829,6 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         )
 
     @property
-    def gl_buffer(self) -> TensorBufferGlBufferResult:
-        """``LiteRtStatus LiteRtGetTensorBufferGlBuffer(LiteRtTensorBuffer tensor_buffer, LiteRtGLenum* target, LiteRtGLuint* id, size_t* size_bytes, size_t* offset)``
-
-        Raises `StatusError` if it fails.
-        """
-        c = _functions["LiteRtGetTensorBufferGlBuffer"]
-        target = c.slot(1)
-        id = c.slot(2)
-        size_bytes = c.slot(3)
-        offset = c.slot(4)
-        c.check(c.call(
-            self._handle_,
-            target.pointer,
-            id.pointer,
-            size_bytes.pointer,
-            offset.pointer,
-        ), 0)
-        return TensorBufferGlBufferResult(
-            target.read(),
-            id.read(),
-            size_bytes.read(),
-            offset.read(),
-        )
-
-    @property
     def gl_texture(self) -> TensorBufferGlTextureResult:
         """``LiteRtStatus LiteRtGetTensorBufferGlTexture(LiteRtTensorBuffer tensor_buffer, LiteRtGLenum* target, LiteRtGLuint* id, LiteRtGLenum* format, size_t* size_bytes, LiteRtGLint* layer)``
 
@@ -6911,17 +6918,6 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         offset = c.slot(1)
         c.check(c.call(self._handle_, offset.pointer), 0)
         return offset.read()
-
-    @property
-    def opencl_memory(self) -> ClMem | None:
-        """``LiteRtStatus LiteRtGetTensorBufferOpenClMemory(LiteRtTensorBuffer tensor_buffer, LiteRtClMem* cl_mem_addr)``
-
-        Raises `StatusError` if it fails.
-        """
-        c = _functions["LiteRtGetTensorBufferOpenClMemory"]
-        cl_mem_addr = c.slot(1)
-        c.check(c.call(self._handle_, cl_mem_addr.pointer), 0)
-        return _layer.wrapped(ClMem, cl_mem_addr.read())
 
     @property
     def packed_size(self) -> int:
@@ -7326,15 +7322,15 @@ class GpuOptionsOpaqueDataResult(_typing.NamedTuple):
 class IntelOpenVinoOptionsConfigsMapOptionResult(_typing.NamedTuple):
     """What `IntelOpenVinoOptions.get_configs_map_option` gives, from ``LrtIntelOpenVinoOptionsGetConfigsMapOption``."""
 
-    key: str | None
-    value: str | None
+    key: str
+    value: str
 
 
 class IntelOpenVinoOptionsGraphConfigsMapOptionResult(_typing.NamedTuple):
     """What `IntelOpenVinoOptions.get_graph_configs_map_option` gives, from ``LrtIntelOpenVinoOptionsGetGraphConfigsMapOption``."""
 
-    key: str | None
-    value: str | None
+    key: str
+    value: str
 
 
 class IntelOpenVinoOptionsOpaqueDataResult(_typing.NamedTuple):
@@ -7378,11 +7374,11 @@ class QualcommOptionsOpaqueDataResult(_typing.NamedTuple):
 class QualcommOptionsCustomOpPackageResult(_typing.NamedTuple):
     """What `QualcommOptions.custom_op_package` gives, from ``LrtQualcommOptionsGetCustomOpPackage``."""
 
-    name: str | None
-    interface_provider: str | None
-    compile_package_path: str | None
-    dispatch_package_path: str | None
-    target: str | None
+    name: str
+    interface_provider: str
+    compile_package_path: str
+    dispatch_package_path: str
+    target: str
 
 
 class RuntimeOptionsOpaqueDataResult(_typing.NamedTuple):
@@ -7415,6 +7411,15 @@ class TensorDefiningOpResult(_typing.NamedTuple):
     defining_op: _raw.LiteRtTensorDefiningOp
 
 
+class TensorBufferGlBufferResult(_typing.NamedTuple):
+    """What `TensorBuffer.get_gl_buffer` gives, from ``LiteRtGetTensorBufferGlBuffer``."""
+
+    target: int
+    id: int
+    size_bytes: int
+    offset: int
+
+
 class TensorBufferDmabufBufferResult(_typing.NamedTuple):
     """What `TensorBuffer.dmabuf_buffer` gives, from ``LiteRtGetTensorBufferDmaBufBuffer``."""
 
@@ -7427,15 +7432,6 @@ class TensorBufferFastrpcBufferResult(_typing.NamedTuple):
 
     fastrpc_buffer_addr: _ffi.VoidPointer | None
     fastrpc_buffer_fd: int
-
-
-class TensorBufferGlBufferResult(_typing.NamedTuple):
-    """What `TensorBuffer.gl_buffer` gives, from ``LiteRtGetTensorBufferGlBuffer``."""
-
-    target: int
-    id: int
-    size_bytes: int
-    offset: int
 
 
 class TensorBufferGlTextureResult(_typing.NamedTuple):

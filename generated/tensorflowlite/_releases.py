@@ -752,4 +752,21 @@ CONSTANTS = {
     ),
 }
 
-RELEASES = ffi.Releases(KNOWN, MARKS, MODULES, VARIANTS, ENUMERATORS, CONSTANTS)
+BUILDS = (
+    (
+        "litert-lm-api 0.18.1",
+        "litert_lm/liblitert-lm.so",
+        "linux-x86_64",
+        "litert-2.2.0",
+        ("TfLiteAsync*", "*GetAsyncSignatureRunner", "TfLiteAttributeMap*", "TfLiteBackendBuffer*", "TfLiteSynchronization*", "TfLiteExecutionTask*", "TfLiteExternalDelegate*", "tflite_plugin_*", "TfLiteGpu*", "TfLiteCoreMl*", "*PluginCApi", "TfLiteMiniBenchmark*", "TfLiteBlocking*", "TfLiteNnapi*", "TfLiteTelemetry*"),
+    ),
+    (
+        "TfLite 2.17.1 of pyopen-wakeword 1.1.0",
+        "pyopen_wakeword/lib/libtensorflowlite_c.so",
+        "linux-x86_64",
+        "tf-2.17.1",
+        ("TfLiteAsync*", "*GetAsyncSignatureRunner", "TfLiteAttributeMap*", "TfLiteExecutionTask*", "TfLiteExternalDelegate*", "tflite_plugin_*"),
+    ),
+)
+
+RELEASES = ffi.Releases(KNOWN, MARKS, MODULES, VARIANTS, ENUMERATORS, CONSTANTS, BUILDS)

@@ -307,7 +307,7 @@ def TfLiteAsyncSignatureRunnerPrepareBackends(
 
 @package.declare(
     ffi.Use("async_signature_runner", nullable=True),
-    ffi.Use("return", view_of="async_signature_runner"),
+    ffi.Use("return", nullable=False, view_of="async_signature_runner"),
 )
 def TfLiteAsyncSignatureRunnerCreateTask(
     async_signature_runner: ffi.Ptr[api.TfLiteAsyncSignatureRunner],

@@ -91,7 +91,7 @@ def TfLiteAsyncSignatureRunnerPrepareBackends(
 def TfLiteAsyncSignatureRunnerCreateTask(
     async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     /,
-) -> TfLiteExecutionTask | hints.MaybeNone: ...
+) -> TfLiteExecutionTask: ...
 def TfLiteAsyncSignatureRunnerInvokeAsync(
     async_signature_runner: TfLiteAsyncSignatureRunner | hints.Wrapper[TfLiteAsyncSignatureRunner] | hints.Address | None,
     task: TfLiteExecutionTask | hints.Wrapper[TfLiteExecutionTask] | hints.Address | None,

@@ -1116,7 +1116,10 @@ def TfLiteOpaqueContextGetNumTensors(
     return calls["TfLiteOpaqueContextGetNumTensors"](opaque_context)
 
 
-@package.declare(ffi.Use("opaque_context", nullable=False))
+@package.declare(
+    ffi.Use("opaque_context", nullable=False),
+    ffi.Use("return", nullable=False),
+)
 def TfLiteOpaqueContextGetName(
     opaque_context: ffi.ConstPtr[api.TfLiteOpaqueContext],
     /,

@@ -297,7 +297,7 @@ def TfLiteOpaqueContextGetNumTensors(
 def TfLiteOpaqueContextGetName(
     opaque_context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     /,
-) -> bytes | hints.MaybeNone: ...
+) -> bytes: ...
 def TfLiteOpaqueContextResizeTensor(
     context: TfLiteOpaqueContext | hints.Wrapper[TfLiteOpaqueContext] | hints.Address,
     tensor: TfLiteOpaqueTensor | hints.Wrapper[TfLiteOpaqueTensor] | hints.Address,

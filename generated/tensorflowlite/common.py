@@ -3701,7 +3701,9 @@ def TfLiteTensorGetShapeKnownStep(
     return calls["TfLiteTensorGetShapeKnownStep"](t)
 
 
-@package.declare(ffi.Use("return", extent="opaque", static=True))
+@package.declare(
+    ffi.Use("return", extent="opaque", nullable=False, static=True),
+)
 def TfLiteKernelInitFailed() -> ffi.Ptr[ffi.void]:
     """``void* TfLiteKernelInitFailed(void)``
 

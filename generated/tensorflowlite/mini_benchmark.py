@@ -219,7 +219,7 @@ def TfLiteMiniBenchmarkSettingsCreate() -> ffi.Ptr[api.TfLiteMiniBenchmarkSettin
 
 @package.declare(
     ffi.Use("settings", nullable=False),
-    ffi.Use("return", view_of="settings"),
+    ffi.Use("return", nullable=False, view_of="settings"),
 )
 def TfLiteMiniBenchmarkSettingsCustomValidationInfo(
     settings: ffi.Ptr[api.TfLiteMiniBenchmarkSettings],

@@ -71,7 +71,7 @@ def TfLiteMiniBenchmarkSettingsCreate() -> TfLiteMiniBenchmarkSettings | hints.M
 def TfLiteMiniBenchmarkSettingsCustomValidationInfo(
     settings: TfLiteMiniBenchmarkSettings | hints.Wrapper[TfLiteMiniBenchmarkSettings] | hints.Address,
     /,
-) -> TfLiteMiniBenchmarkCustomValidationInfo | hints.MaybeNone: ...
+) -> TfLiteMiniBenchmarkCustomValidationInfo: ...
 def TfLiteMiniBenchmarkSettingsSetFlatBufferData(
     settings: TfLiteMiniBenchmarkSettings | hints.Wrapper[TfLiteMiniBenchmarkSettings] | hints.Address,
     flatbuffer_data: ffi.BytePointer | hints.Memory | hints.Sequence[hints.Any] | None,

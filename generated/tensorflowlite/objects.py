@@ -271,11 +271,14 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
     _record_ = _api("TfLiteAsyncSignatureRunner")
     _shown_ = ("input_count", "output_count")
 
-    def create_task(self) -> ExecutionTask | None:
-        """``TfLiteExecutionTask* TfLiteAsyncSignatureRunnerCreateTask(TfLiteAsyncSignatureRunner* async_signature_runner)``"""
+    def create_task(self) -> ExecutionTask:
+        """``TfLiteExecutionTask* TfLiteAsyncSignatureRunnerCreateTask(TfLiteAsyncSignatureRunner* async_signature_runner)``
+
+        Raises `StatusError` if it fails.
+        """
         c = _functions["TfLiteAsyncSignatureRunnerCreateTask"]
         result = c.call(self._handle_)
-        return _layer.wrapped(ExecutionTask, result)
+        return _layer.wrapped(ExecutionTask, c.present(result))
 
     def finish(self, task: ExecutionTask) -> None:
         """``TfLiteStatus TfLiteAsyncSignatureRunnerFinish(TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteExecutionTask* task)``
@@ -919,11 +922,14 @@ class Delegate(_layer.Object["_raw.TfLiteDelegate"]):
         result = c.call(self._handle_)
         return result
 
-    def get_xnnpack_options(self) -> _raw.TfLiteXNNPackDelegateOptions | None:
-        """``const TfLiteXNNPackDelegateOptions* TfLiteXNNPackDelegateGetOptions(TfLiteDelegate* delegate)``"""
+    def get_xnnpack_options(self) -> _raw.TfLiteXNNPackDelegateOptions:
+        """``const TfLiteXNNPackDelegateOptions* TfLiteXNNPackDelegateGetOptions(TfLiteDelegate* delegate)``
+
+        Raises `StatusError` if it fails.
+        """
         c = _functions["TfLiteXNNPackDelegateGetOptions"]
         result = c.call(self._handle_)
-        return result
+        return c.present(result)
 
     def get_xnnpack_thread_pool(self) -> _ffi.VoidPointer | None:
         """``void* TfLiteXNNPackDelegateGetThreadPool(TfLiteDelegate* delegate)``"""
@@ -1774,11 +1780,14 @@ class MiniBenchmarkSettings(_layer.Object["_raw.TfLiteMiniBenchmarkSettings"]):
         c.call(self._handle_, gpu_plugin_handle)
 
     @property
-    def custom_validation_info(self) -> MiniBenchmarkCustomValidationInfo | None:
-        """``TfLiteMiniBenchmarkCustomValidationInfo* TfLiteMiniBenchmarkSettingsCustomValidationInfo(TfLiteMiniBenchmarkSettings* settings)``"""
+    def custom_validation_info(self) -> MiniBenchmarkCustomValidationInfo:
+        """``TfLiteMiniBenchmarkCustomValidationInfo* TfLiteMiniBenchmarkSettingsCustomValidationInfo(TfLiteMiniBenchmarkSettings* settings)``
+
+        Raises `StatusError` if it fails.
+        """
         c = _functions["TfLiteMiniBenchmarkSettingsCustomValidationInfo"]
         result = c.call(self._handle_)
-        return _layer.wrapped(MiniBenchmarkCustomValidationInfo, result)
+        return _layer.wrapped(MiniBenchmarkCustomValidationInfo, c.present(result))
 
 
 class Model(_layer.Object["_raw.TfLiteModel"]):
@@ -1882,6 +1891,16 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         new_tensor_index = c.slot(2)
         c.check(c.call(self._handle_, builder, new_tensor_index.pointer), 0)
         return new_tensor_index.read()
+
+    def get_execution_plan(self) -> IntArray:
+        """``TfLiteStatus TfLiteOpaqueContextGetExecutionPlan(TfLiteOpaqueContext* opaque_context, TfLiteIntArray** execution_plan)``
+
+        Raises `StatusError` if it fails.
+        """
+        c = _functions["TfLiteOpaqueContextGetExecutionPlan"]
+        execution_plan = c.slot(1)
+        c.check(c.call(self._handle_, execution_plan.pointer), 0)
+        return _layer.wrapped(IntArray, c.present(execution_plan.read()))
 
     def get_external_context(
         self,
@@ -2042,17 +2061,6 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         c.check(c.call(self._handle_, tensor, new_size), 0)
 
     @property
-    def execution_plan(self) -> IntArray:
-        """``TfLiteStatus TfLiteOpaqueContextGetExecutionPlan(TfLiteOpaqueContext* opaque_context, TfLiteIntArray** execution_plan)``
-
-        Raises `StatusError` if it fails.
-        """
-        c = _functions["TfLiteOpaqueContextGetExecutionPlan"]
-        execution_plan = c.slot(1)
-        c.check(c.call(self._handle_, execution_plan.pointer), 0)
-        return _layer.wrapped(IntArray, c.present(execution_plan.read()))
-
-    @property
     def inputs(self) -> memoryview:
         """``TfLiteStatus TfLiteOpaqueContextGetInputs(const struct TfLiteOpaqueContext* opaque_context, const int** inputs, int* num_inputs)``
 
@@ -2066,11 +2074,14 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         return _layer.memory(inputs.read())
 
     @property
-    def name(self) -> str | None:
-        """``const char* TfLiteOpaqueContextGetName(const struct TfLiteOpaqueContext* opaque_context)``"""
+    def name(self) -> str:
+        """``const char* TfLiteOpaqueContextGetName(const struct TfLiteOpaqueContext* opaque_context)``
+
+        Raises `StatusError` if it fails.
+        """
         c = _functions["TfLiteOpaqueContextGetName"]
         result = c.call(self._handle_)
-        return _layer.text(result)
+        return _layer.text(c.present(result))
 
     @property
     def nodes_and_registrations(
@@ -3400,11 +3411,14 @@ def gpu_delegate_plugin_c_api() -> _raw.TfLiteDelegatePlugin:
     return c.present(result)
 
 
-def kernel_init_failed() -> _ffi.VoidPointer | None:
-    """``void* TfLiteKernelInitFailed(void)``"""
+def kernel_init_failed() -> _ffi.VoidPointer:
+    """``void* TfLiteKernelInitFailed(void)``
+
+    Raises `StatusError` if it fails.
+    """
     c = _functions["TfLiteKernelInitFailed"]
     result = c.call()
-    return result
+    return c.present(result)
 
 
 def make_allocator(
@@ -3587,11 +3601,14 @@ def xnnpack_delegate_can_use_in_memory_weight_cache_provider() -> bool:
     return result
 
 
-def xnnpack_delegate_in_memory_file_path() -> str | None:
-    """``const char* TfLiteXNNPackDelegateInMemoryFilePath(void)``"""
+def xnnpack_delegate_in_memory_file_path() -> str:
+    """``const char* TfLiteXNNPackDelegateInMemoryFilePath(void)``
+
+    Raises `StatusError` if it fails.
+    """
     c = _functions["TfLiteXNNPackDelegateInMemoryFilePath"]
     result = c.call()
-    return _layer.text(result)
+    return _layer.text(c.present(result))
 
 
 def xnnpack_delegate_options_default() -> _raw.TfLiteXNNPackDelegateOptions:

@@ -77,7 +77,7 @@ def TfLiteXNNPackDelegateCanUseInMemoryWeightCacheProvider() -> ffi.c_bool:
     return calls["TfLiteXNNPackDelegateCanUseInMemoryWeightCacheProvider"]()
 
 
-@package.declare()
+@package.declare(ffi.Use("return", nullable=False))
 def TfLiteXNNPackDelegateInMemoryFilePath() -> ffi.String:
     """``const char* TfLiteXNNPackDelegateInMemoryFilePath(void)``
 
@@ -158,7 +158,7 @@ def TfLiteXNNPackDelegateGetThreadPool(
 
 @package.declare(
     ffi.Use("delegate", extent="one", nullable=True),
-    ffi.Use("return", view_of="delegate"),
+    ffi.Use("return", extent="one", nullable=False, view_of="delegate"),
 )
 def TfLiteXNNPackDelegateGetOptions(
     delegate: ffi.Ptr[api.TfLiteDelegate],

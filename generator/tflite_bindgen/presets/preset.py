@@ -56,6 +56,7 @@ _SCHEMA = {
             "symbols": _NAME_BY_NAME,
         }
     },
+    "builds": {ANY_KEY: {"file": str, "target": str, "release": str, "lacks": _NAMES}},
     "errors": {ANY_KEY: (int, str)},
     "rename": _NAME_BY_NAME,
     "modules": _NAME_BY_NAME,
@@ -88,6 +89,7 @@ class Preset:
     library: dict[str, Any] = field(default_factory=dict)
     source: dict[str, Any] = field(default_factory=dict)
     evidence: dict[str, dict[str, Any]] = field(default_factory=dict)
+    builds: dict[str, dict[str, Any]] = field(default_factory=dict)
     errors: dict[str, int | str] = field(default_factory=dict)
     rename: dict[str, str] = field(default_factory=dict)
     modules: dict[str, str] = field(default_factory=dict)
@@ -144,6 +146,9 @@ class Preset:
                 raise BindgenError(
                     f"{path}: objects.names.{declaration}: {name!r} is no public name"
                 )
+        for name, build in document.get("builds", {}).items():
+            if absent := [key for key in ("file", "target", "release") if key not in build]:
+                raise BindgenError(f'{path}: builds."{name}" needs {" and ".join(absent)}')
         return cls(**document)
 
 

@@ -56,6 +56,8 @@ class Releases(NamedTuple):
     """By enum, the members that are absent or have another value in some release."""
     constants: Mapping[str, Sequence[object]] = {}
     """The constants and enumerators whose value differs, or that only earlier releases have."""
+    builds: Sequence[tuple[str, str, str, str, Sequence[str]]] = ()
+    """The libraries whose exports are known, each as the fields of a `missing.Build`."""
 
     def fit(self, version: str | None, exports: Callable[[str], bool]) -> Fit:
         newer_than, older_than = set[int](), set[int]()

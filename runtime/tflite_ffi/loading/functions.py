@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..calling.calls import compile_call
@@ -21,6 +21,7 @@ class LibraryFunctions:
     """Compiles each function for one library, when it is first asked for.
 
     `declared(module, name)` finds a function in an earlier release or, with None, in the newest.
+    `advice(name, variants)` gives the lines that say where to get one that the library lacks.
     """
 
     def __init__(
@@ -28,8 +29,10 @@ class LibraryFunctions:
         library: Loaded,
         variants: Variants | None,
         declared: Callable[[str | None, str], Function | None],
+        advice: Callable[[str, Variants], Iterable[str]] = lambda name, variants: (),
     ) -> None:
         self.library, self.variants, self._declared = library, variants, declared
+        self._advice = advice
         self._function = functools.cache(self._find)
         self._bare = functools.cache(self._compile)
         self.checked = functools.cache(self._checked)
@@ -43,19 +46,34 @@ class LibraryFunctions:
         name = shown.signature.name  # for an alias
         if self.variants is None:
             return shown
-        others = [self._declared(each, name) or shown for each in self.variants.modules_of(name)]
-        if not any(self.library.exports(each.symbol) for each in [*others, shown]):
-            self.library.address(
-                shown.symbol
-            )  # raises MissingSymbolError, the plainer of two causes
+        if self._is_missing(shown):  # the plainer of two causes
+            raise self._missing(shown)
         return self._declared(self.variants.module_of(name), name) or shown
 
+    def _is_missing(self, shown: Function) -> bool:
+        """Whether the library has none of the symbols that its releases give a function."""
+        name = shown.signature.name
+        modules = self.variants.modules_of(name) if self.variants else ()
+        others = [self._declared(each, name) or shown for each in modules]
+        return not any(self.library.exports(each.symbol) for each in [*others, shown])
+
+    def _missing(self, function: Function) -> MissingSymbolError:
+        fault = f"{self.library.description} does not export {function.symbol}"
+        advice = self._advice(function.signature.name, self.variants) if self.variants else ()
+        return MissingSymbolError("\n  ".join([fault, *advice]))
+
+    def _address(self, function: Function) -> int:
+        try:
+            return self.library.address(function.symbol)
+        except MissingSymbolError:
+            raise self._missing(function) from None
+
     def _supports(self, name: str) -> bool:
-        if self._declared(None, name) is None:
+        if (shown := self._declared(None, name)) is None:
             return self.variants.supports(name) if self.variants else self.library.exports(name)
         try:
-            return self.library.exports(self._function(name).symbol)
-        except (MissingSymbolError, IncompatibleLibraryError):
+            return not self._is_missing(shown) and self.library.exports(self._function(name).symbol)
+        except IncompatibleLibraryError:
             return False
 
     def signature(self, name: str) -> Signature:
@@ -87,15 +105,15 @@ class LibraryFunctions:
 
     def unchecked(self, name: str) -> Any:
         """Return a function for the unchecked path of kernels: each pointer is a plain address."""
-        symbol, signature, _ = self._function(name)
+        signature, address = self.signature(name), self._address(self._function(name))
         wires = (kind.wire for kind in (signature.result, *signature.parameters))
-        function = signature.function_type(*wires)(self.library.address(symbol))
+        function = signature.function_type(*wires)(address)
         function.errcheck = lambda raw, *_: signature.result.from_c(raw)
         return function
 
     def _compile(self, name: str) -> Callable[..., Any]:
-        symbol, signature, _ = self._function(name)
-        return compile_call(signature, self, self.library.address(symbol))  # type: ignore[no-any-return]
+        function = self._function(name)
+        return compile_call(function.signature, self, self._address(function))  # type: ignore[no-any-return]
 
 
 def records_of(signature: Signature) -> set[str]:

@@ -6,7 +6,7 @@ import functools
 import os
 import threading
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from ..calling.signature import Signature
@@ -75,10 +75,15 @@ class InUse:
 
     def _functions_in(self, library: Loaded) -> LibraryFunctions:
         variants = self.variants_for(library.version, library.exports, library.description)
-        functions = LibraryFunctions(library, variants, self.declarations.function)
+        functions = LibraryFunctions(library, variants, self.declarations.function, self._advice)
         library.fit, library.supports = variants.fit if variants else None, functions.supports
         library._unchecked_ = functions.unchecked
         return functions
+
+    def _advice(self, name: str, variants: Variants) -> Iterable[str]:
+        from .missing import advice  # which a program that lacks nothing need not load
+
+        return advice(name, variants.releases, variants.fit, self._name, self._library.variable)
 
     def _assumption(self, library: Loaded) -> str | None:
         """Return what the bindings take on trust about a library, if anything."""

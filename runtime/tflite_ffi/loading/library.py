@@ -42,9 +42,14 @@ class Library:
         self._hint, self._version_function = hint, version_function
         self._abi_version_function = abi_version_function
 
+    @property
+    def variable(self) -> str:
+        """The environment variable that chooses the library."""
+        return next(filter(os.environ.get, self._variables), self._variables[0])
+
     def open(self, package: str, path: str | os.PathLike[str] | None = None) -> Loaded:
         """Load `path`, else what the environment variable names, else the first that loads."""
-        variable = next(filter(os.environ.get, self._variables), self._variables[0])
+        variable = self.variable
         chosen = os.fspath(path) if path is not None else os.environ.get(variable)
         failures: dict[str, str] = {}
         for candidate in _files(chosen) if chosen else self._candidates():

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import fnmatch
 import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ...model import ir
+from ...model.targets import TARGETS
 from ...presets.preset import Preset
+from ...support.errors import BindgenError
 from ...surface.identifiers import Namespace
 from ...surface.lineage import Known, Lineage, letter_of, marks
 from ...surface.surface import Surface, surfaces_of
@@ -127,7 +130,30 @@ class Releases:
             table("variants", lambda target: _by_pattern(self.lineages[target].patterns)),
             table("enumerators", enumerators),
             table("constants", lambda target: self._constants(target, ffi)),
+            table("builds", self._builds, "()"),
         )
+
+    def _builds(self, target: str) -> list[str]:
+        """Return a row for each build of a release that this package knows."""
+        recordings = {each.name: each.recording for each in self._known}
+        rows = []
+        for name, build in self._preset.builds.items():
+            if build["target"] not in TARGETS:
+                raise BindgenError(f'builds."{name}": the target is none of {", ".join(TARGETS)}')
+            recording = recordings.get(build["release"], {})
+            if build["target"] not in recording:
+                continue
+            declared, lacks = _functions(recording[build["target"]]), build.get("lacks", [])
+            for glob in lacks:
+                if not any(fnmatch.fnmatchcase(each, glob) for each in declared):
+                    raise BindgenError(
+                        f'builds."{name}".lacks: {glob} matches no function of {build["release"]}'
+                    )
+            # The build's exports say nothing of a function that its own target does not declare.
+            foreign = _functions(recording[target]) - declared if target in recording else ()
+            facts = (name, build["file"], build["target"], build["release"])
+            rows.append(_nested("()", [*map(literal, facts), literal((*lacks, *sorted(foreign)))]))
+        return rows
 
     def _constants(self, target: str, ffi: str) -> list[str]:
         surfaces = [each.get(target) for each in self.surfaces]
@@ -144,6 +170,10 @@ class Releases:
             + _nested("()", [spelled(name, *each) for each in zip(row, declared, strict=True)])
             for name, row in self.lineages[target].constants().items()
         ]
+
+
+def _functions(api: ir.Api) -> set[str]:
+    return {each.name for each in api.declarations if isinstance(each, ir.Function)}
 
 
 def _pairs(rows: Mapping[str, Any]) -> list[str]:
