@@ -54,7 +54,7 @@ def test_a_custom_operator_lives_as_long_as_its_compiled_model(library, tmp_path
     assert python(program, **settings) == "[1. 1. 1. 1.]\n"
 
 
-@each_library
+@pytest.mark.parametrize("library", [on(e) for e in ("ai-edge-litert-2.1.5", *LITERT_LIBRARIES)])
 def test_the_example_gives_googles_results(library, tmp_path):
     saved, path = str(tmp_path / "ours"), str(model(FACES))
     program = f"""
