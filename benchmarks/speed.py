@@ -4,11 +4,12 @@ import bindings
 import compiled_model
 import generation
 import interpreter
+import properties
 import python_operator
 from timing import begin
 
 if __name__ == "__main__":
     begin()
     # Whole processes come first: a child's peak memory starts at its parent's.
-    for module in (generation, bindings, interpreter, python_operator, compiled_model):
+    for module in (generation, bindings, properties, interpreter, python_operator, compiled_model):
         module.main()
