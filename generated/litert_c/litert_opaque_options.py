@@ -157,7 +157,7 @@ def LiteRtFindOpaqueOptionsData(
 
 @package.declare(
     ffi.Use("options", direction="in_out", extent="one", nullable=False),
-    ffi.Use("*options", named_by="moves", nullable=True, view_of="options"),
+    ffi.Use("*options", named_by="moves", nullable=False, view_of="options"),
     success=(0,),
 )
 def LiteRtGetNextOpaqueOptions(

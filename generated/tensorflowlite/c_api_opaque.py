@@ -81,7 +81,7 @@ def TfLiteOpaqueTensorGetNumDimsSignature(
 
 
 @package.declare(
-    ffi.Use("opaque_tensor", nullable=False),
+    ffi.Use("opaque_tensor", nullable=False, valid_if=(ffi.Count("opaque_tensor", fields=("dims_signature", "size"), record=api("TfLiteTensor"), among=(0,), otherwise=ffi.Count("opaque_tensor", fields=("dims_signature", "size"), record=api("TfLiteTensor"), equals=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorNumDims")), text="opaque_tensor.dims_signature.size to be 0, or opaque_tensor.dims_signature.size to be TfLiteOpaqueTensorNumDims(opaque_tensor)"),)),
     ffi.Use("dim_index", index_below=ffi.Count(("opaque_tensor",), function="TfLiteOpaqueTensorNumDims")),
     ffi.Use("dim_length", direction="out", extent="one", nullable=False),
     success=(0,),
@@ -94,6 +94,7 @@ def TfLiteOpaqueTensorGetDimSignature(
 ) -> api.TfLiteStatus:
     """``TfLiteStatus TfLiteOpaqueTensorGetDimSignature(const TfLiteOpaqueTensor* opaque_tensor, int32_t dim_index, int32_t* dim_length)``
 
+    For `opaque_tensor` to be valid, it needs `opaque_tensor.dims_signature.size to be 0, or opaque_tensor.dims_signature.size to be TfLiteOpaqueTensorNumDims(opaque_tensor)`.
     `dim_index` must be at least 0, and below `TfLiteOpaqueTensorNumDims(opaque_tensor)`.
     C writes to `dim_length`.
     Must not be None: `opaque_tensor`, `dim_length`.

@@ -19,8 +19,8 @@ import heap
 import litert_c as lrt
 import litert_pairs
 import tiny_models
+from litert_calls import buffers, check, cpu_options, floats, get, quiet_environment
 from litert_world import setters
-from run_compiled_model import buffers, check, cpu_options, floats, get, quiet_environment
 from sweeper import parameters
 from tflite_ffi import ClosedError
 

@@ -6,9 +6,9 @@ from functools import cache, cached_property
 import litert_c as lrt
 import litert_world
 import tiny_models
+from litert_calls import check, get
 from litert_world import setters
 from pairs import Pairs, functions_of, views_of
-from run_compiled_model import check, get
 from tflite_ffi import String
 
 LONG = "a text that is too long to be stored in place"

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 import litert_c as lrt
 import model_writer
 import tiny_models
-from run_compiled_model import check, cpu_options, get, quiet_environment
+from litert_calls import check, cpu_options, get, quiet_environment
 from tflite_ffi import String
 from world import BaseWorld, aligned
 

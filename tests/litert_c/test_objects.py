@@ -28,7 +28,8 @@ def holds(request):
 
 def test_a_graph_and_its_failures(holds):
     holds(f"""
-        op = Model.create_from_file(env, {str(model("face_detection_short_range"))!r}).subgraphs[0].ops[2]
+        path = {str(model("face_detection_short_range"))!r}
+        op = Model.create_from_file(env, path).subgraphs[0].ops[2]
         assert op.code is lrt.kLiteRtOpCodeTflConv2d and op.conv2d_stride_w_option == 2
         assert repr(op.inputs[0]) == "<Tensor name='input' num_uses=1>"
         assert "dimensions=[1, 128, 128, 3]" in str(op.inputs[0].ranked_tensor_type)
@@ -77,7 +78,9 @@ def test_a_custom_operator(holds):
         nothing = lambda *given: None
         options = Options.create()
         options.set_hardware_accelerators(lrt.kLiteRtHwAcceleratorCpu)
-        kernel = make_custom_op_kernel(init=nothing, get_output_layouts=layouts, run=run, destroy=nothing)
+        kernel = make_custom_op_kernel(
+            init=nothing, get_output_layouts=layouts, run=run, destroy=nothing
+        )
         options.add_custom_op_kernel_option("Twice", 1, kernel)
         model = Model.create_from_buffer(env, tiny_models.one_operator("Twice"))
         compiled = CompiledModel.create(env, model, options)
@@ -98,5 +101,6 @@ def test_it_follows_a_change_of_library(holds):
         options = CpuOptions.create()
         options.set_num_thread(3)
         assert options.num_thread == 3
-        assert Model.create_from_buffer(Environment.create([]), tiny_models.add()).num_subgraphs == 1
+        env = Environment.create([])
+        assert Model.create_from_buffer(env, tiny_models.add()).num_subgraphs == 1
     """)

@@ -78,6 +78,7 @@ def test_every_function_is_reachable_and_named_in_a_docstring(package):
     assert len(wanted) > 300
     assert wanted - reached == LEFT_OUT[package].keys()
     report = (ROOT / "generated" / package / "REPORT.md").read_text().partition("leaves out")[2]
+    report = report.partition("## Pointers")[0]
     assert dict(re.findall(r"^\| `(\w+)` \| (.*) \|$", report, re.MULTILINE)) == LEFT_OUT[package]
 
 

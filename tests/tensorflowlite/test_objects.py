@@ -87,13 +87,16 @@ def test_a_delegate(tiny):
 
     def prepare(context, delegate, data):
         seen.extend(
-            context.nodes_and_registrations[e][1].built_in_code for e in context.execution_plan
+            context.nodes_and_registrations[e][1].built_in_code
+            for e in context.get_execution_plan()
         )
         kernel = Operator.create(tfl.kTfLiteBuiltinDelegate, "Sevens", 1)
         kernel.set_invoke(
             lambda c, node: node.get_output(c, 0).copy_from_buffer(np.full(4, 7, "f"))
         )
-        context.replace_node_subsets_with_delegate_kernels(kernel, context.execution_plan, delegate)
+        context.replace_node_subsets_with_delegate_kernels(
+            kernel, context.get_execution_plan(), delegate
+        )
 
     options = InterpreterOptions.create()
     builder = objects.make_opaque_delegate_builder(prepare=prepare)
@@ -113,3 +116,15 @@ def test_raw_records_print_what_they_hold(tiny):
     assert str(tfl.TfLiteIntArray(data=range(100))).endswith("5, 6, 7, ...]>")
     dangling = tfl.TfLiteTensor(dims=tfl.TfLiteIntArray.cast(8))
     assert "dims" not in str(dangling)
+
+
+def test_a_signature_of_another_rank_is_refused(tiny):
+    builder = tiny.ModelBuilder()
+    x, y = builder.tensor("x", [4], shapeSignature=[-1]), builder.tensor("y", [4])
+    builder.operator("NEG", [x], [y])
+    interpreter = Interpreter.create(Model.create(builder.subgraph([x], [y]).build()))
+    tensor = objects.OpaqueTensor(tfl.TfLiteOpaqueTensor.cast(interpreter.input_tensors[0]))
+    assert tensor.dim_signatures == [-1]
+    interpreter.resize_input_tensor(0, [1, 1, 4])
+    with pytest.raises(ValueError, match="dims_signature"):
+        tensor.dim_signatures[2]

@@ -49,9 +49,10 @@ def _field_as_text(record: Any, field: Field, depth: int) -> str:
 
 def _is_kept_alive(pointer: Any) -> bool:
     """Whether a pointer leads into an open C object, or into memory that Python has."""
-    view = view_of(pointer) if isinstance(pointer, Viewed) and pointer else None
-    owner = view and view.owner and view.owner.lasting
-    if view is None or owner is None or owner is FOREVER:
+    if not (isinstance(pointer, Viewed) and pointer):
+        return False
+    view = view_of(pointer)
+    if (owner := (view.owner or FOREVER).lasting) is FOREVER:
         return False
     return owner.storage is None or 0 <= view.address - owner.address < (owner.size or 0)
 

@@ -202,7 +202,7 @@ def test_it_is_readable_at_the_prompt(raw, case):
 
 
 def test_the_report_has_what_is_left_out(raw, objects):
-    rows = report_of(raw).partition("leaves out")[2].splitlines()[4:]
+    rows = report_of(raw).partition("leaves out")[2].split("\n\n")[1].splitlines()[2:]
     reason = "its contract has open questions: unknown (extent, direction, NULL)"
     assert (rows, hasattr(objects, "guess")) == ([f"| `ShelfGuess` | {reason} |"], False)
 

@@ -145,7 +145,8 @@ def test_names_that_python_has_a_use_for(tmp_path):
     assert issubclass(objects.StatusError, Exception)
     assert set(map(c_name, functions)) <= names_in(objects).keys()
     (tmp_path / "user.py").write_text(
-        f"from {objects.__name__} import List\nx: int = List.open('').str\ny: str = List.open('').int"
+        f"from {objects.__name__} import List\n"
+        "x: int = List.open('').str\ny: str = List.open('').int"
     )
     search = {"MYPYPATH": ROOT / "runtime"}
     said = run(sys.executable, "-m", "mypy", "--strict", "user.py", cwd=tmp_path, env=search).out

@@ -124,7 +124,7 @@ class Shapes:
             return None
         return self._given(site, RESULT, type_)
 
-    def _given(self, site: str, name: str, type_: ir.Type, role: Role = Role.OUT) -> Part:
+    def _given(self, site: str, name: str, type_: ir.Type) -> Part:
         """Return what C returns, or stores for a parameter."""
         contract = self._at[site]
         terms = contract[name if name == RESULT else f"*{name}"]
@@ -136,7 +136,7 @@ class Shapes:
         value = value._replace(optional=value.optional and not is_present)
         is_new = name == RESULT and value.form is Form.OBJECT and not self._facts.pointee(type_)
         stored = "pointer" if self._facts.pointee(type_) else "number"
-        return Part(name, role, value, None, bool(terms.frees_with or is_new), stored)
+        return Part(name, Role.OUT, value, None, bool(terms.frees_with or is_new), stored)
 
     def _parameter(self, site: str, name: str, type_: ir.Type) -> Part:
         contract, target = self._at[site], self._facts.pointee(type_)
@@ -173,7 +173,7 @@ class Shapes:
         if is_opaque and behind.frees_with:  # C changes the object in place
             return Part(name, Role.PASSED, inner._replace(optional=False))
         if is_opaque:
-            return self._given(site, name, target, Role.CURSOR)
+            return Part(name, Role.CURSOR, inner._replace(optional=True))
         if inner.optional:
             raise LeftOutError(f"C reads and replaces the pointer in {name}")
         return Part(name, Role.UPDATED, inner)
