@@ -1,5 +1,7 @@
 """For each rule: a header, a change to it that fires the rule, and one that must not."""
 
+import re
+
 F = "int lib_open(int a);"
 REC = "struct s { int a; int b; }; struct s *make(void); int use(struct s *);"
 PADDED = "struct s { double a; int b; }; int use(struct s);"
@@ -144,4 +146,74 @@ PAIRS = {
         ("#define LIMIT 1", ""),
         ("#define LIMIT 1", "enum { LIMIT = 1 };"),
     ),
+}
+
+# A library with a module `objects`: one definition a line, so that it can be compiled too.
+LIBRARY = """
+typedef struct lib_doc lib_doc;
+typedef struct lib_page lib_page;
+typedef struct { int width; int height; } lib_box;
+typedef enum { LIB_OK, LIB_BAD } lib_status;
+typedef enum { LIB_PLAIN, LIB_RICH } lib_style;
+typedef void (*lib_visitor)(lib_page *page, int depth);
+lib_doc *lib_doc_create(int pages) { return malloc(8); }
+void lib_doc_delete(lib_doc *doc) { free(doc); }
+int lib_doc_size(lib_doc *doc) { return 3; }
+int lib_doc_get_num_pages(const lib_doc *doc) { return 2; }
+lib_page *lib_doc_get_page(const lib_doc *doc, int index) { return (lib_page *)doc; }
+lib_status lib_doc_resize(lib_doc *doc, int rows, int columns) { return 0; }
+int lib_doc_write(lib_doc *doc, const void *data, int length) { return 0; }
+void lib_doc_visit(lib_doc *doc, lib_visitor visit) { visit((lib_page *)doc, 1); }
+void lib_doc_link(lib_doc *doc, int at, lib_doc *parent) { }
+void lib_doc_get_cover(lib_doc *doc, lib_page **cover) { *cover = (lib_page *)doc; }
+const char *lib_page_get_name(const lib_page *page) { return "p"; }
+lib_style lib_page_get_style(const lib_page *page) { return 0; }
+void lib_page_get_box(const lib_page *page, lib_box *box) { }
+void lib_page_measure(lib_page *page, int *lines, int *words) { }
+void lib_page_get_cells(lib_page *page, int **cells, int *count) { *cells = (int *)page; *count=2; }
+int lib_page_fit(lib_page *page, int *limit) { return 0; }
+void lib_page_get_marks(lib_page *page, const int **marks, int *count) { }
+int lib_page_turn(lib_page *page, int angle) { return 0; }
+int lib_add(int left, int right) { return 0; }
+"""
+LIBRARY_PRESET = """
+format = 2
+objects.prefix = "lib_"
+types.lib_status.success = "LIB_OK"
+types."lib_doc, lib_page, lib_visitor".nullable = false
+types."int*, lib_box, lib_page**, int**, const int**" = { direction = "out", nullable = false, extent = "one" }
+types.lib_page.view_of = ["lib_doc"]
+[functions]
+lib_doc_create.frees_with = "lib_doc_delete"
+lib_doc_write = { sized_in_bytes = { data = "length" }, not_null = ["data"] }
+lib_doc_visit.during_call = ["visit"]
+lib_doc_link.nullable = ["parent"]
+lib_doc_get_cover.not_null = ["*cover"]
+lib_visitor.not_null = ["page"]
+lib_page_get_name.view_of = "page"
+lib_page_fit.in = ["limit"]
+lib_page_get_marks = { view_of = { marks = "page" }, sized = { "*marks" = "count" } }
+lib_page_get_cells = { view_of = { cells = "page" }, sized = { "*cells" = "count" } }
+"""  # noqa: E501
+
+
+def declared(library):
+    return re.sub(r"\) \{.*", ");", library)
+
+
+OBJECT_PAIRS = {
+    rule: edit(LIBRARY, *edits)
+    for rule, edits in {
+        "object-removed": (("int length", "int amount"), ("int angle", "int degrees")),
+        "object-renamed": ("typedef lib_doc lib_d;", "typedef lib_doc lib_document;"),
+        "object-kind-changed": (("_size(lib", "_size(const lib"), ("turn(lib", "turn(const lib")),
+        "object-arguments-changed": (("*parent", "*owner"), ("int depth", "int level")),
+        "object-result-changed": (("*limit", "*most"), ("int *lines", "signed *lines")),
+        "object-field-renamed": (("*words", "*tokens"), ("*box", "*frame")),
+        "object-keyword-renamed": (("rows", "height"), ("*page, int angle", "*p, int angle")),
+        "object-may-be-none": (("cover) { *cover", "front) { *front"), ("*box", "*frame")),
+        "object-none-refused": (("*parent", "*owner"), ("int at", "int place")),
+        "object-read-only": (("int **cells", "const int **cells"), ("cells(", "cells(const ")),
+        "object-failure-changed": (("lib_status lib_doc", "int lib_doc"), ("_BAD", "_BAD, WORSE")),
+    }.items()
 }

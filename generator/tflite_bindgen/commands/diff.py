@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..diff import report
 from ..diff.accepted import accept
-from ..diff.compare import compare, shared_targets
+from ..diff.compare import diff_of, shared_targets
 from ..diff.rules import VERDICTS
 from ..model import api_json, ir
 from ..presets.preset import Preset
@@ -17,7 +17,6 @@ from ..releases.catalog import Catalog
 from ..support import paths
 from ..support.console import DONE, FINDING, notify
 from ..support.errors import BindgenError
-from ..surface.surface import Surface
 
 
 def _is_ours(side: str, catalog: Catalog) -> bool:
@@ -74,17 +73,17 @@ def diff(arguments: Namespace) -> int:
     preset = catalog.preset if chosen or ours else Preset()
     preset = Preset.load(arguments.config) if arguments.config else preset
     old, new = (_load(side, arguments, catalog, preset) for side in sides)
-    targets, changes = shared_targets(old, new), compare(old, new, preset)
+    found = diff_of(old, new, preset)
+    targets, changes = shared_targets(old, new), found.changes
     if arguments.accept:
         for entry in accept(changes, arguments.accept):
             notify(f"{arguments.accept}: matches no change: {entry}")
     uses = None
     if arguments.uses:
-        from ..diff.uses import Breakage, find_uses
+        from ..diff.uses import find_uses
 
-        breakage = Breakage(changes, *(Surface(each[targets[0]], preset) for each in (old, new)))
         package = arguments.package or catalog.preset.source["package"]
-        uses = find_uses(arguments.uses, package, breakage)
+        uses = find_uses(arguments.uses, package, found)
     result = report.Report(*sides, targets, changes, uses)
     print(report.FORMATS[arguments.format](result), end="")
     failing = VERDICTS[VERDICTS.index(arguments.fail_on) :] if arguments.fail_on in VERDICTS else ()

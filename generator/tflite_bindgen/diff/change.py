@@ -21,6 +21,8 @@ class Change:
     moved: list[str] = field(default_factory=list)
     """The offsets and sizes that changed as a result."""
     reaches: list[str] = field(default_factory=list)
+    objects: list[str] = field(default_factory=list)
+    """The dotted names that it hits in the old module `objects`."""
     targets: list[str] = field(default_factory=list)
     accepted: str | None = None
     """The reason, if someone accepted the finding."""

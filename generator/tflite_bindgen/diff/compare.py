@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..model import ir
 from ..model.c_text import heading
@@ -15,6 +16,8 @@ from ..surface.surface import Surface, surfaces_of
 from .change import Change, retyped
 from .formulas import compare_formulas
 from .matching import Matching, classes
+from .object_findings import add_objects
+from .objects import ObjectComparison
 from .reach import Reach
 from .records import RecordComparison
 from .registers import Registers
@@ -34,26 +37,48 @@ def shared_targets(old: ir.Recording, new: ir.Recording) -> list[str]:
     raise BindgenError(f"the sides share no target: {', '.join(old)} against {', '.join(new)}")
 
 
+class Diff(NamedTuple):
+    """`old` and `new` are on the first shared target."""
+
+    changes: list[Change]
+    old: Surface
+    new: Surface
+    objects: ObjectComparison | None
+
+
 def compare(old: ir.Recording, new: ir.Recording, preset: Preset) -> list[Change]:
     """Return each change once, with the targets that it hits; the gravest first."""
+    return diff_of(old, new, preset).changes
+
+
+def diff_of(old: ir.Recording, new: ir.Recording, preset: Preset) -> Diff:
+    """Return the changes, with the names that they were found in."""
     merged: dict[object, Change] = {}
-    before, after = surfaces_of(old, preset), surfaces_of(new, preset)
-    for target in shared_targets(old, new):
-        for change in _Comparison(before[target], after[target]).changes():
+    targets = shared_targets(old, new)
+    before, after = (
+        [surfaces[each] for each in targets]
+        for surfaces in (surfaces_of(old, preset), surfaces_of(new, preset))
+    )
+    comparisons = list(map(_Comparison, before, after))
+    for target, comparison in zip(targets, comparisons, strict=True):
+        for change in comparison.changes():
             found = merged.setdefault((change.kind, change.symbol, change.members), change)
             if target not in found.targets:
                 found.targets.append(target)
-    return sorted(
-        merged.values(), key=lambda each: (-VERDICTS.index(each.verdict), each.symbol, each.kind)
-    )
+    changes, objects = list(merged.values()), None
+    if preset.objects is not None:
+        objects = ObjectComparison(before, after, comparisons[0].matching)
+        changes += add_objects(changes, objects, before)
+    changes.sort(key=lambda each: (-VERDICTS.index(each.verdict), each.symbol, each.kind))
+    return Diff(changes, before[0], after[0], objects)
 
 
 class _Comparison:
     def __init__(self, old: Surface, new: Surface) -> None:
         self._old, self._new = old, new
-        self._matching = Matching(old, new)
-        self._types = TypeComparison(old, new, self._matching)
-        self._unchanged = unchanged_names(old, new, self._matching)
+        self.matching = Matching(old, new)
+        self._types = TypeComparison(old, new, self.matching)
+        self._unchanged = unchanged_names(old, new, self.matching)
         self._usage, self._reach = Usage(old), functools.cache(lambda: Reach(old))
         self._places: list[tuple[ir.Type, str, ir.Type, str]] = []
         """The types that stand in the same place on both sides, each with its site."""
@@ -63,7 +88,7 @@ class _Comparison:
         self._roots = functools.cache(self._find_roots)
 
     def changes(self) -> list[Change]:
-        symbols = SymbolComparison(self._old, self._new, self._matching, self._types)
+        symbols = SymbolComparison(self._old, self._new, self.matching, self._types)
         changes = list(symbols.changes(self._unchanged))
         old, new = self._old.names.of, self._new.names.of
         self._places += [(a.type, old[a.name], b.type, new[b.name]) for a, b in symbols.pairs]
@@ -76,8 +101,8 @@ class _Comparison:
             for change in (each for each in causes if each.verdict != "safe"):
                 change.reaches = self._reach().functions(name)
             changes += causes
-        changes += compare_values(self._old, self._new, self._matching, self._unchanged)
-        changes += compare_formulas(self._old, self._new, self._matching)
+        changes += compare_values(self._old, self._new, self.matching, self._unchanged)
+        changes += compare_formulas(self._old, self._new, self.matching)
         return [*changes, *self._type_names(), *self._collisions(), *self._callback_names()]
 
     def _typedefs(self) -> None:
@@ -101,7 +126,7 @@ class _Comparison:
 
     def _bodies(self) -> None:
         records = self._records
-        for name, successor in self._matching.types.items():
+        for name, successor in self.matching.types.items():
             if name in self._unchanged:
                 continue
             was, now = self._old.index.declared[name], self._new.index.declared[successor]
@@ -138,7 +163,7 @@ class _Comparison:
         """Yield each record that is returned, or else passed, by value: a user, old and new."""
         old, new = self._old.index.declared, self._new.index.declared
         for name, user in self._usage.by_value[is_result].items():
-            was, now = old[name], new.get(self._matching.types.get(name, ""))
+            was, now = old[name], new.get(self.matching.types.get(name, ""))
             if isinstance(was, ir.Record) and isinstance(now, ir.Record):
                 yield user, was, now
 
@@ -188,7 +213,7 @@ class _Comparison:
         return []
 
     def _type_names(self) -> Iterator[Change]:
-        old, new, matching = self._old, self._new, self._matching
+        old, new, matching = self._old, self._new, self.matching
         explained = set()
         for name, was in classes(old).items():
             before, successor = old.names.of[name], matching.types.get(name)
@@ -234,7 +259,7 @@ class _Comparison:
         old, new = self._old.names, self._new.names
         for name, before in old.of.items():
             after = new.of.get(name, before)
-            if after != before and " " not in name and name not in self._matching.types:
+            if after != before and " " not in name and name not in self.matching.types:
                 detail = f"{name} is now called {after}"
                 yield Change("name-collision", before, detail, renamed_to=after)
         for name in sorted(set(PACKAGE_NAMES) & new.top.taken - old.top.taken):

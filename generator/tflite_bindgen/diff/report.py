@@ -14,13 +14,13 @@ from .change import Change
 from .rules import BREAK, REVIEW, SAFE
 
 if TYPE_CHECKING:
-    from .uses import Use
+    from .uses.meaning import Use
 
 VERSION = 1
 _ACCEPTED = "accepted"
 _TITLES = {BREAK: "Breaking", REVIEW: "To review", _ACCEPTED: "Accepted", SAFE: "Safe"}
 _COLOURS = {BREAK: "31", REVIEW: "33", SAFE: "32", _ACCEPTED: "36"}
-_FUNCTIONS_SHOWN = 6
+_NAMES_SHOWN = 6
 
 
 class Report(NamedTuple):
@@ -44,10 +44,11 @@ class Report(NamedTuple):
 
     def notes(self, change: Change, name: Callable[[str], str] = str) -> list[str]:
         notes = [name(line) for line in change.moved]
-        if change.reaches:
-            more = len(change.reaches) - _FUNCTIONS_SHOWN
-            shown = ", ".join(map(name, change.reaches[:_FUNCTIONS_SHOWN]))
-            notes.append(f"reaches {shown}{f' and {more} more' if more > 0 else ''}")
+        for verb, names in (("reaches", change.reaches), ("in objects, hits", change.objects)):
+            if names:
+                more = len(names) - _NAMES_SHOWN
+                shown = ", ".join(map(name, names[:_NAMES_SHOWN]))
+                notes.append(f"{verb} {shown}{f' and {more} more' if more > 0 else ''}")
         if len(change.targets) < len(self.targets):
             notes.append(f"only on {', '.join(change.targets)}")
         return notes

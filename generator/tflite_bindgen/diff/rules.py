@@ -39,7 +39,9 @@ RULES = {
     "parameters-changed": Rule(
         BREAK, BREAK, "Parameters differ in number or order, or `...` came or went"
     ),
-    "parameter-renamed": Rule(SAFE, SAFE, "A parameter has another name; all are positional-only"),
+    "parameter-renamed": Rule(
+        SAFE, SAFE, "A parameter has another name; raw ones are positional-only"
+    ),
     "callback-signature-changed": Rule(BREAK, BREAK, "A callback takes or returns other types"),
     "callback-prototype-changed": Rule(
         REVIEW, REVIEW, "A callback's `(void)` became `()`, which may pass anything, or the reverse"
@@ -114,5 +116,31 @@ RULES = {
     "version-changed": Rule(SAFE, SAFE, "A version macro has another value"),
     "constant-removed": Rule(
         REVIEW, BREAK, "An enumerator, constant, macro or inline function is gone"
+    ),
+    # What changes only in the module `objects`
+    "object-removed": Rule(
+        SAFE, BREAK, "A name of `objects` is gone, though its C declaration is not"
+    ),
+    "object-renamed": Rule(
+        SAFE, BREAK, "A class, member, function or named tuple of `objects` has another name"
+    ),
+    "object-kind-changed": Rule(
+        SAFE, BREAK, "One of property, method and class method became another"
+    ),
+    "object-arguments-changed": Rule(SAFE, BREAK, "It takes other arguments, or its callback does"),
+    "object-result-changed": Rule(
+        SAFE, BREAK, "It gives another type, or a named tuple with other fields"
+    ),
+    "object-field-renamed": Rule(SAFE, BREAK, "A field of a named tuple has another name"),
+    "object-keyword-renamed": Rule(
+        SAFE, REVIEW, "A parameter has another name, which breaks a call by keyword"
+    ),
+    "object-may-be-none": Rule(
+        SAFE, REVIEW, "A result, or what a callback gets, may be `None` now"
+    ),
+    "object-none-refused": Rule(SAFE, REVIEW, "An argument may no longer be `None`"),
+    "object-read-only": Rule(SAFE, REVIEW, "A `memoryview` that C gives is read-only now"),
+    "object-failure-changed": Rule(
+        SAFE, REVIEW, "It raises `StatusError` where it returned, or the reverse"
     ),
 }

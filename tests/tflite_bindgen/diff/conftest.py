@@ -34,11 +34,11 @@ def changes(sides, monkeypatch):
     """The changes between two headers given as text. Many pairs share a side, parsed only once."""
     parse = frontends.parse
 
-    def parse_once(request, targets, *more):
+    def parse_once(request, targets, *more, **options):
         (header,) = request.headers
         key = header.name, header.read_text(), repr(replace(request, headers=())), *targets
         if key not in PARSED:
-            PARSED[key] = parse(request, targets, *more)
+            PARSED[key] = parse(request, targets, *more, **options)
         return PARSED[key]
 
     monkeypatch.setattr(headers, "frontends", SimpleNamespace(parse=parse_once))

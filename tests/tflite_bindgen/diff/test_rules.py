@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from diff_pairs import PAIRS
+from diff_pairs import OBJECT_PAIRS, PAIRS
 from tflite_bindgen import frontends
 from tflite_bindgen.diff.rules import RULES
 from tflite_bindgen.model import ir
@@ -18,7 +18,7 @@ def kinds(found):
 
 
 @pytest.mark.usefixtures("any_targets")
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", PAIRS)
 def test_a_rule_fires_on_one_pair_and_not_on_the_other(rule, changes):
     old, fires, quiet = PAIRS[rule]
     assert old not in (fires, quiet)
@@ -28,6 +28,10 @@ def test_a_rule_fires_on_one_pair_and_not_on_the_other(rule, changes):
         each["kind"] for each in found if (each["abi"], each["python"]) != ("safe", "safe")
     } <= {rule}
     assert rule not in kinds(changes(old, quiet))
+
+
+def test_each_rule_has_a_pair():
+    assert {*PAIRS, *OBJECT_PAIRS} == set(RULES)
 
 
 def test_the_manual_lists_each_rule_with_its_verdicts():
@@ -52,11 +56,11 @@ def library_for(header):
 @pytest.mark.matrix
 def test_the_manual_explains_each_disagreement_with_abidiff(sides):
     abidiff, disagreements = need("abidiff"), set()
-    for name, rule in RULES.items():
-        libraries = map(library_for, sides(*PAIRS[name][:2]))
+    for name, pair in PAIRS.items():
+        libraries = map(library_for, sides(*pair[:2]))
         status = run(abidiff, "--no-added-syms", "--no-default-suppression", *libraries).status
         assert not status & 3
-        if bool(status) != (rule.abi != "safe"):
+        if bool(status) != (RULES[name].abi != "safe"):
             disagreements.add(name)
     section = MANUAL().partition("## Beside abidiff")[2]
     assert disagreements == set(re.findall(r"`([a-z-]+)`", section)) & set(RULES)

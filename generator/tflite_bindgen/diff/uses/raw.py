@@ -1,0 +1,153 @@
+"""The uses of a package's raw names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...emit.lowering.module_names import module_names
+from ...model import ir
+from ...surface.surface import Surface
+from ..change import Change
+from ..rules import BREAK
+from .meaning import PLAIN, UNKNOWN, Call, Meaning, Site
+
+_REORDERING = ("field-inserted", "field-moved", "field-removed")
+
+
+class RawNames:
+    """The changes, by the raw names that they break."""
+
+    def __init__(self, changes: Sequence[Change], old: Surface, new: Surface) -> None:
+        self.old, self.paths = old, _paths(old)
+        self.modules, self.records = _modules(old), old.records
+        self.fields: dict[tuple[str, str], Change] = {}
+        self.reordered = {each.symbol: each for each in changes if each.kind in _REORDERING}
+        self.opaque = {each.symbol: each for each in changes if each.kind == "record-made-opaque"}
+        gone = (self.paths.keys() - _paths(new).keys()) | (self.modules - _modules(new))
+        self.names = dict.fromkeys(gone, ("name-gone", "the new package has no such name"))
+        # Taking reserved room is safe, except for code that names that room.
+        for change in (e for e in changes if e.python == BREAK or e.kind == "reserved-room-used"):
+            if change.kind.startswith("object-"):
+                continue
+            if change.symbol in self.records and (change.members or change.symbol in self.opaque):
+                fields = old.names.fields(self.records[change.symbol])
+                self.fields |= {
+                    (change.symbol, fields[each]): change
+                    for each in change.members or fields
+                    if each in fields
+                }
+                continue
+            cause = change.kind, change.detail
+            self.names[old.names.of.get(change.symbol, change.symbol)] = cause
+            is_typedef = isinstance(old.index.declared.get(change.symbol), ir.Typedef)
+            if is_typedef and "changed" in change.kind:
+                cause = change.kind, f"{change.symbol}: {change.detail}"
+                self.names |= dict.fromkeys(change.reaches, cause)
+
+    def named(self, path: str, site: Site) -> Meaning:
+        """Return what a dotted name in the package stands for, and check it."""
+        Name(self, path).mention(site)
+        return Name(self, "" if path in self.modules else path)
+
+    def value_of(self, type_: ir.Type) -> Meaning:
+        index = self.old.index
+        type_ = index.resolve(type_)
+        found = index.held_by_value(type_.to if isinstance(type_, ir.Pointer) else type_)
+        if isinstance(found, ir.Record):
+            return Record(self, self.old.names.of[found.name])
+        return UNKNOWN if isinstance(type_, ir.Pointer | ir.Array) else PLAIN
+
+    def check_field(self, record: str, name: str | None, site: Site) -> None:
+        if change := self.fields.get((record, name or "")):
+            site.note(f"{record}.{name}", change.kind, change.detail)
+
+    def check_unknown(self, name: str, site: Site) -> None:
+        """Check an attribute of an object whose class is not evident."""
+        for record, field in self.fields:
+            if field == name:
+                self.check_field(record, name, site.doubted())
+
+
+@dataclass
+class Name(Meaning):
+    """A dotted name in the package; "" is the package, or one of its headers' modules."""
+
+    raw: RawNames
+    path: str
+
+    def mention(self, site: Site) -> None:
+        if cause := self.raw.names.get(self.path):
+            site.note(self.path, *cause)
+
+    def attribute(self, name: str, site: Site) -> Meaning:
+        if not self.path:
+            return self.raw.named(name, site)
+        made = self.instance()
+        cls = made.name if isinstance(made, Record) else self.path
+        self.raw.check_field(cls, name, site)
+        return self.raw.named(f"{cls}.{name}", site)
+
+    def instance(self) -> Meaning:
+        declaration = self.raw.paths.get(self.path)
+        if isinstance(declaration, ir.Record | ir.Typedef | ir.Enum):
+            return self.raw.value_of(ir.Named(declaration.name))
+        return UNKNOWN
+
+    def call(self, call: Call, site: Site) -> Meaning:
+        raw, made = self.raw, self.instance()
+        if isinstance(made, Record):
+            for keyword, (_, place) in call.keywords.items():
+                raw.check_field(made.name, keyword, place)
+            if call.positional and (change := raw.reordered.get(made.name)):
+                detail = f"built with positional arguments, and {change.detail}"
+                site.note(made.name, change.kind, detail)
+            elif change := raw.opaque.get(made.name):
+                site.note(made.name, change.kind, change.detail)
+            return made
+        cls, _, method = self.path.rpartition(".")
+        if method in ("cast", "array"):
+            return Name(raw, cls).instance()
+        function = raw.paths.get(self.path)
+        return raw.value_of(function.type.result) if isinstance(function, ir.Function) else made
+
+
+@dataclass
+class Record(Meaning):
+    """An instance of a record's class, which is also a pointer to more of them."""
+
+    raw: RawNames
+    name: str
+
+    def attribute(self, name: str, site: Site) -> Meaning:
+        self.raw.check_field(self.name, name, site)
+        members = self.raw.old.index.members(self.raw.records[self.name])
+        types = (each.field.type for each in members if each.field.name == name)
+        return next(map(self.raw.value_of, types), UNKNOWN)
+
+    def item(self, site: Site, place: int | None = None) -> Meaning:
+        return self
+
+
+def _modules(surface: Surface) -> set[str]:
+    return set(module_names(surface.api.headers, surface.names.top.taken, surface.preset).values())
+
+
+def _paths(surface: Surface) -> dict[str, ir.Declaration | None]:
+    """Return every dotted name of a package, with the declaration behind it if it has one."""
+    names, declared = surface.names, surface.index.declared
+    found: dict[str, ir.Declaration | None] = {
+        alias: declared[name] for name, alias in names.tag_aliases.items()
+    }
+    for name, spelled in names.of.items():
+        each = declared.get(name)
+        if each is None or not surface.refusal(each):
+            found[spelled] = each
+        if isinstance(each, ir.Enum):
+            found |= dict.fromkeys(f"{spelled}.{member.name}" for member in each.members)
+    for callback in surface.callbacks.all:
+        scope = callback.path.removesuffix(callback.name)
+        found |= {
+            scope + name: found.get(scope + name) for name in (callback.name, *callback.aliases)
+        }
+    return found
