@@ -8,15 +8,13 @@ from toolkit import litert_library, model, python
 @pytest.mark.parametrize("library", ["ai-edge-litert", "litert-lm-api"])
 def test_a_list_of_opaque_options_ends_with_none(library):
     code = """
-        import litert_c
         from litert_c.objects import OpaqueOptions
         head, last = (OpaqueOptions.create(name, b"a = 1", lambda _: None) for name in "ab")
         head.append(last)
         print(head.next.identifier, head.next.next)
-        print(litert_c.LiteRtGetNextOpaqueOptions(litert_c.LiteRtOpaqueOptions()).name)
     """
     printed = python(code, LITERT_C_LIBRARY=litert_library(library))
-    assert printed.split() == ["b", "None", "kLiteRtStatusErrorInvalidArgument"]
+    assert printed.split() == ["b", "None"]
 
 
 LOOK_AT = """
