@@ -3508,7 +3508,7 @@ class Model(_layer.Object["_raw.LiteRtModelT"]):
             metadata_buffer_size.pointer,
         ), 0)
         metadata_buffer_size.read()
-        return _layer.memory(metadata_buffer.read())
+        return c.memory(2, metadata_buffer.read())
 
     def get_signature(self, signature_index: int) -> Signature:
         """``LiteRtStatus LiteRtGetModelSignature(LiteRtModel model, LiteRtParamIndex signature_index, LiteRtSignature* signature)``
@@ -3553,7 +3553,7 @@ class Model(_layer.Object["_raw.LiteRtModelT"]):
             options,
         ), 0)
         size.read()
-        return ModelSerializeResult(_layer.memory(buf.read()), offset.read())
+        return ModelSerializeResult(c.memory(1, buf.read()), offset.read())
 
     def serialize_with_signatures(
         self,
@@ -3583,7 +3583,7 @@ class Model(_layer.Object["_raw.LiteRtModelT"]):
         ), 0)
         size.read()
         return ModelSerializeWithSignaturesResult(
-            _layer.memory(buf.read()),
+            c.memory(1, buf.read()),
             offset.read(),
         )
 
@@ -3999,7 +3999,7 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         size = c.slot(2)
         c.check(c.call(self._handle_, custom_options.pointer, size.pointer), 0)
         size.read()
-        return _layer.memory(custom_options.read())
+        return c.memory(1, custom_options.read())
 
     @property
     def depth_to_space_block_size_option(self) -> int:
@@ -4488,7 +4488,7 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
             new_shape_size.pointer,
         ), 0)
         new_shape_size.read()
-        return _layer.memory(new_shape.read())
+        return c.memory(1, new_shape.read())
 
     @property
     def resize_bilinear_align_corners_option(self) -> bool:
@@ -4549,7 +4549,7 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
             attributes_size.pointer,
         ), 0)
         attributes_size.read()
-        return _layer.memory(attributes.read())
+        return c.memory(1, attributes.read())
 
     @property
     def shlo_composite_decomposition_subgraph_index(self) -> int:
@@ -4643,7 +4643,7 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
             num_squeeze_dims.pointer,
         ), 0)
         num_squeeze_dims.read()
-        return _layer.memory(squeeze_dims.read())
+        return c.memory(1, squeeze_dims.read())
 
     @property
     def strided_slice_begin_mask_option(self) -> int:
@@ -5496,7 +5496,7 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         number_of_ids = c.slot(2)
         c.check(c.call(self._handle_, ids.pointer, number_of_ids.pointer), 0)
         number_of_ids.read()
-        return _layer.memory(ids.read())
+        return c.memory(1, ids.read())
 
     @property
     def enable_just_in_time(self) -> bool:
@@ -6738,7 +6738,7 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         c = _functions["LiteRtLockTensorBuffer"]
         host_mem_addr = c.slot(1)
         c.check(c.call(self._handle_, host_mem_addr.pointer, lock_mode), 0)
-        return _layer.memory(host_mem_addr.read())
+        return c.memory(1, host_mem_addr.read())
 
     def set_event(self, event: Event) -> None:
         """``LiteRtStatus LiteRtSetTensorBufferEvent(LiteRtTensorBuffer tensor_buffer, LiteRtEvent event)``
@@ -6876,7 +6876,7 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         c = _functions["LiteRtGetTensorBufferHostMemory"]
         host_memory_addr = c.slot(1)
         c.check(c.call(self._handle_, host_memory_addr.pointer), 0)
-        return _layer.memory(host_memory_addr.read())
+        return c.memory(1, host_memory_addr.read())
 
     @property
     def ion_buffer(self) -> TensorBufferIonBufferResult:
@@ -7123,7 +7123,7 @@ class TensorBufferRequirements(_layer.Object["_raw.LiteRtTensorBufferRequirement
         strides = c.slot(2)
         c.check(c.call(self._handle_, num_strides.pointer, strides.pointer), 0)
         num_strides.read()
-        return _layer.memory(strides.read())
+        return c.memory(2, strides.read())
 
     @property
     def supported_tensor_buffer_types(self) -> _abc.Sequence[_raw.LiteRtTensorBufferType]:
@@ -7284,7 +7284,7 @@ class Weights(_layer.Object["_raw.LiteRtWeightsT"]):
         size = c.slot(2)
         c.check(c.call(self._handle_, addr.pointer, size.pointer), 0)
         size.read()
-        return _layer.memory(addr.read())
+        return c.memory(1, addr.read())
 
 
 class CompilerOptionsOpaqueDataResult(_typing.NamedTuple):

@@ -500,7 +500,7 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
         """``const int* TfLiteAsyncSignatureRunnerInputTensorIndices(const TfLiteAsyncSignatureRunner* async_signature_runner)``"""
         c = _functions["TfLiteAsyncSignatureRunnerInputTensorIndices"]
         result = c.call(self._handle_)
-        return _layer.memory(result)
+        return c.memory(None, result)
 
     @property
     def output_count(self) -> int:
@@ -522,7 +522,7 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
         """``const int* TfLiteAsyncSignatureRunnerOutputTensorIndices(const TfLiteAsyncSignatureRunner* async_signature_runner)``"""
         c = _functions["TfLiteAsyncSignatureRunnerOutputTensorIndices"]
         result = c.call(self._handle_)
-        return _layer.memory(result)
+        return c.memory(None, result)
 
 
 class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
@@ -1381,7 +1381,7 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``const int* TfLiteInterpreterInputTensorIndices(const TfLiteInterpreter* interpreter)``"""
         c = _functions["TfLiteInterpreterInputTensorIndices"]
         result = c.call(self._handle_)
-        return _layer.memory(result)
+        return c.memory(None, result)
 
     @property
     def input_tensors(self) -> _abc.Sequence[Tensor]:
@@ -1400,7 +1400,7 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``const int* TfLiteInterpreterOutputTensorIndices(const TfLiteInterpreter* interpreter)``"""
         c = _functions["TfLiteInterpreterOutputTensorIndices"]
         result = c.call(self._handle_)
-        return _layer.memory(result)
+        return c.memory(None, result)
 
     @property
     def output_tensors(self) -> _abc.Sequence[Tensor]:
@@ -1930,7 +1930,7 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
             bytes.pointer,
         ), 0)
         bytes.read()
-        return _layer.memory(ptr.read())
+        return c.memory(2, ptr.read())
 
     def get_node_and_registration(
         self,
@@ -2071,7 +2071,7 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         num_inputs = c.slot(2)
         c.check(c.call(self._handle_, inputs.pointer, num_inputs.pointer), 0)
         num_inputs.read()
-        return _layer.memory(inputs.read())
+        return c.memory(1, inputs.read())
 
     @property
     def name(self) -> str:
@@ -2120,7 +2120,7 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         num_outputs = c.slot(2)
         c.check(c.call(self._handle_, outputs.pointer, num_outputs.pointer), 0)
         num_outputs.read()
-        return _layer.memory(outputs.read())
+        return c.memory(1, outputs.read())
 
     @property
     def variables(self) -> memoryview:
@@ -2133,7 +2133,7 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         num_variables = c.slot(2)
         c.check(c.call(self._handle_, variables.pointer, num_variables.pointer), 0)
         num_variables.read()
-        return _layer.memory(variables.read())
+        return c.memory(1, variables.read())
 
 
 class OpaqueDelegate(_layer.Object["_raw.TfLiteOpaqueDelegateStruct"]):
@@ -2246,7 +2246,7 @@ class OpaqueNode(_layer.Object["_raw.TfLiteOpaqueNode"]):
         size = c.slot(2)
         c.check(c.call(self._handle_, init_data.pointer, size.pointer), 0)
         size.read()
-        return _layer.memory(init_data.read())
+        return c.memory(1, init_data.read())
 
     @property
     def input_tensor_indices(self) -> _abc.Sequence[int]:
@@ -2267,7 +2267,7 @@ class OpaqueNode(_layer.Object["_raw.TfLiteOpaqueNode"]):
         num_inputs = c.slot(2)
         c.check(c.call(self._handle_, inputs.pointer, num_inputs.pointer), 0)
         num_inputs.read()
-        return _layer.memory(inputs.read())
+        return c.memory(1, inputs.read())
 
     @property
     def number_of_inputs(self) -> int:
@@ -2302,7 +2302,7 @@ class OpaqueNode(_layer.Object["_raw.TfLiteOpaqueNode"]):
         num_outputs = c.slot(2)
         c.check(c.call(self._handle_, outputs.pointer, num_outputs.pointer), 0)
         num_outputs.read()
-        return _layer.memory(outputs.read())
+        return c.memory(1, outputs.read())
 
     @property
     def temporaries(self) -> memoryview:
@@ -2319,7 +2319,7 @@ class OpaqueNode(_layer.Object["_raw.TfLiteOpaqueNode"]):
             num_temporaries.pointer,
         ), 0)
         num_temporaries.read()
-        return _layer.memory(temporaries.read())
+        return c.memory(1, temporaries.read())
 
     @property
     def user_data(self) -> _ffi.VoidPointer | None:
@@ -2380,7 +2380,7 @@ class OpaqueTensor(_layer.Object["_raw.TfLiteOpaqueTensor"]):
         len = c.slot(3)
         c.check(c.call(self._handle_, index, str.pointer, len.pointer), 0)
         len.read()
-        return _layer.memory(str.read())
+        return c.memory(2, str.read())
 
     def set_allocation_type_to_dynamic(self) -> None:
         """``void TfLiteOpaqueTensorSetAllocationTypeToDynamic(TfLiteOpaqueTensor* tensor)``"""
@@ -3918,7 +3918,8 @@ def _adapt_Accuracy_validator_func_Pointer_BytePointer_int(
     benchmark_result_data,
     benchmark_result_data_size,
 ):
-    return function(
+    return _layer.lend(
+        function,
         user_data,
         _layer.memory(benchmark_result_data, benchmark_result_data_size),
     )

@@ -3,7 +3,7 @@
 from .base import ArrayObject, Indexed, Object, StatusError
 from .functions import Functions
 from .hints import Address, Buffer, Text
-from .values import adapted, copied, items, memory, table, text, whole_text, wrapped
+from .values import adapted, copied, items, lend, memory, table, text, whole_text, wrapped
 
 __all__ = [
     "Address",
@@ -17,6 +17,7 @@ __all__ = [
     "adapted",
     "copied",
     "items",
+    "lend",
     "memory",
     "table",
     "text",

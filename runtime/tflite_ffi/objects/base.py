@@ -13,8 +13,8 @@ from ..memory.view import Wrapper, kind_of, unwrapped, view_of
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_Raw_co = TypeVar("_Raw_co", bound=Pointer, covariant=True)
-_Item = TypeVar("_Item")
+Handle_co = TypeVar("Handle_co", bound=Pointer, covariant=True)
+Item = TypeVar("Item")
 
 
 class StatusError(RuntimeError):
@@ -30,7 +30,7 @@ class StatusError(RuntimeError):
         return f"{self.function} failed with {getattr(self.status, 'name', self.status)}"
 
 
-class Object(Wrapper[_Raw_co]):
+class Object(Wrapper[Handle_co]):
     """A C object. `raw` is its handle, which a raw function takes as it takes this."""
 
     __slots__ = ("__weakref__",)
@@ -39,7 +39,7 @@ class Object(Wrapper[_Raw_co]):
     _shown_: ClassVar[tuple[str, ...]] = ()
     """The properties that `repr` shows."""
 
-    def __init__(self, handle: _Raw_co, /) -> None:
+    def __init__(self, handle: Handle_co, /) -> None:
         """Wrap a raw handle. The two are then closed together."""
         raw, kind = unwrapped(handle), kind_of(self._record_)
         if not (isinstance(raw, Pointer) and kind.accepts(type(raw))):
@@ -92,7 +92,7 @@ class Object(Wrapper[_Raw_co]):
                     yield f"{name}={getattr(value, 'name', None) or repr(value)}"
 
 
-class ArrayObject(Object[_Raw_co], Generic[_Raw_co, _Item]):
+class ArrayObject(Object[Handle_co], Generic[Handle_co, Item]):
     """A C object that ends in a counted array of numbers, and is indexed as that."""
 
     __slots__ = ()
@@ -105,20 +105,20 @@ class ArrayObject(Object[_Raw_co], Generic[_Raw_co, _Item]):
     def __len__(self) -> int:
         return len(self._array_)
 
-    def __iter__(self) -> Iterator[_Item]:
+    def __iter__(self) -> Iterator[Item]:
         return iter(self[:])
 
     @overload
-    def __getitem__(self, index: int) -> _Item: ...
+    def __getitem__(self, index: int) -> Item: ...
     @overload
-    def __getitem__(self, index: slice) -> list[_Item]: ...
-    def __getitem__(self, index: int | slice) -> _Item | list[_Item]:
-        return Indexed[_Item](self.__len__, self._array_.__getitem__)[index]
+    def __getitem__(self, index: slice) -> list[Item]: ...
+    def __getitem__(self, index: int | slice) -> Item | list[Item]:
+        return Indexed[Item](self.__len__, self._array_.__getitem__)[index]
 
     @overload
-    def __setitem__(self, index: int, value: _Item) -> None: ...
+    def __setitem__(self, index: int, value: Item) -> None: ...
     @overload
-    def __setitem__(self, index: slice, value: Iterable[_Item]) -> None: ...
+    def __setitem__(self, index: slice, value: Iterable[Item]) -> None: ...
     def __setitem__(self, index: int | slice, value: Any) -> None:
         if isinstance(index, slice):
             self._array_[index] = list(value)
@@ -135,27 +135,27 @@ def _place(index: int, count: int) -> int:
     return index % count
 
 
-class Indexed(Sequence[_Item]):
+class Indexed(Sequence[Item]):
     """What a count and a getter by index give. Each use asks C again."""
 
     __slots__ = ("_count", "_get")
 
-    def __init__(self, count: Callable[[], int], get: Callable[[int], _Item]) -> None:
+    def __init__(self, count: Callable[[], int], get: Callable[[int], Item]) -> None:
         self._count, self._get = count, get
 
     def __len__(self) -> int:
         return max(self._count(), 0)
 
     @overload
-    def __getitem__(self, index: int) -> _Item: ...
+    def __getitem__(self, index: int) -> Item: ...
     @overload
-    def __getitem__(self, index: slice) -> list[_Item]: ...
-    def __getitem__(self, index: int | slice) -> _Item | list[_Item]:
+    def __getitem__(self, index: slice) -> list[Item]: ...
+    def __getitem__(self, index: int | slice) -> Item | list[Item]:
         if isinstance(index, slice):
             return list(map(self._get, range(len(self))[index]))
         return self._get(_place(index, len(self)))
 
-    def __iter__(self) -> Iterator[_Item]:
+    def __iter__(self) -> Iterator[Item]:
         index = 0
         while index < len(self):  # which the loop's body may change
             yield self._get(index)

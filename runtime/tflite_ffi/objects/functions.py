@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import array
+import ctypes
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, TypeVar
@@ -16,9 +17,11 @@ from ..memory.owner import allocate
 from ..memory.pointer import cast, new_array
 from ..memory.sources import locate
 from ..memory.view import Kind, View, unwrapped
-from ..types.derived import PointerKind
+from ..types.derived import PointerKind, String
 from ..types.record_kind import RecordKind
+from ..types.scalars import c_char, c_wchar
 from .base import ArrayObject, StatusError
+from .values import empty, memory, whole_text
 
 _T = TypeVar("_T")
 _BUFFERS = (bytes, bytearray, memoryview, array.array)
@@ -97,7 +100,14 @@ class Function:
         try:
             return idle.pop()
         except IndexError:
-            return Slot(self._targets[place], idle)
+            kind, said = (
+                self._targets[place],
+                self._signature.contract[f"*{self._own_names[place]}"],
+            )
+            # A `String` reads as bytes up to a NUL, whatever its contract says.
+            if kind is String and said.extent not in (None, "text"):
+                kind = PointerKind(c_char, const=True)
+            return Slot(kind, idle)
 
     def holding(self, place: int, value: Any) -> Any:
         """Return room with a value in it, for C to read through a pointer. None stays NULL."""
@@ -117,11 +127,13 @@ class Function:
         where, target = f"{self._name}(): {self._names[place]}", self._targets[place]
         extent = self._signature.contract[self._own_names[place]].extent
         unit = 1 if getattr(extent, "in_bytes", False) else target.size
+        if isinstance(values, str) and target is c_wchar:
+            return values, (len(ctypes.create_unicode_buffer(values)) - 1) * target.size // unit
         if isinstance(values, str | os.PathLike):
             values = encode(values) if isinstance(values, str) else os.fsencode(values)
         size: int | None
         if isinstance(values, Sequence | ArrayObject) and not isinstance(values, _BUFFERS):
-            values = list(values)
+            values = list(map(whole_text, values) if target is String else values)
             size = len(values) * target.size
         else:
             try:
@@ -133,6 +145,13 @@ class Function:
         if count is not None and count != size // unit:
             raise ValueError(f"{where} has {size // unit} elements, and the one before it {count}")
         return values, size // unit
+
+    def memory(self, place: int | None, given: Any) -> memoryview:
+        """View the counted memory that C stored through a parameter, or for None returned."""
+        if given is not None:
+            return memory(given)
+        kind: Any = self._signature.result if place is None else self._targets[place]
+        return empty(kind.target, kind.const)
 
     def check(self, status: _T, *success: object) -> _T:
         if status not in success:

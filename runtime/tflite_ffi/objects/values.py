@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 from ..calling.callbacks import is_python_function
 from ..memory.pointer import Pointer
-from ..memory.view import view_of
-from ..types.scalars import c_char
+from ..memory.view import Kind, view_of
+from ..types.scalars import Scalar, c_char
 
 
 def wrapped(cls: type, handle: Pointer | None) -> Any:
@@ -37,27 +38,51 @@ def whole_text(value: Any) -> Any:
 
 
 def memory(pointer: Pointer | None, count: int | None = None) -> memoryview:
-    """View a pointer up to its limit, or to a count. NULL is empty."""
+    """View a pointer up to its limit. NULL is empty.
+
+    The raw layer gives a callback's pointer its limit only for a `count` above 0.
+    """
     if pointer is None:
         return memoryview(b"")
     view = view_of(pointer)
-    if count is not None:
-        view.limit = view.capacity = max(count, 0)
+    if count is not None and count <= 0:
+        view.limit = view.capacity = 0
     # The sign of plain char depends on the target, and bytes have none.
-    return pointer.asByteBuffer() if view.element is c_char else pointer.asBuffer()
+    viewed = pointer.asByteBuffer() if view.element is c_char else pointer.asBuffer()
+    return viewed or empty(view.element, viewed.readonly)
+
+
+def empty(element: Kind, readonly: bool) -> memoryview:
+    """Return a view of no elements, in the format that a longer one would have."""
+    code: Any = getattr(element.storage, "_type_", None)
+    is_typed = isinstance(element, Scalar) and code != "g" and element is not c_char
+    room = bytes(element.size) if readonly else bytearray(element.size)
+    return (memoryview(room).cast(code) if is_typed else memoryview(room))[:0]
 
 
 def copied(pointer: Pointer | None, count: int) -> memoryview:
     """Copy constant memory that C lends to a callback, so that the callback may keep it."""
     lent = memory(pointer, count)
-    return memoryview(bytes(lent)).cast(lent.format) if lent else memoryview(b"")  # type: ignore[call-overload]
+    return memoryview(bytes(lent)).cast(lent.format) if lent else lent.toreadonly()  # type: ignore[call-overload]
+
+
+def lend(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a callback, and release its views of C's writable memory, which may go after that."""
+    try:
+        return function(*arguments)
+    finally:
+        for each in arguments:
+            if isinstance(each, memoryview):
+                with contextlib.suppress(BufferError, ValueError):  # in an array, or released
+                    if not each.readonly:
+                        each.release()
 
 
 def items(pointer: Any, count: int | None = None) -> list[Any]:
-    """Return a pointer's records or pointers, up to its limit or to a count."""
-    if pointer is None:
+    """Return a pointer's records or pointers, up to its limit. `count` is as for `memory`."""
+    if pointer is None or (count is not None and count <= 0):
         return []
-    return [pointer[index] for index in range(len(pointer) if count is None else count)]
+    return [pointer[index] for index in range(len(pointer))]
 
 
 class _Adapted:

@@ -28,7 +28,7 @@ def objects(raw):
 
 def test_what_it_writes_python_reads(raw, objects, tmp_path):
     with objects.Database.open(tmp_path / "é.db") as database:
-        database.prepare_v2("create table t (a unique, b, c, d)").pp_stmt.step()
+        database.prepare_v2("create table t (a unique, b, c, d)").stmt.step()
         insert, rest = database.prepare_v2("insert into t values (?, ?, ?, ?); -- more")
         assert rest == " -- more"
         for a, b, c, d in ROWS:
@@ -53,7 +53,7 @@ def test_it_reads_what_python_writes(raw, objects, tmp_path):
     with sqlite3.connect(tmp_path / "a.db") as theirs:
         theirs.execute("create table t (a, b, c, d)")
         theirs.executemany("insert into t values (?, ?, ?, ?)", ROWS)
-    select = objects.Database.open(tmp_path / "a.db").prepare_v2("select * from t").pp_stmt
+    select = objects.Database.open(tmp_path / "a.db").prepare_v2("select * from t").stmt
     gc.collect()  # the statement keeps its database
     assert select.column_names == ["a", "b", "c", "d"]
     rows = []
@@ -70,7 +70,7 @@ def test_errors_are_exceptions(raw, objects, tmp_path):
     database = objects.Database.open(":memory:")
     with pytest.raises(objects.StatusError, match="sqlite3_prepare_v2"):
         database.prepare_v2("selekt")
-    select = database.prepare_v2("select x'01'").pp_stmt
+    select = database.prepare_v2("select x'01'").stmt
     with pytest.raises(objects.StatusError) as caught:
         select.bind_int64(1, 0)
     assert caught.value.status == raw.SQLITE_RANGE

@@ -1,6 +1,7 @@
 """The names in `objects`, read from packages that are generated for small headers."""
 
 import importlib
+import inspect
 import random
 import re
 import sys
@@ -44,6 +45,9 @@ NAMES = {
     "int lib_list_get_entry_byte(lib_list *l, int offset)": "List.get_entry_byte()",
     "void lib_list_item_move(lib_list *l, lib_list_item *item)": "ListItem.move()",
     "void lib_resize_list(int size, lib_list *l)": "List.resize()",
+    "int lib_list_get_num_nodes(lib_list *l)": "List.num_nodes",
+    "int lib_list_get_node_at(lib_list *l, int i)": "List.get_node_at() List.nodes",
+    "int lib_option_get(int n)": "get_option()",
     "int lib_version(void)": "version()",
 }
 
@@ -87,6 +91,14 @@ def test_what_a_later_release_adds_changes_no_name(tmp_path, half):
 def test_without_a_prefix_the_class_keeps_it(tmp_path):
     found = names_in(objects_of(tmp_path, NAMES, PRESET.partition("[objects]")[0])[1])
     assert (found["lib_open_list"], found["lib_version"]) == ("LibList.open()", "lib_version()")
+    assert found["lib_option_get"] == "lib_option_get()"
+
+
+def test_a_parameter_loses_the_letters_that_tell_its_type(tmp_path):
+    declaration = "void lib_f(const char *zName, float zOffset, int pH, int *pWidth, int *zDepth)"
+    objects = objects_of(tmp_path, [declaration])[1]
+    assert list(inspect.signature(objects.f).parameters) == ["name", "z_offset", "p_h"]
+    assert objects.FResult._fields == ("width", "z_depth")
 
 
 def test_a_clash_is_reported_and_the_preset_can_mend_it(tmp_path):
@@ -161,7 +173,8 @@ def test_there_is_none_without_a_preset(tmp_path):
     assert not (folder_of(bind(tmp_path, TYPES)) / "objects.py").exists()
 
 
-def test_what_may_free_an_object_behind_its_back_is_left_out(tmp_path):
-    package, objects = objects_of(tmp_path, ["int lib_list_destroy_v2(lib_list *l)"])
-    assert "lib_list_destroy_v2" not in names_in(objects)
-    assert "`lib_list_destroy_v2` | by its name it frees l, and" in report_of(package)
+@pytest.mark.parametrize("name", ["lib_list_destroy_v2", "lib_list_free_r"])
+def test_what_may_free_an_object_behind_its_back_is_left_out(tmp_path, name):
+    package, objects = objects_of(tmp_path, [f"int {name}(lib_list *l)"])
+    assert name not in names_in(objects)
+    assert f"`{name}` | by its name it frees l, and" in report_of(package)

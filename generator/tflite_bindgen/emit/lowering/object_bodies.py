@@ -75,10 +75,10 @@ class ObjectBodies:
         return None
 
     def _passed(self, place: int, part: Part, name: str) -> str:
+        if part.role in (Role.PASSED, Role.HELD) and part.value.form is Form.TEXT:
+            name = f"_layer.whole_text({name})"
         if part.role is Role.HELD:
             return f"c.holding({place}, {name})"
-        if part.role is Role.PASSED and part.value.form is Form.TEXT:
-            return f"_layer.whole_text({name})"
         return self._callback(part.value, name)
 
     def _result(self, part: Part, member: Member) -> str:
@@ -90,12 +90,15 @@ class ObjectBodies:
                 given += "[0]"
         if part.role is Role.CURSOR:
             given = f"{given} or None"
-        if (
-            part.stored == "pointer"
-            and not part.value.optional
-            and part.value.form not in (Form.MEMORY, Form.LIST)
-        ):
+        if is_required(part):
             given = f"c.present({given})"
+        elif (
+            part.stored == "pointer" and part.value.form is Form.MEMORY and not part.value.optional
+        ):
+            is_returned = part is member.shape.result
+            return (
+                f"c.memory({None if is_returned else member.shape.parameters.index(part)}, {given})"
+            )
         if member.kind is Kind.CLASS_METHOD and part.value.name == member.cls and part.is_owned:
             return f"_layer.wrapped(cls, {given})"
         return self._converted(part.value, given)
@@ -136,7 +139,7 @@ class ObjectBodies:
         yield f"return {call('_layer.Indexed', arguments, _INDENT + 7)}"
 
     def _table(self, member: Member) -> Iterator[str]:
-        surface = self._layer.home[member.function]
+        surface = self._layer.record_home[member.function]
         fields = surface.names.fields(surface.records[member.function])
         rows = "".join(
             f"    {literal(fields[name])}: {self._callback(value, member.parameters[name])},\n"
@@ -160,7 +163,10 @@ class ObjectBodies:
             )
             for e in shape.inputs
         ]
-        made = call("function", given, _INDENT + 9)
+        if any(e.value.form is Form.MEMORY and not e.value.is_const for e in shape.inputs):
+            made = call("_layer.lend", ["function", *given], _INDENT + 9)
+        else:
+            made = call("function", given, _INDENT + 9)
         body = [f"return {made}"]
         if shape.result and len(shape.success) == 1:
             status = names[shape.result.name]
@@ -171,6 +177,12 @@ class ObjectBodies:
         parameters = ("function", *(names[each.name] for each in shape.parameters))
         name = self._adapter_names.claim(f"_adapt_{cls.replace('.', '_')}")
         return view.ObjectFunction(name, "", parameters, "", "", tuple(body))
+
+
+def is_required(part: Part) -> bool:
+    """Whether NULL for a result is a failure. For an array it is an empty one."""
+    is_array = part.value.form in (Form.MEMORY, Form.LIST)
+    return part.stored == "pointer" and not (part.value.optional or is_array)
 
 
 def _has_slot(part: Part) -> bool:

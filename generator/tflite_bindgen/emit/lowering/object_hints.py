@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from ...surface.objects.layer import ObjectLayer
 from ...surface.objects.members import Member
@@ -11,6 +11,7 @@ from ...surface.objects.shapes import Form, Part, Role, Shape, Value
 from .hint_spelling import POINTER_TO
 
 _BUILT_IN = re.compile(r"(?<![\w.])(bool|float|int|str|list|memoryview|property|classmethod)\b")
+_CHARACTERS = (Form.MEMORY, Form.POINTER)
 _GIVEN = {
     Form.NUMBER: "{name}",
     Form.RAW: "_raw.{name}",
@@ -20,6 +21,11 @@ _GIVEN = {
     Form.TEXT: "str",
     Form.MEMORY: "memoryview",
 }
+
+
+def hiding(names: Iterable[str]) -> frozenset[str]:
+    """Return those of some names that hide a built-in one which the hints use."""
+    return frozenset(filter(_BUILT_IN.fullmatch, names))
 
 
 def unhidden(text: str, hidden: Collection[str]) -> str:
@@ -63,15 +69,15 @@ class ObjectHints:
             hints.insert(0, self._callable(value.shape))
         elif value.form in (Form.MEMORY, Form.LIST):
             hints = self._array(value)
+        if value.is_const and value.name in ("char", "wchar_t") and value.form in _CHARACTERS:
+            hints.insert(0, "str")
         return _or_none(" | ".join(hints), value)
 
     def _array(self, value: Value) -> list[str]:
-        item, hints = value.item, []
-        if value.is_const and (item or value.name == "char"):
-            hints = [f"_abc.Sequence[{self.taken(item)}]" if item else "str"]
+        item = value.item
+        hints = [f"_abc.Sequence[{self.taken(item)}]"] if item and value.is_const else []
         if item and value.form is Form.LIST:
-            is_record = item.form is Form.RAW and not item.optional
-            return [*hints, f"_raw.{item.name}" if is_record else "_ffi.PointerPointer"]
+            return [*hints, "_ffi.PointerPointer" if value.of_pointers else f"_raw.{item.name}"]
         return [*hints, "_layer.Buffer"]
 
     def _callable(self, shape: Shape) -> str:

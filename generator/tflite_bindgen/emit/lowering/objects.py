@@ -11,8 +11,8 @@ from ...presets.preset import Preset
 from ...surface.objects.layer import ERROR, ObjectLayer
 from ...surface.objects.members import Class, Kind, Member
 from . import view
-from .object_bodies import ObjectBodies
-from .object_hints import ObjectHints, unhidden
+from .object_bodies import ObjectBodies, is_required
+from .object_hints import ObjectHints, hiding, unhidden
 from .python_text import docstring, literal
 
 _DECORATORS = {Kind.CLASS_METHOD: "classmethod", Kind.PROPERTY: "property"}
@@ -53,10 +53,10 @@ def _dispensable(layer: ObjectLayer, preset: Preset) -> Iterator[tuple[str, tupl
 class _Lowering:
     def __init__(self, layer: ObjectLayer) -> None:
         self._layer, self._hints, self.bodies = layer, ObjectHints(layer), ObjectBodies(layer)
-        self._at_top = {each.name for each in layer.functions}
+        self._at_top = hiding(each.name for each in layer.functions)
 
     def cls(self, cls: Class) -> view.ObjectClass:
-        hidden = [each.name for each in cls.members]
+        hidden = hiding(each.name for each in cls.members)
         base, settings = f"Object[{literal(f'_raw.{cls.record}')}]", []
         if cls.numbers:
             base = f"Array{base[:-1]}, {unhidden(cls.numbers[1], self._at_top)}]"
@@ -109,7 +109,7 @@ class _Lowering:
         for name, terms in contract.terms.items():
             if terms.frees_if:
                 notes.append(f"With `{names[terms.frees_if]}`, C frees the {names[name]}.")
-        can_fail = member.shape.success or any("c.present(" in e for e in self.bodies.of(member))
+        can_fail = member.shape.success or any(map(is_required, member.shape.outputs))
         notes += [f"Raises `{ERROR}` if it fails."] if can_fail else []
         return docstring(f"``{heading(declared)}``", declared.comment, "\n".join(notes))
 

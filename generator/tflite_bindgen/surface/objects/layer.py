@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from ..surface import Surface
 from .members import Class, Kind, Member
 from .naming import Namer, noun_of, typedefs_by_record
 from .sequences import sequences_of
-from .shapes import Form, LeftOutError, Part, Role, Shape, Shapes, Value, counted_numbers
+from .shapes import Form, LeftOutError, Part, Role, Shape, Shapes, Value, are_alike, counted_numbers
 from .words import camel, snake
 
 ERROR = "StatusError"
@@ -41,7 +42,8 @@ class ObjectLayer:
         self.left_out: dict[str, str] = {}
         self.clashes: list[Clash] = []
         self.home: dict[str, Surface] = {}
-        """For each raw function and record, the first target that has it."""
+        """For each raw function, the first target that has it."""
+        self.record_home: dict[str, Surface] = {}
         self._top = Namespace([ERROR])
         distinct = {id(each.contracts): each for each in reversed(surfaces)}
         shapes = {each: Shapes(each) for each in surfaces if each in distinct.values()}
@@ -78,9 +80,9 @@ class ObjectLayer:
             typedefs = typedefs_by_record(surface)
             for record in each.handles - wanted.keys():
                 wanted[record] = self._namer.class_names(record, typedefs.get(record, ()))
-                self.home[record] = surface
+                self.record_home[record] = surface
         for record in sorted(wanted, key=self._rank):
-            surface = self.home[record]
+            surface = self.record_home[record]
             self.classes[record] = Class(
                 self._take(record, wanted[record], self._top, ""),
                 record,
@@ -108,42 +110,43 @@ class ObjectLayer:
         return sorted(members, key=lambda each: self._rank(each.function, each))
 
     def _members(self, shapes: dict[Surface, Shapes]) -> Iterator[Member]:
-        found: dict[str, tuple[Shape, ir.Signature]] = {}
+        found: dict[str, Shape] = {}
         for surface, each in shapes.items():
             for name, function in surface.functions.items():
-                if name in self.left_out or found.get(name, [0, 0])[1] == function.type:
-                    continue
-                try:
-                    shape = each.of_function(name, function.type)
-                    if found.setdefault(name, (shape, function.type))[0] != shape:
-                        raise LeftOutError("it takes or gives other things on some targets")
-                except LeftOutError as reason:
-                    self.left_out[name] = str(reason)
                 self.home.setdefault(name, surface)
+                with self._leaving_out(name):
+                    shape = each.of_function(name, function.type)
+                    if not are_alike(found.setdefault(name, shape), shape):
+                        raise LeftOutError("it takes or gives other things on some targets")
         for name, surface in self.home.items():
             if cls := self._freed_by(name, surface):
                 cls.deleters.append(name)
                 self.left_out.pop(name, None)
-            elif name in found and name not in self.left_out:
-                try:
-                    yield self._member(name, found[name][0])
-                except LeftOutError as reason:
-                    self.left_out[name] = str(reason)
+                found.pop(name, None)
+        for name in [each for each in found if each not in self.left_out]:
+            with self._leaving_out(name):
+                yield self._member(name, found[name])
+
+    @contextlib.contextmanager
+    def _leaving_out(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except LeftOutError as reason:
+            self.left_out.setdefault(name, str(reason))
 
     def _freed_by(self, name: str, surface: Surface) -> Class | None:
-        terms = surface.contracts.at[name].terms if name in surface.functions else {}
-        for parameter in (each for each in terms if terms[each].deletes):
-            record = surface.contracts.facts.class_of(
-                surface.contracts.facts.sites[name][parameter]
-            )
-            return self.classes.get(record or "")
+        facts = surface.contracts.facts
+        for parameter, terms in surface.contracts.at[name].terms.items():
+            if terms.deletes:
+                return self.classes.get(facts.class_of(facts.sites[name][parameter]) or "")
         return None
 
     def _member(self, name: str, shape: Shape) -> Member:
         namer, surface = self._namer, self.home[name]
         types = map(ir.bare_name, ir.names_used(surface.functions[name]))
         place = namer.place(name, shape, types)
-        if namer.may_free(surface, name, shape, place):
+        deleters = self.classes[place.cls].deleters if place.cls else []
+        if namer.may_free(surface, name, shape, place, deleters):
             raise LeftOutError(f"by its name it frees {place.subject}, and no contract says so")
         if place.words[0] == "get" and not shape.outputs and len(shape.inputs) == 1:
             shape = shape._replace(success=())  # the status is what it gets
@@ -181,7 +184,7 @@ class ObjectLayer:
         }
         for record, surface in taken.items():
             if callbacks := shapes[surface].callbacks_in(record):
-                self.home[record] = surface
+                self.record_home[record] = surface
                 result = Part("return", Role.OUT, Value(Form.RAW, record))
                 name = self._namer.chosen(record) or snake(
                     ("make", *self._namer.unprefixed(record))

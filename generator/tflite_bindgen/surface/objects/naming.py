@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ...model import ir
 from ...presets.preset import Preset
 from ..surface import Surface
-from .shapes import Form, Part, Shape
+from .shapes import Form, Part, Role, Shape
 from .words import Splitter, Words, camel, find, shared_start
 
 _VERBS_THAT_LEAD = ("get", "create")
@@ -21,6 +21,7 @@ _ACTION = re.compile(
     "|send|show|signal|start|stop|sync|unlock|wait|write"
 )
 _FREEING = re.compile(r"(close|delete|destroy|finalize|free|release|unref)( v?\d+)?")
+_VARIANT = r"_?[A-Za-z]?\d*"  # as in `close_r` and `close_v2`
 _EFFECTS = frozenset(
     ["disposes", "changes", "moves", "may_move", "takes", "once", "retains", "frees_fields"]
 )
@@ -110,7 +111,9 @@ class Namer:
         elif subject:
             cls = subject.value.name
         else:
-            return Place(None, None, _verb_first(self.unprefixed(name)))
+            # Without a known prefix, the verb would move before the library's name.
+            short = self.unprefixed(name)
+            return Place(None, None, _verb_first(short) if self._prefix_of(words) else short)
         short = self._without(cls, words, [self.split(each) for each in types])
         return Place(cls, subject and subject.name, _verb_first(short or words[-1:]))
 
@@ -148,15 +151,21 @@ class Namer:
         is_action = _ACTION.fullmatch(place.words[0]) and not is_question
         return bool(subject.value.is_const or is_question) and not (has_effects or is_action)
 
-    def may_free(self, surface: Surface, name: str, shape: Shape, place: Place) -> bool:
+    def may_free(
+        self, surface: Surface, name: str, shape: Shape, place: Place, deleters: Sequence[str]
+    ) -> bool:
         """Whether a function looks like a deleter that the preset has overlooked."""
         if not place.subject or len(shape.inputs) > 1 or self.chosen(name):
             return False
         is_said = _EFFECTS.intersection(surface.contracts.at[name][place.subject])
-        return bool(_FREEING.fullmatch(" ".join(place.words))) and not is_said
+        is_variant = any(re.fullmatch(re.escape(each) + _VARIANT, name) for each in deleters)
+        return bool(is_variant or _FREEING.fullmatch(" ".join(place.words))) and not is_said
 
     def parameter(self, part: Part) -> Words:
-        return self.split(part.name) or ("arg",)
+        """Drop the letters that only tell a pointer's type, as in `ppStmt` and `zSql`."""
+        is_pointer = part.role is not Role.PASSED or part.value.form is not Form.NUMBER
+        letters = "p*z?" if part.value.form is Form.TEXT else "p*" if is_pointer else ""
+        return self.split(re.sub(f"^{letters}(?=[A-Z][a-z])", "", part.name)) or ("arg",)
 
 
 def _is_named_at(type_: Words, words: Words, place: int, length: int) -> bool:
@@ -176,7 +185,8 @@ def _verb_first(words: Words) -> Words:
 def noun_of(words: Words) -> Words:
     """Return what a getter gets."""
     words = words[1:] if words[0] == "get" else words
-    return words[:-2] if words[-2:] == ("by", "index") else words
+    endings = (("by", "index"), ("byindex",), ("at",))
+    return next((words[: -len(e)] for e in endings if words[-len(e) :] == e), words)
 
 
 def counted_noun(words: Words) -> Words | None:

@@ -10,7 +10,7 @@ from ..surface import Surface
 from .members import Kind, Member
 from .naming import Namer, counted_noun, noun_of
 from .shapes import Form, Part, Role, Shape, Value
-from .words import plural, snake
+from .words import Words, plural, snake
 
 _INTEGER = Value(Form.NUMBER, "int")
 
@@ -20,17 +20,15 @@ def sequences_of(
 ) -> Iterator[Member]:
     """Yield a property for each pair or, if the getter takes more than the index, a method."""
     own = [each for each in members if each.subject and each.shape.outputs]
-    counts = [each for each in own if [part.value for part in each.shape.outputs] == [_INTEGER]]
+    counts = _Counts(own, namer)
     for getter in (each for each in own if each.inputs and each.inputs[-1].value == _INTEGER):
         *others, index = getter.inputs
         contract = home[getter.function].contracts.at[getter.function]
         at_hand = {each.name: each.value for each in others}
         fitting = (
             count
-            for count in counts
-            if all(at_hand.get(each.name) == each.value for each in count.inputs)
-            and count is not getter
-            and _counts(count, getter, index.name, contract, namer)
+            for count in counts.of(getter, index.name, contract[index.name].index_below)
+            if count is not getter and all(at_hand.get(e.name) == e.value for e in count.inputs)
         )
         if count := max(fitting, key=lambda each: (len(each.words), each.function), default=None):
             words = plural(noun_of(getter.words) or ("item",))
@@ -45,21 +43,34 @@ def sequences_of(
             )
 
 
-def _counts(count: Member, getter: Member, index: str, contract: Contract, namer: Namer) -> bool:
-    """Whether one function counts what another gets, from 0 on or all at once."""
-    bound: Count | None = contract[index].index_below
-    if said := namer.said.get("counts", {}).get(getter.function):
-        return bool(count.function == said)
-    if bound and bound.function:
-        is_asked = count.function == bound.function and isinstance(bound.of, tuple)
-        return is_asked and bound.of == (getter.subject, *(each.name for each in count.inputs))
-    counted, noun = counted_noun(count.words), noun_of(getter.words)
-    if not (counted and noun and (getter.words[0] == "get" or bound)):
-        return False
-    # `num_inputs` counts `get_input`; and `get_input_name`, if its index is named for inputs.
-    stem = noun[: len(counted)]
-    is_named = namer.split(index) in ((*stem, "index"), (*stem, "idx"), ("index", "of", *stem))
-    return plural(stem) == plural(counted) and (stem == noun or is_named)
+class _Counts:
+    """The members of a class that give one integer."""
+
+    def __init__(self, members: Sequence[Member], namer: Namer) -> None:
+        self._namer = namer
+        self._by_function = {
+            e.function: e for e in members if [p.value for p in e.shape.outputs] == [_INTEGER]
+        }
+        self._by_noun: dict[Words, list[Member]] = {}
+        for each in self._by_function.values():
+            if noun := counted_noun(each.words):
+                self._by_noun.setdefault(plural(noun), []).append(each)
+
+    def of(self, getter: Member, index: str, bound: Count | None) -> Iterator[Member]:
+        """Yield those that count what a function gets, from 0 on or all at once."""
+        if said := self._namer.said.get("counts", {}).get(getter.function):
+            yield from filter(None, [self._by_function.get(said)])
+        elif bound and bound.function:
+            count = self._by_function.get(bound.function)
+            if count and bound.of == (getter.subject, *(each.name for each in count.inputs)):
+                yield count
+        elif bound or getter.words[0] == "get":
+            # `num_inputs` counts `get_input`; and `get_input_name`, if its index says "input".
+            noun, words = noun_of(getter.words), self._namer.split(index)
+            for stem in (noun[: end + 1] for end in range(len(noun))):
+                is_named = words in ((*stem, "index"), (*stem, "idx"), ("index", "of", *stem))
+                if is_named or stem == noun:
+                    yield from self._by_noun.get(plural(stem), ())
 
 
 def _without_none(shape: Shape, contract: Contract) -> Shape:

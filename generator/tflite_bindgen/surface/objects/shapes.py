@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import enum
 import functools
 from typing import NamedTuple
@@ -34,6 +35,8 @@ class Value(NamedTuple):
     item: Value | None = None
     shape: Shape | None = None
     is_const: bool = False
+    of_pointers: bool = False
+    """Whether a list's items are pointers, and not the records themselves."""
 
 
 class Role(enum.Enum):
@@ -83,6 +86,15 @@ class Shape(NamedTuple):
         return first + [each for each in self.parameters if each.role in _GIVEN]
 
 
+def are_alike(one: object, other: object) -> bool:
+    """Whether two shapes, or parts of them, are the same in Python. A view tells its own items."""
+    if isinstance(one, Value) and isinstance(other, Value) and one.form is Form.MEMORY:
+        one = one._replace(name=other.name)
+    if isinstance(one, tuple) and isinstance(other, tuple) and one != other:
+        return len(one) == len(other) and all(map(are_alike, one, other))
+    return one == other
+
+
 class LeftOutError(Exception):
     """A function cannot be a part of `objects`. The message says why."""
 
@@ -119,9 +131,13 @@ class Shapes:
             raise LeftOutError(f"{whose} contract has open questions: {questions}")
         return self._at[site]
 
+    def _is_void(self, type_: ir.Type) -> bool:
+        return self._index.resolve(type_) in (ir.Primitive("void"), ir.Primitive("void", True))
+
     def _result(self, site: str, type_: ir.Type) -> Part | None:
-        if getattr(self._index.resolve(type_), "name", "") == "void":
+        if self._is_void(type_):
             return None
+        _refuse_counted_text(RESULT, self._at[site][RESULT])
         return self._given(site, RESULT, type_)
 
     def _given(self, site: str, name: str, type_: ir.Type) -> Part:
@@ -129,9 +145,11 @@ class Shapes:
         contract = self._at[site]
         terms = contract[name if name == RESULT else f"*{name}"]
         value = self.value(type_, f"{site}.{name}", terms)
-        # Where a length comes with it, NULL is empty. From a maker, NULL is a failure.
+        # Where a length comes with it, NULL is empty. From a maker, NULL is a failure, unless one
+        # of several successes may mean that there is nothing to give.
         has_length = contract[_plain_count(terms) or RESULT].direction == "out"
         is_made = value.form is Form.OBJECT and terms.frees_with
+        is_made = is_made and len(contract[WHOLE].success or ()) < 2
         is_present = terms.nullable is False or (terms.nullable is None and (has_length or is_made))
         value = value._replace(optional=value.optional and not is_present)
         is_new = name == RESULT and value.form is Form.OBJECT and not self._facts.pointee(type_)
@@ -228,10 +246,11 @@ class Shapes:
         if is_counted and self._index.shape(target) and not isinstance(target, ir.Array):
             item = self.value(target, site, behind)
             item = item._replace(optional=item.optional and behind.nullable is not False)
-            return Value(Form.LIST, optional=True, item=item, is_const=is_const)
+            of_pointers = isinstance(target, ir.Pointer)
+            return Value(Form.LIST, "", True, item, is_const=is_const, of_pointers=of_pointers)
         if not primitive and isinstance(target, ir.Named):
             return self._plain(target)._replace(optional=True, is_const=is_const)
-        return Value(Form.POINTER, primitive or "*", True)
+        return Value(Form.POINTER, primitive or "*", True, is_const=is_const)
 
     def _plain(self, type_: ir.Type) -> Value:
         assert isinstance(type_, ir.Primitive | ir.Named)
@@ -251,6 +270,7 @@ class Shapes:
         types, parts = dict(parts_of(signature)[1:]), {}
         for name, type_ in types.items():
             terms, count = contract[name], _plain_count(contract[name])
+            _refuse_counted_text(f"its callback's {name}", terms)
             count = count if count and self._facts.is_integer(types[count]) else None
             if isinstance(terms.extent, Count) and not count:
                 terms = Terms(terms | {"extent": "opaque"})  # it arrives as the raw layer has it
@@ -264,7 +284,7 @@ class Shapes:
         for length in [each.length for each in parts.values() if each.role is Role.COUNTED]:
             parts[str(length)] = parts[str(length)]._replace(role=Role.LENGTH)
         result = None
-        if getattr(self._index.resolve(signature.result), "name", "") != "void":
+        if not self._is_void(signature.result):
             result = Part(RESULT, Role.OUT, self.value(signature.result, f"{site}.{RESULT}"))
         return Shape(tuple(parts.values()), result, contract[WHOLE].success or ())
 
@@ -274,16 +294,21 @@ class Shapes:
         for field, _ in self._index.members(self._surface.records[record]):
             site = f"{record}.{field.name}"
             type_, own = self._surface.follow(field.type, site)
-            if site in self._at and isinstance(type_, ir.Pointer) and not self._at[site].gaps:
-                signature, own = self._surface.follow(type_.to, own)
-                if isinstance(signature, ir.Signature) and not signature.variadic:
-                    path, shape = (
-                        self._surface.callbacks.at[own].path,
-                        self._callback(site, signature),
-                    )
-                    value = Value(Form.CALLBACK, path, True, shape=shape)
+            if site not in self._at or not isinstance(type_, ir.Pointer):
+                continue
+            signature, own = self._surface.follow(type_.to, own)
+            if isinstance(signature, ir.Signature) and not signature.variadic:
+                with contextlib.suppress(LeftOutError):
+                    path = self._surface.callbacks.at[own].path
+                    value = Value(Form.CALLBACK, path, True, shape=self._callback(site, signature))
                     found.append(Part(str(field.name), Role.PASSED, value))
         return found
+
+
+def _refuse_counted_text(name: str, terms: Terms) -> None:
+    """The raw layer reads such text up to a NUL, which may lie beyond its count."""
+    if terms.text and isinstance(terms.extent, Count) and not terms.frees_with:
+        raise LeftOutError(f"{name} is both text and sized; say only sized, to get its bytes")
 
 
 def _is_kept(name: str, contract: Contract) -> bool:
