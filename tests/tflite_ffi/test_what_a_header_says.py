@@ -1,6 +1,7 @@
 """What holds without a preset, since C's declaration says it or leaves it in doubt."""
 
 import ctypes
+import importlib
 from pathlib import Path
 
 import pytest
@@ -99,3 +100,43 @@ def test_wide_text_and_lists_of_strings(m):
 def test_what_a_callback_returns_lives_as_long_as_it_does(m):
     m.keep(lambda number: f"{number:040}")
     assert m.first_kept() == b"0" * 40
+
+
+def test_counted_text_from_c_ends_at_its_count(tmp_path):
+    header = """
+        struct span { int n; };
+        const char *start(int n);
+        void stored(const char **s, int *n);
+        void lent(void (*f)(const char *s, int n), int count);
+        void spanned(void (*f)(const char *s, const struct span *r));
+    """
+    source = """
+        const char *start(int n) { return "abcdef"; }
+        void stored(const char **s, int *n) { *s = "abcdef", *n = 3; }
+        void lent(void (*f)(const char *, int), int count) { f("abcdef", count); }
+        void spanned(void (*f)(const char *, const struct span *)) { f("abc", &(struct span){1}); }
+    """
+    preset = """
+        format = 2
+        [functions]
+        start = { text = ["return"], sized = { return = "n" }, static = ["return"] }
+        "lent, spanned" = { not_null = ["f"], during_call = ["f"] }
+        "lent.f" = { text = ["s"], sized = { s = "n" } }
+        "spanned.f" = { text = ["s"], sized = { s = "r.n" } }
+        [functions.stored]
+        out = ["s", "n"]
+        one = ["s", "n"]
+        not_null = ["s", "n"]
+        static = ["s"]
+        text = ["*s"]
+        sized = { "*s" = "n" }
+    """
+    m, seen = bind(tmp_path, header, source, preset), []
+    objects = importlib.import_module(f"{m.__name__}.objects")
+    for count in (2, 0, -1):
+        m.lent(lambda s, n: seen.append(s), count)
+    m.spanned(lambda s, r: seen.append(s))
+    objects.lent(seen.append, 4)
+    assert seen == [b"ab", b"", b"abcdef", b"a", "abcd"]
+    assert (m.start(2), m.start(-1), objects.start(1)) == (b"ab", b"abcdef", "a")
+    assert objects.stored() == "abc"

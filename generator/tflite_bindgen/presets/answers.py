@@ -48,7 +48,10 @@ def count(draft: Draft, key: str, name: str, value: int | str) -> None:
 
 def bound(draft: Draft, key: str, name: str, value: int | str) -> None:
     if isinstance(draft.facts.index.declared.get(str(value)), ir.Function):
-        value = f"{value}({next(iter(draft.parameters))})"
+        first = next(iter(draft.parameters))
+        if draft[first].direction == "out":
+            raise MisfitError(f'{first} is an out-parameter; write "{value}(PARAMETER)"')
+        value = f"{value}({first})"
     draft.say(name, index_below=draft.facts.count(value, draft.parameters))
 
 

@@ -26,7 +26,7 @@ from ..types.scalars import EnumKind, Integer, Scalar
 from ..types.varargs import check_format, promote
 from .arguments import converter
 from .checks import checks_of
-from .contract import Count
+from .contract import RESULT, Count
 from .moving import Moving
 from .ownership import Ownership
 from .signature import Functions, Signature
@@ -85,7 +85,10 @@ class _Unchanged:
 
 def c_function(signature: Signature, address: int) -> Any:
     """Return the unchecked ctypes function at an address."""
-    result = ctypes.c_char_p if signature.result is String else signature.result.wire
+    ends_in_nul = (
+        signature.result is String and type(signature.contract[RESULT].extent) is not Count
+    )
+    result = ctypes.c_char_p if ends_in_nul else signature.result.wire
     # ctypes learns where the variable arguments start, which matters on macOS, from argtypes.
     fixed: list[Any] = [_Unchanged] * len(signature.parameters) if signature.variadic else []
     return signature.function_type(result, *fixed)(address)

@@ -82,7 +82,7 @@ def _direct_reader(kind: Any, names: Sequence[str], place: int) -> Reader | None
     pointer_at, number_at = ctypes.c_size_t.from_address, last.from_address
 
     def read(values: Values, arguments: Values) -> int:
-        address = arguments[place].value
+        address = _plain(arguments[place])
         for hop in hops:
             address = address and pointer_at(address + hop).value
         return number_at(address + offset).value if address else 0

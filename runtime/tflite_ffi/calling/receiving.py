@@ -82,7 +82,8 @@ class Receiver:
         if kind is String:
             for each in self.kept(RESULT, arguments):
                 FOREVER.hold(each, [each])
-            return raw
+            count_of = self._counts.get(RESULT)
+            return String.counted(raw, count_of(values, arguments)) if count_of else raw
         if not raw or not isinstance(kind, PointerKind):
             return kind.from_c(raw)
         given = self._given(self._contract[RESULT], kind, raw, values, arguments)
@@ -162,7 +163,8 @@ class Receiver:
             return Given(0, None, None, False)
         size, kept = None, self.kept(use.name, arguments)
         if use.name in self._counts:
-            count = max(self._counts[use.name](values, arguments), 0)
+            count = self._counts[use.name](values, arguments)
+            count = count if kind is String else max(count, 0)
             size = count if getattr(use.extent, "in_bytes", False) else count * kind.target.size
         if use.frees_with:
             made = kind.target.pointer(View(address, kind.target))

@@ -11,7 +11,7 @@ from typing import Any
 from ..memory.owner import Owner
 from ..memory.pointer import Pointer, void
 from ..memory.view import view_of
-from ..types.derived import PointerKind
+from ..types.derived import PointerKind, String
 from ..types.record_kind import RecordKind
 from ..types.scalars import Integer, Scalar
 from ..types.varargs import va_list
@@ -80,18 +80,23 @@ def _runner(
 ) -> Callable[[Any], Any]:
     if isinstance(function, Unconverted):
         return lambda raw: function(*raw)
-    converters = [kind.from_c for kind in signature.parameters]
     sized = [
         (place, reader(use.extent, signature, functions), use.extent.in_bytes)
         for place, use in enumerate(map(signature.contract.__getitem__, signature.names))
         if isinstance(use.extent, Count)
     ]
+    converters: list[Callable[[Any], Any]] = [kind.from_c for kind in signature.parameters]
+    texts = {place for place, _, _ in sized if signature.parameters[place] is String}
+    for place in texts:  # counted text may have no NUL, so it is read once its count is known
+        converters[place] = bool
     lists = [index for index, kind in enumerate(signature.parameters) if kind is va_list]
 
     def run(raw: tuple[Any, ...]) -> Any:
         values = [convert(each) for convert, each in zip(converters, raw, strict=True)]
         for place, count_of, in_bytes in sized:
-            if isinstance(values[place], Pointer) and (count := count_of(values, raw)) > 0:
+            if place in texts:
+                values[place] = String.counted(raw[place], count_of(values, raw))
+            elif isinstance(values[place], Pointer) and (count := count_of(values, raw)) > 0:
                 view = view_of(values[place])
                 view.limit = view.capacity = count // view.element.size if in_bytes else count
         try:

@@ -11,7 +11,7 @@ from ..errors import IncompatibleLibraryError
 from .owner import FOREVER, Owner
 
 _T = TypeVar("_T")
-_T_co = TypeVar("_T_co", covariant=True)
+Handle_co = TypeVar("Handle_co", covariant=True)
 # What a piece of memory holds, for type checks: a record class, or a family and a size.
 Item = type | tuple[str, int]
 FUNCTION: Item = ("function", 0)
@@ -225,16 +225,16 @@ class Viewed:
         self._argument_ = None
 
 
-class Wrapper(Generic[_T_co]):
+class Wrapper(Generic[Handle_co]):
     """An instance of a class of `objects`. It stands for its handle wherever that is taken."""
 
     __slots__ = ("_handle_",)
     _handle_: Any
 
     @property
-    def raw(self) -> _T_co:
+    def raw(self) -> Handle_co:
         """The handle, as the raw package has it."""
-        handle: _T_co = self._handle_
+        handle: Handle_co = self._handle_
         return handle
 
     _as_parameter_ = raw

@@ -188,6 +188,18 @@ class _String(PointerKind):
             owner.check("text")
         return ctypes.string_at(raw) if raw else None
 
+    def from_given(self, given: Given, count: int | None = None) -> Any:
+        if given.size is None or not given.address:
+            return super().from_given(given)
+        if given.owner:
+            given.owner.check("text")
+        return self.counted(given.address, given.size)
+
+    @staticmethod
+    def counted(address: int | None, count: int) -> bytes | None:
+        """Read text that has a count. A negative one means up to the NUL."""
+        return ctypes.string_at(address, max(count, -1)) if address else None
+
 
 def _texts(values: list[Any] | tuple[Any, ...], element: Kind) -> Source | None:
     """Copy a list of strings for a `char**`, with a NULL past its end, as `argv` has."""

@@ -77,9 +77,10 @@ def test_characters_from_c_end_where_the_contract_says(raw, objects):
         assert isinstance(objects.get_token(), raw.BytePointer)
 
 
-def test_text_that_would_be_read_beyond_its_count_is_left_out(raw, objects):
-    assert not {"peek", "words"} & set(objects.__all__)
-    assert "| `words` | its callback's s is both text and sized;" in report_of(raw)
+def test_counted_text_needs_no_nul(objects):
+    seen = []
+    objects.words(seen.append)
+    assert (objects.peek(), seen) == ("ab", ["ab"])
 
 
 def test_an_empty_view_has_the_format_of_its_items(objects):

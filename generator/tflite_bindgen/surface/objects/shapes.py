@@ -137,7 +137,6 @@ class Shapes:
     def _result(self, site: str, type_: ir.Type) -> Part | None:
         if self._is_void(type_):
             return None
-        _refuse_counted_text(RESULT, self._at[site][RESULT])
         return self._given(site, RESULT, type_)
 
     def _given(self, site: str, name: str, type_: ir.Type) -> Part:
@@ -270,7 +269,6 @@ class Shapes:
         types, parts = dict(parts_of(signature)[1:]), {}
         for name, type_ in types.items():
             terms, count = contract[name], _plain_count(contract[name])
-            _refuse_counted_text(f"its callback's {name}", terms)
             count = count if count and self._facts.is_integer(types[count]) else None
             if isinstance(terms.extent, Count) and not count:
                 terms = Terms(terms | {"extent": "opaque"})  # it arrives as the raw layer has it
@@ -279,7 +277,7 @@ class Shapes:
             is_optional = value.optional and terms.nullable is not False and not is_array
             if value.form is Form.TEXT and not (terms.text or self._facts.is_text(type_)):
                 value = Value(Form.POINTER, "char")
-            role = Role.COUNTED if is_array else Role.PASSED
+            role = Role.COUNTED if is_array or (count and value.form is Form.TEXT) else Role.PASSED
             parts[name] = Part(name, role, value._replace(optional=is_optional), count)
         for length in [each.length for each in parts.values() if each.role is Role.COUNTED]:
             parts[str(length)] = parts[str(length)]._replace(role=Role.LENGTH)
@@ -303,12 +301,6 @@ class Shapes:
                     value = Value(Form.CALLBACK, path, True, shape=self._callback(site, signature))
                     found.append(Part(str(field.name), Role.PASSED, value))
         return found
-
-
-def _refuse_counted_text(name: str, terms: Terms) -> None:
-    """The raw layer reads such text up to a NUL, which may lie beyond its count."""
-    if terms.text and isinstance(terms.extent, Count) and not terms.frees_with:
-        raise LeftOutError(f"{name} is both text and sized; say only sized, to get its bytes")
 
 
 def _is_kept(name: str, contract: Contract) -> bool:
