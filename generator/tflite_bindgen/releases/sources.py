@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import os
 import re
 import shutil
 import tarfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Protocol
+from urllib.parse import unquote
 
 from ..support.errors import BindgenError, UnreachableError
 from .commands import ANSWER_SECONDS, run
 from .pin import Pin
 
 _SHA256 = re.compile(r"[0-9a-f]{64}\b")
+_WHOLE_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}", re.IGNORECASE)
+_SHORT_HASH = re.compile(r"[0-9a-f]{4,}", re.IGNORECASE)
 _FETCH = ("fetch", "--quiet", "--no-tags", "--filter=blob:none")
 
 
@@ -51,14 +55,15 @@ class Git:
     """One commit, fetched without its files; each is fetched when it is read."""
 
     def __init__(self, url: str, ref: str, scratch: Path) -> None:
-        self._git = ["git", f"--git-dir={scratch / 'git'}", "-c", "http.lowSpeedLimit=1"]
-        self._git += ["-c", f"http.lowSpeedTime={4 * ANSWER_SECONDS}", "-c", "gc.auto=0"]
         # A repository fetches only from one with the same hash, whatever git's default is here.
-        self._create(url, "sha1")
+        self._git = _bare_clone(url, scratch / "git", "sha1")
         refs = run([*self._git, "ls-remote", "--", "origin", "HEAD", ref], seconds=ANSWER_SECONDS)
-        if _SHA256.match(refs.decode(errors="replace") or ref):
-            shutil.rmtree(scratch / "git")
-            self._create(url, "sha256")
+        algorithm = "sha256" if _SHA256.match(refs.decode(errors="replace") or ref) else "sha1"
+        if algorithm != "sha1":
+            self._git = _bare_clone(url, scratch / algorithm, algorithm)
+        is_named = re.search(rb"[\t/]%b$" % re.escape(os.fsencode(ref)), refs, re.MULTILINE)
+        if not (is_named or _WHOLE_HASH.fullmatch(ref)):
+            ref = _resolve(ref, _bare_clone(url, scratch / "history", algorithm))
         run([*self._git, *_FETCH, "--depth=1", "--", "origin", ref])
         self.commit = run([*self._git, "rev-parse", "FETCH_HEAD^{commit}"]).decode().strip()
         listing = os.fsdecode(run([*self._git, "ls-tree", "-r", "-z", self.commit]))
@@ -66,12 +71,6 @@ class Git:
         self._blobs = {path: blob for blob, path in files}
         objects = run([*self._git, "rev-list", "--objects", "--missing=print", self.commit])
         self._absent = {blob.decode() for blob in re.findall(rb"^\?(\w+)", objects, re.MULTILINE)}
-
-    def _create(self, url: str, algorithm: str) -> None:
-        # Unlike --object-format, the variable means no error to a git that knows only SHA-1.
-        init = [*self._git, "init", "--quiet", "--bare", "--template="]
-        run(init, variables={"GIT_DEFAULT_HASH": algorithm})
-        run([*self._git, "remote", "add", "--", "origin", url])
 
     def glob(self, pattern: str) -> list[str]:
         return [path for path in self._blobs if matches(path, pattern)]
@@ -89,6 +88,54 @@ class Git:
         asked = "\n".join([*blobs.values(), ""]).encode()
         stream = io.BytesIO(run([*self._git, "cat-file", "--batch"], given=asked))
         return {path: stream.read(int(stream.readline().split()[2]) + 1)[:-1] for path in blobs}
+
+
+def _bare_clone(url: str, folder: Path, algorithm: str) -> list[str]:
+    """Make an empty repository with this origin, and return the command that works in it."""
+    git = ["git", f"--git-dir={folder}", "-c", "http.lowSpeedLimit=1"]
+    git += ["-c", f"http.lowSpeedTime={4 * ANSWER_SECONDS}", "-c", "gc.auto=0"]
+    # Unlike --object-format, the variable means no error to a git that knows only SHA-1.
+    init = [*git, "init", "--quiet", "--bare", "--template="]
+    run(init, variables={"GIT_DEFAULT_HASH": algorithm})
+    run([*git, "remote", "add", "--", "origin", url])
+    return git
+
+
+def _resolve(revision: str, git: list[str]) -> str:
+    """Return the commit for what a server does not take by name: a short hash, or `main~2`."""
+    unknown = f"it has no tag, branch or commit {revision}"
+    url = os.fsdecode(run([*git, "ls-remote", "--get-url", "origin"])).rstrip("\n")
+    is_short_hash = bool(_SHORT_HASH.fullmatch(revision))
+    if os.path.isdir(folder := unquote(url[7:]) if url.startswith("file://") else url):
+        git = ["git", "-C", folder]
+    elif is_short_hash or re.search(r"[~^]", revision):
+        everything = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+        run([*git, "fetch", "--quiet", "--filter=tree:0", "origin", *everything])
+    else:
+        raise UnreachableError(unknown)
+    try:
+        verify = ["rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}"]
+        return run([*git, *verify]).decode().strip()
+    except UnreachableError as error:
+        if "ambiguous" in str(error):
+            unknown = f"the short hash {revision} is ambiguous there; give more of it"
+        elif is_short_hash:
+            unknown += "; if git cannot resolve this short hash there, give the whole hash"
+        raise UnreachableError(unknown) from None
+
+
+def public(url: str) -> str:
+    """Return a URL without its credentials."""
+    return re.sub(r"^(https?://)[^/]*@", r"\1", url)
+
+
+@contextlib.contextmanager
+def reaching(location: str) -> Iterator[None]:
+    """Name the place in the error of a source that cannot be read."""
+    try:
+        yield
+    except UnreachableError as error:
+        raise UnreachableError(f"cannot fetch from {public(location)}: {error}") from None
 
 
 class Archive:
