@@ -30,7 +30,7 @@ def add_objects(
             cause = new.setdefault((each.kind, each.symbol, members), own)
         if is_lost:
             lost.setdefault(each.symbol, cause)
-        each.reported_as = cause.kind
+        each.finding = cause
         cause.objects += [each.path] if each.path else []
     for change in raw:
         change.objects += causes.passed_on(change)

@@ -12,6 +12,7 @@ from ..surface.objects.layer import ObjectLayer
 from ..surface.objects.members import Class, Member
 from ..surface.objects.shapes import Part, Role
 from ..surface.surface import Surface
+from .change import Change
 from .matching import Matching
 from .object_values import ARGUMENTS, RESULT, ValueComparison, spelled
 
@@ -39,8 +40,8 @@ class Difference:
     part: str = ""
     """The parameter or the field of a named tuple, if only one is concerned."""
     member: Member | None = None
-    reported_as: str = ""
-    """The kind of the finding that covers it."""
+    finding: Change | None = None
+    """The finding that covers it."""
 
 
 def is_sequence(member: Member) -> bool:

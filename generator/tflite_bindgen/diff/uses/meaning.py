@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from ..change import Change
+
 
 class Use(NamedTuple):
     file: str
@@ -20,15 +22,16 @@ class Use(NamedTuple):
 
 @dataclass(frozen=True)
 class Site:
-    """A line of a file, and the set that takes what is broken there."""
+    """A line of a file, and the table that takes what is broken there, by package."""
 
     file: str
     line: int
-    found: set[Use]
+    found: dict[tuple[str, Use], Change | None]
     certain: bool = True
 
-    def note(self, name: str, kind: str, detail: str) -> None:
-        self.found.add(Use(self.file, self.line, name, kind, detail, self.certain))
+    def note(self, package: str, name: str, change: Change | None, detail: str = "") -> None:
+        kind, detail = (change.kind, detail or change.detail) if change else ("name-gone", detail)
+        self.found[package, Use(self.file, self.line, name, kind, detail, self.certain)] = change
 
     def doubted(self) -> Site:
         return replace(self, certain=False)

@@ -43,9 +43,14 @@ class ObjectNames:
         found = self._differences.get((path, aspect), [])
         return [each for each in found if each.kind in kinds] if kinds else found
 
+    def note(self, differences: Iterable[Difference], site: Site) -> None:
+        for each in differences:
+            name = f"objects.{each.path}".rstrip(".")
+            site.note(self.raw.package, name, each.finding, each.detail)
+
     def member(self, path: str, site: Site, is_bound: bool = True) -> Meaning:
         """Return what reading a member gives, and check it."""
-        _note(self.differences(path, Aspect.NAME), site)
+        self.note(self.differences(path, Aspect.NAME), site)
         if self.members[path].kind is not Kind.PROPERTY:
             return Function(self, path, is_bound)
         return self.result(path, site) if is_bound else PLAIN
@@ -54,7 +59,7 @@ class ObjectNames:
         """Return what a member gives. With a site, it is used there."""
         member, now = self.members[path], self.successors.get(path)
         if site and now and not _is_tuple_in_both(member, now):
-            _note(self.differences(path, Aspect.RESULT, RESULT), site)
+            self.note(self.differences(path, Aspect.RESULT, RESULT), site)
         outputs = member.shape.outputs
         given = self.value(outputs[0].value) if outputs else NONE
         given = Tuple(self, path) if member.result_class else given
@@ -79,11 +84,6 @@ class ObjectNames:
         return Perhaps(methods) if methods else UNKNOWN
 
 
-def _note(differences: Iterable[Difference], site: Site) -> None:
-    for each in differences:
-        site.note(f"objects.{each.path}".rstrip("."), each.reported_as, each.detail)
-
-
 def _is_tuple_in_both(was: Member, now: Member) -> bool:
     return bool(was.result_class and now.result_class) and is_sequence(was) == is_sequence(now)
 
@@ -95,7 +95,7 @@ class Objects(Meaning):
     names: ObjectNames
 
     def mention(self, site: Site) -> None:
-        _note(self.names.differences("", Aspect.NAME), site)
+        self.names.note(self.names.differences("", Aspect.NAME), site)
 
     def attribute(self, name: str, site: Site) -> Meaning:
         found = self.names.top.get(name, UNKNOWN)
@@ -110,7 +110,7 @@ class Class(Meaning):
     made: Meaning
 
     def mention(self, site: Site) -> None:
-        _note(self.names.differences(self.name, Aspect.NAME), site)
+        self.names.note(self.names.differences(self.name, Aspect.NAME), site)
 
     def attribute(self, name: str, site: Site) -> Meaning:
         path = f"{self.name}.{name}"
@@ -135,7 +135,9 @@ class Object(Meaning):
         return Record(raw, self.record) if name == "raw" and self.record in raw.records else UNKNOWN
 
     def item(self, site: Site, place: int | None = None) -> Meaning:
-        _note(self.names.differences(self.names.classes[self.record].name, Aspect.ITEMS), site)
+        self.names.note(
+            self.names.differences(self.names.classes[self.record].name, Aspect.ITEMS), site
+        )
         return PLAIN
 
 
@@ -155,7 +157,7 @@ class Tuple(Meaning):
 
     def _check(self, parts: Iterable[str], site: Site, *kinds: str) -> None:
         found = self.names.differences(self.path, Aspect.RESULT, *kinds)
-        _note((each for each in found if each.part in parts), site)
+        self.names.note((each for each in found if each.part in parts), site)
 
     def attribute(self, name: str, site: Site) -> Meaning:
         fields, new = self._fields()
@@ -191,7 +193,7 @@ class Function(Meaning):
 
     def mention(self, site: Site) -> None:
         if not self.names.members[self.path].cls:
-            _note(self.names.differences(self.path, Aspect.NAME), site)
+            self.names.note(self.names.differences(self.path, Aspect.NAME), site)
 
     def attribute(self, name: str, site: Site) -> Meaning:
         return PLAIN
@@ -226,11 +228,11 @@ class Function(Meaning):
             else:
                 is_broken = not _fits(now, call) or _moves_arguments(call, was, now)
             if is_broken:
-                _note([each], site)
+                self.names.note([each], site)
             elif (each.kind == ARGUMENTS and call.is_open) or (
                 each.kind == KEYWORD and None in call.keywords
             ):
-                _note([each], site.doubted())
+                self.names.note([each], site.doubted())
 
 
 @dataclass

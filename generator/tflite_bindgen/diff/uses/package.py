@@ -12,7 +12,7 @@ from .raw import Name, RawNames
 
 class Package(Meaning):
     def __init__(self, name: str, diff: Diff) -> None:
-        self.name, self._raw = name, RawNames(diff.changes, diff.old, diff.new)
+        self.name, self._raw = name, RawNames(name, diff.changes, diff.old, diff.new)
         self._objects = diff.objects and ObjectNames(diff.objects, self._raw)
         self._module = diff.objects and diff.objects.module
 

@@ -9,7 +9,7 @@ from ...emit.lowering.module_names import module_names
 from ...model import ir
 from ...surface.surface import Surface
 from ..change import Change
-from ..rules import BREAK
+from ..rules import BREAK, SAFE
 from .meaning import PLAIN, UNKNOWN, Call, Meaning, Site
 
 _REORDERING = ("field-inserted", "field-moved", "field-removed")
@@ -18,32 +18,45 @@ _REORDERING = ("field-inserted", "field-moved", "field-removed")
 class RawNames:
     """The changes, by the raw names that they break."""
 
-    def __init__(self, changes: Sequence[Change], old: Surface, new: Surface) -> None:
-        self.old, self.paths = old, _paths(old)
+    def __init__(self, package: str, changes: Sequence[Change], old: Surface, new: Surface) -> None:
+        self.package, self.old, self.paths = package, old, _paths(old)
         self.modules, self.records = _modules(old), old.records
         self.fields: dict[tuple[str, str], Change] = {}
         self.reordered = {each.symbol: each for each in changes if each.kind in _REORDERING}
         self.opaque = {each.symbol: each for each in changes if each.kind == "record-made-opaque"}
-        gone = (self.paths.keys() - _paths(new).keys()) | (self.modules - _modules(new))
-        self.names = dict.fromkeys(gone, ("name-gone", "the new package has no such name"))
+        self.names: dict[str, list[tuple[Change | None, str]]] = {}
+        """What breaks each name, with a detail if the change's own does not say it."""
         # Taking reserved room is safe, except for code that names that room.
         for change in (e for e in changes if e.python == BREAK or e.kind == "reserved-room-used"):
-            if change.kind.startswith("object-"):
-                continue
-            if change.symbol in self.records and (change.members or change.symbol in self.opaque):
-                fields = old.names.fields(self.records[change.symbol])
-                self.fields |= {
-                    (change.symbol, fields[each]): change
-                    for each in change.members or fields
-                    if each in fields
-                }
-                continue
-            cause = change.kind, change.detail
-            self.names[old.names.of.get(change.symbol, change.symbol)] = cause
-            is_typedef = isinstance(old.index.declared.get(change.symbol), ir.Typedef)
-            if is_typedef and "changed" in change.kind:
-                cause = change.kind, f"{change.symbol}: {change.detail}"
-                self.names |= dict.fromkeys(change.reaches, cause)
+            if not change.kind.startswith("object-"):
+                self._add(change)
+        gone = (self.paths.keys() - _paths(new).keys()) | (self.modules - _modules(new))
+        by_symbol = {each.symbol: each for each in changes if each.python != SAFE}
+        for path in gone - self.names.keys():
+            # A member goes with its enum, and a further name of a record with that record.
+            declaration = self.paths.get(path)
+            record = declaration and old.index.declaration(ir.Named(declaration.name))
+            owners = [*reversed(path.split(".")), old.names.of.get(record.name) if record else None]
+            cause = next((by_symbol[each] for each in owners if each in by_symbol), None)
+            self.names[path] = [(cause, "the new package has no such name")]
+
+    def _add(self, change: Change) -> None:
+        old = self.old
+        if change.symbol in self.records and (change.members or change.symbol in self.opaque):
+            fields = old.names.fields(self.records[change.symbol])
+            self.fields |= {
+                (change.symbol, fields[each]): change
+                for each in change.members or fields
+                if each in fields
+            }
+            return
+        name = old.names.of.get(change.symbol, change.symbol)
+        self.names.setdefault(name, []).append((change, ""))
+        is_typedef = isinstance(old.index.declared.get(change.symbol), ir.Typedef)
+        if is_typedef and "changed" in change.kind:
+            for each in change.reaches:
+                cause = change, f"{change.symbol}: {change.detail}"
+                self.names.setdefault(old.names.of.get(each, each), []).append(cause)
 
     def named(self, path: str, site: Site) -> Meaning:
         """Return what a dotted name in the package stands for, and check it."""
@@ -60,7 +73,7 @@ class RawNames:
 
     def check_field(self, record: str, name: str | None, site: Site) -> None:
         if change := self.fields.get((record, name or "")):
-            site.note(f"{record}.{name}", change.kind, change.detail)
+            site.note(self.package, f"{record}.{name}", change)
 
     def check_unknown(self, name: str, site: Site) -> None:
         """Check an attribute of an object whose class is not evident."""
@@ -77,8 +90,8 @@ class Name(Meaning):
     path: str
 
     def mention(self, site: Site) -> None:
-        if cause := self.raw.names.get(self.path):
-            site.note(self.path, *cause)
+        for cause in self.raw.names.get(self.path, ()):
+            site.note(self.raw.package, self.path, *cause)
 
     def attribute(self, name: str, site: Site) -> Meaning:
         if not self.path:
@@ -101,9 +114,9 @@ class Name(Meaning):
                 raw.check_field(made.name, keyword, place)
             if call.positional and (change := raw.reordered.get(made.name)):
                 detail = f"built with positional arguments, and {change.detail}"
-                site.note(made.name, change.kind, detail)
+                site.note(raw.package, made.name, change, detail)
             elif change := raw.opaque.get(made.name):
-                site.note(made.name, change.kind, change.detail)
+                site.note(raw.package, made.name, change)
             return made
         cls, _, method = self.path.rpartition(".")
         if method in ("cast", "array"):

@@ -7,6 +7,7 @@ import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
 
+from ..change import Change
 from .meaning import (
     MODULE,
     NONE,
@@ -30,7 +31,7 @@ _COLLECTIONS = ("collection", "iterable", "iterator", "list", "sequence", "set")
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 
-def read(file: str, tree: ast.AST, package: Package) -> set[Use]:
+def read(file: str, tree: ast.AST, package: Package) -> _Reader:
     """A callback is defined before it is passed, so the file is read again once one is found."""
     functions: dict[ast.AST, Defined] = {}
     while True:
@@ -40,15 +41,15 @@ def read(file: str, tree: ast.AST, package: Package) -> set[Use]:
         )
         reader.visit(tree)
         if known == sum(bool(each.given) for each in functions.values()):
-            return reader.uses
+            return reader
 
 
 class _Reader(ast.NodeVisitor):
     def __init__(self, file: str, package: Package, functions: dict[ast.AST, Defined]) -> None:
         self._file, self._package, self._functions = file, package, functions
         self._scope: dict[str, Meaning] = {}
-        self._imports_package = False
-        self.uses: set[Use] = set()
+        self.imports_package = False
+        self.uses: dict[tuple[str, Use], Change | None] = {}
 
     def _at(self, node: ast.AST) -> Site:
         line = getattr(node, "end_lineno" if isinstance(node, ast.Attribute) else "lineno", 0)
@@ -67,7 +68,7 @@ class _Reader(ast.NodeVisitor):
 
     def _imported(self, module: str | None, node: ast.AST) -> Meaning | None:
         found = self._package.imported(module, self._at(node))
-        self._imports_package |= found is not None
+        self.imports_package |= found is not None
         return found
 
     def visit_Import(self, node: ast.Import) -> None:
@@ -140,7 +141,7 @@ class _Reader(ast.NodeVisitor):
 
     def _quoted(self, annotation: str) -> Meaning:
         """Python does not evaluate an annotation in quotes, so nothing in it is broken."""
-        uses, self.uses = self.uses, set()
+        uses, self.uses = self.uses, {}
         try:
             return self._annotated(ast.parse(annotation, mode="eval").body)
         except (SyntaxError, ValueError):
@@ -261,7 +262,7 @@ class _Reader(ast.NodeVisitor):
     def _attribute(self, owner: Meaning, name: str, site: Site) -> Meaning:
         if owner.is_evident:
             return owner.attribute(name, site)
-        return self._package.of_unknown(name, site) if self._imports_package else UNKNOWN
+        return self._package.of_unknown(name, site) if self.imports_package else UNKNOWN
 
     def visit_Expr(self, node: ast.Expr) -> None:
         if isinstance(node.value, ast.Call):
