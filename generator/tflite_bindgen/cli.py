@@ -21,9 +21,8 @@ from .support.dependencies import how_to_get
 from .support.errors import BindgenError
 
 _VERSION = f"tflite-bindgen {__version__}"
-_PRESET = (
-    "the preset in headers/NAME/, and its releases; default: the one that headers/default.txt names"
-)
+_PRESET = "the preset in headers/NAME/, and its releases"
+_EVERY_PRESET = {"diff": "each that has both sides", "upgrade": "each that the source has"}
 _EPILOG = "exit status: 0 done or nothing found, 1 a finding, 2 could not do it"
 
 
@@ -127,23 +126,28 @@ def _add_diff(parser: ArgumentParser) -> None:
     add(
         "old",
         metavar="OLD",
-        help="a recorded release, an api.json, a header, or a source tree or include folder",
+        help="a recorded release, an api.json, a header, a source tree or include folder; "
+        "with --git also a tag, branch or commit, as REF or REF:PATH",
     )
     add("new", metavar="NEW", help="likewise")
-    add("--format", choices=("text", "markdown", "json"), default="text", help="default: text")
+    add("--git", metavar="URL", help="a repository, remote or local, that has the sides")
+    formats = ("text", "markdown", "json", "github")
+    add("--format", choices=formats, default="text", help="default: text")
     add(
         "--fail-on",
-        choices=("break", "review", "safe", "never"),
+        choices=("break", "review", "safe", "used", "never"),
         default="break",
-        help="exit 1 on a verdict this grave or graver; default: break",
+        help="exit 1 on a verdict this grave or graver, or on a broken use; default: break",
     )
     add("--accept", metavar="FILE", type=Path, help="a TOML file of accepted findings")
+    add("--write-accept", metavar="FILE", type=Path, help="add today's findings to such a file")
     purpose = "list the broken uses in this Python file or folder; repeatable"
     _add_list(parser, "--uses", "PATH", purpose, type=Path)
     add(
         "--package",
         metavar="NAME",
-        help="the name that this code imports; default: the preset's package",
+        help="the package to compare, by the name that code imports; "
+        "default: each that has both sides",
     )
     _add_preprocessing(parser)
 
@@ -179,7 +183,8 @@ def build_parser() -> ArgumentParser:
         parser.set_defaults(module=module)
         parser.add_argument("--version", action="version", version=_VERSION)
         if name != "parse":
-            parser.add_argument("--preset", metavar="NAME", help=_PRESET)
+            default = _EVERY_PRESET.get(name, "the one that headers/default.txt names")
+            parser.add_argument("--preset", metavar="NAME", help=f"{_PRESET}; default: {default}")
         return parser
 
     purpose = "Write a ctypes package from headers, an api.json or a recorded release."
@@ -223,13 +228,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         notify(f"tflite-bindgen: {problem}")
     except KeyboardInterrupt:
         notify("tflite-bindgen: interrupted")
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - a bug, which must not read as a finding
         if isinstance(error, ModuleNotFoundError) and (advice := how_to_get(error.name)):
             notify(f"tflite-bindgen: {advice}")
             return FAILED
         # Python's own status for a crash is 1, which would read as a finding.
         if os.environ.get("TFLITE_BINDGEN_DEBUG"):
-            raise
+            sys.excepthook(type(error), error, error.__traceback__)
+            return FAILED
         cause = str(error).strip().splitlines()[-1:] or [""]
         notify(
             f"tflite-bindgen: internal error: {type(error).__name__}: {cause[0]} "

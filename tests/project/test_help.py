@@ -13,7 +13,7 @@ OPTIONS = {
     "fetch": "NAME",
     "verify": "NAME",
     "upgrade": "--git --ref --from",
-    "diff": "-include --format --uses --fail-on --accept",
+    "diff": "-include --format --uses --fail-on --accept --write-accept --git --package",
     "check-library": "PATH",
     "reference": "-o",
 }

@@ -26,6 +26,11 @@ class Change:
     targets: list[str] = field(default_factory=list)
     accepted: str | None = None
     """The reason, if someone accepted the finding."""
+    header: str | None = None
+    line: int | None = None
+    """Where the new side declares it, or the old one if it is gone."""
+    file: str | None = None
+    """The header's path, as the user would open it."""
 
     @property
     def abi(self) -> str:

@@ -1,16 +1,20 @@
-"""Writes a diff as text, Markdown or JSON."""
+"""Writes a diff as text, Markdown, JSON or a workflow's annotations.
+
+Each format takes a report for each package, and remarks on what was not compared.
+"""
 
 from __future__ import annotations
 
 import json
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..support.console import printable
 from ..support.markdown import code, prose
 from .change import Change
+from .marking import marked
 from .rules import BREAK, REVIEW, SAFE
 
 if TYPE_CHECKING:
@@ -20,7 +24,9 @@ VERSION = 1
 _ACCEPTED = "accepted"
 _TITLES = {BREAK: "Breaking", REVIEW: "To review", _ACCEPTED: "Accepted", SAFE: "Safe"}
 _COLOURS = {BREAK: "31", REVIEW: "33", SAFE: "32", _ACCEPTED: "36"}
+_LEVELS = {BREAK: "error", REVIEW: "warning", _ACCEPTED: "notice", SAFE: "notice"}
 _NAMES_SHOWN = 6
+_CALL_FOR_MINOR = ("-added", "-added-in-place", "-aliased", "-completed", "-gained", "deprecated")
 
 
 class Report(NamedTuple):
@@ -29,6 +35,7 @@ class Report(NamedTuple):
     targets: Sequence[str]
     changes: Sequence[Change]
     uses: Sequence[Use] | None = None
+    package: str | None = None
 
     def groups(self) -> dict[str, list[Change]]:
         groups: dict[str, list[Change]] = {key: [] for key in _TITLES}
@@ -41,6 +48,22 @@ class Report(NamedTuple):
             f"{len(changes)} {_TITLES[key].lower()}" for key, changes in self.groups().items()
         ]
         return ", ".join(counts) or "no changes"
+
+    def bump(self) -> str:
+        """Return the part of a semantic version to raise. An accepted break is still a break."""
+        if any(each.verdict == BREAK for each in self.changes):
+            return "major"
+        if any(e.verdict == REVIEW or e.kind.endswith(_CALL_FOR_MINOR) for e in self.changes):
+            return "minor"
+        return "patch" if self.changes else "none"
+
+    def advice(self) -> str:
+        doubt = self.bump() == "minor" and any(each.verdict == REVIEW for each in self.changes)
+        return f"Version bump: {self.bump()}{doubt * ', or major if a review finds a break'}."
+
+    def heading(self) -> str:
+        package = f"{self.package}: " if self.package else ""
+        return f"{package}{self.old} -> {self.new}: {self.summary()}"
 
     def notes(self, change: Change, name: Callable[[str], str] = str) -> list[str]:
         notes = [name(line) for line in change.moved]
@@ -58,76 +81,152 @@ def _doubt(use: Use) -> str:
     return "" if use.certain else "possibly "
 
 
-def as_text(report: Report) -> str:
+def _place(change: Change) -> str:
+    return f"{change.header}:{change.line}" if change.line else change.header or ""
+
+
+def _verdicts(change: Change, paint: Callable[[str, str], str] = lambda text, _: text) -> str:
+    abi, python = paint(change.abi, change.abi), paint(change.python, change.python)
+    return f"[{change.kind}: binary {abi}, Python {python}]"
+
+
+def _plain_notes(report: Report, change: Change) -> list[str]:
+    accepted = [f"accepted: {change.accepted}"] if change.accepted else []
+    return [change.detail, *report.notes(change), *accepted]
+
+
+def as_text(*reports: Report, remarks: Sequence[str] = ()) -> str:
+    """The remarks are left to stderr, which the reader of a terminal sees anyway."""
+    return "\n".join(map(_text, reports))
+
+
+def _text(report: Report) -> str:
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 
     def paint(text: str, key: str) -> str:
         return f"\x1b[{_COLOURS[key]}m{text}\x1b[0m" if colour else text
 
-    lines = [printable(f"{report.old} -> {report.new}: {report.summary()}")]
+    lines = [printable(report.heading())]
     for key, changes in report.groups().items():
         lines += ["", paint(_TITLES[key], key)]
         for change in changes:
-            abi, python = paint(change.abi, change.abi), paint(change.python, change.python)
-            verdicts = f"binary {abi}, Python {python}"
-            lines.append(f"  {printable(change.symbol)} [{change.kind}: {verdicts}]")
-            accepted = [f"accepted: {change.accepted}"] if change.accepted else []
-            lines += [
-                f"      {printable(note)}"
-                for note in [change.detail, *report.notes(change), *accepted]
-            ]
+            lines.append(f"  {printable(change.symbol)} {_verdicts(change, paint)}")
+            place = [f"in {_place(change)}"] if change.header else []
+            lines += [f"      {printable(e)}" for e in (*_plain_notes(report, change), *place)]
     if report.uses is not None:
         lines += ["", paint("Broken uses", BREAK) if report.uses else "No use is broken."]
         for use in report.uses:
             what = f"{_doubt(use)}{use.name}: {use.detail} [{use.kind}]"
             lines.append(printable(f"{use.file}:{use.line}: {what}"))
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, "", report.advice()]) + "\n"
 
 
-def as_markdown(report: Report) -> str:
-    lines = [
-        f"## API changes from {code(report.old)} to {code(report.new)}",
-        "",
-        f"{report.summary().capitalize()}.",
-    ]
-    for key, changes in report.groups().items():
-        lines += [
-            "",
-            f"### {_TITLES[key]}",
-            "",
-            "| Symbol | Kind | Binary | Python | Change |",
-            "|---|---|---|---|---|",
-        ]
-        for change in changes:
-            accepted = [f"accepted: {prose(change.accepted)}"] if change.accepted else []
-            notes = "<br>".join([code(change.detail), *report.notes(change, code), *accepted])
-            cells = [code(change.symbol), change.kind, change.abi, change.python, notes]
-            lines.append(f"| {' | '.join(cells)} |")
+def as_markdown(*reports: Report, remarks: Sequence[str] = ()) -> str:
+    blocks = [block for report in reports for block in _markdown(report)]
+    if remarks:
+        blocks += ["## Not compared", "\n".join(f"- {_span(each)}" for each in remarks)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _span(text: str) -> str:
+    """Return a code span for outside a table, where a bar takes no backslash."""
+    return code(text).replace("\\|", "|")
+
+
+def _table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (titles, ["---"] * len(titles), *rows))
+
+
+def _markdown(report: Report) -> Iterator[str]:
+    def cell(change: Change, *more: str) -> str:
+        accepted = [f"accepted: {prose(change.accepted)}"] if change.accepted else []
+        return "<br>".join([marked(change), *report.notes(change, code), *accepted, *more])
+
+    package = f" in {_span(report.package)}" if report.package else ""
+    yield f"## API changes{package} from {_span(report.old)} to {_span(report.new)}"
+    yield f"{report.summary().capitalize()}." + (f" {report.advice()}" if report.changes else "")
     if report.uses is not None:
-        lines += ["", "### Broken uses", "", *([] if report.uses else ["None."])]
-        for use in report.uses:
-            place = code(f"{use.file}:{use.line}")
-            lines.append(f"- {place}: {_doubt(use)}{code(use.name)}: {code(use.detail)}")
-    return "\n".join(lines) + "\n"
+        rows = [
+            [code(f"{e.file}:{e.line}"), _doubt(e) + code(e.name), code(e.detail)]
+            for e in report.uses
+        ]
+        yield "### Broken uses"
+        yield _table(["Place", "Name", "Change"], rows) if rows else "None."
+    groups = report.groups()
+    safe = groups.pop(SAFE, [])
+    for key, changes in groups.items():
+        rows = []
+        for each in changes:
+            place = [f"in {code(_place(each))}"] if each.header else []
+            rows.append([code(each.symbol), each.kind, each.abi, each.python, cell(each, *place)])
+        yield f"### {_TITLES[key]}"
+        yield _table(["Symbol", "Kind", "Binary", "Python", "Change"], rows)
+    if safe:
+        yield f"<details>\n<summary>{len(safe)} safe change{'s' * (len(safe) > 1)}</summary>"
+        for header in sorted({each.header or "" for each in safe}):
+            rows = [[code(e.symbol), e.kind, cell(e)] for e in safe if (e.header or "") == header]
+            yield from [f"#### {_span(header)}"] if header else []
+            yield _table(["Symbol", "Kind", "Change"], rows)
+        yield "</details>"
 
 
-def as_json(report: Report) -> str:
+def as_json(*reports: Report, remarks: Sequence[str] = ()) -> str:
     changes = [
         {"symbol": each.symbol, "kind": each.kind, "abi": each.abi, "python": each.python}
-        | vars(each)
+        | {key: value for key, value in vars(each).items() if key != "file"}
+        | {"package": report.package}
+        for report in reports
         for each in report.changes
     ]
     document = {
         "format": "tflite-bindgen diff",
         "version": VERSION,
-        "old": report.old,
-        "new": report.new,
-        "targets": report.targets,
+        "old": reports[0].old,
+        "new": reports[0].new,
+        "targets": list(dict.fromkeys(each for report in reports for each in report.targets)),
+        "packages": [{"package": report.package, "bump": report.bump()} for report in reports],
+        "remarks": remarks,
         "changes": changes,
     }
-    if report.uses is not None:
-        document["uses"] = [use._asdict() for use in report.uses]
+    if any(report.uses is not None for report in reports):
+        document["uses"] = [
+            use._asdict() | {"package": report.package}
+            for report in reports
+            for use in report.uses or ()
+        ]
     return json.dumps(document, indent=2) + "\n"
 
 
-FORMATS = {"text": as_text, "markdown": as_markdown, "json": as_json}
+def as_github(*reports: Report, remarks: Sequence[str] = ()) -> str:
+    """GitHub shows only the first few annotations of a level, so the uses come first."""
+    lines = [_annotation("warning", [each], title="Not compared") for each in remarks]
+    for report in reports:
+        for use in report.uses or ():
+            level, what = "error" if use.certain else "warning", f"{use.name}: {use.detail}"
+            text = [f"{_doubt(use)}{what} [{use.kind}]"]
+            lines.append(_annotation(level, text, file=use.file, line=use.line, title="Broken use"))
+        lines.append(
+            _annotation("notice", [report.heading(), report.advice()], title="API changes")
+        )
+    for report in reports:
+        for key, changes in report.groups().items():
+            for each in changes:
+                title = ".".join(filter(None, [report.package, each.symbol]))
+                text = [f"{each.symbol} {_verdicts(each)}", *_plain_notes(report, each)]
+                file = each.file or each.header
+                lines.append(
+                    _annotation(_LEVELS[key], text, file=file, line=each.line, title=title)
+                )
+    return "\n".join(lines) + "\n"
+
+
+def _annotation(level: str, lines: Sequence[str], **properties: str | int | None) -> str:
+    def escaped(text: str, special: str = "%") -> str:
+        return "".join(f"%{ord(e):02X}" if e in special else printable(e) for e in text)
+
+    given = {key: escaped(str(value), "%\r\n:,") for key, value in properties.items() if value}
+    listed = ",".join(f"{key}={value}" for key, value in given.items())
+    return f"::{level} {listed}::{'%0A'.join(map(escaped, lines))}"
+
+
+FORMATS = {"text": as_text, "markdown": as_markdown, "json": as_json, "github": as_github}

@@ -13,6 +13,7 @@ from ..support.graphs import reachable
 from ..support.paths import SYSROOT
 from .comments import Comments
 from .macros import Screen, include_guard
+from .parsed import Parsed
 from .scope import Scope
 
 _ALIGNMENT_OF_ANY_ALLOCATION = 16
@@ -193,7 +194,8 @@ class Collector:
             (each for name, each in self.declared.items() if name in kept), key=position
         )
         named = tuple(replace(each, header=name_of(each.header)) for each in chosen)
-        return ir.Api(self.target.name, self.scope.headers(), named)
+        files = {path: name_of(path) for path in self.scope.files()}
+        return Parsed(self.target.name, self.scope.headers(), named, files=files)
 
 
 def _has_symbol(declarations: list[set[str]]) -> bool:

@@ -13,6 +13,7 @@ _CPP = re.compile(
     rb"|(?:public|private|protected)\s*:|#\s*include\s*<\w+>)|^[^/*\n]*\w::\w",
     re.MULTILINE,
 )
+NOT_C = "this looks like C++, and only C headers can be bound"
 _MISSING = re.compile(r"file not found|No such file")
 
 
@@ -22,7 +23,7 @@ def header_error(path: str, line: int, message: str, more: int = 0) -> BindgenEr
         return BindgenError(message)
     lines = Path(path).read_bytes().splitlines()
     if _CPP.search(b"\n".join(lines[max(line - 2, 0) : line])) or path.endswith((".hpp", ".hh")):
-        message += "; this looks like C++, and only C headers can be bound"
+        message += f"; {NOT_C}"
     elif _MISSING.search(message):
         message += "; name its include folder with -I"
     elif "nested too deeply" in message or "#include nested depth" in message:

@@ -38,6 +38,10 @@ def _directives_alone(path: str) -> list[bytes] | None:
     return re.findall(rb"(?m)^#[ \t]*(\w+)", b"\n".join(lines))
 
 
+def is_libc_name(name: str) -> bool:
+    return name.partition("/")[0].removesuffix(".h") in _LIBC.split()
+
+
 def _below(path: str, folders: Iterable[str]) -> list[str]:
     return [folder for folder in folders if path.startswith(folder.rstrip(os.sep) + os.sep)]
 
@@ -80,9 +84,7 @@ class Scope:
         return installed if installed == included and b"define" not in after_includes else []
 
     def _is_libc(self, path: str) -> bool:
-        if not _below(path, self._system):
-            return False
-        return self.name(path).partition("/")[0].removesuffix(".h") in _LIBC.split()
+        return bool(_below(path, self._system)) and is_libc_name(self.name(path))
 
     def _visit(self, path: str, includer: str) -> None:
         if path not in self._seen and (path in self._named or self._belongs(path, includer)):
@@ -123,6 +125,12 @@ class Scope:
             if not any(Path(each, name).exists() for each in (home, *self._search)):
                 return str(folder)
         return str(root)
+
+    def files(self) -> list[str]:
+        """Return each file that was read, bound or not, but for stand-ins and forced includes."""
+        read = dict.fromkeys(path for included in self._includes.values() for path in included)
+        others = (path for path in read if path and path not in self._forced_files)
+        return [*self.own, *(path for path in others if not _below(path, self._stand_ins))]
 
     def headers(self) -> tuple[ir.Header, ...]:
         def included(path: str) -> tuple[str, ...]:

@@ -101,7 +101,7 @@ def test_text_from_a_header_stays_text(sides):
         for line in bindgen("diff", *pair, "--format=markdown").out.splitlines()
         if "<b>" in line
     ]
-    assert row.endswith(r'| `` "a" -> "<b>\|`x`\033[2J\012# *y*" `` |')
+    assert row.endswith(r'| `` "a" -> "<b>\|`x`\033[2J\012# *y*" ``<br>in `new.h:1` |')
     assert "\x1b" not in bindgen("diff", *pair).out
 
 

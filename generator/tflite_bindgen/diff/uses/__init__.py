@@ -58,7 +58,3 @@ def scan(paths: Sequence[Path], diffs: Mapping[str, Diff]) -> dict[str, Scan]:
         name: Scan({key[1]: uses[key] for key in sorted(uses) if key[0] == name}, name in imported)
         for name in diffs
     }
-
-
-def find_uses(paths: Sequence[Path], package: str, diff: Diff) -> list[Use]:
-    return list(scan(paths, {package: diff})[package].uses)
