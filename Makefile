@@ -63,7 +63,7 @@ generate: $(INSTALLED) ## Regenerate the checked-in packages, offline
 	$(call for_each_preset,generate)
 
 GIT ?= https://github.com/google-ai-edge/LiteRT
-upgrade: $(INSTALLED) ## Record a release: NAME=litert-2.3.0 REF=v2.3.0 [PRESET=NAME] [GIT=URL], or NAME=... FROM=DIR
+upgrade: $(INSTALLED) ## Record a release for every preset: NAME=litert-2.3.0 REF=v2.3.0 [PRESET=NAME] [GIT=URL], or NAME=... FROM=DIR
 	$(if $(and $(NAME),$(or $(REF),$(FROM))),,$(error usage: make upgrade NAME=litert-2.3.0 REF=v2.3.0))
 	@$(BINDGEN) upgrade "$$NAME" $(if $(PRESET),--preset "$$PRESET") \
 		$(if $(FROM),--from "$$FROM",--git "$(GIT)" --ref "$$REF")

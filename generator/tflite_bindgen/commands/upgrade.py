@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import json
+import tempfile
 from argparse import Namespace
+from pathlib import Path
 
-from ..diff.compare import compare, shared_targets
-from ..diff.report import Report, as_markdown
 from ..emit import output
-from ..releases import library_fit
-from ..releases.catalog import Catalog
+from ..releases import library_fit, sources, tree
+from ..releases.catalog import Catalog, catalogs_with_sources
 from ..releases.drafts import drafts
-from ..releases.tree import preset_headers
-from ..releases.upgrade import Wanted, prepare
+from ..releases.upgrade import Prepared, Wanted, check_name, prepare_all
+from ..releases.upgrade_report import report
+from ..releases.upstream import Upstream
 from ..support import paths
 from ..support.console import DONE, FINDING, notify
 from ..support.errors import BindgenError
@@ -32,33 +33,49 @@ def _upgrade(arguments: Namespace) -> int:
     kind = next(
         kind for kind in ("git", "local", "npm", "apt") if getattr(arguments, kind) is not None
     )
-    wanted = Wanted(
-        arguments.name,
-        kind,
-        str(getattr(arguments, kind)),
-        arguments.ref,
-        arguments.note,
-        arguments.library_versions,
-        arguments.check_in,
-    )
-    catalog = Catalog(arguments.preset)
-    prepared = prepare(wanted, catalog)
-    text, old, new = "", {}, prepared.release.recording()
+    location = str(getattr(arguments, kind))
+    wanted = Wanted(arguments.name, arguments.note, arguments.library_versions, arguments.check_in)
+    catalogs = catalogs_with_sources() if arguments.preset is None else [Catalog(arguments.preset)]
+    if paths.CHECKOUT is None:
+        raise BindgenError("upgrade changes a checkout of the project; run it from one")
+    for catalog in catalogs:
+        check_name(wanted.name, catalog)
+    with tempfile.TemporaryDirectory() as scratch, sources.reaching(location):
+        upstream = Upstream(kind, location, arguments.ref, Path(scratch))
+        if not (by_preset := prepare_all(wanted, upstream, catalogs)):
+            raise tree.no_tree(sources.public(location), *(each.preset for each in catalogs))
+        upgrades = list(by_preset.values())
+        needed = list(map(_drafts, upgrades))
+    lacking = [each.name for each in catalogs if each.name not in by_preset]
+    text = report(upgrades, list(map(len, needed)), lacking)
+    output.apply({path: new for each in upgrades for path, new in each.changes.items()})
+    for (name, prepared), drafted in zip(by_preset.items(), needed, strict=True):
+        if len(upgrades) > 1:
+            notify(f"# The preset {name}")
+        _tell(prepared, drafted)
+    print(text, end="")
+    return DONE
+
+
+def _drafts(prepared: Prepared) -> list[str]:
+    old = prepared.previous.recording() if prepared.previous else {}
+    target, api = next(iter(prepared.release.recording().items()))
+    earlier = Surface(old[target], prepared.preset) if target in old else None
+    return list(drafts(earlier, Surface(api, prepared.preset)))
+
+
+def _tell(prepared: Prepared, needed: list[str]) -> None:
+    name = prepared.release.name
     if previous := prepared.previous:
-        old = previous.recording()
-        changes = compare(old, new, catalog.preset)
-        text = as_markdown(Report(previous.name, wanted.name, shared_targets(old, new), changes))
         before, after = (
-            preset_headers(each.pin.entries, catalog.preset)
+            tree.preset_headers(each.pin.entries, prepared.preset)
             for each in (previous, prepared.release)
         )
         for word, headers in (("gone", before - after), ("new", after - before)):
             if headers:
                 notify(f"headers {word} since {previous.name}: {', '.join(sorted(headers))}")
-    target, api = next(iter(new.items()))
-    earlier = Surface(old[target], catalog.preset) if target in old else None
-    needed = list(drafts(earlier, Surface(api, catalog.preset)))
-    output.apply(prepared.changes)
+    if prepared.unbound:
+        notify(f"headers that are not bound: {', '.join(prepared.unbound)}")
     if needed:
         notify(
             f"# Contracts to review: {len(needed)}. These are guesses from types and names. Read\n"
@@ -66,12 +83,10 @@ def _upgrade(arguments: Namespace) -> int:
             + "\n".join(needed)
         )
     for entry in prepared.unapplied:
-        notify(f"in {wanted.name}, the preset's entry {entry}")
+        notify(f"in {name}, the preset's entry {entry}")
     for remark in prepared.remarks:
         notify(remark)
-    notify(f"recorded {wanted.name}; the checked-in package is {prepared.checked_in}")
-    print(text, end="")
-    return DONE
+    notify(f"recorded {name}; the checked-in package is {prepared.checked_in}")
 
 
 def check_library(arguments: Namespace) -> int:

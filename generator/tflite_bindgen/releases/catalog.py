@@ -103,3 +103,10 @@ class Catalog:
     def release(self, name: str, pin: Pin) -> Release:
         include_dir = layout.download_folder(self.name, name) / "include"
         return Release(name, pin, self.folder / name, include_dir)
+
+
+def catalogs_with_sources() -> list[Catalog]:
+    """Open the default preset, and then each other one that can have releases."""
+    default = Catalog()
+    others = [each for each in layout.preset_names() if each != default.name]
+    return [default, *(Catalog(e) for e in others if Preset.load(layout.preset_file(e)).source)]

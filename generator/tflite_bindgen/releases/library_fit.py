@@ -7,10 +7,11 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..emit import output
 from ..emit.lowering import Options
+from ..presets.preset import Preset
 from ..support.errors import BindgenError
 from .catalog import Catalog
 from .exports import exported_symbols
@@ -57,29 +58,64 @@ def _ask(code: str, package: str, folder: str, asked: object) -> Any:
     return json.loads(done.stdout.splitlines()[-1])
 
 
+class Examined(NamedTuple):
+    path: Path
+    loads: bool
+    version: str | None
+    exports: set[str]
+    told: dict[str, Any]
+    """The package's own report."""
+
+    @property
+    def releases(self) -> list[str]:
+        return list(self.told["releases"])
+
+    @property
+    def refused(self) -> list[str]:
+        return [
+            each["name"]
+            for each in self.told["declarations"]
+            if each["status"] == "refused" and each["kind"] in ("function", "variable")
+        ]
+
+
+def default_library(package: str, folder: str) -> Path | None:
+    try:
+        return Path(_ask(_LOAD, package, folder, None)[0])
+    except BindgenError:
+        return None
+
+
+def examine(path: Path | None, preset: Preset, folder: str) -> Examined:
+    """Ask the package, from `folder` if it is there, about a library or its default one."""
+    package, prefixes = preset.source["package"], preset.prefixes or ("",)
+    try:
+        found, version = _ask(_LOAD, package, folder, path and str(path.absolute()))
+        path, loads = path or Path(found), True
+    except BindgenError:
+        if path is None:
+            raise
+        version, loads = None, False
+    exports = exported_symbols(path)
+    if not any(name.startswith(prefixes) for name in exports):
+        raise BindgenError(f"{path}: it exports no {'* or '.join(prefixes)}* function")
+    told = _ask(_REPORT, package, folder, [version, sorted(exports)])
+    return Examined(path, loads, version, exports, told)
+
+
 def check_library(path: Path | None, wanted: str | None, catalog: Catalog) -> dict[str, Any]:
     """Return the document that `--format json` prints."""
     source, release, bindings = catalog.preset.source, catalog.get(wanted), catalog.get()
     package, order = source["package"], [each.name for each in catalog.all()]
-    prefixes = catalog.preset.prefixes or ("",)
     with tempfile.TemporaryDirectory() as folder:
         if order.index(release.name) > order.index(bindings.name):
             bindings = release  # the checked-in package does not know a later release
             recording, options = release.recording(), Options(package, "")
             made = generate_release(release, recording, catalog.all(), catalog.preset, options)
             output.apply(output.plan(Path(folder, package), made.files))
-        try:
-            found, version = _ask(_LOAD, package, folder, path and str(path.absolute()))
-            path, loads = path or Path(found), True
-        except BindgenError:
-            if path is None:
-                raise
-            version, loads = None, False
-        exports = exported_symbols(path)
-        prefixed = {name for name in exports if name.startswith(prefixes)}
-        if not prefixed:
-            raise BindgenError(f"{path}: it exports no {'* or '.join(prefixes)}* function")
-        told = _ask(_REPORT, package, folder, [version, sorted(exports)])
+        examined = examine(path, catalog.preset, folder)
+    path, loads, version, exports, told = examined
+    prefixed = {name for name in exports if name.startswith(catalog.preset.prefixes or "")}
 
     # A library that is known only by evidence counts as the release that is its `base`.
     recorded = [
@@ -87,12 +123,8 @@ def check_library(path: Path | None, wanted: str | None, catalog: Catalog) -> di
         for name in told["releases"]
     ]
     relation = told["relation"]
-    refused = sum(
-        each["status"] == "refused" and each["kind"] in ("function", "variable")
-        for each in told["declarations"]
-    )
     findings = []
-    if refused:
+    if refused := len(examined.refused):
         findings.append(f"{refused} of its exports cannot be used")
     if relation in ("older", "newer"):
         findings.append(f"it is {told['fit']}, so the fit is only assumed")

@@ -17,7 +17,7 @@ from ..support import paths
 from ..support.errors import BindgenError
 from ..surface.lineage import Known
 from .catalog import Release
-from .tree import facts_only, request_for
+from .tree import facts_only, for_a_release, request_for
 
 
 def checked_in_folder(preset: Preset) -> Path:
@@ -81,7 +81,10 @@ def reported_versions(
 def parse_fetched(release: Release, preset: Preset, frontend: str = "clang") -> ir.Recording:
     """Parse a release's headers afresh, comments included."""
     request = request_for(release.include_dir, release.pin.entries, preset)
-    return frontends.parse(request, list(TARGETS), frontend)
+    try:
+        return frontends.parse(request, list(TARGETS), frontend)
+    except BindgenError as error:
+        raise BindgenError(for_a_release(str(error)), error.header) from None
 
 
 def differences(release: Release, parsed: ir.Recording) -> list[str]:

@@ -31,7 +31,10 @@ def recordings_at(url: str, ref: str, presets: Sequence[Preset]) -> list[ir.Reco
     return [each.recording if each else None for each in found]
 
 
-def read_headers(source: sources.Source, preset: Preset) -> Headers | None:
+def read_headers(
+    source: sources.Source, preset: Preset, include_dirs: Sequence[Path] | None = None
+) -> Headers | None:
+    """`include_dirs` are searched after the tree; None is for a command that takes none."""
     root, entries = tree.find_entries(source, preset)
     if not entries:
         return None
@@ -41,8 +44,14 @@ def read_headers(source: sources.Source, preset: Preset) -> Headers | None:
         include_dir = Path(scratch, "include")
         output.apply({include_dir / name: content for name, content in files.items()})
         try:
-            entries, recording = tree.parse_tree(include_dir, root, entries, preset)
+            entries, recording = tree.parse_tree(
+                include_dir, root, entries, preset, include_dirs or ()
+            )
         except BindgenError as error:
-            raise BindgenError(str(error).replace(f"{include_dir}/", "")) from None
-    used = {header.path: files[header.path] for api in recording.values() for header in api.headers}
+            message = str(error).replace(f"{include_dir}/", "")
+            raise BindgenError(
+                tree.for_a_release(message) if include_dirs is None else message
+            ) from None
+    read = [header.path for api in recording.values() for header in api.headers]
+    used = {path: files[path] for path in read if path in files}
     return Headers(root, entries, used | needed, recording)

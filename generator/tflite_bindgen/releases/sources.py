@@ -72,6 +72,9 @@ class Git:
         objects = run([*self._git, "rev-list", "--objects", "--missing=print", self.commit])
         self._absent = {blob.decode() for blob in re.findall(rb"^\?(\w+)", objects, re.MULTILINE)}
 
+    def paths(self) -> list[str]:
+        return list(self._blobs)
+
     def glob(self, pattern: str) -> list[str]:
         return [path for path in self._blobs if matches(path, pattern)]
 

@@ -28,12 +28,17 @@ def difference(old: ir.Recording, new: ir.Recording, preset: Preset) -> Differen
     ]
     if found and all(found):
         return Difference(sorted(set[str]().union(*found)), [])
+    return Difference([], unlike_names(old, new, preset))
+
+
+def unlike_names(old: ir.Recording, new: ir.Recording, preset: Preset) -> list[str]:
+    """Return the names that both releases declare, but not alike."""
     before, after, unlike = surfaces_of(old, preset), surfaces_of(new, preset), set[str]()
-    for target in targets:
+    for target in new.keys() & old.keys():
         lineage = Lineage(after[target], [before[target], after[target]])
         unlike |= {name for name, pattern in lineage.patterns.items() if ABSENT not in pattern}
         unlike |= {name for name, values in lineage.constants().items() if len(set(values)) > 1}
-    return Difference([], sorted(unlike))
+    return sorted(unlike)
 
 
 def inherited_versions(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,6 +29,10 @@ def _listed(entry: str, root: str, patterns: Iterable[str]) -> bool:
     return any(matches(entry, below(root, pattern)) for pattern in patterns)
 
 
+def is_excluded(header: str, root: str, preset: Preset) -> bool:
+    return _listed(header, root, preset.source.get("exclude", ()))
+
+
 def _glob(source: Source, pattern: str) -> list[str]:
     if not stays_inside(pattern) or "**" in pattern:
         raise BindgenError(
@@ -47,7 +51,7 @@ def find_entries(source: Source, preset: Preset, *, quiet: bool = False) -> tupl
         for root in preset.roots.values()
     }
     root, entries = max(found.items(), key=lambda each: len(each[1]))
-    excluded = [each for each in entries if _listed(each, root, preset.source.get("exclude", ()))]
+    excluded = [each for each in entries if is_excluded(each, root, preset)]
     for entry in () if quiet else excluded:
         notify(f"left out {entry}, which the preset excludes")
     return root, [entry for entry in entries if entry not in excluded]
@@ -88,8 +92,8 @@ def first_headers(preset: Preset) -> list[str]:
     return [below(root, preset.source["headers"][0]) for root in preset.roots.values()]
 
 
-def no_tree(where: object, preset: Preset) -> BindgenError:
-    expected = " or ".join(first_headers(preset))
+def no_tree(where: object, *presets: Preset) -> BindgenError:
+    expected = " or ".join(each for preset in presets for each in first_headers(preset))
     return BindgenError(f"{where}: not a source tree or include folder: it has no {expected}")
 
 
@@ -123,20 +127,32 @@ def with_includes(source: Source, entries: Iterable[str]) -> dict[str, bytes]:
     return files
 
 
-def request_for(include_dir: Path, entries: Iterable[str], preset: Preset) -> frontends.Request:
+def request_for(
+    include_dir: Path, entries: Iterable[str], preset: Preset, include_dirs: Sequence[Path] = ()
+) -> frontends.Request:
     """A release sees only our stand-ins for the C library, so its record is the same anywhere."""
     headers = [include_dir / entry for entry in entries]
-    return replace(preset.request(headers, [include_dir]), hosted=False)
+    return replace(preset.request(headers, [include_dir, *include_dirs]), hosted=False)
+
+
+def for_a_release(message: str) -> str:
+    """Reword a parser's advice for a release, which takes no include folders."""
+    advice = "put a version of it in the preset's stand_ins folder"
+    return message.replace("name its include folder with -I", advice)
 
 
 def parse_tree(
-    include_dir: Path, root: str, entries: list[str], preset: Preset
+    include_dir: Path,
+    root: str,
+    entries: list[str],
+    preset: Preset,
+    include_dirs: Sequence[Path] = (),
 ) -> tuple[list[str], ir.Recording]:
     """Parse for every target, without the optional headers that fail; return the entries too."""
     source = Folder(include_dir)
     optional = {each for each in entries if _listed(each, root, preset.source.get("optional", ()))}
     while True:
-        request = request_for(include_dir, entries, preset)
+        request = request_for(include_dir, entries, preset, include_dirs)
         try:
             return entries, frontends.parse(request, list(TARGETS))
         except BindgenError as error:
@@ -150,7 +166,9 @@ def parse_tree(
             if not culprits or not optional.issuperset(culprits) or culprits == entries:
                 raise
         for entry in culprits:
-            notify(f"left out {entry}, which is not valid C in this release: {cause}")
+            notify(
+                f"left out {entry}, which is not valid C in this release: {for_a_release(cause)}"
+            )
         entries = [entry for entry in entries if entry not in culprits]
 
 

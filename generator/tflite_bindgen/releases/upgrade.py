@@ -3,34 +3,37 @@
 from __future__ import annotations
 
 import re
-import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from ..emit import output
+from ..emit.generation import Generated
 from ..emit.lowering import Options
 from ..model import api_json, ir
 from ..presets.evidence import releases_needed
 from ..presets.ledger import Unapplied
 from ..presets.preset import Preset
 from ..presets.statements import Statement
-from ..support import paths
 from ..support.errors import BindgenError, UnreachableError
+from ..support.markdown import code, prose
 from ..surface.surface import Surface
 from . import layout, sources, telling, tree
 from .catalog import Catalog, Release, in_order
 from .fetch import sha256
+from .following import Following
+from .installed import Installed, installed_libraries
 from .package import checked_in_folder, generate_release
 from .pin import Pin
+from .reading import read_headers
+from .upstream import Tree, Upstream
+
+_WARNING = "warning: "
 
 
 class Wanted(NamedTuple):
     name: str
-    kind: str
-    location: str
-    """A URL, a folder, an npm package, or a Debian package as PACKAGE/SUITE."""
-    ref: str | None = None
     note: str = ""
     library_versions: list[str] | None = None
     check_in: bool | None = None
@@ -38,64 +41,168 @@ class Wanted(NamedTuple):
 
 
 class Prepared(NamedTuple):
+    """One preset's part of an upgrade. Nothing of it is written yet."""
+
+    package: str
+    preset: Preset
+    source: sources.Source
     release: Release
     previous: Release | None
+    """What it is compared with: the release that was checked in, if it takes its place."""
+    before: Release | None
+    """The next older release."""
     checked_in: str
-    unapplied: list[Unapplied]
     changes: output.Changes
+    unapplied: list[Unapplied]
+    unbound: list[str]
+    libraries: list[Installed]
     remarks: list[str]
+    edits: list[str]
+    """What changes in the preset. These and `to_do` are Markdown."""
+    to_do: list[str]
 
 
-def prepare(wanted: Wanted, catalog: Catalog) -> Prepared:
-    if paths.CHECKOUT is None:
-        raise BindgenError("upgrade changes a checkout of the project; run it from one")
-    _check_destination(wanted.name, catalog)
-    release, headers = _read(wanted, catalog)
+def prepare_all(
+    wanted: Wanted, upstream: Upstream, catalogs: Sequence[Catalog]
+) -> dict[str, Prepared]:
+    """Prepare the upgrade of each preset that the source has."""
+    trees = {each: found for each in catalogs if (found := upstream.tree_of(each.preset))}
+    # One library's headers may bring a few of another's along, but not its main one.
+    whole = {
+        each: found
+        for each, found in trees.items()
+        if any(map(found.source.glob, tree.first_headers(each.preset)))
+    }
+    trees = whole or trees
+    for catalog in trees:
+        _check_package(catalog, [each.name for each in trees])
+    versioned = [each for each in trees if "version_function" in each.preset.library] or list(trees)
+    prepared = {}
+    for catalog, found in trees.items():
+        own = wanted if catalog in versioned else wanted._replace(library_versions=None)
+        try:
+            prepared[catalog.name] = _prepare(own, upstream, found, catalog)
+        except BindgenError as error:
+            if len(trees) == 1 or isinstance(error, UnreachableError):
+                raise
+            raise BindgenError(
+                f"{error}\nThat is of the preset {catalog.name}. "
+                "Nothing is recorded; --preset NAME records one preset alone."
+            ) from None
+    return prepared
 
+
+def _prepare(wanted: Wanted, upstream: Upstream, found: Tree, catalog: Catalog) -> Prepared:
+    release, headers = _read(wanted, upstream.kind, found, catalog)
     recording, recorded = release.recording(), catalog.all()
     releases = in_order(
         [each for each in recorded if each.name != release.name] + [release], catalog.preset
     )
     names, current = [each.name for each in releases], catalog.current_name
-    older = current in names and names.index(release.name) < names.index(current)
+    earlier = releases[: names.index(release.name)]
+    older = current in names and len(earlier) < names.index(current)
     check_in = (
         current not in names
         or current == release.name
         or (not older if wanted.check_in is None else wanted.check_in)
     )
-    before = current if check_in else names[max(names.index(release.name) - 1, 0)]
-    previous = next((each for each in recorded if each.name == before), None)
+    compared = current if check_in else names[max(len(earlier) - 1, 0)]
+    previous = next((each for each in recorded if each.name == compared), None)
+    # The checked-in package fits the libraries of all releases before its own.
+    shown = release if check_in else catalog.get()
+    known = releases[: names.index(shown.name) + 1]
 
-    package = checked_in_folder(catalog.preset)
-    options = Options(package.name, "")
+    package, file = checked_in_folder(catalog.preset), layout.preset_file(catalog.name).resolve()
     preset, remarks = _with_usable_evidence(catalog.preset, names)
-    generated = generate_release(release, recording, releases, preset, options)
+    following = Following(preset, file, release, earlier)
+
+    def generate(which: Release) -> Generated:
+        options = Options(package.name, "")
+        return generate_release(which, which.recording(), releases, following.preset, options)
+
+    if check_in:
+        following.move_builds()
+    generated = generate(release)
     unapplied = _newly_unapplied(generated.unapplied, previous, recorded, catalog.preset)
-    if not check_in:
-        # The checked-in package fits the libraries of all releases before its own.
-        kept = catalog.get()
-        generated = generate_release(kept, kept.recording(), releases, preset, options)
-    checked_in = release.name if check_in else str(current)
-    known = releases[: names.index(checked_in) + 1]
+    files = (generated if check_in else generate(shown)).files
+    libraries = installed_libraries(following.preset, files)
+    if check_in and following.move_evidence(libraries):
+        files = generate(release).files
+        libraries = installed_libraries(following.preset, files)
+
     if release in known:
         others = [each for each in known if each is not release]
         remarks += telling.explain(release, recording, others, preset)
     else:
         remarks.append(f"the package does not know {release.name} until that is checked in")
-    if check_in and previous and previous.name != release.name:
-        remarks += [
-            f'[evidence."{name}"] still starts from {previous.name}; '
-            f"if that library has {release.name}'s declarations, change its base"
-            for name, evidence in preset.evidence.items()
-            if evidence.get("base") == previous.name
-        ]
-    changes = output.plan(package, generated.files)
+    warnings = [each.removeprefix(_WARNING) for each in remarks if each.startswith(_WARNING)]
+    to_do = [*(f"Mind that {prose(each)}." for each in warnings), *following.to_do]
+    to_do += _outdated_evidence(release, catalog)
+    before = earlier[-1] if earlier else None
+    try:
+        unbound = _unbound(upstream, found.source, release, before, preset)
+    except UnreachableError as error:
+        unbound = []
+        to_do.append(f"Look for new headers, since the earlier commit is gone: {code(str(error))}.")
+
+    changes = _plan(package, files)
     changes[release.folder / "api.json"] = api_json.dumps(recording).encode()
     # The pin makes it a release, so it comes after the record, in case we are killed between.
     changes[release.folder / layout.PIN] = release.pin.dumps().encode()
-    changes[catalog.current_file] = f"{checked_in}\n".encode()
+    changes[catalog.current_file] = f"{shown.name}\n".encode()
+    if following.edits:
+        changes[file] = following.text.encode(errors="surrogateescape")
     changes |= {release.include_dir / name: content for name, content in headers.items()}
-    return Prepared(release, previous, checked_in, unapplied, changes, remarks)
+    return Prepared(
+        package.name,
+        following.preset,
+        found.source,
+        release,
+        previous,
+        before,
+        shown.name,
+        changes,
+        unapplied,
+        unbound,
+        libraries,
+        remarks,
+        following.edits,
+        to_do,
+    )
+
+
+def _plan(package: Path, files: Mapping[str, str]) -> output.Changes:
+    try:
+        return output.plan(package, files)
+    except BindgenError as error:  # an upgrade has no choice of folder
+        raise BindgenError(str(error).removesuffix(", or choose another -o")) from None
+
+
+def _unbound(
+    upstream: Upstream,
+    source: sources.Source,
+    release: Release,
+    before: Release | None,
+    preset: Preset,
+) -> list[str]:
+    """Return the headers that are new and not bound, or that are no longer valid C."""
+    if before is None:
+        return []
+    root, listed = tree.find_entries(source, preset, quiet=True)
+    had = {tree.below(root, each) for each in tree.preset_headers(before.pin.entries, preset)}
+    found = had.intersection(listed).difference(release.pin.files)
+    found.update(upstream.new_neighbours(release.pin, before.pin))
+    return sorted(each for each in found if not tree.is_excluded(each, root, preset))
+
+
+def _outdated_evidence(release: Release, catalog: Catalog) -> Iterator[str]:
+    """A release that is recorded again may have gone past the libraries that start from it."""
+    is_again = release.name in catalog.names
+    if is_again and catalog.get(release.name).recording() != release.recording():
+        for name, evidence in catalog.preset.evidence.items():
+            if evidence.get("base") == release.name:
+                entry = code(f'[evidence."{name}"]')
+                yield f"Check {entry}: it starts from {code(release.name)}, which has changed."
 
 
 def _with_usable_evidence(preset: Preset, recorded: list[str]) -> tuple[Preset, list[str]]:
@@ -112,7 +219,7 @@ def _with_usable_evidence(preset: Preset, recorded: list[str]) -> tuple[Preset, 
     return replace(preset, evidence=usable), remarks
 
 
-def _check_destination(name: str, catalog: Catalog) -> None:
+def check_name(name: str, catalog: Catalog) -> None:
     folder = catalog.folder / name
     if (
         not re.fullmatch(r"[A-Za-z0-9][\w.+-]*", name, re.ASCII)
@@ -123,13 +230,16 @@ def _check_destination(name: str, catalog: Catalog) -> None:
         raise BindgenError(
             f"{name!r} cannot name a release; use a name such as {catalog.name}-1.2.3"
         )
+
+
+def _check_package(catalog: Catalog, upgraded: Sequence[str]) -> None:
     package = catalog.preset.source["package"]
     if not package.isidentifier():
         raise BindgenError(f"source.package: {package!r} cannot be an import name")
     for other in layout.preset_names():
         file = layout.preset_file(other)
-        in_use = other != catalog.name and file.with_name(layout.CURRENT).is_file()
-        if in_use and Preset.load(file).source.get("package") == package:
+        in_use = other in upgraded or file.with_name(layout.CURRENT).is_file()
+        if in_use and other != catalog.name and Preset.load(file).source.get("package") == package:
             raise BindgenError(f"source.package: {package} belongs to the preset {other}")
 
 
@@ -144,40 +254,22 @@ def _newly_unapplied(
     return [each for each in short if each.misfits or each.statement not in others]
 
 
-def _read(wanted: Wanted, catalog: Catalog) -> tuple[Release, dict[str, bytes]]:
-    preset = catalog.preset
-    with tempfile.TemporaryDirectory() as temporary:
-        scratch = Path(temporary)
-        try:
-            source, pinned = _open(wanted, preset, scratch)
-            root, entries = tree.find_entries(source, preset)
-            if not entries:
-                raise tree.no_tree(wanted.location, preset)
-            needed = tree.needed_by_preset(source, preset)
-            files = tree.with_includes(source, entries) | needed
-            versions = wanted.library_versions or _library_versions(
-                wanted.name, source, root, catalog
-            )
-        except UnreachableError as error:
-            raise UnreachableError(
-                f"cannot fetch from {_public(wanted.location)}: {error}"
-            ) from None
-        include_dir = scratch / "include"
-        output.apply({include_dir / name: content for name, content in files.items()})
-        try:
-            entries, recording = tree.parse_tree(include_dir, root, entries, preset)
-        except BindgenError as error:
-            raise BindgenError(str(error).replace(f"{include_dir}/", "")) from None
-    used = {header.path: files[header.path] for api in recording.values() for header in api.headers}
-    used |= needed
+def _read(
+    wanted: Wanted, kind: str, found: Tree, catalog: Catalog
+) -> tuple[Release, dict[str, bytes]]:
+    preset, (source, pinned) = catalog.preset, found
+    headers = read_headers(source, preset)
+    assert headers, "the tree was chosen for having them"
+    root, entries, used, recording = headers
+    versions = wanted.library_versions or _library_versions(wanted.name, source, root, catalog)
     hashes = {name: sha256(content) for name, content in used.items()}
     # A release's own libraries are pinned by hand, and stay when it is recorded again.
     earlier = catalog.get(wanted.name).pin if wanted.name in catalog.names else None
-    same = earlier if earlier and (earlier.kind, earlier.source) == (wanted.kind, pinned) else None
+    same = earlier if earlier and (earlier.kind, earlier.source) == (kind, pinned) else None
     if same and not wanted.library_versions:
         versions = same.library_versions
     note, libraries = wanted.note or (same.note if same else ""), same.libraries if same else {}
-    pin = Pin(wanted.kind, pinned, entries, hashes, versions, note, libraries)
+    pin = Pin(kind, pinned, entries, hashes, versions, note, libraries)
     release, recording = catalog.release(wanted.name, pin), tree.facts_only(recording)
     others = [each for each in catalog.all() if each.name != wanted.name]
     place = in_order([*others, release], preset).index(release)
@@ -186,34 +278,6 @@ def _read(wanted: Wanted, catalog: Catalog) -> tuple[Release, dict[str, bytes]]:
     if earlier and not wanted.library_versions and earlier.files == hashes:
         versions = earlier.library_versions  # the same headers, from another source
     return replace(release, pin=replace(pin, library_versions=versions), unsaved=recording), used
-
-
-def _public(url: str) -> str:
-    return re.sub(r"^(https?://)[^/]*@", r"\1", url)
-
-
-def _open(wanted: Wanted, preset: Preset, scratch: Path) -> tuple[sources.Source, dict[str, str]]:
-    if wanted.kind == "git":
-        git = sources.Git(wanted.location, str(wanted.ref), scratch)
-        return git, {"url": _public(wanted.location), "ref": str(wanted.ref), "commit": git.commit}
-    if wanted.kind == "local":
-        return tree.open_folder(Path(wanted.location), preset), {}
-    if wanted.kind == "npm":
-        archive = sources.npm_package(wanted.location, scratch)
-        pinned = {"package": wanted.location}
-    else:
-        package, _, suite = wanted.location.partition("/")
-        archive, version = sources.debian_package(package, suite or "stable", scratch)
-        pinned = {"package": package, "suite": suite or "stable", "version": version}
-    folders = [
-        top
-        for pattern in tree.first_headers(preset)
-        for name in archive.members
-        if (top := name.rsplit("/", pattern.count("/") + 1)[0])
-        if sources.matches(name.removeprefix(f"{top}/"), pattern)
-    ]
-    archive.folder = min(folders, default="")
-    return archive, pinned | {"folder": archive.folder}
 
 
 def _library_versions(name: str, source: sources.Source, root: str, catalog: Catalog) -> list[str]:

@@ -1,0 +1,4 @@
+#pragma once
+#include <stdint.h>
+
+typedef int32_t cl_int;
