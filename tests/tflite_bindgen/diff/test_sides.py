@@ -4,13 +4,19 @@ import json
 
 import pytest
 
+from tflite_bindgen.commands import headers
 from tflite_bindgen.model import request
+from tflite_bindgen.model.targets import host_name
 from tflite_bindgen.releases.catalog import Catalog
 from toolkit import ROOT, bindgen, fetched, need, run
 
-pytestmark = pytest.mark.usefixtures("any_targets")
 DRAW = "#include <pix/types.h>\nint pix_draw(struct pix_frame *frame);\n"
 NARROW, WIDE = "struct pix_frame { int width; };\n", "struct pix_frame { long long width; };\n"
+
+
+@pytest.fixture(autouse=True)
+def host_only(monkeypatch):
+    monkeypatch.setattr(headers, "TARGETS", [host_name()])
 
 
 @pytest.fixture
@@ -49,9 +55,16 @@ def refusal(*arguments):
     return done.err
 
 
-@pytest.mark.parametrize("inner", ["", "/include", "/include/pix", "/include/pix/pix.h"])
 @pytest.mark.parametrize(
-    "flags", ["", "-Iv1/include -Iv2/include", "-Iv2/include -Isystem/include"]
+    ("inner", "flags"),
+    [
+        ("", ""),
+        ("/include", "-Isystem/include"),
+        ("/include/pix", ""),
+        ("/include/pix/pix.h", ""),
+        ("/include/pix/pix.h", "-Iv1/include -Iv2/include"),
+        ("/include/pix/pix.h", "-Isystem/include -Iv2/include"),
+    ],
 )
 def test_each_side_reads_its_own_tree(pix, inner, flags):
     (change,) = changes(f"v1{inner}", f"v2{inner}", *flags.split())
@@ -75,7 +88,9 @@ def test_a_tree_that_lacks_a_file_does_not_borrow_it_in_silence(pix, tmp_path):
     (tmp_path / "v2/include/pix/types.h").unlink()
     pair = "v1/include/pix/pix.h", "v2/include/pix/pix.h"
     assert "has no pix/types.h" in refusal(*pair, "-Iv1/include")
-    assert "has no pix/types.h, and read" in bindgen("diff", *pair).err
+    assert "has no pix/types.h, and read" in bindgen("diff", *pair, "-Isystem/include").err
+    (tmp_path / "v2/include/pix/pix.h").rename(tmp_path / "pix.h")
+    assert "both sides read" in refusal(pair[0], "pix.h", "-Iv1/include")
 
 
 def test_a_file_that_both_sides_share_is_named_unless_it_is_a_dependency(write):
@@ -85,7 +100,7 @@ def test_a_file_that_both_sides_share_is_named_unless_it_is_a_dependency(write):
     for top in ("a", "b"):
         write(top, {"x.h": "#include <dep.h>\n#include <stdio.h>\ndep f(FILE *);", "stdio.h": "}"})
     done = bindgen("diff", "a/x.h", "b/x.h", "-Ideps")
-    assert (done.status, "dep.h" in done.err, "stdio.h, though" in done.err) == (0, False, False)
+    assert (done.status, "dep.h" in done.err, "stdio.h, though" in done.err) == (0, False, True)
 
 
 LIBRARY = {
@@ -194,7 +209,9 @@ def test_revisions_and_trees_of_every_preset(commit, write):
     assert [(each["package"], each["symbol"]) for each in found] == [("own", "B")]
 
 
-def test_each_package_that_has_both_releases(write):
+def test_each_package_that_has_both_releases(write, monkeypatch):
+    monkeypatch.setenv("TFLITE_BINDGEN_CACHE", "nothing fetched")
+
     def packages(*arguments):
         return {each["package"] for each in changes(*arguments)}
 

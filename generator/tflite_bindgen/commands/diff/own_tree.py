@@ -15,6 +15,9 @@ from ...support.errors import BindgenError
 from .sides import Side, includes_in
 
 
+_IF_MEANT = "if that is meant, name its folder with -I"
+
+
 def _normal(path: Path | str) -> Path:
     return Path(os.path.abspath(path))
 
@@ -123,7 +126,10 @@ def check_apart(old: OwnTree, new: OwnTree) -> Iterator[str]:
         if len(readers) == 1:
             (reader,) = readers
             if copies and reader not in copies and not reader.owns(file) and not is_standard:
-                yield f"{reader.side.name} has no {name}, and read {file}"
+                message = f"{reader.side.name} has no {name}, and read {file}"
+                if not any(each in file.parents for each in reader.search):
+                    raise BindgenError(f"{message}; {_IF_MEANT}")
+                yield message
             continue
         unread = [each for each, copy in copies.items() if copy not in each.read]
         holders = [each for each, copy in copies.items() if copy == file]
@@ -132,9 +138,7 @@ def check_apart(old: OwnTree, new: OwnTree) -> Iterator[str]:
         both = f"both sides read {file}"
         if unread:
             owner, copy = unread[0].side.name, copies[unread[0]]
-            message = (
-                f"{both}, though {owner} has {copy}; if that is meant, name its folder with -I"
-            )
+            message = f"{both}, though {owner} has {copy}; {_IF_MEANT}"
             if not is_standard:
                 raise BindgenError(message)
             yield message
