@@ -124,7 +124,7 @@ def _text(report: Report) -> str:
 def as_markdown(*reports: Report, remarks: Sequence[str] = ()) -> str:
     blocks = [block for report in reports for block in _markdown(report)]
     if remarks:
-        blocks += ["## Not compared", "\n".join(f"- {_span(each)}" for each in remarks)]
+        blocks += ["## Not compared", "\n".join(f"- {prose(each)}" for each in remarks)]
     return "\n\n".join(blocks) + "\n"
 
 

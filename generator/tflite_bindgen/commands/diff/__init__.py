@@ -18,7 +18,7 @@ from ...support.console import DONE, FINDING, notify
 from ...support.errors import BindgenError
 from .reading import read_sides, with_lines
 from .sides import open_sides, shown
-from .subjects import catalogs_of, subjects_of
+from .subjects import catalogs_of, check_options, subjects_of
 
 
 def diff(arguments: Namespace) -> int:
@@ -55,6 +55,7 @@ def diff(arguments: Namespace) -> int:
 def _compare(arguments: Namespace, remarks: list[str]) -> tuple[list[Report], list[Diff]]:
     reports, diffs = [], []
     catalogs = catalogs_of(arguments.preset)
+    check_options(arguments, catalogs)
     with tempfile.TemporaryDirectory() as scratch:
         sides = open_sides(arguments, catalogs, Path(scratch))
         for subject in subjects_of(sides, catalogs, arguments, remarks):

@@ -14,7 +14,6 @@ from ...model.targets import host
 from ...support.errors import BindgenError
 from .sides import Side, includes_in
 
-
 _IF_MEANT = "if that is meant, name its folder with -I"
 
 

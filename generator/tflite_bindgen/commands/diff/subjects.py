@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from ...presets.preset import Preset
@@ -31,6 +32,17 @@ def catalogs_of(chosen: str | None) -> list[Catalog]:
     return [Catalog(name) for name in names]
 
 
+def check_options(arguments: Namespace, catalogs: Sequence[Catalog]) -> None:
+    """Beside a --config, a --preset only says where to find a side."""
+    if arguments.preset is None or not arguments.config or arguments.git:
+        return
+    if not any(
+        each in catalogs[0].names or Path(each).is_dir() or layout.preset_holding(Path(each))
+        for each in (arguments.old, arguments.new)
+    ):
+        raise BindgenError("a diff of two files takes --preset or --config, not both")
+
+
 def _package(catalog: Catalog) -> str:
     return str(catalog.preset.source["package"])
 
@@ -46,8 +58,6 @@ def subjects_of(
             raise BindgenError(f"{named} is the package of --preset {other.name}")
     claims = {each: [_has(each, side) for side in sides] for each in catalogs}
     is_ours = any(any(claim) for claim in claims.values())
-    if chosen and config and not is_ours:
-        raise BindgenError("a diff of two files takes --preset or --config, not both")
     stands_alone = config and config.source.get("headers") and not any(e.is_release for e in sides)
     if not chosen and (stands_alone or not is_ours):
         return [Subject(named, config or Preset())]
