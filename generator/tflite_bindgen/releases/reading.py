@@ -1,0 +1,57 @@
+"""Reads and parses a preset's headers in a source, and records nothing."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..emit import output
+from ..model import ir
+from ..presets.preset import Preset
+from ..support.errors import BindgenError
+from . import sources, tree
+
+
+class Headers(NamedTuple):
+    root: str
+    entries: list[str]
+    files: dict[str, bytes]
+    """What the parse read of the source, by path."""
+    recording: ir.Recording
+    """With comments and lines."""
+
+
+def recordings_at(url: str, ref: str, presets: Sequence[Preset]) -> list[ir.Recording | None]:
+    """Return each preset's API at a tag, branch or commit; None if that has none of its headers."""
+    with tempfile.TemporaryDirectory() as scratch, sources.reaching(url):
+        source = sources.Git(url, ref, Path(scratch))
+        found = [read_headers(source, preset) for preset in presets]
+    return [each.recording if each else None for each in found]
+
+
+def read_headers(
+    source: sources.Source, preset: Preset, include_dirs: Sequence[Path] | None = None
+) -> Headers | None:
+    """`include_dirs` are searched after the tree; None is for a command that takes none."""
+    root, entries = tree.find_entries(source, preset)
+    if not entries:
+        return None
+    needed = tree.needed_by_preset(source, preset)
+    files = tree.with_includes(source, entries) | needed
+    with tempfile.TemporaryDirectory() as scratch:
+        include_dir = Path(scratch, "include")
+        output.apply({include_dir / name: content for name, content in files.items()})
+        try:
+            entries, recording = tree.parse_tree(
+                include_dir, root, entries, preset, include_dirs or ()
+            )
+        except BindgenError as error:
+            message = str(error).replace(f"{include_dir}/", "")
+            raise BindgenError(
+                tree.for_a_release(message) if include_dirs is None else message
+            ) from None
+    read = [header.path for api in recording.values() for header in api.headers]
+    used = {path: files[path] for path in read if path in files}
+    return Headers(root, entries, used | needed, recording)
