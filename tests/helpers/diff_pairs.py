@@ -9,6 +9,7 @@ ENUM = "typedef enum { A, B } e; e get(void);"
 CALLBACK = "void on(int (*done)(int code));"
 UNION = "union u { int *a; char *b; }; int use(union u);"
 CLEAR = UNION.replace("};", "} __attribute__((transparent_union));")
+ARRAY = "void fill(char out[20]);"
 BITS = "struct s { unsigned a : 3; unsigned b : 4; }; int use(struct s *);"
 
 
@@ -57,6 +58,20 @@ PAIRS = {
     "deprecated": edit(F, (";", " __attribute__((deprecated));"), (";", " __attribute__((pure));")),
     "parameters-changed": edit(F, ("int a", "int a, int b"), ("int a", "const int a")),
     "parameter-renamed": edit(F, ("int a", "int b"), ("int a", "int")),
+    "parameter-moved": edit(
+        "int read_at(int offset, int size);",
+        ("offset, int size", "length, int offset"),
+        ("offset, int size", "start, int length"),
+    ),
+    "array-parameter-grew": edit(ARRAY, ("20", "32"), ("20", "static 4 * 5")),
+    "array-parameter-shrank": edit(ARRAY, ("20", "16"), ("20", "")),
+    "array-length-stated": edit("void fill(char *out);", ("*out", "out[8]"), ("*out", "out[1]")),
+    "array-typedef-shrank": edit(
+        "typedef char key[20]; void fill(key out);", ("20]", "16]"), ("20]", "32]")
+    ),
+    "callback-array-shrank": edit(
+        "typedef void (*cb)(char out[20]); void on(cb);", ("20", "16"), ("20", "static 20")
+    ),
     "callback-signature-changed": edit(
         "typedef int (*cb)(int); void on(cb);",
         ("(int);", "(int, int);"),
@@ -74,6 +89,11 @@ PAIRS = {
         F, ("int a", "unsigned a"), (F, "#include <stdint.h>\nint32_t lib_open(int32_t a);")
     ),
     "enum-type-changed": edit(ENUM, ("e get", "int get"), ("e get", "typedef e f; f get")),
+    "handle-retyped": edit(
+        "struct h; struct s { int a; }; void *make(void);",
+        ("void *", "struct h *"),
+        ("void *", "struct s *"),
+    ),
     "const-changed": edit(
         "int use(int *p);", ("int *p", "const int *p"), ("int *p", "int *const p")
     ),
@@ -92,6 +112,11 @@ PAIRS = {
     "field-retyped": edit(REC, ("int b;", "float b;"), ("int b;", "unsigned b;")),
     "field-renamed": edit(REC, ("int b;", "int x;"), ("int b;", "float x;")),
     "bit-width-changed": edit(BITS, ("a : 3", "a : 5"), ("a : 3", "a : 1 + 2")),
+    "bit-field-retyped": edit(
+        "struct s { _Bool a : 1; int b; }; int use(struct s *);",
+        ("_Bool", "unsigned"),
+        ("_Bool", "int"),
+    ),
     "layout-changed": edit(
         PADDED, ("};", "} __attribute__((packed));"), ("};", "} __attribute__((aligned(8)));")
     ),

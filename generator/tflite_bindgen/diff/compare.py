@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..model import ir
-from ..model.c_text import heading
 from ..presets.preset import Preset
 from ..support.errors import BindgenError
 from ..support.graphs import reachable
@@ -15,6 +14,7 @@ from ..surface.naming import PACKAGE_NAMES
 from ..surface.surface import Surface, surfaces_of
 from .change import Change, retyped
 from .formulas import compare_formulas
+from .handles import came_or_went
 from .matching import Matching, classes
 from .object_findings import add_objects
 from .objects import ObjectComparison
@@ -121,8 +121,19 @@ class _Comparison:
             if kind in ("const-changed", "const-mapping-changed"):
                 lost = self._types.difference(before, after, is_input=True)
                 kind = lost if lost and lost.startswith("input-") else kind
+            elif kind == "type-changed" and isinstance(self._new.index.resolve(after), ir.Array):
+                kind = self._array_typedef(name, before, after)
             if kind:
                 self._causes[name] = [Change(kind, name, retyped(before, after))]
+
+    def _array_typedef(self, name: str, before: ir.Type, after: ir.Type) -> str:
+        """Where an array type stands only for parameters, its length is no part of a layout."""
+        kind = self._types.difference(before, after, is_input=True)
+        if not self._usage.is_only_a_parameter(name):
+            return "type-changed"
+        if kind == "array-parameter-shrank":
+            return "array-typedef-shrank"
+        return kind if kind == "array-parameter-grew" else "type-changed"
 
     def _bodies(self) -> None:
         records = self._records
@@ -215,6 +226,8 @@ class _Comparison:
     def _type_names(self) -> Iterator[Change]:
         old, new, matching = self._old, self._new, self.matching
         explained = set()
+        removed: list[tuple[str, ir.Declaration]] = []
+        added: list[tuple[str, ir.Declaration]] = []
         for name, was in classes(old).items():
             before, successor = old.names.of[name], matching.types.get(name)
             after = new.names.of[successor] if successor else None
@@ -224,7 +237,7 @@ class _Comparison:
                 if isinstance(now, ir.Skipped):
                     yield Change("became-unsupported", before, now.reason)
                 elif now is None and not ir.is_unnamed(name):
-                    yield Change("type-removed", before, f"removed: {heading(was)}")
+                    removed.append((before, was))
             elif before != after:
                 explained |= {before, after}
                 kept = matching.new_names.get(before) == successor
@@ -245,7 +258,7 @@ class _Comparison:
                 if now and (reason := new.refusal(now)):
                     yield Change("became-unsupported", name, reason)
                 elif name not in matching.old_names or matching.old_names[name] in matching.types:
-                    yield Change("type-removed", name, f"removed: {heading(before_names[name])}")
+                    removed.append((name, before_names[name]))
         successors = set(matching.types.values())
         for name in after_names.keys() - before_names.keys() - explained:
             behind = matching.new_names.get(name)
@@ -253,7 +266,9 @@ class _Comparison:
                 behind is not None and behind not in successors and new.names.of.get(behind) != name
             )
             if not is_further_name and not ir.is_unnamed(after_names[name].name):
-                yield Change("type-added", name, f"added: {heading(after_names[name])}")
+                added.append((name, after_names[name]))
+        yield from came_or_went(old, "removed", removed)
+        yield from came_or_went(new, "added", added)
 
     def _collisions(self) -> Iterator[Change]:
         old, new = self._old.names, self._new.names

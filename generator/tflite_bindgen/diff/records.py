@@ -12,15 +12,33 @@ from ..surface.surface import Surface
 from .change import Change
 from .types import BREAKS_LAYOUT, TypeComparison
 
-_SET_ASIDE = r"(reserved|rsvd|resv|unused|spare|pad|padding|filler|dummy)_*\d*"
+_NOT_USED = "reserved|rsvd|resv|unused|spare"
+_SET_ASIDE = rf"({_NOT_USED}|pad|padding|filler|dummy)_*\d*"
+_ROOM = r"bits?|flags?|ptrs?|pointers?|fields?|slots?|words?|(for_)?future(_use)?"
 
 
 def _is_reserved(field: ir.Field, index: TypeIndex) -> bool:
     """Whether a field only sets room aside; not so an enum `padding`, or `int bytes_reserved`."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(field.name)).lower()
-    if isinstance(index.resolve(field.type), ir.Array) or name[0] == "_" or name[-1].isdigit():
+    type_ = index.resolve(field.type)
+    if isinstance(type_, ir.Array) or name[0] == "_" or name[-1].isdigit():
         return bool(re.fullmatch(rf"(\w*_)?{_SET_ASIDE}(_\w*)?", name))
-    return bool(re.fullmatch(_SET_ASIDE, name)) and index.declaration(field.type) is None
+    # A whole number that is called `reserved_slots` or `padding_bits` counts something.
+    is_count = field.bits is None and not isinstance(type_, ir.Pointer)
+    if is_count:
+        pattern = rf"{_SET_ASIDE}|({_NOT_USED})_(bits|flags|field|(for_)?future(_use)?)"
+    else:
+        pattern = rf"{_SET_ASIDE}(_({_ROOM}))?|({_ROOM}|p)_({_NOT_USED})"
+    return bool(re.fullmatch(pattern, name)) and index.declaration(field.type) is None
+
+
+def _values(field: ir.Field, index: TypeIndex) -> tuple[int, bool] | None:
+    """Return how many bits of an integer field count, and whether they have a sign."""
+    number = index.numbers.get(index.primitive(field.type))
+    if number is None or number.family == "float":
+        return None
+    bits = 1 if number.family == "bool" else field.bits or number.size * 8
+    return bits, number.family == "signed"
 
 
 def _bits(member: Member, index: TypeIndex) -> range:
@@ -45,6 +63,8 @@ class RecordComparison:
         self._new = {each.field.name: each for each in new.index.members(after) if each.field.name}
         self.pairs = {name: name for name in self._old if name in self._new}
         """The new name of each field that is still there."""
+        self._retyped_in_place: set[str] = set()
+        """The bit-fields whose new type leaves them where they were."""
 
     def fields(self) -> Iterator[tuple[ir.Field, ir.Field]]:
         return ((self._old[old].field, self._new[new].field) for old, new in self.pairs.items())
@@ -71,6 +91,7 @@ class RecordComparison:
             before.type
             for before, after in self.fields()
             if old.shape(before.type) != new.shape(after.type)
+            and before.name not in self._retyped_in_place
         ]
 
     def changes(self, types: TypeComparison, exposure: Callable[[], str | None]) -> list[Change]:
@@ -100,7 +121,7 @@ class RecordComparison:
             changes.append(Change("field-moved", self.name, detail, tuple(order)))
         changes += self._additions(kept, exposure)
         explained = any(
-            each.kind.startswith(("field-", "record-grew", "bit-"))
+            each.kind.startswith(("field-", "record-grew", "bit-width", "width-"))
             and each.kind not in ("field-renamed", "field-added-in-place")
             for each in changes
         )
@@ -167,22 +188,44 @@ class RecordComparison:
                 continue
             for other in fresh.get(member.bit_offset, []):
                 was, now = member.field, self._new[other].field
-                if was.bits == now.bits and not types.difference(was.type, now.type):
+                is_alike = was.bits == now.bits and not types.difference(was.type, now.type)
+                if is_alike or self._bit_field_rule(name, other) == "bit-field-retyped":
                     self.pairs[name] = other
                     fresh[member.bit_offset].remove(other)
                     yield Change("field-renamed", self.name, f"{name} -> {other}", (name,))
                     break
 
     def _retyped(self, types: TypeComparison) -> Iterator[Change]:
-        for before, after in self.fields():
+        for name, other in self.pairs.items():
+            before, after = self._old[name].field, self._new[other].field
             kind = types.difference(before.type, after.type)
-            if kind in BREAKS_LAYOUT and kind != "callback-signature-changed":
+            is_changed = kind in BREAKS_LAYOUT or before.bits != after.bits
+            if is_changed and (rule := self._bit_field_rule(name, other)):
+                kind = rule
+                self._retyped_in_place |= set() if rule == "width-changed" else {name}
+            elif kind in BREAKS_LAYOUT and kind != "callback-signature-changed":
                 kind = "field-retyped"
             elif before.bits != after.bits:
                 kind = "bit-width-changed"
             if kind:
                 detail = f"{field_text(before)} -> {field_text(after)}"
                 yield Change(kind, self.name, detail, (str(before.name),))
+
+    def _bit_field_rule(self, name: str, other: str) -> str | None:
+        """Judge a bit-field of another type that keeps its width. MSVC may move it all the same."""
+        (old, new), was, now = self._indexes, self._old[name], self._new[other]
+        before, after = _values(was.field, old), _values(now.field, new)
+        if not (was.field.bits or now.field.bits) or not (before and after):
+            return None
+        if before[0] != after[0] or len(_bits(was, old)) != len(_bits(now, new)):
+            return None
+        if was.bit_offset != now.bit_offset:
+            return "width-changed"
+        if before != after:
+            return "signedness-changed"
+        enum = old.declaration(was.field.type)
+        is_lost = enum and enum.name != getattr(new.declaration(now.field.type), "name", None)
+        return "enum-type-changed" if is_lost else "bit-field-retyped"
 
     def _additions(self, kept: set[str], exposure: Callable[[], str | None]) -> Iterator[Change]:
         names = list(self._new)

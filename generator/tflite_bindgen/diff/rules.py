@@ -42,6 +42,18 @@ RULES = {
     "parameter-renamed": Rule(
         SAFE, SAFE, "A parameter has another name; raw ones are positional-only"
     ),
+    "parameter-moved": Rule(REVIEW, REVIEW, "A parameter's name stands in another place"),
+    "array-parameter-grew": Rule(BREAK, BREAK, "An array parameter states a greater length"),
+    "array-parameter-shrank": Rule(SAFE, SAFE, "An array parameter states a smaller length"),
+    "array-length-stated": Rule(
+        REVIEW, REVIEW, "A parameter that stated no length is an array of several elements"
+    ),
+    "array-typedef-shrank": Rule(
+        SAFE, REVIEW, "An array type is shorter, and only functions' parameters have it"
+    ),
+    "callback-array-shrank": Rule(
+        REVIEW, REVIEW, "A callback is given a shorter array, which old callbacks may overrun"
+    ),
     "callback-signature-changed": Rule(BREAK, BREAK, "A callback takes or returns other types"),
     "callback-prototype-changed": Rule(
         REVIEW, REVIEW, "A callback's `(void)` became `()`, which may pass anything, or the reverse"
@@ -54,6 +66,9 @@ RULES = {
     "signedness-changed": Rule(REVIEW, REVIEW, "An integer changed its sign and nothing else"),
     "enum-type-changed": Rule(
         SAFE, REVIEW, "An enum became another enum, or an integer, of its width"
+    ),
+    "handle-retyped": Rule(
+        SAFE, REVIEW, "A `void*` became a pointer to an opaque record, or the reverse"
     ),
     "const-changed": Rule(SAFE, SAFE, "A `const` came or went, to no effect"),
     "input-const-lost": Rule(REVIEW, REVIEW, "C may now write through a pointer that it is given"),
@@ -71,6 +86,9 @@ RULES = {
     "field-retyped": Rule(BREAK, BREAK, "A field has another type, width or length"),
     "field-renamed": Rule(SAFE, BREAK, "A field has another name at the same offset"),
     "bit-width-changed": Rule(BREAK, REVIEW, "A bit-field has another width"),
+    "bit-field-retyped": Rule(
+        SAFE, SAFE, "A bit-field has another type, and the same place, width and values"
+    ),
     "layout-changed": Rule(BREAK, SAFE, "Packing or alignment changed"),
     "field-added-in-place": Rule(
         SAFE, SAFE, "A field is appended, or a union has a new member, at the same size"

@@ -10,7 +10,7 @@ from ..surface.javacpp import parameter_names
 from ..surface.surface import Surface
 from .change import Change, retyped
 from .matching import Matching
-from .types import TypeComparison, parameters_differ
+from .types import TypeComparison, moved_parameters, parameters_differ
 
 Symbol = ir.Function | ir.Variable
 
@@ -112,10 +112,17 @@ class SymbolComparison:
             if getattr(self._old.index.resolve(old.result), "name", "") == "void":
                 kind = "width-changed"  # old code has no use for the result
             yield Change(kind, name, f"result: {retyped(old.result, new.result)}", ("return",))
+        if moved := moved_parameters(old, new):
+            places = (
+                f"{each} was parameter {a + 1}, and is {b + 1}" for each, (a, b) in moved.items()
+            )
+            yield Change("parameter-moved", name, "; ".join(places), tuple(moved))
         pairs = zip(parameter_names(old), old.parameters, new.parameters, strict=True)
         for label, before, after in pairs:
             if kind := self._types.parameter_difference(before.type, after.type):
                 yield Change(kind, name, f"{label}: {retyped(before.type, after.type)}", (label,))
+            elif before.name in moved or after.name in moved:
+                continue
             elif before.name and after.name and before.name != after.name:
                 yield Change("parameter-renamed", name, f"{before.name} -> {after.name}", (label,))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..model import ir
 from ..presets.contract import RESULT
@@ -15,12 +15,18 @@ from .matching import Matching
 # From the mildest to the gravest: of several differences in one type, the gravest is reported.
 GRAVITY = (
     "const-changed",
+    "array-parameter-shrank",
+    "handle-retyped",
     "enum-type-changed",
     "signedness-changed",
+    "parameter-moved",
+    "array-length-stated",
+    "callback-array-shrank",
     "callback-prototype-changed",
     "input-const-lost",
     "const-mapping-changed",
     "input-string-lost",
+    "array-parameter-grew",
     "width-changed",
     "type-changed",
     "callback-signature-changed",
@@ -35,6 +41,24 @@ def parameters_differ(old: ir.Signature, new: ir.Signature) -> bool:
     return is_reordered or (len(before), old.variadic) != (len(after), new.variadic)
 
 
+def moved_parameters(old: ir.Signature, new: ir.Signature) -> dict[str, tuple[int, int]]:
+    """Return the old and the new place of each name that both sides have in different places."""
+    after = {each.name: place for place, each in enumerate(new.parameters)}
+    return {
+        each.name: (place, after[each.name])
+        for place, each in enumerate(old.parameters)
+        if each.name and after.get(each.name, place) != place
+    }
+
+
+def _gravest(kinds: Iterable[str | None]) -> str | None:
+    return max(filter(None, kinds), key=GRAVITY.index, default=None)
+
+
+def _is_opaque(declaration: ir.Declaration | None) -> bool:
+    return isinstance(declaration, ir.Record) and declaration.layout is None
+
+
 class TypeComparison:
     def __init__(self, old: Surface, new: Surface, matching: Matching) -> None:
         self._old, self._new, self._matching = old.index, new.index, matching
@@ -43,9 +67,20 @@ class TypeComparison:
 
     def difference(self, old: ir.Type, new: ir.Type, *, is_input: bool = False) -> str | None:
         """Return the rule for how a value's type changed, if it did."""
+        length = self._length_difference(old, new) if is_input else None
         if is_input:
             old, new = self._decayed(old, new)
-        return max(self._differences(old, new, is_input, 0), key=GRAVITY.index, default=None)
+        return _gravest([length, *self._differences(old, new, is_input, 0)])
+
+    def _length_difference(self, old: ir.Type, new: ir.Type) -> str | None:
+        """Return the rule for the length that an array parameter states."""
+        before = getattr(self._old.resolve(old), "length", None)
+        after = getattr(self._new.resolve(new), "length", None)
+        if not after or before == after or self._shares_typedef(old, new):
+            return None
+        if not before:
+            return "array-length-stated" if after > 1 else None
+        return "array-parameter-grew" if after > before else "array-parameter-shrank"
 
     def parameter_difference(self, old: ir.Type, new: ir.Type) -> str | None:
         """Return the rule for a changed parameter; a transparent union stands for its members."""
@@ -104,7 +139,8 @@ class TypeComparison:
         names = getattr(before, "name", ""), getattr(after, "name", "")
         was_const, is_const = self._old.is_const(old), self._new.is_const(new)
         is_argument = is_input and not depth
-        if is_argument and names[1] == "void" != names[0] and not isinstance(before, ir.Signature):
+        is_data = not (isinstance(before, ir.Signature) or _is_opaque(self._old.declaration(old)))
+        if is_argument and names[1] == "void" != names[0] and is_data:
             yield "width-changed"  # a void* takes whatever the old pointer took
         elif not (is_argument and self._stands_for(*names)):
             yield from self._differences(old, new, is_input, depth + 1)
@@ -131,9 +167,13 @@ class TypeComparison:
         found = [self.difference(old.result, new.result)]
         if old.unprototyped != new.unprototyped:
             found.append("callback-prototype-changed")
+        if moved_parameters(old, new):
+            found.append("parameter-moved")
         for before, after in zip(old.parameters, new.parameters, strict=True):
+            length = self._length_difference(before.type, after.type)
+            found.append("callback-array-shrank" if length == "array-parameter-shrank" else length)
             found.append(self.difference(*self._decayed(before.type, after.type)))
-        gravest = max(filter(None, found), key=GRAVITY.index, default=None)
+        gravest = _gravest(found)
         return "callback-signature-changed" if gravest in BREAKS_LAYOUT else gravest
 
     def _leaf_difference(self, old: ir.Type, new: ir.Type, is_input: bool) -> str | None:
@@ -141,6 +181,8 @@ class TypeComparison:
         if before and after and self._matching.types.get(before.name, before.name) == after.name:
             return None
         names = self._old.primitive(old), self._new.primitive(new)
+        if "void" in names and (_is_opaque(before) or _is_opaque(after)):
+            return "handle-retyped"
         first, second = self._old.numbers.get(names[0]), self._new.numbers.get(names[1])
         if first is None or second is None:
             return None if old == new or names[0] == names[1] != "" else "type-changed"

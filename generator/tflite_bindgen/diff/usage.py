@@ -59,6 +59,23 @@ class Usage:
                     handed_out |= 1 in depths
         return f"allocated by callers of {taken[0]}" if taken and not handed_out else None
 
+    def is_only_a_parameter(self, typedef: str) -> bool:
+        """Whether a typedef is used, and only as the type of functions' own parameters."""
+
+        def mentions(type_: ir.Type) -> bool:
+            return is_it(type_) or any(map(mentions, ir.inner_types(type_)))
+
+        def is_it(type_: ir.Type) -> bool:
+            return any(each.name == typedef for each in self._index.typedefs(type_))
+
+        def is_harmless(user: ir.Declaration) -> bool:
+            if isinstance(user, ir.Function):
+                return all(is_it(each) or not mentions(each) for each in ir.inner_types(user.type))
+            return isinstance(user, ir.Typedef) and is_it(user.type)
+
+        users = self._users(typedef)
+        return all(map(is_harmless, users)) and any(type(each) is ir.Function for each in users)
+
     def _holds(self, type_: ir.Type, record: str) -> bool:
         held = self._index.held_by_value(type_)
         return held is not None and held.name == record

@@ -22,6 +22,11 @@ def sides(tmp_path):
     return write
 
 
+@pytest.fixture
+def only_the_host(monkeypatch):
+    monkeypatch.setattr(headers, "TARGETS", [host_name()])
+
+
 @pytest.fixture(params=["host", pytest.param("all targets", marks=pytest.mark.matrix)])
 def any_targets(request, monkeypatch):
     """For a verdict that is the same on each target."""

@@ -6,9 +6,9 @@ import re
 import pytest
 
 from diff_pairs import LIBRARY, LIBRARY_PRESET, OBJECT_PAIRS, declared
-from tflite_bindgen.commands import headers
-from tflite_bindgen.model.targets import host_name
 from toolkit import bindgen, gcc, generate
+
+pytestmark = pytest.mark.usefixtures("only_the_host")
 
 START = "from PKG.objects import Doc; doc = Doc.create(2)\n"
 PROGRAMS = [
@@ -95,11 +95,6 @@ EDITS = {
         ]
     },
 }
-
-
-@pytest.fixture(autouse=True)
-def only_the_host(monkeypatch):
-    monkeypatch.setattr(headers, "TARGETS", [host_name()])
 
 
 @pytest.fixture

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import ast
-import os
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ...support.errors import BindgenError
 from ..change import Change
 from ..compare import Diff
 from .meaning import Use
 from .package import Package
-from .reader import read
+from .program import Program, as_python
+from .reader import Reader
 
 
 class Scan(NamedTuple):
@@ -25,35 +22,21 @@ class Scan(NamedTuple):
     is_imported: bool
 
 
-def _python_files(path: Path) -> Iterator[Path]:
-    if not path.is_dir():
-        yield path
-    for folder, folders, files in os.walk(path):
-        visible = sorted(each for each in folders if not each.startswith("."))
-        folders[:] = [] if "pyvenv.cfg" in files else visible
-        yield from (Path(folder, name) for name in sorted(files) if name.endswith(".py"))
-
-
 def scan(paths: Sequence[Path], diffs: Mapping[str, Diff]) -> dict[str, Scan]:
     """`diffs` and the result go by the name that the program imports."""
-    packages = [Package(name, diff) for name, diff in diffs.items()]
-    uses: dict[tuple[str, Use], Change | None] = {}
-    imported = set()
-    for file in (each for path in paths for each in _python_files(path)):
-        source = file.read_bytes()
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                tree = ast.parse(source)
-                for package in packages:
-                    reader = read(str(file), tree, package)
-                    uses |= reader.uses
-                    imported |= {package.name} if reader.imports_package else set()
-        except (SyntaxError, ValueError, RecursionError) as error:
-            line = f":{error.lineno}" if getattr(error, "lineno", None) else ""  # type: ignore[union-attr]
-            raise BindgenError(
-                f"{file}{line}: cannot be read as Python: {getattr(error, 'msg', error)}"
-            ) from None
+    program = Program(paths, [Package(name, diff) for name, diff in diffs.items()])
+    facts, readers = program.facts, {}
+    facts.waiting = dict.fromkeys(program.trees)
+    while facts.waiting:
+        file = facts.reading = next(iter(facts.waiting))
+        del facts.waiting[file]
+        readers[file] = Reader(file, program)
+        with as_python(file):
+            readers[file].visit(program.trees[file])
+    uses = {key: change for each in readers.values() for key, change in each.uses.items()}
+    for name, use in [key for key in uses if key[1].certain]:
+        uses.pop((name, use._replace(certain=False)), None)
+    imported = {name for each in readers.values() for name in each.imports.packages}
     return {
         name: Scan({key[1]: uses[key] for key in sorted(uses) if key[0] == name}, name in imported)
         for name in diffs

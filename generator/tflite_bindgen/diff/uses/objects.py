@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ...surface.objects.layer import ERROR
@@ -10,7 +10,8 @@ from ...surface.objects.members import Kind, Member
 from ...surface.objects.shapes import Form, Value
 from ..object_values import ARGUMENTS, NONE_REFUSED, RESULT
 from ..objects import FIELD, KEYWORD, Aspect, Difference, ObjectComparison, is_sequence, named
-from .meaning import NONE, PLAIN, UNKNOWN, Call, Defined, Items, Meaning, Row, Site
+from .meaning import NONE, PLAIN, UNKNOWN, Call, Items, Meaning, Row, Site
+from .own import Defined
 from .raw import RawNames, Record
 
 
@@ -35,9 +36,6 @@ class ObjectNames:
                 self.top[path] = Function(self, path)
             if member.result_class and not member.getter:
                 self.top[member.result_class] = Class(self, member.result_class, Tuple(self, path))
-
-    def everything(self) -> Iterator[tuple[str, Meaning]]:
-        return iter(self.top.items())
 
     def differences(self, path: str, aspect: Aspect, *kinds: str) -> list[Difference]:
         found = self._differences.get((path, aspect), [])
@@ -69,7 +67,7 @@ class ObjectNames:
         if value.form is Form.OBJECT:
             return Object(self, value.name)
         if value.form is Form.RAW and value.name in self.raw.records:
-            return Record(self.raw, value.name)
+            return Record(value.name, self.raw)
         if value.form is Form.LIST and value.item:
             return Items(self.value(value.item))
         return Items(PLAIN) if value.form is Form.MEMORY else PLAIN
@@ -89,10 +87,22 @@ def _is_tuple_in_both(was: Member, now: Member) -> bool:
 
 
 @dataclass
-class Objects(Meaning):
+class _Named(Meaning):
+    is_followed = is_name = True
+    names: ObjectNames
+
+    @property
+    def package(self) -> str:
+        return self.names.raw.package
+
+
+class Objects(_Named):
     """The module."""
 
-    names: ObjectNames
+    is_module = True
+
+    def everything(self) -> Iterable[tuple[str, Meaning]]:
+        return self.names.top.items()
 
     def mention(self, site: Site) -> None:
         self.names.note(self.names.differences("", Aspect.NAME), site)
@@ -104,8 +114,7 @@ class Objects(Meaning):
 
 
 @dataclass
-class Class(Meaning):
-    names: ObjectNames
+class Class(_Named):
     name: str
     made: Meaning
 
@@ -125,6 +134,7 @@ class Class(Meaning):
 
 @dataclass
 class Object(Meaning):
+    is_followed = True
     names: ObjectNames
     record: str
 
@@ -132,7 +142,7 @@ class Object(Meaning):
         path, raw = f"{self.names.classes[self.record].name}.{name}", self.names.raw
         if path in self.names.members:
             return self.names.member(path, site)
-        return Record(raw, self.record) if name == "raw" and self.record in raw.records else UNKNOWN
+        return Record(self.record, raw) if name == "raw" and self.record in raw.records else UNKNOWN
 
     def item(self, site: Site, place: int | None = None) -> Meaning:
         self.names.note(
@@ -145,6 +155,7 @@ class Object(Meaning):
 class Tuple(Meaning):
     """The named tuple that a member gives."""
 
+    is_followed = True
     names: ObjectNames
     path: str
 
@@ -184,10 +195,9 @@ class Tuple(Meaning):
 
 
 @dataclass
-class Function(Meaning):
+class Function(_Named):
     """A function of the module, or a method. One that is read from its class is not bound."""
 
-    names: ObjectNames
     path: str
     is_bound: bool = True
 
@@ -205,8 +215,8 @@ class Function(Meaning):
         inputs = named(was, was.inputs)
         for name, argument in _arguments(was, call).items():
             shape = inputs[name].value.shape if name in inputs else None
-            if shape and site.certain and isinstance(argument, Defined) and not argument.given:
-                argument.given = [self.names.value(each.value) for each in shape.inputs]
+            if shape and site.certain and isinstance(argument, Defined):
+                argument.give(self.names.value(each.value) for each in shape.inputs)
         if now := self.names.successors.get(self.path):
             self._check(call, was, now, site)
         return self.names.result(self.path, None if call.is_discarded else site)

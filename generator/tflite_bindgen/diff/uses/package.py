@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from ..compare import Diff
 from .meaning import UNKNOWN, Meaning, Site
@@ -11,10 +11,16 @@ from .raw import Name, RawNames
 
 
 class Package(Meaning):
+    is_followed = is_name = is_module = True
+
     def __init__(self, name: str, diff: Diff) -> None:
-        self.name, self._raw = name, RawNames(name, diff.changes, diff.old, diff.new)
+        self._raw = RawNames(name, diff.changes, diff.old, diff.new)
         self._objects = diff.objects and ObjectNames(diff.objects, self._raw)
         self._module = diff.objects and diff.objects.module
+
+    @property
+    def package(self) -> str:
+        return self._raw.package
 
     def attribute(self, name: str, site: Site) -> Meaning:
         if self._objects and name == self._module:
@@ -22,20 +28,17 @@ class Package(Meaning):
             return module
         return self._raw.named(name, site)
 
-    def imported(self, module: str | None, site: Site) -> Meaning | None:
+    def imported(self, module: str, site: Site) -> Meaning | None:
         """Return a module of the package, wherever the package itself is nested."""
-        parts = (module or "").split(".")
-        if self.name not in parts:
+        parts = module.split(".")
+        if self.package not in parts:
             return None
-        path = ".".join(parts[parts.index(self.name) + 1 :])
+        path = ".".join(parts[parts.index(self.package) + 1 :])
         found = self.attribute(path, site) if path else self
         return Name(self._raw, "") if isinstance(found, Name) else found
 
-    def everything(self, module: Meaning) -> Iterator[tuple[str, Meaning]]:
-        """Yield what `import *` gives."""
-        if isinstance(module, Objects):
-            return module.names.everything()
-        return ((name, Name(self._raw, name)) for name in self._raw.paths)
+    def everything(self) -> Iterable[tuple[str, Meaning]]:
+        return Name(self._raw, "").everything()
 
     def of_unknown(self, name: str, site: Site) -> Meaning:
         """Check an attribute of an object whose class is not evident."""
