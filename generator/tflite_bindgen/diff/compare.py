@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..model import ir
@@ -59,7 +59,9 @@ def diff_of(old: ir.Recording, new: ir.Recording, preset: Preset) -> Diff:
         [surfaces[each] for each in targets]
         for surfaces in (surfaces_of(old, preset), surfaces_of(new, preset))
     )
-    comparisons = list(map(_Comparison, before, after))
+    comparisons: list[_Comparison] = []
+    for was, now in zip(before, after, strict=True):
+        comparisons.append(_Comparison(was, now, comparisons))
     for target, comparison in zip(targets, comparisons, strict=True):
         for change in comparison.changes():
             found = merged.setdefault((change.kind, change.symbol, change.members), change)
@@ -74,12 +76,17 @@ def diff_of(old: ir.Recording, new: ir.Recording, preset: Preset) -> Diff:
 
 
 class _Comparison:
-    def __init__(self, old: Surface, new: Surface) -> None:
+    def __init__(self, old: Surface, new: Surface, others: Sequence[_Comparison]) -> None:
         self._old, self._new = old, new
         self.matching = Matching(old, new)
         self._types = TypeComparison(old, new, self.matching)
         self._unchanged = unchanged_names(old, new, self.matching)
-        self._usage, self._reach = Usage(old), functools.cache(lambda: Reach(old))
+        # Targets that share their names differ only in numbers, and so use their types alike.
+        like = next((each for each in others if each._old.names is old.names), None)
+        self._usage: Usage = like._usage if like else Usage(old)
+        self._reach: Callable[[], Reach] = (
+            like._reach if like else functools.cache(lambda: Reach(old))
+        )
         self._places: list[tuple[ir.Type, str, ir.Type, str]] = []
         """The types that stand in the same place on both sides, each with its site."""
         self._causes: dict[str, list[Change]] = {}

@@ -1,5 +1,6 @@
 """What a header cannot say about a function, callback or field. Names are C's."""
 
+import operator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -75,6 +76,8 @@ class Terms(dict[str, Any]):
     def __getattr__(self, key: str) -> Any:
         if key.startswith("_"):
             raise AttributeError(key)
+        # A lookup that first fails is slow, so the key is a property from now on.
+        setattr(Terms, key, property(operator.methodcaller("get", key)))
         return self.get(key)
 
     def __hash__(self) -> int:  # type: ignore[override]
@@ -83,6 +86,10 @@ class Terms(dict[str, Any]):
     @property
     def has_owner(self) -> bool:
         return bool(self.frees_with or self.view_of or self.static)
+
+
+UNSAID = Terms()
+"""Shared, and never to be changed."""
 
 
 @dataclass(frozen=True)
@@ -95,4 +102,4 @@ class Contract:
     """Each pointer with a question that the preset leaves open, and those questions."""
 
     def __getitem__(self, name: str) -> Terms:
-        return self.terms.get(name) or Terms()
+        return self.terms.get(name, UNSAID)

@@ -80,11 +80,14 @@ class Contracts:
     def _draft(self, subject: Subject, statements: list[Statement]) -> Draft:
         draft = Draft(subject, self.facts, self._strict)
 
+        rounds: dict[int, list[Statement]] = {}
+        for each in statements:
+            rounds.setdefault(keys.KEYS[each.key].round, []).append(each)
+
         def follow(round_: int) -> None:
-            for statement in statements:
-                if keys.KEYS[statement.key].round == round_:
-                    with self.ledger.trying(statement, subject.sites[0]):
-                        keys.follow(draft, statement)
+            for statement in rounds.get(round_, ()):
+                with self.ledger.trying(statement, subject.sites[0]):
+                    keys.follow(draft, statement)
 
         follow(keys.DIRECTIONS)
         self._types.direct(draft)

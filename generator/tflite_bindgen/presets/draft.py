@@ -6,7 +6,7 @@ import re
 from typing import Any, NamedTuple
 
 from ..model import ir
-from .contract import RESULT, WHOLE, Contract, Count, Parameter, Terms
+from .contract import RESULT, UNSAID, WHOLE, Contract, Count, Parameter, Terms
 from .statements import MisfitError
 from .type_facts import TypeFacts, choose
 
@@ -50,12 +50,14 @@ class Draft:
         self.terms: dict[str, Terms] = {}
 
     def __getitem__(self, name: str) -> Terms:
-        return self.terms.get(name) or Terms()
+        return self.terms.get(name, UNSAID)
 
     def say(self, name: str, **answers: Any) -> None:
         """Set terms. None takes one back."""
-        said = (self[name] | answers).items()
-        self.terms[name] = Terms((key, value) for key, value in said if value is not None)
+        said = self.terms[name] = Terms(self[name], **answers)
+        for key, value in answers.items():
+            if value is None:
+                del said[key]
 
     def add(self, name: str, key: str, *values: Any) -> None:
         """Extend a term that is a list."""
@@ -95,6 +97,8 @@ class Draft:
         return name
 
     def pointer(self, names: str) -> Parameter:
+        if names in self.pointers:
+            return Parameter(names)
         name = choose(names, {**self.types, **{f"*{each}": None for each in self.parameters}})
         if name not in self.pointers:
             raise MisfitError(f"{'its result' if name == RESULT else name} is not a pointer")
@@ -160,7 +164,7 @@ class Draft:
         asked = [name for name in order if name in self.pointers or self.is_filled(name)]
         gaps = ((name, ", ".join(self._open_questions(name))) for name in asked)
         return Contract(
-            {name: self[name] for name in [*order, WHOLE] if self[name]},
+            {name: said for name in [*order, WHOLE] if (said := self.terms.get(name))},
             tuple(each for each in gaps if each[1] and not self.subject.typedef),
         )
 
@@ -182,7 +186,7 @@ class Draft:
             questions["owner"] = not (terms.has_owner or borrows or (is_text and name == RESULT))
         if name != RESULT and not self.is_given(name):
             is_plain = is_whole or terms.extent == "opaque" or self.is_read_only(name)
-            is_lent = any(
+            is_lent = is_callback and any(
                 name in (each.keeps or ()) + (each.copies or ()) for each in self.terms.values()
             )
             questions["direction"] = not (terms.direction or is_plain)

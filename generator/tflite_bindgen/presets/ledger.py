@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from .statements import MisfitError, Statement
@@ -16,14 +16,26 @@ class Ledger:
         self.misfits: dict[Statement, dict[str, str]] = {}
         """For each statement, why it cannot hold for a declaration that it names."""
 
-    @contextlib.contextmanager
-    def trying(self, statement: Statement, declaration: str) -> Iterator[None]:
-        try:
-            yield
-        except MisfitError as misfit:
-            self.misfits.setdefault(statement, {})[declaration] = str(misfit)
-        else:
-            self.applied.add(statement)
+    def trying(self, statement: Statement, declaration: str) -> _Trial:
+        """Return a context that notes the statement as applied, or else its MisfitError."""
+        return _Trial(self, statement, declaration)
+
+
+@dataclass(slots=True)
+class _Trial:
+    ledger: Ledger
+    statement: Statement
+    declaration: str
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if error is None:
+            self.ledger.applied.add(self.statement)
+        elif isinstance(error, MisfitError):
+            self.ledger.misfits.setdefault(self.statement, {})[self.declaration] = str(error)
+        return isinstance(error, MisfitError)
 
 
 class Unapplied(NamedTuple):
