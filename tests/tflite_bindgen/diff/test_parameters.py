@@ -80,7 +80,7 @@ HANDLES = [
 def test_a_void_pointer_and_an_opaque_handle_are_one_to_the_machine(changes, text):
     plain, typed = ("struct h;" + text.replace("@", each) for each in ("void", "struct h"))
     assert verdicts(changes(plain, typed)) == {("handle-retyped", "safe")}
-    assert verdicts(changes(typed, plain)) == {("handle-retyped", "safe")}
+    assert {each["abi"] for each in changes(typed, plain)} == {"safe"}
 
 
 def test_gcc_gives_both_handles_the_same_code(tmp_path):

@@ -48,7 +48,8 @@ class Expressions(ast.NodeVisitor):
         return Site(self._file, line, self.uses, self._of_unknown)
 
     def _reach(self, meaning: Meaning) -> Meaning:
-        self._reached.update(each.package for each in options_of(meaning))
+        if meaning.is_name:
+            self._reached.update(each.package for each in options_of(meaning))
         return meaning
 
     def _held(self, node: ast.AST | None) -> Meaning:
@@ -56,9 +57,11 @@ class Expressions(ast.NodeVisitor):
         return self._reach((super().visit(node) if node else None) or UNKNOWN)
 
     def visit(self, node: ast.AST | None) -> Meaning:
-        meaning = self._held(node)
-        if node and meaning.is_name:
-            meaning.escape(self._at(node))
+        if node is None or not node._fields:
+            return UNKNOWN
+        meaning: Meaning = super().visit(node) or UNKNOWN
+        if meaning.is_name:
+            self._reach(meaning).escape(self._at(node))
         return meaning
 
     def _annotated(self, node: ast.expr | None) -> Meaning:
@@ -103,7 +106,8 @@ class Expressions(ast.NodeVisitor):
         if node.id == "__import__":
             return Importer(self.imports, node.id)
         meaning = self._scopes.get(node.id) or UNKNOWN
-        meaning.mention(self._at(node))
+        if meaning.is_followed:
+            meaning.mention(self._at(node))
         return meaning
 
     def visit_Tuple(self, node: ast.Tuple | ast.List) -> Meaning:
@@ -128,12 +132,15 @@ class Expressions(ast.NodeVisitor):
         return either([self.visit(node.body), self.visit(node.orelse)])
 
     def visit_Subscript(self, node: ast.Subscript) -> Meaning:
-        owner, index = self.visit(node.value), ast.unparse(node.slice)
+        owner, index = self.visit(node.value), node.slice
         self.visit(node.slice)
         if isinstance(node.slice, ast.Slice):
             return owner.slice(self._at(node))
-        is_number = index.isascii() and index.removeprefix("-").isdigit()
-        return owner.item(self._at(node), int(index) if is_number else None)
+        sign = 1
+        if isinstance(index, ast.UnaryOp) and isinstance(index.op, ast.USub):
+            sign, index = -1, index.operand
+        number = index.value if isinstance(index, ast.Constant) else None
+        return owner.item(self._at(node), sign * number if isinstance(number, int) else None)
 
     def visit_Attribute(self, node: ast.Attribute) -> Meaning:
         return self._attribute(self._held(node.value), node.attr, self._at(node))

@@ -32,7 +32,9 @@ class Facts:
 
     def add(self, owner: Hashable, name: str, meaning: Meaning) -> None:
         key, before = (owner, name), self._known[owner].get(name)
-        after = merged([before or meaning, meaning])
+        if before == meaning:
+            return
+        after = merged([before, meaning] if before else [meaning])
         if after != before and self._changes[key] < _MOST_CHANGES:
             self._changes[key] += 1
             self._known[owner][name] = after

@@ -22,7 +22,7 @@ class Use(NamedTuple):
     """False if the class of an object, or the arguments of a call, are not evident."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Site:
     """A line of a file, and the table that takes what is broken there, by package."""
 
@@ -208,6 +208,8 @@ def options_of(meaning: Meaning) -> Sequence[Meaning]:
 
 def merged(meanings: Sequence[Meaning]) -> Meaning:
     """Return what stands for all that is followed among several things."""
+    if len(meanings) == 1 and meanings[0] is not NONE:
+        return meanings[0]
     found: list[Meaning] = []
     for meaning in meanings:
         found += [each for each in options_of(meaning) if each.is_followed and each not in found]

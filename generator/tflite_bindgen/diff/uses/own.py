@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from .facts import Facts
 from .meaning import NONE, UNKNOWN, Call, Meaning, Site, merged, options_of
@@ -73,7 +73,7 @@ class OwnClass(Meaning):
         return self.facts.get(self.node, "(bases)") or UNKNOWN
 
     def _lineage(self) -> Iterator[Meaning]:
-        found: list[Meaning] = [replace(self, is_instance=False)]
+        found: list[Meaning] = [OwnClass(self.facts, self.node)]
         for each in found:
             yield each
             if isinstance(each, OwnClass):
@@ -96,7 +96,7 @@ class OwnClass(Meaning):
         if marks & {"property", "cached_property"}:
             return self.facts.get(found.node, RESULT) or UNKNOWN
         is_bound = "classmethod" in marks or (self.is_instance and "staticmethod" not in marks)
-        return replace(found, is_bound=is_bound)
+        return Defined(self.facts, found.node, is_bound)
 
     def store(self, name: str, value: Meaning) -> None:
         # A base's methods may use a module that only its subclass names.
@@ -115,4 +115,4 @@ class OwnClass(Meaning):
         return self.instance()
 
     def instance(self) -> Meaning:
-        return replace(self, is_instance=True)
+        return OwnClass(self.facts, self.node, is_instance=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import functools
 import os
 import sys
 import warnings
@@ -50,6 +51,7 @@ def _place(file: str) -> Place:
 class Program:
     def __init__(self, paths: Sequence[Path], packages: Sequence[Package]) -> None:
         self.packages, self.facts = packages, Facts()
+        self.find = functools.cache(self._find)
         self.trees: dict[str, ast.Module] = {}
         self._by_name: dict[str, dict[Place, None]] = {}
         """The modules and the folders above them, by their last part."""
@@ -68,7 +70,7 @@ class Program:
     def module_of(self, file: str) -> Module:
         return Module(self, _place(file))
 
-    def find(self, dotted: str, level: int, importer: str) -> Module | None:
+    def _find(self, dotted: str, level: int, importer: str) -> Module | None:
         """Return the scanned module that a file's import means. `level` counts its leading dots."""
         parts, folder = tuple(filter(None, dotted.split("."))), _place(importer)
         folder = folder if Path(importer).stem == "__init__" else folder[:-1]
