@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..model import ir
-from ..model.c_text import heading
 from ..presets.preset import Preset
 from ..support.errors import BindgenError
 from ..support.graphs import reachable
@@ -15,6 +14,7 @@ from ..surface.naming import PACKAGE_NAMES
 from ..surface.surface import Surface, surfaces_of
 from .change import Change, retyped
 from .formulas import compare_formulas
+from .handles import came_or_went
 from .matching import Matching, classes
 from .object_findings import add_objects
 from .objects import ObjectComparison
@@ -59,7 +59,9 @@ def diff_of(old: ir.Recording, new: ir.Recording, preset: Preset) -> Diff:
         [surfaces[each] for each in targets]
         for surfaces in (surfaces_of(old, preset), surfaces_of(new, preset))
     )
-    comparisons = list(map(_Comparison, before, after))
+    comparisons: list[_Comparison] = []
+    for was, now in zip(before, after, strict=True):
+        comparisons.append(_Comparison(was, now, comparisons))
     for target, comparison in zip(targets, comparisons, strict=True):
         for change in comparison.changes():
             found = merged.setdefault((change.kind, change.symbol, change.members), change)
@@ -74,12 +76,17 @@ def diff_of(old: ir.Recording, new: ir.Recording, preset: Preset) -> Diff:
 
 
 class _Comparison:
-    def __init__(self, old: Surface, new: Surface) -> None:
+    def __init__(self, old: Surface, new: Surface, others: Sequence[_Comparison]) -> None:
         self._old, self._new = old, new
         self.matching = Matching(old, new)
         self._types = TypeComparison(old, new, self.matching)
         self._unchanged = unchanged_names(old, new, self.matching)
-        self._usage, self._reach = Usage(old), functools.cache(lambda: Reach(old))
+        # Targets that share their names differ only in numbers, and so use their types alike.
+        like = next((each for each in others if each._old.names is old.names), None)
+        self._usage: Usage = like._usage if like else Usage(old)
+        self._reach: Callable[[], Reach] = (
+            like._reach if like else functools.cache(lambda: Reach(old))
+        )
         self._places: list[tuple[ir.Type, str, ir.Type, str]] = []
         """The types that stand in the same place on both sides, each with its site."""
         self._causes: dict[str, list[Change]] = {}
@@ -121,8 +128,19 @@ class _Comparison:
             if kind in ("const-changed", "const-mapping-changed"):
                 lost = self._types.difference(before, after, is_input=True)
                 kind = lost if lost and lost.startswith("input-") else kind
+            elif kind == "type-changed" and isinstance(self._new.index.resolve(after), ir.Array):
+                kind = self._array_typedef(name, before, after)
             if kind:
                 self._causes[name] = [Change(kind, name, retyped(before, after))]
+
+    def _array_typedef(self, name: str, before: ir.Type, after: ir.Type) -> str:
+        """Where an array type stands only for parameters, its length is no part of a layout."""
+        kind = self._types.difference(before, after, is_input=True)
+        if not self._usage.is_only_a_parameter(name):
+            return "type-changed"
+        if kind == "array-parameter-shrank":
+            return "array-typedef-shrank"
+        return kind if kind == "array-parameter-grew" else "type-changed"
 
     def _bodies(self) -> None:
         records = self._records
@@ -215,6 +233,8 @@ class _Comparison:
     def _type_names(self) -> Iterator[Change]:
         old, new, matching = self._old, self._new, self.matching
         explained = set()
+        removed: list[tuple[str, ir.Declaration]] = []
+        added: list[tuple[str, ir.Declaration]] = []
         for name, was in classes(old).items():
             before, successor = old.names.of[name], matching.types.get(name)
             after = new.names.of[successor] if successor else None
@@ -224,7 +244,7 @@ class _Comparison:
                 if isinstance(now, ir.Skipped):
                     yield Change("became-unsupported", before, now.reason)
                 elif now is None and not ir.is_unnamed(name):
-                    yield Change("type-removed", before, f"removed: {heading(was)}")
+                    removed.append((before, was))
             elif before != after:
                 explained |= {before, after}
                 kept = matching.new_names.get(before) == successor
@@ -245,7 +265,7 @@ class _Comparison:
                 if now and (reason := new.refusal(now)):
                     yield Change("became-unsupported", name, reason)
                 elif name not in matching.old_names or matching.old_names[name] in matching.types:
-                    yield Change("type-removed", name, f"removed: {heading(before_names[name])}")
+                    removed.append((name, before_names[name]))
         successors = set(matching.types.values())
         for name in after_names.keys() - before_names.keys() - explained:
             behind = matching.new_names.get(name)
@@ -253,7 +273,9 @@ class _Comparison:
                 behind is not None and behind not in successors and new.names.of.get(behind) != name
             )
             if not is_further_name and not ir.is_unnamed(after_names[name].name):
-                yield Change("type-added", name, f"added: {heading(after_names[name])}")
+                added.append((name, after_names[name]))
+        yield from came_or_went(old, "removed", removed)
+        yield from came_or_went(new, "added", added)
 
     def _collisions(self) -> Iterator[Change]:
         old, new = self._old.names, self._new.names
