@@ -14,6 +14,7 @@ from typing import Any
 from ..model import ir
 from ..model.targets import host_name
 from ..presets.preset import Preset
+from ..support.errors import BindgenError
 from ..support.markdown import code
 from ..support.toml_edit import with_value
 from ..surface.lineage import marks
@@ -57,7 +58,10 @@ class Following:
             old, target = (self._earlier | own).get(build["release"]), build["target"]
             if not old or target != host_name() or not (path := file_of_build(name, build)):
                 continue
-            exports = exported_symbols(path)
+            try:
+                exports = exported_symbols(path)
+            except BindgenError:
+                continue  # the table of libraries says why
             functions = _functions(self._release.recording().get(target))
             having = {each for each, symbol in functions.items() if symbol in exports}
             if old is not self._release and having <= set(_functions(old.recording().get(target))):

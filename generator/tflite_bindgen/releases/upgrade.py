@@ -95,6 +95,7 @@ def prepare_all(
 def _prepare(wanted: Wanted, upstream: Upstream, found: Tree, catalog: Catalog) -> Prepared:
     release, headers = _read(wanted, upstream.kind, found, catalog)
     recording, recorded = release.recording(), catalog.all()
+    outdated = list(_outdated_evidence(release, catalog))
     releases = in_order(
         [each for each in recorded if each.name != release.name] + [release], catalog.preset
     )
@@ -136,8 +137,7 @@ def _prepare(wanted: Wanted, upstream: Upstream, found: Tree, catalog: Catalog) 
     else:
         remarks.append(f"the package does not know {release.name} until that is checked in")
     warnings = [each.removeprefix(_WARNING) for each in remarks if each.startswith(_WARNING)]
-    to_do = [*(f"Mind that {prose(each)}." for each in warnings), *following.to_do]
-    to_do += _outdated_evidence(release, catalog)
+    to_do = [*(f"Mind that {prose(each)}." for each in warnings), *outdated, *following.to_do]
     before = earlier[-1] if earlier else None
     try:
         unbound = _unbound(upstream, found.source, release, before, preset)
@@ -197,12 +197,19 @@ def _unbound(
 
 def _outdated_evidence(release: Release, catalog: Catalog) -> Iterator[str]:
     """A release that is recorded again may have gone past the libraries that start from it."""
-    is_again = release.name in catalog.names
-    if is_again and catalog.get(release.name).recording() != release.recording():
-        for name, evidence in catalog.preset.evidence.items():
-            if evidence.get("base") == release.name:
-                entry = code(f'[evidence."{name}"]')
-                yield f"Check {entry}: it starts from {code(release.name)}, which has changed."
+    for name, evidence in catalog.preset.evidence.items():
+        if evidence.get("base") != release.name or release.name not in catalog.names:
+            continue
+        old, entry = catalog.get(release.name), f'[evidence."{name}"]'
+        is_same = all(release.pin.files.get(k, v) == v for k, v in old.pin.files.items())
+        if is_same or old.recording() == release.recording():
+            return
+        if unlike := telling.unlike_names(old.recording(), release.recording(), catalog.preset):
+            raise BindgenError(
+                f"{entry} starts from {release.name}, and these headers declare {unlike[0]} "
+                "otherwise; record them under another name"
+            )
+        yield f"Check {code(entry)}: it starts from {code(release.name)}, which has changed."
 
 
 def _with_usable_evidence(preset: Preset, recorded: list[str]) -> tuple[Preset, list[str]]:

@@ -80,7 +80,7 @@ def _to_do(upgrade: Prepared, changes: Sequence[Change], drafts: int) -> Iterato
         yield f"Read the drafts on standard error ({drafts}) against upstream's source."
     if upgrade.unapplied:
         entries = _some(str(each.statement) for each in upgrade.unapplied)
-        yield f"Mend the preset's entries that match nothing, or not all they name: {entries}."
+        yield f"Mend the entries that do not apply, unless another release needs them: {entries}."
     if upgrade.preset.objects is not None:
         before = upgrade.before.recording() if upgrade.before else None
         yield from _of_objects(surfaces, before, upgrade.preset, set(gaps))

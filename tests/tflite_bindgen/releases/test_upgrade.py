@@ -17,7 +17,7 @@ MATRIX = pytest.mark.matrix
 def test_one_command_pins_records_regenerates_and_prints_the_diff(whole_checkout, upstream, root):
     done = whole_checkout("upgrade", "next", "--git", upstream(root).as_uri(), "--ref", "v1")
     assert done.status == 0, done.err
-    assert done.out.startswith(f"## API changes from `{CURRENT}` to `next`")
+    assert done.out.startswith(f"## API changes in `tensorflowlite` from `{CURRENT}` to `next`")
     assert "| `TfLiteInterpreterInvoke` | function-removed |" in done.out
     assert f"headers gone since {CURRENT}: " in done.err
     assert '[functions."TfLiteOperatorCreate"] frees_with' in done.err
@@ -40,7 +40,7 @@ def test_one_command_pins_records_regenerates_and_prints_the_diff(whole_checkout
 
 def test_an_older_release_is_recorded_but_not_checked_in(whole_checkout):
     done = whole_checkout("upgrade", "tf-2.9.1", "--from", fetched("tf-2.9").include_dir)
-    assert done.out == "## API changes from `tf-2.9` to `tf-2.9.1`\n\nNo changes.\n"
+    assert " from `tf-2.9` to `tf-2.9.1`\n\nNo changes.\n" in done.out
     assert f"the checked-in package is {CURRENT}" in done.err
     assert whole_checkout("generate", "--check").status == 0
     assert (
@@ -131,12 +131,8 @@ ALWAYS = [("tflite", "none"), ("litert", "record")]
     ],
 )
 def test_the_default_library_works_after_an_upgrade(whole_checkout, tmp_path, preset, change):
-    base, tree = fetched("litert-2.2.0", Catalog(preset)), tmp_path / "tree"
+    base, tree = fetched(Catalog(preset).current_name, Catalog(preset)), tmp_path / "tree"
     shutil.copytree(base.include_dir, tree)
-    recorded, home = Catalog(preset).all(), whole_checkout.root / "headers" / preset
-    for later in recorded[recorded.index(base) + 1 :]:
-        shutil.rmtree(home / later.name)
-    (home / "current.txt").write_text(base.name)
     header, function, layouts = EDITED[preset]
     file, pattern, replacement = {
         "none": (header, r"\Z", ""),
@@ -153,7 +149,7 @@ def test_the_default_library_works_after_an_upgrade(whole_checkout, tmp_path, pr
 
     done = whole_checkout("upgrade", "--preset", preset, "litert-99.0", "--from", tree)
     assert done.status == 0, done.err
-    assert f"{TOLD[change]} a library of litert-99.0 from one of litert-2.2.0" in done.err
+    assert f"{TOLD[change]} a library of litert-99.0 from one of {base.name}" in done.err
     assert "the checked-in package is litert-99.0" in done.err
     path = (whole_checkout.root / "generated", whole_checkout.root / "runtime")
     python(USES[preset], *path, PYTHONWARNINGS="error")
