@@ -39,7 +39,7 @@ def report(upgrades: Sequence[Prepared], drafted: Sequence[int], lacking: Sequen
 def _api_changes(upgrade: Prepared) -> tuple[str, Sequence[Change]]:
     package, release, previous = code(upgrade.package), upgrade.release, upgrade.previous
     if previous is None:
-        return _section(f"API of {package}", [f"{code(release.name)} is its first release."]), []
+        return _section(f"API of {package}", [f"{code(release.name)} is its oldest release."]), []
     old, new = previous.recording(), release.recording()
     changes = compare(old, new, upgrade.preset)
     text = as_markdown(Report(previous.name, release.name, shared_targets(old, new), changes))
@@ -89,9 +89,10 @@ def _to_do(upgrade: Prepared, changes: Sequence[Change], drafts: int) -> Iterato
         if each.examined and each.examined.refused:
             refused = _some(each.examined.refused)
             yield f"Write evidence for {code(each.name)}, whose exports are refused: {refused}."
-    if breaking := {each.symbol: None for each in changes if each.verdict == BREAK}:
+    breaking = {each.symbol: None for each in changes if each.verdict == BREAK}
+    if breaking and upgrade.checked_in == upgrade.release.name:
         yield f"Tell its users what breaks: {_some(breaking)}."
-    if changes or upgrade.edits:
+    if changes or upgrade.edits or not upgrade.previous:
         yield "Run the tests."
 
 
