@@ -1,123 +1,113 @@
-"""Drafts the contracts that a new release needs. They are guesses from types and names."""
+"""Drafts the contracts that an API needs, as TOML to append to its preset.
+
+A draft states only `not_null`, which at worst refuses a valid call. Every other answer is a comment
+under its question, so the question stays in REPORT.md until someone has read the definition.
+"""
 
 from __future__ import annotations
 
 import json
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..model import ir
 from ..model.c_text import declare, heading
-from ..presets.contract import RESULT, Contract
-from ..presets.type_facts import TypeFacts
-from ..surface.callback_classes import parts_of
+from ..presets.contract import Contract
 from ..surface.surface import Surface
+from .definitions import definitions
+from .questions import EXTENT, Asker, Questions
+from .sources import Source
 
-_COUNT = re.compile(r"size|count|len|num|bytes|^n$", re.IGNORECASE)
-_MAKER = re.compile(r"create|new|open|clone|copy|alloc", re.IGNORECASE)
-_DELETER = re.compile(r"delete|destroy|free|close|release", re.IGNORECASE)
+
+def first_contracts(surface: Surface, source: Source | None = None) -> str:
+    """Return the drafts for a whole API, which has no earlier release."""
+    return as_toml(list(drafts(None, surface, source)))
 
 
-def drafts(old: Surface | None, new: Surface) -> Iterator[str]:
+def as_toml(needed: Sequence[str]) -> str:
+    advice = (
+        f"# Contracts to review: {len(needed)}. Append them to the preset. An answer in a\n"
+        "# comment is a guess: read the function's definition, and uncomment it if it holds.\n"
+    )
+    return "\n".join([advice, *needed]) if needed else ""
+
+
+def drafts(old: Surface | None, new: Surface, source: Source | None = None) -> Iterator[str]:
     """Yield TOML for each declaration with an open question, or with pointers that changed."""
-    facts, contracts = TypeFacts(new.index), new.contracts
-    known = old.index.declared if old else {}
-    for each in new.api.declarations:
-        name = new.names.of.get(each.name, "")
-        if isinstance(each, ir.Function) and name in contracts.at:
-            before = known.get(each.name)
-            is_same = isinstance(before, ir.Function) and before.type == each.type
-            has_pointers = any(map(facts.pointee, ir.inner_types(each.type)))
-            if contracts.at[name].gaps or (old and has_pointers and not is_same):
-                why = "" if is_same else "changed: " if before else "new: "
-                yield _function(name, why + heading(each), each.type, contracts.at[name], facts)
-        elif isinstance(each, ir.Record) and (
-            gaps := contracts.of_record.get(name, Contract()).gaps
-        ):
-            yield _table("records", name, heading(each), {"opaque": [field for field, _ in gaps]})
+    contracts, asker = new.contracts, Asker(new)
+    known, chosen = old.index.declared if old else {}, {}
+    for name, function in new.functions.items():
+        before = known.get(function.name)
+        is_same = isinstance(before, ir.Function) and before.type == function.type
+        has_pointers = any(map(contracts.facts.pointee, ir.inner_types(function.type)))
+        if contracts.at[name].gaps or (old and has_pointers and not is_same):
+            chosen[name] = "" if is_same or not old else "changed: " if before else "new: "
+    headers = {new.functions[name].name: new.functions[name].header for name in chosen}
+    places = definitions(source, headers) if source else {}
+    for name, why in chosen.items():
+        function = new.functions[name]
+        about = [why + heading(function)]
+        about += [f"defined at {places[function.name]}"] if function.name in places else []
+        yield _table(new, "functions", name, about, _of_function(new, asker, name, function.type))
+    for name, record in new.records.items():
+        if contracts.of_record[name].gaps:
+            lines = _comments(asker.of_record(record, contracts.of_record[name]))
+            yield _table(new, "records", name, [heading(record)], lines)
     for callback in new.callbacks.all:
         site = callback.sites[0]
         if contracts.at.get(site, Contract()).gaps:
-            text = declare(ir.Pointer(callback.signature), callback.stem)
-            yield _function(site, text, callback.signature, contracts.at[site], facts)
+            about = [declare(ir.Pointer(callback.signature), callback.stem)]
+            lines = _comments(asker.of_gaps(site, callback.signature))
+            yield _table(new, "functions", site, about, lines)
 
 
-def _function(
-    name: str, comment: str, signature: ir.Signature, contract: Contract, facts: TypeFacts
-) -> str:
-    types, said = dict(parts_of(signature)), dict[str, Any]()
-    gaps = dict(contract.gaps)
-    for pointer, type_ in types.items():
-        if "direction" in gaps.get(pointer, ""):
-            said.setdefault("out", []).append(pointer)
-            if facts.pointee(facts.pointee(type_) or type_):  # then C gives what is behind it
-                lacks_extent = "extent" in gaps.get(f"*{pointer}", "")
-                gaps[f"*{pointer}"] = "owner, extent" if lacks_extent else "owner"
-    for pointer, questions in gaps.items():
-        type_ = types[pointer.lstrip("*")]
-        type_ = (facts.pointee(type_) or type_) if pointer[0] == "*" else type_
-        if "NULL" in questions:
-            said.setdefault("not_null", []).append(pointer)
-        if "extent" in questions:
-            _guess_extent(pointer, type_, types, said, facts)
-        if "lifetime" in questions:
-            said.setdefault("static", []).append(pointer)
-        if "owner" in questions:
-            _guess_owner(name, pointer, type_, types, said, facts)
-    if not said:
-        return f"# {comment}\n# The preset already covers {name}; check that it is still right.\n"
-    return _table("functions", name, comment, said)
-
-
-def _guess_extent(
-    pointer: str,
-    type_: ir.Type,
-    types: Mapping[str, ir.Type],
-    said: dict[str, Any],
-    facts: TypeFacts,
-) -> None:
-    names = list(types)[1:]
-    place = names.index(pointer) if pointer in names else None
-    beside = (
-        [] if place is None else names[place + 1 : place + 2] + names[max(place - 1, 0) : place]
-    )
-    beside = [each for each in beside if each not in said.get("sized", {}).values()]
-    if counts := [each for each in beside if facts.is_integer(types[each]) and _COUNT.search(each)]:
-        said.setdefault("sized", {})[pointer] = counts[0]
-    else:
-        is_void = getattr(facts.index.resolve(facts.pointee(type_) or type_), "name", "") == "void"
-        said.setdefault("opaque" if is_void else "one", []).append(pointer)
-
-
-def _guess_owner(
-    function: str,
-    pointer: str,
-    type_: ir.Type,
-    types: Mapping[str, ir.Type],
-    said: dict[str, Any],
-    facts: TypeFacts,
-) -> None:
-    record, name = facts.record_behind(type_), pointer.lstrip("*")
-    deleters = [
-        each.name
-        for each in facts.index.declared.values()
-        if record and isinstance(each, ir.Function) and _DELETER.search(each.name)
-        if [facts.record_behind(one.type) for one in each.type.parameters] == [record]
+def _of_function(surface: Surface, asker: Asker, name: str, signature: ir.Signature) -> list[str]:
+    contract = surface.contracts.at[name]
+    asked, unasked = asker.of_gaps(name, signature), asker.of_silence(name, signature)
+    # Of what C gives, `not_null` is a promise, so `*p` waits for the direction of `p`.
+    required = [
+        pointer
+        for pointer, questions in contract.gaps
+        if "NULL" in questions
+        if pointer[0] != "*" or "direction" not in dict(contract.gaps).get(pointer[1:], "")
     ]
-    parents = [each for each, one in types.items() if each != RESULT and facts.record_behind(one)]
-    if deleters and _MAKER.search(function):
-        said.setdefault("frees_with", {})[name] = deleters[0]
-    elif parents:
-        said.setdefault("view_of", {})[name] = parents[0]
+    # `not_null` would make the contract look complete, or say that a record is just one.
+    waits = EXTENT in unasked or (unasked and not asked)
+    for question, (names, candidates) in unasked.items():
+        for each in names:
+            asked.ask(question, each)
+        for key, value in candidates.items():
+            asked.ask(question, names[0], key, value)
+    not_null = [_statement("not_null", required)] if required else []
+    if waits and not_null:
+        return [*_comments(asked), "# Once that is answered:", f"# {not_null[0]}"]
+    return not_null + _comments(asked)
+
+
+def _comments(asked: Questions) -> list[str]:
+    lines = []
+    for question, (names, candidates) in asked.items():
+        lines += [
+            question.format(", ".join(names)),
+            *map(_statement, candidates, candidates.values()),
+        ]
+    return [f"# {line}" for line in lines]
+
+
+def _statement(key: str, value: Any) -> str:
+    if isinstance(value, dict):
+        pairs = (
+            _statement(json.dumps(name, ensure_ascii=False), each) for name, each in value.items()
+        )
+        return f"{key} = {{ {', '.join(pairs)} }}"
+    return f"{key} = {json.dumps(value, ensure_ascii=False)}"
+
+
+def _table(surface: Surface, section: str, name: str, about: list[str], lines: list[str]) -> str:
+    if not lines:
+        lines = [f"# The preset already covers {name}; check that it is still right."]
+    elif name in getattr(surface.preset, section):  # TOML allows a table only once
+        lines = [f"# For the preset's entry {name}:", *(f"# {e.removeprefix('# ')}" for e in lines)]
     else:
-        said.setdefault("static", []).append(name)
-
-
-def _table(section: str, name: str, comment: str, said: Mapping[str, Any]) -> str:
-    lines = [f"# {comment}", f"[{section}.{json.dumps(name)}]"]
-    for key, value in said.items():
-        text = json.dumps(value, separators=(", ", " = "))  # which makes it TOML
-        text = f"{{ {text[1:-1]} }}" if isinstance(value, dict) else text
-        lines.append(f"{key} = {text}")
-    return "\n".join(lines) + "\n"
+        lines = [f"[{section}.{json.dumps(name, ensure_ascii=False)}]", *lines]
+    return "\n".join([*(f"# {' '.join(each.split())}" for each in about), *lines, ""])
