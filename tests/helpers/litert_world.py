@@ -1,17 +1,18 @@
 """Real objects for the sweep of litert_c."""
 
+import contextlib
 import ctypes
 import os
 import re
 import tempfile
-from functools import cache, cached_property
+from functools import cache, cached_property, wraps
 
 import litert_c as lrt
 import model_writer
 import tiny_models
 from litert_calls import check, cpu_options, get, quiet_environment
 from tflite_ffi import String
-from world import BaseWorld, aligned
+from world import REFUSALS, BaseWorld, aligned
 
 OK, HOST = lrt.kLiteRtStatusOk, lrt.kLiteRtTensorBufferTypeHostMemory
 OPTIONS = {
@@ -65,7 +66,7 @@ def environment_options(_):
 
 
 class World(BaseWorld):
-    package = lrt
+    package, WRITTEN_FOR = lrt, ("litert", "litert-2.2.0")
     VALUES = {
         "*Environment*.num_options": 1,
         "LiteRt*Environment.options, *AddEnvironmentOptions.options, *EnvironmentCreate.options": (
@@ -163,17 +164,22 @@ class World(BaseWorld):
             lrt.LiteRtRunCompiledModel(compiled, 0, 2, [x, y], 1, [z])
 
     def real(self, type_name):
-        if type_name.startswith("Lrt"):
+        if type_name.startswith("Lrt") and hasattr(getattr(lrt, type_name), "_opaque_"):
             return self.builder(type_name)
         if re.match("LiteRt(Any|Metric$|Quantization|Unranked|TensorDefiningOp)", type_name):
             return getattr(lrt, type_name)()  # C fills it
-        return getattr(self, type_name)
+        return super().real(type_name)
 
     def builder(self, type_name):
         """Return a builder with every option set, since a getter fails for one that is not."""
         family = type_name.removeprefix("Lrt").removesuffix("T")
-        create = getattr(lrt, f"LrtCreate{family}", None) or getattr(lrt, f"Lrt{family}Create")
-        options = get(getattr(lrt, type_name), create)
+        create = getattr(lrt, f"LrtCreate{family}", None) or getattr(
+            lrt, f"Lrt{family}Create", None
+        )
+        if not create or self.is_later(create.__name__):
+            options = super().real(type_name)
+        else:
+            options = get(getattr(lrt, type_name), create)
         for setter, rest in setters(type_name) if "Get" in self.name else ():
             # A cache is either a path or a descriptor.
             if not ("CachePath" in self.name and "Descriptor" in setter.__name__):
@@ -322,5 +328,18 @@ def setters(type_name):
             first, *rest, _ = getattr(lrt, name).__annotations__.values()
             if repr(first) == f"{type_name}*":
                 values = {"const char*": "text", "void*": None, "const int32_t*": None}
-                found.append((getattr(lrt, name), [values.get(repr(each), 0) for each in rest]))
+                setter = getattr(lrt, name)
+                setter = if_it_fits(setter) if World.is_later(name) else setter
+                found.append((setter, [values.get(repr(each), 0) for each in rest]))
     return found
+
+
+def if_it_fits(setter):
+    """A later setter may take what the world has no value for. Its option then stays unset."""
+
+    @wraps(setter)
+    def call(*values):
+        with contextlib.suppress(*REFUSALS):
+            setter(*values)
+
+    return call

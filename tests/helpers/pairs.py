@@ -22,11 +22,12 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from sweeper import INDEX, REFUSALS, parameters
+from contracts import parameters
+from sweeper import INDEX, PASSED_OVER
 from tflite_ffi import BytePointer, Pointer, PointerPointer, String
 from tflite_ffi.memory.view import FUNCTION, kind_of, view_of
 from tflite_ffi.types.derived import PointerKind
-from world import is_record, lookup
+from world import REFUSALS, NoArgumentError, is_record, lookup
 
 DEPTH = 7
 LIBC, PIPE, SPOILED = ctypes.CDLL(None), os.pipe(), 165
@@ -184,7 +185,7 @@ def ask(world, getter, subject, source, outs):
     name, given, rest = world.name, world.given, dict(getter.parameters)
     del rest[subject]
     indices = [each for each, kind in rest.items() if INDEX.search(each) and each not in outs]
-    counts = [lookup(world.COUNTS, f"{getter.name}.{each}") or 1 for each in indices]
+    counts = [world.count(getter.name, each) or 1 for each in indices]
     for numbers in itertools.product(*map(range, counts)):
         world.name = getter.name
         try:
@@ -195,7 +196,9 @@ def ask(world, getter, subject, source, outs):
                     arguments[each] = kind.storage()
             function = getter.find(world)
             result = function and function(*(arguments[each] for each in getter.parameters))
-        except REFUSALS:
+        except (NoArgumentError, *REFUSALS) as error:
+            if isinstance(error, NoArgumentError) and not world.is_later(getter.name):
+                raise
             continue
         finally:
             world.name, world.given = name, given
@@ -318,7 +321,10 @@ def sweep(World, function, scene):
                 if closing := try_pair(World, function, scene, report):
                     try_pair(World, function, scene, report, closing)
             except Exception as error:  # noqa: BLE001
-                report("failed with", repr(error))
+                if isinstance(error, NoArgumentError) and World.is_later(function.name):
+                    print(f"{function.name}: {PASSED_OVER}{error}", file=sys.stderr, flush=True)
+                else:
+                    report("failed with", repr(error))
             finally:
                 os._exit(0)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -341,6 +347,7 @@ def main(module, *patterns):
     World, swept = importlib.import_module(module).World, 0
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     World.warm_up()
+    World.is_later("")  # reads the releases
     getters_of(World)
     gc.freeze()
     for function in functions_of(World):

@@ -1,6 +1,7 @@
 """Calls each function of a package with valid arguments, and then with one of them spoiled.
 
 The cases come from C's types and the parameters' names, never from the contracts under test.
+A function that is later than the world's tables is passed over if no valid arguments can be made.
 To see one function's cases: `python tests/helpers/sweeper.py litert_world 'LiteRtLock*'`.
 """
 
@@ -18,16 +19,15 @@ import tempfile
 from collections.abc import Callable
 from typing import NamedTuple
 
-from contracts import contract_of
-from tflite_ffi import BytePointer, ClosedError, Pointer, cast
-from tflite_ffi.memory.view import kind_of
+from contracts import contract_of, parameters
+from tflite_ffi import BytePointer, Pointer, cast
 from tflite_ffi.types.derived import PointerKind
 from tflite_ffi.types.scalars import Integer
-from world import is_record, lookup
+from world import REFUSALS, NoArgumentError, is_record, lookup
 
 INDEX = re.compile(r"(^|_)(index|idx)($|_)")
 COUNT = re.compile(r"(^|_)(num|number|size|len|bytes|offset)($|_)")
-REFUSALS = (TypeError, ValueError, IndexError, OverflowError, ClosedError)
+PASSED_OVER = "passed over, since "
 WORKS, SURVIVES, REACHES_C, REFUSED, RAISES = "work", "survive", "reach C", "be refused", "raise"
 
 
@@ -36,12 +36,6 @@ class Case(NamedTuple):
     label: str
     must: str
     spoil: Callable = lambda value: value
-
-
-def parameters(function):
-    code = function.__code__
-    names = code.co_varnames[: code.co_argcount]
-    return {name: kind_of(function.__annotations__[name]) for name in names}
 
 
 def is_swept(function):
@@ -62,7 +56,8 @@ def closed(cls, value):
 
 
 def pointer_cases(world, function, name, kind, valid):
-    allowed = contract_of(function)[name].nullable
+    use, is_later = contract_of(function)[name], world.is_later(function.__name__)
+    allowed = use.nullable and not (is_later and use.valid_if)
     if lookup(world.NULL_NEEDS, f"{function.__name__}.{name}"):
         yield Case(name, "None without what that needs", RAISES, lambda _: None)
     yield Case(name, "None", REACHES_C if allowed else SURVIVES, lambda _: None)
@@ -71,7 +66,8 @@ def pointer_cases(world, function, name, kind, valid):
         cls = kind.target.storage
         yield Case(name, "NULL", REACHES_C if allowed else SURVIVES, lambda _: cast(cls, 0))
         # A deleter may be called twice.
-        must = SURVIVES if re.search("Destroy|Delete|Free$", function.__name__) else RAISES
+        is_deleter = re.search("Destroy|Delete|Free$", function.__name__)
+        must = SURVIVES if is_deleter or (is_later and use.deletes) else RAISES
         yield Case(name, "closed", must, functools.partial(closed, cls))
     elif isinstance(valid, Pointer) and valid:
         yield Case(name, "closed", RAISES, functools.partial(closed, type(valid)))
@@ -89,6 +85,15 @@ def pointer_cases(world, function, name, kind, valid):
             yield Case(name, "holding a closed one", RAISES, lambda v: [spoil(v[0]), *v[1:]])
 
 
+def wild_indices(world, function, name):
+    count, bound = world.count(function.__name__, name), contract_of(function)[name].index_below
+    if count:
+        return (-1, count, 10**8), REFUSED
+    if count is None and bound:
+        return (-1, bound.of if isinstance(bound.of, int) else 10**8), REFUSED
+    return (-1, 10**8), SURVIVES
+
+
 def cases_of(world, function, valid):
     for name, kind in parameters(function).items():
         numbers, must = (), SURVIVES
@@ -98,9 +103,7 @@ def cases_of(world, function, valid):
             yield Case(name, "None", RAISES, lambda _: None)
             yield Case(name, "closed", RAISES, functools.partial(closed, kind.storage))
         elif type(kind) is Integer and INDEX.search(name):
-            count = lookup(world.COUNTS, f"{function.__name__}.{name}")
-            assert count is not None, f"COUNTS lacks {name}"
-            numbers, must = ((-1, count, 10**8), REFUSED) if count else ((-1, 10**8), SURVIVES)
+            numbers, must = wild_indices(world, function, name)
         elif type(kind) is Integer and COUNT.search(name):
             numbers = (-1, 2**31 - 1 if kind.size == 4 else 2**40)
         for number in numbers:
@@ -113,6 +116,7 @@ def cases_of(world, function, valid):
 
 def complaint(world, function, case):
     """Make the call in a world of its own, use what is left, and destroy it all."""
+    is_later = world.is_later(function.__name__)
 
     def call():
         arguments = world.arguments(parameters(function))
@@ -123,9 +127,13 @@ def complaint(world, function, case):
         try:
             result = function(*arguments.values())
         except REFUSALS as error:
+            if is_later and case.must == WORKS:
+                raise NoArgumentError(f"its best arguments raise {error!r}") from None
             return f"raised {error!r}" if case.must in (WORKS, REACHES_C) else None
         failed = world.is_failure(result, function)
-        if case.must == WORKS and failed != bool(lookup(world.FAILING, function.__name__)):
+        # A later function may fail, as for an index into a list that the world leaves empty.
+        is_listed = failed if is_later else bool(lookup(world.FAILING, function.__name__))
+        if case.must == WORKS and failed != is_listed:
             return f"gave {result!r}" + ", but is listed as FAILING" * (not failed)
         if case.must == RAISES or (case.must == REFUSED and not failed):
             return f"gave {result!r}"
@@ -163,7 +171,10 @@ def sweep(World, function):
                     run_cases(World, function, start, report)
                     print("done 0 -", file=report)
                 except Exception as error:  # noqa: BLE001
-                    print("error 0", repr(error), file=report)
+                    if isinstance(error, NoArgumentError) and World.is_later(function.__name__):
+                        print(f"fault 0 {PASSED_OVER}{error}\ndone 0 -", file=report)
+                    else:
+                        print("error 0", repr(error), file=report)
                 finally:
                     report.flush()
                     os._exit(0)
@@ -183,7 +194,7 @@ def sweep(World, function):
 
 
 def main(module, *patterns):
-    """Print each fault, and then how many functions were swept."""
+    """Print each fault and each function that is passed over, and then how many were tried."""
     World = importlib.import_module(module).World
     package, swept = World.package, 0
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -192,6 +203,7 @@ def main(module, *patterns):
     World.warm_up()
     for table in (World.VALUES, World.COUNTS, World.NULL_NEEDS, World.FAILING, World.HARMLESS):
         lookup(table, "")  # compiles its patterns, which each child would do again
+    World.is_later("")  # reads the releases
     gc.freeze()  # so that a child's collections are quick
     for name, function in functions.items():
         is_chosen = any(fnmatch.fnmatchcase(name, each) for each in patterns)

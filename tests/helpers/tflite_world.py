@@ -64,7 +64,7 @@ def returning(value):
 
 
 class World(BaseWorld):
-    package = tfl
+    package, WRITTEN_FOR = tfl, ("tflite", "litert-2.2.0")
     VALUES = {
         "*.model_data": lambda _: model_of("ADD"),
         "*.model_size": lambda _: len(model_of("ADD")),
