@@ -18,6 +18,7 @@ from tflite_ffi.calling.contract import Count
 from tflite_ffi.memory.view import FUNCTION
 from tflite_ffi.types.derived import PointerKind, String
 from tflite_ffi.types.record_kind import RecordKind
+from tflite_ffi.types.scalars import Scalar
 
 REFUSALS = (TypeError, ValueError, IndexError, OverflowError, ClosedError)
 ELEMENTS = 2
@@ -111,9 +112,12 @@ class BaseWorld:
         }
         return dict(self.given)
 
+    def _contract(self):
+        return contract_of(getattr(self.package, self.name))
+
     def _counted(self, parameters):
         """Return the arrays that the contract asks for, and their counts."""
-        contract, found = contract_of(getattr(self.package, self.name)), {}
+        contract, found = self._contract(), {}
         for name, kind in parameters.items():
             extent, length = contract[name].extent, ELEMENTS
             if not isinstance(extent, Count):
@@ -139,7 +143,9 @@ class BaseWorld:
         return found
 
     def _value(self, name, kind):
-        if (value := lookup(self.VALUES, f"{self.name}.{name}")) is not None:
+        # The table's patterns were not meant for what a later function gives.
+        is_result = self.is_later(self.name) and self._contract()[name].direction == "out"
+        if not is_result and (value := lookup(self.VALUES, f"{self.name}.{name}")) is not None:
             return value(self) if callable(value) else value
         if kind is String:
             return "text"
@@ -151,7 +157,7 @@ class BaseWorld:
         if is_record(target):
             return self.real(target.name)
         if target.item == FUNCTION:
-            return lambda *_: None
+            return lambda *_: 0 if isinstance(target.signature.result, Scalar) else None
         if isinstance(target, PointerKind):
             is_handle = hasattr(target.target.storage, "_opaque_")
             return target.target.storage() if is_handle else PointerPointer(1)
@@ -190,7 +196,7 @@ class BaseWorld:
         function = getattr(self.package, self.name)
         kinds = parameters(function).items()
         names = [name for name, kind in kinds if kind.name == f"{type_name}*"]
-        return bool(names) and all(contract_of(function)[e].direction == "out" for e in names)
+        return bool(names) and all(self._contract()[e].direction == "out" for e in names)
 
     def at_its_moment(self, call):
         """Make the call; from inside a callback, if its arguments exist only there."""

@@ -20,6 +20,7 @@ DIRECTION = "Does C write {}, read it, or both?"
 EXTENT = "How much is behind {}?"
 OWNER = "Who frees {}? Choose one; of a view, say too which calls move it."
 LIFETIME = "Does C keep {} after the call, or take it over?"
+DELETING = "Does this free {}? Then name it in its maker's frees_with."
 ENDING = "Does this free {}, or count a reference to it?"
 FILLING = "Does C fill {}, or free what it holds?"
 BOUND = "Does C check {}?"
@@ -122,7 +123,9 @@ class Asker:
         subject = min(records, key=lambda each: self._has_body(types[each]), default=None)
         self._ask_lifetime(asked, site, signature, passed, subject)
         if subject and not contract[subject].keys() & {"deletes", "disposes", "takes", "retains"}:
-            if _END.intersection(words):
+            if self._deleters.get(facts.class_of(types[subject])) == site:
+                asked.ask(DELETING, subject)
+            elif _END.intersection(words):
                 asked.ask(ENDING, subject, "takes")
             elif _RETAIN.intersection(words):
                 asked.ask(ENDING, subject, "retains")
