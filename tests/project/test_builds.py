@@ -88,4 +88,4 @@ def test_a_function_that_is_newer_than_the_library_names_its_releases():
         code,
         LITERT_C_LIBRARY=litert_library("ai-edge-litert-2.1.6"),
     )
-    assert "The library is of litert-2.1.6; the function is declared in litert-2.2.0." in said
+    assert "The library is of litert-2.1.6; the function is declared in litert-2.2.0" in said

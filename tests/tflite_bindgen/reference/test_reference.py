@@ -18,6 +18,7 @@ from tflite_bindgen.model.type_index import TypeIndex
 from tflite_bindgen.reference.comments import described
 from tflite_bindgen.reference.directory import Directory
 from tflite_bindgen.reference.layout_picture import layouts
+from tflite_bindgen.releases.catalog import Catalog
 from tflite_bindgen.support.errors import UnreachableError
 from toolkit import RELEASES, ROOT, bindgen, c_prints, fetched
 
@@ -238,7 +239,8 @@ def test_a_function_says_which_releases_and_libraries_have_it(site):
     )
     text = read(site, "litert/LiteRtCreateModelFromFile")
     assert "litert-2.1.5 Yes, with other types LiteRtStatus LiteRtCreateModelFromFile(const" in text
-    assert "ai-edge-litert-2.4.1 Assumed, since litert-2.2.0 does" in text
+    base = Catalog("litert").preset.evidence["ai-edge-litert-2.4.1"]["base"]
+    assert f"ai-edge-litert-2.4.1 Assumed, since {base} does" in text
     assert "libfew" not in text
 
 
