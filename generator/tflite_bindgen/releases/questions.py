@@ -129,9 +129,10 @@ class Asker:
                 asked.ask(ENDING, subject, "takes")
             elif _RETAIN.intersection(words):
                 asked.ask(ENDING, subject, "retains")
-        getter = self._views.get(tuple("get" if e in _CHANGE else e for e in words), site)
-        if subject and getter != site and not contract[subject].moves:
-            asked.ask(MOVING, subject, "moves", {subject: [getter]})
+        if subject and _CHANGE.intersection(words) and not contract[subject].moves:
+            twin = tuple("get" if each in _CHANGE else each for each in words)
+            if getters := [name for its, name in self._views.items() if its[: len(twin)] == twin]:
+                asked.ask(MOVING, subject, "moves", {subject: getters})
         return asked
 
     def _ask_lifetime(

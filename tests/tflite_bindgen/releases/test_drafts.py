@@ -100,11 +100,11 @@ def test_a_new_setter_is_asked_whether_it_moves_what_its_getter_gave(tmp_path):
     (tmp_path / "pen.h").write_text(BEFORE)
     preset = PRESET + 'types."const char*" = { nullable = false, view_of = ["pen"] }'
     old = under(parse(tmp_path / "pen.h"), preset, tmp_path)
-    added = "const char *pen_get_name(pen *p); void pen_set_name(pen *p, const char *name);"
+    added = "const char *pen_get_name_at(pen *p); void pen_set_name(pen *p, const char *name);"
     (tmp_path / "pen.h").write_text(BEFORE + added)
     getter, setter = drafts(old, under(parse(tmp_path / "pen.h"), preset, tmp_path))
     assert "already covers" in getter
-    assert '# moves = { "p" = ["pen_get_name"] }' in setter.splitlines()
+    assert '# moves = { "p" = ["pen_get_name_at"] }' in setter.splitlines()
 
 
 def system_header(*patterns):
