@@ -234,9 +234,8 @@ def test_a_function_says_which_releases_and_libraries_have_it(site):
     assert "libfew.so of built/ Yes, as TfLiteRegistrationExternalCreate" in text
     assert "libfew.so of built/ Yes " in read(site, "tflite/TfLiteVersion")
     assert "libfew.so of built/ No " in read(site, "tflite/TfLiteModelCreate")
-    assert "litert-2.1.6 No litert-2.2.0 Yes" in read(
-        site, "tflite/TfLiteTensorReallocWithAllocator"
-    )
+    text = read(site, "tflite/TfLiteTensorReallocWithAllocator")
+    assert re.search(r"litert-2.1.6 No litert-2.2.0(, \S+)* Yes", text)
     text = read(site, "litert/LiteRtCreateModelFromFile")
     assert "litert-2.1.5 Yes, with other types LiteRtStatus LiteRtCreateModelFromFile(const" in text
     base = Catalog("litert").preset.evidence["ai-edge-litert-2.4.1"]["base"]
