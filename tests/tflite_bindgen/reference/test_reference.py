@@ -18,6 +18,7 @@ from tflite_bindgen.model.type_index import TypeIndex
 from tflite_bindgen.reference.comments import described
 from tflite_bindgen.reference.directory import Directory
 from tflite_bindgen.reference.layout_picture import layouts
+from tflite_bindgen.releases.catalog import Catalog
 from tflite_bindgen.support.errors import UnreachableError
 from toolkit import RELEASES, ROOT, bindgen, c_prints, fetched
 
@@ -233,12 +234,12 @@ def test_a_function_says_which_releases_and_libraries_have_it(site):
     assert "libfew.so of built/ Yes, as TfLiteRegistrationExternalCreate" in text
     assert "libfew.so of built/ Yes " in read(site, "tflite/TfLiteVersion")
     assert "libfew.so of built/ No " in read(site, "tflite/TfLiteModelCreate")
-    assert "litert-2.1.6 No litert-2.2.0 Yes" in read(
-        site, "tflite/TfLiteTensorReallocWithAllocator"
-    )
+    text = read(site, "tflite/TfLiteTensorReallocWithAllocator")
+    assert re.search(r"litert-2.1.6 No litert-2.2.0(, \S+)* Yes", text)
     text = read(site, "litert/LiteRtCreateModelFromFile")
     assert "litert-2.1.5 Yes, with other types LiteRtStatus LiteRtCreateModelFromFile(const" in text
-    assert "ai-edge-litert-2.4.1 Assumed, since litert-2.2.0 does" in text
+    base = Catalog("litert").preset.evidence["ai-edge-litert-2.4.1"]["base"]
+    assert f"ai-edge-litert-2.4.1 Assumed, since {base} does" in text
     assert "libfew" not in text
 
 
