@@ -229,7 +229,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         notify("tflite-bindgen: interrupted")
     except Exception as error:  # noqa: BLE001 - a bug, which must not read as a finding
-        if isinstance(error, ModuleNotFoundError) and (advice := how_to_get(error.name)):
+        if isinstance(error, ModuleNotFoundError) and (
+            advice := how_to_get(error.name, "frontend" in arguments)
+        ):
             notify(f"tflite-bindgen: {advice}")
             return FAILED
         # Python's own status for a crash is 1, which would read as a finding.

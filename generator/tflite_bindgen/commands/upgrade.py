@@ -10,7 +10,7 @@ from pathlib import Path
 from ..emit import output
 from ..releases import library_fit, sources, tree
 from ..releases.catalog import Catalog, catalogs_with_sources
-from ..releases.drafts import drafts
+from ..releases.drafts import as_toml, drafts
 from ..releases.upgrade import Prepared, Wanted, check_name, prepare_all
 from ..releases.upgrade_report import report
 from ..releases.upstream import Upstream
@@ -61,7 +61,7 @@ def _drafts(prepared: Prepared) -> list[str]:
     old = prepared.previous.recording() if prepared.previous else {}
     target, api = next(iter(prepared.release.recording().items()))
     earlier = Surface(old[target], prepared.preset) if target in old else None
-    return list(drafts(earlier, Surface(api, prepared.preset)))
+    return list(drafts(earlier, Surface(api, prepared.preset), prepared.source))
 
 
 def _tell(prepared: Prepared, needed: list[str]) -> None:
@@ -77,11 +77,7 @@ def _tell(prepared: Prepared, needed: list[str]) -> None:
     if prepared.unbound:
         notify(f"headers that are not bound: {', '.join(prepared.unbound)}")
     if needed:
-        notify(
-            f"# Contracts to review: {len(needed)}. These are guesses from types and names. Read\n"
-            "# each in upstream's source, say what it keeps, and add it to the preset.\n\n"
-            + "\n".join(needed)
-        )
+        notify(as_toml(needed))
     for entry in prepared.unapplied:
         notify(f"in {name}, the preset's entry {entry}")
     for remark in prepared.remarks:

@@ -23,14 +23,6 @@ class Headers(NamedTuple):
     """With comments and lines."""
 
 
-def recordings_at(url: str, ref: str, presets: Sequence[Preset]) -> list[ir.Recording | None]:
-    """Return each preset's API at a tag, branch or commit; None if that has none of its headers."""
-    with tempfile.TemporaryDirectory() as scratch, sources.reaching(url):
-        source = sources.Git(url, ref, Path(scratch))
-        found = [read_headers(source, preset) for preset in presets]
-    return [each.recording if each else None for each in found]
-
-
 def read_headers(
     source: sources.Source, preset: Preset, include_dirs: Sequence[Path] | None = None
 ) -> Headers | None:

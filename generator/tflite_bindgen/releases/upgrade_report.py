@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ..diff.change import Change
 from ..diff.compare import compare, shared_targets
+from ..diff.places import locate
 from ..diff.report import Report, as_markdown
 from ..diff.rules import BREAK
 from ..model import ir
@@ -42,8 +43,9 @@ def _api_changes(upgrade: Prepared) -> tuple[str, Sequence[Change]]:
         return _section(f"API of {package}", [f"{code(release.name)} is its oldest release."]), []
     old, new = previous.recording(), release.recording()
     changes = compare(old, new, upgrade.preset)
-    text = as_markdown(Report(previous.name, release.name, shared_targets(old, new), changes))
-    return text.replace("API changes", f"API changes in {package}", 1), changes
+    locate(changes, old, new, upgrade.preset)
+    names, targets = (previous.name, release.name), shared_targets(old, new)
+    return as_markdown(Report(*names, targets, changes, package=upgrade.package)), changes
 
 
 def _section(title: str, lines: Iterable[str]) -> str:

@@ -12,12 +12,12 @@ REQUIREMENTS = {
 }
 
 
-def how_to_get(module: str | None) -> str | None:
+def how_to_get(module: str | None, has_frontends: bool) -> str | None:
     """Return advice on a missing module, or None if it is none of the generator's dependencies."""
     top = (module or "").partition(".")[0]
     if top not in REQUIREMENTS:
         return None
     advice = f'the module {top} is not installed. To get it, run pip install "{REQUIREMENTS[top]}"'
-    if top == "clang":
+    if top == "clang" and has_frontends:
         advice += "; or use --frontend pycparser, which needs a C preprocessor instead"
     return advice
