@@ -1,15 +1,25 @@
 """A preset's API at a revision of a repository, with nothing recorded."""
 
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from tflite_bindgen.model import ir
 from tflite_bindgen.presets.preset import Preset
+from tflite_bindgen.releases import sources
 from tflite_bindgen.releases.catalog import Catalog
-from tflite_bindgen.releases.reading import recordings_at
+from tflite_bindgen.releases.reading import read_headers
 from tflite_bindgen.support.errors import BindgenError, UnreachableError
 from toolkit import fetched, run
 
 DEMO, ABSENT = (Preset(source={"headers": [each]}) for each in ("demo/demo.h", "absent.h"))
+
+
+def recordings_at(url, ref, presets):
+    with tempfile.TemporaryDirectory() as scratch, sources.reaching(url):
+        source = sources.Git(url, ref, Path(scratch))
+        return [(found := read_headers(source, each)) and found.recording for each in presets]
 
 
 @pytest.mark.parametrize("way", ["path", "relative", "file", "ssh"])
