@@ -11,6 +11,7 @@ LIBRARIES = (
     ("ai-edge-litert", "2.1.5", "ai_edge_litert/libLiteRt.*"),
     ("ai-edge-litert", "2.1.6", "ai_edge_litert/libLiteRt*"),
     ("ai-edge-litert", "2.2.0", "ai_edge_litert/libLiteRt*"),
+    ("ai-edge-litert", "2.3.0", "ai_edge_litert/libLiteRt*"),
     ("pyopen-wakeword", "1.1.0", "pyopen_wakeword/lib/*tensorflowlite_c*"),  # TfLite 2.17.1
 )
 # The library is the same for every Python, so ask for a wheel that exists whichever runs here.

@@ -53,6 +53,7 @@ def importers(folder, name):
         ("runtime/tflite_numpy", {"tensorflowlite", "tflite_shared", "numpy"}),
         ("runtime/litert_numpy", {"litert_c", "tflite_shared", "numpy"}),
         ("runtime/tflite_shared", {"numpy", "flatbuffers", "tflite_ffi"}),
+        ("runtime/tflite_freeze", {"PyInstaller", "tflite_ffi", "tflite_freeze"}),
     ],
 )
 def test_imports_go_one_way(package, allowed):

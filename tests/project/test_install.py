@@ -10,15 +10,16 @@ import zipfile
 import pytest
 import tomli
 from packaging.requirements import Requirement
+from packaging.version import Version
 
 from tflite_bindgen import __version__
 from tflite_bindgen.support.dependencies import REQUIREMENTS
-from toolkit import ROOT, fetched, google, model, need, run, snapshot
+from toolkit import LITERT_LIBRARIES, ROOT, fetched, google, model, need, run, snapshot
 
 EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
 PACKAGES = {
     *("tensorflowlite", "litert_c"),
-    *("tflite_ffi", "tflite_shared", "tflite_numpy", "litert_numpy"),
+    *("tflite_ffi", "tflite_shared", "tflite_numpy", "litert_numpy", "tflite_freeze"),
 }
 FACES = "face_detection_short_range"
 
@@ -130,6 +131,7 @@ def test_the_full_wheel_does_everything_away_from_the_checkout(clean, full, tmp_
 def test_the_full_wheel_with_litert(clean, full):
     google()
     clean.install(f"{full}[litert]")
+    assert any(clean.root.glob(f"lib/*/*/ai_edge_litert-{versions_tested()[-1]}.dist-info"))
     clean.runs_the_manual_of("litert")
 
 
@@ -208,7 +210,34 @@ def test_what_stands_twice_agrees():
     whole, part = project(ROOT), project(ROOT / "light")
     assert part["optional-dependencies"].items() <= whole["optional-dependencies"].items()
     assert part["requires-python"] == whole["requires-python"]
+    assert part["entry-points"] == whole["entry-points"]
     assert {each.partition(";")[0] for each in whole["dependencies"]} <= {*REQUIREMENTS.values()}
+
+
+def litert_versions(extra):
+    needs = map(Requirement, project(ROOT)["optional-dependencies"][extra])
+    return next(each.specifier for each in needs if each.name == "ai-edge-litert")
+
+
+def versions_tested():
+    (installed,) = litert_versions("dev")
+    fetched = (re.fullmatch(r"ai-edge-litert-(.+)", each) for each in LITERT_LIBRARIES)
+    return sorted([installed.version, *(each[1] for each in fetched if each)], key=Version)
+
+
+def test_the_range_of_litert_is_from_the_oldest_to_the_newest_that_is_tested():
+    allowed, tested = litert_versions("litert"), versions_tested()
+    assert list(allowed.filter(tested)) == tested
+    assert {f">={tested[0]}", f"<={tested[-1]}"} <= set(map(str, allowed))
+
+
+@pytest.mark.matrix
+def test_each_version_of_litert_that_pip_may_choose_is_tested():
+    google()
+    done = run(sys.executable, "-m", "pip", "index", "versions", "ai-edge-litert")
+    assert done.status == 0, done.err
+    published = re.search(r"Available versions: (.*)", done.out)[1].split(", ")
+    assert sorted(litert_versions("litert").filter(published), key=Version) == versions_tested()
 
 
 @pytest.mark.parametrize(
