@@ -14,7 +14,18 @@ from packaging.version import Version
 
 from tflite_bindgen import __version__
 from tflite_bindgen.support.dependencies import REQUIREMENTS
-from toolkit import LITERT_LIBRARIES, ROOT, fetched, google, model, need, run, snapshot
+from toolkit import (
+    LITERT_LIBRARIES,
+    ROOT,
+    fetched,
+    google,
+    litert_library,
+    model,
+    need,
+    python,
+    run,
+    snapshot,
+)
 
 EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
 PACKAGES = {
@@ -22,6 +33,8 @@ PACKAGES = {
     *("tflite_ffi", "tflite_shared", "tflite_numpy", "litert_numpy", "tflite_freeze"),
 }
 FACES = "face_detection_short_range"
+# With these versions of ai-edge-litert, `litert_numpy` cannot map a GPU's buffer.
+CPU_ONLY = {"2.1.6", "2.2.0"}
 
 
 def project(folder):
@@ -222,7 +235,8 @@ def litert_versions(extra):
 def versions_tested():
     (installed,) = litert_versions("dev")
     fetched = (re.fullmatch(r"ai-edge-litert-(.+)", each) for each in LITERT_LIBRARIES)
-    return sorted([installed.version, *(each[1] for each in fetched if each)], key=Version)
+    versions = {installed.version, *(each[1] for each in fetched if each)}
+    return sorted(versions - CPU_ONLY, key=Version)
 
 
 def test_the_range_of_litert_is_from_the_oldest_to_the_newest_that_is_tested():
@@ -238,6 +252,24 @@ def test_each_version_of_litert_that_pip_may_choose_is_tested():
     assert done.status == 0, done.err
     published = re.search(r"Available versions: (.*)", done.out)[1].split(", ")
     assert sorted(litert_versions("litert").filter(published), key=Version) == versions_tested()
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("version", versions_tested()[:-1])
+def test_an_older_litert_that_is_allowed_runs_on_a_gpu(version):
+    driver = next((ROOT / "build" / "lavapipe").glob("share/vulkan/icd.d/lvp_*.json"), None)
+    code = f"""
+        import numpy as np
+        from litert_numpy import CompiledModel, HardwareAccelerator as On
+        image, path = np.ones((1, 128, 128, 3), np.float32), {str(model(FACES))!r}
+        cpu, gpu = (CompiledModel.from_file(path, each)(image)[1] for each in (On.CPU, On.GPU))
+        np.testing.assert_allclose(gpu, cpu, atol=0.01)
+    """
+    python(
+        code,
+        LITERT_C_LIBRARY=litert_library(f"ai-edge-litert-{version}"),
+        VK_ICD_FILENAMES=driver or pytest.skip("there is no Vulkan driver; run make test-gpu"),
+    )
 
 
 @pytest.mark.parametrize(
