@@ -17,6 +17,7 @@ package = ffi.Package(
         names=("LiteRt", "libLiteRt.dll"),
         hint="To get one, run pip install ai-edge-litert, as pip install \".[litert]\" does on a platform that it has a wheel for. Elsewhere, build libLiteRt from https://github.com/google-ai-edge/LiteRT.",
         abi_version_function="LiteRtGetRuntimeAbiVersion",
+        needs={"liblitert-lm.so": {"linux-arm64": ("atomics",), "hint": "litert-lm-api does not run on a Raspberry Pi 3 or 4, but ai-edge-litert does: run pip install ai-edge-litert. Its library is taken first, unless you name another."}},
     ),
     modules=MODULES,
     skipped=SKIPPED,

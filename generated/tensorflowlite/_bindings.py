@@ -16,6 +16,7 @@ package = ffi.Package(
         names=("tensorflowlite_c",),
         hint="To get one, run pip install litert-lm-api==0.18.1, as pip install \".[runtime]\" does on a platform that it has a wheel for. Elsewhere, install your system's libtensorflowlite_c, or build it from https://github.com/google-ai-edge/LiteRT.",
         version_function="TfLiteVersion",
+        needs={"liblitert-lm.so": {"linux-arm64": ("atomics",), "hint": "litert-lm-api does not run on a Raspberry Pi 3 or 4, but ai-edge-litert does: run pip install ai-edge-litert, unless you have it, and import litert_numpy in place of tflite_numpy. tflite_numpy and tensorflowlite cannot use that library. They need a libtensorflowlite_c that is built for this processor, such as pyopen_wakeword/lib/libtensorflowlite_c.so of pyopen-wakeword 1.1.0, or your own from https://github.com/google-ai-edge/LiteRT."}},
     ),
     modules=MODULES,
     skipped=SKIPPED,

@@ -5,7 +5,7 @@ class LibraryNotFoundError(OSError):
     """No shared library could be loaded."""
 
     failures: dict[str, str]
-    """What the system's loader said of each file that was tried."""
+    """Each place that was tried, and why it did not serve."""
 
 
 class MissingSymbolError(AttributeError, NotImplementedError):

@@ -33,7 +33,9 @@ def libraries_of(package):
 @pytest.mark.parametrize("package", ["litert_c", "tensorflowlite"])
 def test_each_function_is_said_to_be_in_just_the_libraries_that_export_it(package, tmp_path):
     described, others = libraries_of(package)
-    (tmp_path / "empty.c").write_text("")
+    # A library with none of the package's functions would not be loaded.
+    kept = {"litert_c": "LiteRtDestroyModel", "tensorflowlite": "TfLiteModelDelete"}[package]
+    (tmp_path / "empty.c").write_text(f"void {kept}(void) {{}}")
     gcc("-shared", tmp_path / "empty.c", "-o", tmp_path / "empty.so")
     said = json.loads(
         python(f"""

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..model.request import Request
-from ..model.targets import COMPILERS, compiler_on
+from ..model.targets import COMPILERS, TARGETS, compiler_on
 from ..support import toml_schema
 from ..support.errors import BindgenError
 from ..support.toml_schema import ANY_KEY
@@ -22,6 +22,8 @@ from .keys import KEYS
 
 VERSION = 2
 _NAMES, _NAME_BY_NAME = [str], {ANY_KEY: str}
+_ON_LINUX = [each for each in TARGETS if each.startswith(("linux-", "android-"))]
+"""The targets whose kernel the runtime can ask for the processor's features."""
 _SCHEMA = {
     "compiler": (str, dict.fromkeys(COMPILERS, str)),
     "defines": _NAMES,
@@ -30,6 +32,7 @@ _SCHEMA = {
     "library": {
         "names": _NAMES,
         "in_packages": _NAMES,
+        "needs": {ANY_KEY: {"hint": str} | dict.fromkeys(_ON_LINUX, _NAMES)},
         "hint": str,
         "errno": bool,
         "clashes_on": str,
@@ -149,6 +152,13 @@ class Preset:
         for name, build in document.get("builds", {}).items():
             if absent := [key for key in ("file", "target", "release") if key not in build]:
                 raise BindgenError(f'{path}: builds."{name}" needs {" and ".join(absent)}')
+        for file, needs in document.get("library", {}).get("needs", {}).items():
+            for feature in (each for target in _ON_LINUX for each in needs.get(target, ())):
+                if not re.fullmatch(r"[a-z0-9_]+", feature):
+                    raise BindgenError(
+                        f'{path}: library.needs."{file}": {feature!r} is not spelled as a feature '
+                        "in /proc/cpuinfo"
+                    )
         return cls(**document)
 
 

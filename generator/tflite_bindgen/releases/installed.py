@@ -60,9 +60,12 @@ def installed_libraries(preset: Preset, files: Mapping[str, str]) -> list[Instal
 
         def tried(path: Path) -> Installed:
             try:
-                return Installed(found[path], examine(path, preset, folder))
+                examined = examine(path, preset, folder)
             except BindgenError as error:
                 problem = str(error).splitlines()[-1].removeprefix(f"{path}: ")
                 return Installed(found[path], None, problem)
+            if problem := examined.told["cannot_run"]:
+                return Installed(found[path], None, problem)
+            return Installed(found[path], examined)
 
         return list(pool.map(tried, found))

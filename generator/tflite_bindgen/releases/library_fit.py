@@ -33,7 +33,7 @@ answer = [path, loaded.version]
 """
 _REPORT = """
 from tflite_ffi.loading.report import report
-answer = report(package.load.__self__.in_use, asked[0], set(asked[1]))
+answer = report(package.load.__self__.in_use, asked[0], asked[1], set(asked[2]))
 """
 _CHILD = """
 import importlib, json, os, sys
@@ -99,7 +99,9 @@ def examine(path: Path | None, preset: Preset, folder: str) -> Examined:
     exports = exported_symbols(path)
     if not any(name.startswith(prefixes) for name in exports):
         raise BindgenError(f"{path}: it exports no {'* or '.join(prefixes)}* function")
-    told = _ask(_REPORT, package, folder, [version, sorted(exports)])
+    told = _ask(_REPORT, package, folder, [str(path.absolute()), version, sorted(exports)])
+    if not told["has_api"]:
+        raise BindgenError(f"{path}: it exports none of the functions of {package}")
     return Examined(path, loads, version, exports, told)
 
 
@@ -123,7 +125,7 @@ def check_library(path: Path | None, wanted: str | None, catalog: Catalog) -> di
         for name in told["releases"]
     ]
     relation = told["relation"]
-    findings = []
+    findings = [told["cannot_run"]] if told["cannot_run"] else []
     if refused := len(examined.refused):
         findings.append(f"{refused} of its exports cannot be used")
     if relation in ("older", "newer"):
@@ -169,5 +171,8 @@ def as_text(document: dict[str, Any]) -> str:
     lines.append(f"exports that are not bound: {len(document['unbound'])}")
     lines += [f"  {name}" for name in document["unbound"]]
     lines.append(f"best fit: {document['best_fit']}")
-    lines.append(f"verdict: {'; '.join(document['findings']) or 'the bindings fit'}")
+    fits = "the bindings fit" + (
+        "" if document["loads"] else " its exports, but it does not load here"
+    )
+    lines.append(f"verdict: {'; '.join(document['findings']) or fits}")
     return "\n".join(lines)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import itertools
 import sys
 import types
 from collections.abc import Callable, Mapping
@@ -92,6 +93,23 @@ class Declarations:
     def beside(self, name: str) -> Mapping[str, Any]:
         """Return all that the module of a name defines. It may lack the name on this target."""
         return vars(self.module(self.modules[name])) if name in self.modules else {}
+
+    def are_in(self, exports: Callable[[str], bool]) -> bool:
+        """Whether a library has any of the functions and variables, or there are none to have."""
+        exports = functools.cache(exports)
+        if any(map(exports, self._symbols())):
+            return True
+        # Most symbols are spelled as their names, so the first module that is imported settles it.
+        likely = (module for name, module in self.modules.items() if exports(name))
+        for module in itertools.chain(likely, dict.fromkeys(self.modules.values())):
+            self.module(module)
+            if any(map(exports, self._symbols())):
+                return True
+        return not self._symbols()
+
+    def _symbols(self) -> list[str]:
+        functions, variables = list(self.functions.values()), list(self.variables.values())
+        return [each.symbol for each in functions] + [each.symbol for each in variables]
 
     def definition(self, module: str | None, name: str) -> Any:
         """Return a name's definition in an earlier release's module; for None, the newest."""

@@ -23,7 +23,7 @@ class InUse:
     """Loads a package's library, and points the package's functions and classes at it."""
 
     def __init__(self, declarations: Declarations, library: Library, releases: str | None) -> None:
-        self.declarations, self._library, self._releases_module = declarations, library, releases
+        self.declarations, self.library, self._releases_module = declarations, library, releases
         self._name = declarations.package
         self.calls: dict[str, Callable[..., Any]] = {}
         """By name, what each generated function calls: `_first_call`, and then the compiled one."""
@@ -32,8 +32,15 @@ class InUse:
         self.on_switch: list[Callable[[], object]] = []
         """What to call when another library comes into use."""
 
-    def open(self, path: str | os.PathLike[str] | None) -> LibraryFunctions:
-        return self._functions_in(self._library.open(self._name, path))
+    def open(
+        self, path: str | os.PathLike[str] | None, *, plug_in: bool = False
+    ) -> LibraryFunctions:
+        """Load a library. A `plug_in` need not have any of the package's functions."""
+
+        def is_wanted(library: Loaded) -> bool:
+            return plug_in or self.declarations.are_in(library.exports)
+
+        return self._functions_in(self.library.open(self._name, path, is_wanted))
 
     def use(self, path: str | os.PathLike[str] | None = None, *, callers: int) -> LibraryFunctions:
         """Switch to the library at `path`, or load the default one unless one is in use.
@@ -83,7 +90,7 @@ class InUse:
     def _advice(self, name: str, variants: Variants) -> Iterable[str]:
         from .missing import advice  # which a program that lacks nothing need not load
 
-        return advice(name, variants.releases, variants.fit, self._name, self._library.variable)
+        return advice(name, variants.releases, variants.fit, self._name, self.library.variable)
 
     def _assumption(self, library: Loaded) -> str | None:
         """Return what the bindings take on trust about a library, if anything."""

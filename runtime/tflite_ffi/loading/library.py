@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import ctypes
 import importlib.util
+import itertools
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from ..errors import LibraryNotFoundError, MissingSymbolError
+from ..target import TARGET
 from .fit import Fit
+from .machine import is_for_another, lacks
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _FILE_NAME = {"win32": "{}.dll", "darwin": "lib{}.dylib"}.get(sys.platform, "lib{}.so")
@@ -21,6 +24,7 @@ class Library:
     """Where to look for a library, and how to ask for its version.
 
     `names` are library names or paths, and `in_packages` files inside installed Python packages.
+    `needs` has, by the end of a file's path, the processor's features for each target, and a hint.
     With `errno`, each call saves it for `ctypes.get_errno`, and likewise Windows' last error.
     `retired` takes what a package of interface 1 passes, so that `Package` gets to refuse it.
     """
@@ -30,6 +34,7 @@ class Library:
         *variables: str,
         names: Sequence[str] = (),
         in_packages: Sequence[str] = (),
+        needs: Mapping[str, Mapping[str, Any]] = {},
         hint: str = "",
         errno: bool = True,
         version_function: str | None = None,
@@ -38,7 +43,7 @@ class Library:
         **retired: object,
     ) -> None:
         self._variables, self._names, self._in_packages = variables, names, in_packages
-        self._clashes_on, self.errno = clashes_on, errno
+        self._needs, self._clashes_on, self.errno = needs, clashes_on, errno
         self._hint, self._version_function = hint, version_function
         self._abi_version_function = abi_version_function
 
@@ -47,26 +52,66 @@ class Library:
         """The environment variable that chooses the library."""
         return next(filter(os.environ.get, self._variables), self._variables[0])
 
-    def open(self, package: str, path: str | os.PathLike[str] | None = None) -> Loaded:
-        """Load `path`, else what the environment variable names, else the first that loads."""
+    def open(
+        self, package: str, path: str | os.PathLike[str] | None, is_wanted: Callable[[Loaded], bool]
+    ) -> Loaded:
+        """Load `path`, else what the environment variable names, else the first that serves."""
         variable = self.variable
         chosen = os.fspath(path) if path is not None else os.environ.get(variable)
-        failures: dict[str, str] = {}
-        for candidate in _files(chosen) if chosen else self._candidates():
-            try:
-                loaded = Loaded(ctypes.CDLL(candidate, self._mode()), candidate)
-            except OSError as error:
-                failures[candidate] = str(error).removeprefix(f"{candidate}: ")
+        failures = {} if chosen or path is not None else {variable: "it is not set"}
+        hint, broken = self._hint, None
+        places = map(_Place, _files(chosen)) if chosen else self._places(package)
+        for file, carrier, absence in places:
+            if broken and carrier != broken:
+                break
+            if absence:
+                failures[file] = absence
+            elif unmet := self.unmet_need(file):
+                failures[file], hint = unmet[0], unmet[1] or hint
             else:
+                try:
+                    loaded = Loaded(ctypes.CDLL(file, self._mode()), file)
+                except OSError as error:
+                    # PyInstaller wraps the loader's error in one of its own.
+                    failures[file] = str(error.__cause__ or error).removeprefix(f"{file}: ")
+                    if carrier and not is_for_another(file, error):
+                        broken = carrier
+                    continue
                 loaded.version = self._version_of(loaded)
-                return loaded
+                if loaded.version is not None or is_wanted(loaded):
+                    return loaded
+                failures[file] = f"it exports none of the functions of {package}"
+                if carrier:
+                    self._free_its_name(loaded)
         source = f" that {variable} names" if chosen and path is None else ""
         lines = [f"{package} cannot load the shared library{source}."]
-        lines += [f"  tried {candidate}: {reason}" for candidate, reason in failures.items()]
+        lines += [f"  tried {place}: {reason}" for place, reason in failures.items()]
+        if broken:
+            hint = ""
+            lines += [f"The library of {broken} does not load, and no other is taken in its place."]
         lines += [f"Set {variable} to the library's path, or call {package}.load(path)."]
-        failure = LibraryNotFoundError("\n".join([*lines, self._hint]).strip())
+        failure = LibraryNotFoundError("\n".join([*lines, hint]).strip())
         failure.failures = failures
         raise failure
+
+    def unmet_need(self, file: str) -> tuple[str, str] | None:
+        """Return why this processor cannot run a file, and the preset's way out."""
+        if os.path.dirname(file) and not os.path.isfile(file):
+            return None
+        for ending, needs in self._needs.items():
+            paths = (os.path.abspath(file), os.path.realpath(file)) if TARGET in needs else ()
+            if any(each.endswith(f"/{ending}") for each in paths):
+                lacking = " and ".join(filter(lacks, needs[TARGET]))
+                if lacking and not is_for_another(file):
+                    cause = f"it needs a processor with {lacking}, which this one lacks"
+                    return cause, needs.get("hint", "")
+        return None
+
+    def _free_its_name(self, loaded: Loaded) -> None:
+        """Unload a file if the system's loader would answer with it for one of `names`."""
+        if os.path.basename(loaded.path) in (next(_files(each)) for each in self._names):
+            unload = "FreeLibrary" if sys.platform == "win32" else "dlclose"
+            getattr(sys.modules["_ctypes"], unload)(loaded._handle._handle)
 
     def _mode(self) -> int:
         """Keep the library from calling into another build of it whose symbols are global."""
@@ -84,15 +129,36 @@ class Library:
             ctypes.CFUNCTYPE(ctypes.c_int)(loaded.address(storing))(ctypes.byref(text))
         return None if text.value is None else text.value.decode(errors="replace")
 
-    def _candidates(self) -> Iterator[str]:
-        for relative in self._in_packages:
-            package, _, rest = relative.partition("/")
-            spec = importlib.util.find_spec(package)
-            for folder in (spec and spec.submodule_search_locations) or ():
-                if os.path.isfile(path := os.path.join(folder, rest)):
-                    yield path
+    def _places(self, package: str) -> Iterator[_Place]:
+        yield from (_Place(each, "this program") for each in _frozen_with(package))
+        for carrier, group in itertools.groupby(self._in_packages, lambda e: e.partition("/")[0]):
+            files = [each.partition("/")[2] for each in group]
+            spec = importlib.util.find_spec(carrier)
+            folders = (spec and spec.submodule_search_locations) or ()
+            paths = [os.path.join(folder, file) for file in files for folder in folders]
+            if found := list(filter(os.path.isfile, paths)):
+                yield from (_Place(each, carrier) for each in found)
+            else:
+                absence = f"it has no {' or '.join(files)}" if spec else "it is not installed"
+                yield _Place(f"the package {carrier}", carrier, absence)
         for name in self._names:
-            yield from _files(name)
+            yield from map(_Place, _files(name))
+
+
+class _Place(NamedTuple):
+    file: str
+    carrier: str | None = None
+    """The Python package, or the frozen program, that it is in."""
+    absence: str = ""
+    """Why there is nothing to load."""
+
+
+def _frozen_with(package: str) -> Iterator[str]:
+    """Yield the library that `tflite_freeze` put into this PyInstaller program, if it is one."""
+    top = getattr(sys, "_MEIPASS", None)
+    if top and os.path.isfile(note := os.path.join(top, f"{package}.library")):
+        with open(note, "rb") as file:
+            yield os.path.join(top, os.fsdecode(file.read()))
 
 
 def _files(name: str) -> Iterator[str]:

@@ -55,7 +55,8 @@ class Package:
         if TARGET not in targets:
             raise LayoutError(
                 f"{name} has layouts for {', '.join(targets)}, but this Python runs on {TARGET}; "
-                "generate the package for this target"
+                f"give --target {TARGET} to the command that read its headers "
+                "(generate, parse or upgrade)"
             )
         self.name, self.api = name, Reference(self.resolve)
         self._shown, self._changing, self._errno = modules, changing, library.errno
@@ -73,7 +74,9 @@ class Package:
         Objects made by one library must not be passed to another. With `use=False` the package
         stays with the library that it has, and the result's `bind` reaches this one.
         """
-        return (self.in_use.use(path, callers=1) if use else self.in_use.open(path)).library
+        if use:
+            return self.in_use.use(path, callers=1).library
+        return self.in_use.open(path, plug_in=bool(path)).library
 
     def declare(
         self,

@@ -27,13 +27,18 @@ class Entry(NamedTuple):
     reason: str = ""
 
 
-def report(in_use: InUse, version: str | None, exports: Collection[str]) -> dict[str, Any]:
+def report(
+    in_use: InUse, path: str, version: str | None, exports: Collection[str]
+) -> dict[str, Any]:
     """Return the report as plain data. This adapts the package's classes, so run it in a child."""
     variants = in_use.variants_for(version, exports.__contains__, "the library")
     assert variants is not None, "only a package of a release has releases to fit"
     listing = _Listing(in_use.declarations, variants, exports)
     entries = list(listing.entries())
+    unmet = in_use.library.unmet_need(path)
     return {
+        "has_api": in_use.declarations.are_in(exports.__contains__),
+        "cannot_run": unmet and unmet[0],
         "relation": variants.fit.relation,
         "releases": variants.fit.releases,
         "fit": str(variants.fit),

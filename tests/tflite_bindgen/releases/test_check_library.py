@@ -84,3 +84,19 @@ def test_what_is_no_library_is_an_error(tmp_path, content):
     done = bindgen("check-library", tmp_path / "lib.so")
     assert done.status == 2
     assert "lib.so" in done.err
+
+
+def test_the_prefix_alone_does_not_make_a_library_fit(tmp_path):
+    """Windows' litert-lm.dll is such a file."""
+    (tmp_path / "lib.c").write_text("void LiteRtDispatchInitialize() {} void TfLiteVersion() {}")
+    gcc("-shared", "-fPIC", tmp_path / "lib.c", "-o", tmp_path / "lib.so")
+    done = bindgen("check-library", "--preset=litert", tmp_path / "lib.so")
+    assert (done.status, done.out) == (2, "")
+    assert "it exports none of the functions of litert_c" in done.err
+
+
+def test_the_verdict_says_when_only_the_exports_were_seen(tmp_path):
+    (tmp_path / "lib.c").write_text("extern int gone; int TfLiteModelDelete() { return gone; }")
+    gcc("-shared", "-fPIC", tmp_path / "lib.c", "-o", tmp_path / "lib.so")
+    done = bindgen("check-library", tmp_path / "lib.so")
+    assert done.out.endswith("verdict: the bindings fit its exports, but it does not load here\n")

@@ -131,3 +131,18 @@ def test_an_edit_changes_one_value_and_no_other_byte(text, old):
     edited = with_value(text.replace("VALUE", old), ("table", "key"), ["new"])
     assert edited == text.replace("VALUE", '["new"]')
     assert with_value(text.replace("VALUE", old), ("table", "absent"), "new") is None
+
+
+def test_a_library_that_the_processor_cannot_run_is_reported_and_proves_nothing(
+    checkout, upgraded, tmp_path
+):
+    upgraded("one gain")
+    preset = checkout.root / "headers/demo/preset.toml"
+    needs = 'needs."libdemo.so".linux-x86_64 = ["warp_drive"], version_function'
+    preset.write_text(PRESET.replace("VERSION", "3.0").replace("version_function", needs))
+    done = checkout("upgrade", "2.0", "--from", tmp_path)
+    assert "not checked: it needs a processor with warp" in done.out
+    assert 'base = "1.0"' in preset.read_text()
+    done = checkout("check-library", "--preset=demo", tmp_path / "site/vendor/libdemo.so")
+    assert done.status == 1
+    assert "verdict: it needs a processor with warp_drive, which this one lacks" in done.out
