@@ -112,8 +112,8 @@ def test_a_layer_runs_a_model_and_python_kernels(tmp_path, googles, board, layer
         faces.invoke()
         outputs = [faces.get_tensor(each["index"]) for each in faces.get_output_details()]
         x = np.float32([1, -4, 9, -16])
-        twice = {{"Twice": lambda x: 2 * x}}
-        outputs.append(layer.Interpreter(None, tiny_models.one_operator("Twice"), custom_ops=twice)(x))
+        twice, custom = tiny_models.one_operator("Twice"), {{"Twice": lambda x: 2 * x}}
+        outputs.append(layer.Interpreter(None, twice, custom_ops=custom)(x))
         if {layer == "tflite_numpy"}:
             class Thrice(layer.Delegate):
                 def supports(self, node): return node.op == "NEG"
