@@ -5,6 +5,7 @@ BINDGEN := $(BIN)/tflite-bindgen
 MODELS := build/models
 LIBRARIES := build/libraries
 LAVAPIPE := build/lavapipe
+WINDOWS := build/windows
 FETCHED := $(MODELS)/fetched $(LIBRARIES)/fetched
 INSTALLED := $(VENV)/installed
 PRESETS := $(patsubst headers/%/current.txt,%,$(wildcard headers/*/current.txt))
@@ -20,8 +21,10 @@ PYTHONS := 3.10 3.15
 # What depends on the version of Python. The rest is about C and the libraries.
 OF_THE_RUNTIME := tests/tflite_ffi tests/tflite_bindgen/emit/test_cases.py \
 	tests/tensorflowlite/test_inference.py tests/tflite_shared tests/tflite_numpy tests/litert_numpy
+# The second runs the raw examples.
+ON_WINDOWS := tests/windows tests/tensorflowlite/test_inference.py
 
-.PHONY: all verify test test-matrix test-arm test-gpu test-pythons bytecode lint generate upgrade reference light bench correctness system-headers clean help
+.PHONY: all verify test test-matrix test-arm test-pi test-windows test-gpu test-pythons bytecode lint generate upgrade reference light bench correctness system-headers clean help
 
 all: verify generate $(MODELS)/fetched ## Set up, verify the pinned headers, regenerate, and run a model through both APIs
 	$(BIN)/python examples/run_model.py $(MODELS)/face_detection_short_range.tflite
@@ -40,6 +43,12 @@ test-matrix: verify $(FETCHED) ## Rerun the tests on every library, and on Arm a
 
 test-arm: $(INSTALLED) build/arm ## Run the bindings on arm64 and armv7, under qemu
 	$(BIN)/pytest -n auto tests/tflite_bindgen/emit/test_arm.py $(ARGS)
+
+test-pi: $(INSTALLED) $(MODELS)/fetched build/pi ## Run the real libraries on an emulated Raspberry Pi 3, 4 and 5
+	$(BIN)/pytest $(WORKERS) tests/pi $(ARGS)
+
+test-windows: $(MODELS)/fetched $(WINDOWS)/fetched $(WINDOWS)/plugin.dll ## Run both APIs on Windows' libraries, under Wine
+	scripts/windows_python.sh $(WINDOWS) -m pytest -p no:cacheprovider -m "not matrix" $(ON_WINDOWS) $(ARGS)
 
 test-gpu: $(INSTALLED) $(FETCHED) $(LAVAPIPE) ## Run the GPU's tests on a software Vulkan driver
 	$(BIN)/pytest -k gpu tests/litert_numpy $(ARGS)
@@ -121,6 +130,16 @@ $(LIBRARIES)/fetched: scripts/fetch_libraries.py | $(INSTALLED)
 
 build/arm:
 	scripts/fetch_arm_pythons.sh $@
+
+build/pi: scripts/fetch_pi.sh pyproject.toml | $(INSTALLED)
+	scripts/fetch_pi.sh $@ $(BIN)/python
+
+$(WINDOWS)/fetched: scripts/fetch_windows_python.sh pyproject.toml | $(INSTALLED)
+	scripts/fetch_windows_python.sh $(WINDOWS) $(BIN)/python
+	touch $@
+
+$(WINDOWS)/plugin.dll: tests/windows/plugin.c | $(WINDOWS)/fetched
+	x86_64-w64-mingw32-gcc -shared $< -o $@
 
 $(MODELS)/fetched: scripts/fetch_models.py | $(INSTALLED)
 	$(BIN)/python scripts/fetch_models.py $(MODELS)

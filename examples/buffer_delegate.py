@@ -58,7 +58,10 @@ class Free(
 
 
 builder = Builder(Prepare=take_over, CopyFromBufferHandle=copy_out, FreeBufferHandle=Free())
-delegate = tfl.TfLiteOpaqueDelegateCreate(builder)
+if tfl.load().supports("TfLiteOpaqueDelegateCreate"):
+    delegate = tfl.TfLiteOpaqueDelegateCreate(builder)
+else:  # Windows' library does not export the function, which makes just this
+    delegate = tfl.TfLiteDelegate(opaque_delegate_builder=builder)
 options = tfl.TfLiteInterpreterOptionsCreate()
 tfl.TfLiteInterpreterOptionsAddDelegate(options, delegate)
 content = tiny_models.add()

@@ -9,10 +9,17 @@ def values(tensor):
     return data.asNumpy(tfl.TfLiteOpaqueTensorByteSize(tensor) // 4)
 
 
+def int_array(context, size):
+    if tfl.load().supports("TfLiteIntArrayCreate"):
+        return tfl.TfLiteIntArrayCreate(size)
+    # Windows' library does not export the function, but puts it in each context.
+    return tfl.TfLiteContext.cast(context).TfLiteIntArrayCreate(size)
+
+
 @tfl.Prepare_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode
 def prepare(user_data, context, node):
     given = tfl.TfLiteOpaqueNodeGetInput(context, node, 0)
-    shape = tfl.TfLiteIntArrayCreate(tfl.TfLiteOpaqueTensorNumDims(given))
+    shape = int_array(context, tfl.TfLiteOpaqueTensorNumDims(given))
     shape.data = [tfl.TfLiteOpaqueTensorDim(given, axis) for axis in range(shape.size)]
     output = tfl.TfLiteOpaqueNodeGetOutput(context, node, 0)
     return tfl.TfLiteOpaqueContextResizeTensor(context, output, shape)  # takes the shape over

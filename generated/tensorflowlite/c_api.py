@@ -141,7 +141,7 @@ def TfLiteModelCreateWithErrorReporter(
 
 
 @package.declare(
-    ffi.Use("model_path", nullable=True),
+    ffi.Use("model_path", nullable=False),
     ffi.Use("return", frees_with="TfLiteModelDelete"),
 )
 def TfLiteModelCreateFromFile(
@@ -151,7 +151,7 @@ def TfLiteModelCreateFromFile(
     """``TfLiteModel* TfLiteModelCreateFromFile(const char* model_path)``
 
     You own the result: close() it, drop it, or call `TfLiteModelDelete`.
-    May be None: `model_path`.
+    Must not be None: `model_path`.
 
     From tflite/core/c/c_api.h.
     """
@@ -159,7 +159,7 @@ def TfLiteModelCreateFromFile(
 
 
 @package.declare(
-    ffi.Use("model_path", nullable=True),
+    ffi.Use("model_path", nullable=False),
     ffi.Use("reporter", nullable=False),
     ffi.Use("user_data", extent="opaque", nullable=True),
     ffi.Use("return", frees_with="TfLiteModelDelete", keeps=("reporter", "user_data")),
@@ -175,8 +175,8 @@ def TfLiteModelCreateFromFileWithErrorReporter(
     You own the result: close() it, drop it, or call `TfLiteModelDelete`.
     `reporter` stays alive as long as the result.
     `user_data` stays alive as long as the result.
-    May be None: `model_path`, `user_data`.
-    Must not be None: `reporter`.
+    May be None: `user_data`.
+    Must not be None: `model_path`, `reporter`.
 
     From tflite/core/c/c_api.h.
     """
@@ -627,7 +627,7 @@ def TfLiteInterpreterGetSignatureKey(
 
 @package.declare(
     ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), nullable=False),
-    ffi.Use("signature_key", nullable=True, valid_if=(ffi.Count("signature_key", otherwise=ffi.Count((), function="TfLiteKernelInitFailed"), text="signature_key not to be 0 or NULL, or TfLiteKernelInitFailed() not to be 0 or NULL"),)),
+    ffi.Use("signature_key", nullable=True, valid_if=(ffi.Count("signature_key", otherwise=ffi.Count((), function="TfLiteXNNPackDelegateInMemoryFilePath"), text="signature_key not to be 0 or NULL, or TfLiteXNNPackDelegateInMemoryFilePath() not to be 0 or NULL"),)),
     ffi.Use("return", frees_with="TfLiteSignatureRunnerDelete", keeps=("interpreter",)),
 )
 def TfLiteInterpreterGetSignatureRunner(
@@ -638,7 +638,7 @@ def TfLiteInterpreterGetSignatureRunner(
     """``TfLiteSignatureRunner* TfLiteInterpreterGetSignatureRunner(const TfLiteInterpreter* interpreter, const char* signature_key)``
 
     Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetInputTensor`, `TfLiteAsyncSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
-    For `signature_key` to be valid, it needs `signature_key not to be 0 or NULL, or TfLiteKernelInitFailed() not to be 0 or NULL`.
+    For `signature_key` to be valid, it needs `signature_key not to be 0 or NULL, or TfLiteXNNPackDelegateInMemoryFilePath() not to be 0 or NULL`.
     You own the result: close() it, drop it, or call `TfLiteSignatureRunnerDelete`.
     `interpreter` stays alive as long as the result.
     May be None: `signature_key`.

@@ -50,11 +50,11 @@ def TfLiteModelCreateWithErrorReporter(
     /,
 ) -> TfLiteModel | hints.MaybeNone: ...
 def TfLiteModelCreateFromFile(
-    model_path: hints.Text | None,
+    model_path: hints.Text,
     /,
 ) -> TfLiteModel | hints.MaybeNone: ...
 def TfLiteModelCreateFromFileWithErrorReporter(
-    model_path: hints.Text | None,
+    model_path: hints.Text,
     reporter: Reporter_Pointer_BytePointer_Pointer | hints.Callable[..., hints.Any] | hints.Address,
     user_data: hints.AnyPointer | None,
     /,

@@ -1811,7 +1811,7 @@ class Model(_layer.Object["_raw.TfLiteModel"]):
         return _layer.wrapped(cls, c.present(result))
 
     @classmethod
-    def create_from_file(cls, model_path: _layer.Text | None) -> Model:
+    def create_from_file(cls, model_path: _layer.Text) -> Model:
         """``TfLiteModel* TfLiteModelCreateFromFile(const char* model_path)``
 
         Raises `StatusError` if it fails.
@@ -1823,7 +1823,7 @@ class Model(_layer.Object["_raw.TfLiteModel"]):
     @classmethod
     def create_from_file_with_error_reporter(
         cls,
-        model_path: _layer.Text | None,
+        model_path: _layer.Text,
         reporter: _abc.Callable[[_ffi.VoidPointer | None, str, _ffi.VaList], object] | _raw.Reporter_Pointer_BytePointer_Pointer,
         user_data: _layer.Address | None = None,
     ) -> Model:

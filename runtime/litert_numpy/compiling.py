@@ -115,7 +115,7 @@ class Compiler:
         self.has_threads = requested != CPU or options.cpu_options.num_threads > 1
         if requested & GPU and options.gpu_options.constant_tensor_sharing:
             folder = glob.escape(os.fspath(environment.options.runtime_path or "."))
-            for plug_in in glob.glob(os.path.join(folder, "*WebGpuAccelerator.so")):
+            for plug_in in glob.glob(os.path.join(folder, "*WebGpuAccelerator.*")):
                 raise UnsupportedError(
                     f"constant_tensor_sharing makes {plug_in} crash on any model"
                 )

@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 import litert_c as lrt
+from tflite_shared.paths import for_library
 
 from .errors import check
 from .hardware_accelerator import HardwareAccelerator
@@ -49,7 +50,7 @@ def create_native(
         if isinstance(value, int):
             option.value.type, option.value.int_value = lrt.kLiteRtAnyTypeInt, value
         else:
-            option.value.type, option.value.str_value = lrt.kLiteRtAnyTypeString, os.fsencode(value)
+            option.value.type, option.value.str_value = lrt.kLiteRtAnyTypeString, for_library(value)
     native = lrt.LiteRtEnvironmentT()
     check(lrt.LiteRtCreateEnvironment(len(settings), options, native), "creating an environment")
     return native

@@ -11,6 +11,7 @@ from typing import Any
 
 import litert_c as lrt
 from tflite_shared.errors import ArgumentError
+from tflite_shared.paths import for_library
 
 from .errors import check
 from .options import CpuKernelMode, CpuOptions, GpuOptions, IntelOpenVinoOptions, Options
@@ -63,7 +64,7 @@ def _cpu(options: CpuOptions, cache: str) -> dict[str, Any]:
         "kernel_mode": CpuKernelMode(mode).name.lower() if mode and mode > 0 else None,
         "enable_ynnpack": bool(options.enable_ynnpack) or None,
         "flags": None if flags is None or flags < 0 else flags,
-        "weight_cache_file_path": cache or None,
+        "weight_cache_file_path": for_library(cache) or None,
     }
 
 
@@ -93,6 +94,8 @@ def _vendors(options: Any) -> dict[str, Any]:
             settings[name] = None
         elif field.type == bool | None:
             settings[name] = bool(value)
+        elif name.endswith(("_dir", "_path")):
+            settings[name] = for_library(value) or None
         elif field.type is str:
             settings[name] = os.fsdecode(value) or None
         elif name == "dump_tensor_ids":
@@ -120,17 +123,18 @@ def _openvino(options: IntelOpenVinoOptions) -> dict[str, Any]:
     return settings
 
 
-def _spell(value: Any) -> str:
+def _spell(value: Any) -> bytes:
     """Write a value in the library's dialect of TOML, which has no escapes."""
     if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, str):
-        if "\n" in value or "\0" in value:
+        return b"true" if value else b"false"
+    if isinstance(value, str | bytes):
+        text = os.fsencode(value)
+        if b"\n" in text or b"\0" in text:
             raise ArgumentError(f"an option cannot hold a line break or a NUL: {value!r}")
-        return f'"{value}"'
+        return b'"%s"' % text
     if isinstance(value, Iterable):
-        return f"[{', '.join(_spell(str(each)) for each in value)}]"
-    return str(int(value))
+        return b"[%s]" % b", ".join(_spell(str(each)) for each in value)
+    return b"%d" % int(value)
 
 
 @functools.cache
@@ -140,8 +144,8 @@ def _leave_to_python() -> lrt.Payload_destructor_Pointer:
 
 def _add(native: lrt.LiteRtOptionsT, identifier: str, settings: Mapping[str, Any]) -> None:
     spelled = {key: _spell(value) for key, value in settings.items() if value is not None}
-    if text := "".join(f"{key} = {value}\n" for key, value in spelled.items()):
-        group, payload = lrt.LiteRtOpaqueOptionsT(), bytearray(os.fsencode(text) + b"\0")
+    if text := b"".join(b"%s = %s\n" % (os.fsencode(key), each) for key, each in spelled.items()):
+        group, payload = lrt.LiteRtOpaqueOptionsT(), bytearray(text + b"\0")
         step = f"setting {identifier}"
         check(lrt.LiteRtCreateOpaqueOptions(identifier, payload, _leave_to_python(), group), step)
         check(lrt.LiteRtAddOpaqueOptions(native, group), step)

@@ -90,9 +90,9 @@ class _Buffers:
             if key not in live:
                 self._delegate.free_buffer(buffer)
 
-    def copy_out(self, context: object, native: object, handle: int, tensor: Any) -> int:
+    def copy_out(self, context: Any, native: object, handle: int, tensor: Any) -> int:
         values = self._delegate.read_buffer(self._by_handle[handle])
-        tensors.write(tensor, convert("read_buffer", values, tensor))
+        tensors.write(context, tensor, convert("read_buffer", values, tensor))
         return tfl.kTfLiteOk
 
     def free_handle(self, context: object, native: object, handle: Any) -> None:

@@ -15,7 +15,7 @@ def require(name: str, feature: str) -> None:
         return
     subject = f"{library.path} (version {library.version})"
     if not library.exports(name) and name.startswith("TfLite") and not _is_record(name):
-        raise UnsupportedError(f"{subject} is too old for {feature}: it lacks {name}")
+        raise UnsupportedError(f"{subject} does not offer {feature}: it lacks {name}")
     raise UnsupportedError(
         f"{subject} cannot be used for {feature}: the bindings do not know its {name}. "
         "Load another library, or record this one's headers with `tflite-bindgen upgrade`"

@@ -56,7 +56,7 @@ class Graph:
         return tensors.read(self.usable(index))
 
     def write(self, index: int, value: Array) -> None:
-        tensors.write(self.usable(index), value)
+        tensors.write(self.context, self.usable(index), value)
 
     def resize(self, index: int, shape: Shape) -> None:
         raise NotImplementedError
@@ -181,7 +181,7 @@ class RunnableGraph(Graph):
         }
         self._unallocate()
         for index in indices:
-            move_to_heap(self.tensor(index))
+            move_to_heap(self.context, self.tensor(index))
         self.allocate()
         for index, memory in state.items():
             tensors.memory_of(self.tensor(index))[:] = memory

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import weakref
 from collections.abc import Callable
 from types import MethodType
@@ -13,7 +14,7 @@ from tflite_shared.arrays import Array, Shape
 from tflite_shared.details import TensorState
 
 from . import tensors
-from .errors import require, supports
+from .errors import require
 from .graph import RunnableGraph
 from .session import Session
 from .subgraphs import Subgraphs
@@ -22,10 +23,10 @@ from .subgraphs import Subgraphs
 def _library_call(session: Session) -> Callable[[], int]:
     """Prefer a signature runner, as Google's does: the plain call flushes denormals to 0."""
     bind = tfl.load().bind
-    # No key means the first subgraph, in the libraries that have this second function.
-    knows = supports("TfLiteInterpreterGetSignatureRunner", "TfLiteKernelInitFailed")
-    if knows and (runner := session.open_runner(None)):
-        return MethodType(bind(tfl.TfLiteSignatureRunnerInvoke), runner)
+    # No key means the first subgraph. The bindings refuse that where the library would abort.
+    with contextlib.suppress(ValueError, tfl.MissingSymbolError, tfl.IncompatibleLibraryError):
+        if runner := session.open_runner(None):
+            return MethodType(bind(tfl.TfLiteSignatureRunnerInvoke), runner)
     return MethodType(bind(tfl.TfLiteInterpreterInvoke), session.handle)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import tensorflowlite as tfl
+from tflite_shared.paths import for_library
 
 from .errors import require, supports
 
@@ -58,7 +59,8 @@ def plugin(
         raise OSError(f"{failure}: {'; '.join(error.failures.values())}") from None
     create = loaded.bind(tfl.tflite_plugin_create_delegate)
     options, complaints = options or {}, [failure]
-    keys, values = ([str(each) for each in side] for side in (options.keys(), options.values()))
+    keys = [str(each) for each in options]
+    values = [for_library(e) if isinstance(e, os.PathLike) else str(e) for e in options.values()]
 
     def report(message: bytes) -> None:
         complaints.append(message.decode(errors="replace"))

@@ -25,11 +25,11 @@ def can_move(tensor: tfl.TfLiteTensor) -> bool:
     return in_arena and tensor.bytes > 0 and tensors.is_plain(tensor)
 
 
-def move_to_heap(tensor: tfl.TfLiteTensor) -> None:
+def move_to_heap(context: tfl.TfLiteContext, tensor: tfl.TfLiteTensor) -> None:
     """Give a tensor memory that no other reuses, and that the runtime resizes during a run."""
     if tensor.allocation_type == tfl.kTfLiteArenaRw:
         tensor.allocation_type, tensor.data.data = tfl.kTfLiteDynamic, None
-        tfl.TfLiteTensorRealloc(tensor.bytes, tensor)
+        tensors.reallocate(context, tensor, tensor.bytes)
         tensors.memory_of(tensor)[:] = 0
 
 

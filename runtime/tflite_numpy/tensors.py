@@ -75,7 +75,7 @@ def read(tensor: tfl.TfLiteTensor) -> Array:
     return values[: math.prod(shape)].reshape(shape)
 
 
-def write(tensor: tfl.TfLiteTensor, value: Array) -> None:
+def write(context: tfl.TfLiteContext, tensor: tfl.TfLiteTensor, value: Array) -> None:
     """Copy in an array of the tensor's type."""
     if tensor.allocation_type in CONSTANT:
         raise ValueError(f"cannot set {describe(tensor)}: it is a constant")
@@ -84,8 +84,26 @@ def write(tensor: tfl.TfLiteTensor, value: Array) -> None:
     encoded = element_of(tensor).encode(value)
     if tensor.type == tfl.kTfLiteString:
         # Not TfLiteOpaqueTensorWriteStrings, which flattens the shape.
-        tfl.TfLiteTensorRealloc(encoded.size, tensor)
+        reallocate(context, tensor, encoded.size)
     memory_of(tensor)[: encoded.size] = encoded
+
+
+def reallocate(context: tfl.TfLiteContext, tensor: tfl.TfLiteTensor, size: int) -> None:
+    """Give a dynamic tensor so many bytes, from the library's heap. Its values may be lost."""
+    if supports("TfLiteTensorRealloc"):
+        tfl.TfLiteTensorRealloc(size, tensor)
+    elif tensor.allocation_type == tfl.kTfLiteDynamic:
+        # Windows' libraries do not export it. Resizing allocates too, though not for strings.
+        type_, shape = tensor.type, shape_of(tensor)
+        try:
+            tensor.type = tfl.kTfLiteUInt8
+            resize(context, tensor, (size,))
+        finally:
+            try:
+                tensor.type = tfl.kTfLiteString
+                resize(context, tensor, shape)
+            finally:
+                tensor.type = type_
 
 
 def _int_array(context: tfl.TfLiteContext, size: int) -> tfl.TfLiteIntArray:

@@ -105,7 +105,7 @@ class NodeTensors:
         if fits and tensor.allocation_type not in tensors.CONSTANT:
             _view(tensor, array.shape)[...] = array
         else:
-            tensors.write(self._context.tensors[index], array)
+            tensors.write(self._context, self._context.tensors[index], array)
 
 
 def _shape(tensor: Any) -> Shape:

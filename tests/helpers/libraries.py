@@ -13,9 +13,9 @@ from toolkit import ROOT, gcc, old_library
 OLD = ("2.9.0", "2.17.1")
 # Written out, so that a feature which the bindings wrongly refuse fails a test.
 _LACKING = {
-    "2.9.0": {"signatures", "profiles", "cancellation", "today's scratch"}
+    "2.9.0": {"signatures", "profiles", "cancellation", "today's scratch", "denormals"}
     | {"INT4", "BFLOAT16", "UINT4", "INT2", "blockwise", "XNNPACK's custom operators"},
-    "2.17.1": {"UINT4", "INT2", "blockwise"},
+    "2.17.1": {"UINT4", "INT2", "blockwise", "denormals"},
 }
 
 

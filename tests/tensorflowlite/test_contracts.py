@@ -59,6 +59,7 @@ ON_EVERY_LIBRARY = {
     "NULL raises where C would follow it": """
         raises((TypeError, ValueError), TfLiteInterpreterInvoke, None)
         raises((TypeError, ValueError), TfLiteTensorData, None)
+        raises(TypeError, TfLiteModelCreateFromFile, None)
         raises((ValueError, IncompatibleLibraryError), TfLiteInterpreterModifyGraphWithDelegate,
             interpreter_for(), TfLiteDelegate())
     """,
@@ -68,7 +69,6 @@ ON_EVERY_LIBRARY = {
             delete(None)
         assert TfLiteInterpreterCreate(None, None) is None
         assert TfLiteModelCreate(None, 0) is TfLiteModelCreate(None, 64) is None
-        assert TfLiteModelCreateFromFile(None) is None
         assert TfLiteXNNPackDelegateGetThreadPool(None) is None
         options = TfLiteInterpreterOptionsCreate()
         TfLiteInterpreterOptionsSetErrorReporter(options, None, None)

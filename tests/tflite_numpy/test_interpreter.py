@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-import tensorflowlite as tfl
 import tflite_numpy
 from beside_google import both
-from libraries import uses
+from libraries import has, uses
 from toolkit import ROOT, gcc, google, python
 
 
@@ -109,7 +108,7 @@ def test_denormals_are_kept_without_xnnpack(tiny):
         yield interpreter.get_tensor(2)
 
     without = google().OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
-    if tfl.load().supports("TfLiteKernelInitFailed"):
+    if has("denormals"):
         assert both(tflite_numpy, script, tiny.add(), experimental_op_resolver_type=without)[
             0
         ].all()

@@ -1,5 +1,6 @@
 """The C library of the process, and figures about memory."""
 
+import contextlib
 import ctypes
 import functools
 import os
@@ -8,15 +9,50 @@ import sys
 from typing import Any
 
 _UNITS = "KMGT"
+_C99_RESULT, _C99_ROUNDING = 0x02, 0x20
 
 
 @functools.cache
 def libc(name: str, result: Any, *parameters: Any) -> Any:
     """Return a function of the C library."""
-    # Today's compilers for Windows use ucrtbase's heap, but only msvcrt exports vsnprintf.
-    windows = "msvcrt" if name == "vsnprintf" else "ucrtbase"
-    library = ctypes.CDLL(windows if sys.platform == "win32" else None)
+    library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
     return ctypes.CFUNCTYPE(result, *parameters)((name, library))
+
+
+def vsnprintf(text: Any, size: int, template: bytes, arguments: Any) -> int:
+    """Call C99's function. Windows' headers make it of another, with options."""
+    first, last = (ctypes.c_char_p, ctypes.c_size_t, ctypes.c_char_p), ctypes.c_void_p
+    if sys.platform == "win32":
+        common = libc("__stdio_common_vsprintf", ctypes.c_int, ctypes.c_uint64, *first, last, last)
+        return int(common(_C99_RESULT | _C99_ROUNDING, text, size, template, None, arguments))
+    return int(libc("vsnprintf", ctypes.c_int, *first, last)(text, size, template, arguments))
+
+
+def narrow_path(path: str | bytes | os.PathLike[Any]) -> bytes:
+    """Return a path as `fopen` reads it. Bytes stay as they are.
+
+    On Windows that is the ANSI code page. A name with other characters gives way to its short name,
+    and raises ValueError if it has none.
+    """
+    if sys.platform == "win32" and isinstance(text := os.fspath(path), str):
+        with contextlib.suppress(UnicodeEncodeError):
+            return text.encode("mbcs")
+        folder, name = os.path.split(text.rstrip("\\/"))
+        try:
+            spelled = name.encode("mbcs")
+        except UnicodeEncodeError:
+            short, kernel = ctypes.create_unicode_buffer(2**15), ctypes.WinDLL("kernel32")
+            kernel.GetShortPathNameW(os.path.join(folder, name), short, len(short))
+            name = os.path.basename(short.value)
+            spelled = name.encode() if name.isascii() else b""
+        if not spelled:
+            raise ValueError(
+                f"C cannot open {text!r}: Windows' ANSI code page lacks some of its characters, "
+                "and it does not exist or has no short name. Use a path in ASCII"
+            )
+        head = narrow_path(folder)
+        return head + (b"\\" if folder and folder[-1] not in "\\/:" else b"") + spelled
+    return os.fsencode(path)
 
 
 def free(address: int) -> None:

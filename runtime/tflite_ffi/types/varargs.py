@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import ClosedError
 from ..memory.arrays import encode
 from ..memory.pointer import Pointer, void
-from ..memory.system import libc
+from ..memory.system import vsnprintf
 from ..memory.view import Kind
 from ..target import TARGET
 from .constants import Typed, c_value
@@ -70,8 +70,6 @@ class VaList:
 
     def format(self, template: str | bytes) -> str:
         """Return what `printf` would print for the template and these arguments."""
-        parameters = ctypes.c_char_p, ctypes.c_size_t, ctypes.c_char_p, ctypes.c_void_p
-        vsnprintf = libc("vsnprintf", ctypes.c_int, *parameters)
         size = vsnprintf(None, 0, encode(template), self._as_parameter_) + 1
         text = ctypes.create_string_buffer(max(size, 1))
         vsnprintf(text, len(text), encode(template), self._as_parameter_)
