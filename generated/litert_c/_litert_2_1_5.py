@@ -85,7 +85,7 @@ def LiteRtSetEnvironmentOptionsValue(
 
 
 @package.declare(
-    ffi.Use("filename", nullable=False),
+    ffi.Use("filename", nullable=False, path=True),
     ffi.Use("model", direction="out", extent="one", nullable=False),
     ffi.Use("*model", frees_with="LiteRtDestroyModel"),
     success=(0,),
@@ -98,6 +98,7 @@ def LiteRtCreateModelFromFile(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateModelFromFile(const char* filename, LiteRtModel* model)``
 
+    `filename` names a file, and is encoded as `fopen` reads it.
     You own what C stores in `model`: close() it, drop it, or call `LiteRtDestroyModel`.
     After a failure it is NULL.
     Must not be None: `filename`, `model`.

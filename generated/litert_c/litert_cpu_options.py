@@ -269,7 +269,7 @@ def LrtSetCpuOptionsHintFullyDelegatedToSingleDelegate(
 
 @package.declare(
     ffi.Use("options", moves=(ffi.Move("LrtGetCpuOptionsXnnPackWeightCachePath"),), nullable=False),
-    ffi.Use("path", nullable=False),
+    ffi.Use("path", nullable=False, path=True),
     success=(0,),
 )
 def LrtSetCpuOptionsXnnPackWeightCachePath(
@@ -280,6 +280,7 @@ def LrtSetCpuOptionsXnnPackWeightCachePath(
     """``LiteRtStatus LrtSetCpuOptionsXnnPackWeightCachePath(LrtCpuOptions* options, const char* path)``
 
     Closes the views into `options` from `LrtGetCpuOptionsXnnPackWeightCachePath`; raises BufferError while an array has one.
+    `path` names a file, and is encoded as `fopen` reads it.
     Must not be None: `options`, `path`.
 
     From litert/c/options/litert_cpu_options.h.

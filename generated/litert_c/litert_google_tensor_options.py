@@ -202,7 +202,7 @@ def LrtGoogleTensorOptionsGetInt64ToInt32Truncation(
 
 @package.declare(
     ffi.Use("options", moves=(ffi.Move("LrtGoogleTensorOptionsGetOutputDir"),), nullable=False),
-    ffi.Use("output_dir", nullable=True),
+    ffi.Use("output_dir", nullable=True, path=True),
     success=(0,),
 )
 def LrtGoogleTensorOptionsSetOutputDir(
@@ -213,6 +213,7 @@ def LrtGoogleTensorOptionsSetOutputDir(
     """``LiteRtStatus LrtGoogleTensorOptionsSetOutputDir(LrtGoogleTensorOptions options, const char* output_dir)``
 
     Closes the views into `options` from `LrtGoogleTensorOptionsGetOutputDir`; raises BufferError while an array has one.
+    `output_dir` names a file, and is encoded as `fopen` reads it.
     May be None: `output_dir`.
     Must not be None: `options`.
 
@@ -520,7 +521,7 @@ def LrtGoogleTensorOptionsGetOpFiltersProto(
 
 @package.declare(
     ffi.Use("options", moves=(ffi.Move("LrtGoogleTensorOptionsGetExtraOptionsPath"),), nullable=False),
-    ffi.Use("extra_options_path", nullable=True),
+    ffi.Use("extra_options_path", nullable=True, path=True),
     success=(0,),
 )
 def LrtGoogleTensorOptionsSetExtraOptionsPath(
@@ -531,6 +532,7 @@ def LrtGoogleTensorOptionsSetExtraOptionsPath(
     """``LiteRtStatus LrtGoogleTensorOptionsSetExtraOptionsPath(LrtGoogleTensorOptions options, const char* extra_options_path)``
 
     Closes the views into `options` from `LrtGoogleTensorOptionsGetExtraOptionsPath`; raises BufferError while an array has one.
+    `extra_options_path` names a file, and is encoded as `fopen` reads it.
     May be None: `extra_options_path`.
     Must not be None: `options`.
 

@@ -344,7 +344,7 @@ def LrtSetGpuAcceleratorCompilationOptionsPreferTextureWeights(
 
 @package.declare(
     ffi.Use("gpu_options", moves=(ffi.Move("LrtGetGpuAcceleratorCompilationOptionsSerializationDir"),), nullable=False),
-    ffi.Use("serialization_dir", nullable=True),
+    ffi.Use("serialization_dir", nullable=True, path=True),
     success=(0,),
 )
 def LrtSetGpuAcceleratorCompilationOptionsSerializationDir(
@@ -355,6 +355,7 @@ def LrtSetGpuAcceleratorCompilationOptionsSerializationDir(
     """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsSerializationDir(LrtGpuOptions* gpu_options, const char* serialization_dir)``
 
     Closes the views into `gpu_options` from `LrtGetGpuAcceleratorCompilationOptionsSerializationDir`; raises BufferError while an array has one.
+    `serialization_dir` names a file, and is encoded as `fopen` reads it.
     May be None: `serialization_dir`.
     Must not be None: `gpu_options`.
 

@@ -388,7 +388,7 @@ def LrtGetMediatekOptionsDisableDlaDirRemoval(
 
 @package.declare(
     ffi.Use("options", moves=(ffi.Move("LrtGetMediatekOptionsMediatekDlaDir"),), nullable=False),
-    ffi.Use("mediatek_dla_dir", nullable=False),
+    ffi.Use("mediatek_dla_dir", nullable=False, path=True),
     success=(0,),
 )
 def LrtSetMediatekOptionsMediatekDlaDir(
@@ -399,6 +399,7 @@ def LrtSetMediatekOptionsMediatekDlaDir(
     """``LiteRtStatus LrtSetMediatekOptionsMediatekDlaDir(LrtMediatekOptions* options, const char* mediatek_dla_dir)``
 
     Closes the views into `options` from `LrtGetMediatekOptionsMediatekDlaDir`; raises BufferError while an array has one.
+    `mediatek_dla_dir` names a file, and is encoded as `fopen` reads it.
     Must not be None: `options`, `mediatek_dla_dir`.
 
     From litert/c/options/litert_mediatek_options.h.

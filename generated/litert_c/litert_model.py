@@ -772,7 +772,7 @@ def LiteRtGetSignatureOutputTensorByIndex(
 
 @package.declare(
     ffi.Use("environment", nullable=True),
-    ffi.Use("filename", nullable=False),
+    ffi.Use("filename", nullable=False, path=True),
     ffi.Use("model", direction="out", extent="one", nullable=False),
     ffi.Use("*model", frees_with="LiteRtDestroyModel", keeps=("environment",)),
     success=(0,),
@@ -786,6 +786,7 @@ def LiteRtCreateModelFromFile(
 ) -> api.LiteRtStatus:
     """``LiteRtStatus LiteRtCreateModelFromFile(LiteRtEnvironment environment, const char* filename, LiteRtModel* model)``
 
+    `filename` names a file, and is encoded as `fopen` reads it.
     You own what C stores in `model`: close() it, drop it, or call `LiteRtDestroyModel`.
     After a failure it is NULL.
     `environment` stays alive as long as what C stores in `model`.

@@ -898,7 +898,7 @@ def LrtQualcommOptionsGetDspPerfCtrlMode(
 
 @package.declare(
     ffi.Use("options", moves=(ffi.Move("LrtQualcommOptionsGetIrJsonDir"),), nullable=False),
-    ffi.Use("ir_json_dir", nullable=False),
+    ffi.Use("ir_json_dir", nullable=False, path=True),
     success=(0,),
 )
 def LrtQualcommOptionsSetIrJsonDir(
@@ -909,6 +909,7 @@ def LrtQualcommOptionsSetIrJsonDir(
     """``LiteRtStatus LrtQualcommOptionsSetIrJsonDir(LrtQualcommOptions options, const char* ir_json_dir)``
 
     Closes the views into `options` from `LrtQualcommOptionsGetIrJsonDir`; raises BufferError while an array has one.
+    `ir_json_dir` names a file, and is encoded as `fopen` reads it.
     Must not be None: `options`, `ir_json_dir`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -939,7 +940,7 @@ def LrtQualcommOptionsGetIrJsonDir(
 
 @package.declare(
     ffi.Use("options", moves=(ffi.Move("LrtQualcommOptionsGetDlcDir"),), nullable=False),
-    ffi.Use("dlc_dir", nullable=False),
+    ffi.Use("dlc_dir", nullable=False, path=True),
     success=(0,),
 )
 def LrtQualcommOptionsSetDlcDir(
@@ -950,6 +951,7 @@ def LrtQualcommOptionsSetDlcDir(
     """``LiteRtStatus LrtQualcommOptionsSetDlcDir(LrtQualcommOptions options, const char* dlc_dir)``
 
     Closes the views into `options` from `LrtQualcommOptionsGetDlcDir`; raises BufferError while an array has one.
+    `dlc_dir` names a file, and is encoded as `fopen` reads it.
     Must not be None: `options`, `dlc_dir`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -1155,7 +1157,7 @@ def LrtQualcommOptionsGetBackend(
 
 @package.declare(
     ffi.Use("options", moves=(ffi.Move("LrtQualcommOptionsGetSaverOutputDir"),), nullable=False),
-    ffi.Use("saver_output_dir", nullable=False),
+    ffi.Use("saver_output_dir", nullable=False, path=True),
     success=(0,),
 )
 def LrtQualcommOptionsSetSaverOutputDir(
@@ -1166,6 +1168,7 @@ def LrtQualcommOptionsSetSaverOutputDir(
     """``LiteRtStatus LrtQualcommOptionsSetSaverOutputDir(LrtQualcommOptions options, const char* saver_output_dir)``
 
     Closes the views into `options` from `LrtQualcommOptionsGetSaverOutputDir`; raises BufferError while an array has one.
+    `saver_output_dir` names a file, and is encoded as `fopen` reads it.
     Must not be None: `options`, `saver_output_dir`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -1196,7 +1199,7 @@ def LrtQualcommOptionsGetSaverOutputDir(
 
 @package.declare(
     ffi.Use("options", moves=(ffi.Move("LrtQualcommOptionsGetSchematicDir"),), nullable=False),
-    ffi.Use("schematic_dir", nullable=False),
+    ffi.Use("schematic_dir", nullable=False, path=True),
     success=(0,),
 )
 def LrtQualcommOptionsSetSchematicDir(
@@ -1207,6 +1210,7 @@ def LrtQualcommOptionsSetSchematicDir(
     """``LiteRtStatus LrtQualcommOptionsSetSchematicDir(LrtQualcommOptions options, const char* schematic_dir)``
 
     Closes the views into `options` from `LrtQualcommOptionsGetSchematicDir`; raises BufferError while an array has one.
+    `schematic_dir` names a file, and is encoded as `fopen` reads it.
     Must not be None: `options`, `schematic_dir`.
 
     From litert/c/options/litert_qualcomm_options.h.
@@ -1239,8 +1243,8 @@ def LrtQualcommOptionsGetSchematicDir(
     ffi.Use("options", moves=(ffi.Move("LrtQualcommOptionsGetCustomOpPackage"),), nullable=False),
     ffi.Use("name", nullable=False),
     ffi.Use("interface_provider", nullable=False),
-    ffi.Use("compile_package_path", nullable=False),
-    ffi.Use("dispatch_package_path", nullable=False),
+    ffi.Use("compile_package_path", nullable=False, path=True),
+    ffi.Use("dispatch_package_path", nullable=False, path=True),
     ffi.Use("target", nullable=False),
     success=(0,),
 )
@@ -1256,6 +1260,8 @@ def LrtQualcommOptionsSetCustomOpPackage(
     """``LiteRtStatus LrtQualcommOptionsSetCustomOpPackage(LrtQualcommOptions options, const char* name, const char* interface_provider, const char* compile_package_path, const char* dispatch_package_path, const char* target)``
 
     Closes the views into `options` from `LrtQualcommOptionsGetCustomOpPackage`; raises BufferError while an array has one.
+    `compile_package_path` names a file, and is encoded as `fopen` reads it.
+    `dispatch_package_path` names a file, and is encoded as `fopen` reads it.
     Must not be None: `options`, `name`, `interface_provider`, `compile_package_path`, `dispatch_package_path`, `target`.
 
     From litert/c/options/litert_qualcomm_options.h.

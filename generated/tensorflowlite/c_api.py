@@ -141,7 +141,7 @@ def TfLiteModelCreateWithErrorReporter(
 
 
 @package.declare(
-    ffi.Use("model_path", nullable=False),
+    ffi.Use("model_path", nullable=False, path=True),
     ffi.Use("return", frees_with="TfLiteModelDelete"),
 )
 def TfLiteModelCreateFromFile(
@@ -150,6 +150,7 @@ def TfLiteModelCreateFromFile(
 ) -> ffi.Ptr[api.TfLiteModel]:
     """``TfLiteModel* TfLiteModelCreateFromFile(const char* model_path)``
 
+    `model_path` names a file, and is encoded as `fopen` reads it.
     You own the result: close() it, drop it, or call `TfLiteModelDelete`.
     Must not be None: `model_path`.
 
@@ -159,7 +160,7 @@ def TfLiteModelCreateFromFile(
 
 
 @package.declare(
-    ffi.Use("model_path", nullable=False),
+    ffi.Use("model_path", nullable=False, path=True),
     ffi.Use("reporter", nullable=False),
     ffi.Use("user_data", extent="opaque", nullable=True),
     ffi.Use("return", frees_with="TfLiteModelDelete", keeps=("reporter", "user_data")),
@@ -172,6 +173,7 @@ def TfLiteModelCreateFromFileWithErrorReporter(
 ) -> ffi.Ptr[api.TfLiteModel]:
     """``TfLiteModel* TfLiteModelCreateFromFileWithErrorReporter(const char* model_path, void (*reporter)(void* user_data, const char* format, va_list args), void* user_data)``
 
+    `model_path` names a file, and is encoded as `fopen` reads it.
     You own the result: close() it, drop it, or call `TfLiteModelDelete`.
     `reporter` stays alive as long as the result.
     `user_data` stays alive as long as the result.
@@ -627,7 +629,7 @@ def TfLiteInterpreterGetSignatureKey(
 
 @package.declare(
     ffi.Use("interpreter", may_move=(ffi.Move("TfLiteInterpreterGetInputTensor"), ffi.Move("TfLiteInterpreterGetOutputTensor"), ffi.Move("TfLiteInterpreterGetTensor"), ffi.Move("TfLiteInterpreterGetVariableTensor"), ffi.Move("TfLiteSignatureRunnerGetInputTensor"), ffi.Move("TfLiteSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetInputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetOutputTensor"), ffi.Move("TfLiteAsyncSignatureRunnerGetTensor"), ffi.Move("TfLiteTensor.data"), ffi.Move("TfLiteTensor.dims")), nullable=False),
-    ffi.Use("signature_key", nullable=True, valid_if=(ffi.Count("signature_key", otherwise=ffi.Count((), function="TfLiteXNNPackDelegateInMemoryFilePath"), text="signature_key not to be 0 or NULL, or TfLiteXNNPackDelegateInMemoryFilePath() not to be 0 or NULL"),)),
+    ffi.Use("signature_key", nullable=True, valid_if=(ffi.Count("signature_key", otherwise=ffi.Count((), function="TfLiteKernelInitFailed"), text="signature_key not to be 0 or NULL, or TfLiteKernelInitFailed() not to be 0 or NULL"),)),
     ffi.Use("return", frees_with="TfLiteSignatureRunnerDelete", keeps=("interpreter",)),
 )
 def TfLiteInterpreterGetSignatureRunner(
@@ -638,7 +640,7 @@ def TfLiteInterpreterGetSignatureRunner(
     """``TfLiteSignatureRunner* TfLiteInterpreterGetSignatureRunner(const TfLiteInterpreter* interpreter, const char* signature_key)``
 
     Closes the views into `interpreter` from `TfLiteInterpreterGetInputTensor`, `TfLiteInterpreterGetOutputTensor`, `TfLiteInterpreterGetTensor`, `TfLiteInterpreterGetVariableTensor`, `TfLiteSignatureRunnerGetInputTensor`, `TfLiteSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetInputTensor`, `TfLiteAsyncSignatureRunnerGetOutputTensor`, `TfLiteAsyncSignatureRunnerGetTensor`, `TfLiteTensor.data`, `TfLiteTensor.dims`, if their memory has moved.
-    For `signature_key` to be valid, it needs `signature_key not to be 0 or NULL, or TfLiteXNNPackDelegateInMemoryFilePath() not to be 0 or NULL`.
+    For `signature_key` to be valid, it needs `signature_key not to be 0 or NULL, or TfLiteKernelInitFailed() not to be 0 or NULL`.
     You own the result: close() it, drop it, or call `TfLiteSignatureRunnerDelete`.
     `interpreter` stays alive as long as the result.
     May be None: `signature_key`.

@@ -3703,6 +3703,7 @@ def TfLiteTensorGetShapeKnownStep(
 
 @package.declare(
     ffi.Use("return", extent="opaque", nullable=False, static=True),
+    always=-1,
 )
 def TfLiteKernelInitFailed() -> ffi.Ptr[ffi.void]:
     """``void* TfLiteKernelInitFailed(void)``

@@ -81,7 +81,7 @@ def TfLiteExternalDelegateOptionsInsert(
 
 
 @package.declare(
-    ffi.Use("lib_path", nullable=True),
+    ffi.Use("lib_path", nullable=True, path=True),
     ffi.Use("return", keeps=("lib_path",)),
 )
 def TfLiteExternalDelegateOptionsDefault(
@@ -90,6 +90,7 @@ def TfLiteExternalDelegateOptionsDefault(
 ) -> api.TfLiteExternalDelegateOptions:
     """``TfLiteExternalDelegateOptions TfLiteExternalDelegateOptionsDefault(const char* lib_path)``
 
+    `lib_path` names a file, and is encoded as `fopen` reads it.
     `lib_path` stays alive as long as the result.
     May be None: `lib_path`.
 

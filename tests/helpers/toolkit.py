@@ -186,6 +186,7 @@ def google():
 LITERT_LIBRARIES = (
     "ai-edge-litert-2.1.6",
     "ai-edge-litert-2.2.0",
+    "ai-edge-litert-2.3.0",
     "ai-edge-litert",
     "litert-lm-api",
 )

@@ -103,7 +103,8 @@ def test_a_missing_library_says_how_to_get_one():
 
 @each_library
 def test_check_library_names_the_release_that_fits(library):
-    # Only a library with a version in its name keeps its release when a later one is recorded.
-    release = ["--release", library.removeprefix("ai-edge-")] if library[-1].isdigit() else []
+    # Only a library of a recorded release keeps that release when a later one is recorded.
+    name = library.removeprefix("ai-edge-")
+    release = ["--release", name] if (ROOT / "headers" / "litert" / name).is_dir() else []
     done = bindgen("check-library", "--preset=litert", *release, litert_library(library))
     assert done.status == 0, done.out

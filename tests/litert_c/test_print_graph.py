@@ -122,7 +122,8 @@ def check_operator(library, file, graph, operator, text):
         expected = {"name": it.name.decode(), "attributes": bytes(it.compositeAttributes)}
         expected |= {"version": it.version}
         expected |= {"decompositionsubgraphindex": it.decompositionSubgraphIndex}
-    if kind == "RESHAPE" and (library[-1].isdigit() or operator.builtinOptions is None):
+    is_old = library.endswith(("2.1.5", "2.1.6", "2.2.0"))
+    if kind == "RESHAPE" and (is_old or operator.builtinOptions is None):
         # Up to 2.2.0, LiteRT looks only at a constant second input.
         data = [file.buffers[graph.tensors[each].buffer].data for each in operator.inputs[1:]]
         is_known = data and data[0] is not None

@@ -33,8 +33,6 @@ PACKAGES = {
     *("tflite_ffi", "tflite_shared", "tflite_numpy", "litert_numpy", "tflite_freeze"),
 }
 FACES = "face_detection_short_range"
-# With these versions of ai-edge-litert, `litert_numpy` cannot map a GPU's buffer.
-CPU_ONLY = {"2.1.6", "2.2.0"}
 
 
 def project(folder):
@@ -236,7 +234,7 @@ def versions_tested():
     (installed,) = litert_versions("dev")
     fetched = (re.fullmatch(r"ai-edge-litert-(.+)", each) for each in LITERT_LIBRARIES)
     versions = {installed.version, *(each[1] for each in fetched if each)}
-    return sorted(versions - CPU_ONLY, key=Version)
+    return sorted(versions, key=Version)
 
 
 def test_the_range_of_litert_is_from_the_oldest_to_the_newest_that_is_tested():
@@ -254,8 +252,9 @@ def test_each_version_of_litert_that_pip_may_choose_is_tested():
     assert sorted(litert_versions("litert").filter(published), key=Version) == versions_tested()
 
 
+# Up to 2.2.0, reading a result from the software driver fails when the machine is busy.
 @pytest.mark.matrix
-@pytest.mark.parametrize("version", versions_tested()[:-1])
+@pytest.mark.parametrize("version", versions_tested()[2:-1])
 def test_an_older_litert_that_is_allowed_runs_on_a_gpu(version):
     driver = next((ROOT / "build" / "lavapipe").glob("share/vulkan/icd.d/lvp_*.json"), None)
     code = f"""

@@ -91,6 +91,24 @@ def test_a_delegate_whose_init_raises_leaves_the_model_to_the_runtime(tiny):
         assert tfl.TfLiteInterpreterGetOutputTensor(interpreter, 0).data.f[:4] == [2, 4, 6, 8]
 
 
+def test_the_library_drops_a_kernel_whose_init_raises(tiny):
+    plans = []
+
+    def prepare(context, delegate):
+        kernel = tfl.TfLiteRegistration(init=lambda *_: 1 / 0, custom_name="Kernel")
+        nodes, plan = tfl.TfLiteIntArray(data=[0]), tfl.PointerPointer(1)
+        with pytest.raises(ZeroDivisionError):
+            context.ReplaceNodeSubsetsWithDelegateKernels(context, kernel, nodes, delegate)
+        context.GetExecutionPlan(context, plan)
+        plans.append(list(plan.get(tfl.TfLiteIntArray).data))
+        return tfl.kTfLiteError
+
+    with interpreter_for(tiny.add()) as interpreter:
+        delegate = tfl.TfLiteDelegate(Prepare=prepare)
+        assert tfl.TfLiteInterpreterModifyGraphWithDelegate(interpreter, delegate)
+    assert plans == [[]]
+
+
 def test_a_report_is_formatted_as_in_c99(tiny):
     said, options = [], tfl.TfLiteInterpreterOptionsCreate()
 

@@ -9,9 +9,12 @@ import pytest
 
 import litert_c as lrt
 import litert_numpy
+import tensorflowlite as tfl
 import tflite_numpy
 from feature_models import times
+from litert_c import objects
 from litert_numpy import CompiledModel, CpuOptions, Options, QualcommOptions
+from tensorflowlite.objects import Model
 from toolkit import python
 
 ONES = np.ones((1, 16), np.float32)
@@ -20,6 +23,16 @@ ONES = np.ones((1, 16), np.float32)
 def test_a_model(load, folder):
     (path := folder / f"{folder.name}.tflite").write_bytes(times(3))
     assert load(str(path))(ONES)[0, 0] == load(path)(ONES)[0, 0] == 3
+
+
+@pytest.mark.parametrize("spell", [str, lambda path: path], ids=["str", "Path"])
+def test_a_model_in_the_raw_functions_and_in_objects(folder, spell):
+    (path := folder / f"{folder.name}.tflite").write_bytes(times(3))
+    tfl.TfLiteModelCreateFromFile(spell(path)).close()
+    tfl.TfLiteModelCreateFromFileWithErrorReporter(spell(path), print, None).close()
+    Model.create_from_file(spell(path)).close()
+    with objects.Model.create_from_file(objects.Environment.create([]), spell(path)) as model:
+        assert len(model.subgraphs) == 1
 
 
 def test_a_weight_cache(folder):
@@ -83,6 +96,8 @@ def test_a_name_that_c_cannot_spell_is_refused(tmp_path, plugin):
             tflite_numpy.load_delegate(plugin, {"log": absent})
         with pytest.raises(litert_numpy.UnsupportedError, match="模型.*code page"):
             _ = litert_numpy.Environment.create(compiler_cache_dir=absent / "cache").capsule
+        with pytest.raises(ValueError, match="模型.*code page"):
+            tfl.TfLiteModelCreateFromFile(absent)
         assert not os.listdir(tmp_path)
     else:
         tflite_numpy.load_delegate(plugin, {"log": absent})

@@ -41,6 +41,12 @@ def extent(draft: Draft, key: str, name: str, value: Any = True) -> None:
     draft.say(name, extent=kept or key, text=key == "text" if are_characters else None)
 
 
+def path(draft: Draft, key: str, name: str, value: Any) -> None:
+    if not draft.facts.is_text(draft.pointers[name]):
+        raise MisfitError(f"{name} is not a const char*")
+    draft.say(name, path=True)
+
+
 def count(draft: Draft, key: str, name: str, value: int | str) -> None:
     found = draft.facts.count(value, draft.parameters)
     draft.say(name, extent=found._replace(in_bytes=key == "sized_in_bytes"))
@@ -230,6 +236,12 @@ def success(draft: Draft, key: str, name: str, value: int | str) -> None:
         draft.add(name, key, draft.facts.number(value))
     else:
         raise MisfitError('it returns no status; for a pointer, write "NULL"')
+
+
+def always(draft: Draft, key: str, name: str, value: int) -> None:
+    if draft.subject.is_callback or draft.parameters or RESULT not in draft.pointers or not value:
+        raise MisfitError("only a function without parameters can always give one address, not 0")
+    draft.say(name, always=value)
 
 
 def error(draft: Draft, key: str, name: str, value: int | str) -> None:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ctypes
+import os
 from collections.abc import Callable
 from typing import Any
 
 from ..memory.arrays import ArrayPointer
 from ..memory.owner import FOREVER, Owner
+from ..memory.system import narrow_path
 from ..memory.view import FUNCTION, Kind, Viewed, reaches_callback, view_of
 from ..types.derived import Argument, PointerKind
 from ..types.record_kind import RecordKind
@@ -79,6 +81,8 @@ def converter(signature: Signature, index: int) -> Callable[[Any], Any]:
                 return HandleSlot(handle, use.direction)
             if use.direction == "out" and isinstance(value, list | tuple):
                 raise TypeError(f"C writes to it, so a list will not do; pass {kind.advice()}")
+            if use.path and isinstance(value, str | os.PathLike):
+                value = narrow_path(value)
             if is_text and isinstance(value, str) and isinstance(length, int):
                 value = value.ljust(length, "\0")  # as C fills an array
             argument = kind.to_c(kind.target.pinned(value) if pin_function else value)

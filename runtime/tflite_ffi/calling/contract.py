@@ -47,6 +47,7 @@ class Use(NamedTuple):
     direction: str | None = None
     nullable: bool | None = None
     extent: str | Count | None = None
+    path: bool = False
     frees_with: str | None = None
     view_of: str | None = None
     static: bool = False
@@ -94,8 +95,9 @@ class Contract:
         success: tuple[int | None, ...] = (),
         replaces: bool | str = False,
         null_on_error: bool = False,
+        always: int | None = None,
     ) -> None:
-        self.uses = {use.name: use for use in uses}
+        self.uses, self.always = {use.name: use for use in uses}, always
         self.success, self.replaces, self.null_on_error = success, replaces, null_on_error
 
     def is_lent(self, name: str) -> bool:

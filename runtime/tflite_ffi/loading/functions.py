@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -46,7 +47,7 @@ class LibraryFunctions:
         name = shown.signature.name  # for an alias
         if self.variants is None:
             return shown
-        if self._is_missing(shown):  # the plainer of two causes
+        if self._is_missing(shown) and not self._stands_in(shown):  # the plainer of two causes
             raise self._missing(shown)
         return self._declared(self.variants.module_of(name), name) or shown
 
@@ -57,6 +58,12 @@ class LibraryFunctions:
         others = [self._declared(each, name) or shown for each in modules]
         return not any(self.library.exports(each.symbol) for each in [*others, shown])
 
+    def _stands_in(self, function: Function) -> bool:
+        """Whether the contract gives the result of a function that the library has, but hides."""
+        signature = function.signature
+        is_there = self.variants is not None and self.variants.is_known(signature.name)
+        return is_there and signature.contract.always is not None
+
     def _missing(self, function: Function) -> MissingSymbolError:
         fault = f"{self.library.description} does not export {function.symbol}"
         advice = self._advice(function.signature.name, self.variants) if self.variants else ()
@@ -66,6 +73,11 @@ class LibraryFunctions:
         try:
             return self.library.address(function.symbol)
         except MissingSymbolError:
+            if self._stands_in(function):
+                return (
+                    ctypes.c_void_p.from_buffer(_giving(function.signature.contract.always)).value
+                    or 0
+                )
             raise self._missing(function) from None
 
     def _supports(self, name: str) -> bool:
@@ -114,6 +126,11 @@ class LibraryFunctions:
     def _compile(self, name: str) -> Callable[..., Any]:
         function = self._function(name)
         return compile_call(function.signature, self, self._address(function))  # type: ignore[no-any-return]
+
+
+@functools.cache
+def _giving(address: int | None) -> Any:
+    return ctypes.CFUNCTYPE(ctypes.c_void_p)(lambda: address)
 
 
 def records_of(signature: Signature) -> set[str]:
