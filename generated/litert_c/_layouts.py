@@ -4,7 +4,7 @@
 import tflite_ffi as ffi
 
 LAYOUTS: dict[str, ffi.Layout]
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "macos-arm64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "macos-arm64", "macos-x86_64", "android-arm64", "android-x86_64"):
     LAYOUTS = {
         "HwMemoryInfo": ffi.Layout(16, 8, (0, 8)),
         "LiteRtAny": ffi.Layout(16, 8, (0, 8, 8, 8, 8, 8), natural=False),

@@ -7,7 +7,7 @@ from ._layouts import LAYOUTS
 __getattr__ = package.resolve
 
 
-if ffi.TARGET == "windows-x86_64":
+if ffi.TARGET in ("windows-x86_64", "windows-arm64"):
     class LiteRtLayout(ffi.RecordVariant):
         """``typedef struct {...} LiteRtLayout``
 
@@ -33,7 +33,7 @@ if ffi.TARGET == "windows-x86_64":
         )
 
 
-if ffi.TARGET == "windows-x86_64":
+if ffi.TARGET in ("windows-x86_64", "windows-arm64"):
     class LiteRtRankedTensorType(ffi.RecordVariant):
         """``typedef struct {...} LiteRtRankedTensorType``
 

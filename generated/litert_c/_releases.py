@@ -360,7 +360,7 @@ MODULES = {
     "b": "_litert_2_1_6",
 }
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "macos-x86_64", "android-arm64", "android-x86_64"):
     VARIANTS = {
         "--==": (
             "LrtGetCpuOptionsEnableYNNPack LrtGetGpuOptionsMetalResidencySet "

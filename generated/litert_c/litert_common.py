@@ -7,48 +7,59 @@ from ._layouts import LAYOUTS
 __getattr__ = package.resolve
 
 
-if ffi.TARGET == "windows-x86_64":
+if ffi.TARGET in ("windows-x86_64", "windows-arm64"):
     LITERT_WINDOWS_OS = ffi.c_int32.constant(1)
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "android-arm64", "android-x86_64"):
     LITERT_HAS_SYNC_FENCE_SUPPORT = ffi.c_int32.constant(1)
 else:
     LITERT_HAS_SYNC_FENCE_SUPPORT = ffi.c_int32.constant(0)
 
 
-LITERT_HAS_AHWB_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
-LITERT_HAS_OPENGL_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "windows-x86_64", "macos-x86_64", "windows-arm64"):
+    LITERT_HAS_AHWB_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
+else:
+    LITERT_HAS_AHWB_SUPPORT_DEFAULT = ffi.c_int32.constant(1)
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-armv7", "macos-arm64", "windows-x86_64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "windows-x86_64", "macos-x86_64", "windows-arm64"):
+    LITERT_HAS_OPENGL_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
+else:
+    LITERT_HAS_OPENGL_SUPPORT_DEFAULT = ffi.c_int32.constant(1)
+
+
+if ffi.TARGET in ("linux-x86_64", "linux-armv7", "macos-arm64", "windows-x86_64", "macos-x86_64", "windows-arm64"):
     LITERT_HAS_ION_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
 else:
     LITERT_HAS_ION_SUPPORT_DEFAULT = ffi.c_int32.constant(1)
 
 
-LITERT_HAS_DMABUF_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "windows-x86_64", "macos-x86_64", "windows-arm64"):
+    LITERT_HAS_DMABUF_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
+else:
+    LITERT_HAS_DMABUF_SUPPORT_DEFAULT = ffi.c_int32.constant(1)
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-armv7", "macos-arm64", "windows-x86_64"):
+if ffi.TARGET in ("linux-x86_64", "linux-armv7", "macos-arm64", "windows-x86_64", "macos-x86_64", "windows-arm64"):
     LITERT_HAS_FASTRPC_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
 else:
     LITERT_HAS_FASTRPC_SUPPORT_DEFAULT = ffi.c_int32.constant(1)
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "windows-x86_64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "windows-x86_64", "windows-arm64", "android-arm64", "android-x86_64"):
     LITERT_HAS_METAL_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
 else:
     LITERT_HAS_METAL_SUPPORT_DEFAULT = ffi.c_int32.constant(1)
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "android-arm64", "android-x86_64"):
     LITERT_HAS_OPENCL_SUPPORT_DEFAULT = ffi.c_int32.constant(1)
 else:
     LITERT_HAS_OPENCL_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "windows-x86_64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "windows-x86_64", "windows-arm64", "android-arm64", "android-x86_64"):
     LITERT_HAS_VULKAN_SUPPORT_DEFAULT = ffi.c_int32.constant(1)
 else:
     LITERT_HAS_VULKAN_SUPPORT_DEFAULT = ffi.c_int32.constant(0)
@@ -57,13 +68,13 @@ else:
 LITERT_HAS_WEBGPU_SUPPORT_DEFAULT = ffi.c_int32.constant(1)
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "windows-x86_64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "windows-x86_64", "windows-arm64", "android-arm64", "android-x86_64"):
     LITERT_HAS_METAL_SUPPORT = ffi.c_int32.constant(0)
 else:
     LITERT_HAS_METAL_SUPPORT = ffi.c_int32.constant(1)
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "android-arm64", "android-x86_64"):
     LITERT_HAS_OPENCL_SUPPORT = ffi.c_int32.constant(1)
 else:
     LITERT_HAS_OPENCL_SUPPORT = ffi.c_int32.constant(0)
@@ -72,26 +83,37 @@ else:
 LITERT_HAS_WEBGPU_SUPPORT = ffi.c_int32.constant(1)
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "windows-x86_64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "windows-x86_64", "windows-arm64", "android-arm64", "android-x86_64"):
     LITERT_HAS_VULKAN_SUPPORT = ffi.c_int32.constant(1)
 else:
     LITERT_HAS_VULKAN_SUPPORT = ffi.c_int32.constant(0)
 
 
-LITERT_HAS_OPENGL_SUPPORT = ffi.c_int32.constant(0)
-LITERT_HAS_AHWB_SUPPORT = ffi.c_int32.constant(0)
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "windows-x86_64", "macos-x86_64", "windows-arm64"):
+    LITERT_HAS_OPENGL_SUPPORT = ffi.c_int32.constant(0)
+else:
+    LITERT_HAS_OPENGL_SUPPORT = ffi.c_int32.constant(1)
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-armv7", "macos-arm64", "windows-x86_64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "windows-x86_64", "macos-x86_64", "windows-arm64"):
+    LITERT_HAS_AHWB_SUPPORT = ffi.c_int32.constant(0)
+else:
+    LITERT_HAS_AHWB_SUPPORT = ffi.c_int32.constant(1)
+
+
+if ffi.TARGET in ("linux-x86_64", "linux-armv7", "macos-arm64", "windows-x86_64", "macos-x86_64", "windows-arm64"):
     LITERT_HAS_ION_SUPPORT = ffi.c_int32.constant(0)
 else:
     LITERT_HAS_ION_SUPPORT = ffi.c_int32.constant(1)
 
 
-LITERT_HAS_DMABUF_SUPPORT = ffi.c_int32.constant(0)
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "windows-x86_64", "macos-x86_64", "windows-arm64"):
+    LITERT_HAS_DMABUF_SUPPORT = ffi.c_int32.constant(0)
+else:
+    LITERT_HAS_DMABUF_SUPPORT = ffi.c_int32.constant(1)
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-armv7", "macos-arm64", "windows-x86_64"):
+if ffi.TARGET in ("linux-x86_64", "linux-armv7", "macos-arm64", "windows-x86_64", "macos-x86_64", "windows-arm64"):
     LITERT_HAS_FASTRPC_SUPPORT = ffi.c_int32.constant(0)
 else:
     LITERT_HAS_FASTRPC_SUPPORT = ffi.c_int32.constant(1)
@@ -174,7 +196,7 @@ kLiteRtStatusErrorUnsupportedOpShapeInferer = LiteRtStatus.kLiteRtStatusErrorUns
 kLiteRtStatusErrorShapeInferenceFailed = LiteRtStatus.kLiteRtStatusErrorShapeInferenceFailed
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "macos-x86_64", "android-arm64", "android-x86_64"):
     @ffi.stored_as(ffi.c_int32)
     class LiteRtHwAccelerators(ffi.IntEnum):
         """``enum LiteRtHwAccelerators``

@@ -7,7 +7,7 @@ from ._layouts import LAYOUTS
 __getattr__ = package.resolve
 
 
-if ffi.TARGET == "windows-x86_64":
+if ffi.TARGET in ("windows-x86_64", "windows-arm64"):
     _LITERT_ARBITRARY_ARRAY_SIZE = ffi.c_int32.constant(1)
 
 
@@ -108,7 +108,7 @@ class LiteRtMagicNumberConfig(ffi.Struct):
     )
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "macos-x86_64", "android-arm64", "android-x86_64"):
     class LiteRtMagicNumberConfigs(ffi.Struct):
         """``typedef struct {...} LiteRtMagicNumberConfigs``
 
@@ -158,7 +158,7 @@ class LiteRtMagicNumberVerification(ffi.Struct):
     )
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "macos-x86_64", "android-arm64", "android-x86_64"):
     class LiteRtMagicNumberVerifications(ffi.Struct):
         """``typedef struct {...} LiteRtMagicNumberVerifications``
 

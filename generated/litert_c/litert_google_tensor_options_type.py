@@ -24,7 +24,7 @@ kLiteRtGoogleTensorFloatTruncationTypeBfloat16 = LrtGoogleTensorOptionsTruncatio
 kLiteRtGoogleTensorFloatTruncationTypeHalf = LrtGoogleTensorOptionsTruncationType.kLiteRtGoogleTensorFloatTruncationTypeHalf
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "macos-x86_64", "android-arm64", "android-x86_64"):
     @ffi.stored_as(ffi.c_int32)
     class LrtGoogleTensorOptionsShardingIntensity(ffi.IntEnum):
         """``enum LrtGoogleTensorOptionsShardingIntensity``

@@ -10,7 +10,7 @@ __getattr__ = package.resolve
 LITERT_TENSOR_MAX_RANK = ffi.c_int32.constant(8)
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "macos-x86_64", "android-arm64", "android-x86_64"):
     class LiteRtLayout(ffi.Struct):
         """``typedef struct {...} LiteRtLayout``
 

@@ -113,7 +113,7 @@ class LiteRtUnrankedTensorType(ffi.Struct):
     )
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "macos-x86_64", "android-arm64", "android-x86_64"):
     class LiteRtRankedTensorType(ffi.Struct):
         """``typedef struct {...} LiteRtRankedTensorType``
 

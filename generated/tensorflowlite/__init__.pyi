@@ -276,6 +276,7 @@ from .gpu_delegate_options import TfLiteGpuDelegateOptionsV2 as TfLiteGpuDelegat
 from .gpu_delegate_options import TfLiteGpuDelegateOptionsV2Default as TfLiteGpuDelegateOptionsV2Default
 from .gpu_plugin import TfLiteGpuDelegatePluginCApi as TfLiteGpuDelegatePluginCApi
 from .gpu_delegate import TfLiteGpuDelegateV2Create as TfLiteGpuDelegateV2Create
+from .gpu_delegate import TfLiteGpuDelegateV2CreateAsync as TfLiteGpuDelegateV2CreateAsync
 from .gpu_delegate import TfLiteGpuDelegateV2Delete as TfLiteGpuDelegateV2Delete
 from .gpu_delegate_options import TfLiteGpuExperimentalFlags as TfLiteGpuExperimentalFlags
 from .gpu_delegate_options import TfLiteGpuInferencePriority as TfLiteGpuInferencePriority

@@ -8,7 +8,7 @@ from ._names import EARLIER, MODULES, SKIPPED, SKIPPED_FUNCTIONS
 
 package = ffi.Package(
     __name__.rpartition(".")[0],
-    targets=("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "windows-x86_64"),
+    targets=("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "windows-x86_64", "macos-x86_64", "windows-arm64", "android-arm64", "android-x86_64"),
     library=ffi.Library(
         "TENSORFLOWLITE_LIBRARY",
         errno=False,

@@ -4,7 +4,7 @@
 import tflite_ffi as ffi
 
 LAYOUTS: dict[str, ffi.Layout]
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "macos-arm64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "macos-arm64", "macos-x86_64", "android-arm64", "android-x86_64"):
     LAYOUTS = {
         "EmptyStructPlaceholder": ffi.Layout(1, 1, (0,)),
         "TfLiteAddParams": ffi.Layout(8, 4, (0, 4)),

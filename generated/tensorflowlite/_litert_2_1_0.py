@@ -7,7 +7,7 @@ from ._layouts import LAYOUTS
 __getattr__ = package.resolve
 
 
-if ffi.TARGET == "windows-x86_64":
+if ffi.TARGET in ("windows-x86_64", "windows-arm64"):
     class TfLiteContext(ffi.RecordVariant):
         """``struct TfLiteContext``
 

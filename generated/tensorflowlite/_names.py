@@ -277,6 +277,7 @@ MODULES: dict[str, str] = {
     "TfLiteGpuDelegateOptionsV2Default": "gpu_delegate_options",
     "TfLiteGpuDelegatePluginCApi": "gpu_plugin",
     "TfLiteGpuDelegateV2Create": "gpu_delegate",
+    "TfLiteGpuDelegateV2CreateAsync": "gpu_delegate",
     "TfLiteGpuDelegateV2Delete": "gpu_delegate",
     "TfLiteGpuExperimentalFlags": "gpu_delegate_options",
     "TfLiteGpuInferencePriority": "gpu_delegate_options",

@@ -186,7 +186,7 @@ MODULES = {
     "f": "_litert_2_1_0",
 }
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "macos-x86_64"):
     VARIANTS = {
         "-------=": (
             "TfLiteAllocator TfLiteMultiAxisQuantization TfLiteTensorDataFreeWithAllocator "
@@ -413,7 +413,7 @@ if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
         "bbc=====": "TfLitePtrUnion TfLiteTransposeConvParams",
         "ccc=====": "TfLiteConvParams TfLiteFullyConnectedParams",
     }
-else:
+elif ffi.TARGET in ("windows-x86_64", "windows-arm64"):
     VARIANTS = {
         "-------=": (
             "TfLiteAllocator TfLiteMultiAxisQuantization TfLiteTensorDataFreeWithAllocator "
@@ -641,6 +641,233 @@ else:
         "bbffff==": "TfLiteContext",
         "ccc=====": "TfLiteConvParams TfLiteFullyConnectedParams",
     }
+else:
+    VARIANTS = {
+        "-------=": (
+            "TfLiteAllocator TfLiteMultiAxisQuantization TfLiteTensorDataFreeWithAllocator "
+            "TfLiteTensorReallocWithAllocator TfLiteTensorResizeMaybeCopyWithAllocator "
+        ),
+        "----====": (
+            "Accuracy_validator_func_Pointer_BytePointer_int "
+            "Error_reporter_func_Pointer_BytePointer_Pointer "
+            "Get_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttributeMap "
+            "Set_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttributeMap "
+            "TFL_TheStableDelegate TfLiteAsyncKernelSetGetBufferAttributes "
+            "TfLiteAsyncKernelSetSetBufferAttributes TfLiteAttributeMapGetBoolAttr "
+            "TfLiteAttributeMapGetBoolBufferAttr TfLiteAttributeMapGetCustomBoolAttr "
+            "TfLiteAttributeMapSetBoolAttr TfLiteAttributeMapSetBoolBufferAttr "
+            "TfLiteAttributeMapSetCustomBoolAttr "
+            "TfLiteBlockingValidatorRunnerTriggerValidation TfLiteBlockwiseQuantization "
+            "TfLiteCoreMlDelegateCreate TfLiteCoreMlDelegateDelete "
+            "TfLiteCoreMlDelegateOptions TfLiteDelegatePlugin TfLiteDelegatePluginCreateFunc "
+            "TfLiteDelegatePluginDestroyFunc TfLiteDelegatePluginGetDelegateErrnoFunc "
+            "TfLiteGpuDelegateOptionsV2 TfLiteGpuDelegateOptionsV2Default "
+            "TfLiteGpuDelegatePluginCApi TfLiteGpuDelegateV2Create "
+            "TfLiteGpuDelegateV2CreateAsync TfLiteGpuDelegateV2Delete TfLiteKernelInitFailed "
+            "TfLiteMiniBenchmarkCustomValidationInfoSetAccuracyValidator "
+            "TfLiteMiniBenchmarkCustomValidationInfoSetBuffer "
+            "TfLiteMiniBenchmarkResultFlatBufferData "
+            "TfLiteMiniBenchmarkResultFlatBufferDataSize TfLiteMiniBenchmarkResultFree "
+            "TfLiteMiniBenchmarkResultInitStatus TfLiteMiniBenchmarkSettingsCreate "
+            "TfLiteMiniBenchmarkSettingsCustomValidationInfo TfLiteMiniBenchmarkSettingsFree "
+            "TfLiteMiniBenchmarkSettingsSetErrorReporter "
+            "TfLiteMiniBenchmarkSettingsSetFlatBufferData "
+            "TfLiteMiniBenchmarkSettingsSetGpuPluginHandle TfLiteNnapiDelegatePluginCApi "
+            "TfLiteOpaqueContextGetExternalContext TfLiteOpaqueContextGetMetadata "
+            "TfLiteOpaqueDelegatePlugin TfLiteOpaqueDelegatePluginCreateFunc "
+            "TfLiteOpaqueDelegatePluginDestroyFunc "
+            "TfLiteOpaqueDelegatePluginGetDelegateErrnoFunc "
+            "TfLiteOpaqueTensorSetNonCpuAllocation TfLiteStableDelegate "
+            "TfLiteStablehloCaseParams TfLiteTensorClone TfLiteTensorGetDimsSignature "
+            "TfLiteXNNPackDelegateCanUseInMemoryWeightCacheProvider "
+            "TfLiteXNNPackDelegateInMemoryFilePath TfLiteXnnpackDelegatePluginCApi "
+        ),
+        "---=====": (
+            "Async_kernel_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode "
+            "Free_Pointer_TfLiteOpaqueContext_Pointer "
+            "Init_Pointer_TfLiteOpaqueContext_BytePointer_long "
+            "Invoke_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode "
+            "Prepare_Pointer_TfLiteOpaqueContext_TfLiteOpaqueNode TfLiteBFloat16 "
+            "TfLiteExtensionApisVersion TfLiteInterpreterEnsureTensorDataIsReadable "
+            "TfLiteInterpreterGetBufferHandle TfLiteInterpreterGetVariableTensor "
+            "TfLiteInterpreterGetVariableTensorCount TfLiteInterpreterOptionsAddOperator "
+            "TfLiteInterpreterSetBufferHandle TfLiteInterpreterSetCustomAllocationForTensor "
+            "TfLiteNnapiDelegateCreate TfLiteNnapiDelegateDelete TfLiteNnapiDelegateOptions "
+            "TfLiteNnapiDelegateOptionsDefault TfLiteOpaqueContextAddTensor "
+            "TfLiteOpaqueContextGetSizeOfType TfLiteOpaqueNodeGetInputTensorIndex "
+            "TfLiteOpaqueNodeGetOutputTensorIndex TfLiteOpaqueNodeSetTemporaries "
+            "TfLiteOpaqueTensorBuilderCreate TfLiteOpaqueTensorBuilderDelete "
+            "TfLiteOpaqueTensorBuilderSetAllocationType TfLiteOpaqueTensorBuilderSetData "
+            "TfLiteOpaqueTensorBuilderSetQuantization "
+            "TfLiteOpaqueTensorBuilderSetQuantizationParams TfLiteOpaqueTensorBuilderSetType "
+            "TfLiteOpaqueTensorGetAllocationStrategy "
+            "TfLiteOpaqueTensorGetBufferAddressStability TfLiteOpaqueTensorGetDataKnownStep "
+            "TfLiteOpaqueTensorGetDataStability TfLiteOpaqueTensorGetShapeKnownStep "
+            "TfLiteOpaqueTensorSetAllocationTypeToDynamic TfLiteOperatorGetUserData "
+            "TfLiteOperatorSetAsyncKernel TfLiteOperatorSetAsyncKernelWithData "
+            "TfLiteOperatorSetFreeWithData TfLiteOperatorSetInitWithData "
+            "TfLiteOperatorSetInplaceOperator TfLiteOperatorSetInvokeWithData "
+            "TfLiteOperatorSetPrepareWithData TfLiteReduceWindowParams "
+            "TfLiteStablehloCompositeParams TfLiteStablehloConcatenateParams "
+            "TfLiteStablehloGatherParams TfLiteStablehloPadParams "
+            "TfLiteStablehloReduceWindowParams TfLiteStablehloRngBitGeneratorParams "
+            "TfLiteStablehloScatterParams TfLiteTensorGetAllocationStrategy "
+            "TfLiteTensorGetBufferAddressStability TfLiteTensorGetDataKnownStep "
+            "TfLiteTensorGetDataStability TfLiteTensorGetShapeKnownStep "
+            "TfLiteXNNPackDelegateGetOptions "
+        ),
+        "--=-----": (
+            "TfLiteInterpreterOptionsAddRegistrationExternal "
+            "TfLiteRegistrationExternalSetAsyncKernel "
+            "TfLiteRegistrationExternalSetInplaceOperator "
+        ),
+        "--======": (
+            "Async_kernel_TfLiteOpaqueContext_TfLiteOpaqueNode "
+            "Eval_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_TfLiteExecutionTask "
+            "Find_builtin_op_external_Pointer_int_int Find_builtin_op_v1_Pointer_int_int "
+            "Find_builtin_op_v2_Pointer_int_int Find_builtin_op_v3_Pointer_int_int "
+            "Find_custom_op_external_Pointer_BytePointer_int "
+            "Find_custom_op_v1_Pointer_BytePointer_int "
+            "Find_custom_op_v2_Pointer_BytePointer_int "
+            "Find_custom_op_v3_Pointer_BytePointer_int "
+            "Finish_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask "
+            "Free_TfLiteOpaqueContext_Pointer Init_TfLiteOpaqueContext_BytePointer_long "
+            "Invoke_TfLiteOpaqueContext_TfLiteOpaqueNode "
+            "Prepare_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode "
+            "Prepare_TfLiteOpaqueContext_TfLiteOpaqueNode "
+            "Reconcile_restrictions_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_TfLiteAttributeMap_TfLiteAttributeMap_TfLiteAttributeMap "
+            "Register_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteBackendBuffer_TfLiteAttributeMap_int "
+            "Register_buffer_slice_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteAttributeMap_int "
+            "Report_error_BytePointer "
+            "Set_attributes_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_TfLiteAttributeMap "
+            "Supported_buffer_types_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer "
+            "Supported_synchronizations_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer "
+            "TfLiteAsyncKernelCreate TfLiteAsyncKernelDelete TfLiteAsyncKernelGetKernelData "
+            "TfLiteAsyncKernelSetEval TfLiteAsyncKernelSetFinish TfLiteAsyncKernelSetPrepare "
+            "TfLiteAsyncKernelSetReconcileRestrictions TfLiteAsyncKernelSetRegisterBuffer "
+            "TfLiteAsyncKernelSetRegisterBufferSlice TfLiteAsyncKernelSetSetAttributes "
+            "TfLiteAsyncKernelSetSupportedBufferTypes "
+            "TfLiteAsyncKernelSetSupportedSynchronizations "
+            "TfLiteAsyncKernelSetUnregisterBuffer TfLiteAsyncKernelSetWait "
+            "TfLiteAsyncSignatureRunnerCreateTask TfLiteAsyncSignatureRunnerDelete "
+            "TfLiteAsyncSignatureRunnerFinish TfLiteAsyncSignatureRunnerGetInputCount "
+            "TfLiteAsyncSignatureRunnerGetInputName TfLiteAsyncSignatureRunnerGetInputTensor "
+            "TfLiteAsyncSignatureRunnerGetOutputCount TfLiteAsyncSignatureRunnerGetOutputName "
+            "TfLiteAsyncSignatureRunnerGetOutputTensor "
+            "TfLiteAsyncSignatureRunnerGetSupportedBufferTypes "
+            "TfLiteAsyncSignatureRunnerGetSupportedSynchronizationTypes "
+            "TfLiteAsyncSignatureRunnerGetTensor TfLiteAsyncSignatureRunnerInputTensorIndices "
+            "TfLiteAsyncSignatureRunnerInvokeAsync "
+            "TfLiteAsyncSignatureRunnerOutputTensorIndices "
+            "TfLiteAsyncSignatureRunnerPrepareBackends "
+            "TfLiteAsyncSignatureRunnerReconcileRestrictions "
+            "TfLiteAsyncSignatureRunnerReconcileRestrictionsByIndex "
+            "TfLiteAsyncSignatureRunnerRegisterBuffer "
+            "TfLiteAsyncSignatureRunnerRegisterBufferSlice "
+            "TfLiteAsyncSignatureRunnerSetAttributes "
+            "TfLiteAsyncSignatureRunnerSetAttributesByIndex "
+            "TfLiteAsyncSignatureRunnerUnregisterBuffer TfLiteAsyncSignatureRunnerWait "
+            "TfLiteAttributeMapCopy TfLiteAttributeMapCreate TfLiteAttributeMapDelete "
+            "TfLiteAttributeMapGetCustomIntAttr TfLiteAttributeMapGetCustomSizeTAttr "
+            "TfLiteAttributeMapGetCustomStringAttr TfLiteAttributeMapGetIntAttr "
+            "TfLiteAttributeMapGetSizeTAttr TfLiteAttributeMapGetSizeTBufferAttr "
+            "TfLiteAttributeMapGetStringAttr TfLiteAttributeMapGetStringBufferAttr "
+            "TfLiteAttributeMapGetStringSyncAttr TfLiteAttributeMapIsBufferAttributeMap "
+            "TfLiteAttributeMapIsSyncAttributeMap TfLiteAttributeMapSetCustomIntAttr "
+            "TfLiteAttributeMapSetCustomSizeTAttr TfLiteAttributeMapSetCustomStringAttr "
+            "TfLiteAttributeMapSetIntAttr TfLiteAttributeMapSetSizeTAttr "
+            "TfLiteAttributeMapSetSizeTBufferAttr TfLiteAttributeMapSetStringAttr "
+            "TfLiteAttributeMapSetStringBufferAttr TfLiteAttributeMapSetStringSyncAttr "
+            "TfLiteBackendBufferCreate TfLiteBackendBufferDelete TfLiteBackendBufferGetPtr "
+            "TfLiteBackendBufferSetPtr TfLiteExecutionTaskGetBufferByIndex "
+            "TfLiteExecutionTaskGetBufferByName TfLiteExecutionTaskGetDelegateExecutionData "
+            "TfLiteExecutionTaskGetStatus TfLiteExecutionTaskGetSyncByIndex "
+            "TfLiteExecutionTaskGetSyncByName TfLiteExecutionTaskSetBuffer "
+            "TfLiteExecutionTaskSetBufferByIndex TfLiteExecutionTaskSetDelegateExecutionData "
+            "TfLiteExecutionTaskSetStatus TfLiteExecutionTaskSetSync "
+            "TfLiteExecutionTaskSetSyncByIndex TfLiteExternalDelegateCreate "
+            "TfLiteExternalDelegateDelete TfLiteExternalDelegateOptions "
+            "TfLiteExternalDelegateOptionsDefault TfLiteExternalDelegateOptionsInsert "
+            "TfLiteFloatArrayCopy TfLiteInterpreterCancel "
+            "TfLiteInterpreterGetAsyncSignatureRunner TfLiteInterpreterGetSignatureCount "
+            "TfLiteInterpreterGetSignatureKey TfLiteInterpreterGetSignatureRunner "
+            "TfLiteInterpreterGetTensor TfLiteInterpreterInputTensorIndices "
+            "TfLiteInterpreterOptionsCopy TfLiteInterpreterOptionsEnableCancellation "
+            "TfLiteInterpreterOptionsSetOpResolverExternal "
+            "TfLiteInterpreterOptionsSetOpResolverExternalWithFallback "
+            "TfLiteInterpreterOptionsSetOpResolverV1 TfLiteInterpreterOptionsSetOpResolverV2 "
+            "TfLiteInterpreterOptionsSetOpResolverV3 "
+            "TfLiteInterpreterOptionsSetTelemetryProfiler "
+            "TfLiteInterpreterOutputTensorIndices TfLiteModelCreateFromFileWithErrorReporter "
+            "TfLiteModelCreateWithErrorReporter TfLiteOpaqueContextAcquireSubgraphContext "
+            "TfLiteOpaqueContextGetExecutionPlan TfLiteOpaqueContextGetInputs "
+            "TfLiteOpaqueContextGetName TfLiteOpaqueContextGetNodeAndRegistration "
+            "TfLiteOpaqueContextGetNodeInitDataMmapInfo TfLiteOpaqueContextGetNumNodes "
+            "TfLiteOpaqueContextGetNumTensors TfLiteOpaqueContextGetOpaqueTensor "
+            "TfLiteOpaqueContextGetOutputs TfLiteOpaqueContextGetVariables "
+            "TfLiteOpaqueContextMarkSubgraphAsDelegationSkippable "
+            "TfLiteOpaqueContextReleaseSubgraphContext "
+            "TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels "
+            "TfLiteOpaqueContextReportError TfLiteOpaqueContextReportErrorVa "
+            "TfLiteOpaqueContextResizeTensor TfLiteOpaqueDelegateBuilder "
+            "TfLiteOpaqueDelegateCreate TfLiteOpaqueDelegateDelete "
+            "TfLiteOpaqueDelegateGetData TfLiteOpaqueDelegateParams "
+            "TfLiteOpaqueNodeGetBuiltinData TfLiteOpaqueNodeGetCustomInitialData "
+            "TfLiteOpaqueNodeGetInput TfLiteOpaqueNodeGetOutput TfLiteOpaqueNodeGetUserData "
+            "TfLiteOpaqueNodeInputs TfLiteOpaqueNodeNumberOfInputs "
+            "TfLiteOpaqueNodeNumberOfOutputs TfLiteOpaqueNodeOutputs "
+            "TfLiteOpaqueNodeTemporaries TfLiteOpaqueTensorByteSize "
+            "TfLiteOpaqueTensorCopyFromBuffer TfLiteOpaqueTensorCopyToBuffer "
+            "TfLiteOpaqueTensorData TfLiteOpaqueTensorDim TfLiteOpaqueTensorGetAllocationType "
+            "TfLiteOpaqueTensorGetDimSignature TfLiteOpaqueTensorGetNumDimsSignature "
+            "TfLiteOpaqueTensorGetQuantization TfLiteOpaqueTensorGetQuantizationParams "
+            "TfLiteOpaqueTensorGetString TfLiteOpaqueTensorGetStringCount "
+            "TfLiteOpaqueTensorIsVariable TfLiteOpaqueTensorName TfLiteOpaqueTensorNumDims "
+            "TfLiteOpaqueTensorType TfLiteOpaqueTensorWriteString "
+            "TfLiteOpaqueTensorWriteStrings TfLiteRegistration_V1 TfLiteRegistration_V2 "
+            "TfLiteRegistration_V3 TfLiteSchemaVersion TfLiteSignatureRunnerAllocateTensors "
+            "TfLiteSignatureRunnerCancel TfLiteSignatureRunnerDelete "
+            "TfLiteSignatureRunnerGetInputCount TfLiteSignatureRunnerGetInputName "
+            "TfLiteSignatureRunnerGetInputTensor TfLiteSignatureRunnerGetOutputCount "
+            "TfLiteSignatureRunnerGetOutputName TfLiteSignatureRunnerGetOutputTensor "
+            "TfLiteSignatureRunnerInvoke TfLiteSignatureRunnerResizeInputTensor "
+            "TfLiteSynchronizationCreate TfLiteSynchronizationDelete "
+            "TfLiteSynchronizationGetPtr TfLiteSynchronizationSetPtr "
+            "TfLiteTelemetryConversionMetadataGetModelOptimizationModes "
+            "TfLiteTelemetryConversionMetadataGetNumModelOptimizationModes "
+            "TfLiteTelemetryGpuDelegateSettingsGetBackend "
+            "TfLiteTelemetryGpuDelegateSettingsGetNumNodesDelegated "
+            "TfLiteTelemetryInterpreterSettingsGetConversionMetadata "
+            "TfLiteTelemetryInterpreterSettingsGetNumSubgraphInfo "
+            "TfLiteTelemetryInterpreterSettingsGetSubgraphInfo TfLiteTelemetryProfilerStruct "
+            "TfLiteTelemetrySettings TfLiteTelemetrySubgraphInfoGetNumQuantizations "
+            "TfLiteTelemetrySubgraphInfoGetQuantizations TfLiteTensorResizeMaybeCopy "
+            "TfLiteXNNPackDelegateCreateWithThreadpool TfLiteXNNPackDelegateGetFlags "
+            "TfLiteXNNPackDelegateWeightsCacheCreateWithSize "
+            "TfLiteXNNPackDelegateWeightsCacheFinalizeHard "
+            "TfLiteXNNPackDelegateWeightsCacheFinalizeSoft "
+            "Unregister_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int "
+            "Wait_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask "
+            "kTfLiteSyncTypeNoSyncObj tflite_plugin_create_delegate "
+            "tflite_plugin_destroy_delegate "
+        ),
+        "--c=====": (
+            "TfLiteOperatorDelete TfLiteOperatorGetBuiltInCode TfLiteOperatorGetCustomName "
+            "TfLiteOperatorGetVersion TfLiteOperatorSetFree TfLiteOperatorSetInit "
+            "TfLiteOperatorSetInvoke TfLiteOperatorSetPrepare "
+        ),
+        "--cd====": "TfLiteOperatorCreate",
+        "-=======": "TfLiteXNNPackDelegateWeightsCacheCreate",
+        "-b======": "TfLiteXNNPackDelegateWeightsCacheDelete",
+        "abcdff==": "TfLiteXNNPackDelegateOptions",
+        "bb======": (
+            "TfLiteContext TfLiteDelegate TfLiteInterpreterOptionsAddDelegate "
+            "TfLiteRegistration TfLiteStridedSliceParams TfLiteTensorRealloc "
+            "TfLiteUnidirectionalSequenceLSTMParams "
+        ),
+        "bbc=====": "TfLitePtrUnion TfLiteTransposeConvParams",
+        "ccc=====": "TfLiteConvParams TfLiteFullyConnectedParams",
+    }
 
 ENUMERATORS = {
     "TfLiteBuiltinOperator": {
@@ -752,21 +979,39 @@ CONSTANTS = {
     ),
 }
 
-BUILDS = (
-    (
-        "litert-lm-api 0.18.1",
-        "litert_lm/liblitert-lm.so",
-        "linux-x86_64",
-        "litert-2.2.0",
-        ("TfLiteAsync*", "*GetAsyncSignatureRunner", "TfLiteAttributeMap*", "TfLiteBackendBuffer*", "TfLiteSynchronization*", "TfLiteExecutionTask*", "TfLiteExternalDelegate*", "tflite_plugin_*", "TfLiteGpu*", "TfLiteCoreMl*", "*PluginCApi", "TfLiteMiniBenchmark*", "TfLiteBlocking*", "TfLiteNnapi*", "TfLiteTelemetry*"),
-    ),
-    (
-        "TfLite 2.17.1 of pyopen-wakeword 1.1.0",
-        "pyopen_wakeword/lib/libtensorflowlite_c.so",
-        "linux-x86_64",
-        "tf-2.17.1",
-        ("TfLiteAsync*", "*GetAsyncSignatureRunner", "TfLiteAttributeMap*", "TfLiteExecutionTask*", "TfLiteExternalDelegate*", "tflite_plugin_*"),
-    ),
-)
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "windows-x86_64", "macos-x86_64", "windows-arm64"):
+    BUILDS = (
+        (
+            "litert-lm-api 0.18.1",
+            "litert_lm/liblitert-lm.so",
+            "linux-x86_64",
+            "litert-2.2.0",
+            ("TfLiteAsync*", "*GetAsyncSignatureRunner", "TfLiteAttributeMap*", "TfLiteBackendBuffer*", "TfLiteSynchronization*", "TfLiteExecutionTask*", "TfLiteExternalDelegate*", "tflite_plugin_*", "TfLiteGpu*", "TfLiteCoreMl*", "*PluginCApi", "TfLiteMiniBenchmark*", "TfLiteBlocking*", "TfLiteNnapi*", "TfLiteTelemetry*"),
+        ),
+        (
+            "TfLite 2.17.1 of pyopen-wakeword 1.1.0",
+            "pyopen_wakeword/lib/libtensorflowlite_c.so",
+            "linux-x86_64",
+            "tf-2.17.1",
+            ("TfLiteAsync*", "*GetAsyncSignatureRunner", "TfLiteAttributeMap*", "TfLiteExecutionTask*", "TfLiteExternalDelegate*", "tflite_plugin_*"),
+        ),
+    )
+else:
+    BUILDS = (
+        (
+            "litert-lm-api 0.18.1",
+            "litert_lm/liblitert-lm.so",
+            "linux-x86_64",
+            "litert-2.2.0",
+            ("TfLiteAsync*", "*GetAsyncSignatureRunner", "TfLiteAttributeMap*", "TfLiteBackendBuffer*", "TfLiteSynchronization*", "TfLiteExecutionTask*", "TfLiteExternalDelegate*", "tflite_plugin_*", "TfLiteGpu*", "TfLiteCoreMl*", "*PluginCApi", "TfLiteMiniBenchmark*", "TfLiteBlocking*", "TfLiteNnapi*", "TfLiteTelemetry*", "TfLiteGpuDelegateV2CreateAsync"),
+        ),
+        (
+            "TfLite 2.17.1 of pyopen-wakeword 1.1.0",
+            "pyopen_wakeword/lib/libtensorflowlite_c.so",
+            "linux-x86_64",
+            "tf-2.17.1",
+            ("TfLiteAsync*", "*GetAsyncSignatureRunner", "TfLiteAttributeMap*", "TfLiteExecutionTask*", "TfLiteExternalDelegate*", "tflite_plugin_*"),
+        ),
+    )
 
 RELEASES = ffi.Releases(KNOWN, MARKS, MODULES, VARIANTS, ENUMERATORS, CONSTANTS, BUILDS)

@@ -11,7 +11,7 @@ kTfLiteOptionalTensor = ffi.c_int32.constant(-1)
 kTfLiteNullBufferHandle = ffi.c_int32.constant(-1)
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "macos-arm64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "macos-arm64", "macos-x86_64", "android-arm64", "android-x86_64"):
     kTfLiteNoBufferIdentifier = ffi.c_uint64.constant(18446744073709551615)
 elif ffi.TARGET == "linux-armv7":
     kTfLiteNoBufferIdentifier = ffi.c_uint32.constant(4294967295)
@@ -162,7 +162,7 @@ kTfLiteCustomAllocationFlagsNone = TfLiteCustomAllocationFlags.kTfLiteCustomAllo
 kTfLiteCustomAllocationFlagsSkipAlignCheck = TfLiteCustomAllocationFlags.kTfLiteCustomAllocationFlagsSkipAlignCheck
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "macos-x86_64", "android-arm64", "android-x86_64"):
     @ffi.stored_as(ffi.c_uint64)
     class TfLiteInPlaceOp(ffi.IntEnum):
         """``typedef enum {...} TfLiteInPlaceOp``
@@ -272,7 +272,7 @@ class TfLiteExternalContext(ffi.Struct):
     )
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "macos-x86_64", "android-arm64", "android-x86_64"):
     class TfLiteIntArray(ffi.Struct):
         """``struct TfLiteIntArray``
 
@@ -308,7 +308,7 @@ else:
         )
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "macos-x86_64", "android-arm64", "android-x86_64"):
     class TfLiteFloatArray(ffi.Struct):
         """``struct TfLiteFloatArray``
 
@@ -908,7 +908,7 @@ class TfLiteOpaqueDelegateParams(ffi.Struct):
     )
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "macos-x86_64", "android-arm64", "android-x86_64"):
     class TfLiteContext(ffi.Struct):
         """``struct TfLiteContext``
 

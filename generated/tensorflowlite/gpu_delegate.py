@@ -25,6 +25,26 @@ def TfLiteGpuDelegateV2Create(
     return calls["TfLiteGpuDelegateV2Create"](options)
 
 
+if ffi.TARGET in ("android-arm64", "android-x86_64"):
+    @package.declare(
+        ffi.Use("options", extent="one", nullable=True),
+        ffi.Use("return", copies=("options",), frees_with="TfLiteGpuDelegateV2Delete"),
+    )
+    def TfLiteGpuDelegateV2CreateAsync(
+        options: ffi.ConstPtr[api.TfLiteGpuDelegateOptionsV2],
+        /,
+    ) -> ffi.Ptr[api.TfLiteDelegate]:
+        """``TfLiteDelegate* TfLiteGpuDelegateV2CreateAsync(const TfLiteGpuDelegateOptionsV2* options)``
+
+        You own the result: close() it, drop it, or call `TfLiteGpuDelegateV2Delete`.
+        What `options` borrows stays alive as long as the result.
+        May be None: `options`.
+
+        From tflite/delegates/gpu/delegate.h.
+        """
+        return calls["TfLiteGpuDelegateV2CreateAsync"](options)
+
+
 @package.declare(
     ffi.Use("delegate", deletes=True, extent="one", nullable=False),
 )

@@ -13,6 +13,11 @@ def TfLiteGpuDelegateV2Create(
     options: TfLiteGpuDelegateOptionsV2 | hints.Address | None,
     /,
 ) -> TfLiteDelegate | hints.MaybeNone: ...
+def TfLiteGpuDelegateV2CreateAsync(
+    options: TfLiteGpuDelegateOptionsV2 | hints.Address | None,
+    /,
+) -> TfLiteDelegate | hints.MaybeNone: ...
+
 def TfLiteGpuDelegateV2Delete(
     delegate: TfLiteDelegate | TfLiteOpaqueDelegateStruct | hints.Wrapper[TfLiteDelegate] | hints.Wrapper[TfLiteOpaqueDelegateStruct] | hints.Address,
     /,

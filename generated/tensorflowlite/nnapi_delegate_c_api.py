@@ -7,7 +7,7 @@ from ._layouts import LAYOUTS
 __getattr__ = package.resolve
 
 
-if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64"):
+if ffi.TARGET in ("linux-x86_64", "linux-arm64", "linux-armv7", "macos-arm64", "macos-x86_64", "android-arm64", "android-x86_64"):
     @ffi.stored_as(ffi.c_int32)
     class ExecutionPreference(ffi.IntEnum):
         """``enum ExecutionPreference``

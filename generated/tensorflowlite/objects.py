@@ -880,6 +880,19 @@ class Delegate(_layer.Object["_raw.TfLiteDelegate"]):
         return _layer.wrapped(cls, c.present(result))
 
     @classmethod
+    def create_gpu_v2_async(
+        cls,
+        options: _raw.TfLiteGpuDelegateOptionsV2 | None = None,
+    ) -> Delegate:
+        """``TfLiteDelegate* TfLiteGpuDelegateV2CreateAsync(const TfLiteGpuDelegateOptionsV2* options)``
+
+        Raises `StatusError` if it fails.
+        """
+        c = _functions["TfLiteGpuDelegateV2CreateAsync"]
+        result = c.call(options)
+        return _layer.wrapped(cls, c.present(result))
+
+    @classmethod
     def create_nnapi(cls, options: _raw.TfLiteNnapiDelegateOptions) -> Delegate:
         """``TfLiteDelegate* TfLiteNnapiDelegateCreate(const TfLiteNnapiDelegateOptions* options)``
 

@@ -44,7 +44,7 @@ def _add_preprocessing(parser: ArgumentParser) -> None:
         "--compiler",
         metavar="NAME[-VERSION]",
         help="parse as gcc, clang or msvc would, as in gcc-14; "
-        "default: the preset's, or gcc for Linux, clang for macOS, msvc for Windows",
+        "default: the preset's, or gcc for Linux, clang for macOS and Android, msvc for Windows",
     )
     add("--config", metavar="PRESET.toml", type=Path, help="use the preset in this file")
 
@@ -54,7 +54,11 @@ def _add_parsing(parser: ArgumentParser, count: str, default_targets: str) -> No
     add("headers", metavar="HEADER", nargs=count, type=Path, help="a C header")
     _add_preprocessing(parser)
     add("--frontend", choices=("clang", "pycparser"), default="clang", help="default: clang")
-    purpose = f"one of %(choices)s; repeatable; default: {default_targets}"
+    _add_targets(parser, default_targets)
+
+
+def _add_targets(parser: ArgumentParser, default: str) -> None:
+    purpose = f"one of %(choices)s; repeatable; default: {default}"
     _add_list(parser, "--target", "TARGET", purpose, dest="targets", choices=(*TARGETS, "all"))
 
 
@@ -119,6 +123,7 @@ def _add_upgrade(parser: ArgumentParser) -> None:
         action=BooleanOptionalAction,
         help="make it the checked-in package; default: unless it is older",
     )
+    _add_targets(parser, "those of NAME's record, or else of the checked-in release's")
 
 
 def _add_diff(parser: ArgumentParser) -> None:

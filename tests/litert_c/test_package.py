@@ -56,8 +56,8 @@ def test_each_target_has_its_own_branch_of_the_headers():
         and each.name == "LITERT_HAS_SYNC_FENCE_SUPPORT"
         and each.value
     }
-    assert len(recording) == 5
-    assert with_fences == {"linux-x86_64", "linux-arm64", "linux-armv7"}
+    assert len(recording) == 9
+    assert with_fences == {e for e in recording if e.startswith(("linux", "android"))}
 
 
 def test_the_diff_finds_the_parameter_that_a_function_gained():

@@ -69,7 +69,8 @@ def verify(arguments: Namespace) -> int:
         if error:
             raise error
         parsed += 1
-        if lines := differences(release, parse_fetched(release, catalog.preset)):
+        fresh = parse_fetched(release, catalog.preset, with_comments=False)
+        if lines := differences(release, fresh):
             print(f"{release.name}: the headers differ from {release.folder / 'api.json'}:")
             print("\n".join(f"  {line[:200]}" for line in lines[:20]))
             status = FINDING

@@ -19,6 +19,7 @@ from ..support.console import DONE, FINDING, notify
 from ..support.errors import BindgenError
 from ..support.locking import turn_at
 from ..surface.surface import Surface
+from .headers import targets_of
 
 
 def upgrade(arguments: Namespace) -> int:
@@ -34,7 +35,13 @@ def _upgrade(arguments: Namespace) -> int:
         kind for kind in ("git", "local", "npm", "apt") if getattr(arguments, kind) is not None
     )
     location = str(getattr(arguments, kind))
-    wanted = Wanted(arguments.name, arguments.note, arguments.library_versions, arguments.check_in)
+    wanted = Wanted(
+        arguments.name,
+        arguments.note,
+        arguments.library_versions,
+        arguments.check_in,
+        targets_of(arguments),
+    )
     catalogs = catalogs_with_sources() if arguments.preset is None else [Catalog(arguments.preset)]
     if paths.CHECKOUT is None:
         raise BindgenError("upgrade changes a checkout of the project; run it from one")

@@ -65,7 +65,8 @@ class Collector:
         self._comments = functools.cache(Comments)
 
     def comment(self, path: str, line: int, *, member: bool = False) -> str:
-        return self._comments(path).at(line, member=member) if path in self.scope.own else ""
+        is_wanted = self.scope.with_comments and path in self.scope.own
+        return self._comments(path).at(line, member=member) if is_wanted else ""
 
     def add(self, declaration: ir.Declaration) -> None:
         """Add a declaration, or merge it with an earlier one of the same name."""

@@ -26,7 +26,7 @@ def gcc_facts(target: Target, major: int) -> dict[str, list[str]]:
     table = [(head.split(), body) for head, _, body in (each.partition("\n") for each in sections)]
     asked = [each.split("-") for each in {gcc for heading, _ in table for gcc in heading[1:]}]
     nearest = min((int(version) for _, version in asked), key=lambda each: abs(each - major))
-    system, machine = target.name.split("-")
+    system, machine = target.system, target.processor.name
     machines = {machine} if system == "linux" else {machine for machine, _ in asked}
     wanted = {f"{machine}-{nearest}" for machine in machines}
     facts: dict[str, list[str]] = {}

@@ -53,6 +53,7 @@ class Scope:
         self, request: Request, target: Target, includes: Mapping[str, Sequence[str]]
     ) -> None:
         self._includes, self._system = includes, request.system_dirs(target)
+        self.with_comments = request.with_comments
         self._search = [os.path.abspath(folder) for folder in request.include_dirs]
         named = [os.path.abspath(header) for header in request.headers]
         self._homes = list(dict.fromkeys(map(os.path.dirname, named)))

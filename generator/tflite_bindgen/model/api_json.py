@@ -39,10 +39,11 @@ def interleave(sequences: Iterable[Sequence[_T]]) -> list[_T]:
 
 
 def dumps(recording: ir.Recording) -> str:
-    headers = {name: [(e._asdict(), None) for e in api.headers] for name, api in recording.items()}
-    declarations = {
-        name: [_declaration(each) for each in api.declarations] for name, api in recording.items()
+    headers = {
+        name: [(json.dumps(e._asdict()), "null") for e in api.headers]
+        for name, api in recording.items()
     }
+    declarations = ir.mapped(recording, _texts)
     # A file gets the oldest version that has its keys, so that a release's record stays as is.
     body = _lines(declarations)
     is_new = any(f'"{key}": ' in body for key in _KEYS_OF_VERSION_2)
@@ -59,12 +60,18 @@ def dumps(recording: ir.Recording) -> str:
     )
 
 
-def _lines(entries: dict[str, list[tuple[_Json, Any]]]) -> str:
-    layouts: dict[str, dict[str, Any]] = {}
+def _texts(declaration: ir.Declaration) -> tuple[str, str]:
+    entry, layout = _declaration(declaration)
+    return json.dumps(entry), json.dumps(layout)
+
+
+def _lines(entries: dict[str, list[tuple[str, str]]]) -> str:
+    """`entries` has, by target, the JSON of each entry and of its layout."""
+    layouts: dict[str, dict[str, str]] = {}
     orders = []
     for target, pairs in entries.items():
-        orders.append([json.dumps(entry) for entry, _ in pairs])
-        for text, (_, layout) in zip(orders[-1], pairs, strict=True):
+        orders.append([text for text, _ in pairs])
+        for text, layout in pairs:
             layouts.setdefault(text, {})[target] = layout
     lines = []
     for text in interleave(orders):
@@ -72,8 +79,8 @@ def _lines(entries: dict[str, list[tuple[_Json, Any]]]) -> str:
         if len(layouts[text]) < len(entries):
             entry["targets"] = list(layouts[text])
         for target, layout in layouts[text].items():
-            if layout is not None:
-                groups.setdefault(json.dumps(layout), []).append(target)
+            if layout != "null":
+                groups.setdefault(layout, []).append(target)
         if groups:
             entry["layouts"] = {
                 "*" if len(groups) == 1 else " ".join(names): json.loads(layout)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 # Types are tuples, since every later step hashes and compares them all the time. Tuples ignore
 # their class when compared, so `kind` keeps a Primitive from equalling a Named, and an Array a
 # Pointer.
+
+_T = TypeVar("_T")
 
 
 class Primitive(NamedTuple):
@@ -239,6 +241,23 @@ Recording = dict[str, Api]
 
 def primary(recording: Recording) -> Api:
     return next(iter(recording.values()))
+
+
+def mapped(recording: Recording, change: Callable[[Declaration], _T]) -> dict[str, list[_T]]:
+    """Return the change of each declaration, made once for the targets that have it alike."""
+    made: dict[str, list[tuple[Declaration, _T]]] = {}
+
+    def once(declaration: Declaration) -> _T:
+        # What holds a number is passed over, since 1 equals 1.0 and 0.0 equals -0.0.
+        if not isinstance(declaration, Constant | Skipped):
+            for earlier, result in made.get(declaration.name, ()):
+                if earlier is declaration or earlier == declaration:
+                    return result
+        result = change(declaration)
+        made.setdefault(declaration.name, []).append((declaration, result))
+        return result
+
+    return {target: list(map(once, api.declarations)) for target, api in recording.items()}
 
 
 def without_constant_types(api: Api) -> Api:

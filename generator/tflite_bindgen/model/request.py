@@ -14,11 +14,6 @@ from ..support.errors import BindgenError
 from .targets import TARGETS, Target, host_name
 from .validation import MAX_FILE_BYTES
 
-_MULTIARCH = {
-    "linux-x86_64": "x86_64-linux-gnu",
-    "linux-arm64": "aarch64-linux-gnu",
-    "linux-armv7": "arm-linux-gnueabihf",
-}
 _MACOS_SDK = "/Library/Developer/CommandLineTools/SDKs/MacOSX.sdk"
 
 
@@ -37,6 +32,7 @@ class Request:
     """Symbols that the library is known to have, even if the headers only declare them inline."""
     compilers: Mapping[str, str] = field(default_factory=dict)
     """The compiler to parse as, for each system that is not to have its usual one."""
+    with_comments: bool = True
 
     def check(self) -> None:
         for header in self.headers:
@@ -81,9 +77,9 @@ class Request:
 
     def system_dirs(self, target: Target) -> list[str]:
         host = _host_dirs(target) if self.hosted and target.name == host_name() else []
-        compiler, machine = paths.SYSROOT / "compiler", target.name.partition("-")[2]
+        compiler = paths.SYSROOT / "compiler"
         # A header exists only for its own targets, since `__has_include` can ask.
-        parts = ("", machine, "arm" if machine.startswith("arm") else "", target.system)
+        parts = ("", *target.processor.headers, target.system)
         ours = dict.fromkeys(str(compiler / part) for part in parts if (compiler / part).is_dir())
         return [*ours, *host, *self.stand_in_dirs(), str(paths.SYSROOT / "libc")]
 
@@ -96,10 +92,12 @@ class Request:
 
 
 def _host_dirs(target: Target) -> list[str]:
-    if sys.platform == "win32":
-        folders = os.environ.get("INCLUDE", "").split(os.pathsep)
-    elif sys.platform == "darwin":
-        folders = ["/usr/local/include", os.environ.get("SDKROOT", _MACOS_SDK) + "/usr/include"]
-    else:
-        folders = ["/usr/local/include", f"/usr/include/{_MULTIARCH[target.name]}", "/usr/include"]
+    # The folder of one processor's headers is named after a shorter triple.
+    own = re.sub(r"v7|-unknown|\d+$", "", target.triple)
+    folders = {
+        "linux": ["/usr/local/include", f"/usr/include/{own}", "/usr/include"],
+        "android": [f"{sys.base_prefix}/include/{own}", f"{sys.base_prefix}/include"],
+        "macos": ["/usr/local/include", os.environ.get("SDKROOT", _MACOS_SDK) + "/usr/include"],
+        "windows": os.environ.get("INCLUDE", "").split(os.pathsep),
+    }[target.system]
     return [folder for folder in folders if os.path.isdir(folder)]

@@ -1,11 +1,10 @@
-"""The supported targets, and the sizes and signs of their primitive types."""
+"""The supported targets: one row each, with all that the generator knows of it."""
 
 import functools
 import os
 import re
-import struct
 import sys
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ..support.errors import BindgenError
 
@@ -32,24 +31,63 @@ class Compiler(NamedTuple):
     version: tuple[int, ...] = ()
 
 
-class Target(NamedTuple):
+class System(NamedTuple):
+    """What the targets of one operating system share."""
+
     name: str
-    triple: str
-    pointer: int = 8
-    long: int = 8
-    long_double: int = 16
-    char: str = "signed"
-    wchar: Number = Number("signed", 4)
-    enum: str = "unsigned int"
+    compilers: tuple[str, ...]
+    """The usual one is first."""
+    enum: str
     """The type of an enum whose values are small and not negative."""
+    symbol_prefix: str
+    macros: str
+    """Those that name the system, for a preprocessor that cannot pass for its compiler."""
+
+
+class Processor(NamedTuple):
+    """What the targets of one processor share."""
+
+    name: str
+    pointer: int
+    headers: tuple[str, ...]
+    """Its folders in the sysroot's `compiler`."""
+    macros: str
+
+
+class Target(NamedTuple):
+    os: System
+    processor: Processor
+    triple: str
+    long: int
+    long_double: int
+    char: str
+    wchar: Number
+    convention: Literal[
+        "system-v", "system-v-quad", "apple-x64", "windows-x64", "arm", "apple-arm", "windows-arm"
+    ]
+    """How arguments travel. With `system-v-quad`, a long double has 128 bits and is not x87's."""
+    macros: str
+    """Those that neither its system nor its processor has alone."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.os.name}-{self.processor.name}"
+
+    @property
+    def system(self) -> str:
+        return self.os.name
+
+    @property
+    def pointer(self) -> int:
+        return self.processor.pointer
+
+    @property
+    def enum(self) -> str:
+        return self.os.enum
 
     @property
     def numbers(self) -> dict[str, Number]:
         return _numbers(self)
-
-    @property
-    def system(self) -> str:
-        return self.name.partition("-")[0]
 
 
 def compiler_on(system: str, chosen: str | None, origin: str = "--compiler") -> Compiler:
@@ -90,41 +128,80 @@ def _numbers(target: Target) -> dict[str, Number]:
     return numbers
 
 
-# Each system's compilers, the usual one first. MinGW's gcc has other sizes, so it is not listed.
-COMPILERS = {"linux": ("gcc", "clang"), "macos": ("clang", "gcc"), "windows": ("msvc", "clang")}
-_ARM_WCHAR = Number("unsigned", 4)
-TARGETS = {
-    target.name: target
-    for target in (
-        Target("linux-x86_64", "x86_64-unknown-linux-gnu"),
-        Target("linux-arm64", "aarch64-unknown-linux-gnu", char="unsigned", wchar=_ARM_WCHAR),
-        Target("linux-armv7", "armv7-unknown-linux-gnueabihf", 4, 4, 8, "unsigned", _ARM_WCHAR),
-        Target("macos-arm64", "arm64-apple-macosx11", long_double=8),
-        Target(
-            "windows-x86_64",
-            "x86_64-pc-windows-msvc",
-            long=4,
-            long_double=8,
-            wchar=Number("unsigned", 2),
-            enum="int",
-        ),
-    )
+_LINUX = System("linux", ("gcc", "clang"), "unsigned int", "", "__linux__")
+_ANDROID = System(
+    "android",
+    ("clang",),
+    "unsigned int",
+    "",
+    "__ANDROID__ __linux__ __unix__ __GNUC__=4 __GNUC_MINOR__=2",
+)
+_MACOS = System(
+    "macos",
+    ("clang", "gcc"),
+    "unsigned int",
+    "_",
+    "__APPLE__ __MACH__ __GNUC__=12 __GNUC_MINOR__=0",
+)
+# MinGW's gcc has other sizes, so it is not listed.
+_WINDOWS = System("windows", ("msvc", "clang"), "int", "", "_WIN32 _WIN64 _MSC_VER=1933")
+_X86_64 = Processor("x86_64", 8, ("x86_64",), "__x86_64__")
+_ARM64 = Processor("arm64", 8, ("arm64", "arm"), "__aarch64__")
+_ARMV7 = Processor("armv7", 4, ("armv7", "arm"), "__arm__")
+_S4, _U4, _U2 = Number("signed", 4), Number("unsigned", 4), Number("unsigned", 2)
+# fmt: off
+_ROWS = (
+    # The system, the processor and clang's triple;
+    # then long, long double, char, wchar_t, the convention and further macros.
+    Target(_LINUX, _X86_64, "x86_64-unknown-linux-gnu",
+           8, 16, "signed", _S4, "system-v", ""),
+    Target(_LINUX, _ARM64, "aarch64-unknown-linux-gnu",
+           8, 16, "unsigned", _U4, "arm", ""),
+    Target(_LINUX, _ARMV7, "armv7-unknown-linux-gnueabihf",
+           4, 8, "unsigned", _U4, "arm", ""),
+    Target(_MACOS, _ARM64, "arm64-apple-macosx11",
+           8, 8, "signed", _S4, "apple-arm", "__arm64__"),
+    Target(_WINDOWS, _X86_64, "x86_64-pc-windows-msvc",
+           4, 8, "signed", _U2, "windows-x64", "_M_X64=100 _M_AMD64=100"),
+    Target(_MACOS, _X86_64, "x86_64-apple-macosx11",
+           8, 16, "signed", _S4, "apple-x64", ""),
+    Target(_WINDOWS, _ARM64, "aarch64-pc-windows-msvc",
+           4, 8, "signed", _U2, "windows-arm", "_M_ARM64"),
+    Target(_ANDROID, _ARM64, "aarch64-unknown-linux-android24",
+           8, 16, "unsigned", _U4, "arm", "__ANDROID_API__=24"),
+    Target(_ANDROID, _X86_64, "x86_64-unknown-linux-android24",
+           8, 16, "signed", _S4, "system-v-quad", "__ANDROID_API__=24"),
+)
+# fmt: on
+TARGETS = {each.name: each for each in _ROWS}
+COMPILERS = {each.system: each.os.compilers for each in _ROWS}
+_PROCESSORS = {
+    **dict.fromkeys([("x86_64", 64), ("amd64", 64)], "x86_64"),
+    **dict.fromkeys([("aarch64", 64), ("arm64", 64)], "arm64"),
+    **dict.fromkeys([("armhf", 32), ("armv7l", 32), ("armv8l", 32), ("aarch64", 32)], "armv7"),
 }
 
 
 def host_name() -> str:
+    """Name this process's ABI, as the runtime does. It may have no row."""
     system = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
+    if hasattr(sys, "getandroidapilevel"):  # before 3.13, Android's platform is "linux"
+        system = "android"
+    # The kernel names its own processor, so what Python was built for comes first.
+    built_for = getattr(sys.implementation, "_multiarch", "")
     if sys.platform == "win32":
-        machine = "x86_64" if "amd64" in sys.version.lower() else "other"
+        machine = next((e for e in ("amd64", "arm64") if f"({e})" in sys.version.lower()), "other")
+    elif "-linux-" in built_for:
+        machine = built_for.partition("-")[0] + ("hf" if built_for.endswith("hf") else "")
     else:
         machine = os.uname().machine
-    wide = struct.calcsize("P") == 8
-    if machine in ("aarch64", "arm64", "armv7l", "armv8l"):
-        return f"{system}-{'arm64' if wide else 'armv7'}"
-    return f"{system}-{machine}{'' if wide else '-32bit'}"
+    bits = 64 if sys.maxsize > 2**32 else 32
+    return f"{system}-{_PROCESSORS.get((machine, bits), f'{machine}-{bits}bit')}"
 
 
 def host() -> Target:
     if host_name() not in TARGETS:
-        raise BindgenError(f"{host_name()} is not supported; choose one of {', '.join(TARGETS)}")
+        raise BindgenError(
+            f"{host_name()} is not supported; give --target one of {', '.join(TARGETS)}"
+        )
     return TARGETS[host_name()]

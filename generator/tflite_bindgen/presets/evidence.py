@@ -28,7 +28,11 @@ def recording_from(
         base = amended_base or recorded(evidence.get("base", name))
         if evidence.keys().isdisjoint(("like", "without", "symbols")):
             return base
-        return {target: _api(api, evidence, recorded) for target, api in base.items()}
+        sources = [recorded(each) for each in evidence.get("like", {})]
+        shared = [target for target in base if all(target in each for each in sources)]
+        if not shared:
+            raise BindgenError("its releases share no target")
+        return {target: _api(base[target], evidence, recorded) for target in shared}
     except BindgenError as error:
         raise BindgenError(f'the preset\'s [evidence."{name}"]: {error}') from None
 

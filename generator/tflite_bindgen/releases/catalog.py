@@ -36,6 +36,9 @@ class Release:
     def recording(self) -> ir.Recording:
         return self.unsaved or self._saved
 
+    def targets(self) -> list[str]:
+        return list(self.recording())
+
     @functools.cached_property
     def _saved(self) -> ir.Recording:
         return api_json.load(self.folder / "api.json")

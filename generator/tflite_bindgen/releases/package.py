@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from .. import frontends
 from ..emit.generation import Generated, generate
 from ..emit.lowering import Options
 from ..model import api_json, ir
-from ..model.targets import TARGETS
 from ..presets.evidence import recording_from, releases_needed
 from ..presets.preset import Preset
 from ..support import paths
@@ -78,11 +78,14 @@ def reported_versions(
     return ["0", "0"] if function and function not in declared else None
 
 
-def parse_fetched(release: Release, preset: Preset, frontend: str = "clang") -> ir.Recording:
-    """Parse a release's headers afresh, comments included."""
+def parse_fetched(
+    release: Release, preset: Preset, frontend: str = "clang", *, with_comments: bool = True
+) -> ir.Recording:
+    """Parse a release's headers afresh, for the targets of its record."""
     request = request_for(release.include_dir, release.pin.entries, preset)
+    request = replace(request, with_comments=with_comments)
     try:
-        return frontends.parse(request, list(TARGETS), frontend)
+        return frontends.parse(request, release.targets(), frontend)
     except BindgenError as error:
         raise BindgenError(for_a_release(str(error)), error.header) from None
 

@@ -24,7 +24,10 @@ class Headers(NamedTuple):
 
 
 def read_headers(
-    source: sources.Source, preset: Preset, include_dirs: Sequence[Path] | None = None
+    source: sources.Source,
+    preset: Preset,
+    include_dirs: Sequence[Path] | None = None,
+    targets: Sequence[str] = (),
 ) -> Headers | None:
     """`include_dirs` are searched after the tree; None is for a command that takes none."""
     root, entries = tree.find_entries(source, preset)
@@ -37,7 +40,7 @@ def read_headers(
         output.apply({include_dir / name: content for name, content in files.items()})
         try:
             entries, recording = tree.parse_tree(
-                include_dir, root, entries, preset, include_dirs or ()
+                include_dir, root, entries, preset, include_dirs or (), targets
             )
         except BindgenError as error:
             message = str(error).replace(f"{include_dir}/", "")

@@ -147,14 +147,23 @@ def parse_tree(
     entries: list[str],
     preset: Preset,
     include_dirs: Sequence[Path] = (),
+    targets: Sequence[str] = (),
 ) -> tuple[list[str], ir.Recording]:
-    """Parse for every target, without the optional headers that fail; return the entries too."""
+    """Parse without the optional headers that fail; return the entries too.
+
+    With no `targets`, parse for each one that the headers allow.
+    """
     source = Folder(include_dir)
     optional = {each for each in entries if _listed(each, root, preset.source.get("optional", ()))}
     while True:
         request = request_for(include_dir, entries, preset, include_dirs)
+        unparsed: dict[str, BindgenError] = {}
         try:
-            return entries, frontends.parse(request, list(TARGETS))
+            left_out = None if targets else unparsed.__setitem__
+            recording = frontends.parse(request, targets or list(TARGETS), left_out=left_out)
+            if not unparsed:
+                return entries, recording
+            raise next(iter(unparsed.values()))
         except BindgenError as error:
             cause = str(error).removeprefix(f"{include_dir}/").replace("\n", " ")
             failed = error.header.removeprefix(f"{include_dir}{os.sep}").replace(os.sep, "/")
@@ -164,7 +173,10 @@ def parse_tree(
                 else [each for each in entries if failed in with_includes(source, [each])]
             )
             if not culprits or not optional.issuperset(culprits) or culprits == entries:
-                raise
+                if not unparsed:
+                    raise
+                notify(f"not parsed for {', '.join(unparsed)}: {for_a_release(cause)}")
+                return entries, recording
         for entry in culprits:
             notify(
                 f"left out {entry}, which is not valid C in this release: {for_a_release(cause)}"
@@ -185,6 +197,6 @@ def facts_only(recording: ir.Recording) -> ir.Recording:
         return replace(each, comment="", line=0)
 
     return {
-        target: replace(api, declarations=tuple(map(strip, api.declarations)))
-        for target, api in recording.items()
+        target: replace(recording[target], declarations=tuple(declarations))
+        for target, declarations in ir.mapped(recording, strip).items()
     }

@@ -38,6 +38,8 @@ class Wanted(NamedTuple):
     library_versions: list[str] | None = None
     check_in: bool | None = None
     """None checks the release in unless it is older than the checked-in one."""
+    targets: Sequence[str] = ()
+    """By default those of the release's own record, or else of the checked-in one."""
 
 
 class Prepared(NamedTuple):
@@ -265,7 +267,9 @@ def _read(
     wanted: Wanted, kind: str, found: Tree, catalog: Catalog
 ) -> tuple[Release, dict[str, bytes]]:
     preset, (source, pinned) = catalog.preset, found
-    headers = read_headers(source, preset)
+    like = next((e for e in (wanted.name, catalog.current_name) if e in catalog.names), None)
+    targets = wanted.targets or (catalog.get(like).targets() if like else ())
+    headers = read_headers(source, preset, targets=targets)
     assert headers, "the tree was chosen for having them"
     root, entries, used, recording = headers
     versions = wanted.library_versions or _library_versions(wanted.name, source, root, catalog)

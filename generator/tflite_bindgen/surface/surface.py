@@ -25,8 +25,9 @@ def surfaces_of(recording: ir.Recording, preset: Preset) -> dict[str, Surface]:
     return surfaces
 
 
-def _constants(api: ir.Api) -> list[ir.Constant]:
-    return [each for each in api.declarations if isinstance(each, ir.Constant)]
+def _differing_constants(first: ir.Api, second: ir.Api) -> list[str]:
+    pairs = zip(first.declarations, second.declarations, strict=True)
+    return [one.name for one, other in pairs if isinstance(one, ir.Constant) and one != other]
 
 
 class Surface:
@@ -46,8 +47,10 @@ class Surface:
 
     @functools.cached_property
     def contracts(self) -> Contracts:
-        if self._like and _constants(self._like.api) == _constants(self.api):
-            return self._like.contracts
+        if self._like:  # a constant bears on the contracts only if the preset names it
+            differing = _differing_constants(self._like.api, self.api)
+            if not (differing and any(map(repr(self.preset).__contains__, differing))):
+                return self._like.contracts
 
         def subject(sites: Sequence[str], type_: ir.Signature, **more: Any) -> Subject:
             parameters = dict(parts_of(type_)[1:])

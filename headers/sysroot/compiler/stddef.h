@@ -13,7 +13,9 @@
 #define offsetof(type, member) __builtin_offsetof(type, member)
 #ifndef _GCC_MAX_ALIGN_T
 #define _GCC_MAX_ALIGN_T
-#if defined(_WIN32) || defined(__APPLE__)
+#if defined(__APPLE__) && defined(__x86_64__)
+typedef long double max_align_t;
+#elif defined(_WIN32) || defined(__APPLE__)
 typedef double max_align_t;
 #else
 typedef struct { long long whole; long double real; } max_align_t;

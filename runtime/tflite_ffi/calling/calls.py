@@ -18,12 +18,12 @@ from ..memory.leases import LIVE
 from ..memory.owner import NOBODY
 from ..memory.pointer import VoidPointer, void
 from ..memory.view import Kind, reaches_callback, unwrapped
-from ..target import TARGET
+from ..target import ABI, IS_32_BIT
 from ..types import by_value
 from ..types.derived import PointerKind, PointerPointer, String
 from ..types.record_kind import RecordKind
 from ..types.scalars import EnumKind, Integer, Scalar
-from ..types.varargs import check_format, promote
+from ..types.varargs import check_format, promote, promote_to_integer
 from .arguments import converter
 from .checks import checks_of
 from .contract import RESULT, Count
@@ -49,7 +49,7 @@ _SHARED = {
     "_threads": threads,
     "_calls_of_this_thread": calls_of_this_thread,
     "_check_format": check_format,
-    "_promote": promote,
+    "_promote": promote_to_integer if ABI.convention == "windows-arm" else promote,
     "_halves": by_value.halves,
 }
 # Python runs no signal handler and no other thread between plain assignments, so the counts of
@@ -170,7 +170,7 @@ def _refuse_to_shift_arguments(kinds: list[Kind]) -> None:
     for place, kind in enumerate(kinds):
         if isinstance(kind, RecordKind) and kind.may_be_larger and (later := kinds[place + 1 :]):
             in_registers = len(kinds) <= 6 and all(each.size <= 8 for each in later)
-            if not in_registers or TARGET == "linux-armv7":
+            if not in_registers or IS_32_BIT:
                 raise IncompatibleLibraryError(kind.may_be_larger)
 
 

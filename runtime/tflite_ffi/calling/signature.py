@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from ..memory.view import Kind, kind_of
+from ..types.by_value import check_floats
 from ..types.transparent import as_parameter
 from .contract import RESULT, Contract
 
@@ -72,6 +73,8 @@ class Signature:
 
     def function_type(self, result: Any, *parameters: Any) -> Any:
         """Return ctypes' class for these types, saving errno if the package does."""
+        wires = [kind.wire for kind in self.parameters]
+        check_floats(self.name, self.result.wire, wires, self.variadic)
         return ctypes.CFUNCTYPE(
             result, *parameters, use_errno=self.errno, use_last_error=self.errno
         )

@@ -11,9 +11,9 @@ import functools
 from typing import Any
 
 from ..memory.view import Kind
-from ..target import TARGET
+from ..target import ABI, IS_32_BIT
 
-SYSTEM_V = TARGET in ("linux-x86_64", "macos-x86_64")
+SYSTEM_V = ABI.convention in ("system-v", "system-v-quad", "apple-x64")
 UNSIGNED = {1: ctypes.c_uint8, 2: ctypes.c_uint16, 4: ctypes.c_uint32, 8: ctypes.c_uint64}
 _FLOATS = (ctypes.c_float, ctypes.c_double)
 _LARGEST_IN_REGISTERS = 16 if SYSTEM_V else 64
@@ -28,6 +28,16 @@ def carrier(record: Kind, is_oddly_aligned: bool) -> Any:
         return _struct(*_members(record, is_oddly_aligned))
     except TypeError as reason:
         raise TypeError(f"{record.name} cannot be passed by value: {reason}") from None
+
+
+def check_floats(name: str, result: Any, parameters: list[Any], variadic: bool) -> None:
+    """Raise TypeError where ctypes would put a float of these wire types in the wrong place."""
+    if ABI.convention == "system-v-quad" and ctypes.c_longdouble in (result, *parameters):
+        raise TypeError(f"{name}: ctypes cannot pass a long double by value on this target")
+    if ABI.convention == "windows-arm" and variadic:
+        for wire in parameters:
+            if any(part in _FLOATS for _, part in getattr(wire, "_fields_", [("", wire)])):
+                raise TypeError(f"{name}: ctypes cannot pass a float ahead of `...` on this target")
 
 
 def is_in_registers(carried: Any) -> bool:
@@ -52,7 +62,7 @@ def _members(record: Kind, is_oddly_aligned: bool) -> list[Any]:
         raise TypeError("it has no size")
     if alignment > 8:
         raise TypeError("it is aligned to more than 8 bytes")
-    if TARGET == "linux-armv7" and is_oddly_aligned:
+    if IS_32_BIT and is_oddly_aligned:
         raise TypeError("attributes or packing leave open which register it starts in")
     words = [UNSIGNED[alignment]] * (size // alignment)
     if size > _LARGEST_IN_REGISTERS:
@@ -65,7 +75,7 @@ def _members(record: Kind, is_oddly_aligned: bool) -> list[Any]:
         raise TypeError("it mixes floats and unnamed bit-fields")
     if SYSTEM_V:
         return _eightbytes(leaves, size)
-    if not TARGET.startswith("windows"):
+    if ABI.convention in ("arm", "apple-arm", "windows-arm"):
         if alignment > max(ctypes.alignment(each) for each in types - {PADDING} | {ctypes.c_char}):
             raise TypeError("its alignment is raised")
         # Arm passes up to four floats of one type, with no gaps, in floating-point registers.

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..memory.pointer import void
 from ..memory.view import Kind, kind_of
-from ..target import TARGET
+from ..target import ABI
 from .addresses import Address, field_of, target_of
 from .arithmetic import COMPARISONS, common_type, promoted, wrapped
 from .constants import Constant, Typed, c_value
@@ -73,7 +73,7 @@ def _declared(spelling: Any, bits: int | None = None) -> Type:
     if not isinstance(kind, Integer):
         return kind.c_type
     # Only gcc calculates in the width of a bit-field that is wider than an int.
-    if bits is None or (bits > 32 and not TARGET.startswith("linux")):
+    if bits is None or (bits > 32 and ABI.compiler != "gcc"):
         bits = kind.size * 8
     return f"{'int' if kind.signed else 'uint'}{bits}"
 

@@ -14,7 +14,7 @@ from ..memory import arrays
 from ..memory.owner import Owner
 from ..memory.pointer import Pointer
 from ..memory.view import Item, Kind, View
-from ..target import TARGET
+from ..target import ABI
 from .arithmetic import convert, wrapped
 from .constants import Typed, c_value, number_class
 
@@ -210,13 +210,7 @@ def stored_as(base: Integer) -> Callable[[_E], _E]:
     return declare
 
 
-_WINDOWS = TARGET.startswith("windows")
-_ARM_LINUX = TARGET.startswith("linux-arm")
-_WCHAR = ctypes.c_uint16 if _WINDOWS else ctypes.c_uint32 if _ARM_LINUX else ctypes.c_int32
-
-c_char = Integer(
-    "char", ctypes.c_ubyte if _ARM_LINUX else ctypes.c_byte, arrays.BytePointer, "integer"
-)
+c_char = Integer("char", ABI.char, arrays.BytePointer, "integer")
 c_byte = Integer("signed char", ctypes.c_byte, arrays.SBytePointer)
 c_ubyte = Integer("unsigned char", ctypes.c_ubyte, arrays.UBytePointer)
 c_short = Integer("short", ctypes.c_short, arrays.ShortPointer)
@@ -229,7 +223,7 @@ c_longlong = c_int64 = Integer("int64_t", ctypes.c_int64, arrays.LongPointer)
 c_ulonglong = c_uint64 = Integer("uint64_t", ctypes.c_uint64, arrays.ULongPointer)
 c_size_t = Integer("size_t", ctypes.c_size_t, arrays.SizeTPointer)
 c_ssize_t = Integer("ssize_t", ctypes.c_ssize_t, arrays.SizeTPointer)
-c_wchar = Integer("wchar_t", _WCHAR, arrays.CharPointer, "integer")
+c_wchar = Integer("wchar_t", ABI.wchar, arrays.CharPointer, "integer")
 c_bool = _Bool("bool", ctypes.c_bool, "bool", arrays.BoolPointer)
 c_float = Scalar("float", ctypes.c_float, "float", arrays.FloatPointer)
 c_double = Scalar("double", ctypes.c_double, "float", arrays.DoublePointer)
@@ -244,5 +238,5 @@ NAMED = {
     )
 }
 """The type of each name that `arithmetic` has."""
-c_enum = c_int if _WINDOWS else c_uint
+c_enum = c_int if ABI.enum is ctypes.c_int32 else c_uint
 """What the target's compiler makes of an enum whose values are small and not negative."""

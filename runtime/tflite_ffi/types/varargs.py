@@ -12,7 +12,7 @@ from ..memory.arrays import encode
 from ..memory.pointer import Pointer, void
 from ..memory.system import libc
 from ..memory.view import Kind
-from ..target import TARGET
+from ..target import ABI
 from .constants import Typed, c_value
 from .derived import Argument, ConstPtr, String
 from .scalars import (
@@ -31,8 +31,6 @@ from .scalars import (
     c_ushort,
 )
 
-# Where va_list is a struct, reading an argument changes it, so each use gets a copy.
-_STATE_SIZE = {"linux-x86_64": 24, "macos-x86_64": 24, "linux-arm64": 32}.get(TARGET)
 _ANY_POINTER = ConstPtr[void]
 _CONVERSION = re.compile(rb"%[-+ #0']*(\*|\d*)(?:\.(\*|\d*))?(hh|ll|[hljzt]|)(.?)", re.DOTALL)
 _WANTED = {
@@ -64,9 +62,10 @@ class VaList:
     def _as_parameter_(self) -> Argument:
         if self._address is None:
             raise ClosedError("a va_list is only valid during its callback")
-        if _STATE_SIZE is None:
+        if not ABI.va_list:
             return _ANY_POINTER.to_c(self._address)  # type: ignore[no-any-return]
-        return _ANY_POINTER.to_c(bytearray(ctypes.string_at(self._address, _STATE_SIZE)))  # type: ignore[no-any-return]
+        # Where va_list is a struct, reading an argument changes it, so each use gets a copy.
+        return _ANY_POINTER.to_c(bytearray(ctypes.string_at(self._address, ABI.va_list)))  # type: ignore[no-any-return]
 
     def format(self, template: str | bytes) -> str:
         """Return what `printf` would print for the template and these arguments."""
@@ -115,6 +114,13 @@ def promote(value: Any) -> Any:
     if isinstance(value, float):
         return ctypes.c_double(value)
     return _ANY_POINTER.to_c(value)
+
+
+def promote_to_integer(value: Any) -> Any:
+    """Windows on Arm takes the floats of `...` from the integer registers."""
+    promoted = promote(value)
+    is_float = isinstance(promoted, ctypes.c_double)
+    return ctypes.c_int64.from_buffer_copy(promoted) if is_float else promoted
 
 
 def check_format(function: str, template: Any, given: Sequence[Any]) -> None:

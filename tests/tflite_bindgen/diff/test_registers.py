@@ -19,8 +19,6 @@ COMPILERS = {
     "linux-x86_64": "x86_64-linux-gnu-gcc",
     "linux-arm64": "aarch64-linux-gnu-gcc",
     "linux-armv7": "arm-linux-gnueabihf-gcc",
-    "macos-arm64": "clang",
-    "windows-x86_64": "clang",
 }
 # Where the other arguments end up shows which registers the record took.
 PROBES = """
@@ -87,15 +85,29 @@ def observed(assembly, name):
     return passed, (last(r"\$77, %(\w+)|(\w+), #77", "result"), "x8" in result, "fstp" in result)
 
 
-@pytest.mark.parametrize("target", COMPILERS)
+@pytest.mark.parametrize("target", TARGETS)
 def test_records_of_one_size_share_a_class_just_where_the_compiler_agrees(target, tmp_path):
-    command = [need(COMPILERS[target]), "-O2", "-w", "-fno-strict-aliasing", "-S", "-o-"]
-    if COMPILERS[target] == "clang":
+    command = [
+        need(COMPILERS.get(target, "clang")),
+        "-O2",
+        "-w",
+        "-fno-strict-aliasing",
+        "-S",
+        "-o-",
+    ]
+    if target not in COMPILERS:
         command.append(f"--target={TARGETS[target].triple}")
     else:
         command.append("-fno-ipa-icf")
     chance = random.Random(target)
     texts = [*(random_record(chance) for _ in range(COUNT)), *transparent_unions()]
+    is_arm_clang = target not in COMPILERS and target.endswith("arm64")
+    if is_arm_clang and int(run(command[0], "-dumpversion").out.partition(".")[0]) < 15:
+        # Only later ones pass over a bit-field of no width among floats, as Arm's standard says.
+        texts = [each for each in texts if "int : 0" not in each]
+    if TARGETS[target].convention == "system-v-quad":
+        # clang strays from System V where a 128-bit float overlaps two doubles.
+        texts = [each for each in texts if "union" not in each or "long double" not in each]
     records = {f"r{number}": text for number, text in enumerate(texts)}
     header, source = tmp_path / "records.h", tmp_path / "probes.c"
     header.write_text("".join(f"typedef {text} {name};\n" for name, text in records.items()))

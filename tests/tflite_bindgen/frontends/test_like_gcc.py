@@ -101,7 +101,8 @@ def test_pycparser_sees_the_same_of_each_target(tmp_path, target):
     need("gcc")
     for frontend in ("clang", "pycparser"):
         api = frontends.parse(frontends.Request((tmp_path / "api.h",)), [target], frontend)[target]
-        fast = {"linux": TARGETS[target].long, "macos": 2, "windows": 4}[TARGETS[target].system]
+        row = TARGETS[target]
+        fast = {"linux": row.long, "android": 8, "macos": 2, "windows": 4}[row.system]
         assert {each.name: each.value for each in api.declarations} == {"FAST": fast, "LITTLE": 1}
 
 
@@ -121,6 +122,7 @@ def test_each_of_gccs_headers_can_be_included(tmp_path, target):
     ("target", "name", "declaration"),
     [
         ("windows-x86_64", "intrin.h", "__m128i f(unsigned __int64);"),
+        ("windows-arm64", "intrin.h", "void f(float32x4_t *, unsigned __int64);"),
         ("linux-arm64", "arm_sve.h", "svint8x2_t f(svbool_t, svbfloat16_t *, float64_t);"),
         ("linux-armv7", "arm_neon.h", "void f(bfloat16x4_t *);"),
         ("linux-x86_64", "cross-stdarg.h", "void f(ms_va_list, sysv_va_list);"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...model import ir
@@ -16,7 +16,7 @@ from ...surface.objects.layer import ObjectLayer
 from ...surface.surface import Surface
 from . import view
 from .context import Context
-from .declarations import SECTIONS, Lowered, names_in
+from .declarations import SECTIONS, Entry, Lowered, names_in
 from .module_names import module_names
 from .modules import Merged, build_module, homes, merge, openings
 from .objects import lower_objects
@@ -67,8 +67,9 @@ def lower(
     helpers = _helpers(top, recording)
 
     lineages = releases.lineages if releases else {}
+    functions: dict[Hashable, Entry] = {}
     lowered = {
-        target: Lowered(Context(surface, helpers, lineages.get(target)))
+        target: Lowered(Context(surface, helpers, lineages.get(target)), functions=functions)
         for target, surface in surfaces.items()
     }
     merged = merge(lowered)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
 from ...model import ir
@@ -47,9 +47,18 @@ class Entry(NamedTuple):
 
 
 class Lowered:
-    """One target's items. It leaves out the records, functions and callbacks not `is_wanted`."""
+    """One target's items. It leaves out the records, functions and callbacks not `is_wanted`.
 
-    def __init__(self, context: Context, is_wanted: Callable[[str], bool] = bool) -> None:
+    Targets that share their contracts also share their functions, through `functions`.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        is_wanted: Callable[[str], bool] = bool,
+        functions: dict[Hashable, Entry] | None = None,
+    ) -> None:
+        self._functions = {} if functions is None else functions
         self._is_wanted = is_wanted
         self._context, self._surface, self._names = context, context.surface, context.names
         self.entries: list[Entry] = []
@@ -108,13 +117,13 @@ class Lowered:
         if declaration.name in self._done or (is_costly and not self._is_wanted(name)):
             return
         self._done.add(declaration.name)
-        context, header = self._context, declaration.header
+        context = self._context
         if isinstance(declaration, ir.Skipped) and declaration.formula:
             self._formula(declaration, declaration.formula)
         elif reason := self._surface.refusal(declaration):
             self._skip(declaration, reason)
         elif isinstance(declaration, ir.Function):
-            self._add("functions", header, lower_function(context, declaration))
+            self._function(declaration)
         elif isinstance(declaration, ir.Record) and declaration.name not in self._names.inline:
             self._record(declaration)
         elif isinstance(declaration, ir.Enum):
@@ -136,6 +145,17 @@ class Lowered:
                     target.header,
                     context.alias(name, self._names.of[target.name]),
                 )
+
+    def _function(self, function: ir.Function) -> None:
+        context = self._context
+        name = context.newest_name(self._names.of[function.name])
+        varies = context.lineage and name in context.lineage.other_arity
+        key = context.contracts, context.index.target.enum, function.name, varies
+        if key in self._functions:
+            self.entries.append(self._functions[key])
+        else:
+            self._add("functions", function.header, lower_function(context, function))
+            self._functions[key] = self.entries[-1]
 
     def _formula(self, declaration: ir.Skipped, formula: ir.Formula | str) -> None:
         why = formula if isinstance(formula, str) else formula_refusal(self._surface, formula)

@@ -93,7 +93,7 @@ def _answers(facts: dict[str, list[str]]) -> str:
 
 
 def _gcc_types(version: tuple[int, ...], target: Target) -> list[str]:
-    is_x86 = target.name.endswith("x86_64")
+    is_x86 = target.processor.name == "x86_64"
     macros = ["__float80=long double"] if is_x86 else []
     # clang has no decimal floats. A vector has their size and alignment, and is not bound either.
     for size in (4, 8, 16) if is_x86 or version >= (14,) else ():

@@ -170,8 +170,7 @@ class Reader:
 
     def _symbol(self, cursor: Cursor, name: str) -> dict[str, Any]:
         symbol = native.symbol_of(cursor).removeprefix("\x01")
-        if self._target.name.startswith("macos"):
-            symbol = symbol.removeprefix("_")
+        symbol = symbol.removeprefix(self._target.os.symbol_prefix)
         facts = {"symbol": None if symbol == name else symbol}
         return self._common(cursor, name) | facts | {"deprecated": native.is_deprecated(cursor)}
 

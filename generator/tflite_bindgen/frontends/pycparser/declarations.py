@@ -110,8 +110,8 @@ class Reader:
         resolved, types.function = types.index.resolve(type_), ""
         is_function = isinstance(resolved, ir.Signature)
         symbol = attributes.get("asm", name)
-        if "asm" in attributes and self._target.system == "macos":
-            symbol = symbol.removeprefix("_")
+        if "asm" in attributes:
+            symbol = symbol.removeprefix(self._target.os.symbol_prefix)
         facts: dict[str, Any] = {
             "symbol": None if symbol == name else symbol,
             "deprecated": "deprecated" in attributes,

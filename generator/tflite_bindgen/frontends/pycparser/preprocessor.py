@@ -21,12 +21,6 @@ from ..tokens import literal_bytes, tokenize
 _MARKER = re.compile(r'# (\d+) ("(?:\\.|[^"\\])*")')
 _INCLUDE = re.compile(r'#include\s*(["<])(.*)[">]')
 _ERROR = re.compile(r"^(.*?):(\d+):(?:\d+:)? (?:fatal )?error: (.*)", re.MULTILINE)
-_SYSTEM_MACROS = {
-    "macos": ["__APPLE__", "__MACH__", "__GNUC__=12", "__GNUC_MINOR__=0"],
-    "windows": ["_WIN32", "_WIN64", "_MSC_VER=1933", "_M_X64=100"],
-    "x86_64": ["__x86_64__"],
-    "arm64": ["__aarch64__"],
-}
 
 
 class Token(NamedTuple):
@@ -55,7 +49,6 @@ def _foreign_flags(target: Target) -> list[str]:
 
 def _basic_macros(target: Target) -> list[str]:
     """Return the predefined macros that our stand-in headers need, and those of byte order."""
-    system, machine = target.name.split("-")
     word = "long" if target.long == 8 else "long long"
     types = {"INT8": "char", "INT16": "short", "INT32": "int", "INT64": "long long", "INTPTR": word}
     types |= {
@@ -65,11 +58,9 @@ def _basic_macros(target: Target) -> list[str]:
         "LONG": "long",
         "LONG_LONG": "long long",
     }
-    macros = [
-        *_SYSTEM_MACROS[system],
-        *_SYSTEM_MACROS[machine],
-        f"__SIZEOF_POINTER__={target.pointer}",
-    ]
+    macros = f"{target.os.macros} {target.processor.macros} {target.macros}".split()
+    macros += [f"__SIZEOF_POINTER__={target.pointer}"]
+    macros += ["__CHAR_UNSIGNED__"] if target.char == "unsigned" else []
     for name, kind in types.items():
         size, suffix = target.numbers[f"unsigned {kind}"].size, "L" * kind.count("long")
         macros += [f"__{name}_TYPE__=signed {kind}", f"__U{name}_TYPE__=unsigned {kind}"]

@@ -1,0 +1,4 @@
+/* See egl.h. */
+#pragma once
+
+#define EGLSyncKHR struct LiteRtEglSyncKhrStruct *

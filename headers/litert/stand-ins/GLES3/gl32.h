@@ -1,0 +1,2 @@
+#pragma once
+#include <GLES3/gl31.h>
