@@ -70,8 +70,6 @@ from .litert_layout import LITERT_TENSOR_MAX_RANK as LITERT_TENSOR_MAX_RANK
 from .litert_common import LITERT_WINDOWS_OS as LITERT_WINDOWS_OS
 from .litert_opencl_types import LITE_RT_CL_COMPLETE as LITE_RT_CL_COMPLETE
 from .litert_opencl_types import LITE_RT_CL_SUCCESS as LITE_RT_CL_SUCCESS
-from .litert_gl_types import LITE_RT_EGL_NO_CONTEXT as LITE_RT_EGL_NO_CONTEXT
-from .litert_gl_types import LITE_RT_EGL_NO_DISPLAY as LITE_RT_EGL_NO_DISPLAY
 from .litert_common import LiteRtAccelerator as LiteRtAccelerator
 from .litert_common import LiteRtAcceleratorConst as LiteRtAcceleratorConst
 from .litert_common import LiteRtAcceleratorT as LiteRtAcceleratorT

@@ -71,8 +71,6 @@ MODULES: dict[str, str] = {
     "LITERT_WINDOWS_OS": "litert_common",
     "LITE_RT_CL_COMPLETE": "litert_opencl_types",
     "LITE_RT_CL_SUCCESS": "litert_opencl_types",
-    "LITE_RT_EGL_NO_CONTEXT": "litert_gl_types",
-    "LITE_RT_EGL_NO_DISPLAY": "litert_gl_types",
     "LiteRtAccelerator": "litert_common",
     "LiteRtAcceleratorConst": "litert_common",
     "LiteRtAcceleratorT": "litert_common",

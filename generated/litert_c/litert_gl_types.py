@@ -6,14 +6,6 @@ from ._bindings import ffi, package
 __getattr__ = package.resolve
 
 
-if ffi.TARGET in ("android-arm64", "android-x86_64"):
-    LITE_RT_EGL_NO_CONTEXT = ffi.VoidPointer(0x0)
-
-
-if ffi.TARGET in ("android-arm64", "android-x86_64"):
-    LITE_RT_EGL_NO_DISPLAY = ffi.VoidPointer(0x0)
-
-
 class LiteRtEglContextStruct(ffi.Opaque):
     """``struct LiteRtEglContextStruct``
 

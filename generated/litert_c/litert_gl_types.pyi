@@ -6,10 +6,6 @@
 import tflite_ffi as ffi
 from tflite_ffi import hints
 
-LITE_RT_EGL_NO_CONTEXT: ffi.VoidPointer
-
-LITE_RT_EGL_NO_DISPLAY: ffi.VoidPointer
-
 class LiteRtEglContextStruct(ffi.Opaque): ...
 
 LiteRtEglContext = LiteRtEglContextStruct

@@ -51,8 +51,8 @@ def test_msvc_starts_a_new_unit_for_another_type(changes):
     assert (moved["abi"], moved["python"], moved["targets"]) == (
         "break",
         "review",
-        ["windows-x86_64"],
+        ["windows-x86_64", "windows-arm64"],
     )
     assert "s.has_strides: offset 4.0 -> 0.7" in moved["moved"]
     assert (kept["abi"], kept["python"]) == ("safe", "safe")
-    assert {*kept["targets"]} == {*TARGETS} - {"windows-x86_64"}
+    assert {*kept["targets"]} == {*TARGETS} - {*moved["targets"]}

@@ -13,7 +13,8 @@ from tflite_bindgen.presets.preset import Preset
 from tflite_bindgen.surface.surface import Surface
 from toolkit import bindgen, gcc, run
 
-X86, ARM = ["linux-x86_64"], ["linux-arm64", "linux-armv7", "macos-arm64"]
+X86 = ["linux-x86_64", "macos-x86_64", "android-x86_64"]
+ARM = ["linux-arm64", "linux-armv7", "macos-arm64", "windows-arm64", "android-arm64"]
 BY_VALUE = [
     ("typedef union { float a; @ } r;", "int b;", X86 + ARM),
     ("typedef union { float a; @ } r;", "float b;", []),

@@ -110,7 +110,7 @@ def test_a_platform_without_a_row_is_told_which_pythons_serve():
 
 def test_a_package_that_lacks_the_target_says_so(tmp_path):
     folder = folder_of(bind(tmp_path, "int f(void);"))
-    code = f"try: import {folder.name}\nexcept ffi.LayoutError as error: print(error)"
+    code = f"try: from {folder.name} import f\nexcept ffi.LayoutError as error: print(error)"
     assert "this Python runs on android-arm64" in pretending("android-arm64", code, folder.parent)
 
 
