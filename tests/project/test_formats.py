@@ -55,7 +55,7 @@ def test_preset(version):
 
 
 def test_accepted_findings_1_and_the_diffs_json_1(tmp_path, monkeypatch):
-    """A later version may add keys."""
+    """A later version may add keys and targets."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "old.h").write_text("struct s { int a; }; void put(struct s); void gone(void);")
     (tmp_path / "new.h").write_text("struct s { int a, b; }; void put(struct s);")
@@ -64,7 +64,7 @@ def test_accepted_findings_1_and_the_diffs_json_1(tmp_path, monkeypatch):
     )
     found, stored = json.loads(done.out), json.loads((FORMATS / "diff-1.json").read_text())
     for now, then in zip(found.pop("changes"), stored.pop("changes"), strict=True):
-        assert sorted(now.pop("targets")) == sorted(then.pop("targets"))
+        assert set(now.pop("targets")) >= set(then.pop("targets"))
         assert now.items() >= then.items()
-    assert sorted(found.pop("targets")) == sorted(stored.pop("targets"))
+    assert set(found.pop("targets")) >= set(stored.pop("targets"))
     assert found.items() >= stored.items()

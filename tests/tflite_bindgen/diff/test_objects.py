@@ -87,7 +87,10 @@ def test_a_new_function_takes_a_name_only_without_releases(unsafe, preset, sides
 def test_a_change_on_one_target_names_it(changes, preset):
     old = declared(LIBRARY) + "#ifdef _WIN32\nint lib_doc_handle(lib_doc *);\n#endif"
     found = changes(old, old.replace("handle(", "handle(const "), "--config", preset)
-    assert (found[0]["kind"], found[0]["targets"]) == ("object-kind-changed", ["windows-x86_64", "windows-arm64"])
+    assert (found[0]["kind"], found[0]["targets"]) == (
+        "object-kind-changed",
+        ["windows-x86_64", "windows-arm64"],
+    )
 
 
 def test_each_format_names_the_hits(sides, preset):

@@ -136,7 +136,10 @@ def test_swapped_parameters_of_one_type_are_a_break(changes):
 
 def test_a_break_on_some_targets_names_them(changes):
     (found,) = changes("long f(void);", "long long f(void);")
-    assert (found["abi"], sorted(found["targets"])) == ("break", ["linux-armv7", "windows-arm64", "windows-x86_64"])
+    assert (found["abi"], sorted(found["targets"])) == (
+        "break",
+        ["linux-armv7", "windows-arm64", "windows-x86_64"],
+    )
 
 
 @pytest.mark.usefixtures("any_targets")
