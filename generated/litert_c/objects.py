@@ -115,28 +115,40 @@ _functions = _layer.Functions(
 
 
 class AHardwareBuffer(_layer.Object["_raw.AHardwareBuffer"]):
-    """A ``AHardwareBuffer``."""
+    """``AHardwareBuffer``
+
+    From litert/c/litert_tensor_buffer_types.h.
+    """
 
     __slots__ = ()
     _record_ = _api("AHardwareBuffer")
 
 
 class Accelerator(_layer.Object["_raw.LiteRtAcceleratorT"]):
-    """A ``LiteRtAcceleratorT``."""
+    """``LiteRtAcceleratorT``
+
+    From litert/c/litert_common.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtAcceleratorT")
 
 
 class Allocation(_layer.Object["_raw.LiteRtAllocationT"]):
-    """A ``LiteRtAllocationT``."""
+    """``LiteRtAllocationT``
+
+    From litert/c/litert_model.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtAllocationT")
 
 
 class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
-    """A ``LiteRtBuilderT``."""
+    """``LiteRtBuilderT``
+
+    From litert/c/litert_common.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtBuilderT")
@@ -145,6 +157,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildAddOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* fused_activation)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildAddOpOption"]
         c.check(c.call(self._handle_, op, c.holding(2, fused_activation)), 0)
@@ -162,6 +176,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildAveragePool2dOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* padding, int32_t* stride_w, int32_t* stride_h, int32_t* filter_width, int32_t* filter_height, uint32_t* fused_activation_function)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildAveragePool2dOpOption"]
         c.check(c.call(
@@ -185,6 +201,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildBatchMatmulOpOption(LiteRtBuilder builder, LiteRtOp op, bool* adj_x, bool* adj_y, bool* asymmetric_quantize_input)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildBatchMatmulOpOption"]
         c.check(c.call(
@@ -204,6 +222,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildConcatenationOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* fused_activation, int32_t* axis)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildConcatenationOpOption"]
         c.check(c.call(
@@ -226,6 +246,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildConv2dOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* padding, int32_t* stride_w, int32_t* stride_h, int32_t* dilation_w_factor, int32_t* dilation_h_factor, uint32_t* fused_activation_function)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildConv2dOpOption"]
         c.check(c.call(
@@ -254,6 +276,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildConv3dOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* padding, int32_t* stride_w, int32_t* stride_h, int32_t* stride_d, int32_t* dilation_w_factor, int32_t* dilation_h_factor, int32_t* dilation_d_factor, uint32_t* fused_activation_function)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildConv3dOpOption"]
         c.check(c.call(
@@ -273,6 +297,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildCumsumOpOption(LiteRtBuilder builder, LiteRtOp op, bool* exclusive, bool* reverse)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildCumsumOpOption"]
         c.check(c.call(
@@ -286,6 +312,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildDepthToSpaceOpOption(LiteRtBuilder builder, LiteRtOp op, int32_t* block_size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildDepthToSpaceOpOption"]
         c.check(c.call(self._handle_, op, c.holding(2, block_size)), 0)
@@ -304,6 +332,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildDepthwiseConv2dOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* padding, int32_t* stride_w, int32_t* stride_h, int32_t* depth_multiplier, uint32_t* fused_activation_function, int32_t* dilation_w_factor, int32_t* dilation_h_factor)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildDepthwiseConv2dOpOption"]
         c.check(c.call(
@@ -322,6 +352,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildDivOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* fused_activation)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildDivOpOption"]
         c.check(c.call(self._handle_, op, c.holding(2, fused_activation)), 0)
@@ -338,6 +370,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildFullyConnectedOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* fused_activation, uint32_t* weights_format, bool* keep_num_dims, uint32_t* quantized_bias_type, bool* asymmetric_quantize_input)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildFullyConnectedOpOption"]
         c.check(c.call(
@@ -354,6 +388,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildGatherOpOption(LiteRtBuilder builder, LiteRtOp op, int32_t* axis, int32_t* batch_dims)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildGatherOpOption"]
         c.check(c.call(
@@ -367,6 +403,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildGeluOpOption(LiteRtBuilder builder, LiteRtOp op, bool* approximate)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildGeluOpOption"]
         c.check(c.call(self._handle_, op, c.holding(2, approximate)), 0)
@@ -384,6 +422,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildL2Pool2dOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* padding, int32_t* stride_w, int32_t* stride_h, int32_t* filter_width, int32_t* filter_height, uint32_t* fused_activation_function)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildL2Pool2dOpOption"]
         c.check(c.call(
@@ -401,6 +441,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildLeakyReluOpOption(LiteRtBuilder builder, LiteRtOp op, float* alpha)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildLeakyReluOpOption"]
         c.check(c.call(self._handle_, op, c.holding(2, alpha)), 0)
@@ -418,6 +460,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildMaxPool2dOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* padding, int32_t* stride_w, int32_t* stride_h, int32_t* filter_width, int32_t* filter_height, uint32_t* fused_activation_function)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildMaxPool2dOpOption"]
         c.check(c.call(
@@ -435,6 +479,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildMeanOpOption(LiteRtBuilder builder, LiteRtOp op, bool* keepdims)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildMeanOpOption"]
         c.check(c.call(self._handle_, op, c.holding(2, keepdims)), 0)
@@ -443,6 +489,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildMirrorPadOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildMirrorPadOpOption"]
         c.check(c.call(self._handle_, op, c.holding(2, mode)), 0)
@@ -451,6 +499,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildMulOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* fused_activation)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildMulOpOption"]
         c.check(c.call(self._handle_, op, c.holding(2, fused_activation)), 0)
@@ -464,6 +514,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildOp(LiteRtBuilder builder, LiteRtOpCode op_code, LiteRtParamIndex num_inputs, LiteRtTensor* inputs, LiteRtParamIndex num_outputs, LiteRtTensor* outputs, LiteRtOp* new_op)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_builder.h.
         """
         c = _functions["LiteRtBuilderBuildOp"]
         inputs, num_inputs = c.counted(3, inputs)
@@ -484,6 +536,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildPackOpOption(LiteRtBuilder builder, LiteRtOp op, int32_t* axis, int32_t* values_count)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildPackOpOption"]
         c.check(c.call(
@@ -497,6 +551,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildReduceAllOpOption(LiteRtBuilder builder, LiteRtOp op, bool* keepdims)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildReduceAllOpOption"]
         c.check(c.call(self._handle_, op, c.holding(2, keepdims)), 0)
@@ -505,6 +561,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildReduceAnyOpOption(LiteRtBuilder builder, LiteRtOp op, bool* keepdims)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildReduceAnyOpOption"]
         c.check(c.call(self._handle_, op, c.holding(2, keepdims)), 0)
@@ -513,6 +571,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildReduceMaxOpOption(LiteRtBuilder builder, LiteRtOp op, bool* keepdims)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildReduceMaxOpOption"]
         c.check(c.call(self._handle_, op, c.holding(2, keepdims)), 0)
@@ -521,6 +581,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildReduceMinOpOption(LiteRtBuilder builder, LiteRtOp op, bool* keepdims)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildReduceMinOpOption"]
         c.check(c.call(self._handle_, op, c.holding(2, keepdims)), 0)
@@ -533,6 +595,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildReshapeOpOption(LiteRtBuilder builder, LiteRtOp op, int32_t* new_shape, int32_t new_shape_size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildReshapeOpOption"]
         new_shape, new_shape_size = c.counted(2, new_shape)
@@ -547,6 +611,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildResizeBilinearOpOption(LiteRtBuilder builder, LiteRtOp op, bool* align_corners, bool* half_pixel_centers)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildResizeBilinearOpOption"]
         c.check(c.call(
@@ -565,6 +631,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildResizeNearestNeighborOpOption(LiteRtBuilder builder, LiteRtOp op, bool* align_corners, bool* half_pixel_centers)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildResizeNearestNeighborOpOption"]
         c.check(c.call(
@@ -578,6 +646,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildSoftmaxOpOption(LiteRtBuilder builder, LiteRtOp op, float* beta)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildSoftmaxOpOption"]
         c.check(c.call(self._handle_, op, c.holding(2, beta)), 0)
@@ -586,6 +656,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildSpaceToDepthOpOption(LiteRtBuilder builder, LiteRtOp op, int32_t* block_size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildSpaceToDepthOpOption"]
         c.check(c.call(self._handle_, op, c.holding(2, block_size)), 0)
@@ -594,6 +666,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildSplitOpOption(LiteRtBuilder builder, LiteRtOp op, int32_t* num_splits)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildSplitOpOption"]
         c.check(c.call(self._handle_, op, c.holding(2, num_splits)), 0)
@@ -606,6 +680,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildSqueezeOpOption(LiteRtBuilder builder, LiteRtOp op, const int32_t* squeeze_dims, int32_t num_squeeze_dims)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildSqueezeOpOption"]
         squeeze_dims, num_squeeze_dims = c.counted(2, squeeze_dims)
@@ -624,6 +700,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildStridedSliceOpOption(LiteRtBuilder builder, LiteRtOp op, int32_t* begin_mask, int32_t* end_mask, int32_t* ellipsis_mask, int32_t* new_axis_mask, int32_t* shrink_axis_mask, bool* offset)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildStridedSliceOpOption"]
         c.check(c.call(
@@ -641,6 +719,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildSubOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* fused_activation)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildSubOpOption"]
         c.check(c.call(self._handle_, op, c.holding(2, fused_activation)), 0)
@@ -649,6 +729,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildSumOpOption(LiteRtBuilder builder, LiteRtOp op, bool* keepdims)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildSumOpOption"]
         c.check(c.call(self._handle_, op, c.holding(2, keepdims)), 0)
@@ -668,6 +750,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildTensor(LiteRtBuilder builder, LiteRtTensorTypeId tensor_type_id, LiteRtRankedTensorType ranked_tensor_type, LiteRtUnrankedTensorType unranked_tensor_type, LiteRtWeights weights, LiteRtQuantizationTypeId quantization_type_id, LiteRtQuantizationPerTensor per_tensor_quantization, LiteRtQuantizationPerChannel per_channel_quantization, LiteRtQuantizationBlockWise block_wise_quantization, const char* name, LiteRtTensor* new_tensor)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_builder.h.
         """
         c = _functions["LiteRtBuilderBuildTensor"]
         new_tensor = c.slot(10)
@@ -697,6 +781,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildTransposeConvOpOption(LiteRtBuilder builder, LiteRtOp op, uint32_t* padding, int32_t* stride_w, int32_t* stride_h, uint32_t* fused_activation_function)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildTransposeConvOpOption"]
         c.check(c.call(
@@ -712,6 +798,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildUnpackOpOption(LiteRtBuilder builder, LiteRtOp op, int32_t* axis, int32_t* num)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtBuilderBuildUnpackOpOption"]
         c.check(c.call(
@@ -729,6 +817,8 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderBuildWeights(LiteRtBuilder builder, const uint8_t* data, LiteRtParamIndex size, LiteRtTensor tensor, LiteRtWeights* new_weights)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_builder.h.
         """
         c = _functions["LiteRtBuilderBuildWeights"]
         data, size = c.counted(1, data)
@@ -740,30 +830,40 @@ class Builder(_layer.Object["_raw.LiteRtBuilderT"]):
         """``LiteRtStatus LiteRtBuilderEraseOp(LiteRtBuilder builder, LiteRtOp op_to_erase)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_builder.h.
         """
         c = _functions["LiteRtBuilderEraseOp"]
         c.check(c.call(self._handle_, op_to_erase), 0)
 
 
 class ClEvent(_layer.Object["_raw._cl_event"]):
-    """A ``_cl_event``."""
+    """``_cl_event``
+
+    From litert/c/litert_opencl_types.h.
+    """
 
     __slots__ = ()
     _record_ = _api("_cl_event")
 
 
 class ClMem(_layer.Object["_raw._cl_mem"]):
-    """A ``_cl_mem``."""
+    """``_cl_mem``
+
+    From litert/c/litert_opencl_types.h.
+    """
 
     __slots__ = ()
     _record_ = _api("_cl_mem")
 
 
 class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
-    """A ``LiteRtCompiledModelT``.
+    """``LiteRtCompiledModelT``
 
     `close()`, `with` or the last reference frees it, with
     ``LiteRtDestroyCompiledModel``.
+
+    From litert/c/litert_common.h.
     """
 
     __slots__ = ()
@@ -779,6 +879,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtCreateCompiledModel(LiteRtEnvironment environment, LiteRtModel model, LiteRtOptions compilation_options, LiteRtCompiledModel* compiled_model)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtCreateCompiledModel"]
         compiled_model = c.slot(3)
@@ -794,6 +896,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtCompiledModelClearErrors(LiteRtCompiledModel compiled_model)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtCompiledModelClearErrors"]
         c.check(c.call(self._handle_), 0)
@@ -806,6 +910,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtCompiledModelGetDispatchAnnotation(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, const char* key, const char** value)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtCompiledModelGetDispatchAnnotation"]
         value = c.slot(3)
@@ -821,6 +927,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtCompiledModelGetErrorMessages(LiteRtCompiledModel compiled_model, char** error_messages)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtCompiledModelGetErrorMessages"]
         error_messages = c.slot(1)
@@ -835,6 +943,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtGetCompiledModelInputBufferRequirements(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, LiteRtParamIndex input_index, LiteRtTensorBufferRequirements* buffer_requirements)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtGetCompiledModelInputBufferRequirements"]
         buffer_requirements = c.slot(3)
@@ -854,6 +964,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtGetCompiledModelInputTensorLayout(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, LiteRtParamIndex input_index, LiteRtLayout* layout)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtGetCompiledModelInputTensorLayout"]
         layout = c.out(3)
@@ -868,6 +980,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtGetCompiledModelOutputBufferRequirements(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, LiteRtParamIndex output_index, LiteRtTensorBufferRequirements* buffer_requirements)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtGetCompiledModelOutputBufferRequirements"]
         buffer_requirements = c.slot(3)
@@ -888,6 +1002,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtGetCompiledModelOutputTensorLayouts(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, size_t num_layouts, LiteRtLayout* layouts, bool update_allocation)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtGetCompiledModelOutputTensorLayouts"]
         layouts = c.out(3, num_layouts)
@@ -904,6 +1020,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtCompiledModelRemoveDispatchAnnotation(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, const char* key)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtCompiledModelRemoveDispatchAnnotation"]
         c.check(c.call(self._handle_, signature_index, _layer.whole_text(key)), 0)
@@ -916,6 +1034,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtCompiledModelReportError(LiteRtCompiledModel compiled_model, const char* format, ...)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtCompiledModelReportError"]
         c.check(c.call(self._handle_, _layer.whole_text(format), *arguments), 0)
@@ -929,6 +1049,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtCompiledModelResizeInputTensor(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, LiteRtParamIndex input_index, const int* dims, size_t dims_size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtCompiledModelResizeInputTensor"]
         dims, dims_size = c.counted(3, dims)
@@ -949,6 +1071,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtCompiledModelResizeInputTensorNonStrict(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, LiteRtParamIndex input_index, const int* dims, size_t dims_size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtCompiledModelResizeInputTensorNonStrict"]
         dims, dims_size = c.counted(3, dims)
@@ -969,6 +1093,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtRunCompiledModel(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, size_t num_input_buffers, LiteRtTensorBuffer* input_buffers, size_t num_output_buffers, LiteRtTensorBuffer* output_buffers)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtRunCompiledModel"]
         input_buffers, num_input_buffers = c.counted(3, input_buffers)
@@ -991,6 +1117,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtRunCompiledModelAsync(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, size_t num_input_buffers, LiteRtTensorBuffer* input_buffers, size_t num_output_buffers, LiteRtTensorBuffer* output_buffers, bool* async)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtRunCompiledModelAsync"]
         input_buffers, num_input_buffers = c.counted(3, input_buffers)
@@ -1017,6 +1145,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtRunCompiledModelAsyncWithOptions(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, size_t num_input_buffers, LiteRtTensorBuffer* input_buffers, size_t num_output_buffers, LiteRtTensorBuffer* output_buffers, bool* async, LiteRtOptions options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtRunCompiledModelAsyncWithOptions"]
         input_buffers, num_input_buffers = c.counted(3, input_buffers)
@@ -1044,6 +1174,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtRunCompiledModelAsyncWithSchedulingInfo(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, size_t num_input_buffers, LiteRtTensorBuffer* input_buffers, size_t num_output_buffers, LiteRtTensorBuffer* output_buffers, bool* async, const LiteRtSchedulingInfo* scheduling_info)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtRunCompiledModelAsyncWithSchedulingInfo"]
         input_buffers, num_input_buffers = c.counted(3, input_buffers)
@@ -1071,6 +1203,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtRunCompiledModelWithOptions(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, size_t num_input_buffers, LiteRtTensorBuffer* input_buffers, size_t num_output_buffers, LiteRtTensorBuffer* output_buffers, LiteRtOptions options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtRunCompiledModelWithOptions"]
         input_buffers, num_input_buffers = c.counted(3, input_buffers)
@@ -1095,6 +1229,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtRunCompiledModelWithSchedulingInfo(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, size_t num_input_buffers, LiteRtTensorBuffer* input_buffers, size_t num_output_buffers, LiteRtTensorBuffer* output_buffers, const LiteRtSchedulingInfo* scheduling_info)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtRunCompiledModelWithSchedulingInfo"]
         input_buffers, num_input_buffers = c.counted(3, input_buffers)
@@ -1117,6 +1253,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtSetCompiledModelCancellationFunction(LiteRtCompiledModel compiled_model, void* data, bool (*check_cancelled_func)(void*))``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtSetCompiledModelCancellationFunction"]
         c.check(c.call(
@@ -1134,6 +1272,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtCompiledModelSetDispatchAnnotation(LiteRtCompiledModel compiled_model, LiteRtParamIndex signature_index, const char* key, const char* value)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtCompiledModelSetDispatchAnnotation"]
         c.check(c.call(
@@ -1150,6 +1290,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtCompiledModelSetSchedulingInfo(LiteRtCompiledModel compiled_model, const LiteRtSchedulingInfo* scheduling_info)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtCompiledModelSetSchedulingInfo"]
         c.check(c.call(self._handle_, scheduling_info), 0)
@@ -1158,6 +1300,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtCompiledModelStartMetricsCollection(LiteRtCompiledModel compiled_model, int detail_level)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtCompiledModelStartMetricsCollection"]
         c.check(c.call(self._handle_, detail_level), 0)
@@ -1166,6 +1310,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtCompiledModelStopMetricsCollection(LiteRtCompiledModel compiled_model, LiteRtMetrics metrics)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtCompiledModelStopMetricsCollection"]
         c.check(c.call(self._handle_, metrics), 0)
@@ -1175,6 +1321,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtGetCompiledModelEnvironment(LiteRtCompiledModel compiled_model, LiteRtEnvironment* environment)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtGetCompiledModelEnvironment"]
         environment = c.slot(1)
@@ -1186,6 +1334,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtCompiledModelIsFullyAccelerated(LiteRtCompiledModel compiled_model, bool* fully_accelerated)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtCompiledModelIsFullyAccelerated"]
         fully_accelerated = c.slot(1)
@@ -1197,6 +1347,8 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
         """``LiteRtStatus LiteRtCompiledModelGetProfiler(LiteRtCompiledModel compiled_model, LiteRtProfiler* profiler)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_compiled_model.h.
         """
         c = _functions["LiteRtCompiledModelGetProfiler"]
         profiler = c.slot(1)
@@ -1205,10 +1357,12 @@ class CompiledModel(_layer.Object["_raw.LiteRtCompiledModelT"]):
 
 
 class CompilerOptions(_layer.Object["_raw.LrtCompilerOptions"]):
-    """A ``LrtCompilerOptions``.
+    """``LrtCompilerOptions``
 
     `close()`, `with` or the last reference frees it, with
     ``LrtDestroyCompilerOptions``.
+
+    From litert/c/options/litert_compiler_options.h.
     """
 
     __slots__ = ()
@@ -1219,6 +1373,8 @@ class CompilerOptions(_layer.Object["_raw.LrtCompilerOptions"]):
         """``LiteRtStatus LrtCreateCompilerOptions(LrtCompilerOptions** options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_compiler_options.h.
         """
         c = _functions["LrtCreateCompilerOptions"]
         options = c.slot(0)
@@ -1229,6 +1385,8 @@ class CompilerOptions(_layer.Object["_raw.LrtCompilerOptions"]):
         """``LiteRtStatus LrtGetOpaqueCompilerOptionsData(const LrtCompilerOptions* options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_compiler_options.h.
         """
         c = _functions["LrtGetOpaqueCompilerOptionsData"]
         identifier = c.slot(1)
@@ -1250,6 +1408,8 @@ class CompilerOptions(_layer.Object["_raw.LrtCompilerOptions"]):
         """``LiteRtStatus LrtSetCompilerOptionsDummyOption(LrtCompilerOptions* options, bool dummy_option)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_compiler_options.h.
         """
         c = _functions["LrtSetCompilerOptionsDummyOption"]
         c.check(c.call(self._handle_, dummy_option), 0)
@@ -1258,6 +1418,8 @@ class CompilerOptions(_layer.Object["_raw.LrtCompilerOptions"]):
         """``LiteRtStatus LrtSetCompilerOptionsMaxPartitions(LrtCompilerOptions* options, size_t max_partitions)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_compiler_options.h.
         """
         c = _functions["LrtSetCompilerOptionsMaxPartitions"]
         c.check(c.call(self._handle_, max_partitions), 0)
@@ -1269,6 +1431,8 @@ class CompilerOptions(_layer.Object["_raw.LrtCompilerOptions"]):
         """``LiteRtStatus LrtSetCompilerOptionsPartitionStrategy(LrtCompilerOptions* options, LiteRtCompilerOptionsPartitionStrategy partition_strategy)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_compiler_options.h.
         """
         c = _functions["LrtSetCompilerOptionsPartitionStrategy"]
         c.check(c.call(self._handle_, partition_strategy), 0)
@@ -1278,6 +1442,8 @@ class CompilerOptions(_layer.Object["_raw.LrtCompilerOptions"]):
         """``LiteRtStatus LrtGetCompilerOptionsDummyOption(const LrtCompilerOptions* options, bool* dummy_option)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_compiler_options.h.
         """
         c = _functions["LrtGetCompilerOptionsDummyOption"]
         dummy_option = c.slot(1)
@@ -1289,6 +1455,8 @@ class CompilerOptions(_layer.Object["_raw.LrtCompilerOptions"]):
         """``LiteRtStatus LrtGetCompilerOptionsMaxPartitions(const LrtCompilerOptions* options, size_t* max_partitions)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_compiler_options.h.
         """
         c = _functions["LrtGetCompilerOptionsMaxPartitions"]
         max_partitions = c.slot(1)
@@ -1300,6 +1468,8 @@ class CompilerOptions(_layer.Object["_raw.LrtCompilerOptions"]):
         """``LiteRtStatus LrtGetCompilerOptionsPartitionStrategy(const LrtCompilerOptions* options, LiteRtCompilerOptionsPartitionStrategy* partition_strategy)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_compiler_options.h.
         """
         c = _functions["LrtGetCompilerOptionsPartitionStrategy"]
         partition_strategy = c.slot(1)
@@ -1308,9 +1478,11 @@ class CompilerOptions(_layer.Object["_raw.LrtCompilerOptions"]):
 
 
 class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
-    """A ``LrtCpuOptions``.
+    """``LrtCpuOptions``
 
     `close()`, `with` or the last reference frees it, with ``LrtDestroyCpuOptions``.
+
+    From litert/c/options/litert_cpu_options.h.
     """
 
     __slots__ = ()
@@ -1321,6 +1493,8 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
         """``LiteRtStatus LrtCreateCpuOptions(LrtCpuOptions** options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_cpu_options.h.
         """
         c = _functions["LrtCreateCpuOptions"]
         options = c.slot(0)
@@ -1331,6 +1505,8 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
         """``LiteRtStatus LrtGetOpaqueCpuOptionsData(const LrtCpuOptions* options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_cpu_options.h.
         """
         c = _functions["LrtGetOpaqueCpuOptionsData"]
         identifier = c.slot(1)
@@ -1352,6 +1528,8 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
         """``LiteRtStatus LrtSetCpuOptionsEnableYNNPack(LrtCpuOptions* options, bool enable_ynnpack)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_cpu_options.h.
         """
         c = _functions["LrtSetCpuOptionsEnableYNNPack"]
         c.check(c.call(self._handle_, enable_ynnpack), 0)
@@ -1363,6 +1541,8 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
         """``LiteRtStatus LrtSetCpuOptionsHintFullyDelegatedToSingleDelegate(LrtCpuOptions* options, bool hint_fully_delegated_to_single_delegate)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_cpu_options.h.
         """
         c = _functions["LrtSetCpuOptionsHintFullyDelegatedToSingleDelegate"]
         c.check(c.call(self._handle_, hint_fully_delegated_to_single_delegate), 0)
@@ -1371,6 +1551,8 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
         """``LiteRtStatus LrtSetCpuOptionsKernelMode(LrtCpuOptions* options, LiteRtCpuKernelMode mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_cpu_options.h.
         """
         c = _functions["LrtSetCpuOptionsKernelMode"]
         c.check(c.call(self._handle_, mode), 0)
@@ -1379,6 +1561,8 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
         """``LiteRtStatus LrtSetCpuOptionsNumThread(LrtCpuOptions* options, int num_threads)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_cpu_options.h.
         """
         c = _functions["LrtSetCpuOptionsNumThread"]
         c.check(c.call(self._handle_, num_threads), 0)
@@ -1387,6 +1571,8 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
         """``LiteRtStatus LrtSetCpuOptionsXNNPackFlags(LrtCpuOptions* options, uint32_t flags)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_cpu_options.h.
         """
         c = _functions["LrtSetCpuOptionsXNNPackFlags"]
         c.check(c.call(self._handle_, flags), 0)
@@ -1395,6 +1581,8 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
         """``LiteRtStatus LrtSetCpuOptionsXnnPackWeightCacheFileDescriptor(LrtCpuOptions* options, int fd)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_cpu_options.h.
         """
         c = _functions["LrtSetCpuOptionsXnnPackWeightCacheFileDescriptor"]
         c.check(c.call(self._handle_, fd), 0)
@@ -1403,6 +1591,8 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
         """``LiteRtStatus LrtSetCpuOptionsXnnPackWeightCachePath(LrtCpuOptions* options, const char* path)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_cpu_options.h.
         """
         c = _functions["LrtSetCpuOptionsXnnPackWeightCachePath"]
         c.check(c.call(self._handle_, _layer.whole_text(path)), 0)
@@ -1412,6 +1602,8 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
         """``LiteRtStatus LrtGetCpuOptionsEnableYNNPack(const LrtCpuOptions* options, bool* enable_ynnpack)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_cpu_options.h.
         """
         c = _functions["LrtGetCpuOptionsEnableYNNPack"]
         enable_ynnpack = c.slot(1)
@@ -1423,6 +1615,8 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
         """``LiteRtStatus LrtGetCpuOptionsKernelMode(const LrtCpuOptions* options, LiteRtCpuKernelMode* mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_cpu_options.h.
         """
         c = _functions["LrtGetCpuOptionsKernelMode"]
         mode = c.slot(1)
@@ -1434,6 +1628,8 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
         """``LiteRtStatus LrtGetCpuOptionsNumThread(const LrtCpuOptions* options, int* num_threads)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_cpu_options.h.
         """
         c = _functions["LrtGetCpuOptionsNumThread"]
         num_threads = c.slot(1)
@@ -1445,6 +1641,8 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
         """``LiteRtStatus LrtGetCpuOptionsXNNPackFlags(const LrtCpuOptions* options, uint32_t* flags)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_cpu_options.h.
         """
         c = _functions["LrtGetCpuOptionsXNNPackFlags"]
         flags = c.slot(1)
@@ -1456,6 +1654,8 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
         """``LiteRtStatus LrtGetCpuOptionsXnnPackWeightCacheFileDescriptor(const LrtCpuOptions* options, int* fd)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_cpu_options.h.
         """
         c = _functions["LrtGetCpuOptionsXnnPackWeightCacheFileDescriptor"]
         fd = c.slot(1)
@@ -1467,6 +1667,8 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
         """``LiteRtStatus LrtGetCpuOptionsXnnPackWeightCachePath(const LrtCpuOptions* options, const char** path)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_cpu_options.h.
         """
         c = _functions["LrtGetCpuOptionsXnnPackWeightCachePath"]
         path = c.slot(1)
@@ -1475,38 +1677,52 @@ class CpuOptions(_layer.Object["_raw.LrtCpuOptions"]):
 
 
 class DelegateWrapper(_layer.Object["_raw.LiteRtDelegateWrapperT"]):
-    """A ``LiteRtDelegateWrapperT``."""
+    """``LiteRtDelegateWrapperT``
+
+    From litert/c/litert_common.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtDelegateWrapperT")
 
 
 class EglContext(_layer.Object["_raw.LiteRtEglContextStruct"]):
-    """A ``LiteRtEglContextStruct``."""
+    """``LiteRtEglContextStruct``
+
+    From litert/c/litert_gl_types.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtEglContextStruct")
 
 
 class EglDisplay(_layer.Object["_raw.LiteRtEglDisplayStruct"]):
-    """A ``LiteRtEglDisplayStruct``."""
+    """``LiteRtEglDisplayStruct``
+
+    From litert/c/litert_gl_types.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtEglDisplayStruct")
 
 
 class EglSyncKhr(_layer.Object["_raw.LiteRtEglSyncKhrStruct"]):
-    """A ``LiteRtEglSyncKhrStruct``."""
+    """``LiteRtEglSyncKhrStruct``
+
+    From litert/c/litert_gl_types.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtEglSyncKhrStruct")
 
 
 class Environment(_layer.Object["_raw.LiteRtEnvironmentT"]):
-    """A ``LiteRtEnvironmentT``.
+    """``LiteRtEnvironmentT``
 
     `close()`, `with` or the last reference frees it, with
     ``LiteRtDestroyEnvironment``.
+
+    From litert/c/litert_common.h.
     """
 
     __slots__ = ()
@@ -1520,6 +1736,8 @@ class Environment(_layer.Object["_raw.LiteRtEnvironmentT"]):
         """``LiteRtStatus LiteRtCreateEnvironment(int num_options, const LiteRtEnvOption* options, LiteRtEnvironment* environment)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_environment.h.
         """
         c = _functions["LiteRtCreateEnvironment"]
         options, num_options = c.counted(1, options)
@@ -1535,6 +1753,8 @@ class Environment(_layer.Object["_raw.LiteRtEnvironmentT"]):
         """``LiteRtStatus LiteRtAddEnvironmentOptions(LiteRtEnvironment environment, int num_options, const LiteRtEnvOption* options, bool overwrite)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_environment.h.
         """
         c = _functions["LiteRtAddEnvironmentOptions"]
         options, num_options = c.counted(2, options)
@@ -1547,6 +1767,8 @@ class Environment(_layer.Object["_raw.LiteRtEnvironmentT"]):
         """``LiteRtStatus LiteRtGpuEnvironmentCreate(LiteRtEnvironment environment, int num_options, const LiteRtEnvOption* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_environment.h.
         """
         c = _functions["LiteRtGpuEnvironmentCreate"]
         options, num_options = c.counted(2, options)
@@ -1554,7 +1776,10 @@ class Environment(_layer.Object["_raw.LiteRtEnvironmentT"]):
 
     @property
     def has_gpu_environment(self) -> bool:
-        """``void LiteRtEnvironmentHasGpuEnvironment(LiteRtEnvironment environment, bool* has_gpu_environment)``"""
+        """``void LiteRtEnvironmentHasGpuEnvironment(LiteRtEnvironment environment, bool* has_gpu_environment)``
+
+        From litert/c/litert_environment.h.
+        """
         c = _functions["LiteRtEnvironmentHasGpuEnvironment"]
         has_gpu_environment = c.slot(1)
         c.call(self._handle_, has_gpu_environment.pointer)
@@ -1565,6 +1790,8 @@ class Environment(_layer.Object["_raw.LiteRtEnvironmentT"]):
         """``LiteRtStatus LiteRtGetEnvironmentOptions(LiteRtEnvironment environment, LiteRtEnvironmentOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_environment.h.
         """
         c = _functions["LiteRtGetEnvironmentOptions"]
         options = c.slot(1)
@@ -1576,6 +1803,8 @@ class Environment(_layer.Object["_raw.LiteRtEnvironmentT"]):
         """``LiteRtStatus LiteRtEnvironmentSupportsAhwbClInterop(LiteRtEnvironment environment, bool* is_supported)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_environment.h.
         """
         c = _functions["LiteRtEnvironmentSupportsAhwbClInterop"]
         is_supported = c.slot(1)
@@ -1587,6 +1816,8 @@ class Environment(_layer.Object["_raw.LiteRtEnvironmentT"]):
         """``LiteRtStatus LiteRtEnvironmentSupportsAhwbGlInterop(LiteRtEnvironment environment, bool* is_supported)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_environment.h.
         """
         c = _functions["LiteRtEnvironmentSupportsAhwbGlInterop"]
         is_supported = c.slot(1)
@@ -1598,6 +1829,8 @@ class Environment(_layer.Object["_raw.LiteRtEnvironmentT"]):
         """``LiteRtStatus LiteRtEnvironmentSupportsClGlInterop(LiteRtEnvironment environment, bool* is_supported)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_environment.h.
         """
         c = _functions["LiteRtEnvironmentSupportsClGlInterop"]
         is_supported = c.slot(1)
@@ -1609,6 +1842,8 @@ class Environment(_layer.Object["_raw.LiteRtEnvironmentT"]):
         """``LiteRtStatus LiteRtEnvironmentSupportsFP16(LiteRtEnvironment environment, bool* is_supported)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_environment.h.
         """
         c = _functions["LiteRtEnvironmentSupportsFP16"]
         is_supported = c.slot(1)
@@ -1617,7 +1852,10 @@ class Environment(_layer.Object["_raw.LiteRtEnvironmentT"]):
 
 
 class EnvironmentOptions(_layer.Object["_raw.LiteRtEnvironmentOptionsT"]):
-    """A ``LiteRtEnvironmentOptionsT``."""
+    """``LiteRtEnvironmentOptionsT``
+
+    From litert/c/litert_common.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtEnvironmentOptionsT")
@@ -1626,6 +1864,8 @@ class EnvironmentOptions(_layer.Object["_raw.LiteRtEnvironmentOptionsT"]):
         """``LiteRtStatus LiteRtGetEnvironmentOptionsValue(LiteRtEnvironmentOptions options, LiteRtEnvOptionTag tag, LiteRtAny* value)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_environment_options.h.
         """
         c = _functions["LiteRtGetEnvironmentOptionsValue"]
         value = c.out(2)
@@ -1634,9 +1874,11 @@ class EnvironmentOptions(_layer.Object["_raw.LiteRtEnvironmentOptionsT"]):
 
 
 class Event(_layer.Object["_raw.LiteRtEventT"]):
-    """A ``LiteRtEventT``.
+    """``LiteRtEventT``
 
     `close()`, `with` or the last reference frees it, with ``LiteRtDestroyEvent``.
+
+    From litert/c/litert_common.h.
     """
 
     __slots__ = ()
@@ -1647,6 +1889,8 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
         """``LiteRtStatus LiteRtCreateEventFromEglSyncFence(LiteRtEnvironment env, LiteRtEglSyncKhr egl_sync, LiteRtEvent* event)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_event.h.
         """
         c = _functions["LiteRtCreateEventFromEglSyncFence"]
         event = c.slot(2)
@@ -1658,6 +1902,8 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
         """``LiteRtStatus LiteRtCreateEventFromOpenClEvent(LiteRtEnvironment env, LiteRtClEvent cl_event, LiteRtEvent* event)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_event.h.
         """
         c = _functions["LiteRtCreateEventFromOpenClEvent"]
         event = c.slot(2)
@@ -1674,6 +1920,8 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
         """``LiteRtStatus LiteRtCreateEventFromSyncFenceFd(LiteRtEnvironment env, int sync_fence_fd, bool owns_fd, LiteRtEvent* event)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_event.h.
         """
         c = _functions["LiteRtCreateEventFromSyncFenceFd"]
         event = c.slot(3)
@@ -1685,6 +1933,8 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
         """``LiteRtStatus LiteRtCreateManagedEvent(LiteRtEnvironment env, LiteRtEventType type, LiteRtEvent* event)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_event.h.
         """
         c = _functions["LiteRtCreateManagedEvent"]
         event = c.slot(2)
@@ -1695,6 +1945,8 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
         """``LiteRtStatus LiteRtDupFdEvent(LiteRtEvent event, int* dup_fd)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_event.h.
         """
         c = _functions["LiteRtDupFdEvent"]
         dup_fd = c.slot(1)
@@ -1705,6 +1957,8 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
         """``LiteRtStatus LiteRtSetCustomEvent(LiteRtEvent event, LiteRtCustomEvent custom_event)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_event.h.
         """
         c = _functions["LiteRtSetCustomEvent"]
         c.check(c.call(self._handle_, custom_event), 0)
@@ -1713,6 +1967,8 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
         """``LiteRtStatus LiteRtSignalEvent(LiteRtEvent event)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_event.h.
         """
         c = _functions["LiteRtSignalEvent"]
         c.check(c.call(self._handle_), 0)
@@ -1721,6 +1977,8 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
         """``LiteRtStatus LiteRtWaitEvent(LiteRtEvent event, int64_t timeout_in_ms)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_event.h.
         """
         c = _functions["LiteRtWaitEvent"]
         c.check(c.call(self._handle_, timeout_in_ms), 0)
@@ -1730,6 +1988,8 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
         """``LiteRtStatus LiteRtGetCustomEvent(LiteRtEvent event, LiteRtCustomEvent* custom_event)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_event.h.
         """
         c = _functions["LiteRtGetCustomEvent"]
         custom_event = c.slot(1)
@@ -1741,6 +2001,8 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
         """``LiteRtStatus LiteRtGetEventCustomNativeEvent(LiteRtEvent event, void** native)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_event.h.
         """
         c = _functions["LiteRtGetEventCustomNativeEvent"]
         native = c.slot(1)
@@ -1752,6 +2014,8 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
         """``LiteRtStatus LiteRtGetEventEglSync(LiteRtEvent event, LiteRtEglSyncKhr* egl_sync)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_event.h.
         """
         c = _functions["LiteRtGetEventEglSync"]
         egl_sync = c.slot(1)
@@ -1763,6 +2027,8 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
         """``LiteRtStatus LiteRtGetEventEventType(LiteRtEvent event, LiteRtEventType* type)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_event.h.
         """
         c = _functions["LiteRtGetEventEventType"]
         type = c.slot(1)
@@ -1774,6 +2040,8 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
         """``LiteRtStatus LiteRtIsEventSignaled(LiteRtEvent event, bool* is_signaled)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_event.h.
         """
         c = _functions["LiteRtIsEventSignaled"]
         is_signaled = c.slot(1)
@@ -1785,6 +2053,8 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
         """``LiteRtStatus LiteRtGetEventOpenClEvent(LiteRtEvent event, LiteRtClEvent* cl_event)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_event.h.
         """
         c = _functions["LiteRtGetEventOpenClEvent"]
         cl_event = c.slot(1)
@@ -1796,6 +2066,8 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
         """``LiteRtStatus LiteRtGetEventSyncFenceFd(LiteRtEvent event, int* sync_fence_fd)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_event.h.
         """
         c = _functions["LiteRtGetEventSyncFenceFd"]
         sync_fence_fd = c.slot(1)
@@ -1804,17 +2076,22 @@ class Event(_layer.Object["_raw.LiteRtEventT"]):
 
 
 class ExternalLiteRtBufferContext(_layer.Object["_raw.LiteRtExternalLiteRtBufferContextT"]):
-    """A ``LiteRtExternalLiteRtBufferContextT``."""
+    """``LiteRtExternalLiteRtBufferContextT``
+
+    From litert/c/litert_common.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtExternalLiteRtBufferContextT")
 
 
 class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
-    """A ``LrtGoogleTensorOptionsT``.
+    """``LrtGoogleTensorOptionsT``
 
     `close()`, `with` or the last reference frees it, with
     ``LrtDestroyGoogleTensorOptions``.
+
+    From litert/c/options/litert_google_tensor_options.h.
     """
 
     __slots__ = ()
@@ -1825,6 +2102,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtCreateGoogleTensorOptions(LrtGoogleTensorOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtCreateGoogleTensorOptions"]
         options = c.slot(0)
@@ -1836,6 +2115,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtCreateGoogleTensorOptionsFromToml(const char* toml_payload, LrtGoogleTensorOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtCreateGoogleTensorOptionsFromToml"]
         options = c.slot(1)
@@ -1846,6 +2127,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGetOpaqueGoogleTensorOptionsData(LrtGoogleTensorOptions options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGetOpaqueGoogleTensorOptionsData"]
         identifier = c.slot(1)
@@ -1867,6 +2150,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsSetDumpOpTimings(LrtGoogleTensorOptions options, bool dump_op_timings)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsSetDumpOpTimings"]
         c.check(c.call(self._handle_, dump_op_timings), 0)
@@ -1875,6 +2160,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsSetEnable4BitCompilation(LrtGoogleTensorOptions options, bool enable_4bit_compilation)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsSetEnable4BitCompilation"]
         c.check(c.call(self._handle_, enable_4bit_compilation), 0)
@@ -1886,6 +2173,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsSetEnableDynamicRangeQuantization(LrtGoogleTensorOptions options, bool enable_dynamic_range_quantization)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsSetEnableDynamicRangeQuantization"]
         c.check(c.call(self._handle_, enable_dynamic_range_quantization), 0)
@@ -1894,6 +2183,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsSetEnableLargeModelSupport(LrtGoogleTensorOptions options, bool enable_large_model_support)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsSetEnableLargeModelSupport"]
         c.check(c.call(self._handle_, enable_large_model_support), 0)
@@ -1902,6 +2193,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsSetExtraOptions(LrtGoogleTensorOptions options, const char* extra_options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsSetExtraOptions"]
         c.check(c.call(self._handle_, _layer.whole_text(extra_options)), 0)
@@ -1910,6 +2203,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsSetExtraOptionsPath(LrtGoogleTensorOptions options, const char* extra_options_path)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsSetExtraOptionsPath"]
         c.check(c.call(self._handle_, _layer.whole_text(extra_options_path)), 0)
@@ -1921,6 +2216,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsSetFloatTruncationType(LrtGoogleTensorOptions options, LrtGoogleTensorOptionsTruncationType truncation_type)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsSetFloatTruncationType"]
         c.check(c.call(self._handle_, truncation_type), 0)
@@ -1929,6 +2226,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsSetInt64ToInt32Truncation(LrtGoogleTensorOptions options, bool int64_to_int32_truncation)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsSetInt64ToInt32Truncation"]
         c.check(c.call(self._handle_, int64_to_int32_truncation), 0)
@@ -1937,6 +2236,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsSetOpFiltersProto(LrtGoogleTensorOptions options, const char* op_filters_proto)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsSetOpFiltersProto"]
         c.check(c.call(self._handle_, _layer.whole_text(op_filters_proto)), 0)
@@ -1945,6 +2246,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsSetOutputDir(LrtGoogleTensorOptions options, const char* output_dir)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsSetOutputDir"]
         c.check(c.call(self._handle_, _layer.whole_text(output_dir)), 0)
@@ -1956,6 +2259,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsSetPerformanceMode(LrtGoogleTensorOptions options, LiteRtGoogleTensorOptionsPerformanceMode mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsSetPerformanceMode"]
         c.check(c.call(self._handle_, mode), 0)
@@ -1967,6 +2272,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsSetShardingIntensity(LrtGoogleTensorOptions options, LrtGoogleTensorOptionsShardingIntensity sharding_intensity)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsSetShardingIntensity"]
         c.check(c.call(self._handle_, sharding_intensity), 0)
@@ -1976,6 +2283,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsGetDumpOpTimings(LrtGoogleTensorOptions options, bool* dump_op_timings)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsGetDumpOpTimings"]
         dump_op_timings = c.slot(1)
@@ -1987,6 +2296,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsGetEnable4BitCompilation(LrtGoogleTensorOptions options, bool* enable_4bit_compilation)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsGetEnable4BitCompilation"]
         enable_4bit_compilation = c.slot(1)
@@ -1998,6 +2309,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsGetEnableDynamicRangeQuantization(LrtGoogleTensorOptions options, bool* enable_dynamic_range_quantization)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsGetEnableDynamicRangeQuantization"]
         enable_dynamic_range_quantization = c.slot(1)
@@ -2012,6 +2325,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsGetEnableLargeModelSupport(LrtGoogleTensorOptions options, bool* enable_large_model_support)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsGetEnableLargeModelSupport"]
         enable_large_model_support = c.slot(1)
@@ -2023,6 +2338,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsGetExtraOptions(LrtGoogleTensorOptions options, const char** extra_options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsGetExtraOptions"]
         extra_options = c.slot(1)
@@ -2034,6 +2351,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsGetExtraOptionsPath(LrtGoogleTensorOptions options, const char** extra_options_path)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsGetExtraOptionsPath"]
         extra_options_path = c.slot(1)
@@ -2045,6 +2364,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsGetFloatTruncationType(LrtGoogleTensorOptions options, LrtGoogleTensorOptionsTruncationType* truncation_type)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsGetFloatTruncationType"]
         truncation_type = c.slot(1)
@@ -2056,6 +2377,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsGetInt64ToInt32Truncation(LrtGoogleTensorOptions options, bool* int64_to_int32_truncation)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsGetInt64ToInt32Truncation"]
         int64_to_int32_truncation = c.slot(1)
@@ -2067,6 +2390,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsGetOpFiltersProto(LrtGoogleTensorOptions options, const char** op_filters_proto)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsGetOpFiltersProto"]
         op_filters_proto = c.slot(1)
@@ -2078,6 +2403,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsGetOutputDir(LrtGoogleTensorOptions options, const char** output_dir)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsGetOutputDir"]
         output_dir = c.slot(1)
@@ -2089,6 +2416,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsGetPerformanceMode(LrtGoogleTensorOptions options, LiteRtGoogleTensorOptionsPerformanceMode* mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsGetPerformanceMode"]
         mode = c.slot(1)
@@ -2100,6 +2429,8 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
         """``LiteRtStatus LrtGoogleTensorOptionsGetShardingIntensity(LrtGoogleTensorOptions options, LrtGoogleTensorOptionsShardingIntensity* sharding_intensity)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_google_tensor_options.h.
         """
         c = _functions["LrtGoogleTensorOptionsGetShardingIntensity"]
         sharding_intensity = c.slot(1)
@@ -2108,9 +2439,11 @@ class GoogleTensorOptions(_layer.Object["_raw.LrtGoogleTensorOptionsT"]):
 
 
 class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
-    """A ``LrtGpuOptions``.
+    """``LrtGpuOptions``
 
     `close()`, `with` or the last reference frees it, with ``LrtDestroyGpuOptions``.
+
+    From litert/c/options/litert_gpu_options.h.
     """
 
     __slots__ = ()
@@ -2122,6 +2455,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtCreateGpuOptions(LrtGpuOptions** options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtCreateGpuOptions"]
         options = c.slot(0)
@@ -2133,6 +2468,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtCreateGpuOptionsFromToml(const char* toml_string, LrtGpuOptions** options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtCreateGpuOptionsFromToml"]
         options = c.slot(1)
@@ -2143,6 +2480,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtAddGpuOptionsBufferStorageTensorPattern(LrtGpuOptions* gpu_options, const char* pattern)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtAddGpuOptionsBufferStorageTensorPattern"]
         c.check(c.call(self._handle_, _layer.whole_text(pattern)), 0)
@@ -2151,6 +2490,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtAddGpuOptionsExternalTensorPattern(LrtGpuOptions* gpu_options, const char* pattern)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtAddGpuOptionsExternalTensorPattern"]
         c.check(c.call(self._handle_, _layer.whole_text(pattern)), 0)
@@ -2159,6 +2500,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern(const char** buffer_storage_tensor_pattern, int pattern_index, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern"]
         buffer_storage_tensor_pattern = c.slot(0)
@@ -2173,6 +2516,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern(const char** external_tensor_pattern, int pattern_index, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern"]
         external_tensor_pattern = c.slot(0)
@@ -2187,6 +2532,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetOpaqueGpuOptionsData(const LrtGpuOptions* options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetOpaqueGpuOptionsData"]
         identifier = c.slot(1)
@@ -2208,6 +2555,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps(LrtGpuOptions* gpu_options, bool enable)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps"]
         c.check(c.call(self._handle_, enable), 0)
@@ -2216,6 +2565,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuOptionsBenchmarkMode(LrtGpuOptions* gpu_options, bool enable)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuOptionsBenchmarkMode"]
         c.check(c.call(self._handle_, enable), 0)
@@ -2227,6 +2578,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly(LrtGpuOptions* gpu_options, bool cache_only_compiled_programs)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly"]
         c.check(c.call(self._handle_, cache_only_compiled_programs), 0)
@@ -2235,6 +2588,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuOptionsConstantTensorsSharing(LrtGpuOptions* gpu_options, bool enable)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuOptionsConstantTensorsSharing"]
         c.check(c.call(self._handle_, enable), 0)
@@ -2243,6 +2598,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu(LrtGpuOptions* gpu_options, bool convert_weights_on_gpu)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu"]
         c.check(c.call(self._handle_, convert_weights_on_gpu), 0)
@@ -2251,6 +2608,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsDisableShaderOptimization(LrtGpuOptions* gpu_options, bool disable_shader_optimization)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorCompilationOptionsDisableShaderOptimization"]
         c.check(c.call(self._handle_, disable_shader_optimization), 0)
@@ -2259,6 +2618,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuOptionsExternalTensorsMode(LrtGpuOptions* gpu_options, bool enable)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuOptionsExternalTensorsMode"]
         c.check(c.call(self._handle_, enable), 0)
@@ -2267,6 +2628,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuOptionsGpuBackend(LrtGpuOptions* gpu_options, LiteRtGpuBackend backend)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuOptionsGpuBackend"]
         c.check(c.call(self._handle_, backend), 0)
@@ -2275,6 +2638,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuOptionsGpuPriority(LrtGpuOptions* gpu_options, LiteRtGpuPriority priority)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuOptionsGpuPriority"]
         c.check(c.call(self._handle_, priority), 0)
@@ -2286,6 +2651,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuOptionsHintFullyDelegatedToSingleDelegate(LrtGpuOptions* gpu_options, bool hint_fully_delegated_to_single_delegate)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuOptionsHintFullyDelegatedToSingleDelegate"]
         c.check(c.call(self._handle_, hint_fully_delegated_to_single_delegate), 0)
@@ -2294,6 +2661,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion(LrtGpuOptions* gpu_options, bool enable)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion"]
         c.check(c.call(self._handle_, enable), 0)
@@ -2302,6 +2671,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuOptionsInfiniteFloatCapping(LrtGpuOptions* gpu_options, bool enable)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuOptionsInfiniteFloatCapping"]
         c.check(c.call(self._handle_, enable), 0)
@@ -2310,6 +2681,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsKernelBatchSize(LrtGpuOptions* gpu_options, int kernel_batch_size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorRuntimeOptionsKernelBatchSize"]
         c.check(c.call(self._handle_, kernel_batch_size), 0)
@@ -2321,6 +2694,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors(LrtGpuOptions* gpu_options, bool madvise_original_shared_tensors)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors"]
         c.check(c.call(self._handle_, madvise_original_shared_tensors), 0)
@@ -2329,6 +2704,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuOptionsMetalResidencySet(LrtGpuOptions* gpu_options, bool enable)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuOptionsMetalResidencySet"]
         c.check(c.call(self._handle_, enable), 0)
@@ -2337,6 +2714,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsModelCacheKey(LrtGpuOptions* gpu_options, const char* model_cache_key)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorCompilationOptionsModelCacheKey"]
         c.check(c.call(self._handle_, _layer.whole_text(model_cache_key)), 0)
@@ -2348,6 +2727,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations(LrtGpuOptions* gpu_options, int num_steps_of_command_buffer_preparations)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations"]
         c.check(c.call(self._handle_, num_steps_of_command_buffer_preparations), 0)
@@ -2356,6 +2737,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToCompile(LrtGpuOptions* gpu_options, int num_threads_to_compile)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToCompile"]
         c.check(c.call(self._handle_, num_threads_to_compile), 0)
@@ -2364,6 +2747,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(LrtGpuOptions* gpu_options, int num_threads_to_upload)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorRuntimeOptionsNumThreadsToUpload"]
         c.check(c.call(self._handle_, num_threads_to_upload), 0)
@@ -2372,6 +2757,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsPrecision(LrtGpuOptions* gpu_options, LiteRtDelegatePrecision precision)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorCompilationOptionsPrecision"]
         c.check(c.call(self._handle_, precision), 0)
@@ -2380,6 +2767,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsPreferTextureWeights(LrtGpuOptions* gpu_options, bool prefer_texture_weights)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorCompilationOptionsPreferTextureWeights"]
         c.check(c.call(self._handle_, prefer_texture_weights), 0)
@@ -2391,6 +2780,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(LrtGpuOptions* gpu_options, const char* preferred_device_substr)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr"]
         c.check(c.call(
@@ -2402,6 +2793,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsProgramCacheFd(LrtGpuOptions* gpu_options, int program_cache_fd)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorCompilationOptionsProgramCacheFd"]
         c.check(c.call(self._handle_, program_cache_fd), 0)
@@ -2410,6 +2803,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsSerializationDir(LrtGpuOptions* gpu_options, const char* serialization_dir)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorCompilationOptionsSerializationDir"]
         c.check(c.call(self._handle_, _layer.whole_text(serialization_dir)), 0)
@@ -2418,6 +2813,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsSerializeExternalTensors(LrtGpuOptions* gpu_options, bool serialize_external_tensors)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorCompilationOptionsSerializeExternalTensors"]
         c.check(c.call(self._handle_, serialize_external_tensors), 0)
@@ -2426,6 +2823,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsSerializeProgramCache(LrtGpuOptions* gpu_options, bool serialize_program_cache)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorCompilationOptionsSerializeProgramCache"]
         c.check(c.call(self._handle_, serialize_program_cache), 0)
@@ -2434,6 +2833,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsSharedTensorMaps(LrtGpuOptions* gpu_options, void* shared_tensor_maps)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorCompilationOptionsSharedTensorMaps"]
         c.check(c.call(self._handle_, shared_tensor_maps), 0)
@@ -2445,6 +2846,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsUseBufferStorageType(LrtGpuOptions* gpu_options, LiteRtDelegateBufferStorageType buffer_storage_type)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorCompilationOptionsUseBufferStorageType"]
         c.check(c.call(self._handle_, buffer_storage_type), 0)
@@ -2453,6 +2856,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuOptionsUseMetalArgumentBuffers(LrtGpuOptions* gpu_options, bool use_metal_argument_buffers)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuOptionsUseMetalArgumentBuffers"]
         c.check(c.call(self._handle_, use_metal_argument_buffers), 0)
@@ -2461,6 +2866,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete(LrtGpuOptions* gpu_options, bool wait)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete"]
         c.check(c.call(self._handle_, wait), 0)
@@ -2469,6 +2876,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorRuntimeOptionsWaitType(LrtGpuOptions* gpu_options, LiteRtGpuWaitType wait_type)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorRuntimeOptionsWaitType"]
         c.check(c.call(self._handle_, wait_type), 0)
@@ -2477,6 +2886,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtSetGpuAcceleratorCompilationOptionsWeightCacheFd(LrtGpuOptions* gpu_options, int weight_cache_fd)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtSetGpuAcceleratorCompilationOptionsWeightCacheFd"]
         c.check(c.call(self._handle_, weight_cache_fd), 0)
@@ -2486,6 +2897,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps(bool* enabled, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorCompilationOptionsAllowSrcQuantizedFcConvOps"]
         enabled = c.slot(0)
@@ -2497,6 +2910,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuOptionsBenchmarkMode(bool* enabled, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuOptionsBenchmarkMode"]
         enabled = c.slot(0)
@@ -2505,7 +2920,10 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
 
     @property
     def buffer_storage_tensor_patterns(self) -> _abc.Sequence[str]:
-        """``LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern``, for all that ``LrtGetNumGpuAcceleratorCompilationOptionsBufferStorageTensorPatterns`` counts."""
+        """``LrtGetGpuAcceleratorCompilationOptionsBufferStorageTensorPattern``, for all that ``LrtGetNumGpuAcceleratorCompilationOptionsBufferStorageTensorPatterns`` counts.
+
+        From litert/c/options/litert_gpu_options.h.
+        """
         return _layer.Indexed(
             lambda: self.num_buffer_storage_tensor_patterns,
             self.get_buffer_storage_tensor_pattern,
@@ -2516,6 +2934,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsBufferStorageType(LiteRtDelegateBufferStorageType* type, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorCompilationOptionsBufferStorageType"]
         type = c.slot(0)
@@ -2527,6 +2947,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly(bool* cache_only_compiled_programs, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorCompilationOptionsCacheCompiledProgramsOnly"]
         cache_only_compiled_programs = c.slot(0)
@@ -2538,6 +2960,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuOptionsConstantTensorsSharing(bool* enabled, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuOptionsConstantTensorsSharing"]
         enabled = c.slot(0)
@@ -2549,6 +2973,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu(bool* convert_weights_on_gpu, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorRuntimeOptionsConvertWeightsOnGpu"]
         convert_weights_on_gpu = c.slot(0)
@@ -2560,6 +2986,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsDisableShaderOptimization(bool* disable_shader_optimization, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorCompilationOptionsDisableShaderOptimization"]
         disable_shader_optimization = c.slot(0)
@@ -2568,7 +2996,10 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
 
     @property
     def external_tensor_patterns(self) -> _abc.Sequence[str]:
-        """``LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern``, for all that ``LrtGetNumGpuAcceleratorCompilationOptionsExternalTensorPatterns`` counts."""
+        """``LrtGetGpuAcceleratorCompilationOptionsExternalTensorPattern``, for all that ``LrtGetNumGpuAcceleratorCompilationOptionsExternalTensorPatterns`` counts.
+
+        From litert/c/options/litert_gpu_options.h.
+        """
         return _layer.Indexed(
             lambda: self.num_external_tensor_patterns,
             self.get_external_tensor_pattern,
@@ -2579,6 +3010,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuOptionsExternalTensorsMode(bool* enabled, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuOptionsExternalTensorsMode"]
         enabled = c.slot(0)
@@ -2590,6 +3023,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuOptionsGpuBackend(LiteRtGpuBackend* backend, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuOptionsGpuBackend"]
         backend = c.slot(0)
@@ -2601,6 +3036,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuOptionsGpuPriority(LiteRtGpuPriority* priority, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuOptionsGpuPriority"]
         priority = c.slot(0)
@@ -2612,6 +3049,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuOptionsHintFullyDelegatedToSingleDelegate(bool* hint_fully_delegated_to_single_delegate, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuOptionsHintFullyDelegatedToSingleDelegate"]
         hint_fully_delegated_to_single_delegate = c.slot(0)
@@ -2626,6 +3065,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion(bool* enabled, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorRuntimeOptionsHintWaitingForCompletion"]
         enabled = c.slot(0)
@@ -2637,6 +3078,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuOptionsInfiniteFloatCapping(bool* enabled, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuOptionsInfiniteFloatCapping"]
         enabled = c.slot(0)
@@ -2648,6 +3091,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsKernelBatchSize(int* kernel_batch_size, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorRuntimeOptionsKernelBatchSize"]
         kernel_batch_size = c.slot(0)
@@ -2659,6 +3104,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors(bool* madvise_original_shared_tensors, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorCompilationOptionsMadviseOriginalSharedTensors"]
         madvise_original_shared_tensors = c.slot(0)
@@ -2670,6 +3117,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuOptionsMetalResidencySet(const LrtGpuOptions* options, bool* enabled)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuOptionsMetalResidencySet"]
         enabled = c.slot(1)
@@ -2681,6 +3130,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsModelCacheKey(const char** model_cache_key, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorCompilationOptionsModelCacheKey"]
         model_cache_key = c.slot(0)
@@ -2692,6 +3143,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetNumGpuAcceleratorCompilationOptionsBufferStorageTensorPatterns(int* num_patterns, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetNumGpuAcceleratorCompilationOptionsBufferStorageTensorPatterns"]
         num_patterns = c.slot(0)
@@ -2703,6 +3156,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetNumGpuAcceleratorCompilationOptionsExternalTensorPatterns(int* num_patterns, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetNumGpuAcceleratorCompilationOptionsExternalTensorPatterns"]
         num_patterns = c.slot(0)
@@ -2714,6 +3169,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations(int* num_steps_of_command_buffer_preparations, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorRuntimeOptionsNumStepsOfCommandBufferPreparations"]
         num_steps_of_command_buffer_preparations = c.slot(0)
@@ -2728,6 +3185,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsNumThreadsToCompile(int* num_threads_to_compile, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorRuntimeOptionsNumThreadsToCompile"]
         num_threads_to_compile = c.slot(0)
@@ -2739,6 +3198,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsNumThreadsToUpload(int* num_threads_to_upload, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorRuntimeOptionsNumThreadsToUpload"]
         num_threads_to_upload = c.slot(0)
@@ -2750,6 +3211,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsPrecision(LiteRtDelegatePrecision* precision, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorCompilationOptionsPrecision"]
         precision = c.slot(0)
@@ -2761,6 +3224,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsPreferTextureWeights(bool* prefer_texture_weights, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorCompilationOptionsPreferTextureWeights"]
         prefer_texture_weights = c.slot(0)
@@ -2772,6 +3237,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr(const char** preferred_device_substr, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorRuntimeOptionsPreferredDeviceSubstr"]
         preferred_device_substr = c.slot(0)
@@ -2783,6 +3250,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsProgramCacheFd(int* program_cache_fd, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorCompilationOptionsProgramCacheFd"]
         program_cache_fd = c.slot(0)
@@ -2794,6 +3263,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsSerializationDir(const char** serialization_dir, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorCompilationOptionsSerializationDir"]
         serialization_dir = c.slot(0)
@@ -2805,6 +3276,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsSerializeExternalTensors(bool* serialize_external_tensors, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorCompilationOptionsSerializeExternalTensors"]
         serialize_external_tensors = c.slot(0)
@@ -2816,6 +3289,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsSerializeProgramCache(bool* serialize_program_cache, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorCompilationOptionsSerializeProgramCache"]
         serialize_program_cache = c.slot(0)
@@ -2827,6 +3302,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsSharedTensorMaps(void** shared_tensor_maps, const LrtGpuOptions* gpu_options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorCompilationOptionsSharedTensorMaps"]
         shared_tensor_maps = c.slot(0)
@@ -2838,6 +3315,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuOptionsUseMetalArgumentBuffers(const LrtGpuOptions* options, bool* use_metal_argument_buffers)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuOptionsUseMetalArgumentBuffers"]
         use_metal_argument_buffers = c.slot(1)
@@ -2849,6 +3328,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete(bool* wait, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorRuntimeOptionsWaitForWeightsConversionComplete"]
         wait = c.slot(0)
@@ -2860,6 +3341,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorRuntimeOptionsWaitType(LiteRtGpuWaitType* wait_type, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorRuntimeOptionsWaitType"]
         wait_type = c.slot(0)
@@ -2871,6 +3354,8 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
         """``LiteRtStatus LrtGetGpuAcceleratorCompilationOptionsWeightCacheFd(int* weight_cache_fd, const LrtGpuOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_gpu_options.h.
         """
         c = _functions["LrtGetGpuAcceleratorCompilationOptionsWeightCacheFd"]
         weight_cache_fd = c.slot(0)
@@ -2879,10 +3364,12 @@ class GpuOptions(_layer.Object["_raw.LrtGpuOptions"]):
 
 
 class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
-    """A ``LrtIntelOpenVinoOptionsT``.
+    """``LrtIntelOpenVinoOptionsT``
 
     `close()`, `with` or the last reference frees it, with
     ``LrtDestroyIntelOpenVinoOptions``.
+
+    From litert/c/options/litert_intel_openvino_options.h.
     """
 
     __slots__ = ()
@@ -2894,6 +3381,8 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
         """``LiteRtStatus LrtIntelOpenVinoOptionsCreate(LrtIntelOpenVinoOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_intel_openvino_options.h.
         """
         c = _functions["LrtIntelOpenVinoOptionsCreate"]
         options = c.slot(0)
@@ -2905,6 +3394,8 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
         """``LiteRtStatus LrtCreateIntelOpenVinoOptionsFromToml(const char* payload, LrtIntelOpenVinoOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_intel_openvino_options.h.
         """
         c = _functions["LrtCreateIntelOpenVinoOptionsFromToml"]
         options = c.slot(1)
@@ -2918,6 +3409,8 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
         """``LiteRtStatus LrtIntelOpenVinoOptionsGetConfigsMapOption(LrtIntelOpenVinoOptions options, int index, const char** key, const char** value)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_intel_openvino_options.h.
         """
         c = _functions["LrtIntelOpenVinoOptionsGetConfigsMapOption"]
         key = c.slot(2)
@@ -2932,6 +3425,8 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
         """``LiteRtStatus LrtIntelOpenVinoOptionsGetGraphBackend(LrtIntelOpenVinoOptions options, int graph_index, enum LiteRtIntelOpenVinoGraphBackend* graph_backend)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_intel_openvino_options.h.
         """
         c = _functions["LrtIntelOpenVinoOptionsGetGraphBackend"]
         graph_backend = c.slot(2)
@@ -2946,6 +3441,8 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
         """``LiteRtStatus LrtIntelOpenVinoOptionsGetGraphConfigsMapOption(LrtIntelOpenVinoOptions options, int graph_index, int index, const char** key, const char** value)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_intel_openvino_options.h.
         """
         c = _functions["LrtIntelOpenVinoOptionsGetGraphConfigsMapOption"]
         key = c.slot(3)
@@ -2966,7 +3463,10 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
         self,
         graph_index: int,
     ) -> _abc.Sequence[IntelOpenVinoOptionsGraphConfigsMapOptionResult]:
-        """``LrtIntelOpenVinoOptionsGetGraphConfigsMapOption``, for all that ``LrtIntelOpenVinoOptionsGetNumGraphConfigsMapOptions`` counts."""
+        """``LrtIntelOpenVinoOptionsGetGraphConfigsMapOption``, for all that ``LrtIntelOpenVinoOptionsGetNumGraphConfigsMapOptions`` counts.
+
+        From litert/c/options/litert_intel_openvino_options.h.
+        """
         return _layer.Indexed(
             lambda: self.get_num_graph_configs_map_options(graph_index),
             lambda _index: self.get_graph_configs_map_option(graph_index, _index),
@@ -2976,6 +3476,8 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
         """``LiteRtStatus LrtIntelOpenVinoOptionsGetGraphOverrideIndex(LrtIntelOpenVinoOptions options, int slot_index, int* graph_index)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_intel_openvino_options.h.
         """
         c = _functions["LrtIntelOpenVinoOptionsGetGraphOverrideIndex"]
         graph_index = c.slot(2)
@@ -2986,6 +3488,8 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
         """``LiteRtStatus LrtIntelOpenVinoOptionsGetNumGraphConfigsMapOptions(LrtIntelOpenVinoOptions options, int graph_index, int* num_options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_intel_openvino_options.h.
         """
         c = _functions["LrtIntelOpenVinoOptionsGetNumGraphConfigsMapOptions"]
         num_options = c.slot(2)
@@ -2996,6 +3500,8 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
         """``LiteRtStatus LrtGetOpaqueIntelOpenVinoOptionsData(LrtIntelOpenVinoOptions options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_intel_openvino_options.h.
         """
         c = _functions["LrtGetOpaqueIntelOpenVinoOptionsData"]
         identifier = c.slot(1)
@@ -3017,6 +3523,8 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
         """``LiteRtStatus LrtIntelOpenVinoOptionsSetConfigsMapOption(LrtIntelOpenVinoOptions options, const char* key, const char* value)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_intel_openvino_options.h.
         """
         c = _functions["LrtIntelOpenVinoOptionsSetConfigsMapOption"]
         c.check(c.call(
@@ -3033,6 +3541,8 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
         """``LiteRtStatus LrtIntelOpenVinoOptionsSetGraphBackend(LrtIntelOpenVinoOptions options, int graph_index, enum LiteRtIntelOpenVinoGraphBackend graph_backend)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_intel_openvino_options.h.
         """
         c = _functions["LrtIntelOpenVinoOptionsSetGraphBackend"]
         c.check(c.call(self._handle_, graph_index, graph_backend), 0)
@@ -3046,6 +3556,8 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
         """``LiteRtStatus LrtIntelOpenVinoOptionsSetGraphConfigsMapOption(LrtIntelOpenVinoOptions options, int graph_index, const char* key, const char* value)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_intel_openvino_options.h.
         """
         c = _functions["LrtIntelOpenVinoOptionsSetGraphConfigsMapOption"]
         c.check(c.call(
@@ -3062,6 +3574,8 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
         """``LiteRtStatus LrtIntelOpenVinoOptionsSetPerformanceMode(LrtIntelOpenVinoOptions options, LiteRtIntelOpenVinoPerformanceMode performance_mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_intel_openvino_options.h.
         """
         c = _functions["LrtIntelOpenVinoOptionsSetPerformanceMode"]
         c.check(c.call(self._handle_, performance_mode), 0)
@@ -3070,7 +3584,10 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
     def configs_map_options(
         self,
     ) -> _abc.Sequence[IntelOpenVinoOptionsConfigsMapOptionResult]:
-        """``LrtIntelOpenVinoOptionsGetConfigsMapOption``, for all that ``LrtIntelOpenVinoOptionsGetNumConfigsMapOptions`` counts."""
+        """``LrtIntelOpenVinoOptionsGetConfigsMapOption``, for all that ``LrtIntelOpenVinoOptionsGetNumConfigsMapOptions`` counts.
+
+        From litert/c/options/litert_intel_openvino_options.h.
+        """
         return _layer.Indexed(
             lambda: self.num_configs_map_options,
             self.get_configs_map_option,
@@ -3078,7 +3595,10 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
 
     @property
     def graph_override_indices(self) -> _abc.Sequence[int]:
-        """``LrtIntelOpenVinoOptionsGetGraphOverrideIndex``, for all that ``LrtIntelOpenVinoOptionsGetNumGraphOverrides`` counts."""
+        """``LrtIntelOpenVinoOptionsGetGraphOverrideIndex``, for all that ``LrtIntelOpenVinoOptionsGetNumGraphOverrides`` counts.
+
+        From litert/c/options/litert_intel_openvino_options.h.
+        """
         return _layer.Indexed(
             lambda: self.num_graph_overrides,
             self.get_graph_override_index,
@@ -3089,6 +3609,8 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
         """``LiteRtStatus LrtIntelOpenVinoOptionsGetNumConfigsMapOptions(LrtIntelOpenVinoOptions options, int* num_options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_intel_openvino_options.h.
         """
         c = _functions["LrtIntelOpenVinoOptionsGetNumConfigsMapOptions"]
         num_options = c.slot(1)
@@ -3100,6 +3622,8 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
         """``LiteRtStatus LrtIntelOpenVinoOptionsGetNumGraphOverrides(LrtIntelOpenVinoOptions options, int* num_overrides)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_intel_openvino_options.h.
         """
         c = _functions["LrtIntelOpenVinoOptionsGetNumGraphOverrides"]
         num_overrides = c.slot(1)
@@ -3111,6 +3635,8 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
         """``LiteRtStatus LrtIntelOpenVinoOptionsGetPerformanceMode(LrtIntelOpenVinoOptions options, LiteRtIntelOpenVinoPerformanceMode* performance_mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_intel_openvino_options.h.
         """
         c = _functions["LrtIntelOpenVinoOptionsGetPerformanceMode"]
         performance_mode = c.slot(1)
@@ -3119,24 +3645,32 @@ class IntelOpenVinoOptions(_layer.Object["_raw.LrtIntelOpenVinoOptionsT"]):
 
 
 class JitExecutable(_layer.Object["_raw.LiteRtJitExecutableT"]):
-    """A ``LiteRtJitExecutableT``."""
+    """``LiteRtJitExecutableT``
+
+    From litert/c/litert_common.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtJitExecutableT")
 
 
 class Logger(_layer.Object["_raw.LiteRtLoggerT"]):
-    """A ``LiteRtLoggerT``."""
+    """``LiteRtLoggerT``
+
+    From litert/c/litert_common.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtLoggerT")
 
 
 class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
-    """A ``LrtMediatekOptions``.
+    """``LrtMediatekOptions``
 
     `close()`, `with` or the last reference frees it, with
     ``LrtDestroyMediatekOptions``.
+
+    From litert/c/options/litert_mediatek_options.h.
     """
 
     __slots__ = ()
@@ -3147,6 +3681,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtCreateMediatekOptions(LrtMediatekOptions** options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtCreateMediatekOptions"]
         options = c.slot(0)
@@ -3158,6 +3694,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtCreateMediatekOptionsFromToml(const char* toml_payload, LrtMediatekOptions** options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtCreateMediatekOptionsFromToml"]
         options = c.slot(1)
@@ -3168,6 +3706,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtGetOpaqueMediatekOptionsData(const LrtMediatekOptions* options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtGetOpaqueMediatekOptionsData"]
         identifier = c.slot(1)
@@ -3189,6 +3729,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtSetMediatekOptionsAotCompilationOptions(LrtMediatekOptions* options, const char* aot_compilation_options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtSetMediatekOptionsAotCompilationOptions"]
         c.check(c.call(
@@ -3200,6 +3742,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtSetMediatekOptionsDisableDlaDirRemoval(LrtMediatekOptions* options, bool disable_dla_dir_removal)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtSetMediatekOptionsDisableDlaDirRemoval"]
         c.check(c.call(self._handle_, disable_dla_dir_removal), 0)
@@ -3211,6 +3755,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtSetMediatekOptionsGemmaCompilerOptimizations(LrtMediatekOptions* options, bool gemma_compiler_optimizations)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtSetMediatekOptionsGemmaCompilerOptimizations"]
         c.check(c.call(self._handle_, gemma_compiler_optimizations), 0)
@@ -3219,6 +3765,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtSetMediatekOptionsL1CacheOptimizations(LrtMediatekOptions* options, bool l1_cache_optimizations)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtSetMediatekOptionsL1CacheOptimizations"]
         c.check(c.call(self._handle_, l1_cache_optimizations), 0)
@@ -3227,6 +3775,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtSetMediatekOptionsMediatekDlaDir(LrtMediatekOptions* options, const char* mediatek_dla_dir)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtSetMediatekOptionsMediatekDlaDir"]
         c.check(c.call(self._handle_, _layer.whole_text(mediatek_dla_dir)), 0)
@@ -3238,6 +3788,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtSetMediatekOptionsNeronSDKVersionType(LrtMediatekOptions* options, enum LiteRtMediatekOptionsNeronSDKVersionType sdk_version_type)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtSetMediatekOptionsNeronSDKVersionType"]
         c.check(c.call(self._handle_, sdk_version_type), 0)
@@ -3249,6 +3801,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtSetMediatekOptionsOptimizationHint(LrtMediatekOptions* options, LiteRtMediatekNeuronAdapterOptimizationHint optimization_hint)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtSetMediatekOptionsOptimizationHint"]
         c.check(c.call(self._handle_, optimization_hint), 0)
@@ -3260,6 +3814,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtSetMediatekOptionsPerformanceMode(LrtMediatekOptions* options, LiteRtMediatekNeuronAdapterPerformanceMode performance_mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtSetMediatekOptionsPerformanceMode"]
         c.check(c.call(self._handle_, performance_mode), 0)
@@ -3269,6 +3825,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtGetMediatekOptionsAotCompilationOptions(const LrtMediatekOptions* options, const char** aot_compilation_options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtGetMediatekOptionsAotCompilationOptions"]
         aot_compilation_options = c.slot(1)
@@ -3280,6 +3838,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtGetMediatekOptionsDisableDlaDirRemoval(const LrtMediatekOptions* options, bool* disable_dla_dir_removal)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtGetMediatekOptionsDisableDlaDirRemoval"]
         disable_dla_dir_removal = c.slot(1)
@@ -3291,6 +3851,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtGetMediatekOptionsGemmaCompilerOptimizations(const LrtMediatekOptions* options, bool* gemma_compiler_optimizations)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtGetMediatekOptionsGemmaCompilerOptimizations"]
         gemma_compiler_optimizations = c.slot(1)
@@ -3302,6 +3864,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtGetMediatekOptionsL1CacheOptimizations(const LrtMediatekOptions* options, bool* l1_cache_optimizations)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtGetMediatekOptionsL1CacheOptimizations"]
         l1_cache_optimizations = c.slot(1)
@@ -3313,6 +3877,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtGetMediatekOptionsMediatekDlaDir(const LrtMediatekOptions* options, const char** mediatek_dla_dir)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtGetMediatekOptionsMediatekDlaDir"]
         mediatek_dla_dir = c.slot(1)
@@ -3324,6 +3890,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtGetMediatekOptionsNeronSDKVersionType(const LrtMediatekOptions* options, enum LiteRtMediatekOptionsNeronSDKVersionType* sdk_version_type)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtGetMediatekOptionsNeronSDKVersionType"]
         sdk_version_type = c.slot(1)
@@ -3335,6 +3903,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtGetMediatekOptionsOptimizationHint(const LrtMediatekOptions* options, LiteRtMediatekNeuronAdapterOptimizationHint* optimization_hint)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtGetMediatekOptionsOptimizationHint"]
         optimization_hint = c.slot(1)
@@ -3346,6 +3916,8 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
         """``LiteRtStatus LrtGetMediatekOptionsPerformanceMode(const LrtMediatekOptions* options, LiteRtMediatekNeuronAdapterPerformanceMode* performance_mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_mediatek_options.h.
         """
         c = _functions["LrtGetMediatekOptionsPerformanceMode"]
         performance_mode = c.slot(1)
@@ -3354,9 +3926,11 @@ class MediatekOptions(_layer.Object["_raw.LrtMediatekOptions"]):
 
 
 class Metrics(_layer.Object["_raw.LiteRtMetricsT"]):
-    """A ``LiteRtMetricsT``.
+    """``LiteRtMetricsT``
 
     `close()`, `with` or the last reference frees it, with ``LiteRtDestroyMetrics``.
+
+    From litert/c/litert_common.h.
     """
 
     __slots__ = ()
@@ -3368,6 +3942,8 @@ class Metrics(_layer.Object["_raw.LiteRtMetricsT"]):
         """``LiteRtStatus LiteRtCreateMetrics(LiteRtMetrics* metrics)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_metrics.h.
         """
         c = _functions["LiteRtCreateMetrics"]
         metrics = c.slot(0)
@@ -3378,6 +3954,8 @@ class Metrics(_layer.Object["_raw.LiteRtMetricsT"]):
         """``LiteRtStatus LiteRtGetMetric(LiteRtMetrics metrics, int metric_index, LiteRtMetric* metric)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_metrics.h.
         """
         c = _functions["LiteRtGetMetric"]
         metric = c.out(2)
@@ -3386,7 +3964,10 @@ class Metrics(_layer.Object["_raw.LiteRtMetricsT"]):
 
     @property
     def metrics(self) -> _abc.Sequence[_raw.LiteRtMetric]:
-        """``LiteRtGetMetric``, for all that ``LiteRtGetNumMetrics`` counts."""
+        """``LiteRtGetMetric``, for all that ``LiteRtGetNumMetrics`` counts.
+
+        From litert/c/litert_metrics.h.
+        """
         return _layer.Indexed(lambda: self.num_metrics, self.get_metric)
 
     @property
@@ -3394,6 +3975,8 @@ class Metrics(_layer.Object["_raw.LiteRtMetricsT"]):
         """``LiteRtStatus LiteRtGetNumMetrics(LiteRtMetrics metrics, int* num_metrics)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_metrics.h.
         """
         c = _functions["LiteRtGetNumMetrics"]
         num_metrics = c.slot(1)
@@ -3402,9 +3985,11 @@ class Metrics(_layer.Object["_raw.LiteRtMetricsT"]):
 
 
 class Model(_layer.Object["_raw.LiteRtModelT"]):
-    """A ``LiteRtModelT``.
+    """``LiteRtModelT``
 
     `close()`, `with` or the last reference frees it, with ``LiteRtDestroyModel``.
+
+    From litert/c/litert_common.h.
     """
 
     __slots__ = ()
@@ -3421,6 +4006,8 @@ class Model(_layer.Object["_raw.LiteRtModelT"]):
 
         C takes `allocation` over, which closes it.
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtCreateModelFromAllocation"]
         model = c.slot(2)
@@ -3436,6 +4023,8 @@ class Model(_layer.Object["_raw.LiteRtModelT"]):
         """``LiteRtStatus LiteRtCreateModelFromBuffer(LiteRtEnvironment environment, const void* buffer_addr, size_t buffer_size, LiteRtModel* model)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtCreateModelFromBuffer"]
         buffer_addr, buffer_size = c.counted(1, buffer_addr)
@@ -3454,6 +4043,8 @@ class Model(_layer.Object["_raw.LiteRtModelT"]):
         """``LiteRtStatus LiteRtCreateModelFromFd(LiteRtEnvironment environment, int fd, size_t offset, size_t size, LiteRtModel* model)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtCreateModelFromFd"]
         model = c.slot(4)
@@ -3469,6 +4060,8 @@ class Model(_layer.Object["_raw.LiteRtModelT"]):
         """``LiteRtStatus LiteRtCreateModelFromFile(LiteRtEnvironment environment, const char* filename, LiteRtModel* model)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtCreateModelFromFile"]
         model = c.slot(2)
@@ -3483,6 +4076,8 @@ class Model(_layer.Object["_raw.LiteRtModelT"]):
         """``LiteRtStatus LiteRtAddModelMetadata(LiteRtModel model, const char* metadata_key, const void* metadata_buffer, size_t metadata_buffer_size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtAddModelMetadata"]
         metadata_buffer, metadata_buffer_size = c.counted(2, metadata_buffer)
@@ -3497,6 +4092,8 @@ class Model(_layer.Object["_raw.LiteRtModelT"]):
         """``LiteRtStatus LiteRtGetModelMetadata(LiteRtModel model, const char* metadata_key, const void** metadata_buffer, size_t* metadata_buffer_size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetModelMetadata"]
         metadata_buffer = c.slot(2)
@@ -3514,6 +4111,8 @@ class Model(_layer.Object["_raw.LiteRtModelT"]):
         """``LiteRtStatus LiteRtGetModelSignature(LiteRtModel model, LiteRtParamIndex signature_index, LiteRtSignature* signature)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetModelSignature"]
         signature = c.slot(2)
@@ -3524,6 +4123,8 @@ class Model(_layer.Object["_raw.LiteRtModelT"]):
         """``LiteRtStatus LiteRtGetModelSubgraph(LiteRtModel model, LiteRtParamIndex subgraph_index, LiteRtSubgraph* subgraph)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetModelSubgraph"]
         subgraph = c.slot(2)
@@ -3539,6 +4140,8 @@ class Model(_layer.Object["_raw.LiteRtModelT"]):
 
         With `destroy_model`, C frees the model.
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtSerializeModel"]
         buf = c.slot(1)
@@ -3565,6 +4168,8 @@ class Model(_layer.Object["_raw.LiteRtModelT"]):
 
         With `destroy_model`, C frees the model.
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtSerializeModelWithSignatures"]
         signatures, num_signatures = c.counted(5, signatures)
@@ -3592,6 +4197,8 @@ class Model(_layer.Object["_raw.LiteRtModelT"]):
         """``LiteRtStatus LiteRtGetMainModelSubgraphIndex(LiteRtModel model, LiteRtParamIndex* main_subgraph_index)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetMainModelSubgraphIndex"]
         main_subgraph_index = c.slot(1)
@@ -3603,6 +4210,8 @@ class Model(_layer.Object["_raw.LiteRtModelT"]):
         """``LiteRtStatus LiteRtGetNumModelSignatures(LiteRtModel model, LiteRtParamIndex* num_signatures)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetNumModelSignatures"]
         num_signatures = c.slot(1)
@@ -3614,6 +4223,8 @@ class Model(_layer.Object["_raw.LiteRtModelT"]):
         """``LiteRtStatus LiteRtGetNumModelSubgraphs(LiteRtModel model, LiteRtParamIndex* num_subgraphs)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetNumModelSubgraphs"]
         num_subgraphs = c.slot(1)
@@ -3622,17 +4233,26 @@ class Model(_layer.Object["_raw.LiteRtModelT"]):
 
     @property
     def signatures(self) -> _abc.Sequence[Signature]:
-        """``LiteRtGetModelSignature``, for all that ``LiteRtGetNumModelSignatures`` counts."""
+        """``LiteRtGetModelSignature``, for all that ``LiteRtGetNumModelSignatures`` counts.
+
+        From litert/c/litert_model.h.
+        """
         return _layer.Indexed(lambda: self.num_signatures, self.get_signature)
 
     @property
     def subgraphs(self) -> _abc.Sequence[Subgraph]:
-        """``LiteRtGetModelSubgraph``, for all that ``LiteRtGetNumModelSubgraphs`` counts."""
+        """``LiteRtGetModelSubgraph``, for all that ``LiteRtGetNumModelSubgraphs`` counts.
+
+        From litert/c/litert_model.h.
+        """
         return _layer.Indexed(lambda: self.num_subgraphs, self.get_subgraph)
 
 
 class Op(_layer.Object["_raw.LiteRtOpT"]):
-    """A ``LiteRtOpT``."""
+    """``LiteRtOpT``
+
+    From litert/c/litert_common.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtOpT")
@@ -3642,6 +4262,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetOpInput(LiteRtOp op, LiteRtParamIndex input_index, LiteRtTensor* input)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetOpInput"]
         input = c.slot(2)
@@ -3652,6 +4274,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetOpOutput(LiteRtOp op, LiteRtParamIndex output_index, LiteRtTensor* output)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetOpOutput"]
         output = c.slot(2)
@@ -3663,6 +4287,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetAddFusedActivationOption(LiteRtOp op, uint32_t* fused_activation)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetAddFusedActivationOption"]
         fused_activation = c.slot(1)
@@ -3674,6 +4300,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetAveragePool2dFilterHeightOption(LiteRtOp op, int32_t* filter_height)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetAveragePool2dFilterHeightOption"]
         filter_height = c.slot(1)
@@ -3685,6 +4313,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetAveragePool2dFilterWidthOption(LiteRtOp op, int32_t* filter_width)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetAveragePool2dFilterWidthOption"]
         filter_width = c.slot(1)
@@ -3696,6 +4326,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetAveragePool2dFusedActivationOption(LiteRtOp op, uint32_t* fused_activation_function)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetAveragePool2dFusedActivationOption"]
         fused_activation_function = c.slot(1)
@@ -3707,6 +4339,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetAveragePool2dPaddingOption(LiteRtOp op, uint32_t* padding)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetAveragePool2dPaddingOption"]
         padding = c.slot(1)
@@ -3718,6 +4352,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetAveragePool2dStrideHOption(LiteRtOp op, int32_t* stride_h)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetAveragePool2dStrideHOption"]
         stride_h = c.slot(1)
@@ -3729,6 +4365,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetAveragePool2dStrideWOption(LiteRtOp op, int32_t* stride_w)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetAveragePool2dStrideWOption"]
         stride_w = c.slot(1)
@@ -3740,6 +4378,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetBatchMatmulAdjXOption(LiteRtOp op, bool* adj_x)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetBatchMatmulAdjXOption"]
         adj_x = c.slot(1)
@@ -3751,6 +4391,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetBatchMatmulAdjYOption(LiteRtOp op, bool* adj_y)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetBatchMatmulAdjYOption"]
         adj_y = c.slot(1)
@@ -3762,6 +4404,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetBatchMatmulAsymmetricQuantizeInputOption(LiteRtOp op, bool* asymmetric_quantize_input)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetBatchMatmulAsymmetricQuantizeInputOption"]
         asymmetric_quantize_input = c.slot(1)
@@ -3773,6 +4417,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetOpCode(LiteRtOp op, LiteRtOpCode* code)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetOpCode"]
         code = c.slot(1)
@@ -3784,6 +4430,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetConcatenationAxisOption(LiteRtOp op, int32_t* axis)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetConcatenationAxisOption"]
         axis = c.slot(1)
@@ -3795,6 +4443,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetConcatenationFusedActivationOption(LiteRtOp op, uint32_t* fused_activation)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetConcatenationFusedActivationOption"]
         fused_activation = c.slot(1)
@@ -3806,6 +4456,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetConv2dDilationHOption(LiteRtOp op, int32_t* dilation_h_factor)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetConv2dDilationHOption"]
         dilation_h_factor = c.slot(1)
@@ -3817,6 +4469,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetConv2dDilationWOption(LiteRtOp op, int32_t* dilation_w_factor)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetConv2dDilationWOption"]
         dilation_w_factor = c.slot(1)
@@ -3828,6 +4482,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetConv2dFusedActivationOption(LiteRtOp op, uint32_t* fused_activation_function)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetConv2dFusedActivationOption"]
         fused_activation_function = c.slot(1)
@@ -3839,6 +4495,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetConv2dPaddingOption(LiteRtOp op, uint32_t* padding)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetConv2dPaddingOption"]
         padding = c.slot(1)
@@ -3850,6 +4508,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetConv2dStrideHOption(LiteRtOp op, int32_t* stride_h)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetConv2dStrideHOption"]
         stride_h = c.slot(1)
@@ -3861,6 +4521,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetConv2dStrideWOption(LiteRtOp op, int32_t* stride_w)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetConv2dStrideWOption"]
         stride_w = c.slot(1)
@@ -3872,6 +4534,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetConv3dDilationDOption(LiteRtOp op, int32_t* dilation_d_factor)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetConv3dDilationDOption"]
         dilation_d_factor = c.slot(1)
@@ -3883,6 +4547,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetConv3dDilationHOption(LiteRtOp op, int32_t* dilation_h_factor)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetConv3dDilationHOption"]
         dilation_h_factor = c.slot(1)
@@ -3894,6 +4560,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetConv3dDilationWOption(LiteRtOp op, int32_t* dilation_w_factor)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetConv3dDilationWOption"]
         dilation_w_factor = c.slot(1)
@@ -3905,6 +4573,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetConv3dFusedActivationOption(LiteRtOp op, uint32_t* fused_activation_function)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetConv3dFusedActivationOption"]
         fused_activation_function = c.slot(1)
@@ -3916,6 +4586,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetConv3dPaddingOption(LiteRtOp op, uint32_t* padding)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetConv3dPaddingOption"]
         padding = c.slot(1)
@@ -3927,6 +4599,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetConv3dStrideDOption(LiteRtOp op, int32_t* stride_d)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetConv3dStrideDOption"]
         stride_d = c.slot(1)
@@ -3938,6 +4612,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetConv3dStrideHOption(LiteRtOp op, int32_t* stride_h)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetConv3dStrideHOption"]
         stride_h = c.slot(1)
@@ -3949,6 +4625,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetConv3dStrideWOption(LiteRtOp op, int32_t* stride_w)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetConv3dStrideWOption"]
         stride_w = c.slot(1)
@@ -3960,6 +4638,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetCumsumExclusiveOption(LiteRtOp op, bool* exclusive)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetCumsumExclusiveOption"]
         exclusive = c.slot(1)
@@ -3971,6 +4651,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetCumsumReverseOption(LiteRtOp op, bool* reverse)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetCumsumReverseOption"]
         reverse = c.slot(1)
@@ -3982,6 +4664,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetCustomCode(LiteRtOp op, const char** code)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetCustomCode"]
         code = c.slot(1)
@@ -3993,6 +4677,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetCustomOptions(LiteRtOp op, const uint8_t** custom_options, int32_t* size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetCustomOptions"]
         custom_options = c.slot(1)
@@ -4006,6 +4692,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetDepthToSpaceBlockSizeOption(LiteRtOp op, int32_t* block_size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetDepthToSpaceBlockSizeOption"]
         block_size = c.slot(1)
@@ -4017,6 +4705,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetDepthwiseConv2dDepthMultiplierOption(LiteRtOp op, int32_t* depth_multiplier)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetDepthwiseConv2dDepthMultiplierOption"]
         depth_multiplier = c.slot(1)
@@ -4028,6 +4718,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetDepthwiseConv2dDilationHOption(LiteRtOp op, int32_t* dilation_h_factor)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetDepthwiseConv2dDilationHOption"]
         dilation_h_factor = c.slot(1)
@@ -4039,6 +4731,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetDepthwiseConv2dDilationWOption(LiteRtOp op, int32_t* dilation_w_factor)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetDepthwiseConv2dDilationWOption"]
         dilation_w_factor = c.slot(1)
@@ -4050,6 +4744,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetDepthwiseConv2dFusedActivationOption(LiteRtOp op, uint32_t* fused_activation_function)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetDepthwiseConv2dFusedActivationOption"]
         fused_activation_function = c.slot(1)
@@ -4061,6 +4757,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetDepthwiseConv2dPaddingOption(LiteRtOp op, uint32_t* padding)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetDepthwiseConv2dPaddingOption"]
         padding = c.slot(1)
@@ -4072,6 +4770,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetDepthwiseConv2dStrideHOption(LiteRtOp op, int32_t* stride_h)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetDepthwiseConv2dStrideHOption"]
         stride_h = c.slot(1)
@@ -4083,6 +4783,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetDepthwiseConv2dStrideWOption(LiteRtOp op, int32_t* stride_w)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetDepthwiseConv2dStrideWOption"]
         stride_w = c.slot(1)
@@ -4094,6 +4796,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetDivFusedActivationOption(LiteRtOp op, uint32_t* fused_activation)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetDivFusedActivationOption"]
         fused_activation = c.slot(1)
@@ -4105,6 +4809,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetFullyConnectedAsymmetricQuantizeInputOption(LiteRtOp op, bool* asymmetric_quantize_input)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetFullyConnectedAsymmetricQuantizeInputOption"]
         asymmetric_quantize_input = c.slot(1)
@@ -4116,6 +4822,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetFullyConnectedFusedActivationOption(LiteRtOp op, uint32_t* fused_activation)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetFullyConnectedFusedActivationOption"]
         fused_activation = c.slot(1)
@@ -4127,6 +4835,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetFullyConnectedKeepNumDimsOption(LiteRtOp op, bool* keep_num_dims)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetFullyConnectedKeepNumDimsOption"]
         keep_num_dims = c.slot(1)
@@ -4138,6 +4848,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtFullyConnectedGetQuantizedBiasTypeOption(LiteRtOp op, uint32_t* quantized_bias_type)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtFullyConnectedGetQuantizedBiasTypeOption"]
         quantized_bias_type = c.slot(1)
@@ -4149,6 +4861,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetFullyConnectedWeightsFormatOption(LiteRtOp op, uint32_t* weights_format)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetFullyConnectedWeightsFormatOption"]
         weights_format = c.slot(1)
@@ -4160,6 +4874,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetGatherAxisOption(LiteRtOp op, int32_t* axis)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetGatherAxisOption"]
         axis = c.slot(1)
@@ -4171,6 +4887,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetGatherBatchDimsOption(LiteRtOp op, int32_t* batch_dims)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetGatherBatchDimsOption"]
         batch_dims = c.slot(1)
@@ -4182,6 +4900,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetGeluApproximateOption(LiteRtOp op, bool* approximate)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetGeluApproximateOption"]
         approximate = c.slot(1)
@@ -4190,7 +4910,10 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
 
     @property
     def inputs(self) -> _abc.Sequence[Tensor]:
-        """``LiteRtGetOpInput``, for all that ``LiteRtGetNumOpInputs`` counts."""
+        """``LiteRtGetOpInput``, for all that ``LiteRtGetNumOpInputs`` counts.
+
+        From litert/c/litert_model.h.
+        """
         return _layer.Indexed(lambda: self.num_inputs, self.get_input)
 
     @property
@@ -4198,6 +4921,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetL2Pool2dFilterHeightOption(LiteRtOp op, int32_t* filter_height)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetL2Pool2dFilterHeightOption"]
         filter_height = c.slot(1)
@@ -4209,6 +4934,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetL2Pool2dFilterWidthOption(LiteRtOp op, int32_t* filter_width)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetL2Pool2dFilterWidthOption"]
         filter_width = c.slot(1)
@@ -4220,6 +4947,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetL2Pool2dFusedActivationOption(LiteRtOp op, uint32_t* fused_activation_function)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetL2Pool2dFusedActivationOption"]
         fused_activation_function = c.slot(1)
@@ -4231,6 +4960,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetL2Pool2dPaddingOption(LiteRtOp op, uint32_t* padding)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetL2Pool2dPaddingOption"]
         padding = c.slot(1)
@@ -4242,6 +4973,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetL2Pool2dStrideHOption(LiteRtOp op, int32_t* stride_h)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetL2Pool2dStrideHOption"]
         stride_h = c.slot(1)
@@ -4253,6 +4986,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetL2Pool2dStrideWOption(LiteRtOp op, int32_t* stride_w)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetL2Pool2dStrideWOption"]
         stride_w = c.slot(1)
@@ -4264,6 +4999,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetLeakyReluAlphaOption(LiteRtOp op, float* alpha)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetLeakyReluAlphaOption"]
         alpha = c.slot(1)
@@ -4275,6 +5012,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetMaxPool2dFilterHeightOption(LiteRtOp op, int32_t* filter_height)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetMaxPool2dFilterHeightOption"]
         filter_height = c.slot(1)
@@ -4286,6 +5025,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetMaxPool2dFilterWidthOption(LiteRtOp op, int32_t* filter_width)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetMaxPool2dFilterWidthOption"]
         filter_width = c.slot(1)
@@ -4297,6 +5038,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetMaxPool2dFusedActivationOption(LiteRtOp op, uint32_t* fused_activation_function)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetMaxPool2dFusedActivationOption"]
         fused_activation_function = c.slot(1)
@@ -4308,6 +5051,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetMaxPool2dPaddingOption(LiteRtOp op, uint32_t* padding)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetMaxPool2dPaddingOption"]
         padding = c.slot(1)
@@ -4319,6 +5064,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetMaxPool2dStrideHOption(LiteRtOp op, int32_t* stride_h)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetMaxPool2dStrideHOption"]
         stride_h = c.slot(1)
@@ -4330,6 +5077,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetMaxPool2dStrideWOption(LiteRtOp op, int32_t* stride_w)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetMaxPool2dStrideWOption"]
         stride_w = c.slot(1)
@@ -4341,6 +5090,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetMeanKeepDimsOption(LiteRtOp op, bool* keepdims)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetMeanKeepDimsOption"]
         keepdims = c.slot(1)
@@ -4352,6 +5103,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetMirrorPadModeOption(LiteRtOp op, uint32_t* mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetMirrorPadModeOption"]
         mode = c.slot(1)
@@ -4363,6 +5116,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetMulFusedActivationOption(LiteRtOp op, uint32_t* fused_activation)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetMulFusedActivationOption"]
         fused_activation = c.slot(1)
@@ -4374,6 +5129,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetNumOpInputs(LiteRtOp op, LiteRtParamIndex* num_inputs)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetNumOpInputs"]
         num_inputs = c.slot(1)
@@ -4385,6 +5142,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetNumOpOutputs(LiteRtOp op, LiteRtParamIndex* num_outputs)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetNumOpOutputs"]
         num_outputs = c.slot(1)
@@ -4396,6 +5155,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetOneHotAxisOption(LiteRtOp op, int32_t* axis)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetOneHotAxisOption"]
         axis = c.slot(1)
@@ -4404,7 +5165,10 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
 
     @property
     def outputs(self) -> _abc.Sequence[Tensor]:
-        """``LiteRtGetOpOutput``, for all that ``LiteRtGetNumOpOutputs`` counts."""
+        """``LiteRtGetOpOutput``, for all that ``LiteRtGetNumOpOutputs`` counts.
+
+        From litert/c/litert_model.h.
+        """
         return _layer.Indexed(lambda: self.num_outputs, self.get_output)
 
     @property
@@ -4412,6 +5176,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetPackAxisOption(LiteRtOp op, int32_t* axis)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetPackAxisOption"]
         axis = c.slot(1)
@@ -4423,6 +5189,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetPackValuesCountOption(LiteRtOp op, int32_t* values_count)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetPackValuesCountOption"]
         values_count = c.slot(1)
@@ -4434,6 +5202,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetReduceAllKeepDimsOption(LiteRtOp op, bool* keepdims)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetReduceAllKeepDimsOption"]
         keepdims = c.slot(1)
@@ -4445,6 +5215,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetReduceAnyKeepDimsOption(LiteRtOp op, bool* keepdims)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetReduceAnyKeepDimsOption"]
         keepdims = c.slot(1)
@@ -4456,6 +5228,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetReduceMaxKeepDimsOption(LiteRtOp op, bool* keepdims)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetReduceMaxKeepDimsOption"]
         keepdims = c.slot(1)
@@ -4467,6 +5241,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetReduceMinKeepDimsOption(LiteRtOp op, bool* keepdims)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetReduceMinKeepDimsOption"]
         keepdims = c.slot(1)
@@ -4478,6 +5254,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetReshapeNewShapeOption(LiteRtOp op, const int32_t** new_shape, int32_t* new_shape_size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetReshapeNewShapeOption"]
         new_shape = c.slot(1)
@@ -4495,6 +5273,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetResizeBilinearAlignCornersOption(LiteRtOp op, bool* align_corners)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetResizeBilinearAlignCornersOption"]
         align_corners = c.slot(1)
@@ -4506,6 +5286,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetResizeBilinearHalfPixelCenterOption(LiteRtOp op, bool* half_pixel_centers)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetResizeBilinearHalfPixelCenterOption"]
         half_pixel_centers = c.slot(1)
@@ -4517,6 +5299,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetResizeNearestNeighborAlignCornersOption(LiteRtOp op, bool* align_corners)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetResizeNearestNeighborAlignCornersOption"]
         align_corners = c.slot(1)
@@ -4528,6 +5312,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetResizeNearestNeighborHalfPixelCenterOption(LiteRtOp op, bool* half_pixel_centers)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetResizeNearestNeighborHalfPixelCenterOption"]
         half_pixel_centers = c.slot(1)
@@ -4539,6 +5325,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetSHLOCompositeOpAttributes(LiteRtOp op, const uint8_t** attributes, int32_t* attributes_size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetSHLOCompositeOpAttributes"]
         attributes = c.slot(1)
@@ -4556,6 +5344,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetSHLOCompositeOpDecompositionSubgraphIndex(LiteRtOp op, int32_t* decomposition_subgraph_index)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetSHLOCompositeOpDecompositionSubgraphIndex"]
         decomposition_subgraph_index = c.slot(1)
@@ -4567,6 +5357,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetSHLOCompositeOpName(LiteRtOp op, const char** name)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetSHLOCompositeOpName"]
         name = c.slot(1)
@@ -4578,6 +5370,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetSHLOCompositeOpVersion(LiteRtOp op, int32_t* version)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetSHLOCompositeOpVersion"]
         version = c.slot(1)
@@ -4589,6 +5383,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetSoftmaxBetaOption(LiteRtOp op, float* beta)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetSoftmaxBetaOption"]
         beta = c.slot(1)
@@ -4600,6 +5396,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetSpaceToDepthBlockSizeOption(LiteRtOp op, int32_t* block_size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetSpaceToDepthBlockSizeOption"]
         block_size = c.slot(1)
@@ -4611,6 +5409,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetSplitNumSplitsOption(LiteRtOp op, int32_t* num_splits)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetSplitNumSplitsOption"]
         num_splits = c.slot(1)
@@ -4622,6 +5422,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetSplitVNumSplitsOption(LiteRtOp op, int32_t* num_splits)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetSplitVNumSplitsOption"]
         num_splits = c.slot(1)
@@ -4633,6 +5435,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetSqueezeDimsOption(LiteRtOp op, const int32_t** squeeze_dims, int32_t* num_squeeze_dims)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetSqueezeDimsOption"]
         squeeze_dims = c.slot(1)
@@ -4650,6 +5454,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetStridedSliceBeginMaskOption(LiteRtOp op, int32_t* begin_mask)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetStridedSliceBeginMaskOption"]
         begin_mask = c.slot(1)
@@ -4661,6 +5467,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetStridedSliceEllipsisMaskOption(LiteRtOp op, int32_t* ellipsis_mask)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetStridedSliceEllipsisMaskOption"]
         ellipsis_mask = c.slot(1)
@@ -4672,6 +5480,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetStridedSliceEndMaskOption(LiteRtOp op, int32_t* end_mask)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetStridedSliceEndMaskOption"]
         end_mask = c.slot(1)
@@ -4683,6 +5493,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetStridedSliceNewAxisMaskOption(LiteRtOp op, int32_t* new_axis_mask)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetStridedSliceNewAxisMaskOption"]
         new_axis_mask = c.slot(1)
@@ -4694,6 +5506,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetStridedSliceOffsetOption(LiteRtOp op, bool* offset)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetStridedSliceOffsetOption"]
         offset = c.slot(1)
@@ -4705,6 +5519,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetStridedSliceShrinkAxisMaskOption(LiteRtOp op, int32_t* shrink_axis_mask)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetStridedSliceShrinkAxisMaskOption"]
         shrink_axis_mask = c.slot(1)
@@ -4716,6 +5532,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetSubFusedActivationOption(LiteRtOp op, uint32_t* fused_activation)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetSubFusedActivationOption"]
         fused_activation = c.slot(1)
@@ -4727,6 +5545,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetSumKeepDimsOption(LiteRtOp op, bool* keepdims)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetSumKeepDimsOption"]
         keepdims = c.slot(1)
@@ -4738,6 +5558,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetTransposeConvFusedActivationOption(LiteRtOp op, uint32_t* fused_activation_function)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetTransposeConvFusedActivationOption"]
         fused_activation_function = c.slot(1)
@@ -4749,6 +5571,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetTransposeConvPaddingOption(LiteRtOp op, uint32_t* padding)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetTransposeConvPaddingOption"]
         padding = c.slot(1)
@@ -4760,6 +5584,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetTransposeConvStrideHOption(LiteRtOp op, int32_t* stride_h)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetTransposeConvStrideHOption"]
         stride_h = c.slot(1)
@@ -4771,6 +5597,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetTransposeConvStrideWOption(LiteRtOp op, int32_t* stride_w)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetTransposeConvStrideWOption"]
         stride_w = c.slot(1)
@@ -4782,6 +5610,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetUnpackAxisOption(LiteRtOp op, int32_t* axis)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetUnpackAxisOption"]
         axis = c.slot(1)
@@ -4793,6 +5623,8 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
         """``LiteRtStatus LiteRtGetUnpackNumOption(LiteRtOp op, int32_t* num)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_op_options.h.
         """
         c = _functions["LiteRtGetUnpackNumOption"]
         num = c.slot(1)
@@ -4801,7 +5633,10 @@ class Op(_layer.Object["_raw.LiteRtOpT"]):
 
 
 class OpList(_layer.Object["_raw.LiteRtOpListT"]):
-    """A ``LiteRtOpListT``."""
+    """``LiteRtOpListT``
+
+    From litert/c/litert_common.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtOpListT")
@@ -4810,16 +5645,20 @@ class OpList(_layer.Object["_raw.LiteRtOpListT"]):
         """``LiteRtStatus LiteRtPushOp(LiteRtOpList op_list, LiteRtOp op, LiteRtParamIndex partition_index)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtPushOp"]
         c.check(c.call(self._handle_, op, partition_index), 0)
 
 
 class OpaqueOptions(_layer.Object["_raw.LiteRtOpaqueOptionsT"]):
-    """A ``LiteRtOpaqueOptionsT``.
+    """``LiteRtOpaqueOptionsT``
 
     `close()`, `with` or the last reference frees it, with
     ``LiteRtDestroyOpaqueOptions``.
+
+    From litert/c/litert_common.h.
     """
 
     __slots__ = ()
@@ -4836,6 +5675,8 @@ class OpaqueOptions(_layer.Object["_raw.LiteRtOpaqueOptionsT"]):
         """``LiteRtStatus LiteRtCreateOpaqueOptions(const char* payload_identifier, void* payload_data, void (*payload_destructor)(void* payload_data), LiteRtOpaqueOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_opaque_options.h.
         """
         c = _functions["LiteRtCreateOpaqueOptions"]
         options = c.slot(3)
@@ -4852,6 +5693,8 @@ class OpaqueOptions(_layer.Object["_raw.LiteRtOpaqueOptionsT"]):
 
         C takes `appended_options` over, which closes it.
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_opaque_options.h.
         """
         c = _functions["LiteRtAppendOpaqueOptions"]
         c.check(c.call(self._handle_, appended_options), 0)
@@ -4860,6 +5703,8 @@ class OpaqueOptions(_layer.Object["_raw.LiteRtOpaqueOptionsT"]):
         """``LiteRtStatus LiteRtFindOpaqueOptionsData(LiteRtOpaqueOptions options, const char* payload_identifier, void** payload_data)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_opaque_options.h.
         """
         c = _functions["LiteRtFindOpaqueOptionsData"]
         payload_data = c.slot(2)
@@ -4874,6 +5719,8 @@ class OpaqueOptions(_layer.Object["_raw.LiteRtOpaqueOptionsT"]):
         """``LiteRtStatus LiteRtGetOpaqueOptionsHash(LiteRtOpaqueOptions options, uint64_t* hash)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_opaque_options.h.
         """
         c = _functions["LiteRtGetOpaqueOptionsHash"]
         hash = c.slot(1)
@@ -4884,6 +5731,8 @@ class OpaqueOptions(_layer.Object["_raw.LiteRtOpaqueOptionsT"]):
         """``LiteRtStatus LiteRtPopOpaqueOptions(LiteRtOpaqueOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_opaque_options.h.
         """
         c = _functions["LiteRtPopOpaqueOptions"]
         c.check(c.call(self._handle_), 0)
@@ -4895,6 +5744,8 @@ class OpaqueOptions(_layer.Object["_raw.LiteRtOpaqueOptionsT"]):
         """``LiteRtStatus LiteRtSetOpaqueOptionsHash(LiteRtOpaqueOptions options, LiteRtOpaqueOptionsHashFunc payload_hash_func)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_opaque_options.h.
         """
         c = _functions["LiteRtSetOpaqueOptionsHash"]
         c.check(c.call(
@@ -4907,6 +5758,8 @@ class OpaqueOptions(_layer.Object["_raw.LiteRtOpaqueOptionsT"]):
         """``LiteRtStatus LiteRtGetOpaqueOptionsData(LiteRtOpaqueOptions options, void** payload_data)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_opaque_options.h.
         """
         c = _functions["LiteRtGetOpaqueOptionsData"]
         payload_data = c.slot(1)
@@ -4918,6 +5771,8 @@ class OpaqueOptions(_layer.Object["_raw.LiteRtOpaqueOptionsT"]):
         """``LiteRtStatus LiteRtGetOpaqueOptionsIdentifier(LiteRtOpaqueOptions options, const char** payload_identifier)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_opaque_options.h.
         """
         c = _functions["LiteRtGetOpaqueOptionsIdentifier"]
         payload_identifier = c.slot(1)
@@ -4929,6 +5784,8 @@ class OpaqueOptions(_layer.Object["_raw.LiteRtOpaqueOptionsT"]):
         """``LiteRtStatus LiteRtGetNextOpaqueOptions(LiteRtOpaqueOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_opaque_options.h.
         """
         c = _functions["LiteRtGetNextOpaqueOptions"]
         options = c.twin(self._handle_)
@@ -4937,9 +5794,11 @@ class OpaqueOptions(_layer.Object["_raw.LiteRtOpaqueOptionsT"]):
 
 
 class Options(_layer.Object["_raw.LiteRtOptionsT"]):
-    """A ``LiteRtOptionsT``.
+    """``LiteRtOptionsT``
 
     `close()`, `with` or the last reference frees it, with ``LiteRtDestroyOptions``.
+
+    From litert/c/litert_common.h.
     """
 
     __slots__ = ()
@@ -4950,6 +5809,8 @@ class Options(_layer.Object["_raw.LiteRtOptionsT"]):
         """``LiteRtStatus LiteRtCreateOptions(LiteRtOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_options.h.
         """
         c = _functions["LiteRtCreateOptions"]
         options = c.slot(0)
@@ -4966,6 +5827,8 @@ class Options(_layer.Object["_raw.LiteRtOptionsT"]):
         """``LiteRtStatus LiteRtAddCustomOpKernelOption(LiteRtOptions options, const char* custom_op_name, int custom_op_version, const LiteRtCustomOpKernel* custom_op_kernel, void* custom_op_kernel_user_data)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_options.h.
         """
         c = _functions["LiteRtAddCustomOpKernelOption"]
         c.check(c.call(
@@ -4985,6 +5848,8 @@ class Options(_layer.Object["_raw.LiteRtOptionsT"]):
         """``LiteRtStatus LiteRtAddExternalTensorBinding(LiteRtOptions options, const char* signature_name, const char* tensor_name, void* data, int size_bytes)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_options.h.
         """
         c = _functions["LiteRtAddExternalTensorBinding"]
         data, size_bytes = c.counted(3, data)
@@ -5001,6 +5866,8 @@ class Options(_layer.Object["_raw.LiteRtOptionsT"]):
 
         C takes `opaque_options` over, which closes it.
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_options.h.
         """
         c = _functions["LiteRtAddOpaqueOptions"]
         c.check(c.call(self._handle_, opaque_options), 0)
@@ -5009,6 +5876,8 @@ class Options(_layer.Object["_raw.LiteRtOptionsT"]):
         """``LiteRtStatus LiteRtSetOptionsHardwareAccelerators(LiteRtOptions options, LiteRtHwAcceleratorSet hardware_accelerators)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_options.h.
         """
         c = _functions["LiteRtSetOptionsHardwareAccelerators"]
         c.check(c.call(self._handle_, hardware_accelerators), 0)
@@ -5018,6 +5887,8 @@ class Options(_layer.Object["_raw.LiteRtOptionsT"]):
         """``LiteRtStatus LiteRtGetOptionsHardwareAccelerators(LiteRtOptions options, LiteRtHwAcceleratorSet* hardware_accelerators)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_options.h.
         """
         c = _functions["LiteRtGetOptionsHardwareAccelerators"]
         hardware_accelerators = c.slot(1)
@@ -5029,6 +5900,8 @@ class Options(_layer.Object["_raw.LiteRtOptionsT"]):
         """``LiteRtStatus LiteRtGetOpaqueOptions(LiteRtOptions options, LiteRtOpaqueOptions* opaque_options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_options.h.
         """
         c = _functions["LiteRtGetOpaqueOptions"]
         opaque_options = c.slot(1)
@@ -5037,10 +5910,12 @@ class Options(_layer.Object["_raw.LiteRtOptionsT"]):
 
 
 class Profiler(_layer.Object["_raw.LiteRtProfilerT"]):
-    """A ``LiteRtProfilerT``.
+    """``LiteRtProfilerT``
 
     `close()`, `with` or the last reference frees it, with
     ``LiteRtDestroyProfiler``.
+
+    From litert/c/litert_common.h.
     """
 
     __slots__ = ()
@@ -5052,6 +5927,8 @@ class Profiler(_layer.Object["_raw.LiteRtProfilerT"]):
         """``LiteRtStatus LiteRtCreateProfiler(int size, LiteRtProfiler* profiler)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_profiler.h.
         """
         c = _functions["LiteRtCreateProfiler"]
         profiler = c.slot(1)
@@ -5062,6 +5939,8 @@ class Profiler(_layer.Object["_raw.LiteRtProfilerT"]):
         """``LiteRtStatus LiteRtGetProfilerEvents(LiteRtProfiler profiler, int num_events, ProfiledEventData* events)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_profiler.h.
         """
         c = _functions["LiteRtGetProfilerEvents"]
         events = c.out(2, num_events)
@@ -5072,6 +5951,8 @@ class Profiler(_layer.Object["_raw.LiteRtProfilerT"]):
         """``LiteRtStatus LiteRtGetProfileSummary(LiteRtProfiler profiler, LiteRtCompiledModel compiled_model, const char** summary)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_profiler.h.
         """
         c = _functions["LiteRtGetProfileSummary"]
         summary = c.slot(2)
@@ -5082,6 +5963,8 @@ class Profiler(_layer.Object["_raw.LiteRtProfilerT"]):
         """``LiteRtStatus LiteRtResetProfiler(LiteRtProfiler profiler)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_profiler.h.
         """
         c = _functions["LiteRtResetProfiler"]
         c.check(c.call(self._handle_), 0)
@@ -5090,6 +5973,8 @@ class Profiler(_layer.Object["_raw.LiteRtProfilerT"]):
         """``LiteRtStatus LiteRtSetProfilerCurrentEventSource(LiteRtProfiler profiler, ProfiledEventSource event_source)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_profiler.h.
         """
         c = _functions["LiteRtSetProfilerCurrentEventSource"]
         c.check(c.call(self._handle_, event_source), 0)
@@ -5098,6 +5983,8 @@ class Profiler(_layer.Object["_raw.LiteRtProfilerT"]):
         """``LiteRtStatus LiteRtStartProfiler(LiteRtProfiler profiler)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_profiler.h.
         """
         c = _functions["LiteRtStartProfiler"]
         c.check(c.call(self._handle_), 0)
@@ -5106,13 +5993,18 @@ class Profiler(_layer.Object["_raw.LiteRtProfilerT"]):
         """``LiteRtStatus LiteRtStopProfiler(LiteRtProfiler profiler)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_profiler.h.
         """
         c = _functions["LiteRtStopProfiler"]
         c.check(c.call(self._handle_), 0)
 
     @property
     def events(self) -> list[_raw.ProfiledEventData]:
-        """``LiteRtGetProfilerEvents``, for all that ``LiteRtGetNumProfilerEvents`` counts."""
+        """``LiteRtGetProfilerEvents``, for all that ``LiteRtGetNumProfilerEvents`` counts.
+
+        From litert/c/litert_profiler.h.
+        """
         return self.get_events(self.num_events)
 
     @property
@@ -5120,6 +6012,8 @@ class Profiler(_layer.Object["_raw.LiteRtProfilerT"]):
         """``LiteRtStatus LiteRtGetNumProfilerEvents(LiteRtProfiler profiler, int* num_events)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_profiler.h.
         """
         c = _functions["LiteRtGetNumProfilerEvents"]
         num_events = c.slot(1)
@@ -5128,10 +6022,12 @@ class Profiler(_layer.Object["_raw.LiteRtProfilerT"]):
 
 
 class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
-    """A ``LrtQualcommOptionsT``.
+    """``LrtQualcommOptionsT``
 
     `close()`, `with` or the last reference frees it, with
     ``LrtDestroyQualcommOptions``.
+
+    From litert/c/options/litert_qualcomm_options.h.
     """
 
     __slots__ = ()
@@ -5142,6 +6038,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtCreateQualcommOptions(LrtQualcommOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtCreateQualcommOptions"]
         options = c.slot(0)
@@ -5152,6 +6050,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtGetOpaqueQualcommOptionsData(LrtQualcommOptions options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtGetOpaqueQualcommOptionsData"]
         identifier = c.slot(1)
@@ -5173,6 +6073,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetBackend(LrtQualcommOptions options, LrtQualcommOptionsBackend qnn_backend)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetBackend"]
         c.check(c.call(self._handle_, qnn_backend), 0)
@@ -5188,6 +6090,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetCustomOpPackage(LrtQualcommOptions options, const char* name, const char* interface_provider, const char* compile_package_path, const char* dispatch_package_path, const char* target)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetCustomOpPackage"]
         c.check(c.call(
@@ -5203,6 +6107,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetDlcDir(LrtQualcommOptions options, const char* dlc_dir)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetDlcDir"]
         c.check(c.call(self._handle_, _layer.whole_text(dlc_dir)), 0)
@@ -5214,6 +6120,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetDspPerfCtrlMode(LrtQualcommOptions options, LrtQualcommOptionsDspPerfCtrlMode dsp_perf_ctrl_mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetDspPerfCtrlMode"]
         c.check(c.call(self._handle_, dsp_perf_ctrl_mode), 0)
@@ -5225,6 +6133,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetDspPerformanceMode(LrtQualcommOptions options, LrtQualcommOptionsDspPerformanceMode dsp_performance_mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetDspPerformanceMode"]
         c.check(c.call(self._handle_, dsp_performance_mode), 0)
@@ -5233,6 +6143,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetDumpTensorIds(LrtQualcommOptions options, const int32_t* ids, size_t number_of_ids)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetDumpTensorIds"]
         ids, number_of_ids = c.counted(1, ids)
@@ -5242,6 +6154,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetEnableJustInTime(LrtQualcommOptions options, bool enable_just_in_time)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetEnableJustInTime"]
         c.check(c.call(self._handle_, enable_just_in_time), 0)
@@ -5250,6 +6164,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetEnableWeightSharing(LrtQualcommOptions options, bool enable_weight_sharing)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetEnableWeightSharing"]
         c.check(c.call(self._handle_, enable_weight_sharing), 0)
@@ -5261,6 +6177,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetGraphIOTensorMemType(LrtQualcommOptions options, LrtQualcommOptionsGraphIOTensorMemType mem_type)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetGraphIOTensorMemType"]
         c.check(c.call(self._handle_, mem_type), 0)
@@ -5272,6 +6190,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetGraphPriority(LrtQualcommOptions options, LrtQualcommOptionsGraphPriority graph_priority)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetGraphPriority"]
         c.check(c.call(self._handle_, graph_priority), 0)
@@ -5280,6 +6200,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetHtpPPoint(LrtQualcommOptions options, int32_t htp_p_point)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetHtpPPoint"]
         c.check(c.call(self._handle_, htp_p_point), 0)
@@ -5291,6 +6213,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetHtpPerfCtrlMode(LrtQualcommOptions options, LrtQualcommOptionsHtpPerfCtrlMode htp_perf_ctrl_mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetHtpPerfCtrlMode"]
         c.check(c.call(self._handle_, htp_perf_ctrl_mode), 0)
@@ -5302,6 +6226,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetHtpPerformanceMode(LrtQualcommOptions options, LrtQualcommOptionsHtpPerformanceMode htp_performance_mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetHtpPerformanceMode"]
         c.check(c.call(self._handle_, htp_performance_mode), 0)
@@ -5310,6 +6236,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetIrJsonDir(LrtQualcommOptions options, const char* ir_json_dir)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetIrJsonDir"]
         c.check(c.call(self._handle_, _layer.whole_text(ir_json_dir)), 0)
@@ -5318,6 +6246,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetLogLevel(LrtQualcommOptions options, LrtQualcommOptionsLogLevel log_level)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetLogLevel"]
         c.check(c.call(self._handle_, log_level), 0)
@@ -5326,6 +6256,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetNumHvxThreads(LrtQualcommOptions options, uint32_t num_hvx_threads)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetNumHvxThreads"]
         c.check(c.call(self._handle_, num_hvx_threads), 0)
@@ -5337,6 +6269,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetOptimizationLevel(LrtQualcommOptions options, LrtQualcommOptionsOptimizationLevel optimization_level)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetOptimizationLevel"]
         c.check(c.call(self._handle_, optimization_level), 0)
@@ -5345,6 +6279,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetProfiling(LrtQualcommOptions options, LrtQualcommOptionsProfiling profiling)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetProfiling"]
         c.check(c.call(self._handle_, profiling), 0)
@@ -5353,6 +6289,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetSaverOutputDir(LrtQualcommOptions options, const char* saver_output_dir)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetSaverOutputDir"]
         c.check(c.call(self._handle_, _layer.whole_text(saver_output_dir)), 0)
@@ -5361,6 +6299,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetSchematicDir(LrtQualcommOptions options, const char* schematic_dir)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetSchematicDir"]
         c.check(c.call(self._handle_, _layer.whole_text(schematic_dir)), 0)
@@ -5369,6 +6309,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetUseConvHMX(LrtQualcommOptions options, bool use_conv_hmx)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetUseConvHMX"]
         c.check(c.call(self._handle_, use_conv_hmx), 0)
@@ -5377,6 +6319,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetUseFoldReLU(LrtQualcommOptions options, bool use_fold_relu)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetUseFoldReLU"]
         c.check(c.call(self._handle_, use_fold_relu), 0)
@@ -5385,6 +6329,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetUseHtpPreference(LrtQualcommOptions options, bool use_htp_preference)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetUseHtpPreference"]
         c.check(c.call(self._handle_, use_htp_preference), 0)
@@ -5393,6 +6339,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetUseInt64BiasAsInt32(LrtQualcommOptions options, bool use_int64_bias_as_int32)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetUseInt64BiasAsInt32"]
         c.check(c.call(self._handle_, use_int64_bias_as_int32), 0)
@@ -5401,6 +6349,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetUseQint16AsQuint16(LrtQualcommOptions options, bool use_qint16_as_quint16)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetUseQint16AsQuint16"]
         c.check(c.call(self._handle_, use_qint16_as_quint16), 0)
@@ -5409,6 +6359,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsSetVtcmSize(LrtQualcommOptions options, uint32_t vtcm_size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsSetVtcmSize"]
         c.check(c.call(self._handle_, vtcm_size), 0)
@@ -5418,6 +6370,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetBackend(LrtQualcommOptions options, LrtQualcommOptionsBackend* qnn_backend)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetBackend"]
         qnn_backend = c.slot(1)
@@ -5429,6 +6383,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetCustomOpPackage(LrtQualcommOptions options, const char** name, const char** interface_provider, const char** compile_package_path, const char** dispatch_package_path, const char** target)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetCustomOpPackage"]
         name = c.slot(1)
@@ -5457,6 +6413,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetDlcDir(LrtQualcommOptions options, const char** dlc_dir)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetDlcDir"]
         dlc_dir = c.slot(1)
@@ -5468,6 +6426,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetDspPerfCtrlMode(LrtQualcommOptions options, LrtQualcommOptionsDspPerfCtrlMode* dsp_perf_ctrl_mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetDspPerfCtrlMode"]
         dsp_perf_ctrl_mode = c.slot(1)
@@ -5479,6 +6439,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetDspPerformanceMode(LrtQualcommOptions options, LrtQualcommOptionsDspPerformanceMode* dsp_performance_mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetDspPerformanceMode"]
         dsp_performance_mode = c.slot(1)
@@ -5490,6 +6452,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetDumpTensorIds(LrtQualcommOptions options, const int32_t** ids, size_t* number_of_ids)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetDumpTensorIds"]
         ids = c.slot(1)
@@ -5503,6 +6467,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetEnableJustInTime(LrtQualcommOptions options, bool* enable_just_in_time)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetEnableJustInTime"]
         enable_just_in_time = c.slot(1)
@@ -5514,6 +6480,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetEnableWeightSharing(LrtQualcommOptions options, bool* enable_weight_sharing)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetEnableWeightSharing"]
         enable_weight_sharing = c.slot(1)
@@ -5525,6 +6493,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetGraphIOTensorMemType(LrtQualcommOptions options, LrtQualcommOptionsGraphIOTensorMemType* mem_type)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetGraphIOTensorMemType"]
         mem_type = c.slot(1)
@@ -5536,6 +6506,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetGraphPriority(LrtQualcommOptions options, LrtQualcommOptionsGraphPriority* graph_priority)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetGraphPriority"]
         graph_priority = c.slot(1)
@@ -5547,6 +6519,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetHtpPPoint(LrtQualcommOptions options, int32_t* htp_p_point)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetHtpPPoint"]
         htp_p_point = c.slot(1)
@@ -5558,6 +6532,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetHtpPerfCtrlMode(LrtQualcommOptions options, LrtQualcommOptionsHtpPerfCtrlMode* htp_perf_ctrl_mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetHtpPerfCtrlMode"]
         htp_perf_ctrl_mode = c.slot(1)
@@ -5569,6 +6545,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetHtpPerformanceMode(LrtQualcommOptions options, LrtQualcommOptionsHtpPerformanceMode* htp_performance_mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetHtpPerformanceMode"]
         htp_performance_mode = c.slot(1)
@@ -5580,6 +6558,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetIrJsonDir(LrtQualcommOptions options, const char** ir_json_dir)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetIrJsonDir"]
         ir_json_dir = c.slot(1)
@@ -5591,6 +6571,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetLogLevel(LrtQualcommOptions options, LrtQualcommOptionsLogLevel* log_level)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetLogLevel"]
         log_level = c.slot(1)
@@ -5602,6 +6584,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetNumHvxThreads(LrtQualcommOptions options, uint32_t* num_hvx_threads)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetNumHvxThreads"]
         num_hvx_threads = c.slot(1)
@@ -5613,6 +6597,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetOptimizationLevel(LrtQualcommOptions options, LrtQualcommOptionsOptimizationLevel* optimization_level)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetOptimizationLevel"]
         optimization_level = c.slot(1)
@@ -5624,6 +6610,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetProfiling(LrtQualcommOptions options, LrtQualcommOptionsProfiling* profiling)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetProfiling"]
         profiling = c.slot(1)
@@ -5635,6 +6623,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetSaverOutputDir(LrtQualcommOptions options, const char** saver_output_dir)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetSaverOutputDir"]
         saver_output_dir = c.slot(1)
@@ -5646,6 +6636,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetSchematicDir(LrtQualcommOptions options, const char** schematic_dir)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetSchematicDir"]
         schematic_dir = c.slot(1)
@@ -5657,6 +6649,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetUseConvHMX(LrtQualcommOptions options, bool* use_conv_hmx)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetUseConvHMX"]
         use_conv_hmx = c.slot(1)
@@ -5668,6 +6662,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetUseFoldReLU(LrtQualcommOptions options, bool* use_fold_relu)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetUseFoldReLU"]
         use_fold_relu = c.slot(1)
@@ -5679,6 +6675,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetUseHtpPreference(LrtQualcommOptions options, bool* use_htp_preference)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetUseHtpPreference"]
         use_htp_preference = c.slot(1)
@@ -5690,6 +6688,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetUseInt64BiasAsInt32(LrtQualcommOptions options, bool* use_int64_bias_as_int32)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetUseInt64BiasAsInt32"]
         use_int64_bias_as_int32 = c.slot(1)
@@ -5701,6 +6701,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetUseQint16AsQuint16(LrtQualcommOptions options, bool* use_qint16_as_quint16)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetUseQint16AsQuint16"]
         use_qint16_as_quint16 = c.slot(1)
@@ -5712,6 +6714,8 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
         """``LiteRtStatus LrtQualcommOptionsGetVtcmSize(LrtQualcommOptions options, uint32_t* vtcm_size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_qualcomm_options.h.
         """
         c = _functions["LrtQualcommOptionsGetVtcmSize"]
         vtcm_size = c.slot(1)
@@ -5720,10 +6724,12 @@ class QualcommOptions(_layer.Object["_raw.LrtQualcommOptionsT"]):
 
 
 class RuntimeOptions(_layer.Object["_raw.LrtRuntimeOptions"]):
-    """A ``LrtRuntimeOptions``.
+    """``LrtRuntimeOptions``
 
     `close()`, `with` or the last reference frees it, with
     ``LrtDestroyRuntimeOptions``.
+
+    From litert/c/options/litert_runtime_options.h.
     """
 
     __slots__ = ()
@@ -5734,6 +6740,8 @@ class RuntimeOptions(_layer.Object["_raw.LrtRuntimeOptions"]):
         """``LiteRtStatus LrtCreateRuntimeOptions(LrtRuntimeOptions** options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_runtime_options.h.
         """
         c = _functions["LrtCreateRuntimeOptions"]
         options = c.slot(0)
@@ -5744,6 +6752,8 @@ class RuntimeOptions(_layer.Object["_raw.LrtRuntimeOptions"]):
         """``LiteRtStatus LrtGetOpaqueRuntimeOptionsData(const LrtRuntimeOptions* options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_runtime_options.h.
         """
         c = _functions["LrtGetOpaqueRuntimeOptionsData"]
         identifier = c.slot(1)
@@ -5765,6 +6775,8 @@ class RuntimeOptions(_layer.Object["_raw.LrtRuntimeOptions"]):
         """``LiteRtStatus LrtSetRuntimeOptionsCompressQuantizationZeroPoints(LrtRuntimeOptions* options, bool compress_zero_points)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_runtime_options.h.
         """
         c = _functions["LrtSetRuntimeOptionsCompressQuantizationZeroPoints"]
         c.check(c.call(self._handle_, compress_zero_points), 0)
@@ -5773,6 +6785,8 @@ class RuntimeOptions(_layer.Object["_raw.LrtRuntimeOptions"]):
         """``LiteRtStatus LrtSetRuntimeOptionsDisableDelegateClustering(LrtRuntimeOptions* options, bool disable_delegate_clustering)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_runtime_options.h.
         """
         c = _functions["LrtSetRuntimeOptionsDisableDelegateClustering"]
         c.check(c.call(self._handle_, disable_delegate_clustering), 0)
@@ -5781,6 +6795,8 @@ class RuntimeOptions(_layer.Object["_raw.LrtRuntimeOptions"]):
         """``LiteRtStatus LrtSetRuntimeOptionsEnableProfiling(LrtRuntimeOptions* options, bool enable_profiling)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_runtime_options.h.
         """
         c = _functions["LrtSetRuntimeOptionsEnableProfiling"]
         c.check(c.call(self._handle_, enable_profiling), 0)
@@ -5792,6 +6808,8 @@ class RuntimeOptions(_layer.Object["_raw.LrtRuntimeOptions"]):
         """``LiteRtStatus LrtSetRuntimeOptionsErrorReporterMode(LrtRuntimeOptions* options, LiteRtErrorReporterMode error_reporter_mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_runtime_options.h.
         """
         c = _functions["LrtSetRuntimeOptionsErrorReporterMode"]
         c.check(c.call(self._handle_, error_reporter_mode), 0)
@@ -5801,6 +6819,8 @@ class RuntimeOptions(_layer.Object["_raw.LrtRuntimeOptions"]):
         """``LiteRtStatus LrtGetRuntimeOptionsCompressQuantizationZeroPoints(const LrtRuntimeOptions* options, bool* compress_zero_points)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_runtime_options.h.
         """
         c = _functions["LrtGetRuntimeOptionsCompressQuantizationZeroPoints"]
         compress_zero_points = c.slot(1)
@@ -5812,6 +6832,8 @@ class RuntimeOptions(_layer.Object["_raw.LrtRuntimeOptions"]):
         """``LiteRtStatus LrtGetRuntimeOptionsDisableDelegateClustering(const LrtRuntimeOptions* options, bool* disable_delegate_clustering)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_runtime_options.h.
         """
         c = _functions["LrtGetRuntimeOptionsDisableDelegateClustering"]
         disable_delegate_clustering = c.slot(1)
@@ -5823,6 +6845,8 @@ class RuntimeOptions(_layer.Object["_raw.LrtRuntimeOptions"]):
         """``LiteRtStatus LrtGetRuntimeOptionsEnableProfiling(const LrtRuntimeOptions* options, bool* enable_profiling)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_runtime_options.h.
         """
         c = _functions["LrtGetRuntimeOptionsEnableProfiling"]
         enable_profiling = c.slot(1)
@@ -5834,6 +6858,8 @@ class RuntimeOptions(_layer.Object["_raw.LrtRuntimeOptions"]):
         """``LiteRtStatus LrtGetRuntimeOptionsErrorReporterMode(const LrtRuntimeOptions* options, LiteRtErrorReporterMode* error_reporter_mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_runtime_options.h.
         """
         c = _functions["LrtGetRuntimeOptionsErrorReporterMode"]
         error_reporter_mode = c.slot(1)
@@ -5842,10 +6868,12 @@ class RuntimeOptions(_layer.Object["_raw.LrtRuntimeOptions"]):
 
 
 class SamsungOptions(_layer.Object["_raw.LrtSamsungOptionsT"]):
-    """A ``LrtSamsungOptionsT``.
+    """``LrtSamsungOptionsT``
 
     `close()`, `with` or the last reference frees it, with
     ``LrtDestroySamsungOptions``.
+
+    From litert/c/options/litert_samsung_options.h.
     """
 
     __slots__ = ()
@@ -5856,6 +6884,8 @@ class SamsungOptions(_layer.Object["_raw.LrtSamsungOptionsT"]):
         """``LiteRtStatus LrtCreateSamsungOptions(LrtSamsungOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_samsung_options.h.
         """
         c = _functions["LrtCreateSamsungOptions"]
         options = c.slot(0)
@@ -5866,6 +6896,8 @@ class SamsungOptions(_layer.Object["_raw.LrtSamsungOptionsT"]):
         """``LiteRtStatus LrtGetOpaqueSamsungOptionsData(LrtSamsungOptions options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_samsung_options.h.
         """
         c = _functions["LrtGetOpaqueSamsungOptionsData"]
         identifier = c.slot(1)
@@ -5887,6 +6919,8 @@ class SamsungOptions(_layer.Object["_raw.LrtSamsungOptionsT"]):
         """``LiteRtStatus LrtSamsungOptionsSetEnableLargeModelSupport(LrtSamsungOptions options, bool enable_large_model_support)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_samsung_options.h.
         """
         c = _functions["LrtSamsungOptionsSetEnableLargeModelSupport"]
         c.check(c.call(self._handle_, enable_large_model_support), 0)
@@ -5895,6 +6929,8 @@ class SamsungOptions(_layer.Object["_raw.LrtSamsungOptionsT"]):
         """``LiteRtStatus LrtSamsungOptionsSetSocModel(LrtSamsungOptions options, const char* soc_model)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_samsung_options.h.
         """
         c = _functions["LrtSamsungOptionsSetSocModel"]
         c.check(c.call(self._handle_, _layer.whole_text(soc_model)), 0)
@@ -5904,6 +6940,8 @@ class SamsungOptions(_layer.Object["_raw.LrtSamsungOptionsT"]):
         """``LiteRtStatus LrtSamsungOptionsGetEnableLargeModelSupport(LrtSamsungOptions options, bool* enable_large_model_support)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_samsung_options.h.
         """
         c = _functions["LrtSamsungOptionsGetEnableLargeModelSupport"]
         enable_large_model_support = c.slot(1)
@@ -5915,6 +6953,8 @@ class SamsungOptions(_layer.Object["_raw.LrtSamsungOptionsT"]):
         """``LiteRtStatus LrtSamsungOptionsGetSocModel(LrtSamsungOptions options, const char** soc_model)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_samsung_options.h.
         """
         c = _functions["LrtSamsungOptionsGetSocModel"]
         soc_model = c.slot(1)
@@ -5923,7 +6963,10 @@ class SamsungOptions(_layer.Object["_raw.LrtSamsungOptionsT"]):
 
 
 class Signature(_layer.Object["_raw.LiteRtSignatureT"]):
-    """A ``LiteRtSignatureT``."""
+    """``LiteRtSignatureT``
+
+    From litert/c/litert_common.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtSignatureT")
@@ -5933,6 +6976,8 @@ class Signature(_layer.Object["_raw.LiteRtSignatureT"]):
         """``LiteRtStatus LiteRtGetSignatureInputName(LiteRtSignature signature, LiteRtParamIndex input_idx, const char** input_name)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetSignatureInputName"]
         input_name = c.slot(2)
@@ -5943,6 +6988,8 @@ class Signature(_layer.Object["_raw.LiteRtSignatureT"]):
         """``LiteRtStatus LiteRtGetSignatureInputTensor(LiteRtSignature signature, const char* input_name, LiteRtTensor* tensor)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetSignatureInputTensor"]
         tensor = c.slot(2)
@@ -5957,6 +7004,8 @@ class Signature(_layer.Object["_raw.LiteRtSignatureT"]):
         """``LiteRtStatus LiteRtGetSignatureInputTensorByIndex(LiteRtSignature signature, LiteRtParamIndex input_idx, LiteRtTensor* tensor)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetSignatureInputTensorByIndex"]
         tensor = c.slot(2)
@@ -5967,6 +7016,8 @@ class Signature(_layer.Object["_raw.LiteRtSignatureT"]):
         """``LiteRtStatus LiteRtGetSignatureOutputName(LiteRtSignature signature, LiteRtParamIndex output_idx, const char** output_name)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetSignatureOutputName"]
         output_name = c.slot(2)
@@ -5977,6 +7028,8 @@ class Signature(_layer.Object["_raw.LiteRtSignatureT"]):
         """``LiteRtStatus LiteRtGetSignatureOutputTensor(LiteRtSignature signature, const char* output_name, LiteRtTensor* tensor)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetSignatureOutputTensor"]
         tensor = c.slot(2)
@@ -5991,6 +7044,8 @@ class Signature(_layer.Object["_raw.LiteRtSignatureT"]):
         """``LiteRtStatus LiteRtGetSignatureOutputTensorByIndex(LiteRtSignature signature, LiteRtParamIndex output_idx, LiteRtTensor* tensor)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetSignatureOutputTensorByIndex"]
         tensor = c.slot(2)
@@ -5999,12 +7054,18 @@ class Signature(_layer.Object["_raw.LiteRtSignatureT"]):
 
     @property
     def input_names(self) -> _abc.Sequence[str]:
-        """``LiteRtGetSignatureInputName``, for all that ``LiteRtGetNumSignatureInputs`` counts."""
+        """``LiteRtGetSignatureInputName``, for all that ``LiteRtGetNumSignatureInputs`` counts.
+
+        From litert/c/litert_model.h.
+        """
         return _layer.Indexed(lambda: self.num_inputs, self.get_input_name)
 
     @property
     def input_tensors(self) -> _abc.Sequence[Tensor]:
-        """``LiteRtGetSignatureInputTensorByIndex``, for all that ``LiteRtGetNumSignatureInputs`` counts."""
+        """``LiteRtGetSignatureInputTensorByIndex``, for all that ``LiteRtGetNumSignatureInputs`` counts.
+
+        From litert/c/litert_model.h.
+        """
         return _layer.Indexed(lambda: self.num_inputs, self.get_input_tensor_by_index)
 
     @property
@@ -6012,6 +7073,8 @@ class Signature(_layer.Object["_raw.LiteRtSignatureT"]):
         """``LiteRtStatus LiteRtGetSignatureKey(LiteRtSignature signature, const char** signature_key)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetSignatureKey"]
         signature_key = c.slot(1)
@@ -6023,6 +7086,8 @@ class Signature(_layer.Object["_raw.LiteRtSignatureT"]):
         """``LiteRtStatus LiteRtGetNumSignatureInputs(LiteRtSignature signature, LiteRtParamIndex* num_inputs)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetNumSignatureInputs"]
         num_inputs = c.slot(1)
@@ -6034,6 +7099,8 @@ class Signature(_layer.Object["_raw.LiteRtSignatureT"]):
         """``LiteRtStatus LiteRtGetNumSignatureOutputs(LiteRtSignature signature, LiteRtParamIndex* num_outputs)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetNumSignatureOutputs"]
         num_outputs = c.slot(1)
@@ -6042,12 +7109,18 @@ class Signature(_layer.Object["_raw.LiteRtSignatureT"]):
 
     @property
     def output_names(self) -> _abc.Sequence[str]:
-        """``LiteRtGetSignatureOutputName``, for all that ``LiteRtGetNumSignatureOutputs`` counts."""
+        """``LiteRtGetSignatureOutputName``, for all that ``LiteRtGetNumSignatureOutputs`` counts.
+
+        From litert/c/litert_model.h.
+        """
         return _layer.Indexed(lambda: self.num_outputs, self.get_output_name)
 
     @property
     def output_tensors(self) -> _abc.Sequence[Tensor]:
-        """``LiteRtGetSignatureOutputTensorByIndex``, for all that ``LiteRtGetNumSignatureOutputs`` counts."""
+        """``LiteRtGetSignatureOutputTensorByIndex``, for all that ``LiteRtGetNumSignatureOutputs`` counts.
+
+        From litert/c/litert_model.h.
+        """
         return _layer.Indexed(
             lambda: self.num_outputs,
             self.get_output_tensor_by_index,
@@ -6058,6 +7131,8 @@ class Signature(_layer.Object["_raw.LiteRtSignatureT"]):
         """``LiteRtStatus LiteRtGetSignatureSubgraph(LiteRtSignature signature, LiteRtSubgraph* subgraph)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetSignatureSubgraph"]
         subgraph = c.slot(1)
@@ -6066,7 +7141,10 @@ class Signature(_layer.Object["_raw.LiteRtSignatureT"]):
 
 
 class Subgraph(_layer.Object["_raw.LiteRtSubgraphT"]):
-    """A ``LiteRtSubgraphT``."""
+    """``LiteRtSubgraphT``
+
+    From litert/c/litert_common.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtSubgraphT")
@@ -6076,6 +7154,8 @@ class Subgraph(_layer.Object["_raw.LiteRtSubgraphT"]):
         """``LiteRtStatus LiteRtGetSubgraphInput(LiteRtSubgraph subgraph, LiteRtParamIndex input_index, LiteRtTensor* input)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetSubgraphInput"]
         input = c.slot(2)
@@ -6086,6 +7166,8 @@ class Subgraph(_layer.Object["_raw.LiteRtSubgraphT"]):
         """``LiteRtStatus LiteRtGetSubgraphOp(LiteRtSubgraph subgraph, LiteRtParamIndex op_index, LiteRtOp* op)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetSubgraphOp"]
         op = c.slot(2)
@@ -6096,6 +7178,8 @@ class Subgraph(_layer.Object["_raw.LiteRtSubgraphT"]):
         """``LiteRtStatus LiteRtGetSubgraphOutput(LiteRtSubgraph subgraph, LiteRtParamIndex output_index, LiteRtTensor* output)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetSubgraphOutput"]
         output = c.slot(2)
@@ -6104,7 +7188,10 @@ class Subgraph(_layer.Object["_raw.LiteRtSubgraphT"]):
 
     @property
     def inputs(self) -> _abc.Sequence[Tensor]:
-        """``LiteRtGetSubgraphInput``, for all that ``LiteRtGetNumSubgraphInputs`` counts."""
+        """``LiteRtGetSubgraphInput``, for all that ``LiteRtGetNumSubgraphInputs`` counts.
+
+        From litert/c/litert_model.h.
+        """
         return _layer.Indexed(lambda: self.num_inputs, self.get_input)
 
     @property
@@ -6112,6 +7199,8 @@ class Subgraph(_layer.Object["_raw.LiteRtSubgraphT"]):
         """``LiteRtStatus LiteRtGetSubgraphName(LiteRtSubgraph subgraph, const char** name)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetSubgraphName"]
         name = c.slot(1)
@@ -6123,6 +7212,8 @@ class Subgraph(_layer.Object["_raw.LiteRtSubgraphT"]):
         """``LiteRtStatus LiteRtGetNumSubgraphInputs(LiteRtSubgraph subgraph, LiteRtParamIndex* num_inputs)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetNumSubgraphInputs"]
         num_inputs = c.slot(1)
@@ -6134,6 +7225,8 @@ class Subgraph(_layer.Object["_raw.LiteRtSubgraphT"]):
         """``LiteRtStatus LiteRtGetNumSubgraphOps(LiteRtSubgraph subgraph, LiteRtParamIndex* num_ops)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetNumSubgraphOps"]
         num_ops = c.slot(1)
@@ -6145,6 +7238,8 @@ class Subgraph(_layer.Object["_raw.LiteRtSubgraphT"]):
         """``LiteRtStatus LiteRtGetNumSubgraphOutputs(LiteRtSubgraph subgraph, LiteRtParamIndex* num_outputs)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetNumSubgraphOutputs"]
         num_outputs = c.slot(1)
@@ -6153,17 +7248,26 @@ class Subgraph(_layer.Object["_raw.LiteRtSubgraphT"]):
 
     @property
     def ops(self) -> _abc.Sequence[Op]:
-        """``LiteRtGetSubgraphOp``, for all that ``LiteRtGetNumSubgraphOps`` counts."""
+        """``LiteRtGetSubgraphOp``, for all that ``LiteRtGetNumSubgraphOps`` counts.
+
+        From litert/c/litert_model.h.
+        """
         return _layer.Indexed(lambda: self.num_ops, self.get_op)
 
     @property
     def outputs(self) -> _abc.Sequence[Tensor]:
-        """``LiteRtGetSubgraphOutput``, for all that ``LiteRtGetNumSubgraphOutputs`` counts."""
+        """``LiteRtGetSubgraphOutput``, for all that ``LiteRtGetNumSubgraphOutputs`` counts.
+
+        From litert/c/litert_model.h.
+        """
         return _layer.Indexed(lambda: self.num_outputs, self.get_output)
 
 
 class Tensor(_layer.Object["_raw.LiteRtTensorT"]):
-    """A ``LiteRtTensorT``."""
+    """``LiteRtTensorT``
+
+    From litert/c/litert_common.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtTensorT")
@@ -6173,6 +7277,8 @@ class Tensor(_layer.Object["_raw.LiteRtTensorT"]):
         """``LiteRtStatus LiteRtGetTensorUse(LiteRtTensor tensor, LiteRtParamIndex use_index, LiteRtOp* user, LiteRtParamIndex* user_arg_index)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetTensorUse"]
         user = c.slot(2)
@@ -6193,6 +7299,8 @@ class Tensor(_layer.Object["_raw.LiteRtTensorT"]):
         """``LiteRtStatus LiteRtGetBlockWiseQuantization(LiteRtTensor tensor, LiteRtQuantizationBlockWise* block_wise_quantization)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model_types.h.
         """
         c = _functions["LiteRtGetBlockWiseQuantization"]
         block_wise_quantization = c.out(1)
@@ -6204,6 +7312,8 @@ class Tensor(_layer.Object["_raw.LiteRtTensorT"]):
         """``LiteRtStatus LiteRtGetTensorDefiningOp(LiteRtTensor tensor, bool* has_defining_op, LiteRtTensorDefiningOp* defining_op)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetTensorDefiningOp"]
         has_defining_op = c.slot(1)
@@ -6216,6 +7326,8 @@ class Tensor(_layer.Object["_raw.LiteRtTensorT"]):
         """``LiteRtStatus LiteRtGetTensorIndex(LiteRtTensor tensor, uint32_t* tensor_index)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetTensorIndex"]
         tensor_index = c.slot(1)
@@ -6227,6 +7339,8 @@ class Tensor(_layer.Object["_raw.LiteRtTensorT"]):
         """``LiteRtStatus LiteRtGetTensorName(LiteRtTensor tensor, const char** name)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetTensorName"]
         name = c.slot(1)
@@ -6238,6 +7352,8 @@ class Tensor(_layer.Object["_raw.LiteRtTensorT"]):
         """``LiteRtStatus LiteRtGetNumTensorUses(LiteRtTensor tensor, LiteRtParamIndex* num_uses)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetNumTensorUses"]
         num_uses = c.slot(1)
@@ -6249,6 +7365,8 @@ class Tensor(_layer.Object["_raw.LiteRtTensorT"]):
         """``LiteRtStatus LiteRtGetPerChannelQuantization(LiteRtTensor tensor, LiteRtQuantizationPerChannel* per_channel_quantization)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model_types.h.
         """
         c = _functions["LiteRtGetPerChannelQuantization"]
         per_channel_quantization = c.out(1)
@@ -6260,6 +7378,8 @@ class Tensor(_layer.Object["_raw.LiteRtTensorT"]):
         """``LiteRtStatus LiteRtGetPerTensorQuantization(LiteRtTensor tensor, LiteRtQuantizationPerTensor* per_tensor_quantization)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model_types.h.
         """
         c = _functions["LiteRtGetPerTensorQuantization"]
         per_tensor_quantization = c.out(1)
@@ -6271,6 +7391,8 @@ class Tensor(_layer.Object["_raw.LiteRtTensorT"]):
         """``LiteRtStatus LiteRtGetQuantizationTypeId(LiteRtTensor tensor, LiteRtQuantizationTypeId* q_type_id)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model_types.h.
         """
         c = _functions["LiteRtGetQuantizationTypeId"]
         q_type_id = c.slot(1)
@@ -6282,6 +7404,8 @@ class Tensor(_layer.Object["_raw.LiteRtTensorT"]):
         """``LiteRtStatus LiteRtGetRankedTensorType(LiteRtTensor tensor, LiteRtRankedTensorType* ranked_tensor_type)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetRankedTensorType"]
         ranked_tensor_type = c.out(1)
@@ -6293,6 +7417,8 @@ class Tensor(_layer.Object["_raw.LiteRtTensorT"]):
         """``LiteRtStatus LiteRtGetTensorTypeId(LiteRtTensor tensor, LiteRtTensorTypeId* type_id)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetTensorTypeId"]
         type_id = c.slot(1)
@@ -6304,6 +7430,8 @@ class Tensor(_layer.Object["_raw.LiteRtTensorT"]):
         """``LiteRtStatus LiteRtGetUnrankedTensorType(LiteRtTensor tensor, LiteRtUnrankedTensorType* unranked_tensor_type)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetUnrankedTensorType"]
         unranked_tensor_type = c.out(1)
@@ -6312,7 +7440,10 @@ class Tensor(_layer.Object["_raw.LiteRtTensorT"]):
 
     @property
     def uses(self) -> _abc.Sequence[TensorUseResult]:
-        """``LiteRtGetTensorUse``, for all that ``LiteRtGetNumTensorUses`` counts."""
+        """``LiteRtGetTensorUse``, for all that ``LiteRtGetNumTensorUses`` counts.
+
+        From litert/c/litert_model.h.
+        """
         return _layer.Indexed(lambda: self.num_uses, self.get_use)
 
     @property
@@ -6320,6 +7451,8 @@ class Tensor(_layer.Object["_raw.LiteRtTensorT"]):
         """``LiteRtStatus LiteRtGetTensorWeights(LiteRtTensor tensor, LiteRtWeights* weights)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetTensorWeights"]
         weights = c.slot(1)
@@ -6328,10 +7461,12 @@ class Tensor(_layer.Object["_raw.LiteRtTensorT"]):
 
 
 class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
-    """A ``LiteRtTensorBufferT``.
+    """``LiteRtTensorBufferT``
 
     `close()`, `with` or the last reference frees it, with
     ``LiteRtDestroyTensorBuffer``.
+
+    From litert/c/litert_common.h.
     """
 
     __slots__ = ()
@@ -6350,6 +7485,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtCreateTensorBufferFromAhwb(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, AHardwareBuffer* ahwb, size_t ahwb_offset, LiteRtAhwbDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtCreateTensorBufferFromAhwb"]
         buffer = c.slot(5)
@@ -6375,6 +7512,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtCreateTensorBufferFromDmaBufBuffer(const LiteRtRankedTensorType* tensor_type, void* dmabuf_buffer_addr, int dmabuf_buffer_fd, size_t dmabuf_buffer_size, size_t dmabuf_buffer_offset, LiteRtDmaBufDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtCreateTensorBufferFromDmaBufBuffer"]
         dmabuf_buffer_addr, dmabuf_buffer_size = c.counted(1, dmabuf_buffer_addr)
@@ -6402,6 +7541,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtCreateTensorBufferFromFastRpcBuffer(const LiteRtRankedTensorType* tensor_type, void* fastrpc_buffer_addr, int fastrpc_buffer_fd, size_t fastrpc_buffer_size, size_t fastrpc_buffer_offset, LiteRtFastRpcDeallocator deallocator, LiteRtTensorBuffer* tensor_buffer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtCreateTensorBufferFromFastRpcBuffer"]
         fastrpc_buffer_addr, fastrpc_buffer_size = c.counted(1, fastrpc_buffer_addr)
@@ -6431,6 +7572,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtCreateTensorBufferFromGlBuffer(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, LiteRtGLenum target, LiteRtGLuint id, size_t size_bytes, size_t offset, LiteRtGlBufferDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtCreateTensorBufferFromGlBuffer"]
         buffer = c.slot(7)
@@ -6461,6 +7604,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtCreateTensorBufferFromGlTexture(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, LiteRtGLenum target, LiteRtGLuint id, LiteRtGLenum format, size_t size_bytes, LiteRtGLint layer, LiteRtGlTextureDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtCreateTensorBufferFromGlTexture"]
         buffer = c.slot(8)
@@ -6487,6 +7632,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtCreateTensorBufferFromHostMemory(const LiteRtRankedTensorType* tensor_type, void* host_buffer_addr, size_t host_buffer_size, LiteRtHostMemoryDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtCreateTensorBufferFromHostMemory"]
         host_buffer_addr, host_buffer_size = c.counted(1, host_buffer_addr)
@@ -6512,6 +7659,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtCreateTensorBufferFromIonBuffer(const LiteRtRankedTensorType* tensor_type, void* ion_buffer_addr, int ion_buffer_fd, size_t ion_buffer_size, size_t ion_buffer_offset, LiteRtIonDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtCreateTensorBufferFromIonBuffer"]
         ion_buffer_addr, ion_buffer_size = c.counted(1, ion_buffer_addr)
@@ -6540,6 +7689,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtCreateTensorBufferFromMetalMemory(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, LiteRtTensorBufferType buffer_type, void* metal_buffer, size_t metal_buffer_size, LiteRtMetalDeallocator deallocator, LiteRtTensorBuffer* tensor_buffer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtCreateTensorBufferFromMetalMemory"]
         tensor_buffer = c.slot(6)
@@ -6567,6 +7718,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtCreateTensorBufferFromOpenClMemory(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, LiteRtTensorBufferType buffer_type, LiteRtClMem cl_mem_addr, size_t opencl_buffer_size, LiteRtOpenClDeallocator deallocator, LiteRtTensorBuffer* buffer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtCreateTensorBufferFromOpenClMemory"]
         buffer = c.slot(6)
@@ -6594,6 +7747,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtCreateTensorBufferFromWebGpuBuffer(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, LiteRtTensorBufferType buffer_type, LiteRtWGPUBuffer wgpu_buffer, size_t wgpu_buffer_size, LiteRtWebGpuBufferDeallocator deallocator, LiteRtTensorBuffer* tensor_buffer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtCreateTensorBufferFromWebGpuBuffer"]
         tensor_buffer = c.slot(6)
@@ -6620,6 +7775,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtCreateTensorBufferFromWebGpuTexture(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, void* webgpu_texture, size_t webgpu_texture_size, LiteRtWebGpuTextureDeallocator deallocator, LiteRtTensorBuffer* tensor_buffer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtCreateTensorBufferFromWebGpuTexture"]
         tensor_buffer = c.slot(5)
@@ -6644,6 +7801,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtCreateManagedTensorBuffer(LiteRtEnvironment env, LiteRtTensorBufferType buffer_type, const LiteRtRankedTensorType* tensor_type, size_t buffer_size, LiteRtTensorBuffer* buffer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtCreateManagedTensorBuffer"]
         buffer = c.slot(4)
@@ -6666,6 +7825,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtCreateManagedTensorBufferFromRequirements(LiteRtEnvironment env, const LiteRtRankedTensorType* tensor_type, LiteRtTensorBufferRequirements requirements, LiteRtTensorBuffer* buffer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtCreateManagedTensorBufferFromRequirements"]
         buffer = c.slot(3)
@@ -6676,6 +7837,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtClearTensorBuffer(LiteRtTensorBuffer buffer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtClearTensorBuffer"]
         c.check(c.call(self._handle_), 0)
@@ -6684,6 +7847,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtClearTensorBufferEvent(LiteRtTensorBuffer tensor_buffer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtClearTensorBufferEvent"]
         c.check(c.call(self._handle_), 0)
@@ -6692,6 +7857,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtDuplicateTensorBuffer(LiteRtTensorBuffer tensor_buffer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtDuplicateTensorBuffer"]
         c.check(c.call(self._handle_), 0)
@@ -6700,6 +7867,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferGlBuffer(LiteRtTensorBuffer tensor_buffer, LiteRtGLenum* target, LiteRtGLuint* id, size_t* size_bytes, size_t* offset)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferGlBuffer"]
         target = c.slot(1)
@@ -6724,6 +7893,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferOpenClMemory(LiteRtTensorBuffer tensor_buffer, LiteRtClMem* cl_mem_addr)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferOpenClMemory"]
         cl_mem_addr = c.slot(1)
@@ -6734,6 +7905,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtLockTensorBuffer(LiteRtTensorBuffer tensor_buffer, void** host_mem_addr, LiteRtTensorBufferLockMode lock_mode)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtLockTensorBuffer"]
         host_mem_addr = c.slot(1)
@@ -6745,6 +7918,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
 
         C takes `event` over, which closes it.
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtSetTensorBufferEvent"]
         c.check(c.call(self._handle_, event), 0)
@@ -6753,6 +7928,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtUnlockTensorBuffer(LiteRtTensorBuffer buffer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtUnlockTensorBuffer"]
         c.check(c.call(self._handle_), 0)
@@ -6762,6 +7939,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferAhwb(LiteRtTensorBuffer tensor_buffer, AHardwareBuffer** ahwb)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferAhwb"]
         ahwb = c.slot(1)
@@ -6773,6 +7952,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferCustomTensorBufferHandle(LiteRtTensorBuffer tensor_buffer, HwMemoryHandle* hw_memory_handle)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferCustomTensorBufferHandle"]
         hw_memory_handle = c.slot(1)
@@ -6784,6 +7965,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferDmaBufBuffer(LiteRtTensorBuffer tensor_buffer, void** dmabuf_buffer_addr, int* dmabuf_buffer_fd)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferDmaBufBuffer"]
         dmabuf_buffer_addr = c.slot(1)
@@ -6803,6 +7986,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferEvent(LiteRtTensorBuffer tensor_buffer, LiteRtEvent* event)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferEvent"]
         event = c.slot(1)
@@ -6814,6 +7999,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferFastRpcBuffer(LiteRtTensorBuffer tensor_buffer, void** fastrpc_buffer_addr, int* fastrpc_buffer_fd)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferFastRpcBuffer"]
         fastrpc_buffer_addr = c.slot(1)
@@ -6833,6 +8020,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferGlTexture(LiteRtTensorBuffer tensor_buffer, LiteRtGLenum* target, LiteRtGLuint* id, LiteRtGLenum* format, size_t* size_bytes, LiteRtGLint* layer)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferGlTexture"]
         target = c.slot(1)
@@ -6861,6 +8050,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtHasTensorBufferEvent(LiteRtTensorBuffer tensor_buffer, bool* has_event)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtHasTensorBufferEvent"]
         has_event = c.slot(1)
@@ -6872,6 +8063,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferHostMemory(LiteRtTensorBuffer tensor_buffer, void** host_memory_addr)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferHostMemory"]
         host_memory_addr = c.slot(1)
@@ -6883,6 +8076,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferIonBuffer(LiteRtTensorBuffer buffer, void** ion_buffer_addr, int* ion_buffer_fd)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferIonBuffer"]
         ion_buffer_addr = c.slot(1)
@@ -6902,6 +8097,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferMetalMemory(LiteRtTensorBuffer tensor_buffer, HwMemoryHandle* hw_memory_handle)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferMetalMemory"]
         hw_memory_handle = c.slot(1)
@@ -6913,6 +8110,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferOffset(LiteRtTensorBuffer tensor_buffer, size_t* offset)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferOffset"]
         offset = c.slot(1)
@@ -6924,6 +8123,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferPackedSize(LiteRtTensorBuffer tensor_buffer, size_t* size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferPackedSize"]
         size = c.slot(1)
@@ -6935,6 +8136,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferSize(LiteRtTensorBuffer tensor_buffer, size_t* size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferSize"]
         size = c.slot(1)
@@ -6946,6 +8149,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferTensorType(LiteRtTensorBuffer tensor_buffer, LiteRtRankedTensorType* tensor_type)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferTensorType"]
         tensor_type = c.out(1)
@@ -6957,6 +8162,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferType(LiteRtTensorBuffer tensor_buffer, LiteRtTensorBufferType* buffer_type)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferType"]
         buffer_type = c.slot(1)
@@ -6968,6 +8175,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferVulkanMemory(LiteRtTensorBuffer tensor_buffer, HwMemoryHandle* hw_memory_handle)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferVulkanMemory"]
         hw_memory_handle = c.slot(1)
@@ -6979,6 +8188,8 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
         """``LiteRtStatus LiteRtGetTensorBufferWebGpuBuffer(LiteRtTensorBuffer tensor_buffer, HwMemoryHandle* hw_memory_handle)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer.h.
         """
         c = _functions["LiteRtGetTensorBufferWebGpuBuffer"]
         hw_memory_handle = c.slot(1)
@@ -6987,10 +8198,12 @@ class TensorBuffer(_layer.Object["_raw.LiteRtTensorBufferT"]):
 
 
 class TensorBufferRequirements(_layer.Object["_raw.LiteRtTensorBufferRequirementsT"]):
-    """A ``LiteRtTensorBufferRequirementsT``.
+    """``LiteRtTensorBufferRequirementsT``
 
     `close()`, `with` or the last reference frees it, with
     ``LiteRtDestroyTensorBufferRequirements``.
+
+    From litert/c/litert_common.h.
     """
 
     __slots__ = ()
@@ -7007,6 +8220,8 @@ class TensorBufferRequirements(_layer.Object["_raw.LiteRtTensorBufferRequirement
         """``LiteRtStatus LiteRtCreateTensorBufferRequirements(int num_supported_tensor_buffer_types, const LiteRtTensorBufferType* supported_tensor_buffer_types, size_t buffer_size, int num_strides, const uint32_t* strides, LiteRtTensorBufferRequirements* requirements)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer_requirements.h.
         """
         c = _functions["LiteRtCreateTensorBufferRequirements"]
         supported_tensor_buffer_types, num_supported_tensor_buffer_types = c.counted(1, supported_tensor_buffer_types)
@@ -7033,6 +8248,8 @@ class TensorBufferRequirements(_layer.Object["_raw.LiteRtTensorBufferRequirement
         """``LiteRtStatus LiteRtCreateTensorBufferRequirementsWithAlignment(int num_supported_tensor_buffer_types, const LiteRtTensorBufferType* supported_tensor_buffer_types, size_t buffer_size, int num_strides, const uint32_t* strides, size_t alignment, LiteRtTensorBufferRequirements* requirements)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer_requirements.h.
         """
         c = _functions["LiteRtCreateTensorBufferRequirementsWithAlignment"]
         supported_tensor_buffer_types, num_supported_tensor_buffer_types = c.counted(1, supported_tensor_buffer_types)
@@ -7056,6 +8273,8 @@ class TensorBufferRequirements(_layer.Object["_raw.LiteRtTensorBufferRequirement
         """``LiteRtStatus LiteRtGetTensorBufferRequirementsSupportedTensorBufferType(LiteRtTensorBufferRequirements requirements, int type_index, LiteRtTensorBufferType* type)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer_requirements.h.
         """
         c = _functions["LiteRtGetTensorBufferRequirementsSupportedTensorBufferType"]
         type = c.slot(2)
@@ -7069,6 +8288,8 @@ class TensorBufferRequirements(_layer.Object["_raw.LiteRtTensorBufferRequirement
         """``LiteRtStatus LiteRtJoinTensorBufferRequirements(LiteRtTensorBufferRequirements src_requirements_1, LiteRtTensorBufferRequirements src_requirements_2, LiteRtTensorBufferRequirements* joined_requirements)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer_requirements.h.
         """
         c = _functions["LiteRtJoinTensorBufferRequirements"]
         joined_requirements = c.slot(2)
@@ -7084,6 +8305,8 @@ class TensorBufferRequirements(_layer.Object["_raw.LiteRtTensorBufferRequirement
         """``LiteRtStatus LiteRtGetTensorBufferRequirementsAlignment(LiteRtTensorBufferRequirements requirements, size_t* alignment)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer_requirements.h.
         """
         c = _functions["LiteRtGetTensorBufferRequirementsAlignment"]
         alignment = c.slot(1)
@@ -7095,6 +8318,8 @@ class TensorBufferRequirements(_layer.Object["_raw.LiteRtTensorBufferRequirement
         """``LiteRtStatus LiteRtGetTensorBufferRequirementsBufferSize(LiteRtTensorBufferRequirements requirements, size_t* buffer_size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer_requirements.h.
         """
         c = _functions["LiteRtGetTensorBufferRequirementsBufferSize"]
         buffer_size = c.slot(1)
@@ -7106,6 +8331,8 @@ class TensorBufferRequirements(_layer.Object["_raw.LiteRtTensorBufferRequirement
         """``LiteRtStatus LiteRtGetNumTensorBufferRequirementsSupportedBufferTypes(LiteRtTensorBufferRequirements requirements, int* num_types)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer_requirements.h.
         """
         c = _functions["LiteRtGetNumTensorBufferRequirementsSupportedBufferTypes"]
         num_types = c.slot(1)
@@ -7117,6 +8344,8 @@ class TensorBufferRequirements(_layer.Object["_raw.LiteRtTensorBufferRequirement
         """``LiteRtStatus LiteRtGetTensorBufferRequirementsStrides(LiteRtTensorBufferRequirements requirements, int* num_strides, const uint32_t** strides)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_tensor_buffer_requirements.h.
         """
         c = _functions["LiteRtGetTensorBufferRequirementsStrides"]
         num_strides = c.slot(1)
@@ -7127,7 +8356,10 @@ class TensorBufferRequirements(_layer.Object["_raw.LiteRtTensorBufferRequirement
 
     @property
     def supported_tensor_buffer_types(self) -> _abc.Sequence[_raw.LiteRtTensorBufferType]:
-        """``LiteRtGetTensorBufferRequirementsSupportedTensorBufferType``, for all that ``LiteRtGetNumTensorBufferRequirementsSupportedBufferTypes`` counts."""
+        """``LiteRtGetTensorBufferRequirementsSupportedTensorBufferType``, for all that ``LiteRtGetNumTensorBufferRequirementsSupportedBufferTypes`` counts.
+
+        From litert/c/litert_tensor_buffer_requirements.h.
+        """
         return _layer.Indexed(
             lambda: self.num_supported_buffer_types,
             self.get_supported_tensor_buffer_type,
@@ -7135,17 +8367,22 @@ class TensorBufferRequirements(_layer.Object["_raw.LiteRtTensorBufferRequirement
 
 
 class WGPUBuffer(_layer.Object["_raw.LiteRtWGPUBufferImpl"]):
-    """A ``LiteRtWGPUBufferImpl``."""
+    """``LiteRtWGPUBufferImpl``
+
+    From litert/c/litert_webgpu_types.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtWGPUBufferImpl")
 
 
 class WebNnOptions(_layer.Object["_raw.LrtWebNnOptions"]):
-    """A ``LrtWebNnOptions``.
+    """``LrtWebNnOptions``
 
     `close()`, `with` or the last reference frees it, with
     ``LrtDestroyWebNnOptions``.
+
+    From litert/c/options/litert_webnn_options.h.
     """
 
     __slots__ = ()
@@ -7156,6 +8393,8 @@ class WebNnOptions(_layer.Object["_raw.LrtWebNnOptions"]):
         """``LiteRtStatus LrtCreateWebNnOptions(LrtWebNnOptions** options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_webnn_options.h.
         """
         c = _functions["LrtCreateWebNnOptions"]
         options = c.slot(0)
@@ -7167,6 +8406,8 @@ class WebNnOptions(_layer.Object["_raw.LrtWebNnOptions"]):
         """``LiteRtStatus LrtCreateWebNnOptionsFromToml(const char* toml_string, LrtWebNnOptions** options)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_webnn_options.h.
         """
         c = _functions["LrtCreateWebNnOptionsFromToml"]
         options = c.slot(1)
@@ -7177,6 +8418,8 @@ class WebNnOptions(_layer.Object["_raw.LrtWebNnOptions"]):
         """``LiteRtStatus LrtGetOpaqueWebNnOptionsData(const LrtWebNnOptions* options, const char** identifier, void** payload, void (**payload_deleter)(void*))``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_webnn_options.h.
         """
         c = _functions["LrtGetOpaqueWebNnOptionsData"]
         identifier = c.slot(1)
@@ -7198,6 +8441,8 @@ class WebNnOptions(_layer.Object["_raw.LrtWebNnOptions"]):
         """``LiteRtStatus LrtSetWebNnOptionsDevicePreference(LrtWebNnOptions* options, LiteRtWebNnDeviceType device_type)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_webnn_options.h.
         """
         c = _functions["LrtSetWebNnOptionsDevicePreference"]
         c.check(c.call(self._handle_, device_type), 0)
@@ -7209,6 +8454,8 @@ class WebNnOptions(_layer.Object["_raw.LrtWebNnOptions"]):
         """``LiteRtStatus LrtSetWebNnOptionsPowerPreference(LrtWebNnOptions* options, LiteRtWebNnPowerPreference power_preference)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_webnn_options.h.
         """
         c = _functions["LrtSetWebNnOptionsPowerPreference"]
         c.check(c.call(self._handle_, power_preference), 0)
@@ -7217,6 +8464,8 @@ class WebNnOptions(_layer.Object["_raw.LrtWebNnOptions"]):
         """``LiteRtStatus LrtSetWebNnOptionsPrecision(LrtWebNnOptions* options, LiteRtWebNnPrecision precision)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_webnn_options.h.
         """
         c = _functions["LrtSetWebNnOptionsPrecision"]
         c.check(c.call(self._handle_, precision), 0)
@@ -7226,6 +8475,8 @@ class WebNnOptions(_layer.Object["_raw.LrtWebNnOptions"]):
         """``LiteRtStatus LrtGetWebNnOptionsDevicePreference(const LrtWebNnOptions* options, LiteRtWebNnDeviceType* device_type)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_webnn_options.h.
         """
         c = _functions["LrtGetWebNnOptionsDevicePreference"]
         device_type = c.slot(1)
@@ -7237,6 +8488,8 @@ class WebNnOptions(_layer.Object["_raw.LrtWebNnOptions"]):
         """``LiteRtStatus LrtGetWebNnOptionsPowerPreference(const LrtWebNnOptions* options, LiteRtWebNnPowerPreference* power_preference)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_webnn_options.h.
         """
         c = _functions["LrtGetWebNnOptionsPowerPreference"]
         power_preference = c.slot(1)
@@ -7248,6 +8501,8 @@ class WebNnOptions(_layer.Object["_raw.LrtWebNnOptions"]):
         """``LiteRtStatus LrtGetWebNnOptionsPrecision(const LrtWebNnOptions* options, LiteRtWebNnPrecision* precision)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/options/litert_webnn_options.h.
         """
         c = _functions["LrtGetWebNnOptionsPrecision"]
         precision = c.slot(1)
@@ -7256,7 +8511,10 @@ class WebNnOptions(_layer.Object["_raw.LrtWebNnOptions"]):
 
 
 class Weights(_layer.Object["_raw.LiteRtWeightsT"]):
-    """A ``LiteRtWeightsT``."""
+    """``LiteRtWeightsT``
+
+    From litert/c/litert_common.h.
+    """
 
     __slots__ = ()
     _record_ = _api("LiteRtWeightsT")
@@ -7267,6 +8525,8 @@ class Weights(_layer.Object["_raw.LiteRtWeightsT"]):
         """``LiteRtStatus LiteRtGetWeightsBufferId(LiteRtWeights weights, int32_t* buffer_id)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetWeightsBufferId"]
         buffer_id = c.slot(1)
@@ -7278,6 +8538,8 @@ class Weights(_layer.Object["_raw.LiteRtWeightsT"]):
         """``LiteRtStatus LiteRtGetWeightsBytes(LiteRtWeights weights, const void** addr, size_t* size)``
 
         Raises `StatusError` if it fails.
+
+        From litert/c/litert_model.h.
         """
         c = _functions["LiteRtGetWeightsBytes"]
         addr = c.slot(1)
@@ -7288,7 +8550,10 @@ class Weights(_layer.Object["_raw.LiteRtWeightsT"]):
 
 
 class CompilerOptionsOpaqueDataResult(_typing.NamedTuple):
-    """What `CompilerOptions.get_opaque_data` gives, from ``LrtGetOpaqueCompilerOptionsData``."""
+    """``LrtGetOpaqueCompilerOptionsData``'s results, as `CompilerOptions.get_opaque_data` gives them.
+
+    From litert/c/options/litert_compiler_options.h.
+    """
 
     identifier: str
     payload: _ffi.VoidPointer
@@ -7296,7 +8561,10 @@ class CompilerOptionsOpaqueDataResult(_typing.NamedTuple):
 
 
 class CpuOptionsOpaqueDataResult(_typing.NamedTuple):
-    """What `CpuOptions.get_opaque_data` gives, from ``LrtGetOpaqueCpuOptionsData``."""
+    """``LrtGetOpaqueCpuOptionsData``'s results, as `CpuOptions.get_opaque_data` gives them.
+
+    From litert/c/options/litert_cpu_options.h.
+    """
 
     identifier: str
     payload: _ffi.VoidPointer
@@ -7304,7 +8572,10 @@ class CpuOptionsOpaqueDataResult(_typing.NamedTuple):
 
 
 class GoogleTensorOptionsOpaqueDataResult(_typing.NamedTuple):
-    """What `GoogleTensorOptions.get_opaque_data` gives, from ``LrtGetOpaqueGoogleTensorOptionsData``."""
+    """``LrtGetOpaqueGoogleTensorOptionsData``'s results, as `GoogleTensorOptions.get_opaque_data` gives them.
+
+    From litert/c/options/litert_google_tensor_options.h.
+    """
 
     identifier: str
     payload: _ffi.VoidPointer
@@ -7312,7 +8583,10 @@ class GoogleTensorOptionsOpaqueDataResult(_typing.NamedTuple):
 
 
 class GpuOptionsOpaqueDataResult(_typing.NamedTuple):
-    """What `GpuOptions.get_opaque_data` gives, from ``LrtGetOpaqueGpuOptionsData``."""
+    """``LrtGetOpaqueGpuOptionsData``'s results, as `GpuOptions.get_opaque_data` gives them.
+
+    From litert/c/options/litert_gpu_options.h.
+    """
 
     identifier: str
     payload: _ffi.VoidPointer
@@ -7320,21 +8594,30 @@ class GpuOptionsOpaqueDataResult(_typing.NamedTuple):
 
 
 class IntelOpenVinoOptionsConfigsMapOptionResult(_typing.NamedTuple):
-    """What `IntelOpenVinoOptions.get_configs_map_option` gives, from ``LrtIntelOpenVinoOptionsGetConfigsMapOption``."""
+    """``LrtIntelOpenVinoOptionsGetConfigsMapOption``'s results, as `IntelOpenVinoOptions.get_configs_map_option` gives them.
+
+    From litert/c/options/litert_intel_openvino_options.h.
+    """
 
     key: str
     value: str
 
 
 class IntelOpenVinoOptionsGraphConfigsMapOptionResult(_typing.NamedTuple):
-    """What `IntelOpenVinoOptions.get_graph_configs_map_option` gives, from ``LrtIntelOpenVinoOptionsGetGraphConfigsMapOption``."""
+    """``LrtIntelOpenVinoOptionsGetGraphConfigsMapOption``'s results, as `IntelOpenVinoOptions.get_graph_configs_map_option` gives them.
+
+    From litert/c/options/litert_intel_openvino_options.h.
+    """
 
     key: str
     value: str
 
 
 class IntelOpenVinoOptionsOpaqueDataResult(_typing.NamedTuple):
-    """What `IntelOpenVinoOptions.get_opaque_data` gives, from ``LrtGetOpaqueIntelOpenVinoOptionsData``."""
+    """``LrtGetOpaqueIntelOpenVinoOptionsData``'s results, as `IntelOpenVinoOptions.get_opaque_data` gives them.
+
+    From litert/c/options/litert_intel_openvino_options.h.
+    """
 
     identifier: str
     payload: _ffi.VoidPointer
@@ -7342,7 +8625,10 @@ class IntelOpenVinoOptionsOpaqueDataResult(_typing.NamedTuple):
 
 
 class MediatekOptionsOpaqueDataResult(_typing.NamedTuple):
-    """What `MediatekOptions.get_opaque_data` gives, from ``LrtGetOpaqueMediatekOptionsData``."""
+    """``LrtGetOpaqueMediatekOptionsData``'s results, as `MediatekOptions.get_opaque_data` gives them.
+
+    From litert/c/options/litert_mediatek_options.h.
+    """
 
     identifier: str
     payload: _ffi.VoidPointer
@@ -7350,21 +8636,30 @@ class MediatekOptionsOpaqueDataResult(_typing.NamedTuple):
 
 
 class ModelSerializeResult(_typing.NamedTuple):
-    """What `Model.serialize` gives, from ``LiteRtSerializeModel``."""
+    """``LiteRtSerializeModel``'s results, as `Model.serialize` gives them.
+
+    From litert/c/litert_model.h.
+    """
 
     buf: memoryview
     offset: int
 
 
 class ModelSerializeWithSignaturesResult(_typing.NamedTuple):
-    """What `Model.serialize_with_signatures` gives, from ``LiteRtSerializeModelWithSignatures``."""
+    """``LiteRtSerializeModelWithSignatures``'s results, as `Model.serialize_with_signatures` gives them.
+
+    From litert/c/litert_model.h.
+    """
 
     buf: memoryview
     offset: int
 
 
 class QualcommOptionsOpaqueDataResult(_typing.NamedTuple):
-    """What `QualcommOptions.get_opaque_data` gives, from ``LrtGetOpaqueQualcommOptionsData``."""
+    """``LrtGetOpaqueQualcommOptionsData``'s results, as `QualcommOptions.get_opaque_data` gives them.
+
+    From litert/c/options/litert_qualcomm_options.h.
+    """
 
     identifier: str
     payload: _ffi.VoidPointer
@@ -7372,7 +8667,10 @@ class QualcommOptionsOpaqueDataResult(_typing.NamedTuple):
 
 
 class QualcommOptionsCustomOpPackageResult(_typing.NamedTuple):
-    """What `QualcommOptions.custom_op_package` gives, from ``LrtQualcommOptionsGetCustomOpPackage``."""
+    """``LrtQualcommOptionsGetCustomOpPackage``'s results, as `QualcommOptions.custom_op_package` gives them.
+
+    From litert/c/options/litert_qualcomm_options.h.
+    """
 
     name: str
     interface_provider: str
@@ -7382,7 +8680,10 @@ class QualcommOptionsCustomOpPackageResult(_typing.NamedTuple):
 
 
 class RuntimeOptionsOpaqueDataResult(_typing.NamedTuple):
-    """What `RuntimeOptions.get_opaque_data` gives, from ``LrtGetOpaqueRuntimeOptionsData``."""
+    """``LrtGetOpaqueRuntimeOptionsData``'s results, as `RuntimeOptions.get_opaque_data` gives them.
+
+    From litert/c/options/litert_runtime_options.h.
+    """
 
     identifier: str
     payload: _ffi.VoidPointer
@@ -7390,7 +8691,10 @@ class RuntimeOptionsOpaqueDataResult(_typing.NamedTuple):
 
 
 class SamsungOptionsOpaqueDataResult(_typing.NamedTuple):
-    """What `SamsungOptions.get_opaque_data` gives, from ``LrtGetOpaqueSamsungOptionsData``."""
+    """``LrtGetOpaqueSamsungOptionsData``'s results, as `SamsungOptions.get_opaque_data` gives them.
+
+    From litert/c/options/litert_samsung_options.h.
+    """
 
     identifier: str
     payload: _ffi.VoidPointer
@@ -7398,21 +8702,30 @@ class SamsungOptionsOpaqueDataResult(_typing.NamedTuple):
 
 
 class TensorUseResult(_typing.NamedTuple):
-    """What `Tensor.get_use` gives, from ``LiteRtGetTensorUse``."""
+    """``LiteRtGetTensorUse``'s results, as `Tensor.get_use` gives them.
+
+    From litert/c/litert_model.h.
+    """
 
     user: Op
     user_arg_index: int
 
 
 class TensorDefiningOpResult(_typing.NamedTuple):
-    """What `Tensor.defining_op` gives, from ``LiteRtGetTensorDefiningOp``."""
+    """``LiteRtGetTensorDefiningOp``'s results, as `Tensor.defining_op` gives them.
+
+    From litert/c/litert_model.h.
+    """
 
     has_defining_op: bool
     defining_op: _raw.LiteRtTensorDefiningOp
 
 
 class TensorBufferGlBufferResult(_typing.NamedTuple):
-    """What `TensorBuffer.get_gl_buffer` gives, from ``LiteRtGetTensorBufferGlBuffer``."""
+    """``LiteRtGetTensorBufferGlBuffer``'s results, as `TensorBuffer.get_gl_buffer` gives them.
+
+    From litert/c/litert_tensor_buffer.h.
+    """
 
     target: int
     id: int
@@ -7421,21 +8734,30 @@ class TensorBufferGlBufferResult(_typing.NamedTuple):
 
 
 class TensorBufferDmabufBufferResult(_typing.NamedTuple):
-    """What `TensorBuffer.dmabuf_buffer` gives, from ``LiteRtGetTensorBufferDmaBufBuffer``."""
+    """``LiteRtGetTensorBufferDmaBufBuffer``'s results, as `TensorBuffer.dmabuf_buffer` gives them.
+
+    From litert/c/litert_tensor_buffer.h.
+    """
 
     dmabuf_buffer_addr: _ffi.VoidPointer | None
     dmabuf_buffer_fd: int
 
 
 class TensorBufferFastrpcBufferResult(_typing.NamedTuple):
-    """What `TensorBuffer.fastrpc_buffer` gives, from ``LiteRtGetTensorBufferFastRpcBuffer``."""
+    """``LiteRtGetTensorBufferFastRpcBuffer``'s results, as `TensorBuffer.fastrpc_buffer` gives them.
+
+    From litert/c/litert_tensor_buffer.h.
+    """
 
     fastrpc_buffer_addr: _ffi.VoidPointer | None
     fastrpc_buffer_fd: int
 
 
 class TensorBufferGlTextureResult(_typing.NamedTuple):
-    """What `TensorBuffer.gl_texture` gives, from ``LiteRtGetTensorBufferGlTexture``."""
+    """``LiteRtGetTensorBufferGlTexture``'s results, as `TensorBuffer.gl_texture` gives them.
+
+    From litert/c/litert_tensor_buffer.h.
+    """
 
     target: int
     id: int
@@ -7445,14 +8767,20 @@ class TensorBufferGlTextureResult(_typing.NamedTuple):
 
 
 class TensorBufferIonBufferResult(_typing.NamedTuple):
-    """What `TensorBuffer.ion_buffer` gives, from ``LiteRtGetTensorBufferIonBuffer``."""
+    """``LiteRtGetTensorBufferIonBuffer``'s results, as `TensorBuffer.ion_buffer` gives them.
+
+    From litert/c/litert_tensor_buffer.h.
+    """
 
     ion_buffer_addr: _ffi.VoidPointer | None
     ion_buffer_fd: int
 
 
 class WebNnOptionsOpaqueDataResult(_typing.NamedTuple):
-    """What `WebNnOptions.get_opaque_data` gives, from ``LrtGetOpaqueWebNnOptionsData``."""
+    """``LrtGetOpaqueWebNnOptionsData``'s results, as `WebNnOptions.get_opaque_data` gives them.
+
+    From litert/c/options/litert_webnn_options.h.
+    """
 
     identifier: str
     payload: _ffi.VoidPointer
@@ -7463,7 +8791,10 @@ def compare_api_version(
     version: _raw.LiteRtApiVersion,
     reference: _raw.LiteRtApiVersion,
 ) -> int:
-    """``int LiteRtCompareApiVersion(LiteRtApiVersion version, LiteRtApiVersion reference)``"""
+    """``int LiteRtCompareApiVersion(LiteRtApiVersion version, LiteRtApiVersion reference)``
+
+    From litert/c/litert_common.h.
+    """
     c = _functions["LiteRtCompareApiVersion"]
     result = c.call(version, reference)
     return result
@@ -7473,6 +8804,8 @@ def get_compiler_options_identifier() -> str:
     """``const char* LrtGetCompilerOptionsIdentifier(void)``
 
     Raises `StatusError` if it fails.
+
+    From litert/c/options/litert_compiler_options.h.
     """
     c = _functions["LrtGetCompilerOptionsIdentifier"]
     result = c.call()
@@ -7483,6 +8816,8 @@ def get_cpu_options_identifier() -> str:
     """``const char* LrtGetCpuOptionsIdentifier(void)``
 
     Raises `StatusError` if it fails.
+
+    From litert/c/options/litert_cpu_options.h.
     """
     c = _functions["LrtGetCpuOptionsIdentifier"]
     result = c.call()
@@ -7493,6 +8828,8 @@ def get_google_tensor_options_identifier() -> str:
     """``const char* LrtGoogleTensorOptionsGetIdentifier(void)``
 
     Raises `StatusError` if it fails.
+
+    From litert/c/options/litert_google_tensor_options.h.
     """
     c = _functions["LrtGoogleTensorOptionsGetIdentifier"]
     result = c.call()
@@ -7503,6 +8840,8 @@ def get_gpu_options_identifier() -> str:
     """``const char* LrtGetGpuOptionsIdentifier(void)``
 
     Raises `StatusError` if it fails.
+
+    From litert/c/options/litert_gpu_options.h.
     """
     c = _functions["LrtGetGpuOptionsIdentifier"]
     result = c.call()
@@ -7513,6 +8852,8 @@ def get_intel_open_vino_options_identifier() -> str:
     """``const char* LrtGetIntelOpenVinoOptionsIdentifier(void)``
 
     Raises `StatusError` if it fails.
+
+    From litert/c/options/litert_intel_openvino_options.h.
     """
     c = _functions["LrtGetIntelOpenVinoOptionsIdentifier"]
     result = c.call()
@@ -7523,6 +8864,8 @@ def get_num_layout_elements(layout: _raw.LiteRtLayout) -> int:
     """``LiteRtStatus LiteRtGetNumLayoutElements(const LiteRtLayout* layout, size_t* num_elements)``
 
     Raises `StatusError` if it fails.
+
+    From litert/c/litert_layout.h.
     """
     c = _functions["LiteRtGetNumLayoutElements"]
     num_elements = c.slot(1)
@@ -7534,6 +8877,8 @@ def get_qualcomm_options_identifier() -> str:
     """``const char* LrtQualcommOptionsGetIdentifier(void)``
 
     Raises `StatusError` if it fails.
+
+    From litert/c/options/litert_qualcomm_options.h.
     """
     c = _functions["LrtQualcommOptionsGetIdentifier"]
     result = c.call()
@@ -7544,6 +8889,8 @@ def get_runtime_options_identifier() -> str:
     """``const char* LrtGetRuntimeOptionsIdentifier(void)``
 
     Raises `StatusError` if it fails.
+
+    From litert/c/options/litert_runtime_options.h.
     """
     c = _functions["LrtGetRuntimeOptionsIdentifier"]
     result = c.call()
@@ -7554,6 +8901,8 @@ def get_samsung_options_identifier() -> str:
     """``const char* LrtSamsungOptionsGetIdentifier(void)``
 
     Raises `StatusError` if it fails.
+
+    From litert/c/options/litert_samsung_options.h.
     """
     c = _functions["LrtSamsungOptionsGetIdentifier"]
     result = c.call()
@@ -7564,6 +8913,8 @@ def get_status_string(status: _raw.LiteRtStatus) -> str:
     """``const char* LiteRtGetStatusString(LiteRtStatus status)``
 
     Raises `StatusError` if it fails.
+
+    From litert/c/litert_common.h.
     """
     c = _functions["LiteRtGetStatusString"]
     result = c.call(status)
@@ -7574,6 +8925,8 @@ def is_same_layout(layout1: _raw.LiteRtLayout, layout2: _raw.LiteRtLayout) -> bo
     """``LiteRtStatus LiteRtIsSameLayout(const LiteRtLayout* layout1, const LiteRtLayout* layout2, bool* result)``
 
     Raises `StatusError` if it fails.
+
+    From litert/c/litert_layout.h.
     """
     c = _functions["LiteRtIsSameLayout"]
     result = c.slot(2)
@@ -7589,7 +8942,10 @@ def make_custom_event(
     is_signaled: _abc.Callable[[_raw.LiteRtCustomEventT | None], int] | _raw.LiteRtCustomEventT.IsSignaled_LiteRtCustomEvent | None = None,
     get_native: _abc.Callable[[_raw.LiteRtCustomEventT | None], _layer.Address | None] | _raw.LiteRtCustomEventT.GetNative_LiteRtCustomEvent | None = None,
 ) -> _raw.LiteRtCustomEventT:
-    """Return a ``LiteRtCustomEventT`` whose callbacks get objects."""
+    """``LiteRtCustomEventT``, with callbacks that get objects.
+
+    From litert/c/litert_event_type.h.
+    """
     return _layer.table(_raw.LiteRtCustomEventT, {
         "Retain": _layer.adapted(_adapt_LiteRtCustomEventT_Retain_LiteRtCustomEvent, retain),
         "Release": _layer.adapted(_adapt_LiteRtCustomEventT_Release_LiteRtCustomEvent, release),
@@ -7606,7 +8962,10 @@ def make_custom_op_kernel(
     run: _abc.Callable[[_ffi.VoidPointer, list[TensorBuffer], list[TensorBuffer]], _raw.LiteRtStatus | None] | _raw.LiteRtCustomOpKernel.Run_Pointer_long_PointerPointer_long_PointerPointer | None = None,
     destroy: _abc.Callable[[_ffi.VoidPointer], _raw.LiteRtStatus | None] | _raw.LiteRtCustomOpKernel.Destroy_Pointer | None = None,
 ) -> _raw.LiteRtCustomOpKernel:
-    """Return a ``LiteRtCustomOpKernel`` whose callbacks get objects."""
+    """``LiteRtCustomOpKernel``, with callbacks that get objects.
+
+    From litert/c/litert_custom_op_kernel.h.
+    """
     return _layer.table(_raw.LiteRtCustomOpKernel, {
         "Init": _layer.adapted(_adapt_LiteRtCustomOpKernel_Init_Pointer_Pointer_long, init),
         "GetOutputLayouts": _layer.adapted(_adapt_LiteRtCustomOpKernel_GetOutputLayouts_Pointer_long_LiteRtLayout_long_LiteRtLayout, get_output_layouts),

@@ -90,10 +90,12 @@ _functions = _layer.Functions(
 
 
 class AsyncKernel(_layer.Object["_raw.TfLiteAsyncKernel"]):
-    """A ``TfLiteAsyncKernel``.
+    """``TfLiteAsyncKernel``
 
     `close()`, `with` or the last reference frees it, with
     ``TfLiteAsyncKernelDelete``.
+
+    From tflite/core/async/c/types.h.
     """
 
     __slots__ = ()
@@ -104,6 +106,8 @@ class AsyncKernel(_layer.Object["_raw.TfLiteAsyncKernel"]):
         """``TfLiteAsyncKernel* TfLiteAsyncKernelCreate(void* kernel_data)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/async_kernel.h.
         """
         c = _functions["TfLiteAsyncKernelCreate"]
         result = c.call(kernel_data)
@@ -113,7 +117,10 @@ class AsyncKernel(_layer.Object["_raw.TfLiteAsyncKernel"]):
         self,
         eval: _abc.Callable[[AsyncKernel | None, OpaqueContext, OpaqueNode, ExecutionTask | None], _raw.TfLiteStatus | None] | _raw.Eval_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_TfLiteExecutionTask,
     ) -> None:
-        """``void TfLiteAsyncKernelSetEval(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*eval)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteOpaqueNode* node, TfLiteExecutionTask* task))``"""
+        """``void TfLiteAsyncKernelSetEval(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*eval)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteOpaqueNode* node, TfLiteExecutionTask* task))``
+
+        From tflite/core/async/c/async_kernel.h.
+        """
         c = _functions["TfLiteAsyncKernelSetEval"]
         c.call(
             self._handle_,
@@ -124,7 +131,10 @@ class AsyncKernel(_layer.Object["_raw.TfLiteAsyncKernel"]):
         self,
         finish: _abc.Callable[[AsyncKernel | None, OpaqueContext, ExecutionTask | None], _raw.TfLiteStatus | None] | _raw.Finish_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask,
     ) -> None:
-        """``void TfLiteAsyncKernelSetFinish(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*finish)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteExecutionTask* task))``"""
+        """``void TfLiteAsyncKernelSetFinish(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*finish)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteExecutionTask* task))``
+
+        From tflite/core/async/c/async_kernel.h.
+        """
         c = _functions["TfLiteAsyncKernelSetFinish"]
         c.call(
             self._handle_,
@@ -135,7 +145,10 @@ class AsyncKernel(_layer.Object["_raw.TfLiteAsyncKernel"]):
         self,
         get_buffer_attributes: _abc.Callable[[AsyncKernel | None, BackendBuffer, AttributeMap | None], _raw.TfLiteStatus | None] | _raw.Get_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttributeMap,
     ) -> None:
-        """``void TfLiteAsyncKernelSetGetBufferAttributes(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*get_buffer_attributes)(TfLiteAsyncKernel* async_kernel, const TfLiteBackendBuffer* buffer, TfLiteAttributeMap* attrs))``"""
+        """``void TfLiteAsyncKernelSetGetBufferAttributes(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*get_buffer_attributes)(TfLiteAsyncKernel* async_kernel, const TfLiteBackendBuffer* buffer, TfLiteAttributeMap* attrs))``
+
+        From tflite/core/async/c/async_kernel.h.
+        """
         c = _functions["TfLiteAsyncKernelSetGetBufferAttributes"]
         c.call(
             self._handle_,
@@ -146,7 +159,10 @@ class AsyncKernel(_layer.Object["_raw.TfLiteAsyncKernel"]):
         self,
         prepare: _abc.Callable[[AsyncKernel | None, OpaqueContext, OpaqueNode], _raw.TfLiteStatus | None] | _raw.Prepare_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode,
     ) -> None:
-        """``void TfLiteAsyncKernelSetPrepare(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*prepare)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteOpaqueNode* node))``"""
+        """``void TfLiteAsyncKernelSetPrepare(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*prepare)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteOpaqueNode* node))``
+
+        From tflite/core/async/c/async_kernel.h.
+        """
         c = _functions["TfLiteAsyncKernelSetPrepare"]
         c.call(
             self._handle_,
@@ -157,7 +173,10 @@ class AsyncKernel(_layer.Object["_raw.TfLiteAsyncKernel"]):
         self,
         reconcile_restrictions: _abc.Callable[[AsyncKernel | None, OpaqueContext, OpaqueNode, int, AttributeMap | None, AttributeMap | None, AttributeMap | None], bool] | _raw.Reconcile_restrictions_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_TfLiteAttributeMap_TfLiteAttributeMap_TfLiteAttributeMap,
     ) -> None:
-        """``void TfLiteAsyncKernelSetReconcileRestrictions(TfLiteAsyncKernel* async_kernel, bool (*reconcile_restrictions)(const TfLiteAsyncKernel* async_kernel, const TfLiteOpaqueContext* context, const TfLiteOpaqueNode* node, int tensor_index, const TfLiteAttributeMap* user_provided_attributes, TfLiteAttributeMap* merged, TfLiteAttributeMap* conflict))``"""
+        """``void TfLiteAsyncKernelSetReconcileRestrictions(TfLiteAsyncKernel* async_kernel, bool (*reconcile_restrictions)(const TfLiteAsyncKernel* async_kernel, const TfLiteOpaqueContext* context, const TfLiteOpaqueNode* node, int tensor_index, const TfLiteAttributeMap* user_provided_attributes, TfLiteAttributeMap* merged, TfLiteAttributeMap* conflict))``
+
+        From tflite/core/async/c/async_kernel.h.
+        """
         c = _functions["TfLiteAsyncKernelSetReconcileRestrictions"]
         c.call(
             self._handle_,
@@ -168,7 +187,10 @@ class AsyncKernel(_layer.Object["_raw.TfLiteAsyncKernel"]):
         self,
         register_buffer: _abc.Callable[[AsyncKernel | None, OpaqueContext, _raw.TfLiteIoType, BackendBuffer, AttributeMap | None, int], _raw.TfLiteStatus | None] | _raw.Register_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteBackendBuffer_TfLiteAttributeMap_int,
     ) -> None:
-        """``void TfLiteAsyncKernelSetRegisterBuffer(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*register_buffer)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteIoType io_type, const TfLiteBackendBuffer* buffer, const TfLiteAttributeMap* attrs, TfLiteBufferHandle handle))``"""
+        """``void TfLiteAsyncKernelSetRegisterBuffer(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*register_buffer)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteIoType io_type, const TfLiteBackendBuffer* buffer, const TfLiteAttributeMap* attrs, TfLiteBufferHandle handle))``
+
+        From tflite/core/async/c/async_kernel.h.
+        """
         c = _functions["TfLiteAsyncKernelSetRegisterBuffer"]
         c.call(
             self._handle_,
@@ -179,7 +201,10 @@ class AsyncKernel(_layer.Object["_raw.TfLiteAsyncKernel"]):
         self,
         register_buffer_slice: _abc.Callable[[AsyncKernel | None, OpaqueContext, int, AttributeMap | None, int], _raw.TfLiteStatus | None] | _raw.Register_buffer_slice_TfLiteAsyncKernel_TfLiteOpaqueContext_int_TfLiteAttributeMap_int,
     ) -> None:
-        """``void TfLiteAsyncKernelSetRegisterBufferSlice(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*register_buffer_slice)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteBufferHandle buffer_pool, const TfLiteAttributeMap* attrs, TfLiteBufferHandle handle))``"""
+        """``void TfLiteAsyncKernelSetRegisterBufferSlice(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*register_buffer_slice)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteBufferHandle buffer_pool, const TfLiteAttributeMap* attrs, TfLiteBufferHandle handle))``
+
+        From tflite/core/async/c/async_kernel.h.
+        """
         c = _functions["TfLiteAsyncKernelSetRegisterBufferSlice"]
         c.call(
             self._handle_,
@@ -190,7 +215,10 @@ class AsyncKernel(_layer.Object["_raw.TfLiteAsyncKernel"]):
         self,
         set_attributes: _abc.Callable[[AsyncKernel | None, OpaqueContext, OpaqueNode, int, AttributeMap | None], _raw.TfLiteStatus | None] | _raw.Set_attributes_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteOpaqueNode_int_TfLiteAttributeMap,
     ) -> None:
-        """``void TfLiteAsyncKernelSetSetAttributes(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*set_attributes)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteOpaqueNode* node, int tensor_index, const TfLiteAttributeMap* attrs))``"""
+        """``void TfLiteAsyncKernelSetSetAttributes(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*set_attributes)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteOpaqueNode* node, int tensor_index, const TfLiteAttributeMap* attrs))``
+
+        From tflite/core/async/c/async_kernel.h.
+        """
         c = _functions["TfLiteAsyncKernelSetSetAttributes"]
         c.call(
             self._handle_,
@@ -201,7 +229,10 @@ class AsyncKernel(_layer.Object["_raw.TfLiteAsyncKernel"]):
         self,
         set_buffer_attributes: _abc.Callable[[AsyncKernel | None, BackendBuffer, AttributeMap | None], _raw.TfLiteStatus | None] | _raw.Set_buffer_attributes_TfLiteAsyncKernel_TfLiteBackendBuffer_TfLiteAttributeMap,
     ) -> None:
-        """``void TfLiteAsyncKernelSetSetBufferAttributes(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*set_buffer_attributes)(TfLiteAsyncKernel* async_kernel, const TfLiteBackendBuffer* buffer, const TfLiteAttributeMap* attrs))``"""
+        """``void TfLiteAsyncKernelSetSetBufferAttributes(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*set_buffer_attributes)(TfLiteAsyncKernel* async_kernel, const TfLiteBackendBuffer* buffer, const TfLiteAttributeMap* attrs))``
+
+        From tflite/core/async/c/async_kernel.h.
+        """
         c = _functions["TfLiteAsyncKernelSetSetBufferAttributes"]
         c.call(
             self._handle_,
@@ -212,7 +243,10 @@ class AsyncKernel(_layer.Object["_raw.TfLiteAsyncKernel"]):
         self,
         supported_buffer_types: _abc.Callable[[AsyncKernel | None, _raw.TfLiteIoType, _ffi.Pointer, _ffi.SizeTPointer], object] | _raw.Supported_buffer_types_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer,
     ) -> None:
-        """``void TfLiteAsyncKernelSetSupportedBufferTypes(TfLiteAsyncKernel* async_kernel, void (*supported_buffer_types)(const TfLiteAsyncKernel* async_kernel, TfLiteIoType io_type, const char* const **types, size_t* n_types))``"""
+        """``void TfLiteAsyncKernelSetSupportedBufferTypes(TfLiteAsyncKernel* async_kernel, void (*supported_buffer_types)(const TfLiteAsyncKernel* async_kernel, TfLiteIoType io_type, const char* const **types, size_t* n_types))``
+
+        From tflite/core/async/c/async_kernel.h.
+        """
         c = _functions["TfLiteAsyncKernelSetSupportedBufferTypes"]
         c.call(
             self._handle_,
@@ -223,7 +257,10 @@ class AsyncKernel(_layer.Object["_raw.TfLiteAsyncKernel"]):
         self,
         supported_synchronizations: _abc.Callable[[AsyncKernel | None, _raw.TfLiteIoType, _ffi.Pointer, _ffi.SizeTPointer], object] | _raw.Supported_synchronizations_TfLiteAsyncKernel_int_PointerPointer_SizeTPointer,
     ) -> None:
-        """``void TfLiteAsyncKernelSetSupportedSynchronizations(TfLiteAsyncKernel* async_kernel, void (*supported_synchronizations)(const TfLiteAsyncKernel* async_kernel, TfLiteIoType io_type, const char* const **types, size_t* n_types))``"""
+        """``void TfLiteAsyncKernelSetSupportedSynchronizations(TfLiteAsyncKernel* async_kernel, void (*supported_synchronizations)(const TfLiteAsyncKernel* async_kernel, TfLiteIoType io_type, const char* const **types, size_t* n_types))``
+
+        From tflite/core/async/c/async_kernel.h.
+        """
         c = _functions["TfLiteAsyncKernelSetSupportedSynchronizations"]
         c.call(
             self._handle_,
@@ -234,7 +271,10 @@ class AsyncKernel(_layer.Object["_raw.TfLiteAsyncKernel"]):
         self,
         unregister_buffer: _abc.Callable[[AsyncKernel | None, OpaqueContext, int], _raw.TfLiteStatus | None] | _raw.Unregister_buffer_TfLiteAsyncKernel_TfLiteOpaqueContext_int,
     ) -> None:
-        """``void TfLiteAsyncKernelSetUnregisterBuffer(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*unregister_buffer)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteBufferHandle handle))``"""
+        """``void TfLiteAsyncKernelSetUnregisterBuffer(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*unregister_buffer)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteBufferHandle handle))``
+
+        From tflite/core/async/c/async_kernel.h.
+        """
         c = _functions["TfLiteAsyncKernelSetUnregisterBuffer"]
         c.call(
             self._handle_,
@@ -245,7 +285,10 @@ class AsyncKernel(_layer.Object["_raw.TfLiteAsyncKernel"]):
         self,
         wait: _abc.Callable[[AsyncKernel | None, OpaqueContext, ExecutionTask | None], _raw.TfLiteStatus | None] | _raw.Wait_TfLiteAsyncKernel_TfLiteOpaqueContext_TfLiteExecutionTask,
     ) -> None:
-        """``void TfLiteAsyncKernelSetWait(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*wait)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteExecutionTask* task))``"""
+        """``void TfLiteAsyncKernelSetWait(TfLiteAsyncKernel* async_kernel, TfLiteStatus (*wait)(TfLiteAsyncKernel* async_kernel, TfLiteOpaqueContext* context, TfLiteExecutionTask* task))``
+
+        From tflite/core/async/c/async_kernel.h.
+        """
         c = _functions["TfLiteAsyncKernelSetWait"]
         c.call(
             self._handle_,
@@ -254,17 +297,22 @@ class AsyncKernel(_layer.Object["_raw.TfLiteAsyncKernel"]):
 
     @property
     def kernel_data(self) -> _ffi.VoidPointer | None:
-        """``void* TfLiteAsyncKernelGetKernelData(const TfLiteAsyncKernel* async_kernel)``"""
+        """``void* TfLiteAsyncKernelGetKernelData(const TfLiteAsyncKernel* async_kernel)``
+
+        From tflite/core/async/c/async_kernel.h.
+        """
         c = _functions["TfLiteAsyncKernelGetKernelData"]
         result = c.call(self._handle_)
         return result
 
 
 class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
-    """A ``TfLiteAsyncSignatureRunner``.
+    """``TfLiteAsyncSignatureRunner``
 
     `close()`, `with` or the last reference frees it, with
     ``TfLiteAsyncSignatureRunnerDelete``.
+
+    From tflite/core/async/c/async_signature_runner.h.
     """
 
     __slots__ = ()
@@ -275,6 +323,8 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
         """``TfLiteExecutionTask* TfLiteAsyncSignatureRunnerCreateTask(TfLiteAsyncSignatureRunner* async_signature_runner)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/async_signature_runner.h.
         """
         c = _functions["TfLiteAsyncSignatureRunnerCreateTask"]
         result = c.call(self._handle_)
@@ -285,30 +335,44 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
 
         C takes `task` over, which closes it.
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/async_signature_runner.h.
         """
         c = _functions["TfLiteAsyncSignatureRunnerFinish"]
         c.check(c.call(self._handle_, task), 0)
 
     def get_input_name(self, input_index: int) -> str | None:
-        """``const char* TfLiteAsyncSignatureRunnerGetInputName(const TfLiteAsyncSignatureRunner* async_signature_runner, int32_t input_index)``"""
+        """``const char* TfLiteAsyncSignatureRunnerGetInputName(const TfLiteAsyncSignatureRunner* async_signature_runner, int32_t input_index)``
+
+        From tflite/core/async/c/async_signature_runner.h.
+        """
         c = _functions["TfLiteAsyncSignatureRunnerGetInputName"]
         result = c.call(self._handle_, input_index)
         return _layer.text(result)
 
     def get_input_tensor(self, input_name: _layer.Text) -> OpaqueTensor | None:
-        """``const TfLiteOpaqueTensor* TfLiteAsyncSignatureRunnerGetInputTensor(TfLiteAsyncSignatureRunner* async_signature_runner, const char* input_name)``"""
+        """``const TfLiteOpaqueTensor* TfLiteAsyncSignatureRunnerGetInputTensor(TfLiteAsyncSignatureRunner* async_signature_runner, const char* input_name)``
+
+        From tflite/core/async/c/async_signature_runner.h.
+        """
         c = _functions["TfLiteAsyncSignatureRunnerGetInputTensor"]
         result = c.call(self._handle_, _layer.whole_text(input_name))
         return _layer.wrapped(OpaqueTensor, result)
 
     def get_output_name(self, output_index: int) -> str | None:
-        """``const char* TfLiteAsyncSignatureRunnerGetOutputName(const TfLiteAsyncSignatureRunner* async_signature_runner, int32_t output_index)``"""
+        """``const char* TfLiteAsyncSignatureRunnerGetOutputName(const TfLiteAsyncSignatureRunner* async_signature_runner, int32_t output_index)``
+
+        From tflite/core/async/c/async_signature_runner.h.
+        """
         c = _functions["TfLiteAsyncSignatureRunnerGetOutputName"]
         result = c.call(self._handle_, output_index)
         return _layer.text(result)
 
     def get_output_tensor(self, output_name: _layer.Text) -> OpaqueTensor | None:
-        """``const TfLiteOpaqueTensor* TfLiteAsyncSignatureRunnerGetOutputTensor(const TfLiteAsyncSignatureRunner* async_signature_runner, const char* output_name)``"""
+        """``const TfLiteOpaqueTensor* TfLiteAsyncSignatureRunnerGetOutputTensor(const TfLiteAsyncSignatureRunner* async_signature_runner, const char* output_name)``
+
+        From tflite/core/async/c/async_signature_runner.h.
+        """
         c = _functions["TfLiteAsyncSignatureRunnerGetOutputTensor"]
         result = c.call(self._handle_, _layer.whole_text(output_name))
         return _layer.wrapped(OpaqueTensor, result)
@@ -317,6 +381,8 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
         """``TfLiteStatus TfLiteAsyncSignatureRunnerGetSupportedBufferTypes(const TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteIoType io_type, const char* const **types, size_t* num_types)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/async_signature_runner.h.
         """
         c = _functions["TfLiteAsyncSignatureRunnerGetSupportedBufferTypes"]
         types = c.slot(2)
@@ -337,6 +403,8 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
         """``TfLiteStatus TfLiteAsyncSignatureRunnerGetSupportedSynchronizationTypes(const TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteIoType io_type, const char* const **types, size_t* num_types)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/async_signature_runner.h.
         """
         c = _functions["TfLiteAsyncSignatureRunnerGetSupportedSynchronizationTypes"]
         types = c.slot(2)
@@ -351,7 +419,10 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
         return [_layer.text(_each) for _each in _layer.items(types.read())]
 
     def get_tensor(self, index: int) -> OpaqueTensor | None:
-        """``const TfLiteOpaqueTensor* TfLiteAsyncSignatureRunnerGetTensor(const TfLiteAsyncSignatureRunner* async_signature_runner, int index)``"""
+        """``const TfLiteOpaqueTensor* TfLiteAsyncSignatureRunnerGetTensor(const TfLiteAsyncSignatureRunner* async_signature_runner, int index)``
+
+        From tflite/core/async/c/async_signature_runner.h.
+        """
         c = _functions["TfLiteAsyncSignatureRunnerGetTensor"]
         result = c.call(self._handle_, index)
         return _layer.wrapped(OpaqueTensor, result)
@@ -360,6 +431,8 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
         """``TfLiteStatus TfLiteAsyncSignatureRunnerInvokeAsync(TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteExecutionTask* task)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/async_signature_runner.h.
         """
         c = _functions["TfLiteAsyncSignatureRunnerInvokeAsync"]
         c.check(c.call(self._handle_, task), 0)
@@ -368,6 +441,8 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
         """``TfLiteStatus TfLiteAsyncSignatureRunnerPrepareBackends(TfLiteAsyncSignatureRunner* async_signature_runner)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/async_signature_runner.h.
         """
         c = _functions["TfLiteAsyncSignatureRunnerPrepareBackends"]
         c.check(c.call(self._handle_), 0)
@@ -380,7 +455,10 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
         merged: AttributeMap | None,
         conflict: AttributeMap | None = None,
     ) -> bool:
-        """``bool TfLiteAsyncSignatureRunnerReconcileRestrictions(const TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteIoType io_type, const char* name, const TfLiteAttributeMap* user_provided_attributes, TfLiteAttributeMap* merged, TfLiteAttributeMap* conflict)``"""
+        """``bool TfLiteAsyncSignatureRunnerReconcileRestrictions(const TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteIoType io_type, const char* name, const TfLiteAttributeMap* user_provided_attributes, TfLiteAttributeMap* merged, TfLiteAttributeMap* conflict)``
+
+        From tflite/core/async/c/async_signature_runner.h.
+        """
         c = _functions["TfLiteAsyncSignatureRunnerReconcileRestrictions"]
         result = c.call(
             self._handle_,
@@ -399,7 +477,10 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
         merged: AttributeMap | None,
         conflict: AttributeMap | None = None,
     ) -> bool:
-        """``bool TfLiteAsyncSignatureRunnerReconcileRestrictionsByIndex(const TfLiteAsyncSignatureRunner* async_signature_runner, int tensor_index, const TfLiteAttributeMap* user_provided_attributes, TfLiteAttributeMap* merged, TfLiteAttributeMap* conflict)``"""
+        """``bool TfLiteAsyncSignatureRunnerReconcileRestrictionsByIndex(const TfLiteAsyncSignatureRunner* async_signature_runner, int tensor_index, const TfLiteAttributeMap* user_provided_attributes, TfLiteAttributeMap* merged, TfLiteAttributeMap* conflict)``
+
+        From tflite/core/async/c/async_signature_runner.h.
+        """
         c = _functions["TfLiteAsyncSignatureRunnerReconcileRestrictionsByIndex"]
         result = c.call(
             self._handle_,
@@ -419,6 +500,8 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
         """``TfLiteStatus TfLiteAsyncSignatureRunnerRegisterBuffer(TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteIoType io_type, const TfLiteBackendBuffer* buffer, const TfLiteAttributeMap* attrs, TfLiteBufferHandle* handle)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/async_signature_runner.h.
         """
         c = _functions["TfLiteAsyncSignatureRunnerRegisterBuffer"]
         handle = c.slot(4)
@@ -433,6 +516,8 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
         """``TfLiteStatus TfLiteAsyncSignatureRunnerRegisterBufferSlice(TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteBufferHandle buffer_pool, const TfLiteAttributeMap* attrs, TfLiteBufferHandle* handle)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/async_signature_runner.h.
         """
         c = _functions["TfLiteAsyncSignatureRunnerRegisterBufferSlice"]
         handle = c.slot(3)
@@ -448,6 +533,8 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
         """``TfLiteStatus TfLiteAsyncSignatureRunnerSetAttributes(TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteIoType io_type, const char* name, const TfLiteAttributeMap* attrs)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/async_signature_runner.h.
         """
         c = _functions["TfLiteAsyncSignatureRunnerSetAttributes"]
         c.check(c.call(self._handle_, io_type, _layer.whole_text(name), attrs), 0)
@@ -460,6 +547,8 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
         """``TfLiteStatus TfLiteAsyncSignatureRunnerSetAttributesByIndex(TfLiteAsyncSignatureRunner* async_signature_runner, int tensor_index, const TfLiteAttributeMap* attrs)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/async_signature_runner.h.
         """
         c = _functions["TfLiteAsyncSignatureRunnerSetAttributesByIndex"]
         c.check(c.call(self._handle_, tensor_index, attrs), 0)
@@ -468,6 +557,8 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
         """``TfLiteStatus TfLiteAsyncSignatureRunnerUnregisterBuffer(TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteBufferHandle handle)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/async_signature_runner.h.
         """
         c = _functions["TfLiteAsyncSignatureRunnerUnregisterBuffer"]
         c.check(c.call(self._handle_, handle), 0)
@@ -476,20 +567,28 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
         """``TfLiteStatus TfLiteAsyncSignatureRunnerWait(TfLiteAsyncSignatureRunner* async_signature_runner, TfLiteExecutionTask* task)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/async_signature_runner.h.
         """
         c = _functions["TfLiteAsyncSignatureRunnerWait"]
         c.check(c.call(self._handle_, task), 0)
 
     @property
     def input_count(self) -> int:
-        """``size_t TfLiteAsyncSignatureRunnerGetInputCount(const TfLiteAsyncSignatureRunner* async_signature_runner)``"""
+        """``size_t TfLiteAsyncSignatureRunnerGetInputCount(const TfLiteAsyncSignatureRunner* async_signature_runner)``
+
+        From tflite/core/async/c/async_signature_runner.h.
+        """
         c = _functions["TfLiteAsyncSignatureRunnerGetInputCount"]
         result = c.call(self._handle_)
         return result
 
     @property
     def input_names(self) -> _abc.Sequence[str]:
-        """``TfLiteAsyncSignatureRunnerGetInputName``, for all that ``TfLiteAsyncSignatureRunnerGetInputCount`` counts."""
+        """``TfLiteAsyncSignatureRunnerGetInputName``, for all that ``TfLiteAsyncSignatureRunnerGetInputCount`` counts.
+
+        From tflite/core/async/c/async_signature_runner.h.
+        """
         return _layer.Indexed(
             lambda: self.input_count,
             lambda _index: _functions["TfLiteAsyncSignatureRunnerGetInputName"].present(self.get_input_name(_index)),
@@ -497,21 +596,30 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
 
     @property
     def input_tensor_indices(self) -> memoryview:
-        """``const int* TfLiteAsyncSignatureRunnerInputTensorIndices(const TfLiteAsyncSignatureRunner* async_signature_runner)``"""
+        """``const int* TfLiteAsyncSignatureRunnerInputTensorIndices(const TfLiteAsyncSignatureRunner* async_signature_runner)``
+
+        From tflite/core/async/c/async_signature_runner.h.
+        """
         c = _functions["TfLiteAsyncSignatureRunnerInputTensorIndices"]
         result = c.call(self._handle_)
         return c.memory(None, result)
 
     @property
     def output_count(self) -> int:
-        """``size_t TfLiteAsyncSignatureRunnerGetOutputCount(const TfLiteAsyncSignatureRunner* async_signature_runner)``"""
+        """``size_t TfLiteAsyncSignatureRunnerGetOutputCount(const TfLiteAsyncSignatureRunner* async_signature_runner)``
+
+        From tflite/core/async/c/async_signature_runner.h.
+        """
         c = _functions["TfLiteAsyncSignatureRunnerGetOutputCount"]
         result = c.call(self._handle_)
         return result
 
     @property
     def output_names(self) -> _abc.Sequence[str]:
-        """``TfLiteAsyncSignatureRunnerGetOutputName``, for all that ``TfLiteAsyncSignatureRunnerGetOutputCount`` counts."""
+        """``TfLiteAsyncSignatureRunnerGetOutputName``, for all that ``TfLiteAsyncSignatureRunnerGetOutputCount`` counts.
+
+        From tflite/core/async/c/async_signature_runner.h.
+        """
         return _layer.Indexed(
             lambda: self.output_count,
             lambda _index: _functions["TfLiteAsyncSignatureRunnerGetOutputName"].present(self.get_output_name(_index)),
@@ -519,17 +627,22 @@ class AsyncSignatureRunner(_layer.Object["_raw.TfLiteAsyncSignatureRunner"]):
 
     @property
     def output_tensor_indices(self) -> memoryview:
-        """``const int* TfLiteAsyncSignatureRunnerOutputTensorIndices(const TfLiteAsyncSignatureRunner* async_signature_runner)``"""
+        """``const int* TfLiteAsyncSignatureRunnerOutputTensorIndices(const TfLiteAsyncSignatureRunner* async_signature_runner)``
+
+        From tflite/core/async/c/async_signature_runner.h.
+        """
         c = _functions["TfLiteAsyncSignatureRunnerOutputTensorIndices"]
         result = c.call(self._handle_)
         return c.memory(None, result)
 
 
 class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
-    """A ``TfLiteAttributeMap``.
+    """``TfLiteAttributeMap``
 
     `close()`, `with` or the last reference frees it, with
     ``TfLiteAttributeMapDelete``.
+
+    From tflite/core/async/interop/c/attribute_map.h.
     """
 
     __slots__ = ()
@@ -540,13 +653,18 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         """``TfLiteAttributeMap* TfLiteAttributeMapCreate(TfLiteAttrMapType type)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/attribute_map.h.
         """
         c = _functions["TfLiteAttributeMapCreate"]
         result = c.call(type)
         return _layer.wrapped(cls, c.present(result))
 
     def copy(self, dst: AttributeMap | None) -> None:
-        """``void TfLiteAttributeMapCopy(const TfLiteAttributeMap* src, TfLiteAttributeMap* dst)``"""
+        """``void TfLiteAttributeMapCopy(const TfLiteAttributeMap* src, TfLiteAttributeMap* dst)``
+
+        From tflite/core/async/interop/c/attribute_map.h.
+        """
         c = _functions["TfLiteAttributeMapCopy"]
         c.call(self._handle_, dst)
 
@@ -554,6 +672,8 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         """``bool TfLiteAttributeMapGetBoolAttr(const TfLiteAttributeMap* attrs, uint32_t key, bool* val)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/attribute_map.h.
         """
         c = _functions["TfLiteAttributeMapGetBoolAttr"]
         val = c.slot(2)
@@ -564,6 +684,8 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         """``bool TfLiteAttributeMapGetBoolBufferAttr(const TfLiteAttributeMap* attrs, TfLiteBufferAttrKey key, bool* val)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/attribute_map.h.
         """
         c = _functions["TfLiteAttributeMapGetBoolBufferAttr"]
         val = c.slot(2)
@@ -574,6 +696,8 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         """``bool TfLiteAttributeMapGetCustomBoolAttr(const TfLiteAttributeMap* attrs, const char* key, bool* val)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/attribute_map.h.
         """
         c = _functions["TfLiteAttributeMapGetCustomBoolAttr"]
         val = c.slot(2)
@@ -584,6 +708,8 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         """``bool TfLiteAttributeMapGetCustomIntAttr(const TfLiteAttributeMap* attrs, const char* key, int* val)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/attribute_map.h.
         """
         c = _functions["TfLiteAttributeMapGetCustomIntAttr"]
         val = c.slot(2)
@@ -594,6 +720,8 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         """``bool TfLiteAttributeMapGetCustomSizeTAttr(const TfLiteAttributeMap* attrs, const char* key, size_t* val)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/attribute_map.h.
         """
         c = _functions["TfLiteAttributeMapGetCustomSizeTAttr"]
         val = c.slot(2)
@@ -604,6 +732,8 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         """``bool TfLiteAttributeMapGetCustomStringAttr(const TfLiteAttributeMap* attrs, const char* key, const char** val)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/attribute_map.h.
         """
         c = _functions["TfLiteAttributeMapGetCustomStringAttr"]
         val = c.slot(2)
@@ -614,6 +744,8 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         """``bool TfLiteAttributeMapGetIntAttr(const TfLiteAttributeMap* attrs, uint32_t key, int* val)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/attribute_map.h.
         """
         c = _functions["TfLiteAttributeMapGetIntAttr"]
         val = c.slot(2)
@@ -624,6 +756,8 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         """``bool TfLiteAttributeMapGetSizeTAttr(const TfLiteAttributeMap* attrs, uint32_t key, size_t* val)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/attribute_map.h.
         """
         c = _functions["TfLiteAttributeMapGetSizeTAttr"]
         val = c.slot(2)
@@ -634,6 +768,8 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         """``bool TfLiteAttributeMapGetSizeTBufferAttr(const TfLiteAttributeMap* attrs, TfLiteBufferAttrKey key, size_t* val)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/attribute_map.h.
         """
         c = _functions["TfLiteAttributeMapGetSizeTBufferAttr"]
         val = c.slot(2)
@@ -644,6 +780,8 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         """``bool TfLiteAttributeMapGetStringAttr(const TfLiteAttributeMap* attrs, uint32_t key, const char** val)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/attribute_map.h.
         """
         c = _functions["TfLiteAttributeMapGetStringAttr"]
         val = c.slot(2)
@@ -654,6 +792,8 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         """``bool TfLiteAttributeMapGetStringBufferAttr(const TfLiteAttributeMap* attrs, TfLiteBufferAttrKey key, const char** val)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/attribute_map.h.
         """
         c = _functions["TfLiteAttributeMapGetStringBufferAttr"]
         val = c.slot(2)
@@ -664,6 +804,8 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         """``bool TfLiteAttributeMapGetStringSyncAttr(const TfLiteAttributeMap* attrs, TfLiteSynchronizationAttrKey key, const char** val)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/attribute_map.h.
         """
         c = _functions["TfLiteAttributeMapGetStringSyncAttr"]
         val = c.slot(2)
@@ -671,7 +813,10 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         return _layer.text(val.read())
 
     def set_bool_attr(self, key: int, val: bool) -> None:
-        """``void TfLiteAttributeMapSetBoolAttr(TfLiteAttributeMap* attrs, uint32_t key, bool val)``"""
+        """``void TfLiteAttributeMapSetBoolAttr(TfLiteAttributeMap* attrs, uint32_t key, bool val)``
+
+        From tflite/core/async/interop/c/attribute_map.h.
+        """
         c = _functions["TfLiteAttributeMapSetBoolAttr"]
         c.call(self._handle_, key, val)
 
@@ -679,27 +824,41 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         """``bool TfLiteAttributeMapSetBoolBufferAttr(TfLiteAttributeMap* attrs, TfLiteBufferAttrKey key, bool val)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/attribute_map.h.
         """
         c = _functions["TfLiteAttributeMapSetBoolBufferAttr"]
         c.check(c.call(self._handle_, key, val), 1)
 
     def set_custom_bool_attr(self, key: _layer.Text, val: bool) -> None:
-        """``void TfLiteAttributeMapSetCustomBoolAttr(TfLiteAttributeMap* attrs, const char* key, bool val)``"""
+        """``void TfLiteAttributeMapSetCustomBoolAttr(TfLiteAttributeMap* attrs, const char* key, bool val)``
+
+        From tflite/core/async/interop/c/attribute_map.h.
+        """
         c = _functions["TfLiteAttributeMapSetCustomBoolAttr"]
         c.call(self._handle_, _layer.whole_text(key), val)
 
     def set_custom_int_attr(self, key: _layer.Text, val: int) -> None:
-        """``void TfLiteAttributeMapSetCustomIntAttr(TfLiteAttributeMap* attrs, const char* key, int val)``"""
+        """``void TfLiteAttributeMapSetCustomIntAttr(TfLiteAttributeMap* attrs, const char* key, int val)``
+
+        From tflite/core/async/interop/c/attribute_map.h.
+        """
         c = _functions["TfLiteAttributeMapSetCustomIntAttr"]
         c.call(self._handle_, _layer.whole_text(key), val)
 
     def set_custom_size_t_attr(self, key: _layer.Text, val: int) -> None:
-        """``void TfLiteAttributeMapSetCustomSizeTAttr(TfLiteAttributeMap* attrs, const char* key, size_t val)``"""
+        """``void TfLiteAttributeMapSetCustomSizeTAttr(TfLiteAttributeMap* attrs, const char* key, size_t val)``
+
+        From tflite/core/async/interop/c/attribute_map.h.
+        """
         c = _functions["TfLiteAttributeMapSetCustomSizeTAttr"]
         c.call(self._handle_, _layer.whole_text(key), val)
 
     def set_custom_string_attr(self, key: _layer.Text, val: _layer.Text | None) -> None:
-        """``void TfLiteAttributeMapSetCustomStringAttr(TfLiteAttributeMap* attrs, const char* key, const char* val)``"""
+        """``void TfLiteAttributeMapSetCustomStringAttr(TfLiteAttributeMap* attrs, const char* key, const char* val)``
+
+        From tflite/core/async/interop/c/attribute_map.h.
+        """
         c = _functions["TfLiteAttributeMapSetCustomStringAttr"]
         c.call(
             self._handle_,
@@ -708,12 +867,18 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         )
 
     def set_int_attr(self, key: int, val: int) -> None:
-        """``void TfLiteAttributeMapSetIntAttr(TfLiteAttributeMap* attrs, uint32_t key, int val)``"""
+        """``void TfLiteAttributeMapSetIntAttr(TfLiteAttributeMap* attrs, uint32_t key, int val)``
+
+        From tflite/core/async/interop/c/attribute_map.h.
+        """
         c = _functions["TfLiteAttributeMapSetIntAttr"]
         c.call(self._handle_, key, val)
 
     def set_size_t_attr(self, key: int, val: int) -> None:
-        """``void TfLiteAttributeMapSetSizeTAttr(TfLiteAttributeMap* attrs, uint32_t key, size_t val)``"""
+        """``void TfLiteAttributeMapSetSizeTAttr(TfLiteAttributeMap* attrs, uint32_t key, size_t val)``
+
+        From tflite/core/async/interop/c/attribute_map.h.
+        """
         c = _functions["TfLiteAttributeMapSetSizeTAttr"]
         c.call(self._handle_, key, val)
 
@@ -721,12 +886,17 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         """``bool TfLiteAttributeMapSetSizeTBufferAttr(TfLiteAttributeMap* attrs, TfLiteBufferAttrKey key, size_t val)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/attribute_map.h.
         """
         c = _functions["TfLiteAttributeMapSetSizeTBufferAttr"]
         c.check(c.call(self._handle_, key, val), 1)
 
     def set_string_attr(self, key: int, val: _layer.Text | None) -> None:
-        """``void TfLiteAttributeMapSetStringAttr(TfLiteAttributeMap* attrs, uint32_t key, const char* val)``"""
+        """``void TfLiteAttributeMapSetStringAttr(TfLiteAttributeMap* attrs, uint32_t key, const char* val)``
+
+        From tflite/core/async/interop/c/attribute_map.h.
+        """
         c = _functions["TfLiteAttributeMapSetStringAttr"]
         c.call(self._handle_, key, _layer.whole_text(val))
 
@@ -738,6 +908,8 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         """``bool TfLiteAttributeMapSetStringBufferAttr(TfLiteAttributeMap* attrs, TfLiteBufferAttrKey key, const char* val)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/attribute_map.h.
         """
         c = _functions["TfLiteAttributeMapSetStringBufferAttr"]
         c.check(c.call(self._handle_, key, _layer.whole_text(val)), 1)
@@ -750,30 +922,40 @@ class AttributeMap(_layer.Object["_raw.TfLiteAttributeMap"]):
         """``bool TfLiteAttributeMapSetStringSyncAttr(TfLiteAttributeMap* attrs, TfLiteSynchronizationAttrKey key, const char* val)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/attribute_map.h.
         """
         c = _functions["TfLiteAttributeMapSetStringSyncAttr"]
         c.check(c.call(self._handle_, key, _layer.whole_text(val)), 1)
 
     @property
     def is_buffer_attribute_map(self) -> bool:
-        """``bool TfLiteAttributeMapIsBufferAttributeMap(const TfLiteAttributeMap* attrs)``"""
+        """``bool TfLiteAttributeMapIsBufferAttributeMap(const TfLiteAttributeMap* attrs)``
+
+        From tflite/core/async/interop/c/attribute_map.h.
+        """
         c = _functions["TfLiteAttributeMapIsBufferAttributeMap"]
         result = c.call(self._handle_)
         return result
 
     @property
     def is_sync_attribute_map(self) -> bool:
-        """``bool TfLiteAttributeMapIsSyncAttributeMap(const TfLiteAttributeMap* attrs)``"""
+        """``bool TfLiteAttributeMapIsSyncAttributeMap(const TfLiteAttributeMap* attrs)``
+
+        From tflite/core/async/interop/c/attribute_map.h.
+        """
         c = _functions["TfLiteAttributeMapIsSyncAttributeMap"]
         result = c.call(self._handle_)
         return result
 
 
 class BackendBuffer(_layer.Object["_raw.TfLiteBackendBuffer"]):
-    """A ``TfLiteBackendBuffer``.
+    """``TfLiteBackendBuffer``
 
     `close()`, `with` or the last reference frees it, with
     ``TfLiteBackendBufferDelete``.
+
+    From tflite/core/async/interop/c/types.h.
     """
 
     __slots__ = ()
@@ -784,31 +966,41 @@ class BackendBuffer(_layer.Object["_raw.TfLiteBackendBuffer"]):
         """``TfLiteBackendBuffer* TfLiteBackendBufferCreate(void)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/types.h.
         """
         c = _functions["TfLiteBackendBufferCreate"]
         result = c.call()
         return _layer.wrapped(cls, c.present(result))
 
     def set_ptr(self, ptr: _layer.Address | None) -> None:
-        """``void TfLiteBackendBufferSetPtr(TfLiteBackendBuffer* buf, void* ptr)``"""
+        """``void TfLiteBackendBufferSetPtr(TfLiteBackendBuffer* buf, void* ptr)``
+
+        From tflite/core/async/interop/c/types.h.
+        """
         c = _functions["TfLiteBackendBufferSetPtr"]
         c.call(self._handle_, ptr)
 
     @property
     def ptr(self) -> _ffi.VoidPointer | None:
-        """``void* TfLiteBackendBufferGetPtr(const TfLiteBackendBuffer* buf)``"""
+        """``void* TfLiteBackendBufferGetPtr(const TfLiteBackendBuffer* buf)``
+
+        From tflite/core/async/interop/c/types.h.
+        """
         c = _functions["TfLiteBackendBufferGetPtr"]
         result = c.call(self._handle_)
         return result
 
 
 class Delegate(_layer.Object["_raw.TfLiteDelegate"]):
-    """A ``TfLiteDelegate``.
+    """``TfLiteDelegate``
 
     `close()`, `with` or the last reference frees it, with
     ``TfLiteCoreMlDelegateDelete`` or ``TfLiteExternalDelegateDelete`` or
     ``TfLiteGpuDelegateV2Delete`` or ``TfLiteNnapiDelegateDelete`` or
     ``TfLiteXNNPackDelegateDelete`` or ``tflite_plugin_destroy_delegate``.
+
+    From tflite/core/c/common.h.
     """
 
     __slots__ = ()
@@ -816,7 +1008,10 @@ class Delegate(_layer.Object["_raw.TfLiteDelegate"]):
 
     @classmethod
     def create(cls) -> Delegate:
-        """``TfLiteDelegate TfLiteDelegateCreate(void)``"""
+        """``TfLiteDelegate TfLiteDelegateCreate(void)``
+
+        From tflite/core/c/common.h.
+        """
         c = _functions["TfLiteDelegateCreate"]
         result = c.call()
         return _layer.wrapped(cls, result)
@@ -829,6 +1024,8 @@ class Delegate(_layer.Object["_raw.TfLiteDelegate"]):
         """``TfLiteDelegate* TfLiteCoreMlDelegateCreate(const TfLiteCoreMlDelegateOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/delegates/coreml/coreml_delegate.h.
         """
         c = _functions["TfLiteCoreMlDelegateCreate"]
         result = c.call(options)
@@ -839,6 +1036,8 @@ class Delegate(_layer.Object["_raw.TfLiteDelegate"]):
         """``TfLiteDelegate* TfLiteExternalDelegateCreate(const TfLiteExternalDelegateOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/delegates/external/external_delegate.h.
         """
         c = _functions["TfLiteExternalDelegateCreate"]
         result = c.call(options)
@@ -854,6 +1053,8 @@ class Delegate(_layer.Object["_raw.TfLiteDelegate"]):
         """``TfLiteDelegate* tflite_plugin_create_delegate(const char* const *options_keys, const char* const *options_values, size_t num_options, void (*report_error)(const char*))``
 
         Raises `StatusError` if it fails.
+
+        From tflite/delegates/external/external_delegate_interface.h.
         """
         c = _functions["tflite_plugin_create_delegate"]
         options_keys, num_options = c.counted(0, options_keys)
@@ -874,6 +1075,8 @@ class Delegate(_layer.Object["_raw.TfLiteDelegate"]):
         """``TfLiteDelegate* TfLiteGpuDelegateV2Create(const TfLiteGpuDelegateOptionsV2* options)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/delegates/gpu/delegate.h.
         """
         c = _functions["TfLiteGpuDelegateV2Create"]
         result = c.call(options)
@@ -887,6 +1090,8 @@ class Delegate(_layer.Object["_raw.TfLiteDelegate"]):
         """``TfLiteDelegate* TfLiteGpuDelegateV2CreateAsync(const TfLiteGpuDelegateOptionsV2* options)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/delegates/gpu/delegate.h.
         """
         c = _functions["TfLiteGpuDelegateV2CreateAsync"]
         result = c.call(options)
@@ -897,6 +1102,8 @@ class Delegate(_layer.Object["_raw.TfLiteDelegate"]):
         """``TfLiteDelegate* TfLiteNnapiDelegateCreate(const TfLiteNnapiDelegateOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/delegates/nnapi/nnapi_delegate_c_api.h.
         """
         c = _functions["TfLiteNnapiDelegateCreate"]
         result = c.call(options)
@@ -910,6 +1117,8 @@ class Delegate(_layer.Object["_raw.TfLiteDelegate"]):
         """``TfLiteDelegate* TfLiteXNNPackDelegateCreate(const TfLiteXNNPackDelegateOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/delegates/xnnpack/xnnpack_delegate.h.
         """
         c = _functions["TfLiteXNNPackDelegateCreate"]
         result = c.call(options)
@@ -924,13 +1133,18 @@ class Delegate(_layer.Object["_raw.TfLiteDelegate"]):
         """``TfLiteDelegate* TfLiteXNNPackDelegateCreateWithThreadpool(const TfLiteXNNPackDelegateOptions* options, TfLiteContext* context)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/delegates/xnnpack/xnnpack_delegate.h.
         """
         c = _functions["TfLiteXNNPackDelegateCreateWithThreadpool"]
         result = c.call(options, context)
         return _layer.wrapped(cls, c.present(result))
 
     def get_xnnpack_flags(self) -> int:
-        """``int TfLiteXNNPackDelegateGetFlags(TfLiteDelegate* delegate)``"""
+        """``int TfLiteXNNPackDelegateGetFlags(TfLiteDelegate* delegate)``
+
+        From tflite/delegates/xnnpack/xnnpack_delegate.h.
+        """
         c = _functions["TfLiteXNNPackDelegateGetFlags"]
         result = c.call(self._handle_)
         return result
@@ -939,26 +1153,37 @@ class Delegate(_layer.Object["_raw.TfLiteDelegate"]):
         """``const TfLiteXNNPackDelegateOptions* TfLiteXNNPackDelegateGetOptions(TfLiteDelegate* delegate)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/delegates/xnnpack/xnnpack_delegate.h.
         """
         c = _functions["TfLiteXNNPackDelegateGetOptions"]
         result = c.call(self._handle_)
         return c.present(result)
 
     def get_xnnpack_thread_pool(self) -> _ffi.VoidPointer | None:
-        """``void* TfLiteXNNPackDelegateGetThreadPool(TfLiteDelegate* delegate)``"""
+        """``void* TfLiteXNNPackDelegateGetThreadPool(TfLiteDelegate* delegate)``
+
+        From tflite/delegates/xnnpack/xnnpack_delegate.h.
+        """
         c = _functions["TfLiteXNNPackDelegateGetThreadPool"]
         result = c.call(self._handle_)
         return result
 
 
 class ExecutionTask(_layer.Object["_raw.TfLiteExecutionTask"]):
-    """A ``TfLiteExecutionTask``."""
+    """``TfLiteExecutionTask``
+
+    From tflite/core/async/c/types.h.
+    """
 
     __slots__ = ()
     _record_ = _api("TfLiteExecutionTask")
 
     def get_buffer_by_index(self, tensor_index: int) -> int:
-        """``TfLiteBufferHandle TfLiteExecutionTaskGetBufferByIndex(const TfLiteExecutionTask* task, int tensor_index)``"""
+        """``TfLiteBufferHandle TfLiteExecutionTaskGetBufferByIndex(const TfLiteExecutionTask* task, int tensor_index)``
+
+        From tflite/core/async/c/task.h.
+        """
         c = _functions["TfLiteExecutionTaskGetBufferByIndex"]
         result = c.call(self._handle_, tensor_index)
         return result
@@ -968,7 +1193,10 @@ class ExecutionTask(_layer.Object["_raw.TfLiteExecutionTask"]):
         io_type: _raw.TfLiteIoType,
         tensor_signature_name: _layer.Text | None,
     ) -> int:
-        """``TfLiteBufferHandle TfLiteExecutionTaskGetBufferByName(const TfLiteExecutionTask* task, TfLiteIoType io_type, const char* tensor_signature_name)``"""
+        """``TfLiteBufferHandle TfLiteExecutionTaskGetBufferByName(const TfLiteExecutionTask* task, TfLiteIoType io_type, const char* tensor_signature_name)``
+
+        From tflite/core/async/c/task.h.
+        """
         c = _functions["TfLiteExecutionTaskGetBufferByName"]
         result = c.call(
             self._handle_,
@@ -981,13 +1209,19 @@ class ExecutionTask(_layer.Object["_raw.TfLiteExecutionTask"]):
         self,
         kernel: AsyncKernel | None,
     ) -> _ffi.VoidPointer | None:
-        """``void* TfLiteExecutionTaskGetDelegateExecutionData(const TfLiteExecutionTask* task, TfLiteAsyncKernel* kernel)``"""
+        """``void* TfLiteExecutionTaskGetDelegateExecutionData(const TfLiteExecutionTask* task, TfLiteAsyncKernel* kernel)``
+
+        From tflite/core/async/c/task.h.
+        """
         c = _functions["TfLiteExecutionTaskGetDelegateExecutionData"]
         result = c.call(self._handle_, kernel)
         return result
 
     def get_sync_by_index(self, tensor_index: int) -> Synchronization | None:
-        """``TfLiteSynchronization* TfLiteExecutionTaskGetSyncByIndex(const TfLiteExecutionTask* task, int tensor_index)``"""
+        """``TfLiteSynchronization* TfLiteExecutionTaskGetSyncByIndex(const TfLiteExecutionTask* task, int tensor_index)``
+
+        From tflite/core/async/c/task.h.
+        """
         c = _functions["TfLiteExecutionTaskGetSyncByIndex"]
         result = c.call(self._handle_, tensor_index)
         return _layer.wrapped(Synchronization, result)
@@ -997,7 +1231,10 @@ class ExecutionTask(_layer.Object["_raw.TfLiteExecutionTask"]):
         io_type: _raw.TfLiteIoType,
         tensor_signature_name: _layer.Text | None,
     ) -> Synchronization | None:
-        """``TfLiteSynchronization* TfLiteExecutionTaskGetSyncByName(const TfLiteExecutionTask* task, TfLiteIoType io_type, const char* tensor_signature_name)``"""
+        """``TfLiteSynchronization* TfLiteExecutionTaskGetSyncByName(const TfLiteExecutionTask* task, TfLiteIoType io_type, const char* tensor_signature_name)``
+
+        From tflite/core/async/c/task.h.
+        """
         c = _functions["TfLiteExecutionTaskGetSyncByName"]
         result = c.call(
             self._handle_,
@@ -1015,6 +1252,8 @@ class ExecutionTask(_layer.Object["_raw.TfLiteExecutionTask"]):
         """``TfLiteStatus TfLiteExecutionTaskSetBuffer(TfLiteExecutionTask* task, TfLiteIoType io_type, const char* tensor_signature_name, TfLiteBufferHandle handle)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/task.h.
         """
         c = _functions["TfLiteExecutionTaskSetBuffer"]
         c.check(c.call(
@@ -1028,6 +1267,8 @@ class ExecutionTask(_layer.Object["_raw.TfLiteExecutionTask"]):
         """``TfLiteStatus TfLiteExecutionTaskSetBufferByIndex(TfLiteExecutionTask* task, int tensor_index, TfLiteBufferHandle handle)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/task.h.
         """
         c = _functions["TfLiteExecutionTaskSetBufferByIndex"]
         c.check(c.call(self._handle_, tensor_index, handle), 0)
@@ -1037,12 +1278,18 @@ class ExecutionTask(_layer.Object["_raw.TfLiteExecutionTask"]):
         kernel: AsyncKernel | None,
         data: _layer.Address | None = None,
     ) -> None:
-        """``void TfLiteExecutionTaskSetDelegateExecutionData(TfLiteExecutionTask* task, TfLiteAsyncKernel* kernel, void* data)``"""
+        """``void TfLiteExecutionTaskSetDelegateExecutionData(TfLiteExecutionTask* task, TfLiteAsyncKernel* kernel, void* data)``
+
+        From tflite/core/async/c/task.h.
+        """
         c = _functions["TfLiteExecutionTaskSetDelegateExecutionData"]
         c.call(self._handle_, kernel, data)
 
     def set_status(self, status: _raw.TfLiteStatus) -> None:
-        """``void TfLiteExecutionTaskSetStatus(TfLiteExecutionTask* task, TfLiteStatus status)``"""
+        """``void TfLiteExecutionTaskSetStatus(TfLiteExecutionTask* task, TfLiteStatus status)``
+
+        From tflite/core/async/c/task.h.
+        """
         c = _functions["TfLiteExecutionTaskSetStatus"]
         c.call(self._handle_, status)
 
@@ -1055,6 +1302,8 @@ class ExecutionTask(_layer.Object["_raw.TfLiteExecutionTask"]):
         """``TfLiteStatus TfLiteExecutionTaskSetSync(TfLiteExecutionTask* task, TfLiteIoType io_type, const char* tensor_signature_name, TfLiteSynchronization* sync)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/task.h.
         """
         c = _functions["TfLiteExecutionTaskSetSync"]
         c.check(c.call(
@@ -1072,22 +1321,29 @@ class ExecutionTask(_layer.Object["_raw.TfLiteExecutionTask"]):
         """``TfLiteStatus TfLiteExecutionTaskSetSyncByIndex(TfLiteExecutionTask* task, int tensor_index, TfLiteSynchronization* sync)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/task.h.
         """
         c = _functions["TfLiteExecutionTaskSetSyncByIndex"]
         c.check(c.call(self._handle_, tensor_index, sync), 0)
 
     @property
     def status(self) -> _raw.TfLiteStatus:
-        """``TfLiteStatus TfLiteExecutionTaskGetStatus(const TfLiteExecutionTask* task)``"""
+        """``TfLiteStatus TfLiteExecutionTaskGetStatus(const TfLiteExecutionTask* task)``
+
+        From tflite/core/async/c/task.h.
+        """
         c = _functions["TfLiteExecutionTaskGetStatus"]
         result = c.call(self._handle_)
         return result
 
 
 class FloatArray(_layer.ArrayObject["_raw.TfLiteFloatArray", float]):
-    """A ``TfLiteFloatArray``.
+    """``TfLiteFloatArray``
 
     `close()`, `with` or the last reference frees it, with ``TfLiteFloatArrayFree``.
+
+    From tflite/core/c/common.h.
     """
 
     __slots__ = ()
@@ -1099,6 +1355,8 @@ class FloatArray(_layer.ArrayObject["_raw.TfLiteFloatArray", float]):
         """``TfLiteFloatArray* TfLiteFloatArrayCreate(int size)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/common.h.
         """
         c = _functions["TfLiteFloatArrayCreate"]
         result = c.call(size)
@@ -1108,6 +1366,8 @@ class FloatArray(_layer.ArrayObject["_raw.TfLiteFloatArray", float]):
         """``TfLiteFloatArray* TfLiteFloatArrayCopy(const TfLiteFloatArray* src)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/common.h.
         """
         c = _functions["TfLiteFloatArrayCopy"]
         result = c.call(self._handle_)
@@ -1115,9 +1375,11 @@ class FloatArray(_layer.ArrayObject["_raw.TfLiteFloatArray", float]):
 
 
 class IntArray(_layer.ArrayObject["_raw.TfLiteIntArray", int]):
-    """A ``TfLiteIntArray``.
+    """``TfLiteIntArray``
 
     `close()`, `with` or the last reference frees it, with ``TfLiteIntArrayFree``.
+
+    From tflite/core/c/common.h.
     """
 
     __slots__ = ()
@@ -1129,6 +1391,8 @@ class IntArray(_layer.ArrayObject["_raw.TfLiteIntArray", int]):
         """``TfLiteIntArray* TfLiteIntArrayCreate(int size)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/common.h.
         """
         c = _functions["TfLiteIntArrayCreate"]
         result = c.call(size)
@@ -1138,19 +1402,27 @@ class IntArray(_layer.ArrayObject["_raw.TfLiteIntArray", int]):
         """``TfLiteIntArray* TfLiteIntArrayCopy(const TfLiteIntArray* src)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/common.h.
         """
         c = _functions["TfLiteIntArrayCopy"]
         result = c.call(self._handle_)
         return _layer.wrapped(IntArray, c.present(result))
 
     def equal(self, b: IntArray | _raw.TfLiteIntArray | None) -> int:
-        """``int TfLiteIntArrayEqual(const TfLiteIntArray* a, const TfLiteIntArray* b)``"""
+        """``int TfLiteIntArrayEqual(const TfLiteIntArray* a, const TfLiteIntArray* b)``
+
+        From tflite/core/c/common.h.
+        """
         c = _functions["TfLiteIntArrayEqual"]
         result = c.call(self._handle_, b)
         return result
 
     def equals_array(self, b_data: _abc.Sequence[int] | _layer.Buffer) -> int:
-        """``int TfLiteIntArrayEqualsArray(const TfLiteIntArray* a, int b_size, const int b_data[])``"""
+        """``int TfLiteIntArrayEqualsArray(const TfLiteIntArray* a, int b_size, const int b_data[])``
+
+        From tflite/core/c/common.h.
+        """
         c = _functions["TfLiteIntArrayEqualsArray"]
         b_data, b_size = c.counted(2, b_data)
         result = c.call(self._handle_, b_size, b_data)
@@ -1158,10 +1430,12 @@ class IntArray(_layer.ArrayObject["_raw.TfLiteIntArray", int]):
 
 
 class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
-    """A ``TfLiteInterpreter``.
+    """``TfLiteInterpreter``
 
     `close()`, `with` or the last reference frees it, with
     ``TfLiteInterpreterDelete``.
+
+    From tflite/core/c/c_api.h.
     """
 
     __slots__ = ()
@@ -1177,6 +1451,8 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``TfLiteInterpreter* TfLiteInterpreterCreate(const TfLiteModel* model, const TfLiteInterpreterOptions* optional_options)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteInterpreterCreate"]
         result = c.call(model, optional_options)
@@ -1191,6 +1467,8 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``TfLiteInterpreter* TfLiteInterpreterCreateWithSelectedOps(const TfLiteModel* model, const TfLiteInterpreterOptions* options)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_experimental.h.
         """
         c = _functions["TfLiteInterpreterCreateWithSelectedOps"]
         result = c.call(model, options)
@@ -1200,6 +1478,8 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``TfLiteStatus TfLiteInterpreterAllocateTensors(TfLiteInterpreter* interpreter)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteInterpreterAllocateTensors"]
         c.check(c.call(self._handle_), 0)
@@ -1208,6 +1488,8 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``TfLiteStatus TfLiteInterpreterCancel(const TfLiteInterpreter* interpreter)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteInterpreterCancel"]
         c.check(c.call(self._handle_), 0)
@@ -1216,6 +1498,8 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``TfLiteStatus TfLiteInterpreterEnsureTensorDataIsReadable(TfLiteInterpreter* interpreter, int tensor_index)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_experimental.h.
         """
         c = _functions["TfLiteInterpreterEnsureTensorDataIsReadable"]
         c.check(c.call(self._handle_, tensor_index), 0)
@@ -1227,6 +1511,8 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``TfLiteAsyncSignatureRunner* TfLiteInterpreterGetAsyncSignatureRunner(const TfLiteInterpreter* interpreter, const char* signature_key)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/c/async_signature_runner.h.
         """
         c = _functions["TfLiteInterpreterGetAsyncSignatureRunner"]
         result = c.call(self._handle_, _layer.whole_text(signature_key))
@@ -1236,6 +1522,8 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``TfLiteStatus TfLiteInterpreterGetBufferHandle(TfLiteInterpreter* interpreter, int tensor_index, TfLiteBufferHandle* buffer_handle, TfLiteOpaqueDelegate** delegate)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_experimental.h.
         """
         c = _functions["TfLiteInterpreterGetBufferHandle"]
         buffer_handle = c.slot(2)
@@ -1255,13 +1543,18 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``TfLiteTensor* TfLiteInterpreterGetInputTensor(const TfLiteInterpreter* interpreter, int32_t input_index)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteInterpreterGetInputTensor"]
         result = c.call(self._handle_, input_index)
         return _layer.wrapped(Tensor, c.present(result))
 
     def get_input_tensor_index(self, input_index: int) -> int:
-        """``int32_t TfLiteInterpreterGetInputTensorIndex(const TfLiteInterpreter* interpreter, int32_t input_index)``"""
+        """``int32_t TfLiteInterpreterGetInputTensorIndex(const TfLiteInterpreter* interpreter, int32_t input_index)``
+
+        From tflite/core/c/c_api_experimental.h.
+        """
         c = _functions["TfLiteInterpreterGetInputTensorIndex"]
         result = c.call(self._handle_, input_index)
         return result
@@ -1270,19 +1563,27 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``const TfLiteTensor* TfLiteInterpreterGetOutputTensor(const TfLiteInterpreter* interpreter, int32_t output_index)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteInterpreterGetOutputTensor"]
         result = c.call(self._handle_, output_index)
         return _layer.wrapped(Tensor, c.present(result))
 
     def get_output_tensor_index(self, output_index: int) -> int:
-        """``int32_t TfLiteInterpreterGetOutputTensorIndex(const TfLiteInterpreter* interpreter, int32_t output_index)``"""
+        """``int32_t TfLiteInterpreterGetOutputTensorIndex(const TfLiteInterpreter* interpreter, int32_t output_index)``
+
+        From tflite/core/c/c_api_experimental.h.
+        """
         c = _functions["TfLiteInterpreterGetOutputTensorIndex"]
         result = c.call(self._handle_, output_index)
         return result
 
     def get_signature_key(self, signature_index: int) -> str | None:
-        """``const char* TfLiteInterpreterGetSignatureKey(const TfLiteInterpreter* interpreter, int32_t signature_index)``"""
+        """``const char* TfLiteInterpreterGetSignatureKey(const TfLiteInterpreter* interpreter, int32_t signature_index)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteInterpreterGetSignatureKey"]
         result = c.call(self._handle_, signature_index)
         return _layer.text(result)
@@ -1291,13 +1592,18 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``TfLiteSignatureRunner* TfLiteInterpreterGetSignatureRunner(const TfLiteInterpreter* interpreter, const char* signature_key)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteInterpreterGetSignatureRunner"]
         result = c.call(self._handle_, _layer.whole_text(signature_key))
         return _layer.wrapped(SignatureRunner, c.present(result))
 
     def get_tensor(self, index: int) -> Tensor | None:
-        """``TfLiteTensor* TfLiteInterpreterGetTensor(const TfLiteInterpreter* interpreter, int index)``"""
+        """``TfLiteTensor* TfLiteInterpreterGetTensor(const TfLiteInterpreter* interpreter, int index)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteInterpreterGetTensor"]
         result = c.call(self._handle_, index)
         return _layer.wrapped(Tensor, result)
@@ -1306,6 +1612,8 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``TfLiteTensor* TfLiteInterpreterGetVariableTensor(const TfLiteInterpreter* interpreter, int32_t variable_index)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_experimental.h.
         """
         c = _functions["TfLiteInterpreterGetVariableTensor"]
         result = c.call(self._handle_, variable_index)
@@ -1315,6 +1623,8 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``TfLiteStatus TfLiteInterpreterInvoke(TfLiteInterpreter* interpreter)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteInterpreterInvoke"]
         c.check(c.call(self._handle_), 0)
@@ -1326,6 +1636,8 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``TfLiteStatus TfLiteInterpreterModifyGraphWithDelegate(const TfLiteInterpreter* interpreter, TfLiteDelegate* delegate)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_experimental.h.
         """
         c = _functions["TfLiteInterpreterModifyGraphWithDelegate"]
         c.check(c.call(self._handle_, delegate), 0)
@@ -1334,6 +1646,8 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``TfLiteStatus TfLiteInterpreterResetVariableTensors(TfLiteInterpreter* interpreter)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_experimental.h.
         """
         c = _functions["TfLiteInterpreterResetVariableTensors"]
         c.check(c.call(self._handle_), 0)
@@ -1346,13 +1660,18 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``TfLiteStatus TfLiteInterpreterResizeInputTensor(TfLiteInterpreter* interpreter, int32_t input_index, const int* input_dims, int32_t input_dims_size)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteInterpreterResizeInputTensor"]
         input_dims, input_dims_size = c.counted(2, input_dims)
         c.check(c.call(self._handle_, input_index, input_dims, input_dims_size), 0)
 
     def set_allow_buffer_handle_output(self, allow_buffer_handle_output: bool) -> None:
-        """``void TfLiteSetAllowBufferHandleOutput(const TfLiteInterpreter* interpreter, bool allow_buffer_handle_output)``"""
+        """``void TfLiteSetAllowBufferHandleOutput(const TfLiteInterpreter* interpreter, bool allow_buffer_handle_output)``
+
+        From tflite/core/c/c_api_experimental.h.
+        """
         c = _functions["TfLiteSetAllowBufferHandleOutput"]
         c.call(self._handle_, allow_buffer_handle_output)
 
@@ -1365,6 +1684,8 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``TfLiteStatus TfLiteInterpreterSetBufferHandle(TfLiteInterpreter* interpreter, TfLiteTensor* tensor, TfLiteBufferHandle buffer_handle, TfLiteOpaqueDelegate* delegate)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_experimental.h.
         """
         c = _functions["TfLiteInterpreterSetBufferHandle"]
         c.check(c.call(self._handle_, tensor, buffer_handle, delegate), 0)
@@ -1378,58 +1699,84 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
         """``TfLiteStatus TfLiteInterpreterSetCustomAllocationForTensor(TfLiteInterpreter* interpreter, int tensor_index, const TfLiteCustomAllocation* allocation, int64_t flags)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_experimental.h.
         """
         c = _functions["TfLiteInterpreterSetCustomAllocationForTensor"]
         c.check(c.call(self._handle_, tensor_index, allocation, flags), 0)
 
     @property
     def input_tensor_count(self) -> int:
-        """``int32_t TfLiteInterpreterGetInputTensorCount(const TfLiteInterpreter* interpreter)``"""
+        """``int32_t TfLiteInterpreterGetInputTensorCount(const TfLiteInterpreter* interpreter)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteInterpreterGetInputTensorCount"]
         result = c.call(self._handle_)
         return result
 
     @property
     def input_tensor_indices(self) -> memoryview:
-        """``const int* TfLiteInterpreterInputTensorIndices(const TfLiteInterpreter* interpreter)``"""
+        """``const int* TfLiteInterpreterInputTensorIndices(const TfLiteInterpreter* interpreter)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteInterpreterInputTensorIndices"]
         result = c.call(self._handle_)
         return c.memory(None, result)
 
     @property
     def input_tensors(self) -> _abc.Sequence[Tensor]:
-        """``TfLiteInterpreterGetInputTensor``, for all that ``TfLiteInterpreterGetInputTensorCount`` counts."""
+        """``TfLiteInterpreterGetInputTensor``, for all that ``TfLiteInterpreterGetInputTensorCount`` counts.
+
+        From tflite/core/c/c_api.h.
+        """
         return _layer.Indexed(lambda: self.input_tensor_count, self.get_input_tensor)
 
     @property
     def output_tensor_count(self) -> int:
-        """``int32_t TfLiteInterpreterGetOutputTensorCount(const TfLiteInterpreter* interpreter)``"""
+        """``int32_t TfLiteInterpreterGetOutputTensorCount(const TfLiteInterpreter* interpreter)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteInterpreterGetOutputTensorCount"]
         result = c.call(self._handle_)
         return result
 
     @property
     def output_tensor_indices(self) -> memoryview:
-        """``const int* TfLiteInterpreterOutputTensorIndices(const TfLiteInterpreter* interpreter)``"""
+        """``const int* TfLiteInterpreterOutputTensorIndices(const TfLiteInterpreter* interpreter)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteInterpreterOutputTensorIndices"]
         result = c.call(self._handle_)
         return c.memory(None, result)
 
     @property
     def output_tensors(self) -> _abc.Sequence[Tensor]:
-        """``TfLiteInterpreterGetOutputTensor``, for all that ``TfLiteInterpreterGetOutputTensorCount`` counts."""
+        """``TfLiteInterpreterGetOutputTensor``, for all that ``TfLiteInterpreterGetOutputTensorCount`` counts.
+
+        From tflite/core/c/c_api.h.
+        """
         return _layer.Indexed(lambda: self.output_tensor_count, self.get_output_tensor)
 
     @property
     def signature_count(self) -> int:
-        """``int32_t TfLiteInterpreterGetSignatureCount(const TfLiteInterpreter* interpreter)``"""
+        """``int32_t TfLiteInterpreterGetSignatureCount(const TfLiteInterpreter* interpreter)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteInterpreterGetSignatureCount"]
         result = c.call(self._handle_)
         return result
 
     @property
     def signature_keys(self) -> _abc.Sequence[str]:
-        """``TfLiteInterpreterGetSignatureKey``, for all that ``TfLiteInterpreterGetSignatureCount`` counts."""
+        """``TfLiteInterpreterGetSignatureKey``, for all that ``TfLiteInterpreterGetSignatureCount`` counts.
+
+        From tflite/core/c/c_api.h.
+        """
         return _layer.Indexed(
             lambda: self.signature_count,
             lambda _index: _functions["TfLiteInterpreterGetSignatureKey"].present(self.get_signature_key(_index)),
@@ -1437,14 +1784,20 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
 
     @property
     def variable_tensor_count(self) -> int:
-        """``int32_t TfLiteInterpreterGetVariableTensorCount(const TfLiteInterpreter* interpreter)``"""
+        """``int32_t TfLiteInterpreterGetVariableTensorCount(const TfLiteInterpreter* interpreter)``
+
+        From tflite/core/c/c_api_experimental.h.
+        """
         c = _functions["TfLiteInterpreterGetVariableTensorCount"]
         result = c.call(self._handle_)
         return result
 
     @property
     def variable_tensors(self) -> _abc.Sequence[Tensor]:
-        """``TfLiteInterpreterGetVariableTensor``, for all that ``TfLiteInterpreterGetVariableTensorCount`` counts."""
+        """``TfLiteInterpreterGetVariableTensor``, for all that ``TfLiteInterpreterGetVariableTensorCount`` counts.
+
+        From tflite/core/c/c_api_experimental.h.
+        """
         return _layer.Indexed(
             lambda: self.variable_tensor_count,
             self.get_variable_tensor,
@@ -1452,10 +1805,12 @@ class Interpreter(_layer.Object["_raw.TfLiteInterpreter"]):
 
 
 class InterpreterOptions(_layer.Object["_raw.TfLiteInterpreterOptions"]):
-    """A ``TfLiteInterpreterOptions``.
+    """``TfLiteInterpreterOptions``
 
     `close()`, `with` or the last reference frees it, with
     ``TfLiteInterpreterOptionsDelete``.
+
+    From tflite/core/c/c_api.h.
     """
 
     __slots__ = ()
@@ -1466,6 +1821,8 @@ class InterpreterOptions(_layer.Object["_raw.TfLiteInterpreterOptions"]):
         """``TfLiteInterpreterOptions* TfLiteInterpreterOptionsCreate(void)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteInterpreterOptionsCreate"]
         result = c.call()
@@ -1478,7 +1835,10 @@ class InterpreterOptions(_layer.Object["_raw.TfLiteInterpreterOptions"]):
         min_version: int,
         max_version: int,
     ) -> None:
-        """``void TfLiteInterpreterOptionsAddBuiltinOp(TfLiteInterpreterOptions* options, TfLiteBuiltinOperator op, const TfLiteRegistration* registration, int32_t min_version, int32_t max_version)``"""
+        """``void TfLiteInterpreterOptionsAddBuiltinOp(TfLiteInterpreterOptions* options, TfLiteBuiltinOperator op, const TfLiteRegistration* registration, int32_t min_version, int32_t max_version)``
+
+        From tflite/core/c/c_api_experimental.h.
+        """
         c = _functions["TfLiteInterpreterOptionsAddBuiltinOp"]
         c.call(
             self._handle_,
@@ -1495,7 +1855,10 @@ class InterpreterOptions(_layer.Object["_raw.TfLiteInterpreterOptions"]):
         min_version: int,
         max_version: int,
     ) -> None:
-        """``void TfLiteInterpreterOptionsAddCustomOp(TfLiteInterpreterOptions* options, const char* name, const TfLiteRegistration* registration, int32_t min_version, int32_t max_version)``"""
+        """``void TfLiteInterpreterOptionsAddCustomOp(TfLiteInterpreterOptions* options, const char* name, const TfLiteRegistration* registration, int32_t min_version, int32_t max_version)``
+
+        From tflite/core/c/c_api_experimental.h.
+        """
         c = _functions["TfLiteInterpreterOptionsAddCustomOp"]
         c.call(
             self._handle_,
@@ -1506,12 +1869,18 @@ class InterpreterOptions(_layer.Object["_raw.TfLiteInterpreterOptions"]):
         )
 
     def add_delegate(self, delegate: OpaqueDelegate | Delegate | None) -> None:
-        """``void TfLiteInterpreterOptionsAddDelegate(TfLiteInterpreterOptions* options, TfLiteOpaqueDelegate* delegate)``"""
+        """``void TfLiteInterpreterOptionsAddDelegate(TfLiteInterpreterOptions* options, TfLiteOpaqueDelegate* delegate)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteInterpreterOptionsAddDelegate"]
         c.call(self._handle_, delegate)
 
     def add_operator(self, registration: Operator) -> None:
-        """``void TfLiteInterpreterOptionsAddOperator(TfLiteInterpreterOptions* options, TfLiteOperator* registration)``"""
+        """``void TfLiteInterpreterOptionsAddOperator(TfLiteInterpreterOptions* options, TfLiteOperator* registration)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteInterpreterOptionsAddOperator"]
         c.call(self._handle_, registration)
 
@@ -1519,6 +1888,8 @@ class InterpreterOptions(_layer.Object["_raw.TfLiteInterpreterOptions"]):
         """``TfLiteInterpreterOptions* TfLiteInterpreterOptionsCopy(const TfLiteInterpreterOptions* from)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteInterpreterOptionsCopy"]
         result = c.call(self._handle_)
@@ -1528,12 +1899,17 @@ class InterpreterOptions(_layer.Object["_raw.TfLiteInterpreterOptions"]):
         """``TfLiteStatus TfLiteInterpreterOptionsEnableCancellation(TfLiteInterpreterOptions* options, bool enable)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteInterpreterOptionsEnableCancellation"]
         c.check(c.call(self._handle_, enable), 0)
 
     def set_enable_delegate_fallback(self, enable: bool) -> None:
-        """``void TfLiteInterpreterOptionsSetEnableDelegateFallback(TfLiteInterpreterOptions* options, bool enable)``"""
+        """``void TfLiteInterpreterOptionsSetEnableDelegateFallback(TfLiteInterpreterOptions* options, bool enable)``
+
+        From tflite/core/c/c_api_experimental.h.
+        """
         c = _functions["TfLiteInterpreterOptionsSetEnableDelegateFallback"]
         c.call(self._handle_, enable)
 
@@ -1542,7 +1918,10 @@ class InterpreterOptions(_layer.Object["_raw.TfLiteInterpreterOptions"]):
         reporter: _abc.Callable[[_ffi.VoidPointer | None, str, _ffi.VaList], object] | _raw.Reporter_Pointer_BytePointer_Pointer | None,
         user_data: _layer.Address | None = None,
     ) -> None:
-        """``void TfLiteInterpreterOptionsSetErrorReporter(TfLiteInterpreterOptions* options, void (*reporter)(void* user_data, const char* format, va_list args), void* user_data)``"""
+        """``void TfLiteInterpreterOptionsSetErrorReporter(TfLiteInterpreterOptions* options, void (*reporter)(void* user_data, const char* format, va_list args), void* user_data)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteInterpreterOptionsSetErrorReporter"]
         c.call(
             self._handle_,
@@ -1551,7 +1930,10 @@ class InterpreterOptions(_layer.Object["_raw.TfLiteInterpreterOptions"]):
         )
 
     def set_num_threads(self, num_threads: int) -> None:
-        """``void TfLiteInterpreterOptionsSetNumThreads(TfLiteInterpreterOptions* options, int32_t num_threads)``"""
+        """``void TfLiteInterpreterOptionsSetNumThreads(TfLiteInterpreterOptions* options, int32_t num_threads)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteInterpreterOptionsSetNumThreads"]
         c.call(self._handle_, num_threads)
 
@@ -1561,7 +1943,10 @@ class InterpreterOptions(_layer.Object["_raw.TfLiteInterpreterOptions"]):
         find_custom_op: _abc.Callable[[_ffi.VoidPointer | None, str | None, int], _raw.TfLiteRegistration | None] | _raw.Find_custom_op_Pointer_BytePointer_int | None,
         op_resolver_user_data: _layer.Address | None = None,
     ) -> None:
-        """``void TfLiteInterpreterOptionsSetOpResolver(TfLiteInterpreterOptions* options, const TfLiteRegistration* (*find_builtin_op)(void* user_data, TfLiteBuiltinOperator op, int version), const TfLiteRegistration* (*find_custom_op)(void* user_data, const char* custom_op, int version), void* op_resolver_user_data)``"""
+        """``void TfLiteInterpreterOptionsSetOpResolver(TfLiteInterpreterOptions* options, const TfLiteRegistration* (*find_builtin_op)(void* user_data, TfLiteBuiltinOperator op, int version), const TfLiteRegistration* (*find_custom_op)(void* user_data, const char* custom_op, int version), void* op_resolver_user_data)``
+
+        From tflite/core/c/c_api_experimental.h.
+        """
         c = _functions["TfLiteInterpreterOptionsSetOpResolver"]
         c.call(
             self._handle_,
@@ -1576,7 +1961,10 @@ class InterpreterOptions(_layer.Object["_raw.TfLiteInterpreterOptions"]):
         find_custom_op: _abc.Callable[[_ffi.VoidPointer | None, str, int], Operator | None] | _raw.Find_custom_op_external_Pointer_BytePointer_int | None,
         op_resolver_user_data: _layer.Address | None = None,
     ) -> None:
-        """``void TfLiteInterpreterOptionsSetOpResolverExternal(TfLiteInterpreterOptions* options, const TfLiteOperator* (*find_builtin_op)(void* user_data, int op, int version), const TfLiteOperator* (*find_custom_op)(void* user_data, const char* custom_op, int version), void* op_resolver_user_data)``"""
+        """``void TfLiteInterpreterOptionsSetOpResolverExternal(TfLiteInterpreterOptions* options, const TfLiteOperator* (*find_builtin_op)(void* user_data, int op, int version), const TfLiteOperator* (*find_custom_op)(void* user_data, const char* custom_op, int version), void* op_resolver_user_data)``
+
+        From tflite/core/c/c_api_experimental.h.
+        """
         c = _functions["TfLiteInterpreterOptionsSetOpResolverExternal"]
         c.call(
             self._handle_,
@@ -1593,7 +1981,10 @@ class InterpreterOptions(_layer.Object["_raw.TfLiteInterpreterOptions"]):
         find_custom_op: _abc.Callable[[_ffi.VoidPointer | None, str, int], _raw.TfLiteRegistration | None] | _raw.Find_custom_op_Pointer_BytePointer_int | None,
         op_resolver_user_data: _layer.Address | None = None,
     ) -> None:
-        """``void TfLiteInterpreterOptionsSetOpResolverExternalWithFallback(TfLiteInterpreterOptions* options, const TfLiteOperator* (*find_builtin_op_external)(void* user_data, int op, int version), const TfLiteOperator* (*find_custom_op_external)(void* user_data, const char* custom_op, int version), const TfLiteRegistration* (*find_builtin_op)(void* user_data, TfLiteBuiltinOperator op, int version), const TfLiteRegistration* (*find_custom_op)(void* user_data, const char* op, int version), void* op_resolver_user_data)``"""
+        """``void TfLiteInterpreterOptionsSetOpResolverExternalWithFallback(TfLiteInterpreterOptions* options, const TfLiteOperator* (*find_builtin_op_external)(void* user_data, int op, int version), const TfLiteOperator* (*find_custom_op_external)(void* user_data, const char* custom_op, int version), const TfLiteRegistration* (*find_builtin_op)(void* user_data, TfLiteBuiltinOperator op, int version), const TfLiteRegistration* (*find_custom_op)(void* user_data, const char* op, int version), void* op_resolver_user_data)``
+
+        From tflite/core/c/c_api_experimental.h.
+        """
         c = _functions["TfLiteInterpreterOptionsSetOpResolverExternalWithFallback"]
         c.call(
             self._handle_,
@@ -1610,7 +2001,10 @@ class InterpreterOptions(_layer.Object["_raw.TfLiteInterpreterOptions"]):
         find_custom_op_v1: _abc.Callable[[_ffi.VoidPointer | None, str, int], _raw.TfLiteRegistration_V1 | None] | _raw.Find_custom_op_v1_Pointer_BytePointer_int | None,
         op_resolver_user_data: _layer.Address | None = None,
     ) -> None:
-        """``void TfLiteInterpreterOptionsSetOpResolverV1(TfLiteInterpreterOptions* options, const TfLiteRegistration_V1* (*find_builtin_op_v1)(void* user_data, TfLiteBuiltinOperator op, int version), const TfLiteRegistration_V1* (*find_custom_op_v1)(void* user_data, const char* op, int version), void* op_resolver_user_data)``"""
+        """``void TfLiteInterpreterOptionsSetOpResolverV1(TfLiteInterpreterOptions* options, const TfLiteRegistration_V1* (*find_builtin_op_v1)(void* user_data, TfLiteBuiltinOperator op, int version), const TfLiteRegistration_V1* (*find_custom_op_v1)(void* user_data, const char* op, int version), void* op_resolver_user_data)``
+
+        From tflite/core/c/c_api_experimental.h.
+        """
         c = _functions["TfLiteInterpreterOptionsSetOpResolverV1"]
         c.call(
             self._handle_,
@@ -1625,7 +2019,10 @@ class InterpreterOptions(_layer.Object["_raw.TfLiteInterpreterOptions"]):
         find_custom_op_v2: _abc.Callable[[_ffi.VoidPointer | None, str, int], _raw.TfLiteRegistration_V2 | None] | _raw.Find_custom_op_v2_Pointer_BytePointer_int | None,
         op_resolver_user_data: _layer.Address | None = None,
     ) -> None:
-        """``void TfLiteInterpreterOptionsSetOpResolverV2(TfLiteInterpreterOptions* options, const TfLiteRegistration_V2* (*find_builtin_op_v2)(void* user_data, TfLiteBuiltinOperator op, int version), const TfLiteRegistration_V2* (*find_custom_op_v2)(void* user_data, const char* op, int version), void* op_resolver_user_data)``"""
+        """``void TfLiteInterpreterOptionsSetOpResolverV2(TfLiteInterpreterOptions* options, const TfLiteRegistration_V2* (*find_builtin_op_v2)(void* user_data, TfLiteBuiltinOperator op, int version), const TfLiteRegistration_V2* (*find_custom_op_v2)(void* user_data, const char* op, int version), void* op_resolver_user_data)``
+
+        From tflite/core/c/c_api_experimental.h.
+        """
         c = _functions["TfLiteInterpreterOptionsSetOpResolverV2"]
         c.call(
             self._handle_,
@@ -1640,7 +2037,10 @@ class InterpreterOptions(_layer.Object["_raw.TfLiteInterpreterOptions"]):
         find_custom_op_v3: _abc.Callable[[_ffi.VoidPointer | None, str, int], _raw.TfLiteRegistration_V3 | None] | _raw.Find_custom_op_v3_Pointer_BytePointer_int | None,
         op_resolver_user_data: _layer.Address | None = None,
     ) -> None:
-        """``void TfLiteInterpreterOptionsSetOpResolverV3(TfLiteInterpreterOptions* options, const TfLiteRegistration_V3* (*find_builtin_op_v3)(void* user_data, TfLiteBuiltinOperator op, int version), const TfLiteRegistration_V3* (*find_custom_op_v3)(void* user_data, const char* op, int version), void* op_resolver_user_data)``"""
+        """``void TfLiteInterpreterOptionsSetOpResolverV3(TfLiteInterpreterOptions* options, const TfLiteRegistration_V3* (*find_builtin_op_v3)(void* user_data, TfLiteBuiltinOperator op, int version), const TfLiteRegistration_V3* (*find_custom_op_v3)(void* user_data, const char* op, int version), void* op_resolver_user_data)``
+
+        From tflite/core/c/c_api_experimental.h.
+        """
         c = _functions["TfLiteInterpreterOptionsSetOpResolverV3"]
         c.call(
             self._handle_,
@@ -1653,18 +2053,27 @@ class InterpreterOptions(_layer.Object["_raw.TfLiteInterpreterOptions"]):
         self,
         profiler: _raw.TfLiteTelemetryProfilerStruct | None,
     ) -> None:
-        """``void TfLiteInterpreterOptionsSetTelemetryProfiler(TfLiteInterpreterOptions* options, struct TfLiteTelemetryProfilerStruct* profiler)``"""
+        """``void TfLiteInterpreterOptionsSetTelemetryProfiler(TfLiteInterpreterOptions* options, struct TfLiteTelemetryProfilerStruct* profiler)``
+
+        From tflite/core/c/c_api_experimental.h.
+        """
         c = _functions["TfLiteInterpreterOptionsSetTelemetryProfiler"]
         c.call(self._handle_, profiler)
 
     def set_use_nnapi(self, enable: bool) -> None:
-        """``void TfLiteInterpreterOptionsSetUseNNAPI(TfLiteInterpreterOptions* options, bool enable)``"""
+        """``void TfLiteInterpreterOptionsSetUseNNAPI(TfLiteInterpreterOptions* options, bool enable)``
+
+        From tflite/core/c/c_api_experimental.h.
+        """
         c = _functions["TfLiteInterpreterOptionsSetUseNNAPI"]
         c.call(self._handle_, enable)
 
 
 class MiniBenchmarkCustomValidationInfo(_layer.Object["_raw.TfLiteMiniBenchmarkCustomValidationInfo"]):
-    """A ``TfLiteMiniBenchmarkCustomValidationInfo``."""
+    """``TfLiteMiniBenchmarkCustomValidationInfo``
+
+    From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
+    """
 
     __slots__ = ()
     _record_ = _api("TfLiteMiniBenchmarkCustomValidationInfo")
@@ -1674,7 +2083,10 @@ class MiniBenchmarkCustomValidationInfo(_layer.Object["_raw.TfLiteMiniBenchmarkC
         accuracy_validator_user_data: _layer.Address | None,
         accuracy_validator_func: _abc.Callable[[_ffi.VoidPointer | None, memoryview], bool] | _raw.Accuracy_validator_func_Pointer_BytePointer_int | None,
     ) -> None:
-        """``void TfLiteMiniBenchmarkCustomValidationInfoSetAccuracyValidator(TfLiteMiniBenchmarkCustomValidationInfo* custom_validation, void* accuracy_validator_user_data, bool (*accuracy_validator_func)(void* user_data, uint8_t* benchmark_result_data, int benchmark_result_data_size))``"""
+        """``void TfLiteMiniBenchmarkCustomValidationInfoSetAccuracyValidator(TfLiteMiniBenchmarkCustomValidationInfo* custom_validation, void* accuracy_validator_user_data, bool (*accuracy_validator_func)(void* user_data, uint8_t* benchmark_result_data, int benchmark_result_data_size))``
+
+        From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
+        """
         c = _functions["TfLiteMiniBenchmarkCustomValidationInfoSetAccuracyValidator"]
         c.call(
             self._handle_,
@@ -1688,7 +2100,10 @@ class MiniBenchmarkCustomValidationInfo(_layer.Object["_raw.TfLiteMiniBenchmarkC
         buffer: _layer.Buffer | None,
         buffer_dim: _abc.Sequence[int] | _layer.Buffer,
     ) -> None:
-        """``void TfLiteMiniBenchmarkCustomValidationInfoSetBuffer(TfLiteMiniBenchmarkCustomValidationInfo* custom_validation, int batch_size, uint8_t* buffer, size_t* buffer_dim, int buffer_dim_size)``"""
+        """``void TfLiteMiniBenchmarkCustomValidationInfoSetBuffer(TfLiteMiniBenchmarkCustomValidationInfo* custom_validation, int batch_size, uint8_t* buffer, size_t* buffer_dim, int buffer_dim_size)``
+
+        From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
+        """
         c = _functions["TfLiteMiniBenchmarkCustomValidationInfoSetBuffer"]
         buffer_dim, buffer_dim_size = c.counted(3, buffer_dim)
         c.call(
@@ -1701,10 +2116,12 @@ class MiniBenchmarkCustomValidationInfo(_layer.Object["_raw.TfLiteMiniBenchmarkC
 
 
 class MiniBenchmarkResult(_layer.Object["_raw.TfLiteMiniBenchmarkResult"]):
-    """A ``TfLiteMiniBenchmarkResult``.
+    """``TfLiteMiniBenchmarkResult``
 
     `close()`, `with` or the last reference frees it, with
     ``TfLiteMiniBenchmarkResultFree``.
+
+    From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """
 
     __slots__ = ()
@@ -1718,6 +2135,8 @@ class MiniBenchmarkResult(_layer.Object["_raw.TfLiteMiniBenchmarkResult"]):
         """``TfLiteMiniBenchmarkResult* TfLiteBlockingValidatorRunnerTriggerValidation(TfLiteMiniBenchmarkSettings* settings)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
         """
         c = _functions["TfLiteBlockingValidatorRunnerTriggerValidation"]
         result = c.call(settings)
@@ -1725,31 +2144,42 @@ class MiniBenchmarkResult(_layer.Object["_raw.TfLiteMiniBenchmarkResult"]):
 
     @property
     def flat_buffer_data(self) -> memoryview | None:
-        """``uint8_t* TfLiteMiniBenchmarkResultFlatBufferData(TfLiteMiniBenchmarkResult* result)``"""
+        """``uint8_t* TfLiteMiniBenchmarkResultFlatBufferData(TfLiteMiniBenchmarkResult* result)``
+
+        From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
+        """
         c = _functions["TfLiteMiniBenchmarkResultFlatBufferData"]
         result_ = c.call(self._handle_)
         return None if result_ is None else _layer.memory(result_)
 
     @property
     def flat_buffer_data_size(self) -> int:
-        """``size_t TfLiteMiniBenchmarkResultFlatBufferDataSize(TfLiteMiniBenchmarkResult* result)``"""
+        """``size_t TfLiteMiniBenchmarkResultFlatBufferDataSize(TfLiteMiniBenchmarkResult* result)``
+
+        From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
+        """
         c = _functions["TfLiteMiniBenchmarkResultFlatBufferDataSize"]
         result_ = c.call(self._handle_)
         return result_
 
     @property
     def init_status(self) -> int:
-        """``int TfLiteMiniBenchmarkResultInitStatus(TfLiteMiniBenchmarkResult* result)``"""
+        """``int TfLiteMiniBenchmarkResultInitStatus(TfLiteMiniBenchmarkResult* result)``
+
+        From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
+        """
         c = _functions["TfLiteMiniBenchmarkResultInitStatus"]
         result_ = c.call(self._handle_)
         return result_
 
 
 class MiniBenchmarkSettings(_layer.Object["_raw.TfLiteMiniBenchmarkSettings"]):
-    """A ``TfLiteMiniBenchmarkSettings``.
+    """``TfLiteMiniBenchmarkSettings``
 
     `close()`, `with` or the last reference frees it, with
     ``TfLiteMiniBenchmarkSettingsFree``.
+
+    From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
     """
 
     __slots__ = ()
@@ -1760,6 +2190,8 @@ class MiniBenchmarkSettings(_layer.Object["_raw.TfLiteMiniBenchmarkSettings"]):
         """``TfLiteMiniBenchmarkSettings* TfLiteMiniBenchmarkSettingsCreate(void)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
         """
         c = _functions["TfLiteMiniBenchmarkSettingsCreate"]
         result = c.call()
@@ -1770,7 +2202,10 @@ class MiniBenchmarkSettings(_layer.Object["_raw.TfLiteMiniBenchmarkSettings"]):
         error_reporter_user_data: _layer.Address | None,
         error_reporter_func: _abc.Callable[[_ffi.VoidPointer | None, str, _ffi.VaList], int] | _raw.Error_reporter_func_Pointer_BytePointer_Pointer | None,
     ) -> None:
-        """``void TfLiteMiniBenchmarkSettingsSetErrorReporter(TfLiteMiniBenchmarkSettings* settings, void* error_reporter_user_data, int (*error_reporter_func)(void* user_data, const char* format, va_list args))``"""
+        """``void TfLiteMiniBenchmarkSettingsSetErrorReporter(TfLiteMiniBenchmarkSettings* settings, void* error_reporter_user_data, int (*error_reporter_func)(void* user_data, const char* format, va_list args))``
+
+        From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
+        """
         c = _functions["TfLiteMiniBenchmarkSettingsSetErrorReporter"]
         c.call(
             self._handle_,
@@ -1782,13 +2217,19 @@ class MiniBenchmarkSettings(_layer.Object["_raw.TfLiteMiniBenchmarkSettings"]):
         self,
         flatbuffer_data: _abc.Sequence[int] | _layer.Buffer | None,
     ) -> None:
-        """``void TfLiteMiniBenchmarkSettingsSetFlatBufferData(TfLiteMiniBenchmarkSettings* settings, const uint8_t* flatbuffer_data, size_t flatbuffer_data_size)``"""
+        """``void TfLiteMiniBenchmarkSettingsSetFlatBufferData(TfLiteMiniBenchmarkSettings* settings, const uint8_t* flatbuffer_data, size_t flatbuffer_data_size)``
+
+        From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
+        """
         c = _functions["TfLiteMiniBenchmarkSettingsSetFlatBufferData"]
         flatbuffer_data, flatbuffer_data_size = c.counted(1, flatbuffer_data)
         c.call(self._handle_, flatbuffer_data, flatbuffer_data_size)
 
     def set_gpu_plugin_handle(self, gpu_plugin_handle: _layer.Address | None) -> None:
-        """``void TfLiteMiniBenchmarkSettingsSetGpuPluginHandle(TfLiteMiniBenchmarkSettings* settings, void* gpu_plugin_handle)``"""
+        """``void TfLiteMiniBenchmarkSettingsSetGpuPluginHandle(TfLiteMiniBenchmarkSettings* settings, void* gpu_plugin_handle)``
+
+        From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
+        """
         c = _functions["TfLiteMiniBenchmarkSettingsSetGpuPluginHandle"]
         c.call(self._handle_, gpu_plugin_handle)
 
@@ -1797,6 +2238,8 @@ class MiniBenchmarkSettings(_layer.Object["_raw.TfLiteMiniBenchmarkSettings"]):
         """``TfLiteMiniBenchmarkCustomValidationInfo* TfLiteMiniBenchmarkSettingsCustomValidationInfo(TfLiteMiniBenchmarkSettings* settings)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/experimental/acceleration/mini_benchmark/c/c_api.h.
         """
         c = _functions["TfLiteMiniBenchmarkSettingsCustomValidationInfo"]
         result = c.call(self._handle_)
@@ -1804,9 +2247,11 @@ class MiniBenchmarkSettings(_layer.Object["_raw.TfLiteMiniBenchmarkSettings"]):
 
 
 class Model(_layer.Object["_raw.TfLiteModel"]):
-    """A ``TfLiteModel``.
+    """``TfLiteModel``
 
     `close()`, `with` or the last reference frees it, with ``TfLiteModelDelete``.
+
+    From tflite/core/c/c_api.h.
     """
 
     __slots__ = ()
@@ -1817,6 +2262,8 @@ class Model(_layer.Object["_raw.TfLiteModel"]):
         """``TfLiteModel* TfLiteModelCreate(const void* model_data, size_t model_size)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteModelCreate"]
         model_data, model_size = c.counted(0, model_data)
@@ -1828,6 +2275,8 @@ class Model(_layer.Object["_raw.TfLiteModel"]):
         """``TfLiteModel* TfLiteModelCreateFromFile(const char* model_path)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteModelCreateFromFile"]
         result = c.call(_layer.whole_text(model_path))
@@ -1843,6 +2292,8 @@ class Model(_layer.Object["_raw.TfLiteModel"]):
         """``TfLiteModel* TfLiteModelCreateFromFileWithErrorReporter(const char* model_path, void (*reporter)(void* user_data, const char* format, va_list args), void* user_data)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteModelCreateFromFileWithErrorReporter"]
         result = c.call(
@@ -1862,6 +2313,8 @@ class Model(_layer.Object["_raw.TfLiteModel"]):
         """``TfLiteModel* TfLiteModelCreateWithErrorReporter(const void* model_data, size_t model_size, void (*reporter)(void* user_data, const char* format, va_list args), void* user_data)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteModelCreateWithErrorReporter"]
         model_data, model_size = c.counted(0, model_data)
@@ -1875,7 +2328,10 @@ class Model(_layer.Object["_raw.TfLiteModel"]):
 
 
 class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
-    """A ``TfLiteOpaqueContext``."""
+    """``TfLiteOpaqueContext``
+
+    From tflite/core/c/c_api_types.h.
+    """
 
     __slots__ = ()
     _record_ = _api("TfLiteOpaqueContext")
@@ -1885,6 +2341,8 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         """``TfLiteStatus TfLiteOpaqueContextAcquireSubgraphContext(struct TfLiteOpaqueContext* opaque_context, int subgraph_index, TfLiteOpaqueContext** acquired_opaque_context)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueContextAcquireSubgraphContext"]
         acquired_opaque_context = c.slot(2)
@@ -1899,6 +2357,8 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         """``TfLiteStatus TfLiteOpaqueContextAddTensor(TfLiteOpaqueContext* context, TfLiteOpaqueTensorBuilder* builder, int* new_tensor_index)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueContextAddTensor"]
         new_tensor_index = c.slot(2)
@@ -1909,6 +2369,8 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         """``TfLiteStatus TfLiteOpaqueContextGetExecutionPlan(TfLiteOpaqueContext* opaque_context, TfLiteIntArray** execution_plan)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueContextGetExecutionPlan"]
         execution_plan = c.slot(1)
@@ -1922,6 +2384,8 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         """``TfLiteStatus TfLiteOpaqueContextGetExternalContext(TfLiteOpaqueContext* opaque_context, void** external_context, TfLiteExternalContextType type)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueContextGetExternalContext"]
         external_context = c.slot(1)
@@ -1932,6 +2396,8 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         """``TfLiteStatus TfLiteOpaqueContextGetMetadata(TfLiteOpaqueContext* context, const char* name, const char** ptr, size_t* bytes)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueContextGetMetadata"]
         ptr = c.slot(2)
@@ -1952,6 +2418,8 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         """``TfLiteStatus TfLiteOpaqueContextGetNodeAndRegistration(struct TfLiteOpaqueContext* opaque_context, int node_index, TfLiteOpaqueNode** node, TfLiteOperator** registration_external)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueContextGetNodeAndRegistration"]
         node = c.slot(2)
@@ -1974,6 +2442,8 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         """``TfLiteStatus TfLiteOpaqueContextGetNodeInitDataMmapInfo(const TfLiteOpaqueContext* context, const TfLiteOpaqueNode* node, int* fd, int64_t* custom_initial_data_offset_in_file, int64_t* custom_initial_data_size)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueContextGetNodeInitDataMmapInfo"]
         fd = c.slot(2)
@@ -1996,6 +2466,8 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         """``TfLiteOpaqueTensor* TfLiteOpaqueContextGetOpaqueTensor(const TfLiteOpaqueContext* opaque_context, int index)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueContextGetOpaqueTensor"]
         result = c.call(self._handle_, index)
@@ -2005,6 +2477,8 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         """``TfLiteStatus TfLiteOpaqueContextGetSizeOfType(TfLiteOpaqueContext* context, TfLiteType type, size_t* bytes)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueContextGetSizeOfType"]
         bytes = c.slot(2)
@@ -2015,6 +2489,8 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         """``TfLiteStatus TfLiteOpaqueContextMarkSubgraphAsDelegationSkippable(TfLiteOpaqueContext* opaque_context, int subgraph_index)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueContextMarkSubgraphAsDelegationSkippable"]
         c.check(c.call(self._handle_, subgraph_index), 0)
@@ -2023,6 +2499,8 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         """``TfLiteStatus TfLiteOpaqueContextReleaseSubgraphContext(struct TfLiteOpaqueContext* opaque_context, int subgraph_index)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueContextReleaseSubgraphContext"]
         c.check(c.call(self._handle_, subgraph_index), 0)
@@ -2037,6 +2515,8 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
 
         C takes `registration_external` over, which closes it.
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueContextReplaceNodeSubsetsWithDelegateKernels"]
         c.check(c.call(
@@ -2051,12 +2531,18 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         format: _layer.Text,
         *arguments: float | _layer.Text | _layer.Address,
     ) -> None:
-        """``void TfLiteOpaqueContextReportError(struct TfLiteOpaqueContext* opaque_context, const char* format, ...)``"""
+        """``void TfLiteOpaqueContextReportError(struct TfLiteOpaqueContext* opaque_context, const char* format, ...)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueContextReportError"]
         c.call(self._handle_, _layer.whole_text(format), *arguments)
 
     def report_error_va(self, format: _layer.Text, vlist: _ffi.VaList) -> None:
-        """``void TfLiteOpaqueContextReportErrorVa(struct TfLiteOpaqueContext* opaque_context, const char* format, va_list vlist)``"""
+        """``void TfLiteOpaqueContextReportErrorVa(struct TfLiteOpaqueContext* opaque_context, const char* format, va_list vlist)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueContextReportErrorVa"]
         c.call(self._handle_, _layer.whole_text(format), vlist)
 
@@ -2069,6 +2555,8 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
 
         C takes `new_size` over, which closes it.
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueContextResizeTensor"]
         c.check(c.call(self._handle_, tensor, new_size), 0)
@@ -2078,6 +2566,8 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         """``TfLiteStatus TfLiteOpaqueContextGetInputs(const struct TfLiteOpaqueContext* opaque_context, const int** inputs, int* num_inputs)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueContextGetInputs"]
         inputs = c.slot(1)
@@ -2091,6 +2581,8 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         """``const char* TfLiteOpaqueContextGetName(const struct TfLiteOpaqueContext* opaque_context)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueContextGetName"]
         result = c.call(self._handle_)
@@ -2100,26 +2592,38 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
     def nodes_and_registrations(
         self,
     ) -> _abc.Sequence[OpaqueContextNodeAndRegistrationResult]:
-        """``TfLiteOpaqueContextGetNodeAndRegistration``, for all that ``TfLiteOpaqueContextGetNumNodes`` counts."""
+        """``TfLiteOpaqueContextGetNodeAndRegistration``, for all that ``TfLiteOpaqueContextGetNumNodes`` counts.
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         return _layer.Indexed(lambda: self.num_nodes, self.get_node_and_registration)
 
     @property
     def num_nodes(self) -> int:
-        """``size_t TfLiteOpaqueContextGetNumNodes(const struct TfLiteOpaqueContext* opaque_context)``"""
+        """``size_t TfLiteOpaqueContextGetNumNodes(const struct TfLiteOpaqueContext* opaque_context)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueContextGetNumNodes"]
         result = c.call(self._handle_)
         return result
 
     @property
     def num_tensors(self) -> int:
-        """``size_t TfLiteOpaqueContextGetNumTensors(const struct TfLiteOpaqueContext* opaque_context)``"""
+        """``size_t TfLiteOpaqueContextGetNumTensors(const struct TfLiteOpaqueContext* opaque_context)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueContextGetNumTensors"]
         result = c.call(self._handle_)
         return result
 
     @property
     def opaque_tensors(self) -> _abc.Sequence[OpaqueTensor]:
-        """``TfLiteOpaqueContextGetOpaqueTensor``, for all that ``TfLiteOpaqueContextGetNumTensors`` counts."""
+        """``TfLiteOpaqueContextGetOpaqueTensor``, for all that ``TfLiteOpaqueContextGetNumTensors`` counts.
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         return _layer.Indexed(lambda: self.num_tensors, self.get_opaque_tensor)
 
     @property
@@ -2127,6 +2631,8 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         """``TfLiteStatus TfLiteOpaqueContextGetOutputs(const struct TfLiteOpaqueContext* opaque_context, const int** outputs, int* num_outputs)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueContextGetOutputs"]
         outputs = c.slot(1)
@@ -2140,6 +2646,8 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
         """``TfLiteStatus TfLiteOpaqueContextGetVariables(const struct TfLiteOpaqueContext* opaque_context, const int** variables, int* num_variables)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueContextGetVariables"]
         variables = c.slot(1)
@@ -2150,10 +2658,12 @@ class OpaqueContext(_layer.Object["_raw.TfLiteOpaqueContext"]):
 
 
 class OpaqueDelegate(_layer.Object["_raw.TfLiteOpaqueDelegateStruct"]):
-    """A ``TfLiteOpaqueDelegateStruct``.
+    """``TfLiteOpaqueDelegateStruct``
 
     `close()`, `with` or the last reference frees it, with
     ``TfLiteOpaqueDelegateDelete``.
+
+    From tflite/core/c/c_api_types.h.
     """
 
     __slots__ = ()
@@ -2167,6 +2677,8 @@ class OpaqueDelegate(_layer.Object["_raw.TfLiteOpaqueDelegateStruct"]):
         """``TfLiteOpaqueDelegate* TfLiteOpaqueDelegateCreate(const TfLiteOpaqueDelegateBuilder* opaque_delegate_builder)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/common.h.
         """
         c = _functions["TfLiteOpaqueDelegateCreate"]
         result = c.call(opaque_delegate_builder)
@@ -2174,27 +2686,39 @@ class OpaqueDelegate(_layer.Object["_raw.TfLiteOpaqueDelegateStruct"]):
 
     @property
     def data(self) -> _ffi.VoidPointer | None:
-        """``void* TfLiteOpaqueDelegateGetData(const TfLiteOpaqueDelegate* delegate)``"""
+        """``void* TfLiteOpaqueDelegateGetData(const TfLiteOpaqueDelegate* delegate)``
+
+        From tflite/core/c/common.h.
+        """
         c = _functions["TfLiteOpaqueDelegateGetData"]
         result = c.call(self._handle_)
         return result
 
 
 class OpaqueNode(_layer.Object["_raw.TfLiteOpaqueNode"]):
-    """A ``TfLiteOpaqueNode``."""
+    """``TfLiteOpaqueNode``
+
+    From tflite/core/c/c_api_types.h.
+    """
 
     __slots__ = ()
     _record_ = _api("TfLiteOpaqueNode")
     _shown_ = ("number_of_inputs", "number_of_outputs")
 
     def get_input(self, opaque_context: OpaqueContext, index: int) -> OpaqueTensor | None:
-        """``const TfLiteOpaqueTensor* TfLiteOpaqueNodeGetInput(const TfLiteOpaqueContext* opaque_context, const TfLiteOpaqueNode* opaque_node, int index)``"""
+        """``const TfLiteOpaqueTensor* TfLiteOpaqueNodeGetInput(const TfLiteOpaqueContext* opaque_context, const TfLiteOpaqueNode* opaque_node, int index)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueNodeGetInput"]
         result = c.call(opaque_context, self._handle_, index)
         return _layer.wrapped(OpaqueTensor, result)
 
     def get_input_tensor_index(self, index_of_input: int) -> int:
-        """``int TfLiteOpaqueNodeGetInputTensorIndex(const TfLiteOpaqueNode* opaque_node, int index_of_input)``"""
+        """``int TfLiteOpaqueNodeGetInputTensorIndex(const TfLiteOpaqueNode* opaque_node, int index_of_input)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueNodeGetInputTensorIndex"]
         result = c.call(self._handle_, index_of_input)
         return result
@@ -2203,7 +2727,10 @@ class OpaqueNode(_layer.Object["_raw.TfLiteOpaqueNode"]):
         self,
         opaque_context: OpaqueContext,
     ) -> _abc.Sequence[OpaqueTensor | None]:
-        """``TfLiteOpaqueNodeGetInput``, for all that ``TfLiteOpaqueNodeNumberOfInputs`` counts."""
+        """``TfLiteOpaqueNodeGetInput``, for all that ``TfLiteOpaqueNodeNumberOfInputs`` counts.
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         return _layer.Indexed(
             lambda: self.number_of_inputs,
             lambda _index: self.get_input(opaque_context, _index),
@@ -2214,19 +2741,28 @@ class OpaqueNode(_layer.Object["_raw.TfLiteOpaqueNode"]):
         opaque_context: OpaqueContext,
         index: int,
     ) -> OpaqueTensor | None:
-        """``TfLiteOpaqueTensor* TfLiteOpaqueNodeGetOutput(TfLiteOpaqueContext* opaque_context, const TfLiteOpaqueNode* opaque_node, int index)``"""
+        """``TfLiteOpaqueTensor* TfLiteOpaqueNodeGetOutput(TfLiteOpaqueContext* opaque_context, const TfLiteOpaqueNode* opaque_node, int index)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueNodeGetOutput"]
         result = c.call(opaque_context, self._handle_, index)
         return _layer.wrapped(OpaqueTensor, result)
 
     def get_output_tensor_index(self, index_of_output: int) -> int:
-        """``int TfLiteOpaqueNodeGetOutputTensorIndex(const TfLiteOpaqueNode* opaque_node, int index_of_output)``"""
+        """``int TfLiteOpaqueNodeGetOutputTensorIndex(const TfLiteOpaqueNode* opaque_node, int index_of_output)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueNodeGetOutputTensorIndex"]
         result = c.call(self._handle_, index_of_output)
         return result
 
     def get_outputs(self, opaque_context: OpaqueContext) -> _abc.Sequence[OpaqueTensor]:
-        """``TfLiteOpaqueNodeGetOutput``, for all that ``TfLiteOpaqueNodeNumberOfOutputs`` counts."""
+        """``TfLiteOpaqueNodeGetOutput``, for all that ``TfLiteOpaqueNodeNumberOfOutputs`` counts.
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         return _layer.Indexed(
             lambda: self.number_of_outputs,
             lambda _index: _functions["TfLiteOpaqueNodeGetOutput"].present(self.get_output(opaque_context, _index)),
@@ -2236,6 +2772,8 @@ class OpaqueNode(_layer.Object["_raw.TfLiteOpaqueNode"]):
         """``TfLiteStatus TfLiteOpaqueNodeSetTemporaries(TfLiteOpaqueNode* opaque_node, const int* temporaries, int num_temporaries)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueNodeSetTemporaries"]
         temporaries, num_temporaries = c.counted(1, temporaries)
@@ -2243,7 +2781,10 @@ class OpaqueNode(_layer.Object["_raw.TfLiteOpaqueNode"]):
 
     @property
     def builtin_data(self) -> _ffi.VoidPointer | None:
-        """``void* TfLiteOpaqueNodeGetBuiltinData(const TfLiteOpaqueNode* opaque_node)``"""
+        """``void* TfLiteOpaqueNodeGetBuiltinData(const TfLiteOpaqueNode* opaque_node)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueNodeGetBuiltinData"]
         result = c.call(self._handle_)
         return result
@@ -2253,6 +2794,8 @@ class OpaqueNode(_layer.Object["_raw.TfLiteOpaqueNode"]):
         """``TfLiteStatus TfLiteOpaqueNodeGetCustomInitialData(const TfLiteOpaqueNode* opaque_node, const void** init_data, int* size)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueNodeGetCustomInitialData"]
         init_data = c.slot(1)
@@ -2263,7 +2806,10 @@ class OpaqueNode(_layer.Object["_raw.TfLiteOpaqueNode"]):
 
     @property
     def input_tensor_indices(self) -> _abc.Sequence[int]:
-        """``TfLiteOpaqueNodeGetInputTensorIndex``, for all that ``TfLiteOpaqueNodeNumberOfInputs`` counts."""
+        """``TfLiteOpaqueNodeGetInputTensorIndex``, for all that ``TfLiteOpaqueNodeNumberOfInputs`` counts.
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         return _layer.Indexed(
             lambda: self.number_of_inputs,
             self.get_input_tensor_index,
@@ -2274,6 +2820,8 @@ class OpaqueNode(_layer.Object["_raw.TfLiteOpaqueNode"]):
         """``TfLiteStatus TfLiteOpaqueNodeInputs(const TfLiteOpaqueNode* opaque_node, const int** inputs, int* num_inputs)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueNodeInputs"]
         inputs = c.slot(1)
@@ -2284,21 +2832,30 @@ class OpaqueNode(_layer.Object["_raw.TfLiteOpaqueNode"]):
 
     @property
     def number_of_inputs(self) -> int:
-        """``int TfLiteOpaqueNodeNumberOfInputs(const TfLiteOpaqueNode* opaque_node)``"""
+        """``int TfLiteOpaqueNodeNumberOfInputs(const TfLiteOpaqueNode* opaque_node)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueNodeNumberOfInputs"]
         result = c.call(self._handle_)
         return result
 
     @property
     def number_of_outputs(self) -> int:
-        """``int TfLiteOpaqueNodeNumberOfOutputs(const TfLiteOpaqueNode* opaque_node)``"""
+        """``int TfLiteOpaqueNodeNumberOfOutputs(const TfLiteOpaqueNode* opaque_node)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueNodeNumberOfOutputs"]
         result = c.call(self._handle_)
         return result
 
     @property
     def output_tensor_indices(self) -> _abc.Sequence[int]:
-        """``TfLiteOpaqueNodeGetOutputTensorIndex``, for all that ``TfLiteOpaqueNodeNumberOfOutputs`` counts."""
+        """``TfLiteOpaqueNodeGetOutputTensorIndex``, for all that ``TfLiteOpaqueNodeNumberOfOutputs`` counts.
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         return _layer.Indexed(
             lambda: self.number_of_outputs,
             self.get_output_tensor_index,
@@ -2309,6 +2866,8 @@ class OpaqueNode(_layer.Object["_raw.TfLiteOpaqueNode"]):
         """``TfLiteStatus TfLiteOpaqueNodeOutputs(const TfLiteOpaqueNode* opaque_node, const int** outputs, int* num_outputs)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueNodeOutputs"]
         outputs = c.slot(1)
@@ -2322,6 +2881,8 @@ class OpaqueNode(_layer.Object["_raw.TfLiteOpaqueNode"]):
         """``TfLiteStatus TfLiteOpaqueNodeTemporaries(const TfLiteOpaqueNode* opaque_node, const int** temporaries, int* num_temporaries)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueNodeTemporaries"]
         temporaries = c.slot(1)
@@ -2336,14 +2897,20 @@ class OpaqueNode(_layer.Object["_raw.TfLiteOpaqueNode"]):
 
     @property
     def user_data(self) -> _ffi.VoidPointer | None:
-        """``void* TfLiteOpaqueNodeGetUserData(const TfLiteOpaqueNode* opaque_node)``"""
+        """``void* TfLiteOpaqueNodeGetUserData(const TfLiteOpaqueNode* opaque_node)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueNodeGetUserData"]
         result = c.call(self._handle_)
         return result
 
 
 class OpaqueTensor(_layer.Object["_raw.TfLiteOpaqueTensor"]):
-    """A ``TfLiteOpaqueTensor``."""
+    """``TfLiteOpaqueTensor``
+
+    From tflite/core/c/c_api_types.h.
+    """
 
     __slots__ = ()
     _record_ = _api("TfLiteOpaqueTensor")
@@ -2353,6 +2920,8 @@ class OpaqueTensor(_layer.Object["_raw.TfLiteOpaqueTensor"]):
         """``TfLiteStatus TfLiteOpaqueTensorCopyFromBuffer(TfLiteOpaqueTensor* opaque_tensor, const void* input_data, size_t input_data_size)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueTensorCopyFromBuffer"]
         input_data, input_data_size = c.counted(1, input_data)
@@ -2362,13 +2931,18 @@ class OpaqueTensor(_layer.Object["_raw.TfLiteOpaqueTensor"]):
         """``TfLiteStatus TfLiteOpaqueTensorCopyToBuffer(const TfLiteOpaqueTensor* opaque_tensor, void* output_data, size_t output_data_size)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueTensorCopyToBuffer"]
         output_data, output_data_size = c.counted(1, output_data)
         c.check(c.call(self._handle_, output_data, output_data_size), 0)
 
     def dim(self, dim_index: int) -> int:
-        """``int32_t TfLiteOpaqueTensorDim(const TfLiteOpaqueTensor* opaque_tensor, int32_t dim_index)``"""
+        """``int32_t TfLiteOpaqueTensorDim(const TfLiteOpaqueTensor* opaque_tensor, int32_t dim_index)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorDim"]
         result = c.call(self._handle_, dim_index)
         return result
@@ -2377,6 +2951,8 @@ class OpaqueTensor(_layer.Object["_raw.TfLiteOpaqueTensor"]):
         """``TfLiteStatus TfLiteOpaqueTensorGetDimSignature(const TfLiteOpaqueTensor* opaque_tensor, int32_t dim_index, int32_t* dim_length)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueTensorGetDimSignature"]
         dim_length = c.slot(2)
@@ -2387,6 +2963,8 @@ class OpaqueTensor(_layer.Object["_raw.TfLiteOpaqueTensor"]):
         """``TfLiteStatus TfLiteOpaqueTensorGetString(const TfLiteOpaqueTensor* tensor, int index, const char** str, int* len)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueTensorGetString"]
         str = c.slot(2)
@@ -2396,12 +2974,18 @@ class OpaqueTensor(_layer.Object["_raw.TfLiteOpaqueTensor"]):
         return c.memory(2, str.read())
 
     def set_allocation_type_to_dynamic(self) -> None:
-        """``void TfLiteOpaqueTensorSetAllocationTypeToDynamic(TfLiteOpaqueTensor* tensor)``"""
+        """``void TfLiteOpaqueTensorSetAllocationTypeToDynamic(TfLiteOpaqueTensor* tensor)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorSetAllocationTypeToDynamic"]
         c.call(self._handle_)
 
     def set_non_cpu_allocation(self) -> None:
-        """``void TfLiteOpaqueTensorSetNonCpuAllocation(TfLiteOpaqueTensor* tensor)``"""
+        """``void TfLiteOpaqueTensorSetNonCpuAllocation(TfLiteOpaqueTensor* tensor)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorSetNonCpuAllocation"]
         c.call(self._handle_)
 
@@ -2409,6 +2993,8 @@ class OpaqueTensor(_layer.Object["_raw.TfLiteOpaqueTensor"]):
         """``TfLiteStatus TfLiteOpaqueTensorWriteString(TfLiteOpaqueTensor* tensor, const char* str, int len)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueTensorWriteString"]
         str, len = c.counted(1, str)
@@ -2422,6 +3008,8 @@ class OpaqueTensor(_layer.Object["_raw.TfLiteOpaqueTensor"]):
         """``TfLiteStatus TfLiteOpaqueTensorWriteStrings(TfLiteOpaqueTensor* tensor, const char* const *str_array, int str_array_len, const int* str_n_len)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueTensorWriteStrings"]
         str_array, str_array_len = c.counted(1, str_array)
@@ -2430,80 +3018,116 @@ class OpaqueTensor(_layer.Object["_raw.TfLiteOpaqueTensor"]):
 
     @property
     def allocation_strategy(self) -> _raw.TfLiteAllocationStrategy:
-        """``TfLiteAllocationStrategy TfLiteOpaqueTensorGetAllocationStrategy(const TfLiteOpaqueTensor* t)``"""
+        """``TfLiteAllocationStrategy TfLiteOpaqueTensorGetAllocationStrategy(const TfLiteOpaqueTensor* t)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorGetAllocationStrategy"]
         result = c.call(self._handle_)
         return result
 
     @property
     def allocation_type(self) -> _raw.TfLiteAllocationType:
-        """``TfLiteAllocationType TfLiteOpaqueTensorGetAllocationType(const TfLiteOpaqueTensor* opaque_tensor)``"""
+        """``TfLiteAllocationType TfLiteOpaqueTensorGetAllocationType(const TfLiteOpaqueTensor* opaque_tensor)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorGetAllocationType"]
         result = c.call(self._handle_)
         return result
 
     @property
     def buffer_address_stability(self) -> _raw.TfLiteRunStability:
-        """``TfLiteRunStability TfLiteOpaqueTensorGetBufferAddressStability(const TfLiteOpaqueTensor* t)``"""
+        """``TfLiteRunStability TfLiteOpaqueTensorGetBufferAddressStability(const TfLiteOpaqueTensor* t)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorGetBufferAddressStability"]
         result = c.call(self._handle_)
         return result
 
     @property
     def byte_size(self) -> int:
-        """``size_t TfLiteOpaqueTensorByteSize(const TfLiteOpaqueTensor* opaque_tensor)``"""
+        """``size_t TfLiteOpaqueTensorByteSize(const TfLiteOpaqueTensor* opaque_tensor)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorByteSize"]
         result = c.call(self._handle_)
         return result
 
     @property
     def data(self) -> memoryview | None:
-        """``void* TfLiteOpaqueTensorData(const TfLiteOpaqueTensor* opaque_tensor)``"""
+        """``void* TfLiteOpaqueTensorData(const TfLiteOpaqueTensor* opaque_tensor)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorData"]
         result = c.call(self._handle_)
         return None if result is None else _layer.memory(result)
 
     @property
     def data_known_step(self) -> _raw.TfLiteRunStep:
-        """``TfLiteRunStep TfLiteOpaqueTensorGetDataKnownStep(const TfLiteOpaqueTensor* t)``"""
+        """``TfLiteRunStep TfLiteOpaqueTensorGetDataKnownStep(const TfLiteOpaqueTensor* t)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorGetDataKnownStep"]
         result = c.call(self._handle_)
         return result
 
     @property
     def data_stability(self) -> _raw.TfLiteRunStability:
-        """``TfLiteRunStability TfLiteOpaqueTensorGetDataStability(const TfLiteOpaqueTensor* t)``"""
+        """``TfLiteRunStability TfLiteOpaqueTensorGetDataStability(const TfLiteOpaqueTensor* t)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorGetDataStability"]
         result = c.call(self._handle_)
         return result
 
     @property
     def dim_signatures(self) -> _abc.Sequence[int]:
-        """``TfLiteOpaqueTensorGetDimSignature``, for all that ``TfLiteOpaqueTensorNumDims`` counts."""
+        """``TfLiteOpaqueTensorGetDimSignature``, for all that ``TfLiteOpaqueTensorNumDims`` counts.
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         return _layer.Indexed(lambda: self.num_dims, self.get_dim_signature)
 
     @property
     def dims(self) -> _abc.Sequence[int]:
-        """``TfLiteOpaqueTensorDim``, for all that ``TfLiteOpaqueTensorNumDims`` counts."""
+        """``TfLiteOpaqueTensorDim``, for all that ``TfLiteOpaqueTensorNumDims`` counts.
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         return _layer.Indexed(lambda: self.num_dims, self.dim)
 
     @property
     def is_variable(self) -> int:
-        """``int TfLiteOpaqueTensorIsVariable(const TfLiteOpaqueTensor* opaque_tensor)``"""
+        """``int TfLiteOpaqueTensorIsVariable(const TfLiteOpaqueTensor* opaque_tensor)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorIsVariable"]
         result = c.call(self._handle_)
         return result
 
     @property
     def name(self) -> str | None:
-        """``const char* TfLiteOpaqueTensorName(const TfLiteOpaqueTensor* opaque_tensor)``"""
+        """``const char* TfLiteOpaqueTensorName(const TfLiteOpaqueTensor* opaque_tensor)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorName"]
         result = c.call(self._handle_)
         return _layer.text(result)
 
     @property
     def num_dims(self) -> int:
-        """``int32_t TfLiteOpaqueTensorNumDims(const TfLiteOpaqueTensor* opaque_tensor)``"""
+        """``int32_t TfLiteOpaqueTensorNumDims(const TfLiteOpaqueTensor* opaque_tensor)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorNumDims"]
         result = c.call(self._handle_)
         return result
@@ -2513,6 +3137,8 @@ class OpaqueTensor(_layer.Object["_raw.TfLiteOpaqueTensor"]):
         """``TfLiteStatus TfLiteOpaqueTensorGetNumDimsSignature(const TfLiteOpaqueTensor* opaque_tensor, int32_t* num_dims)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueTensorGetNumDimsSignature"]
         num_dims = c.slot(1)
@@ -2521,50 +3147,70 @@ class OpaqueTensor(_layer.Object["_raw.TfLiteOpaqueTensor"]):
 
     @property
     def quantization(self) -> _raw.TfLiteQuantization:
-        """``TfLiteQuantization TfLiteOpaqueTensorGetQuantization(const TfLiteOpaqueTensor* opaque_tensor)``"""
+        """``TfLiteQuantization TfLiteOpaqueTensorGetQuantization(const TfLiteOpaqueTensor* opaque_tensor)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorGetQuantization"]
         result = c.call(self._handle_)
         return result
 
     @property
     def quantization_params(self) -> _raw.TfLiteQuantizationParams:
-        """``TfLiteQuantizationParams TfLiteOpaqueTensorGetQuantizationParams(const TfLiteOpaqueTensor* opaque_tensor)``"""
+        """``TfLiteQuantizationParams TfLiteOpaqueTensorGetQuantizationParams(const TfLiteOpaqueTensor* opaque_tensor)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorGetQuantizationParams"]
         result = c.call(self._handle_)
         return result
 
     @property
     def shape_known_step(self) -> _raw.TfLiteRunStep:
-        """``TfLiteRunStep TfLiteOpaqueTensorGetShapeKnownStep(const TfLiteOpaqueTensor* t)``"""
+        """``TfLiteRunStep TfLiteOpaqueTensorGetShapeKnownStep(const TfLiteOpaqueTensor* t)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorGetShapeKnownStep"]
         result = c.call(self._handle_)
         return result
 
     @property
     def string_count(self) -> int:
-        """``int TfLiteOpaqueTensorGetStringCount(const TfLiteOpaqueTensor* tensor)``"""
+        """``int TfLiteOpaqueTensorGetStringCount(const TfLiteOpaqueTensor* tensor)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorGetStringCount"]
         result = c.call(self._handle_)
         return result
 
     @property
     def strings(self) -> _abc.Sequence[memoryview]:
-        """``TfLiteOpaqueTensorGetString``, for all that ``TfLiteOpaqueTensorGetStringCount`` counts."""
+        """``TfLiteOpaqueTensorGetString``, for all that ``TfLiteOpaqueTensorGetStringCount`` counts.
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         return _layer.Indexed(lambda: self.string_count, self.get_string)
 
     @property
     def type(self) -> _raw.TfLiteType:
-        """``TfLiteType TfLiteOpaqueTensorType(const TfLiteOpaqueTensor* opaque_tensor)``"""
+        """``TfLiteType TfLiteOpaqueTensorType(const TfLiteOpaqueTensor* opaque_tensor)``
+
+        From tflite/core/c/c_api_opaque.h.
+        """
         c = _functions["TfLiteOpaqueTensorType"]
         result = c.call(self._handle_)
         return result
 
 
 class OpaqueTensorBuilder(_layer.Object["_raw.TfLiteOpaqueTensorBuilder"]):
-    """A ``TfLiteOpaqueTensorBuilder``.
+    """``TfLiteOpaqueTensorBuilder``
 
     `close()`, `with` or the last reference frees it, with
     ``TfLiteOpaqueTensorBuilderDelete``.
+
+    From tflite/core/c/c_api_opaque.h.
     """
 
     __slots__ = ()
@@ -2575,6 +3221,8 @@ class OpaqueTensorBuilder(_layer.Object["_raw.TfLiteOpaqueTensorBuilder"]):
         """``TfLiteOpaqueTensorBuilder* TfLiteOpaqueTensorBuilderCreate(void)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueTensorBuilderCreate"]
         result = c.call()
@@ -2587,6 +3235,8 @@ class OpaqueTensorBuilder(_layer.Object["_raw.TfLiteOpaqueTensorBuilder"]):
         """``TfLiteOpaqueTensorBuilder* TfLiteOpaqueTensorBuilderSetAllocationType(TfLiteOpaqueTensorBuilder* builder, TfLiteAllocationType allocation_type)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueTensorBuilderSetAllocationType"]
         result = c.call(self._handle_, allocation_type)
@@ -2596,6 +3246,8 @@ class OpaqueTensorBuilder(_layer.Object["_raw.TfLiteOpaqueTensorBuilder"]):
         """``TfLiteOpaqueTensorBuilder* TfLiteOpaqueTensorBuilderSetData(TfLiteOpaqueTensorBuilder* builder, void* data)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueTensorBuilderSetData"]
         result = c.call(self._handle_, data)
@@ -2608,6 +3260,8 @@ class OpaqueTensorBuilder(_layer.Object["_raw.TfLiteOpaqueTensorBuilder"]):
         """``TfLiteOpaqueTensorBuilder* TfLiteOpaqueTensorBuilderSetQuantization(TfLiteOpaqueTensorBuilder* builder, TfLiteQuantization quantization)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueTensorBuilderSetQuantization"]
         result = c.call(self._handle_, quantization)
@@ -2620,6 +3274,8 @@ class OpaqueTensorBuilder(_layer.Object["_raw.TfLiteOpaqueTensorBuilder"]):
         """``TfLiteOpaqueTensorBuilder* TfLiteOpaqueTensorBuilderSetQuantizationParams(TfLiteOpaqueTensorBuilder* builder, TfLiteQuantizationParams params)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueTensorBuilderSetQuantizationParams"]
         result = c.call(self._handle_, params)
@@ -2629,6 +3285,8 @@ class OpaqueTensorBuilder(_layer.Object["_raw.TfLiteOpaqueTensorBuilder"]):
         """``TfLiteOpaqueTensorBuilder* TfLiteOpaqueTensorBuilderSetType(TfLiteOpaqueTensorBuilder* builder, TfLiteType type)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_opaque.h.
         """
         c = _functions["TfLiteOpaqueTensorBuilderSetType"]
         result = c.call(self._handle_, type)
@@ -2636,9 +3294,11 @@ class OpaqueTensorBuilder(_layer.Object["_raw.TfLiteOpaqueTensorBuilder"]):
 
 
 class Operator(_layer.Object["_raw.TfLiteOperator"]):
-    """A ``TfLiteOperator``.
+    """``TfLiteOperator``
 
     `close()`, `with` or the last reference frees it, with ``TfLiteOperatorDelete``.
+
+    From tflite/core/c/operator.h.
     """
 
     __slots__ = ()
@@ -2656,6 +3316,8 @@ class Operator(_layer.Object["_raw.TfLiteOperator"]):
         """``TfLiteOperator* TfLiteOperatorCreate(TfLiteBuiltinOperator builtin_code, const char* custom_name, int version, void* user_data)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/operator.h.
         """
         c = _functions["TfLiteOperatorCreate"]
         result = c.call(
@@ -2670,7 +3332,10 @@ class Operator(_layer.Object["_raw.TfLiteOperator"]):
         self,
         async_kernel: _abc.Callable[[OpaqueContext, OpaqueNode], AsyncKernel | None] | _raw.Async_kernel_TfLiteOpaqueContext_TfLiteOpaqueNode | None,
     ) -> None:
-        """``void TfLiteOperatorSetAsyncKernel(TfLiteOperator* registration, struct TfLiteAsyncKernel* (*async_kernel)(TfLiteOpaqueContext* context, TfLiteOpaqueNode* node))``"""
+        """``void TfLiteOperatorSetAsyncKernel(TfLiteOperator* registration, struct TfLiteAsyncKernel* (*async_kernel)(TfLiteOpaqueContext* context, TfLiteOpaqueNode* node))``
+
+        From tflite/core/c/operator.h.
+        """
         c = _functions["TfLiteOperatorSetAsyncKernel"]
         c.call(
             self._handle_,
@@ -2684,6 +3349,8 @@ class Operator(_layer.Object["_raw.TfLiteOperator"]):
         """``TfLiteStatus TfLiteOperatorSetAsyncKernelWithData(TfLiteOperator* registration, struct TfLiteAsyncKernel* (*async_kernel)(void* user_data, TfLiteOpaqueContext* context, TfLiteOpaqueNode* node))``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/operator.h.
         """
         c = _functions["TfLiteOperatorSetAsyncKernelWithData"]
         c.check(c.call(
@@ -2695,7 +3362,10 @@ class Operator(_layer.Object["_raw.TfLiteOperator"]):
         self,
         free: _abc.Callable[[OpaqueContext, _ffi.VoidPointer | None], object] | _raw.Free_TfLiteOpaqueContext_Pointer | None,
     ) -> None:
-        """``void TfLiteOperatorSetFree(TfLiteOperator* registration, void (*free)(TfLiteOpaqueContext* context, void* data))``"""
+        """``void TfLiteOperatorSetFree(TfLiteOperator* registration, void (*free)(TfLiteOpaqueContext* context, void* data))``
+
+        From tflite/core/c/operator.h.
+        """
         c = _functions["TfLiteOperatorSetFree"]
         c.call(
             self._handle_,
@@ -2709,6 +3379,8 @@ class Operator(_layer.Object["_raw.TfLiteOperator"]):
         """``TfLiteStatus TfLiteOperatorSetFreeWithData(TfLiteOperator* registration, void (*free)(void* user_data, TfLiteOpaqueContext* context, void* data))``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/operator.h.
         """
         c = _functions["TfLiteOperatorSetFreeWithData"]
         c.check(c.call(
@@ -2720,7 +3392,10 @@ class Operator(_layer.Object["_raw.TfLiteOperator"]):
         self,
         init: _abc.Callable[[OpaqueContext, memoryview], _layer.Address | None] | _raw.Init_TfLiteOpaqueContext_BytePointer_long | None,
     ) -> None:
-        """``void TfLiteOperatorSetInit(TfLiteOperator* registration, void* (*init)(TfLiteOpaqueContext* context, const char* buffer, size_t length))``"""
+        """``void TfLiteOperatorSetInit(TfLiteOperator* registration, void* (*init)(TfLiteOpaqueContext* context, const char* buffer, size_t length))``
+
+        From tflite/core/c/operator.h.
+        """
         c = _functions["TfLiteOperatorSetInit"]
         c.call(
             self._handle_,
@@ -2734,6 +3409,8 @@ class Operator(_layer.Object["_raw.TfLiteOperator"]):
         """``TfLiteStatus TfLiteOperatorSetInitWithData(TfLiteOperator* registration, void* (*init)(void* user_data, TfLiteOpaqueContext* context, const char* buffer, size_t length))``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/operator.h.
         """
         c = _functions["TfLiteOperatorSetInitWithData"]
         c.check(c.call(
@@ -2742,7 +3419,10 @@ class Operator(_layer.Object["_raw.TfLiteOperator"]):
         ), 0)
 
     def set_inplace_operator(self, inplace_operator: int) -> None:
-        """``void TfLiteOperatorSetInplaceOperator(TfLiteOperator* registration, uint64_t inplace_operator)``"""
+        """``void TfLiteOperatorSetInplaceOperator(TfLiteOperator* registration, uint64_t inplace_operator)``
+
+        From tflite/core/c/operator.h.
+        """
         c = _functions["TfLiteOperatorSetInplaceOperator"]
         c.call(self._handle_, inplace_operator)
 
@@ -2750,7 +3430,10 @@ class Operator(_layer.Object["_raw.TfLiteOperator"]):
         self,
         invoke: _abc.Callable[[OpaqueContext, OpaqueNode], _raw.TfLiteStatus | None] | _raw.Invoke_TfLiteOpaqueContext_TfLiteOpaqueNode | None,
     ) -> None:
-        """``void TfLiteOperatorSetInvoke(TfLiteOperator* registration, TfLiteStatus (*invoke)(TfLiteOpaqueContext* context, TfLiteOpaqueNode* node))``"""
+        """``void TfLiteOperatorSetInvoke(TfLiteOperator* registration, TfLiteStatus (*invoke)(TfLiteOpaqueContext* context, TfLiteOpaqueNode* node))``
+
+        From tflite/core/c/operator.h.
+        """
         c = _functions["TfLiteOperatorSetInvoke"]
         c.call(
             self._handle_,
@@ -2764,6 +3447,8 @@ class Operator(_layer.Object["_raw.TfLiteOperator"]):
         """``TfLiteStatus TfLiteOperatorSetInvokeWithData(TfLiteOperator* registration, TfLiteStatus (*invoke)(void* user_data, TfLiteOpaqueContext* context, TfLiteOpaqueNode* node))``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/operator.h.
         """
         c = _functions["TfLiteOperatorSetInvokeWithData"]
         c.check(c.call(
@@ -2775,7 +3460,10 @@ class Operator(_layer.Object["_raw.TfLiteOperator"]):
         self,
         prepare: _abc.Callable[[OpaqueContext, OpaqueNode], _raw.TfLiteStatus | None] | _raw.Prepare_TfLiteOpaqueContext_TfLiteOpaqueNode | None,
     ) -> None:
-        """``void TfLiteOperatorSetPrepare(TfLiteOperator* registration, TfLiteStatus (*prepare)(TfLiteOpaqueContext* context, TfLiteOpaqueNode* node))``"""
+        """``void TfLiteOperatorSetPrepare(TfLiteOperator* registration, TfLiteStatus (*prepare)(TfLiteOpaqueContext* context, TfLiteOpaqueNode* node))``
+
+        From tflite/core/c/operator.h.
+        """
         c = _functions["TfLiteOperatorSetPrepare"]
         c.call(
             self._handle_,
@@ -2789,6 +3477,8 @@ class Operator(_layer.Object["_raw.TfLiteOperator"]):
         """``TfLiteStatus TfLiteOperatorSetPrepareWithData(TfLiteOperator* registration, TfLiteStatus (*prepare)(void* user_data, TfLiteOpaqueContext* context, TfLiteOpaqueNode* node))``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/operator.h.
         """
         c = _functions["TfLiteOperatorSetPrepareWithData"]
         c.check(c.call(
@@ -2798,38 +3488,52 @@ class Operator(_layer.Object["_raw.TfLiteOperator"]):
 
     @property
     def built_in_code(self) -> _raw.TfLiteBuiltinOperator:
-        """``TfLiteBuiltinOperator TfLiteOperatorGetBuiltInCode(const TfLiteOperator* registration)``"""
+        """``TfLiteBuiltinOperator TfLiteOperatorGetBuiltInCode(const TfLiteOperator* registration)``
+
+        From tflite/core/c/operator.h.
+        """
         c = _functions["TfLiteOperatorGetBuiltInCode"]
         result = c.call(self._handle_)
         return result
 
     @property
     def custom_name(self) -> str | None:
-        """``const char* TfLiteOperatorGetCustomName(const TfLiteOperator* registration)``"""
+        """``const char* TfLiteOperatorGetCustomName(const TfLiteOperator* registration)``
+
+        From tflite/core/c/operator.h.
+        """
         c = _functions["TfLiteOperatorGetCustomName"]
         result = c.call(self._handle_)
         return _layer.text(result)
 
     @property
     def user_data(self) -> _ffi.VoidPointer | None:
-        """``void* TfLiteOperatorGetUserData(const TfLiteOperator* registration)``"""
+        """``void* TfLiteOperatorGetUserData(const TfLiteOperator* registration)``
+
+        From tflite/core/c/operator.h.
+        """
         c = _functions["TfLiteOperatorGetUserData"]
         result = c.call(self._handle_)
         return result
 
     @property
     def version(self) -> int:
-        """``int TfLiteOperatorGetVersion(const TfLiteOperator* registration)``"""
+        """``int TfLiteOperatorGetVersion(const TfLiteOperator* registration)``
+
+        From tflite/core/c/operator.h.
+        """
         c = _functions["TfLiteOperatorGetVersion"]
         result = c.call(self._handle_)
         return result
 
 
 class SignatureRunner(_layer.Object["_raw.TfLiteSignatureRunner"]):
-    """A ``TfLiteSignatureRunner``.
+    """``TfLiteSignatureRunner``
 
     `close()`, `with` or the last reference frees it, with
     ``TfLiteSignatureRunnerDelete``.
+
+    From tflite/core/c/c_api.h.
     """
 
     __slots__ = ()
@@ -2840,6 +3544,8 @@ class SignatureRunner(_layer.Object["_raw.TfLiteSignatureRunner"]):
         """``TfLiteStatus TfLiteSignatureRunnerAllocateTensors(TfLiteSignatureRunner* signature_runner)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteSignatureRunnerAllocateTensors"]
         c.check(c.call(self._handle_), 0)
@@ -2848,6 +3554,8 @@ class SignatureRunner(_layer.Object["_raw.TfLiteSignatureRunner"]):
         """``TfLiteStatus TfLiteSignatureRunnerCancel(TfLiteSignatureRunner* signature_runner)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api_experimental.h.
         """
         c = _functions["TfLiteSignatureRunnerCancel"]
         c.check(c.call(self._handle_), 0)
@@ -2856,13 +3564,18 @@ class SignatureRunner(_layer.Object["_raw.TfLiteSignatureRunner"]):
         """``const char* TfLiteSignatureRunnerGetInputName(const TfLiteSignatureRunner* signature_runner, int32_t input_index)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteSignatureRunnerGetInputName"]
         result = c.call(self._handle_, input_index)
         return _layer.text(c.present(result))
 
     def get_input_tensor(self, input_name: _layer.Text) -> Tensor | None:
-        """``TfLiteTensor* TfLiteSignatureRunnerGetInputTensor(TfLiteSignatureRunner* signature_runner, const char* input_name)``"""
+        """``TfLiteTensor* TfLiteSignatureRunnerGetInputTensor(TfLiteSignatureRunner* signature_runner, const char* input_name)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteSignatureRunnerGetInputTensor"]
         result = c.call(self._handle_, _layer.whole_text(input_name))
         return _layer.wrapped(Tensor, result)
@@ -2871,13 +3584,18 @@ class SignatureRunner(_layer.Object["_raw.TfLiteSignatureRunner"]):
         """``const char* TfLiteSignatureRunnerGetOutputName(const TfLiteSignatureRunner* signature_runner, int32_t output_index)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteSignatureRunnerGetOutputName"]
         result = c.call(self._handle_, output_index)
         return _layer.text(c.present(result))
 
     def get_output_tensor(self, output_name: _layer.Text) -> Tensor | None:
-        """``const TfLiteTensor* TfLiteSignatureRunnerGetOutputTensor(const TfLiteSignatureRunner* signature_runner, const char* output_name)``"""
+        """``const TfLiteTensor* TfLiteSignatureRunnerGetOutputTensor(const TfLiteSignatureRunner* signature_runner, const char* output_name)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteSignatureRunnerGetOutputTensor"]
         result = c.call(self._handle_, _layer.whole_text(output_name))
         return _layer.wrapped(Tensor, result)
@@ -2886,6 +3604,8 @@ class SignatureRunner(_layer.Object["_raw.TfLiteSignatureRunner"]):
         """``TfLiteStatus TfLiteSignatureRunnerInvoke(TfLiteSignatureRunner* signature_runner)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteSignatureRunnerInvoke"]
         c.check(c.call(self._handle_), 0)
@@ -2898,6 +3618,8 @@ class SignatureRunner(_layer.Object["_raw.TfLiteSignatureRunner"]):
         """``TfLiteStatus TfLiteSignatureRunnerResizeInputTensor(TfLiteSignatureRunner* signature_runner, const char* input_name, const int* input_dims, int32_t input_dims_size)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteSignatureRunnerResizeInputTensor"]
         input_dims, input_dims_size = c.counted(2, input_dims)
@@ -2910,34 +3632,48 @@ class SignatureRunner(_layer.Object["_raw.TfLiteSignatureRunner"]):
 
     @property
     def input_count(self) -> int:
-        """``size_t TfLiteSignatureRunnerGetInputCount(const TfLiteSignatureRunner* signature_runner)``"""
+        """``size_t TfLiteSignatureRunnerGetInputCount(const TfLiteSignatureRunner* signature_runner)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteSignatureRunnerGetInputCount"]
         result = c.call(self._handle_)
         return result
 
     @property
     def input_names(self) -> _abc.Sequence[str]:
-        """``TfLiteSignatureRunnerGetInputName``, for all that ``TfLiteSignatureRunnerGetInputCount`` counts."""
+        """``TfLiteSignatureRunnerGetInputName``, for all that ``TfLiteSignatureRunnerGetInputCount`` counts.
+
+        From tflite/core/c/c_api.h.
+        """
         return _layer.Indexed(lambda: self.input_count, self.get_input_name)
 
     @property
     def output_count(self) -> int:
-        """``size_t TfLiteSignatureRunnerGetOutputCount(const TfLiteSignatureRunner* signature_runner)``"""
+        """``size_t TfLiteSignatureRunnerGetOutputCount(const TfLiteSignatureRunner* signature_runner)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteSignatureRunnerGetOutputCount"]
         result = c.call(self._handle_)
         return result
 
     @property
     def output_names(self) -> _abc.Sequence[str]:
-        """``TfLiteSignatureRunnerGetOutputName``, for all that ``TfLiteSignatureRunnerGetOutputCount`` counts."""
+        """``TfLiteSignatureRunnerGetOutputName``, for all that ``TfLiteSignatureRunnerGetOutputCount`` counts.
+
+        From tflite/core/c/c_api.h.
+        """
         return _layer.Indexed(lambda: self.output_count, self.get_output_name)
 
 
 class Synchronization(_layer.Object["_raw.TfLiteSynchronization"]):
-    """A ``TfLiteSynchronization``.
+    """``TfLiteSynchronization``
 
     `close()`, `with` or the last reference frees it, with
     ``TfLiteSynchronizationDelete``.
+
+    From tflite/core/async/interop/c/types.h.
     """
 
     __slots__ = ()
@@ -2948,124 +3684,177 @@ class Synchronization(_layer.Object["_raw.TfLiteSynchronization"]):
         """``TfLiteSynchronization* TfLiteSynchronizationCreate(void)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/async/interop/c/types.h.
         """
         c = _functions["TfLiteSynchronizationCreate"]
         result = c.call()
         return _layer.wrapped(cls, c.present(result))
 
     def set_ptr(self, ptr: _layer.Address | None) -> None:
-        """``void TfLiteSynchronizationSetPtr(TfLiteSynchronization* sync, void* ptr)``"""
+        """``void TfLiteSynchronizationSetPtr(TfLiteSynchronization* sync, void* ptr)``
+
+        From tflite/core/async/interop/c/types.h.
+        """
         c = _functions["TfLiteSynchronizationSetPtr"]
         c.call(self._handle_, ptr)
 
     @property
     def ptr(self) -> _ffi.VoidPointer | None:
-        """``void* TfLiteSynchronizationGetPtr(const TfLiteSynchronization* sync)``"""
+        """``void* TfLiteSynchronizationGetPtr(const TfLiteSynchronization* sync)``
+
+        From tflite/core/async/interop/c/types.h.
+        """
         c = _functions["TfLiteSynchronizationGetPtr"]
         result = c.call(self._handle_)
         return result
 
 
 class TelemetryConversionMetadata(_layer.Object["_raw.TfLiteTelemetryConversionMetadata"]):
-    """A ``TfLiteTelemetryConversionMetadata``."""
+    """``TfLiteTelemetryConversionMetadata``
+
+    From tflite/profiling/telemetry/c/telemetry_setting.h.
+    """
 
     __slots__ = ()
     _record_ = _api("TfLiteTelemetryConversionMetadata")
 
     @property
     def model_optimization_modes(self) -> memoryview | None:
-        """``const int32_t* TfLiteTelemetryConversionMetadataGetModelOptimizationModes(const TfLiteTelemetryConversionMetadata* metadata)``"""
+        """``const int32_t* TfLiteTelemetryConversionMetadataGetModelOptimizationModes(const TfLiteTelemetryConversionMetadata* metadata)``
+
+        From tflite/profiling/telemetry/c/telemetry_setting.h.
+        """
         c = _functions["TfLiteTelemetryConversionMetadataGetModelOptimizationModes"]
         result = c.call(self._handle_)
         return None if result is None else _layer.memory(result)
 
     @property
     def num_model_optimization_modes(self) -> int:
-        """``size_t TfLiteTelemetryConversionMetadataGetNumModelOptimizationModes(const TfLiteTelemetryConversionMetadata* metadata)``"""
+        """``size_t TfLiteTelemetryConversionMetadataGetNumModelOptimizationModes(const TfLiteTelemetryConversionMetadata* metadata)``
+
+        From tflite/profiling/telemetry/c/telemetry_setting.h.
+        """
         c = _functions["TfLiteTelemetryConversionMetadataGetNumModelOptimizationModes"]
         result = c.call(self._handle_)
         return result
 
 
 class TelemetryGpuDelegateSettings(_layer.Object["_raw.TfLiteTelemetryGpuDelegateSettings"]):
-    """A ``TfLiteTelemetryGpuDelegateSettings``."""
+    """``TfLiteTelemetryGpuDelegateSettings``
+
+    From tflite/profiling/telemetry/c/telemetry_setting.h.
+    """
 
     __slots__ = ()
     _record_ = _api("TfLiteTelemetryGpuDelegateSettings")
 
     @property
     def backend(self) -> int:
-        """``int TfLiteTelemetryGpuDelegateSettingsGetBackend(const TfLiteTelemetryGpuDelegateSettings* settings)``"""
+        """``int TfLiteTelemetryGpuDelegateSettingsGetBackend(const TfLiteTelemetryGpuDelegateSettings* settings)``
+
+        From tflite/profiling/telemetry/c/telemetry_setting.h.
+        """
         c = _functions["TfLiteTelemetryGpuDelegateSettingsGetBackend"]
         result = c.call(self._handle_)
         return result
 
     @property
     def num_nodes_delegated(self) -> int:
-        """``size_t TfLiteTelemetryGpuDelegateSettingsGetNumNodesDelegated(const TfLiteTelemetryGpuDelegateSettings* settings)``"""
+        """``size_t TfLiteTelemetryGpuDelegateSettingsGetNumNodesDelegated(const TfLiteTelemetryGpuDelegateSettings* settings)``
+
+        From tflite/profiling/telemetry/c/telemetry_setting.h.
+        """
         c = _functions["TfLiteTelemetryGpuDelegateSettingsGetNumNodesDelegated"]
         result = c.call(self._handle_)
         return result
 
 
 class TelemetryInterpreterSettings(_layer.Object["_raw.TfLiteTelemetryInterpreterSettings"]):
-    """A ``TfLiteTelemetryInterpreterSettings``."""
+    """``TfLiteTelemetryInterpreterSettings``
+
+    From tflite/profiling/telemetry/c/telemetry_setting.h.
+    """
 
     __slots__ = ()
     _record_ = _api("TfLiteTelemetryInterpreterSettings")
 
     @property
     def conversion_metadata(self) -> TelemetryConversionMetadata | None:
-        """``const TfLiteTelemetryConversionMetadata* TfLiteTelemetryInterpreterSettingsGetConversionMetadata(const TfLiteTelemetryInterpreterSettings* settings)``"""
+        """``const TfLiteTelemetryConversionMetadata* TfLiteTelemetryInterpreterSettingsGetConversionMetadata(const TfLiteTelemetryInterpreterSettings* settings)``
+
+        From tflite/profiling/telemetry/c/telemetry_setting.h.
+        """
         c = _functions["TfLiteTelemetryInterpreterSettingsGetConversionMetadata"]
         result = c.call(self._handle_)
         return _layer.wrapped(TelemetryConversionMetadata, result)
 
     @property
     def num_subgraph_info(self) -> int:
-        """``size_t TfLiteTelemetryInterpreterSettingsGetNumSubgraphInfo(const TfLiteTelemetryInterpreterSettings* settings)``"""
+        """``size_t TfLiteTelemetryInterpreterSettingsGetNumSubgraphInfo(const TfLiteTelemetryInterpreterSettings* settings)``
+
+        From tflite/profiling/telemetry/c/telemetry_setting.h.
+        """
         c = _functions["TfLiteTelemetryInterpreterSettingsGetNumSubgraphInfo"]
         result = c.call(self._handle_)
         return result
 
     @property
     def subgraph_info(self) -> TelemetrySubgraphInfo | None:
-        """``const TfLiteTelemetrySubgraphInfo* TfLiteTelemetryInterpreterSettingsGetSubgraphInfo(const TfLiteTelemetryInterpreterSettings* settings)``"""
+        """``const TfLiteTelemetrySubgraphInfo* TfLiteTelemetryInterpreterSettingsGetSubgraphInfo(const TfLiteTelemetryInterpreterSettings* settings)``
+
+        From tflite/profiling/telemetry/c/telemetry_setting.h.
+        """
         c = _functions["TfLiteTelemetryInterpreterSettingsGetSubgraphInfo"]
         result = c.call(self._handle_)
         return _layer.wrapped(TelemetrySubgraphInfo, result)
 
 
 class TelemetrySubgraphInfo(_layer.Object["_raw.TfLiteTelemetrySubgraphInfo"]):
-    """A ``TfLiteTelemetrySubgraphInfo``."""
+    """``TfLiteTelemetrySubgraphInfo``
+
+    From tflite/profiling/telemetry/c/telemetry_setting.h.
+    """
 
     __slots__ = ()
     _record_ = _api("TfLiteTelemetrySubgraphInfo")
 
     @property
     def num_quantizations(self) -> int:
-        """``size_t TfLiteTelemetrySubgraphInfoGetNumQuantizations(TfLiteTelemetrySubgraphInfo* subgraph_info)``"""
+        """``size_t TfLiteTelemetrySubgraphInfoGetNumQuantizations(TfLiteTelemetrySubgraphInfo* subgraph_info)``
+
+        From tflite/profiling/telemetry/c/telemetry_setting.h.
+        """
         c = _functions["TfLiteTelemetrySubgraphInfoGetNumQuantizations"]
         result = c.call(self._handle_)
         return result
 
     @property
     def quantizations(self) -> list[_raw.TfLiteQuantization] | None:
-        """``const TfLiteQuantization* TfLiteTelemetrySubgraphInfoGetQuantizations(TfLiteTelemetrySubgraphInfo* subgraph_info)``"""
+        """``const TfLiteQuantization* TfLiteTelemetrySubgraphInfoGetQuantizations(TfLiteTelemetrySubgraphInfo* subgraph_info)``
+
+        From tflite/profiling/telemetry/c/telemetry_setting.h.
+        """
         c = _functions["TfLiteTelemetrySubgraphInfoGetQuantizations"]
         result = c.call(self._handle_)
         return None if result is None else _layer.items(result)
 
 
 class Tensor(_layer.Object["_raw.TfLiteTensor"]):
-    """A ``TfLiteTensor``."""
+    """``TfLiteTensor``
+
+    From tflite/core/c/common.h.
+    """
 
     __slots__ = ()
     _record_ = _api("TfLiteTensor")
     _shown_ = ("name", "byte_size")
 
     def clone(self) -> Tensor:
-        """``TfLiteTensor TfLiteTensorClone(TfLiteTensor src)``"""
+        """``TfLiteTensor TfLiteTensorClone(TfLiteTensor src)``
+
+        From tflite/core/c/common.h.
+        """
         c = _functions["TfLiteTensorClone"]
         result = c.call(self._handle_)
         return _layer.wrapped(Tensor, result)
@@ -3074,6 +3863,8 @@ class Tensor(_layer.Object["_raw.TfLiteTensor"]):
         """``TfLiteStatus TfLiteTensorCopy(const TfLiteTensor* src, TfLiteTensor* dst)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/common.h.
         """
         c = _functions["TfLiteTensorCopy"]
         c.check(c.call(self._handle_, dst), 0)
@@ -3082,6 +3873,8 @@ class Tensor(_layer.Object["_raw.TfLiteTensor"]):
         """``TfLiteStatus TfLiteTensorCopyFromBuffer(TfLiteTensor* tensor, const void* input_data, size_t input_data_size)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteTensorCopyFromBuffer"]
         input_data, input_data_size = c.counted(1, input_data)
@@ -3091,29 +3884,43 @@ class Tensor(_layer.Object["_raw.TfLiteTensor"]):
         """``TfLiteStatus TfLiteTensorCopyToBuffer(const TfLiteTensor* output_tensor, void* output_data, size_t output_data_size)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/c_api.h.
         """
         c = _functions["TfLiteTensorCopyToBuffer"]
         output_data, output_data_size = c.counted(1, output_data)
         c.check(c.call(self._handle_, output_data, output_data_size), 0)
 
     def data_free(self) -> None:
-        """``void TfLiteTensorDataFree(TfLiteTensor* t)``"""
+        """``void TfLiteTensorDataFree(TfLiteTensor* t)``
+
+        From tflite/core/c/common.h.
+        """
         c = _functions["TfLiteTensorDataFree"]
         c.call(self._handle_)
 
     def data_free_with_allocator(self, allocator: _raw.TfLiteAllocator | None) -> None:
-        """``void TfLiteTensorDataFreeWithAllocator(TfLiteTensor* t, TfLiteAllocator* allocator)``"""
+        """``void TfLiteTensorDataFreeWithAllocator(TfLiteTensor* t, TfLiteAllocator* allocator)``
+
+        From tflite/core/c/common.h.
+        """
         c = _functions["TfLiteTensorDataFreeWithAllocator"]
         c.call(self._handle_, allocator)
 
     def dim(self, dim_index: int) -> int:
-        """``int32_t TfLiteTensorDim(const TfLiteTensor* tensor, int32_t dim_index)``"""
+        """``int32_t TfLiteTensorDim(const TfLiteTensor* tensor, int32_t dim_index)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteTensorDim"]
         result = c.call(self._handle_, dim_index)
         return result
 
     def free(self) -> None:
-        """``void TfLiteTensorFree(TfLiteTensor* t)``"""
+        """``void TfLiteTensorFree(TfLiteTensor* t)``
+
+        From tflite/core/c/common.h.
+        """
         c = _functions["TfLiteTensorFree"]
         c.call(self._handle_)
 
@@ -3121,6 +3928,8 @@ class Tensor(_layer.Object["_raw.TfLiteTensor"]):
         """``TfLiteStatus TfLiteTensorRealloc(size_t num_bytes, TfLiteTensor* tensor)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/common.h.
         """
         c = _functions["TfLiteTensorRealloc"]
         c.check(c.call(num_bytes, self._handle_), 0)
@@ -3133,6 +3942,8 @@ class Tensor(_layer.Object["_raw.TfLiteTensor"]):
         """``TfLiteStatus TfLiteTensorReallocWithAllocator(size_t num_bytes, TfLiteTensor* tensor, TfLiteAllocator* allocator)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/common.h.
         """
         c = _functions["TfLiteTensorReallocWithAllocator"]
         c.check(c.call(num_bytes, self._handle_, allocator), 0)
@@ -3151,6 +3962,8 @@ class Tensor(_layer.Object["_raw.TfLiteTensor"]):
         """``void TfLiteTensorReset(TfLiteType type, const char* name, TfLiteIntArray* dims, TfLiteQuantizationParams quantization, char* buffer, size_t size, TfLiteAllocationType allocation_type, const void* allocation, bool is_variable, TfLiteTensor* tensor)``
 
         C takes `dims` over, which closes it.
+
+        From tflite/core/c/common.h.
         """
         c = _functions["TfLiteTensorReset"]
         buffer, size = c.counted(4, buffer)
@@ -3171,6 +3984,8 @@ class Tensor(_layer.Object["_raw.TfLiteTensor"]):
         """``TfLiteStatus TfLiteTensorResizeMaybeCopy(size_t num_bytes, TfLiteTensor* tensor, bool preserve_data)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/common.h.
         """
         c = _functions["TfLiteTensorResizeMaybeCopy"]
         c.check(c.call(num_bytes, self._handle_, preserve_data), 0)
@@ -3184,105 +3999,148 @@ class Tensor(_layer.Object["_raw.TfLiteTensor"]):
         """``TfLiteStatus TfLiteTensorResizeMaybeCopyWithAllocator(size_t num_bytes, TfLiteTensor* tensor, bool preserve_data, TfLiteAllocator* allocator)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/core/c/common.h.
         """
         c = _functions["TfLiteTensorResizeMaybeCopyWithAllocator"]
         c.check(c.call(num_bytes, self._handle_, preserve_data, allocator), 0)
 
     @property
     def allocation_strategy(self) -> _raw.TfLiteAllocationStrategy:
-        """``TfLiteAllocationStrategy TfLiteTensorGetAllocationStrategy(const TfLiteTensor* t)``"""
+        """``TfLiteAllocationStrategy TfLiteTensorGetAllocationStrategy(const TfLiteTensor* t)``
+
+        From tflite/core/c/common.h.
+        """
         c = _functions["TfLiteTensorGetAllocationStrategy"]
         result = c.call(self._handle_)
         return result
 
     @property
     def buffer_address_stability(self) -> _raw.TfLiteRunStability:
-        """``TfLiteRunStability TfLiteTensorGetBufferAddressStability(const TfLiteTensor* t)``"""
+        """``TfLiteRunStability TfLiteTensorGetBufferAddressStability(const TfLiteTensor* t)``
+
+        From tflite/core/c/common.h.
+        """
         c = _functions["TfLiteTensorGetBufferAddressStability"]
         result = c.call(self._handle_)
         return result
 
     @property
     def byte_size(self) -> int:
-        """``size_t TfLiteTensorByteSize(const TfLiteTensor* tensor)``"""
+        """``size_t TfLiteTensorByteSize(const TfLiteTensor* tensor)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteTensorByteSize"]
         result = c.call(self._handle_)
         return result
 
     @property
     def data(self) -> memoryview | None:
-        """``void* TfLiteTensorData(const TfLiteTensor* tensor)``"""
+        """``void* TfLiteTensorData(const TfLiteTensor* tensor)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteTensorData"]
         result = c.call(self._handle_)
         return None if result is None else _layer.memory(result)
 
     @property
     def data_known_step(self) -> _raw.TfLiteRunStep:
-        """``TfLiteRunStep TfLiteTensorGetDataKnownStep(const TfLiteTensor* t)``"""
+        """``TfLiteRunStep TfLiteTensorGetDataKnownStep(const TfLiteTensor* t)``
+
+        From tflite/core/c/common.h.
+        """
         c = _functions["TfLiteTensorGetDataKnownStep"]
         result = c.call(self._handle_)
         return result
 
     @property
     def data_stability(self) -> _raw.TfLiteRunStability:
-        """``TfLiteRunStability TfLiteTensorGetDataStability(const TfLiteTensor* t)``"""
+        """``TfLiteRunStability TfLiteTensorGetDataStability(const TfLiteTensor* t)``
+
+        From tflite/core/c/common.h.
+        """
         c = _functions["TfLiteTensorGetDataStability"]
         result = c.call(self._handle_)
         return result
 
     @property
     def dims(self) -> _abc.Sequence[int]:
-        """``TfLiteTensorDim``, for all that ``TfLiteTensorNumDims`` counts."""
+        """``TfLiteTensorDim``, for all that ``TfLiteTensorNumDims`` counts.
+
+        From tflite/core/c/c_api.h.
+        """
         return _layer.Indexed(lambda: self.num_dims, self.dim)
 
     @property
     def dims_signature(self) -> IntArray | None:
-        """``const TfLiteIntArray* TfLiteTensorGetDimsSignature(const TfLiteTensor* t)``"""
+        """``const TfLiteIntArray* TfLiteTensorGetDimsSignature(const TfLiteTensor* t)``
+
+        From tflite/core/c/common.h.
+        """
         c = _functions["TfLiteTensorGetDimsSignature"]
         result = c.call(self._handle_)
         return _layer.wrapped(IntArray, result)
 
     @property
     def name(self) -> str | None:
-        """``const char* TfLiteTensorName(const TfLiteTensor* tensor)``"""
+        """``const char* TfLiteTensorName(const TfLiteTensor* tensor)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteTensorName"]
         result = c.call(self._handle_)
         return _layer.text(result)
 
     @property
     def num_dims(self) -> int:
-        """``int32_t TfLiteTensorNumDims(const TfLiteTensor* tensor)``"""
+        """``int32_t TfLiteTensorNumDims(const TfLiteTensor* tensor)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteTensorNumDims"]
         result = c.call(self._handle_)
         return result
 
     @property
     def quantization_params(self) -> _raw.TfLiteQuantizationParams:
-        """``TfLiteQuantizationParams TfLiteTensorQuantizationParams(const TfLiteTensor* tensor)``"""
+        """``TfLiteQuantizationParams TfLiteTensorQuantizationParams(const TfLiteTensor* tensor)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteTensorQuantizationParams"]
         result = c.call(self._handle_)
         return result
 
     @property
     def shape_known_step(self) -> _raw.TfLiteRunStep:
-        """``TfLiteRunStep TfLiteTensorGetShapeKnownStep(const TfLiteTensor* t)``"""
+        """``TfLiteRunStep TfLiteTensorGetShapeKnownStep(const TfLiteTensor* t)``
+
+        From tflite/core/c/common.h.
+        """
         c = _functions["TfLiteTensorGetShapeKnownStep"]
         result = c.call(self._handle_)
         return result
 
     @property
     def type(self) -> _raw.TfLiteType:
-        """``TfLiteType TfLiteTensorType(const TfLiteTensor* tensor)``"""
+        """``TfLiteType TfLiteTensorType(const TfLiteTensor* tensor)``
+
+        From tflite/core/c/c_api.h.
+        """
         c = _functions["TfLiteTensorType"]
         result = c.call(self._handle_)
         return result
 
 
 class XNNPackDelegateWeightsCache(_layer.Object["_raw.TfLiteXNNPackDelegateWeightsCache"]):
-    """A ``TfLiteXNNPackDelegateWeightsCache``.
+    """``TfLiteXNNPackDelegateWeightsCache``
 
     `close()`, `with` or the last reference frees it, with
     ``TfLiteXNNPackDelegateWeightsCacheDelete``.
+
+    From tflite/delegates/xnnpack/xnnpack_delegate.h.
     """
 
     __slots__ = ()
@@ -3293,6 +4151,8 @@ class XNNPackDelegateWeightsCache(_layer.Object["_raw.TfLiteXNNPackDelegateWeigh
         """``struct TfLiteXNNPackDelegateWeightsCache* TfLiteXNNPackDelegateWeightsCacheCreate(void)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/delegates/xnnpack/xnnpack_delegate.h.
         """
         c = _functions["TfLiteXNNPackDelegateWeightsCacheCreate"]
         result = c.call()
@@ -3303,6 +4163,8 @@ class XNNPackDelegateWeightsCache(_layer.Object["_raw.TfLiteXNNPackDelegateWeigh
         """``struct TfLiteXNNPackDelegateWeightsCache* TfLiteXNNPackDelegateWeightsCacheCreateWithSize(size_t size)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/delegates/xnnpack/xnnpack_delegate.h.
         """
         c = _functions["TfLiteXNNPackDelegateWeightsCacheCreateWithSize"]
         result = c.call(size)
@@ -3312,6 +4174,8 @@ class XNNPackDelegateWeightsCache(_layer.Object["_raw.TfLiteXNNPackDelegateWeigh
         """``bool TfLiteXNNPackDelegateWeightsCacheFinalizeHard(struct TfLiteXNNPackDelegateWeightsCache* cache)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/delegates/xnnpack/xnnpack_delegate.h.
         """
         c = _functions["TfLiteXNNPackDelegateWeightsCacheFinalizeHard"]
         c.check(c.call(self._handle_), 1)
@@ -3320,27 +4184,38 @@ class XNNPackDelegateWeightsCache(_layer.Object["_raw.TfLiteXNNPackDelegateWeigh
         """``bool TfLiteXNNPackDelegateWeightsCacheFinalizeSoft(struct TfLiteXNNPackDelegateWeightsCache* cache)``
 
         Raises `StatusError` if it fails.
+
+        From tflite/delegates/xnnpack/xnnpack_delegate.h.
         """
         c = _functions["TfLiteXNNPackDelegateWeightsCacheFinalizeSoft"]
         c.check(c.call(self._handle_), 1)
 
 
 class InterpreterBufferHandleResult(_typing.NamedTuple):
-    """What `Interpreter.get_buffer_handle` gives, from ``TfLiteInterpreterGetBufferHandle``."""
+    """``TfLiteInterpreterGetBufferHandle``'s results, as `Interpreter.get_buffer_handle` gives them.
+
+    From tflite/core/c/c_api_experimental.h.
+    """
 
     buffer_handle: int
     delegate: OpaqueDelegate | None
 
 
 class OpaqueContextNodeAndRegistrationResult(_typing.NamedTuple):
-    """What `OpaqueContext.get_node_and_registration` gives, from ``TfLiteOpaqueContextGetNodeAndRegistration``."""
+    """``TfLiteOpaqueContextGetNodeAndRegistration``'s results, as `OpaqueContext.get_node_and_registration` gives them.
+
+    From tflite/core/c/c_api_opaque.h.
+    """
 
     node: OpaqueNode
     registration_external: Operator
 
 
 class OpaqueContextNodeInitDataMmapInfoResult(_typing.NamedTuple):
-    """What `OpaqueContext.get_node_init_data_mmap_info` gives, from ``TfLiteOpaqueContextGetNodeInitDataMmapInfo``."""
+    """``TfLiteOpaqueContextGetNodeInitDataMmapInfo``'s results, as `OpaqueContext.get_node_init_data_mmap_info` gives them.
+
+    From tflite/core/c/c_api_opaque.h.
+    """
 
     fd: int
     custom_initial_data_offset_in_file: int
@@ -3351,6 +4226,8 @@ def extension_apis_version() -> str:
     """``const char* TfLiteExtensionApisVersion(void)``
 
     Raises `StatusError` if it fails.
+
+    From tflite/core/c/c_api.h.
     """
     c = _functions["TfLiteExtensionApisVersion"]
     result = c.call()
@@ -3360,7 +4237,10 @@ def extension_apis_version() -> str:
 def external_delegate_options_default(
     lib_path: _layer.Text | None,
 ) -> _raw.TfLiteExternalDelegateOptions:
-    """``TfLiteExternalDelegateOptions TfLiteExternalDelegateOptionsDefault(const char* lib_path)``"""
+    """``TfLiteExternalDelegateOptions TfLiteExternalDelegateOptionsDefault(const char* lib_path)``
+
+    From tflite/delegates/external/external_delegate.h.
+    """
     c = _functions["TfLiteExternalDelegateOptionsDefault"]
     result = c.call(_layer.whole_text(lib_path))
     return result
@@ -3374,6 +4254,8 @@ def external_delegate_options_insert(
     """``TfLiteStatus TfLiteExternalDelegateOptionsInsert(TfLiteExternalDelegateOptions* options, const char* key, const char* value)``
 
     Raises `StatusError` if it fails.
+
+    From tflite/delegates/external/external_delegate.h.
     """
     c = _functions["TfLiteExternalDelegateOptionsInsert"]
     c.check(c.call(
@@ -3384,14 +4266,20 @@ def external_delegate_options_insert(
 
 
 def get_float_array_size_in_bytes(size: int) -> int:
-    """``int TfLiteFloatArrayGetSizeInBytes(int size)``"""
+    """``int TfLiteFloatArrayGetSizeInBytes(int size)``
+
+    From tflite/core/c/common.h.
+    """
     c = _functions["TfLiteFloatArrayGetSizeInBytes"]
     result = c.call(size)
     return result
 
 
 def get_int_array_size_in_bytes(size: int) -> int:
-    """``size_t TfLiteIntArrayGetSizeInBytes(int size)``"""
+    """``size_t TfLiteIntArrayGetSizeInBytes(int size)``
+
+    From tflite/core/c/common.h.
+    """
     c = _functions["TfLiteIntArrayGetSizeInBytes"]
     result = c.call(size)
     return result
@@ -3401,6 +4289,8 @@ def get_type_name(type: _raw.TfLiteType) -> str:
     """``const char* TfLiteTypeGetName(TfLiteType type)``
 
     Raises `StatusError` if it fails.
+
+    From tflite/core/c/common.h.
     """
     c = _functions["TfLiteTypeGetName"]
     result = c.call(type)
@@ -3408,7 +4298,10 @@ def get_type_name(type: _raw.TfLiteType) -> str:
 
 
 def gpu_delegate_options_v2_default() -> _raw.TfLiteGpuDelegateOptionsV2:
-    """``TfLiteGpuDelegateOptionsV2 TfLiteGpuDelegateOptionsV2Default(void)``"""
+    """``TfLiteGpuDelegateOptionsV2 TfLiteGpuDelegateOptionsV2Default(void)``
+
+    From tflite/delegates/gpu/delegate_options.h.
+    """
     c = _functions["TfLiteGpuDelegateOptionsV2Default"]
     result = c.call()
     return result
@@ -3418,6 +4311,8 @@ def gpu_delegate_plugin_c_api() -> _raw.TfLiteDelegatePlugin:
     """``const TfLiteDelegatePlugin* TfLiteGpuDelegatePluginCApi(void)``
 
     Raises `StatusError` if it fails.
+
+    From tflite/core/acceleration/configuration/c/gpu_plugin.h.
     """
     c = _functions["TfLiteGpuDelegatePluginCApi"]
     result = c.call()
@@ -3428,6 +4323,8 @@ def kernel_init_failed() -> _ffi.VoidPointer:
     """``void* TfLiteKernelInitFailed(void)``
 
     Raises `StatusError` if it fails.
+
+    From tflite/core/c/common.h.
     """
     c = _functions["TfLiteKernelInitFailed"]
     result = c.call()
@@ -3440,7 +4337,10 @@ def make_allocator(
     reallocate: _abc.Callable[[_ffi.VoidPointer | None, _ffi.VoidPointer | None, int, int, int], _layer.Address | None] | _raw.TfLiteAllocator.Reallocate_Pointer_Pointer_long_long_long | None = None,
     deallocate: _abc.Callable[[_ffi.VoidPointer | None, _ffi.VoidPointer | None, int, int], object] | _raw.TfLiteAllocator.Deallocate_Pointer_Pointer_long_long | None = None,
 ) -> _raw.TfLiteAllocator:
-    """Return a ``TfLiteAllocator`` whose callbacks get objects."""
+    """``TfLiteAllocator``, with callbacks that get objects.
+
+    From tflite/core/c/common.h.
+    """
     return _layer.table(_raw.TfLiteAllocator, {
         "allocate": _layer.adapted(_adapt_TfLiteAllocator_Allocate_Pointer_long_long, allocate),
         "reallocate": _layer.adapted(_adapt_TfLiteAllocator_Reallocate_Pointer_Pointer_long_long_long, reallocate),
@@ -3469,7 +4369,10 @@ def make_context(
     acquire_subgraph_context: _abc.Callable[[_raw.TfLiteContext, int, _ffi.Pointer], _raw.TfLiteStatus | None] | _raw.TfLiteContext.AcquireSubgraphContext_TfLiteContext_int_PointerPointer | None = None,
     release_subgraph_context: _abc.Callable[[_raw.TfLiteContext, int], _raw.TfLiteStatus | None] | _raw.TfLiteContext.ReleaseSubgraphContext_TfLiteContext_int | None = None,
 ) -> _raw.TfLiteContext:
-    """Return a ``TfLiteContext`` whose callbacks get objects."""
+    """``TfLiteContext``, with callbacks that get objects.
+
+    From tflite/core/c/common.h.
+    """
     return _layer.table(_raw.TfLiteContext, {
         "GetExecutionPlan": _layer.adapted(_adapt_TfLiteContext_GetExecutionPlan_TfLiteContext_PointerPointer, get_execution_plan),
         "ResizeTensor": _layer.adapted(_adapt_TfLiteContext_ResizeTensor_TfLiteContext_TfLiteTensor_TfLiteIntArray, resize_tensor),
@@ -3496,7 +4399,10 @@ def make_external_delegate_options(
     *,
     insert: _abc.Callable[[_raw.TfLiteExternalDelegateOptions, str, str], _raw.TfLiteStatus | None] | _raw.TfLiteExternalDelegateOptions.Insert_TfLiteExternalDelegateOptions_BytePointer_BytePointer | None = None,
 ) -> _raw.TfLiteExternalDelegateOptions:
-    """Return a ``TfLiteExternalDelegateOptions`` whose callbacks get objects."""
+    """``TfLiteExternalDelegateOptions``, with callbacks that get objects.
+
+    From tflite/delegates/external/external_delegate.h.
+    """
     return _layer.table(_raw.TfLiteExternalDelegateOptions, {
         "insert": _layer.adapted(_adapt_TfLiteExternalDelegateOptions_Insert_TfLiteExternalDelegateOptions_BytePointer_BytePointer, insert),
     })
@@ -3509,7 +4415,10 @@ def make_opaque_delegate_builder(
     copy_to_buffer_handle: _abc.Callable[[OpaqueContext, OpaqueDelegate | None, _ffi.VoidPointer | None, int, OpaqueTensor], _raw.TfLiteStatus | None] | _raw.TfLiteOpaqueDelegateBuilder.CopyToBufferHandle_TfLiteOpaqueContext_TfLiteOpaqueDelegateStruct_Pointer_int_TfLiteOpaqueTensor | None = None,
     free_buffer_handle: _abc.Callable[[OpaqueContext, OpaqueDelegate | None, _ffi.VoidPointer | None, _ffi.IntPointer], object] | _raw.TfLiteOpaqueDelegateBuilder.FreeBufferHandle_TfLiteOpaqueContext_TfLiteOpaqueDelegateStruct_Pointer_IntPointer | None = None,
 ) -> _raw.TfLiteOpaqueDelegateBuilder:
-    """Return a ``TfLiteOpaqueDelegateBuilder`` whose callbacks get objects."""
+    """``TfLiteOpaqueDelegateBuilder``, with callbacks that get objects.
+
+    From tflite/core/c/common.h.
+    """
     return _layer.table(_raw.TfLiteOpaqueDelegateBuilder, {
         "Prepare": _layer.adapted(_adapt_TfLiteOpaqueDelegateBuilder_Prepare_TfLiteOpaqueContext_TfLiteOpaqueDelegateStruct_Pointer, prepare),
         "CopyFromBufferHandle": _layer.adapted(_adapt_TfLiteOpaqueDelegateBuilder_CopyFromBufferHandle_TfLiteOpaqueContext_TfLiteOpaqueDelegateStruct_Pointer_int_TfLiteOpaqueTensor, copy_from_buffer_handle),
@@ -3527,7 +4436,10 @@ def make_registration(
     profiling_string: _abc.Callable[[_raw.TfLiteContext, _raw.TfLiteNode], _layer.Text | None] | _raw.TfLiteRegistration.Profiling_string_TfLiteContext_TfLiteNode | None = None,
     async_kernel: _abc.Callable[[_raw.TfLiteContext, _raw.TfLiteNode], AsyncKernel | None] | _raw.TfLiteRegistration.Async_kernel_TfLiteContext_TfLiteNode | None = None,
 ) -> _raw.TfLiteRegistration:
-    """Return a ``TfLiteRegistration`` whose callbacks get objects."""
+    """``TfLiteRegistration``, with callbacks that get objects.
+
+    From tflite/core/c/common.h.
+    """
     return _layer.table(_raw.TfLiteRegistration, {
         "init": _layer.adapted(_adapt_TfLiteRegistration_Init_TfLiteContext_BytePointer_long, init),
         "free": _layer.adapted(_adapt_TfLiteRegistration_Free_TfLiteContext_Pointer, free),
@@ -3547,7 +4459,10 @@ def make_telemetry_profiler(
     report_end_op_invoke_event: _abc.Callable[[_raw.TfLiteTelemetryProfilerStruct, int], object] | _raw.TfLiteTelemetryProfilerStruct.ReportEndOpInvokeEvent_TfLiteTelemetryProfilerStruct_int | None = None,
     report_op_invoke_event: _abc.Callable[[_raw.TfLiteTelemetryProfilerStruct, str, int, int, int], object] | _raw.TfLiteTelemetryProfilerStruct.ReportOpInvokeEvent_TfLiteTelemetryProfilerStruct_BytePointer_long_long_long | None = None,
 ) -> _raw.TfLiteTelemetryProfilerStruct:
-    """Return a ``TfLiteTelemetryProfilerStruct`` whose callbacks get objects."""
+    """``TfLiteTelemetryProfilerStruct``, with callbacks that get objects.
+
+    From tflite/profiling/telemetry/c/profiler.h.
+    """
     return _layer.table(_raw.TfLiteTelemetryProfilerStruct, {
         "ReportTelemetryEvent": _layer.adapted(_adapt_TfLiteTelemetryProfilerStruct_ReportTelemetryEvent_TfLiteTelemetryProfilerStruct_BytePointer_long, report_telemetry_event),
         "ReportTelemetryOpEvent": _layer.adapted(_adapt_TfLiteTelemetryProfilerStruct_ReportTelemetryOpEvent_TfLiteTelemetryProfilerStruct_BytePointer_long_long_long, report_telemetry_op_event),
@@ -3559,7 +4474,10 @@ def make_telemetry_profiler(
 
 
 def nnapi_delegate_options_default() -> _raw.TfLiteNnapiDelegateOptions:
-    """``TfLiteNnapiDelegateOptions TfLiteNnapiDelegateOptionsDefault(void)``"""
+    """``TfLiteNnapiDelegateOptions TfLiteNnapiDelegateOptionsDefault(void)``
+
+    From tflite/delegates/nnapi/nnapi_delegate_c_api.h.
+    """
     c = _functions["TfLiteNnapiDelegateOptionsDefault"]
     result = c.call()
     return result
@@ -3569,6 +4487,8 @@ def nnapi_delegate_plugin_c_api() -> _raw.TfLiteDelegatePlugin:
     """``const TfLiteDelegatePlugin* TfLiteNnapiDelegatePluginCApi(void)``
 
     Raises `StatusError` if it fails.
+
+    From tflite/core/acceleration/configuration/c/nnapi_plugin.h.
     """
     c = _functions["TfLiteNnapiDelegatePluginCApi"]
     result = c.call()
@@ -3576,13 +4496,19 @@ def nnapi_delegate_plugin_c_api() -> _raw.TfLiteDelegatePlugin:
 
 
 def quantization_free(quantization: _raw.TfLiteQuantization | None) -> None:
-    """``void TfLiteQuantizationFree(TfLiteQuantization* quantization)``"""
+    """``void TfLiteQuantizationFree(TfLiteQuantization* quantization)``
+
+    From tflite/core/c/common.h.
+    """
     c = _functions["TfLiteQuantizationFree"]
     c.call(quantization)
 
 
 def schema_version() -> int:
-    """``int TfLiteSchemaVersion(void)``"""
+    """``int TfLiteSchemaVersion(void)``
+
+    From tflite/core/c/c_api.h.
+    """
     c = _functions["TfLiteSchemaVersion"]
     result = c.call()
     return result
@@ -3592,6 +4518,8 @@ def sparsity_free(sparsity: _raw.TfLiteSparsity | None) -> None:
     """``void TfLiteSparsityFree(TfLiteSparsity* sparsity)``
 
     C takes `sparsity` over, which closes it.
+
+    From tflite/core/c/common.h.
     """
     c = _functions["TfLiteSparsityFree"]
     c.call(sparsity)
@@ -3601,6 +4529,8 @@ def version() -> str:
     """``const char* TfLiteVersion(void)``
 
     Raises `StatusError` if it fails.
+
+    From tflite/core/c/c_api.h.
     """
     c = _functions["TfLiteVersion"]
     result = c.call()
@@ -3608,7 +4538,10 @@ def version() -> str:
 
 
 def xnnpack_delegate_can_use_in_memory_weight_cache_provider() -> bool:
-    """``bool TfLiteXNNPackDelegateCanUseInMemoryWeightCacheProvider(void)``"""
+    """``bool TfLiteXNNPackDelegateCanUseInMemoryWeightCacheProvider(void)``
+
+    From tflite/delegates/xnnpack/xnnpack_delegate.h.
+    """
     c = _functions["TfLiteXNNPackDelegateCanUseInMemoryWeightCacheProvider"]
     result = c.call()
     return result
@@ -3618,6 +4551,8 @@ def xnnpack_delegate_in_memory_file_path() -> str:
     """``const char* TfLiteXNNPackDelegateInMemoryFilePath(void)``
 
     Raises `StatusError` if it fails.
+
+    From tflite/delegates/xnnpack/xnnpack_delegate.h.
     """
     c = _functions["TfLiteXNNPackDelegateInMemoryFilePath"]
     result = c.call()
@@ -3625,7 +4560,10 @@ def xnnpack_delegate_in_memory_file_path() -> str:
 
 
 def xnnpack_delegate_options_default() -> _raw.TfLiteXNNPackDelegateOptions:
-    """``TfLiteXNNPackDelegateOptions TfLiteXNNPackDelegateOptionsDefault(void)``"""
+    """``TfLiteXNNPackDelegateOptions TfLiteXNNPackDelegateOptionsDefault(void)``
+
+    From tflite/delegates/xnnpack/xnnpack_delegate.h.
+    """
     c = _functions["TfLiteXNNPackDelegateOptionsDefault"]
     result = c.call()
     return result
@@ -3635,6 +4573,8 @@ def xnnpack_delegate_plugin_c_api() -> _raw.TfLiteDelegatePlugin:
     """``const TfLiteDelegatePlugin* TfLiteXnnpackDelegatePluginCApi(void)``
 
     Raises `StatusError` if it fails.
+
+    From tflite/core/acceleration/configuration/c/xnnpack_plugin.h.
     """
     c = _functions["TfLiteXnnpackDelegatePluginCApi"]
     result = c.call()

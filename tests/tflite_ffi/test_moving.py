@@ -215,7 +215,7 @@ def test_a_record_that_c_fills_again_is_good_again(m):
 def test_the_report_asks_who_owns_what_c_puts_in_a_record(tmp_path):
     report = report_of(bind(tmp_path, HEADER, None, 'functions.store_summary.out = ["out"]'))
     assert "`out` (owner" in report
-    assert "`return` (owner)" in next(e for e in report.splitlines() if "store_summed" in e)
+    assert "| `store_summed` | `s` (NULL); `return` (owner) |" in report
 
 
 def test_const_memory_is_read_only(m):

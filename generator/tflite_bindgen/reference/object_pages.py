@@ -72,7 +72,7 @@ class ObjectPages:
     ) -> None:
         self._members[owner] = []
         for member, function in zip(members, written, strict=True):
-            doc = ast.literal_eval(function.doc)
+            doc = ast.literal_eval(function.doc).rpartition("\n\nFrom ")[0]
             if not (member.count or member.is_table):  # its first paragraph is C's declaration
                 doc = f"Calls `{member.function}`.\n\n" + doc.partition("\n\n")[2]
             is_sequence = member.count and member.kind is Kind.PROPERTY

@@ -68,7 +68,9 @@ class _Lowering:
         return view.ObjectClass(
             cls.name,
             f"_layer.{base}",
-            docstring(f"A ``{cls.record}``.", textwrap.fill(closing, _WIDTH)),
+            self._told(
+                cls.record, f"``{cls.record}``", textwrap.fill(closing, _WIDTH), is_record=True
+            ),
             (f"_record_ = _api({literal(cls.record)})", *settings),
             tuple(self.function(each, hidden) for each in cls.members),
         )
@@ -94,15 +96,20 @@ class _Lowering:
 
     def _docstring(self, member: Member) -> str:
         if member.is_table:
-            return docstring(f"Return a ``{member.function}`` whose callbacks get objects.")
+            return self._told(
+                member.function,
+                f"``{member.function}``, with callbacks that get objects.",
+                is_record=True,
+            )
         if member.count:
-            return docstring(
-                f"``{member.function}``, for all that ``{member.count.function}`` counts."
+            return self._told(
+                member.function,
+                f"``{member.function}``, for all that ``{member.count.function}`` counts.",
             )
         surface = self._layer.home[member.function]
         declared = surface.functions[member.function]
         names, contract = member.parameters, surface.contracts.at[member.function]
-        notes = ["Deprecated."] if declared.deprecated else []
+        notes = [f"`{member.function}` is deprecated."] if declared.deprecated else []
         for part in member.inputs:
             name, terms = names[part.name], contract[part.name]
             notes += [f"C takes `{name}` over, which closes it."] if terms.takes else []
@@ -111,7 +118,15 @@ class _Lowering:
                 notes.append(f"With `{names[terms.frees_if]}`, C frees the {names[name]}.")
         can_fail = member.shape.success or any(map(is_required, member.shape.outputs))
         notes += [f"Raises `{ERROR}` if it fails."] if can_fail else []
-        return docstring(f"``{heading(declared)}``", declared.comment, "\n".join(notes))
+        return self._told(
+            member.function, f"``{heading(declared)}``", declared.comment, "\n".join(notes)
+        )
+
+    def _told(self, name: str, *paragraphs: str, is_record: bool = False) -> str:
+        """Return a docstring that ends in the header of a raw function or record."""
+        layer = self._layer
+        found = layer.record_home[name].records if is_record else layer.home[name].functions
+        return docstring(*paragraphs, f"From {found[name].header}.")
 
     def results(self) -> Iterator[view.ResultClass]:
         for path, member in self._layer.members():
@@ -122,5 +137,7 @@ class _Lowering:
                     f"{member.parameters[e.name]}: {unhidden(self._hints.given(e.value), hidden)}"
                     for e in outputs
                 )
-                doc = docstring(f"What `{path}` gives, from ``{member.function}``.")
+                doc = self._told(
+                    member.function, f"``{member.function}``'s results, as `{path}` gives them."
+                )
                 yield view.ResultClass(member.result_class, doc, tuple(fields))
