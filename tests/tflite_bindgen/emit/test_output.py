@@ -98,7 +98,7 @@ def test_api_json_round_trips_and_generates_the_same_package(tmp_path):
     headers = sorted(CASES.glob("*.h"))
     assert bindgen("parse", *headers, "-o", tmp_path / "api.json").status == 0
     recording = api_json.load(tmp_path / "api.json")
-    assert len(recording) == 5
+    assert len(recording) == 9
     assert api_json.dumps(recording) == (tmp_path / "api.json").read_text()
     direct, saved = (
         folder_of(generate(tmp_path, *each))
