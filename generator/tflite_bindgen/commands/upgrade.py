@@ -43,8 +43,11 @@ def _upgrade(arguments: Namespace) -> int:
         targets_of(arguments),
     )
     catalogs = catalogs_with_sources() if arguments.preset is None else [Catalog(arguments.preset)]
-    if paths.CHECKOUT is None:
-        raise BindgenError("upgrade changes a checkout of the project; run it from one")
+    if paths.PROJECT is None:
+        raise BindgenError(
+            "upgrade changes a checkout of the project, or a folder that init wrote; "
+            "run it from one"
+        )
     for catalog in catalogs:
         check_name(wanted.name, catalog)
     with tempfile.TemporaryDirectory() as scratch, sources.reaching(location):

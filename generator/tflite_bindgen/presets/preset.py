@@ -48,6 +48,8 @@ _SCHEMA = {
         "package": str,
         "layers": _NAMES,
         "prefix": (str, [str]),
+        "hosted": bool,
+        "standalone": bool,
     },
     "evidence": {
         ANY_KEY: {

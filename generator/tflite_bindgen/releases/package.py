@@ -33,7 +33,9 @@ def generate_release(
 ) -> Generated:
     known = list(known_releases(release, recording, releases, preset))
     is_newest = release.name == releases[-1].name
-    return generate(recording, preset, options._replace(origin=release.name), known, is_newest)
+    standalone = options.standalone or preset.source.get("standalone", False)
+    options = options._replace(origin=release.name, standalone=standalone)
+    return generate(recording, preset, options, known, is_newest)
 
 
 def known_releases(

@@ -130,9 +130,10 @@ def with_includes(source: Source, entries: Iterable[str]) -> dict[str, bytes]:
 def request_for(
     include_dir: Path, entries: Iterable[str], preset: Preset, include_dirs: Sequence[Path] = ()
 ) -> frontends.Request:
-    """A release sees only our stand-ins for the C library, so its record is the same anywhere."""
+    """Unless hosted, a release sees only our stand-ins, so its record is the same anywhere."""
     headers = [include_dir / entry for entry in entries]
-    return replace(preset.request(headers, [include_dir, *include_dirs]), hosted=False)
+    hosted = preset.source.get("hosted", False)
+    return replace(preset.request(headers, [include_dir, *include_dirs]), hosted=hosted)
 
 
 def for_a_release(message: str) -> str:
