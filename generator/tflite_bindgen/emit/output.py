@@ -93,9 +93,10 @@ def plan(folder: Path, files: Mapping[str, str]) -> Changes:
 
 
 def strays(folder: Path, files: Mapping[str, str]) -> list[Path]:
-    """Return the Python files in the folder that the generator would not write."""
+    """Return the Python files that have the generator's mark, but that it would not write."""
     found = (path for path in folder.rglob("*.py*") if path.suffix in (".py", ".pyi"))
-    return sorted(path for path in found if path.relative_to(folder).as_posix() not in files)
+    others = (path for path in found if path.relative_to(folder).as_posix() not in files)
+    return sorted(path for path in others if path.is_file() and _is_marked(path))
 
 
 def drift(folder: Path, files: Mapping[str, str]) -> list[str]:

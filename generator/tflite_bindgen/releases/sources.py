@@ -14,7 +14,11 @@ from pathlib import Path
 from typing import Protocol
 from urllib.parse import unquote
 
+from ..frontends.scope import is_libc_name
+from ..model.request import Request
+from ..model.targets import TARGETS, host_name
 from ..support.errors import BindgenError, UnreachableError
+from ..support.paths import SYSROOT
 from .commands import ANSWER_SECONDS, run
 from .pin import Pin
 
@@ -36,16 +40,25 @@ class Source(Protocol):
     def read(self, paths: Iterable[str]) -> dict[str, bytes]: ...
 
 
+def system_folders() -> list[Path]:
+    """Return the folders that this machine's C library shares with other libraries."""
+    target = TARGETS.get(host_name())
+    folders = map(Path, Request(()).system_dirs(target) if target else ())
+    return [each for each in folders if not each.is_relative_to(SYSROOT)]
+
+
 class Folder:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._has_libc = root.resolve() in [each.resolve() for each in system_folders()]
 
     def glob(self, pattern: str) -> list[str]:
         files = filter(Path.is_file, self.root.glob(pattern))
         return [file.relative_to(self.root).as_posix() for file in files]
 
     def has(self, path: str) -> bool:
-        return (self.root / path).is_file()
+        """The C library is no part of the tree of a library that is installed beside it."""
+        return (self.root / path).is_file() and not (self._has_libc and is_libc_name(path))
 
     def read(self, paths: Iterable[str]) -> dict[str, bytes]:
         return {path: (self.root / path).read_bytes() for path in paths}

@@ -1,4 +1,4 @@
-"""Changes one value of a TOML text, and leaves its comments and layout as they are."""
+"""Spells a TOML value, and changes one in a text, leaving comments and layout as they are."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from .errors import BindgenError
+
 if sys.version_info >= (3, 11):
     import tomllib
 else:
@@ -18,6 +20,14 @@ else:
 
 _STRING = r"""(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*')"""
 _VALUE = rf"""{_STRING}|\[(?:{_STRING}|#.*\n|[\s,])*\]"""
+
+
+def spelled(value: str | list[str]) -> str:
+    """Spell text for TOML, which has no surrogate pairs and takes no bare DEL."""
+    text = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    if re.search("[\ud800-\udfff]", text):
+        raise BindgenError(f"{text}: is not UTF-8, so TOML cannot hold it")
+    return text
 
 
 def with_value(text: str, keys: Sequence[str], value: str | list[str]) -> str | None:
@@ -32,7 +42,7 @@ def with_value(text: str, keys: Sequence[str], value: str | list[str]) -> str | 
         return text
     table[keys[-1]] = value
     for match in re.finditer(rf"""{re.escape(keys[-1])}["']?[ \t]*=[ \t]*({_VALUE})""", text):
-        edited = text[: match.start(1)] + json.dumps(value) + text[match.end(1) :]
+        edited = text[: match.start(1)] + spelled(value) + text[match.end(1) :]
         with contextlib.suppress(tomllib.TOMLDecodeError):
             if parsed(edited) == wanted:
                 return edited
