@@ -14,10 +14,11 @@ from pathlib import Path
 from ..emit import output
 from ..emit.lowering import Options
 from ..emit.render import render
-from ..model import flags, ir
+from ..model import ir
 from ..model.request import Request
 from ..model.targets import host
-from ..releases import layout
+from ..presets.preset import OWN_FOLDER
+from ..releases import layout, linking
 from ..releases.catalog import Catalog
 from ..releases.drafts import first_contracts
 from ..releases.exports import exported_symbols
@@ -30,7 +31,7 @@ from ..support import paths
 from ..support.console import DONE, notify
 from ..support.errors import BindgenError
 from ..support.locking import turn_at
-from ..support.toml_edit import spelled
+from ..support.toml_edit import Value, spelled
 from ..surface.surface import Surface
 from .headers import flags_of, targets_of
 
@@ -82,7 +83,7 @@ def _libraries(given: Sequence[str]) -> tuple[list[str], dict[str, bytes]]:
             exported_symbols(path)  # which refuses what is no library
             if shipped.setdefault(path.name, content := path.read_bytes()) != content:
                 raise BindgenError(f"{path}: another library is also called {path.name}")
-            library = f"./{path.name}"
+            library = OWN_FOLDER + path.name
         names.append(library)
     return names, shipped
 
@@ -98,7 +99,7 @@ def _record(arguments: Namespace, libraries: list[str], targets: list[str], root
             "project/preset.toml",
             compiler=arguments.compiler and spelled(arguments.compiler),
             bind=_spelled(arguments.bind),
-            library=_spelled({"names": libraries}),
+            library=_spelled(linking.library_table(libraries, paths.GENERATED / package)),
             source=_spelled(source),
         )
         text += drafts and f"\n{drafts}"
@@ -108,7 +109,7 @@ def _record(arguments: Namespace, libraries: list[str], targets: list[str], root
     catalog = write_preset()
     name = arguments.release or f"{distribution_name(package)}-0"
     check_name(name, catalog)
-    wanted = Wanted(name, targets=targets, flags=flags.portable(flags_of(arguments), top))
+    wanted = Wanted(name, targets=targets, flags=flags_of(arguments))
     prepared = _prepared(wanted, top, catalog, root)
     output.apply(prepared.changes)
 
@@ -135,5 +136,5 @@ def _prepared(wanted: Wanted, top: Path, catalog: Catalog, scratch: Path) -> Pre
     return prepared
 
 
-def _spelled(table: Mapping[str, str | list[str]]) -> dict[str, str]:
+def _spelled(table: Mapping[str, Value]) -> dict[str, str]:
     return {key: spelled(value) for key, value in table.items()}

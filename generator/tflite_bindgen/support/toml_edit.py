@@ -18,12 +18,16 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
+Value = str | list[str] | dict[str, str]
+
 _STRING = r"""(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*')"""
 _VALUE = rf"""{_STRING}|\[(?:{_STRING}|#.*\n|[\s,])*\]"""
 
 
-def spelled(value: str | list[str]) -> str:
+def spelled(value: Value) -> str:
     """Spell text for TOML, which has no surrogate pairs and takes no bare DEL."""
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{spelled(key)} = {spelled(e)}' for key, e in value.items())} }}"
     text = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
     if re.search("[\ud800-\udfff]", text):
         raise BindgenError(f"{text}: is not UTF-8, so TOML cannot hold it")

@@ -42,8 +42,9 @@ def test_check_writes_nothing_and_finds_drift_and_stale_files(tmp_path):
     assert not list(tmp_path.iterdir())
     bindgen(*command)
     assert bindgen(*command, "--check").status == 0
+    (tmp_path / "mixer" / "old.py").write_bytes((tmp_path / "mixer" / "mixer.py").read_bytes())
     (tmp_path / "mixer" / "mixer.py").write_text("edited")
-    (tmp_path / "mixer" / "old.py").write_text("")
+    (tmp_path / "mixer" / "by_hand.py").write_text("")
     before, checked = snapshot(tmp_path), bindgen(*command, "--check")
     assert (checked.status, snapshot(tmp_path)) == (1, before)
     assert [line.split(":")[0] for line in checked.out.splitlines()] == ["differs", "stale"]
