@@ -7,14 +7,16 @@ import gc
 import importlib
 import io
 import os
+import re
 import signal
 import sys
-from argparse import ArgumentParser, BooleanOptionalAction
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from . import __version__
+from .model import choice, flags
 from .model.targets import TARGETS
 from .support.console import FAILED, notify
 from .support.dependencies import how_to_get
@@ -23,6 +25,11 @@ from .support.errors import BindgenError
 _VERSION = f"tflite-bindgen {__version__}"
 _PRESET = "the preset in headers/NAME/, and its releases"
 _EVERY_PRESET = {"diff": "each that has both sides", "upgrade": "each that the source has"}
+_FLAGS = (
+    "A build's other flags can be pasted too, such as -isystem, -U, -std=, -pthread, -fPIC, -O2 "
+    "and warnings; one that changes layouts or calls, or is unknown, is refused."
+)
+_TAKE_FLAGS = ("generate", "parse", "diff", "reference", "upgrade", "init")
 _EPILOG = "exit status: 0 done or nothing found, 1 a finding, 2 could not do it"
 
 
@@ -31,8 +38,9 @@ def _add_list(parser: ArgumentParser, flag: str, metavar: str, purpose: str, **m
     parser.add_argument(flag, metavar=metavar, help=purpose, action="append", default=[], **more)
 
 
-def _add_preprocessing(parser: ArgumentParser) -> None:
-    add = parser.add_argument
+def _add_flags(parser: ArgumentParser) -> None:
+    """Describe a build's flags. `parse_arguments` reads them, since argparse cannot."""
+    parser.epilog = f"{_FLAGS} {_EPILOG}"
     purpose = "search DIR for includes, and bind the headers found there"
     _add_list(parser, "-I", "DIR", purpose, dest="include_dirs", type=Path)
     _add_list(parser, "-D", "NAME[=VALUE]", "define a macro", dest="defines")
@@ -40,6 +48,20 @@ def _add_preprocessing(parser: ArgumentParser) -> None:
         "read FILE before the headers, without binding it: a path, or a name on the include path"
     )
     _add_list(parser, "-include", "FILE", purpose, dest="includes")
+
+
+def _add_choice(parser: ArgumentParser) -> None:
+    purpose = "bind only the names that match, and what they need; repeatable"
+    _add_list(parser, "--only", "GLOB", purpose)
+    _add_list(parser, "--omit", "GLOB", "do not bind the names that match; repeatable")
+    _add_list(parser, "--only-header", "GLOB", "as --only, by header", dest="only_headers")
+    _add_list(parser, "--omit-header", "GLOB", "as --omit, by header", dest="omit_headers")
+
+
+def _add_preprocessing(parser: ArgumentParser) -> None:
+    _add_flags(parser)
+    _add_choice(parser)
+    add = parser.add_argument
     add(
         "--compiler",
         metavar="NAME[-VERSION]",
@@ -124,6 +146,7 @@ def _add_upgrade(parser: ArgumentParser) -> None:
         help="make it the checked-in package; default: unless it is older",
     )
     _add_targets(parser, "those of NAME's record, or else of the checked-in release's")
+    _add_flags(parser)
 
 
 def _add_diff(parser: ArgumentParser) -> None:
@@ -210,6 +233,36 @@ def build_parser() -> ArgumentParser:
     return top
 
 
+def parse_arguments(words: Sequence[str]) -> Namespace:
+    """Parse a command line, among whose words a build's flags may stand anywhere."""
+    if not words or words[0] not in _TAKE_FLAGS:
+        return build_parser().parse_args(words)
+    ours: list[str] = []
+    found: list[str] = []
+    rest = iter(words)
+    for word in rest:
+        if word == "--":
+            ours += [word, *rest]
+        elif re.match(r"-(?!h$)[^-o]|--(std=|param|coverage)", word) and ours[-1] != "--note":
+            found += flags.take(word, rest)
+            if word.startswith("-l"):
+                notify(f"{word} is passed over: --library, or the preset, names what to load")
+        else:
+            ours.append(word)
+    arguments = build_parser().parse_args(ours)
+    arguments.include_dirs = list(map(Path, flags.values(found, "-I")))
+    arguments.includes = flags.values(found, "-include")
+    arguments.flags = [each for each in found if not each.startswith(("-I", "-include"))]
+    arguments.bind = {key: globs for key in choice.KEYS if (globs := vars(arguments).get(key))}
+    is_of_release = words[0] in ("generate", "reference") and not arguments.headers
+    if is_of_release and (found or arguments.bind):
+        raise BindgenError(
+            "a build's flags, --only and --omit go with HEADER...; "
+            "a release is generated from its record"
+        )
+    return arguments
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -219,7 +272,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         gc.disable()
         atexit.register(gc.freeze)
     try:
-        arguments = build_parser().parse_args(argv)
+        arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
         module = importlib.import_module(f"{__package__}.commands.{arguments.module}")
         status: int = getattr(module, arguments.command.replace("-", "_"))(arguments)
         sys.stdout.flush()

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .. import frontends
-from ..model import api_json, ir
+from ..model import api_json, choice, flags, ir
 from ..model.targets import COMPILERS, TARGETS, host, host_name
 from ..presets.preset import Preset, locate_include
 from ..releases import layout
@@ -18,15 +18,25 @@ from ..support.errors import BindgenError
 
 
 def with_options(preset: Preset, arguments: Namespace) -> Preset:
-    """Add -D and -include to a preset's own, and put --compiler in place of its own."""
+    """Add the flags but -I, and the choice, to a preset's own; put --compiler in place of its."""
     forced = [locate_include(name, Path()) for name in arguments.includes]
     chosen = arguments.compiler
     return replace(
         preset,
-        defines=[*preset.defines, *arguments.defines],
+        flags=[*preset.flags, *flags.anchored(arguments.flags, Path()), *flags.from_environment()],
+        bind={
+            key: [*preset.bind.get(key, ()), *arguments.bind.get(key, ())]
+            for key in preset.bind | arguments.bind
+        },
         includes=[*preset.includes, *forced],
         compiler=preset.compiler if chosen is None else dict.fromkeys(COMPILERS, chosen),
     )
+
+
+def flags_of(arguments: Namespace) -> list[str]:
+    """Return all of a command's flags, with paths as they were given."""
+    folders = (f"-I{each}" for each in arguments.include_dirs)
+    return [*folders, *(f"-include{each}" for each in arguments.includes), *arguments.flags]
 
 
 def request_of(arguments: Namespace, preset: Preset) -> frontends.Request:
@@ -59,8 +69,13 @@ def read_headers(
         migrate()
         file = layout.preset_file(arguments.preset)
     preset = Preset.load(file) if file else Preset()
-    if headers[0].suffix == ".json" and len(headers) == 1:
+    if headers[0].suffix.lower() == ".json" and len(headers) == 1:
+        if given := flags_of(arguments):
+            notify(f"warning: {headers[0]} is parsed already, so {given[0]} has no effect")
         recording = api_json.load(headers[0])
+        for remark in choice.unmatched(recording, arguments.bind):
+            notify(remark)
+        recording = choice.chosen(recording, with_options(preset, arguments).bind)
     else:
         targets = targets_of(arguments) or [host().name]
         request = replace(request_of(arguments, preset), exported=exported)

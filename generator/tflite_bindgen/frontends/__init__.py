@@ -6,8 +6,9 @@ import contextlib
 import importlib
 from collections.abc import Callable, Sequence
 
-from ..model import ir
+from ..model import choice, ir
 from ..model.request import Request
+from ..support.console import notify
 from ..support.errors import BindgenError
 from .isolation import parsing
 
@@ -43,4 +44,6 @@ def parse(
                     message = f"{error}\n(when parsed for {target})"
                     raise BindgenError(message, error.header) from None
                 left_out(target, error)
-    return recording
+    for remark in choice.unmatched(recording, request.choice):
+        notify(remark)
+    return choice.chosen(recording, request.choice)

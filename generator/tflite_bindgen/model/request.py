@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..support import paths
 from ..support.errors import BindgenError
+from .choice import Choice
+from .flags import FOLDERS, anchored, check_define, implied_macros, standard, values
 from .targets import TARGETS, Target, host_name
 from .validation import MAX_FILE_BYTES
 
@@ -33,6 +35,19 @@ class Request:
     compilers: Mapping[str, str] = field(default_factory=dict)
     """The compiler to parse as, for each system that is not to have its usual one."""
     with_comments: bool = True
+    flags: tuple[str, ...] = ()
+    """A build's further flags, which count after `defines`. `with_flags` adds them."""
+    choice: Choice = field(default_factory=dict)
+
+    def with_flags(self, flags: Iterable[str]) -> Request:
+        """Add sifted flags, whose relative paths count from the current folder."""
+        flags = anchored(flags, Path())
+        return replace(
+            self,
+            include_dirs=(*self.include_dirs, *map(Path, values(flags, "-I"))),
+            includes=(*self.includes, *values(flags, "-include")),
+            flags=(*self.flags, *(e for e in flags if not e.startswith(("-I", "-include")))),
+        )
 
     def check(self) -> None:
         for header in self.headers:
@@ -46,8 +61,7 @@ class Request:
             if not folder.is_dir():
                 raise BindgenError(f"{folder}: no such include folder")
         for define in self.defines:
-            if not re.fullmatch(r"[A-Za-z_$][\w$]*(\([^)]*\))?(=.*)?", define):
-                raise BindgenError(f"-D {define!r}: expected NAME or NAME=VALUE")
+            check_define(define)
         for path in (*self.headers, *self.include_dirs) if self.stand_ins else ():
             if Path(os.path.abspath(path)).is_relative_to(str(self.stand_ins)):
                 raise BindgenError(
@@ -56,7 +70,7 @@ class Request:
                 )
         for name in self.includes:
             folders = [folder for each in TARGETS.values() for folder in self.system_dirs(each)]
-            folders += map(str, self.include_dirs)
+            folders += [*map(str, self.include_dirs), *values(self.flags, *FOLDERS)]
             if not any(os.path.isfile(os.path.join(folder, name)) for folder in folders):
                 raise BindgenError(
                     f"{name}: the forced include is no file, and is not on the include path"
@@ -76,6 +90,11 @@ class Request:
         return [str(self.stand_ins)] if self.stand_ins else []
 
     def system_dirs(self, target: Target) -> list[str]:
+        first, last = values(self.flags, "-isystem"), values(self.flags, "-idirafter")
+        return [*first, *self.standard_dirs(target), *last]
+
+    def standard_dirs(self, target: Target) -> list[str]:
+        """Return the folders that are searched without any flag."""
         host = _host_dirs(target) if self.hosted and target.name == host_name() else []
         compiler = paths.SYSROOT / "compiler"
         # A header exists only for its own targets, since `__has_include` can ask.
@@ -83,12 +102,15 @@ class Request:
         ours = dict.fromkeys(str(compiler / part) for part in parts if (compiler / part).is_dir())
         return [*ours, *host, *self.stand_in_dirs(), str(paths.SYSROOT / "libc")]
 
-    def flags(self, target: Target) -> list[str]:
+    def options(self, target: Target) -> list[str]:
         """Return the preprocessor's options, which clang and gcc spell alike."""
-        flags = ["-x", "c", "-std=gnu17", "-nostdinc"]
+        flags = ["-x", "c", f"-std={standard(self.flags) or 'gnu17'}", "-nostdinc"]
+        flags += [flag for flag in self.flags if flag.startswith("-iquote")]
         flags += [f"-I{os.path.abspath(folder)}" for folder in self.include_dirs]
         flags += [f"-isystem{folder}" for folder in self.system_dirs(target)]
-        return flags + [f"-D{define}" for define in self.defines]
+        flags += implied_macros(self.flags, target)
+        flags += [f"-D{define}" for define in self.defines]
+        return flags + [flag for flag in self.flags if flag.startswith(("-D", "-U"))]
 
 
 def _host_dirs(target: Target) -> list[str]:

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..model.flags import sift
 from ..support import toml_schema
 from ..support.errors import BindgenError
 from ..support.toml_schema import ANY_KEY
 
-VERSION = 1
+VERSION = 2
 _SOURCES = {
     "git": {"url": str, "ref": str, "commit": str},
     "npm": {"package": str, "folder": str},
@@ -22,6 +23,7 @@ _SOURCES = {
 _SCHEMA = {
     "note": str,
     "entries": [str],
+    "flags": [str],
     "library_versions": [str],
     **_SOURCES,
     "files": {ANY_KEY: str},
@@ -45,6 +47,8 @@ class Pin:
     note: str = ""
     libraries: dict[str, dict[str, str]] = field(default_factory=dict)
     """By target, the library that comes with the headers."""
+    flags: list[str] = field(default_factory=list)
+    """The build's flags, after the preset's. A relative path counts from the top of the tree."""
 
     @classmethod
     def load(cls, path: Path) -> Pin:
@@ -65,13 +69,16 @@ class Pin:
             if not stays_inside(name):
                 raise BindgenError(f"{path}: the path {name!r} leads outside the release's folder")
         facts = {key: document[key] for key in ("entries", "files", "library_versions")}
+        facts["flags"] = sift(document.get("flags", ()), path)
         return cls(kinds[0], source, **facts, note=document.get("note", ""), libraries=libraries)
 
     def dumps(self) -> str:
         def text(value: Any) -> str:
             return json.dumps(value, ensure_ascii=False)
 
-        lines = [f"format = {VERSION}", *([f"note = {text(self.note)}"] if self.note else [])]
+        lines = [f"format = {VERSION if self.flags else 1}"]
+        lines += [f"note = {text(self.note)}"] if self.note else []
+        lines += [f"flags = {text(self.flags)}"] if self.flags else []
         lines += [f"library_versions = {text(self.library_versions)}"]
         lines += ["entries = [", *(f"    {text(entry)}," for entry in self.entries), "]"]
         files = {text(name): digest for name, digest in sorted(self.files.items())}

@@ -84,7 +84,7 @@ def hold(name, request, claims, folder):
     # In this form, clang also folds floats, strings and addresses.
     lines = [f'_Static_assert(__builtin_constant_p(0) ? ({each}) : 0, "");\n' for each in claims]
     source.write_text(request.main_file() + "".join(lines))
-    flags = [f"--target={TARGETS[name].triple}", *request.flags(TARGETS[name])]
+    flags = [f"--target={TARGETS[name].triple}", *request.options(TARGETS[name])]
     done = run(need("clang"), "-fsyntax-only", "-w", *flags, source)
     assert done.status == 0, done.err
 

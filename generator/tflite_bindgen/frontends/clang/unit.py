@@ -44,7 +44,7 @@ class Unit(native.TranslationUnit):
         self.compiler = compiler_on(target.system, request.compilers.get(target.system))
         disguise = disguise_as(self.compiler, target)
         self._answer_count = disguise.answers.count("\n")
-        flags = [*disguise.flags, "-include", _ANSWERS, *request.flags(target)]
+        flags = [*disguise.flags, "-include", _ANSWERS, *request.options(target)]
         flags += [f"--target={target.triple}", "-ferror-limit=0", *(_C23 if c23 else ())]
         flags += ["-fno-spell-checking", "-Wunknown-pragmas"]
         flags += [f"-Wno-error={warning}" for warning in _LENIENT]
