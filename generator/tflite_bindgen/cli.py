@@ -18,6 +18,7 @@ from typing import Any
 from . import __version__
 from .model import choice, flags
 from .model.targets import TARGETS
+from .support import paths
 from .support.console import FAILED, notify
 from .support.dependencies import how_to_get
 from .support.errors import BindgenError
@@ -124,6 +125,18 @@ def _add_verify(parser: ArgumentParser) -> None:
     )
 
 
+def _add_init(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", metavar="DIR", type=Path, help="the project's folder")
+    add("headers", metavar="HEADER", nargs="+", type=Path, help="a C header")
+    add("--package", metavar="NAME", required=True, help="the import name")
+    purpose = "the shared library: a name to load, or a file to ship in the package; repeatable"
+    _add_list(parser, "--library", "LIBRARY", purpose, required=True)
+    add("--release", metavar="NAME", help="what to call the first release; default: NAME-0")
+    _add_preprocessing(parser)
+    _add_targets(parser, "this machine's")
+
+
 def _add_upgrade(parser: ArgumentParser) -> None:
     add = parser.add_argument
     source = parser.add_mutually_exclusive_group(required=True).add_argument
@@ -210,7 +223,7 @@ def build_parser() -> ArgumentParser:
         parser = commands.add_parser(name, help=purpose, description=purpose, epilog=_EPILOG)
         parser.set_defaults(module=module)
         parser.add_argument("--version", action="version", version=_VERSION)
-        if name != "parse":
+        if name not in ("parse", "init"):
             default = _EVERY_PRESET.get(name, "the one that headers/default.txt names")
             parser.add_argument("--preset", metavar="NAME", help=f"{_PRESET}; default: {default}")
         return parser
@@ -218,6 +231,8 @@ def build_parser() -> ArgumentParser:
     purpose = "Write a ctypes package from headers, an api.json or a recorded release."
     _add_generate(command("generate", "generate", purpose))
     _add_parse(command("parse", "generate", "Save the API of headers as api.json."))
+    purpose = "Start a project: a preset, a first release, a package and its pyproject.toml."
+    _add_init(command("init", "init", purpose))
     command("releases", "releases", "List the recorded releases, oldest first.")
     purpose = "Fetch the pinned files of releases, and verify their hashes."
     _add_names(command("fetch", "releases", purpose))
@@ -274,7 +289,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
         module = importlib.import_module(f"{__package__}.commands.{arguments.module}")
-        status: int = getattr(module, arguments.command.replace("-", "_"))(arguments)
+        with paths.in_project(paths.nearest_project()):
+            status: int = getattr(module, arguments.command.replace("-", "_"))(arguments)
         sys.stdout.flush()
         return status
     except BindgenError as error:

@@ -9,6 +9,7 @@ OPTIONS = {
     "generate": "-I -D -include --library --frontend --config --standalone -o --release --comments "
     "--check",
     "parse": "-I -D -include -o",
+    "init": "--package --library --release --target -I --only --omit-header",
     "releases": "",
     "fetch": "NAME",
     "verify": "NAME",
@@ -26,7 +27,7 @@ def test_help_and_version(command):
     assert (done.status, done.err) == (0, "")
     assert done.out.startswith(f"usage: tflite-bindgen {command} ")
     assert set(OPTIONS[command].split()) <= set(re.findall(r"[\w-]+", done.out))
-    assert ("--preset NAME" in done.out) == (command != "parse")
+    assert ("--preset NAME" in done.out) == (command not in ("parse", "init"))
     assert not re.search("TfLite|LiteRT|litert|tensorflow", done.out)
     version = f"tflite-bindgen {importlib.metadata.version('tflite-bindgen')}\n"
     assert bindgen(command, "--version") == bindgen("--version") == (0, version, "")
