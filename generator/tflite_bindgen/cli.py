@@ -7,15 +7,18 @@ import gc
 import importlib
 import io
 import os
+import re
 import signal
 import sys
-from argparse import ArgumentParser, BooleanOptionalAction
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from . import __version__
+from .model import choice, flags
 from .model.targets import TARGETS
+from .support import paths
 from .support.console import FAILED, notify
 from .support.dependencies import how_to_get
 from .support.errors import BindgenError
@@ -23,6 +26,11 @@ from .support.errors import BindgenError
 _VERSION = f"tflite-bindgen {__version__}"
 _PRESET = "the preset in headers/NAME/, and its releases"
 _EVERY_PRESET = {"diff": "each that has both sides", "upgrade": "each that the source has"}
+_FLAGS = (
+    "A build's other flags can be pasted too, such as -isystem, -U, -std=, -pthread, -fPIC, -O2 "
+    "and warnings; one that changes layouts or calls, or is unknown, is refused."
+)
+_TAKE_FLAGS = ("generate", "parse", "diff", "reference", "upgrade", "init")
 _EPILOG = "exit status: 0 done or nothing found, 1 a finding, 2 could not do it"
 
 
@@ -31,8 +39,9 @@ def _add_list(parser: ArgumentParser, flag: str, metavar: str, purpose: str, **m
     parser.add_argument(flag, metavar=metavar, help=purpose, action="append", default=[], **more)
 
 
-def _add_preprocessing(parser: ArgumentParser) -> None:
-    add = parser.add_argument
+def _add_flags(parser: ArgumentParser) -> None:
+    """Describe a build's flags. `parse_arguments` reads them, since argparse cannot."""
+    parser.epilog = f"{_FLAGS} {_EPILOG}"
     purpose = "search DIR for includes, and bind the headers found there"
     _add_list(parser, "-I", "DIR", purpose, dest="include_dirs", type=Path)
     _add_list(parser, "-D", "NAME[=VALUE]", "define a macro", dest="defines")
@@ -40,6 +49,20 @@ def _add_preprocessing(parser: ArgumentParser) -> None:
         "read FILE before the headers, without binding it: a path, or a name on the include path"
     )
     _add_list(parser, "-include", "FILE", purpose, dest="includes")
+
+
+def _add_choice(parser: ArgumentParser) -> None:
+    purpose = "bind only the names that match, and what they need; repeatable"
+    _add_list(parser, "--only", "GLOB", purpose)
+    _add_list(parser, "--omit", "GLOB", "do not bind the names that match; repeatable")
+    _add_list(parser, "--only-header", "GLOB", "as --only, by header", dest="only_headers")
+    _add_list(parser, "--omit-header", "GLOB", "as --omit, by header", dest="omit_headers")
+
+
+def _add_preprocessing(parser: ArgumentParser) -> None:
+    _add_flags(parser)
+    _add_choice(parser)
+    add = parser.add_argument
     add(
         "--compiler",
         metavar="NAME[-VERSION]",
@@ -102,6 +125,18 @@ def _add_verify(parser: ArgumentParser) -> None:
     )
 
 
+def _add_init(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", metavar="DIR", type=Path, help="the project's folder")
+    add("headers", metavar="HEADER", nargs="+", type=Path, help="a C header")
+    add("--package", metavar="NAME", required=True, help="the import name")
+    purpose = "the shared library: a name to load, or a file to ship in the package; repeatable"
+    _add_list(parser, "--library", "LIBRARY", purpose, required=True)
+    add("--release", metavar="NAME", help="what to call the first release; default: NAME-0")
+    _add_preprocessing(parser)
+    _add_targets(parser, "this machine's")
+
+
 def _add_upgrade(parser: ArgumentParser) -> None:
     add = parser.add_argument
     source = parser.add_mutually_exclusive_group(required=True).add_argument
@@ -124,6 +159,7 @@ def _add_upgrade(parser: ArgumentParser) -> None:
         help="make it the checked-in package; default: unless it is older",
     )
     _add_targets(parser, "those of NAME's record, or else of the checked-in release's")
+    _add_flags(parser)
 
 
 def _add_diff(parser: ArgumentParser) -> None:
@@ -187,7 +223,7 @@ def build_parser() -> ArgumentParser:
         parser = commands.add_parser(name, help=purpose, description=purpose, epilog=_EPILOG)
         parser.set_defaults(module=module)
         parser.add_argument("--version", action="version", version=_VERSION)
-        if name != "parse":
+        if name not in ("parse", "init"):
             default = _EVERY_PRESET.get(name, "the one that headers/default.txt names")
             parser.add_argument("--preset", metavar="NAME", help=f"{_PRESET}; default: {default}")
         return parser
@@ -195,6 +231,8 @@ def build_parser() -> ArgumentParser:
     purpose = "Write a ctypes package from headers, an api.json or a recorded release."
     _add_generate(command("generate", "generate", purpose))
     _add_parse(command("parse", "generate", "Save the API of headers as api.json."))
+    purpose = "Start a project: a preset, a first release, a package and its pyproject.toml."
+    _add_init(command("init", "init", purpose))
     command("releases", "releases", "List the recorded releases, oldest first.")
     purpose = "Fetch the pinned files of releases, and verify their hashes."
     _add_names(command("fetch", "releases", purpose))
@@ -210,6 +248,36 @@ def build_parser() -> ArgumentParser:
     return top
 
 
+def parse_arguments(words: Sequence[str]) -> Namespace:
+    """Parse a command line, among whose words a build's flags may stand anywhere."""
+    if not words or words[0] not in _TAKE_FLAGS:
+        return build_parser().parse_args(words)
+    ours: list[str] = []
+    found: list[str] = []
+    rest = iter(words)
+    for word in rest:
+        if word == "--":
+            ours += [word, *rest]
+        elif re.match(r"-(?!h$)[^-o]|--(std=|param|coverage)", word) and ours[-1] != "--note":
+            found += flags.take(word, rest)
+            if word.startswith("-l"):
+                notify(f"{word} is passed over: --library, or the preset, names what to load")
+        else:
+            ours.append(word)
+    arguments = build_parser().parse_args(ours)
+    arguments.include_dirs = list(map(Path, flags.values(found, "-I")))
+    arguments.includes = flags.values(found, "-include")
+    arguments.flags = [each for each in found if not each.startswith(("-I", "-include"))]
+    arguments.bind = {key: globs for key in choice.KEYS if (globs := vars(arguments).get(key))}
+    is_of_release = words[0] in ("generate", "reference") and not arguments.headers
+    if is_of_release and (found or arguments.bind):
+        raise BindgenError(
+            "a build's flags, --only and --omit go with HEADER...; "
+            "a release is generated from its record"
+        )
+    return arguments
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -219,9 +287,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         gc.disable()
         atexit.register(gc.freeze)
     try:
-        arguments = build_parser().parse_args(argv)
+        arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
         module = importlib.import_module(f"{__package__}.commands.{arguments.module}")
-        status: int = getattr(module, arguments.command.replace("-", "_"))(arguments)
+        with paths.in_project(paths.nearest_project()):
+            status: int = getattr(module, arguments.command.replace("-", "_"))(arguments)
         sys.stdout.flush()
         return status
     except BindgenError as error:
