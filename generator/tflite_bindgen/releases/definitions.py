@@ -53,8 +53,8 @@ def _code_in(source: Source) -> tuple[Source, list[str]]:
     top = ""
     if isinstance(source, Folder) and source.root.name == "include":
         source, top = Folder(source.root.parent), "src/"
-    paths = (each for n in range(_DEEPEST) for each in source.glob(f"{top}{'*/' * n}*.c*"))
-    return source, sorted(e for e in paths if e.endswith(_SUFFIXES) and not _TEST.search(e))
+    paths = (each for n in range(_DEEPEST) for each in source.glob(f"{top}{'*/' * n}*.[cC]*"))
+    return source, sorted(e for e in paths if e.lower().endswith(_SUFFIXES) and not _TEST.search(e))
 
 
 def _is_namesake(path: str, header: str) -> bool:
