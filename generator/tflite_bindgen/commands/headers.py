@@ -18,16 +18,13 @@ from ..support.errors import BindgenError
 
 
 def with_options(preset: Preset, arguments: Namespace) -> Preset:
-    """Add the flags but -I, and the choice, to a preset's own; put --compiler in place of its."""
+    """Add a command's options, but for -I, to a preset. --compiler replaces its own."""
     forced = [locate_include(name, Path()) for name in arguments.includes]
     chosen = arguments.compiler
     return replace(
         preset,
         flags=[*preset.flags, *flags.anchored(arguments.flags, Path()), *flags.from_environment()],
-        bind={
-            key: [*preset.bind.get(key, ()), *arguments.bind.get(key, ())]
-            for key in preset.bind | arguments.bind
-        },
+        bind=choice.joined(preset.bind, arguments.bind),
         includes=[*preset.includes, *forced],
         compiler=preset.compiler if chosen is None else dict.fromkeys(COMPILERS, chosen),
     )
@@ -75,7 +72,7 @@ def read_headers(
         recording = api_json.load(headers[0])
         for remark in choice.unmatched(recording, arguments.bind):
             notify(remark)
-        recording = choice.chosen(recording, with_options(preset, arguments).bind)
+        recording = choice.chosen(recording, choice.joined(preset.bind, arguments.bind))
     else:
         targets = targets_of(arguments) or [host().name]
         request = replace(request_of(arguments, preset), exported=exported)

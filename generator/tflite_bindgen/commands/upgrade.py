@@ -19,7 +19,7 @@ from ..support.console import DONE, FINDING, notify
 from ..support.errors import BindgenError
 from ..support.locking import turn_at
 from ..surface.surface import Surface
-from .headers import targets_of
+from .headers import flags_of, targets_of
 
 
 def upgrade(arguments: Namespace) -> int:
@@ -41,6 +41,7 @@ def _upgrade(arguments: Namespace) -> int:
         arguments.library_versions,
         arguments.check_in,
         targets_of(arguments),
+        flags_of(arguments),
     )
     catalogs = catalogs_with_sources() if arguments.preset is None else [Catalog(arguments.preset)]
     if paths.PROJECT is None:

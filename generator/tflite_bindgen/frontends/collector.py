@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..model import ir
+from ..model.flags import has_gnu_inline
+from ..model.request import Request
 from ..model.targets import Number, Target
 from ..support.graphs import reachable
 from ..support.paths import SYSROOT
@@ -121,15 +123,14 @@ class Collector:
         """Declare FILE, which is the same opaque record whatever the C library makes of it."""
         self.declared["FILE"] = ir.Record(name="FILE", header=str(SYSROOT / "libc" / "stdio.h"))
 
-    def skip_inline_only(
-        self, specifiers: dict[str, list[set[str]]], exported: frozenset[str]
-    ) -> None:
+    def skip_inline_only(self, specifiers: dict[str, list[set[str]]], request: Request) -> None:
         """Skip the functions that have no symbol, given the words of all their declarations."""
+        exported, is_gnu = request.exported, has_gnu_inline(request.flags)
         for name, declarations in specifiers.items():
             function = self.declared.get(name)
             if not isinstance(function, ir.Function) or (function.symbol or name) in exported:
                 continue
-            if not _has_symbol(declarations):
+            if not _has_symbol(declarations, is_gnu):
                 self.declared[name] = ir.Skipped(
                     name=name,
                     header=function.header,
@@ -199,13 +200,13 @@ class Collector:
         return Parsed(self.target.name, self.scope.headers(), named, files=files)
 
 
-def _has_symbol(declarations: list[set[str]]) -> bool:
+def _has_symbol(declarations: list[set[str]], is_gnu: bool) -> bool:
     """Whether a function that is not static has a symbol, by C17 6.7.4 and its extensions."""
     anywhere = set().union(*declarations)
     if anywhere & {"dllexport", "dllimport"}:
         return True
     # gnu_inline swaps the meanings of `inline` and `extern inline`.
-    without_symbol = {"inline", "extern"} if "gnu_inline" in anywhere else {"inline"}
+    without_symbol = {"inline", "extern"} if is_gnu or "gnu_inline" in anywhere else {"inline"}
     return any(words & {"inline", "extern"} != without_symbol for words in declarations)
 
 

@@ -22,7 +22,8 @@ def header_error(path: str, line: int, message: str, more: int = 0) -> BindgenEr
     if not os.path.isfile(path):
         return BindgenError(message)
     lines = Path(path).read_bytes().splitlines()
-    if _CPP.search(b"\n".join(lines[max(line - 2, 0) : line])) or path.endswith((".hpp", ".hh")):
+    is_named_cpp = path.lower().endswith((".hpp", ".hh"))
+    if is_named_cpp or _CPP.search(b"\n".join(lines[max(line - 2, 0) : line])):
         message += f"; {NOT_C}"
     elif _MISSING.search(message):
         message += "; name its include folder with -I"

@@ -75,6 +75,8 @@ def _child(module: str, request: Request, target: str, sender: Connection) -> No
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    for name in ("CPATH", "C_INCLUDE_PATH"):  # the request alone says where to search
+        os.environ.pop(name, None)
     gc.disable()  # this process is short-lived, and collecting would cost a tenth of its time
     _limit_memory()
     sys.setrecursionlimit(20 * validation.MAX_NESTING)

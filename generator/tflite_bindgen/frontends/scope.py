@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ..model import ir
+from ..model.flags import values
 from ..model.request import Request
 from ..model.targets import Target
 from ..support import paths
@@ -55,6 +56,8 @@ class Scope:
         self._includes, self._system = includes, request.system_dirs(target)
         self.with_comments = request.with_comments
         self._search = [os.path.abspath(folder) for folder in request.include_dirs]
+        self._search += values(request.flags, "-iquote")
+        self._standard = request.standard_dirs(target)
         named = [os.path.abspath(header) for header in request.headers]
         self._homes = list(dict.fromkeys(map(os.path.dirname, named)))
         self._stand_ins = [str(paths.SYSROOT), *request.stand_in_dirs()]
@@ -85,7 +88,7 @@ class Scope:
         return installed if installed == included and b"define" not in after_includes else []
 
     def _is_libc(self, path: str) -> bool:
-        return bool(_below(path, self._system)) and is_libc_name(self.name(path))
+        return bool(_below(path, self._standard)) and is_libc_name(self.name(path))
 
     def _visit(self, path: str, includer: str) -> None:
         if path not in self._seen and (path in self._named or self._belongs(path, includer)):

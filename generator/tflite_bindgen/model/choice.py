@@ -14,6 +14,10 @@ Choice = Mapping[str, Sequence[str]]
 """Globs by key, as in a preset's table `bind`."""
 
 
+def joined(first: Choice, second: Choice) -> dict[str, list[str]]:
+    return {key: [*first.get(key, ()), *second.get(key, ())] for key in {**first, **second}}
+
+
 def _matches(names: Iterable[str], patterns: Sequence[str]) -> bool:
     return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
 

@@ -18,7 +18,7 @@ _PATHS = (*FOLDERS, "-include")
 _KEPT_WITH_VALUE = (*_PATHS, "-D", "-U")
 _DROPPED_WITH_VALUE = ("-MF", "-MT", "-MQ", "-L", "-l", "-framework", "--param")
 _TAKE_A_WORD = (*_KEPT_WITH_VALUE, *_DROPPED_WITH_VALUE, "-x", "-Xlinker")
-_STANDARDS = {"89": "", "99": "199901L", "11": "201112L", "17": "201710L", "2x": "202311L"}
+_STANDARDS = ("89", "99", "11", "17", "2x")
 _SYNONYMS = {"90": "89", "9x": "99", "1x": "11", "18": "17", "23": "2x"}
 # Each of these only says what some targets have anyway, and is refused for the others.
 _AS_THE_TARGET = {
@@ -188,11 +188,10 @@ def implied_macros(flags: Sequence[str], target: Target) -> list[str]:
     return [*(f"-U{name}" for name in macros), *defined]
 
 
-def _of_the_language(flags: Sequence[str]) -> dict[str, int | str]:
-    """Return values by name; a false one stands for a macro that is not defined."""
-    macros: dict[str, int | str] = {}
+def _of_the_language(flags: Sequence[str]) -> dict[str, int]:
+    """Return values by name; 0 stands for a macro that is not defined."""
+    macros: dict[str, int] = {}
     if chosen := standard(flags):
-        macros["__STDC_VERSION__"] = _STANDARDS[chosen[-2:]]
         if chosen.startswith("c"):
             macros |= {"__STRICT_ANSI__": 1, "linux": 0, "unix": 0}
         if chosen in ("c89", "gnu89", "c99"):
@@ -204,8 +203,8 @@ def _of_the_language(flags: Sequence[str]) -> dict[str, int | str]:
     return macros
 
 
-def _of_the_code(flags: Sequence[str], target: Target) -> dict[str, int | str]:
-    macros: dict[str, int | str] = {}
+def _of_the_code(flags: Sequence[str], target: Target) -> dict[str, int]:
+    macros: dict[str, int] = {}
     if "-pthread" in flags or _is_on(flags, "openmp"):
         macros["_REENTRANT"] = 1
     if _is_on(flags, "exceptions"):

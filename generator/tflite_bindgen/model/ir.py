@@ -142,7 +142,7 @@ class Function(Declaration):
 
     type: Signature
     symbol: str | None = None
-    """The name in the library, where an `asm` label makes it differ."""
+    """The name in the library, if it differs: an `asm` label, or a version as in `foo@V_1`."""
     deprecated: bool = False
 
 

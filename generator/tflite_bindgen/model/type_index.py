@@ -120,16 +120,32 @@ class TypeIndex:
 
     def members_named(self, name: str, type_: ir.Type | None) -> list[tuple[ir.Record, Member]]:
         """Return a type's field of this name or, without a type, that of every record."""
-        found = self._members_by_name.get(name, [])
-        return [each for each in found if not type_ or each[0] is self.declaration(type_)]
+        if not type_:
+            return self._members_by_name.get((name, ""), [])
+        record = self.declaration(type_)
+        return self._members_by_name.get((name, record.name), []) if record else []
+
+    def fields_named(self, name: str) -> list[ir.Field]:
+        """Return the different fields that records have under a name."""
+        if name not in self._fields_by_name:
+            fields = (
+                member.field._replace(comment="") for _, member in self.members_named(name, None)
+            )
+            self._fields_by_name[name] = list(dict.fromkeys(fields))
+        return self._fields_by_name[name]
 
     @functools.cached_property
-    def _members_by_name(self) -> dict[str | None, list[tuple[ir.Record, Member]]]:
-        found: dict[str | None, list[tuple[ir.Record, Member]]] = {}
+    def _fields_by_name(self) -> dict[str, list[ir.Field]]:
+        return {}
+
+    @functools.cached_property
+    def _members_by_name(self) -> dict[tuple[str | None, str], list[tuple[ir.Record, Member]]]:
+        found: dict[tuple[str | None, str], list[tuple[ir.Record, Member]]] = {}
         for record in self.declared.values():
             if isinstance(record, ir.Record):
                 for member in self.members(record):
-                    found.setdefault(member.field.name, []).append((record, member))
+                    for holder in ("", record.name):
+                        found.setdefault((member.field.name, holder), []).append((record, member))
         return found
 
     def transparent_members(self, type_: ir.Type) -> list[ir.Field]:

@@ -17,7 +17,7 @@ from ..support import paths
 from ..support.errors import BindgenError
 from ..surface.lineage import Known
 from .catalog import Release
-from .tree import facts_only, for_a_release, request_for
+from .tree import facts_only, for_a_release, request_for, with_flags
 
 
 def checked_in_folder(preset: Preset) -> Path:
@@ -84,6 +84,7 @@ def parse_fetched(
     release: Release, preset: Preset, frontend: str = "clang", *, with_comments: bool = True
 ) -> ir.Recording:
     """Parse a release's headers afresh, for the targets of its record."""
+    preset = with_flags(preset, release.pin.flags)
     request = request_for(release.include_dir, release.pin.entries, preset)
     request = replace(request, with_comments=with_comments)
     try:

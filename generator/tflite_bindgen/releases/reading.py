@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..emit import output
+from ..frontends.parsed import files_of
 from ..model import ir
 from ..presets.preset import Preset
 from ..support.errors import BindgenError
@@ -34,7 +35,7 @@ def read_headers(
     if not entries:
         return None
     needed = tree.needed_by_preset(source, preset)
-    files = tree.with_includes(source, entries) | needed
+    files = tree.with_includes(source, entries, preset) | needed
     with tempfile.TemporaryDirectory() as scratch:
         include_dir = Path(scratch, "include")
         output.apply({include_dir / name: content for name, content in files.items()})
@@ -48,5 +49,8 @@ def read_headers(
                 tree.for_a_release(message) if include_dirs is None else message
             ) from None
     read = [header.path for api in recording.values() for header in api.headers]
+    # What is read and not bound, as under -isystem, is needed to parse again.
+    opened = {Path(path) for api in recording.values() for path in files_of(api)}
+    read += [name for name in files if include_dir / name in opened]
     used = {path: files[path] for path in read if path in files}
     return Headers(root, entries, used | needed, recording)

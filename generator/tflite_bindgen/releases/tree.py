@@ -11,6 +11,7 @@ from pathlib import Path
 
 from .. import frontends
 from ..model import ir
+from ..model.flags import FOLDERS, anchored, values
 from ..model.targets import TARGETS
 from ..presets.preset import Preset
 from ..support.console import notify
@@ -102,13 +103,13 @@ def needed_by_preset(source: Source, preset: Preset) -> dict[str, bytes]:
     own = [Path(name) for name in preset.includes if Path(name).is_absolute()]
     own += filter(Path.is_file, preset.stand_ins.rglob("*")) if preset.stand_ins else ()
     names = [name.decode() for file in own for name in _INCLUDE.findall(file.read_bytes())]
-    names += preset.includes
-    return with_includes(
-        source, [each for each in names if stays_inside(each) and source.has(each)]
-    )
+    names += [*preset.includes, *values(preset.flags, "-include")]
+    folders = ["", *values(preset.flags, *FOLDERS)]
+    paths = (posixpath.normpath(posixpath.join(top, name)) for top in folders for name in names)
+    return with_includes(source, [e for e in paths if stays_inside(e) and source.has(e)], preset)
 
 
-def with_includes(source: Source, entries: Iterable[str]) -> dict[str, bytes]:
+def with_includes(source: Source, entries: Iterable[str], preset: Preset) -> dict[str, bytes]:
     """Read the entries and whatever they might include."""
     files: dict[str, bytes] = {}
     wanted = set(entries)
@@ -119,12 +120,17 @@ def with_includes(source: Source, entries: Iterable[str]) -> dict[str, bytes]:
             posixpath.normpath(posixpath.join(folder, name.decode()))
             for path, content in fresh.items()
             for name in _INCLUDE.findall(content)
-            for folder in ("", posixpath.dirname(path))
+            for folder in ("", posixpath.dirname(path), *values(preset.flags, *FOLDERS))
         }
         wanted = {
             path for path in mentioned - files.keys() if stays_inside(path) and source.has(path)
         }
     return files
+
+
+def with_flags(preset: Preset, flags: Sequence[str]) -> Preset:
+    """Add a pin's flags, whose relative paths `request_for` counts from the top of the tree."""
+    return replace(preset, flags=[*preset.flags, *flags])
 
 
 def request_for(
@@ -133,6 +139,11 @@ def request_for(
     """Unless hosted, a release sees only our stand-ins, so its record is the same anywhere."""
     headers = [include_dir / entry for entry in entries]
     hosted = preset.source.get("hosted", False)
+    # A folder of the tree is not fetched if the release has no header in it.
+    inside = (each for each in values(preset.flags, "-I") if not os.path.isabs(each))
+    absent = {f"-I{each}" for each in inside if not (include_dir / each).is_dir()}
+    flags = anchored((each for each in preset.flags if each not in absent), include_dir)
+    preset = replace(preset, flags=flags)
     return replace(preset.request(headers, [include_dir, *include_dirs]), hosted=hosted)
 
 
@@ -171,7 +182,7 @@ def parse_tree(
             culprits = (
                 [failed]
                 if failed in entries
-                else [each for each in entries if failed in with_includes(source, [each])]
+                else [each for each in entries if failed in with_includes(source, [each], preset)]
             )
             if not culprits or not optional.issuperset(culprits) or culprits == entries:
                 if not unparsed:

@@ -12,6 +12,7 @@ from ..emit import output
 from ..emit.generation import Generated
 from ..emit.lowering import Options
 from ..model import api_json, ir
+from ..model.flags import portable
 from ..presets.evidence import releases_needed
 from ..presets.ledger import Unapplied
 from ..presets.preset import Preset
@@ -40,6 +41,8 @@ class Wanted(NamedTuple):
     """None checks the release in unless it is older than the checked-in one."""
     targets: Sequence[str] = ()
     """By default those of the release's own record, or else of the checked-in one."""
+    flags: Sequence[str] = ()
+    """A build's flags as the command has them; by default those of that same release."""
 
 
 class Prepared(NamedTuple):
@@ -269,7 +272,9 @@ def _read(
     preset, (source, pinned) = catalog.preset, found
     like = next((e for e in (wanted.name, catalog.current_name) if e in catalog.names), None)
     targets = wanted.targets or (catalog.get(like).targets() if like else ())
-    headers = read_headers(source, preset, targets=targets)
+    flags = portable(wanted.flags, source.root if isinstance(source, sources.Folder) else None)
+    flags = flags or (catalog.get(like).pin.flags if like else [])
+    headers = read_headers(source, tree.with_flags(preset, flags), targets=targets)
     assert headers, "the tree was chosen for having them"
     root, entries, used, recording = headers
     versions = wanted.library_versions or _library_versions(wanted.name, source, root, catalog)
@@ -280,7 +285,7 @@ def _read(
     if same and not wanted.library_versions:
         versions = same.library_versions
     note, libraries = wanted.note or (same.note if same else ""), same.libraries if same else {}
-    pin = Pin(kind, pinned, entries, hashes, versions, note, libraries)
+    pin = Pin(kind, pinned, entries, hashes, versions, note, libraries, flags)
     release, recording = catalog.release(wanted.name, pin), tree.facts_only(recording)
     others = [each for each in catalog.all() if each.name != wanted.name]
     place = in_order([*others, release], preset).index(release)

@@ -29,14 +29,14 @@ def headers_in(folder: Path) -> Iterator[Path]:
         is_wanted = os.path.realpath(parent) not in seen and "pyvenv.cfg" not in files
         seen.add(os.path.realpath(parent))
         folders[:] = sorted(each for each in folders if is_wanted and each[0] != ".")
-        names = (each for each in sorted(files) if each.endswith(".h") and each[0] != ".")
+        names = (each for each in sorted(files) if each.lower().endswith(".h") and each[0] != ".")
         yield from (Path(parent, name) for name in names if is_wanted)
 
 
 def include_folder(folder: Path) -> Path:
     """Return a source tree's `include`, unless there are headers beside that."""
     inner = [each for each in (folder / "include", folder / "usr/include") if each.is_dir()]
-    return inner[0] if inner and not any(folder.glob("*.h")) else folder
+    return inner[0] if inner and not any(folder.glob("*.[hH]")) else folder
 
 
 def parse_folder(tree: OwnTree, preset: Preset) -> tuple[ir.Recording, dict[Path, BindgenError]]:

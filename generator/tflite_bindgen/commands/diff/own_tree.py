@@ -54,7 +54,7 @@ class OwnTree:
                 self._last.append(folder)
         listed = side.export or (home if side.is_tree else None)
         self._by_name: dict[str, list[Path]] = {}
-        for file in listed.rglob("*.h") if listed else ():
+        for file in listed.rglob("*.[hH]") if listed else ():
             self._by_name.setdefault(file.name, []).append(file)
         self.read: dict[Path, str] = {}
         """The name of each file that the parser read."""

@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from ...diff.change import Change
-from ...model import api_json, ir
+from ...model import api_json, choice, ir
 from ...support.errors import BindgenError
 from .sides import Side
 from .subjects import Subject
@@ -19,6 +19,12 @@ def read_sides(
     if not subject.preset.source.get("headers"):
         sides = [side.on_disk() for side in sides]
     stored = [_stored(side, subject) for side in sides]
+    remarks += dict.fromkeys(
+        e for side in stored if side for e in choice.unmatched(side, arguments.bind)
+    )
+    stored = [
+        choice.chosen(each, choice.joined(subject.preset.bind, arguments.bind)) for each in stored
+    ]
     if all(stored):
         return stored
     # Imported here, so that a diff of two records loads no parser.
@@ -30,7 +36,7 @@ def read_sides(
 def _stored(side: Side, subject: Subject) -> ir.Recording:
     if side.is_release and subject.catalog:
         return subject.catalog.get(side.name).recording()
-    is_json = side.path and side.path.suffix == ".json" and not side.is_tree
+    is_json = side.path and side.path.suffix.lower() == ".json" and not side.is_tree
     return api_json.load(side.path) if side.path and is_json else {}
 
 
@@ -54,6 +60,7 @@ def with_lines(
         # The lines are an extra, which is no reason to fail.
         with contextlib.suppress(BindgenError, ModuleNotFoundError):
             if is_fetched(release):
-                request = tree.request_for(release.include_dir, release.pin.entries, preset)
+                built = tree.with_flags(preset, release.pin.flags)
+                request = tree.request_for(release.include_dir, release.pin.entries, built)
                 found[place] = found[place] | frontends.parse(request, targets)
     return found

@@ -53,7 +53,7 @@ class Side:
         if not below:
             raise BindgenError(f"{self.name}: that revision has no such file or folder")
         files: dict[str, bytes] = {}
-        wanted = [each for each in below if each == inner or each.endswith(".h")]
+        wanted = [each for each in below if each == inner or each.lower().endswith(".h")]
         while wanted:
             files |= (fresh := self.git.read(wanted))
             names = {posixpath.basename(e) for text in fresh.values() for _, e in includes_in(text)}

@@ -10,10 +10,12 @@ from ...model.targets import Target
 from ..collector import Collector
 from ..macros import Screen
 from ..scope import Scope
+from ..versions import pin_versions
 from .constants import MacroTable, evaluate_as_c23, evaluate_macros, probe_unit
 from .declarations import Reader, inline_specifiers
 from .formulas import Probes, with_formulas
 from .unit import Unit
+from .versions import pins
 
 
 def parse(request: Request, target: Target) -> ir.Api:
@@ -34,7 +36,8 @@ def parse(request: Request, target: Target) -> ir.Api:
         reader = Reader(collector, target, unit)
         reader.read(declarations)
     probed = second.result()
-    collector.skip_inline_only(inline_specifiers(declarations), request.exported)
+    collector.skip_inline_only(inline_specifiers(declarations), request)
+    pin_versions(collector, pins(unit, target, declarations, collector.scope.files()))
     values = evaluate_macros(request, target, candidates, probed)
     if not unit.c23:
         failed = (name for name in admitted if isinstance(values.get(name, ""), str))

@@ -6,6 +6,7 @@ import os
 import re
 from itertools import islice
 
+from ...model.flags import standard
 from ...model.request import Request
 from ...model.targets import Target, compiler_on
 from ..diagnosis import header_error
@@ -22,7 +23,7 @@ _LENIENT = (
     "implicit-function-declaration",
 )
 # clang 18 has all of C23's syntax but constexpr, and folds a constant wherever one is needed.
-_C23 = ("-std=gnu2x", "-Dconstexpr=static const")
+_CONSTEXPR = "-Dconstexpr=static const"
 # libclang does not number its diagnostics, so the patterns below go by their words.
 # gcc's form of this attribute names a deallocator. clang drops it, and keeps the declaration.
 _HARMLESS = re.compile(r"'_*malloc_*' attribute takes no arguments")
@@ -45,7 +46,16 @@ class Unit(native.TranslationUnit):
         disguise = disguise_as(self.compiler, target)
         self._answer_count = disguise.answers.count("\n")
         flags = [*disguise.flags, "-include", _ANSWERS, *request.options(target)]
-        flags += [f"--target={target.triple}", "-ferror-limit=0", *(_C23 if c23 else ())]
+        flags += [f"--target={target.triple}", "-ferror-limit=0"]
+        chosen = standard(request.flags)
+        if c23:
+            flags += [_CONSTEXPR] if chosen.endswith("2x") else ["-std=gnu2x", _CONSTEXPR]
+        if (
+            chosen.endswith("2x")
+            and self.compiler.family == "gcc"
+            and self.compiler.version < (15,)
+        ):
+            flags += ["-U__STDC_VERSION__", "-D__STDC_VERSION__=202000L"]
         flags += ["-fno-spell-checking", "-Wunknown-pragmas"]
         flags += [f"-Wno-error={warning}" for warning in _LENIENT]
         sources = {MAIN: request.main_file() + probes, _ANSWERS: disguise.answers}
@@ -54,6 +64,8 @@ class Unit(native.TranslationUnit):
     @classmethod
     def in_fitting_standard(cls, request: Request, target: Target) -> Unit:
         """Parse as C17 if that works: C23 forbids a header's own `bool`, and redefines `f()`."""
+        if chosen := standard(request.flags):
+            return cls(request, target, c23=chosen.endswith("2x"))
         older = cls(request, target)
         if not older.errors():
             return older

@@ -125,8 +125,9 @@ class Operations:
 
     def _fields(self, record: ir.Expression, name: str) -> list[ir.Field]:
         """Return the fields that a name may mean: one, unless the record is a macro's argument."""
-        members = self.index.members_named(name, self._target(record) or record.type)
-        return [member.field for _, member in members]
+        if type_ := self._target(record) or record.type:
+            return [member.field for _, member in self.index.members_named(name, type_)]
+        return self.index.fields_named(name)
 
     def _element(self, pointer: ir.Expression, index: ir.Expression) -> ir.Expression:
         target = self._target(pointer)

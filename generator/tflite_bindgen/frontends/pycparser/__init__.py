@@ -8,6 +8,7 @@ from ...model.targets import Target
 from ..collector import Collector
 from ..macros import Screen
 from ..scope import Scope
+from ..versions import pin_versions
 from .chunks import split
 from .declarations import Reader
 from .preprocessor import Preprocessor
@@ -20,7 +21,8 @@ def parse(request: Request, target: Target) -> ir.Api:
     reader = Reader(collector, target)
     for chunk in split(text.tokens):
         reader.read(chunk)
-    collector.skip_inline_only(reader.inline_specifiers(), request.exported)
+    collector.skip_inline_only(reader.inline_specifiers(), request)
+    pin_versions(collector, reader.pins)
 
     places = {name: place for name, place in text.places.items() if place[0] in collector.scope.own}
     screen = Screen(text.macros.get)

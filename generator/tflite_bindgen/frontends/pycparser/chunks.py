@@ -45,7 +45,9 @@ _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 class Chunk:
     tokens: list[Token] = field(default_factory=list)
     attributes: list[tuple[int, str, str]] = field(default_factory=list)
-    """For each attribute: the number of tokens before it, its name, and its first string."""
+    """For each attribute: the number of tokens before it, its name, and its string."""
+    assembly: str = ""
+    """The text of an `asm` that stands alone, and so has no tokens."""
 
 
 def _group_end(tokens: Sequence[Token], start: int) -> int:
@@ -104,7 +106,10 @@ def split(tokens: Sequence[Token]) -> Iterator[Chunk]:
             pragmas.apply(text)
         elif text in _WITH_ARGUMENTS:
             end = _group_end(tokens, index)
-            _extension(chunk, token, tokens[index:end])
+            if text in _ASM and not kept:
+                yield Chunk(assembly=_string_in(tokens[index:end]))
+            else:
+                _extension(chunk, token, tokens[index:end])
             index = end
         elif text == "{" and depth == 0 and previous in (")", "="):
             # Neither a function's body nor a braced initializer is of any use.
@@ -133,9 +138,8 @@ def _extension(chunk: Chunk, keyword: Token, group: Sequence[Token]) -> None:
     elif keyword.text in _ATTRIBUTES:
         for place, token in enumerate(group):
             if token.text.isidentifier():
-                chunk.attributes.append(
-                    (at, token.text.strip("_"), _string_in(group[place + 1 : place + 3]))
-                )
+                text = _string_in(group[place + 1 : _group_end(group, place + 1)])
+                chunk.attributes.append((at, token.text.strip("_"), text))
     elif keyword.text != "_Static_assert":
         chunk.attributes.append(
             (at, "asm" if keyword.text in _ASM else "aligned", _string_in(group))

@@ -12,6 +12,7 @@ from .. import collector as reasons
 from ..collector import Collector, Value, number_value, standard_type, text_value
 from ..diagnosis import header_error
 from ..macros import NOT_A_CONSTANT
+from ..versions import pinned_by
 from .chunks import Chunk, split
 from .evaluator import ADDRESS, NoValue, converted
 from .preprocessor import Token
@@ -26,6 +27,8 @@ class Reader:
         self._types, self._parser = TypeReader(collector, target), c_parser.CParser()
         self._specifiers: dict[str, list[set[str]]] = {}
         self._passed_over: list[Chunk] = []
+        self.pins: list[tuple[str, str]] = []
+        """Each plain symbol with a versioned one."""
 
     def _parse(self, chunk: Chunk) -> list[Any]:
         """C cannot be parsed without knowing which names are types, so those are declared first."""
@@ -37,6 +40,9 @@ class Reader:
         return list(self._parser.parse("\n".join(["".join(known), *words])).ext[len(known) :])
 
     def read(self, chunk: Chunk) -> None:
+        if not chunk.tokens:
+            self.pins += pinned_by(chunk.assembly)
+            return
         first = chunk.tokens[0]
         own = first.path in self._collector.scope.own
         if not own and not _DEFINES_A_TYPE & {token.text for token in chunk.tokens}:
@@ -67,11 +73,12 @@ class Reader:
         for position, node in enumerate(nodes):
             # An attribute ahead of the first name is for all; after a name, for that one.
             ends = [*starts[1:], len(chunk.tokens)]
-            attributes = {
-                name: text
+            pairs = [
+                (name, text)
                 for at, name, text in chunk.attributes
                 if at <= starts[0] or starts[position] < at <= ends[position]
-            }
+            ]
+            attributes = dict(pairs)
             if isinstance(node, c_ast.Typedef):
                 self._typedef(node, own)
             elif not getattr(node, "name", None):
@@ -79,6 +86,8 @@ class Reader:
             else:
                 words = {*node.storage, *node.funcspec, *attributes}
                 self._specifiers.setdefault(node.name, []).append(words)
+                symbol = attributes.get("asm", node.name)
+                self.pins += [(symbol, text) for name, text in pairs if name == "symver"]
                 if own:
                     self._symbol(node, attributes)
 

@@ -9,6 +9,7 @@ import shutil
 import subprocess
 from typing import NamedTuple
 
+from ...model.flags import values
 from ...model.request import Request
 from ...model.targets import Target, host_name
 from ...model.validation import MAX_PARSE_SECONDS
@@ -125,7 +126,8 @@ class Preprocessor:
                 name = tokenize(text[8:])[0]
                 result.macros[name], result.places[name] = Macro.parse(text[8:]), (path, line)
             elif include := _INCLUDE.match(text):
-                folders = ([os.path.dirname(path)] if include[1] == '"' else []) + self._search
+                near = [os.path.dirname(path), *values(self._request.flags, "-iquote")]
+                folders = (near if include[1] == '"' else []) + self._search
                 found = filter(os.path.isfile, (os.path.join(each, include[2]) for each in folders))
                 result.includes.setdefault(path, []).append(
                     os.path.normpath(next(found, include[2]))
