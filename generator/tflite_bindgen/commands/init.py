@@ -130,9 +130,8 @@ def _prepared(wanted: Wanted, top: Path, catalog: Catalog, scratch: Path) -> Pre
     if not found:
         raise BindgenError(f"{top}: a header that is hidden, or in a hidden folder, is not recorded")
     prepared = found[catalog.name]
-    for library in prepared.libraries:
-        if library.problem:
-            notify(f"warning: {library.name}: {library.problem}")
+    if not any(each.examined for each in prepared.libraries):
+        notify("warning: the package cannot use its library here; check-library says why")
     return prepared
 
 

@@ -138,6 +138,12 @@ def test_a_header_that_is_included_from_above_is_recorded(vendor, tmp_path):
     assert set(toml(project / "headers/tick/tick-0/source.toml")["files"]) == {"api/all.h", "tick.h"}
 
 
+@pytest.mark.parametrize("library", [f"./lib{ODD}.so", "no-such-library"])
+def test_a_library_that_does_not_load_gets_a_warning(vendor, tmp_path, library):
+    done = init(tmp_path / "own", library=library)
+    assert (done.status, "warning" in done.err) == (0, library == "no-such-library")
+
+
 def test_it_joins_a_folder_of_the_users_and_overwrites_nothing(vendor):
     before = snapshot(vendor)
     after = snapshot(made(vendor))
