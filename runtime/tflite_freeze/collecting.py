@@ -22,18 +22,23 @@ class Bundled(NamedTuple):
 
 
 def add_library(api: Any, bindings: str) -> None:
-    """Add the library of the package with this `_bindings` module, and a note of its place."""
-    if library := _library_of(bindings):
+    """Add the libraries of the package with this `_bindings` module, and a note of their places."""
+    libraries, places = _libraries_of(bindings), []
+    for each in libraries:
+        if isinstance(each, Bundled):
+            _add(api, each, each.source)
+        places.append(each if isinstance(each, str) else each.folder / each.source.name)
+    if any(isinstance(each, Bundled) for each in libraries):
         # The loader tries this first, so another package's library cannot take its place.
         note = Path(CONF["workpath"], f"{bindings.rpartition('.')[0]}.library")
-        note.write_bytes(os.fsencode(library.folder / library.source.name))
+        note.write_bytes(b"\0".join(map(os.fsencode, places)))
         api.add_datas([(str(note), ".")])
-        _add(api, library, library.source)
 
 
 def add_plug_ins(api: Any, bindings: str, patterns: Sequence[str]) -> None:
-    """Add the files that match, relative to the library's folder."""
-    if library := _library_of(bindings):
+    """Add the files that match, relative to the first library's folder."""
+    library = next(iter(_libraries_of(bindings)), None)
+    if isinstance(library, Bundled):
         for pattern in patterns:
             for file in sorted(library.source.parent.glob(pattern)):
                 _add(api, library, file)
@@ -45,26 +50,29 @@ def _add(api: Any, library: Bundled, file: Path) -> None:
 
 
 @functools.cache
-def _library_of(bindings: str) -> Bundled | None:
-    package = bindings.rpartition(".")[0]
-    loaded, failure, search_path = isolated.call(_load, bindings)
-    found = loaded and resolve_library_path(loaded)
-    if found and include_library(found):  # which leaves out the C library and its like
-        source = Path(found)
-        # A Python package's file keeps its place, so that its other users share the one copy.
-        tops = [top for top in map(Path, search_path) if top in source.parent.parents]
-        folder = source.parent.relative_to(max(tops)) if tops else Path(f"{package}.libs")
-        logger.info("%s is frozen with %s", package, source)
-        return Bundled(source, folder)
-    if loaded and not found:
-        failure = f"The file of {loaded} was not found; name it in the package's variable."
+def _libraries_of(bindings: str) -> list[Bundled | str]:
+    """Return each library that the package loads, or its name if it is left to the system."""
+    package, libraries = bindings.rpartition(".")[0], list[Bundled | str]()
+    paths, failure, search_path = isolated.call(_load, bindings)
+    for loaded in paths:
+        if not (found := resolve_library_path(loaded)):
+            failure = f"The file of {loaded} was not found; name it in the package's variable."
+        elif include_library(found):  # which leaves out the C library and its like
+            source = Path(found)
+            # A Python package's file keeps its place, so that its other users share the one copy.
+            tops = [top for top in map(Path, search_path) if top in source.parent.parents]
+            folder = source.parent.relative_to(max(tops)) if tops else Path(f"{package}.libs")
+            logger.info("%s is frozen with %s", package, source)
+            libraries.append(Bundled(source, folder))
+        else:
+            libraries.append(os.path.basename(loaded))
     if failure:
         logger.warning("%s is frozen without a library. %s", package, failure)
-    return None
+    return [] if failure else libraries
 
 
-def _load(bindings: str) -> tuple[str, str, list[str]]:
-    """Return the library's path or why none loads, and `sys.path`. It runs in a child, alone."""
+def _load(bindings: str) -> tuple[list[str], str, list[str]]:
+    """Return the libraries' paths or why none loads, and `sys.path`. It runs in a child, alone."""
     import importlib
     import sys
 
@@ -73,7 +81,7 @@ def _load(bindings: str) -> tuple[str, str, list[str]]:
     for each in vars(importlib.import_module(bindings)).values():
         if isinstance(each, tflite_ffi.Package):
             try:
-                return each.load().path, "", sys.path
+                return list(each.load().paths), "", sys.path
             except tflite_ffi.LibraryNotFoundError as error:
-                return "", str(error), []
-    return "", "", []
+                return [], str(error), []
+    return [], "", []

@@ -14,7 +14,7 @@ from .. import frontends
 from ..emit import output
 from ..model import api_json
 from ..presets.preset import Preset
-from ..releases import layout
+from ..releases import layout, linking
 from ..releases.exports import exported_symbols
 from ..support import paths
 from ..support.console import DONE, FINDING, notify
@@ -85,23 +85,26 @@ def _package_name(folder: Path) -> str:
     return name
 
 
-def _options(arguments: Namespace, folder: Path, origin: str) -> Options:
+def _options(arguments: Namespace, folder: Path, origin: str, preset: Preset) -> Options:
     from ..emit.lowering import Options
 
-    names = [
-        os.path.abspath(each) if os.path.dirname(each) or os.path.isfile(each) else each
-        for each in arguments.library
-    ]
-    library = {"names": names, "in_packages": []} if names else {}
+    library = linking.library_table(arguments.library, folder)
+    if library:  # in place of all that the preset names
+        replaced: dict[str, object] = {"in_packages": [], "together": [], "sonames": {}}
+        library = {key: none for key, none in replaced.items() if key in preset.library} | library
+    elif arguments.headers:  # a release's package is the same on every machine
+        names = [*preset.library.get("names", ()), *preset.library.get("together", ())]
+        if found := linking.sonames([each for each in names if not os.path.dirname(each)]):
+            library = {"sonames": found | preset.library.get("sonames", {})}
     return Options(_package_name(folder), origin, library, arguments.standalone)
 
 
-def _exported(libraries: list[str]) -> frozenset[str]:
+def _exported(libraries: list[str], folder: Path) -> frozenset[str]:
     symbols: set[str] = set()
     for library in libraries:
         # The library may be only a name for the system's loader, or not be built yet.
         with contextlib.suppress(OSError, BindgenError):
-            symbols |= exported_symbols(Path(library))
+            symbols |= exported_symbols(linking.path_of(library, folder))
     return frozenset(symbols)
 
 
@@ -112,11 +115,13 @@ def _from_headers(arguments: Namespace) -> tuple[Path, Generated]:
 
     folder = arguments.output
     _package_name(folder)  # a bad name is refused before the parse
-    recording, preset, origin = read_headers(arguments, _exported(arguments.library), warm_up)
+    recording, preset, origin = read_headers(
+        arguments, _exported(arguments.library, folder), warm_up
+    )
 
     from ..emit.generation import generate
 
-    return folder, generate(recording, preset, _options(arguments, folder, origin))
+    return folder, generate(recording, preset, _options(arguments, folder, origin, preset))
 
 
 def _from_release(arguments: Namespace) -> tuple[Path, Generated]:
@@ -127,7 +132,7 @@ def _from_release(arguments: Namespace) -> tuple[Path, Generated]:
 
     catalog = Catalog(arguments.preset)
     release = catalog.get(arguments.release)
-    if not (arguments.output or paths.CHECKOUT or arguments.check):
+    if not (arguments.output or paths.PROJECT or arguments.check):
         raise BindgenError("outside a checkout, generate needs -o PACKAGE_DIR")
     folder = arguments.output or checked_in_folder(catalog.preset)
     if arguments.comments or arguments.frontend != "clang":
@@ -144,5 +149,5 @@ def _from_release(arguments: Namespace) -> tuple[Path, Generated]:
         recording = release.recording()
     preset = Preset.load(arguments.config) if arguments.config else catalog.preset
     return folder, generate_release(
-        release, recording, catalog.all(), preset, _options(arguments, folder, "")
+        release, recording, catalog.all(), preset, _options(arguments, folder, "", preset)
     )

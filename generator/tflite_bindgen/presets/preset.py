@@ -21,6 +21,8 @@ from . import statements
 from .keys import KEYS
 
 VERSION = 2
+OWN_FOLDER = "$ORIGIN/"
+"""How the path of a library inside the generated package starts."""
 _NAMES, _NAME_BY_NAME = [str], {ANY_KEY: str}
 _ON_LINUX = [each for each in TARGETS if each.startswith(("linux-", "android-"))]
 """The targets whose kernel the runtime can ask for the processor's features."""
@@ -32,6 +34,8 @@ _SCHEMA = {
     "library": {
         "names": _NAMES,
         "in_packages": _NAMES,
+        "together": _NAMES,
+        "sonames": _NAME_BY_NAME,
         "needs": {ANY_KEY: {"hint": str} | dict.fromkeys(_ON_LINUX, _NAMES)},
         "hint": str,
         "errno": bool,
@@ -161,6 +165,9 @@ class Preset:
                         f'{path}: library.needs."{file}": {feature!r} is not spelled as a feature '
                         "in /proc/cpuinfo"
                     )
+        library = document.get("library", {})
+        if library.get("together") and not (library.get("names") or library.get("in_packages")):
+            raise BindgenError(f"{path}: library.together needs library.names or in_packages")
         return cls(**document)
 
 

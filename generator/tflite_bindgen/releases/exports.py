@@ -2,41 +2,100 @@
 
 from __future__ import annotations
 
+import contextlib
 import mmap
 import struct
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from ..support.errors import BindgenError
 
+_ELF = b"\x7fELF"
+_DYNAMIC, _SYMBOLS, _VERSION_NAMES, _VERSIONS = 6, 11, 0x6FFFFFFD, 0x6FFFFFFF
+_SONAME, _NOT_DEFAULT = 14, 0x8000
+
+
+class _Section(NamedTuple):
+    kind: int
+    offset: int
+    size: int
+    link: int
+    step: int
+
 
 def exported_symbols(path: Path) -> set[str]:
-    try:
-        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as image:
-            for magic, reader in ((b"\x7fELF", _elf), (b"\xcf\xfa\xed\xfe", _mach_o), (b"MZ", _pe)):
-                if image[: len(magic)] == magic:
-                    return {
-                        image[start : image.find(b"\0", start)].decode(errors="replace")
-                        for start in reader(image)
-                    }
-    except (struct.error, ValueError, IndexError, OverflowError):
-        raise BindgenError(f"{path}: the library is empty, truncated or damaged") from None
+    """A symbol with a version is there as `name@VERSION` and, if that is the default, as `name`."""
+    with _mapped(path) as image:
+        if image[:4] == _ELF:
+            return set(_elf(image))
+        for magic, reader in ((b"\xcf\xfa\xed\xfe", _mach_o), (b"MZ", _pe)):
+            if image[: len(magic)] == magic:
+                return {_text(image, start) for start in reader(image)}
     raise BindgenError(f"{path}: not a shared library (ELF, Mach-O or PE)")
 
 
-def _elf(image: mmap.mmap) -> Iterator[int]:
+def soname_of(path: Path) -> str | None:
+    """Return the name by which a program that is linked with an ELF library asks for it."""
+    with _mapped(path) as image:
+        sections = _sections(image) if image[:4] == _ELF else []
+        for each in (each for each in sections if each.kind == _DYNAMIC):
+            entries = image[each.offset : each.offset + each.size]
+            for tag, value in struct.iter_unpack("<QQ" if image[4] == 2 else "<II", entries):
+                if tag == _SONAME:
+                    return _text(image, sections[each.link].offset + value)
+    return None
+
+
+@contextlib.contextmanager
+def _mapped(path: Path) -> Iterator[mmap.mmap]:
+    try:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as image:
+            yield image
+    except (struct.error, ValueError, IndexError, OverflowError):
+        raise BindgenError(f"{path}: the library is empty, truncated or damaged") from None
+
+
+def _text(image: mmap.mmap, start: int) -> str:
+    return image[start : image.find(b"\0", start)].decode(errors="replace")
+
+
+def _sections(image: mmap.mmap) -> list[_Section]:
     wide = image[4] == 2
     table, entry_size, count = struct.unpack_from("<40xQ10xHH" if wide else "<32xI10xHH", image)
     layout = "<4xI16xQQI12xQ" if wide else "<4xI8xIII8xI"
-    sections = [
-        struct.unpack_from(layout, image, table + index * entry_size) for index in range(count)
-    ]
-    dynamic_symbols = [section for section in sections if section[0] == 11]
-    _, offset, size, link, step = dynamic_symbols[0]
-    for start in range(offset, offset + size, step):
-        name, section = struct.unpack_from("<I2xH" if wide else "<I10xH", image, start)
+    places = (table + index * entry_size for index in range(count))
+    return [_Section(*struct.unpack_from(layout, image, each)) for each in places]
+
+
+def _elf(image: mmap.mmap) -> Iterator[str]:
+    sections = _sections(image)
+    symbols = sections[[each.kind for each in sections].index(_SYMBOLS)]
+    versions = next((each for each in sections if each.kind == _VERSIONS), None)
+    names = dict(_version_names(image, sections))
+    for index, start in enumerate(range(0, symbols.size, symbols.step)):
+        layout = "<I2xH" if image[4] == 2 else "<I10xH"
+        at, section = struct.unpack_from(layout, image, symbols.offset + start)
         if section:
-            yield sections[link][1] + name
+            name = _text(image, sections[symbols.link].offset + at)
+            number = (
+                struct.unpack_from("<H", image, versions.offset + 2 * index)[0] if versions else 0
+            )
+            if not number & _NOT_DEFAULT:
+                yield name
+            if (version := names.get(number & ~_NOT_DEFAULT, name)) != name:
+                yield f"{name}@{version}"
+
+
+def _version_names(image: mmap.mmap, sections: list[_Section]) -> Iterator[tuple[int, str]]:
+    for each in (each for each in sections if each.kind == _VERSION_NAMES):
+        at, step = each.offset, 1
+        while step:
+            number, first, step = struct.unpack_from("<4xH6xII", image, at)
+            (name,) = struct.unpack_from("<I", image, at + first)
+            if number > 1:  # the first stands for the library itself
+                yield number, _text(image, sections[each.link].offset + name)
+            at += step
 
 
 def _mach_o(image: mmap.mmap) -> Iterator[int]:

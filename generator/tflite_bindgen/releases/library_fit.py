@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from ..emit import output
 from ..emit.lowering import Options
 from ..presets.preset import Preset
+from ..support import paths
 from ..support.errors import BindgenError
 from .catalog import Catalog
 from .exports import exported_symbols
@@ -22,31 +23,36 @@ FORMAT = 1
 # The package finds and loads the library, in a process that a bad library may crash.
 _LOAD = """
 try:
-    loaded = package.load(asked, use=False)
+    loaded = in_use.open(asked).library
 except OSError as error:
     sys.exit(str(error))
-path = loaded.path
-if not os.path.isfile(path) and sys.platform == "linux":
-    mapped = [line.split(None, 5)[-1].strip() for line in open("/proc/self/maps")]
-    path = next((each for each in mapped if os.path.basename(each).startswith(path)), path)
-answer = [path, loaded.version]
+def located(path):
+    if os.path.isfile(path) or sys.platform != "linux":
+        return path
+    link_map = ctypes.cast(ctypes.CDLL(path)._handle, ctypes.POINTER(ctypes.c_char_p))
+    return os.path.realpath(os.fsdecode(link_map[1]))
+answer = [list(map(located, loaded.paths)), loaded.version]
 """
 _REPORT = """
-from tflite_ffi.loading.report import report
-answer = report(package.load.__self__.in_use, asked[0], asked[1], set(asked[2]))
+report = importlib.import_module(in_use.__module__.replace(".in_use", ".report")).report
+answer = report(in_use, asked[0], asked[1], set(asked[2]))
 """
 _CHILD = """
-import importlib, json, os, sys
-sys.path.insert(0, sys.argv[2])
+import ctypes, importlib, json, os, sys
+sys.path[:0] = sys.argv[2:]
 package, asked = importlib.import_module(sys.argv[1]), json.load(sys.stdin)
+# The libraries inside a package are in the checked-in one.
+package.__path__ += [os.path.join(each, sys.argv[1]) for each in sys.argv[3:]]
+in_use = package.load.__self__.in_use
 {}
 print("\\n" + json.dumps(answer))
 """
 
 
 def _ask(code: str, package: str, folder: str, asked: object) -> Any:
+    folders = [folder, str(paths.GENERATED)] if paths.PROJECT else [folder]
     done = subprocess.run(
-        [sys.executable, "-c", _CHILD.format(code), package, folder],
+        [sys.executable, "-c", _CHILD.format(code), package, *folders],
         input=json.dumps(asked),
         capture_output=True,
         text=True,
@@ -81,7 +87,7 @@ class Examined(NamedTuple):
 
 def default_library(package: str, folder: str) -> Path | None:
     try:
-        return Path(_ask(_LOAD, package, folder, None)[0])
+        return Path(_ask(_LOAD, package, folder, None)[0][0])
     except BindgenError:
         return None
 
@@ -91,12 +97,13 @@ def examine(path: Path | None, preset: Preset, folder: str) -> Examined:
     package, prefixes = preset.source["package"], preset.prefixes or ("",)
     try:
         found, version = _ask(_LOAD, package, folder, path and str(path.absolute()))
-        path, loads = path or Path(found), True
+        files, loads = list(map(Path, found)), True
     except BindgenError:
         if path is None:
             raise
-        version, loads = None, False
-    exports = exported_symbols(path)
+        files, version, loads = [path], None, False
+    path = path or files[0]
+    exports = set[str]().union(*map(exported_symbols, files if files[1:] else [path]))
     if not any(name.startswith(prefixes) for name in exports):
         raise BindgenError(f"{path}: it exports no {'* or '.join(prefixes)}* function")
     told = _ask(_REPORT, package, folder, [str(path.absolute()), version, sorted(exports)])
@@ -143,8 +150,14 @@ def check_library(path: Path | None, wanted: str | None, catalog: Catalog) -> di
         "fits": not findings,
         "findings": findings,
         "declarations": told["declarations"],
-        "unbound": sorted(prefixed.difference(told["bound"])),
+        "unbound": _unbound(prefixed, told["bound"]),
     }
+
+
+def _unbound(exports: set[str], bound: list[str]) -> list[str]:
+    """Return the names that are bound in none of their versions."""
+    names = {each.partition("@")[0] for each in exports}
+    return sorted(names.difference(each.partition("@")[0] for each in exports.intersection(bound)))
 
 
 def as_text(document: dict[str, Any]) -> str:

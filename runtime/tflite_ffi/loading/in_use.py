@@ -38,9 +38,11 @@ class InUse:
         """Load a library. A `plug_in` need not have any of the package's functions."""
 
         def is_wanted(library: Loaded) -> bool:
-            return plug_in or self.declarations.are_in(library.exports)
+            return self.declarations.are_in(library.exports)
 
-        return self._functions_in(self.library.open(self._name, path, is_wanted))
+        return self._functions_in(
+            self.library.open(self._name, path, None if plug_in else is_wanted)
+        )
 
     def use(self, path: str | os.PathLike[str] | None = None, *, callers: int) -> LibraryFunctions:
         """Switch to the library at `path`, or load the default one unless one is in use.
@@ -61,7 +63,7 @@ class InUse:
                     callback.forget_compiled()
                 for forget in self.on_switch:
                     forget()
-                is_new = before is None or before.library.path != now.library.path
+                is_new = before is None or before.library.paths != now.library.paths
                 if is_new and (assumption := self._assumption(now.library)):
                     warnings.warn(assumption, LibraryVersionWarning, stacklevel=callers + 2)
             return self._current

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import importlib.util
 import itertools
@@ -14,16 +15,21 @@ from typing import Any, NamedTuple, TypeVar
 from ..errors import LibraryNotFoundError, MissingSymbolError
 from ..target import TARGET
 from .fit import Fit
+from .linking import find_symbol, link
 from .machine import is_for_another, lacks
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _FILE_NAME = {"win32": "{}.dll", "darwin": "lib{}.dylib"}.get(sys.platform, "lib{}.so")
+_OWN_FOLDER = "$ORIGIN/"
 
 
 class Library:
     """Where to look for a library, and how to ask for its version.
 
     `names` are library names or paths, and `in_packages` files inside installed Python packages.
+    The first of them that serves is loaded, with all of `together`. A path that starts with
+    `$ORIGIN/` is in the package's own folder. `sonames` has what the system's loader is asked for
+    in place of a name, or of a path that is gone.
     `needs` has, by the end of a file's path, the processor's features for each target, and a hint.
     With `errno`, each call saves it for `ctypes.get_errno`, and likewise Windows' last error.
     `retired` takes what a package of interface 1 passes, so that `Package` gets to refuse it.
@@ -34,6 +40,8 @@ class Library:
         *variables: str,
         names: Sequence[str] = (),
         in_packages: Sequence[str] = (),
+        together: Sequence[str] = (),
+        sonames: Mapping[str, str] = {},
         needs: Mapping[str, Mapping[str, Any]] = {},
         hint: str = "",
         errno: bool = True,
@@ -43,6 +51,7 @@ class Library:
         **retired: object,
     ) -> None:
         self._variables, self._names, self._in_packages = variables, names, in_packages
+        self._together, self._sonames = together, sonames
         self._needs, self._clashes_on, self.errno = needs, clashes_on, errno
         self._hint, self._version_function = hint, version_function
         self._abi_version_function = abi_version_function
@@ -53,24 +62,31 @@ class Library:
         return next(filter(os.environ.get, self._variables), self._variables[0])
 
     def open(
-        self, package: str, path: str | os.PathLike[str] | None, is_wanted: Callable[[Loaded], bool]
+        self,
+        package: str,
+        path: str | os.PathLike[str] | None,
+        is_wanted: Callable[[Loaded], bool] | None,
     ) -> Loaded:
-        """Load `path`, else what the environment variable names, else the first that serves."""
+        """Load `path`, else what the environment variable names, else the first that serves.
+
+        Without `is_wanted` it is a plug-in, which need export nothing.
+        """
         variable = self.variable
         chosen = os.fspath(path) if path is not None else os.environ.get(variable)
         failures = {} if chosen or path is not None else {variable: "it is not set"}
         hint, broken = self._hint, None
-        places = map(_Place, _files(chosen)) if chosen else self._places(package)
+        places, others = self._choices(package, chosen, is_plug_in=is_wanted is None)
+        accompanying = [each for files in others for each in files]
         for file, carrier, absence in places:
             if broken and carrier != broken:
                 break
             if absence:
                 failures[file] = absence
-            elif unmet := self.unmet_need(file):
+            elif unmet := next(filter(None, map(self.unmet_need, [file, *accompanying])), None):
                 failures[file], hint = unmet[0], unmet[1] or hint
             else:
                 try:
-                    loaded = Loaded(ctypes.CDLL(file, self._mode()), file)
+                    loaded = self._linked(file, others)
                 except OSError as error:
                     # PyInstaller wraps the loader's error in one of its own.
                     failures[file] = str(error.__cause__ or error).removeprefix(f"{file}: ")
@@ -78,7 +94,7 @@ class Library:
                         broken = carrier
                     continue
                 loaded.version = self._version_of(loaded)
-                if loaded.version is not None or is_wanted(loaded):
+                if loaded.version is not None or is_wanted is None or is_wanted(loaded):
                     return loaded
                 failures[file] = f"it exports none of the functions of {package}"
                 if carrier:
@@ -93,6 +109,37 @@ class Library:
         failure = LibraryNotFoundError("\n".join([*lines, hint]).strip())
         failure.failures = failures
         raise failure
+
+    def _choices(
+        self, package: str, chosen: str | None, *, is_plug_in: bool
+    ) -> tuple[Iterator[_Place], list[list[str]]]:
+        """Return the places to try for the first library, and the files to try for each other."""
+        places, rest = self._places(package), _frozen_with(package)[1:] or self._together
+        is_one = not chosen or not rest or os.path.isfile(chosen)
+        given = filter(None, [chosen] if is_one else str(chosen).split(os.pathsep))
+        stems, replaced, added = list(map(_stem, self._together)), {}, []
+        for each in given:
+            if _stem(each) in stems:
+                replaced[stems.index(_stem(each))] = each
+            else:
+                added.append(each)
+        if added:
+            places = map(_Place, _files(added[0]))
+            is_known = _stem(added[0]) in map(_stem, [*self._in_packages, *self._names])
+            rest = () if is_plug_in and is_one and not is_known else rest
+        others = [
+            _files(replaced[place]) if place in replaced else self._files(package, name)
+            for place, name in enumerate(rest)
+        ]
+        return places, list(map(list, [*others, *map(_files, added[1:])]))
+
+    def _linked(self, first: str, others: list[list[str]]) -> Loaded:
+        """Load a file with one of each of `others`. The error is that of the last attempt."""
+        *earlier, last = ((first, *each) for each in itertools.product(*others))
+        for files in earlier:
+            with contextlib.suppress(OSError):
+                return Loaded(link(files, self._mode()), files)
+        return Loaded(link(last, self._mode()), last)
 
     def unmet_need(self, file: str) -> tuple[str, str] | None:
         """Return why this processor cannot run a file, and the preset's way out."""
@@ -109,9 +156,12 @@ class Library:
 
     def _free_its_name(self, loaded: Loaded) -> None:
         """Unload a file if the system's loader would answer with it for one of `names`."""
-        if os.path.basename(loaded.path) in (next(_files(each)) for each in self._names):
+        if os.path.basename(loaded.path) in (
+            self._sonames.get(each) or next(_files(each)) for each in self._names
+        ):
             unload = "FreeLibrary" if sys.platform == "win32" else "dlclose"
-            getattr(sys.modules["_ctypes"], unload)(loaded._handle._handle)
+            for each in loaded._handles:
+                getattr(sys.modules["_ctypes"], unload)(each._handle)
 
     def _mode(self) -> int:
         """Keep the library from calling into another build of it whose symbols are global."""
@@ -130,7 +180,7 @@ class Library:
         return None if text.value is None else text.value.decode(errors="replace")
 
     def _places(self, package: str) -> Iterator[_Place]:
-        yield from (_Place(each, "this program") for each in _frozen_with(package))
+        yield from (_Place(each, "this program") for each in _frozen_with(package)[:1])
         for carrier, group in itertools.groupby(self._in_packages, lambda e: e.partition("/")[0]):
             files = [each.partition("/")[2] for each in group]
             spec = importlib.util.find_spec(carrier)
@@ -142,7 +192,23 @@ class Library:
                 absence = f"it has no {' or '.join(files)}" if spec else "it is not installed"
                 yield _Place(f"the package {carrier}", carrier, absence)
         for name in self._names:
-            yield from map(_Place, _files(name))
+            for file in self._files(package, name):
+                is_own = name.startswith(_OWN_FOLDER) and os.path.isfile(file)
+                yield _Place(file, package if is_own else None)
+
+    def _files(self, package: str, name: str) -> Iterator[str]:
+        """Yield what to ask the system's loader for, given one of the package's own names."""
+        soname = self._sonames.get(name)
+        if name.startswith(_OWN_FOLDER):
+            file = name.removeprefix(_OWN_FOLDER)
+            paths = [os.path.join(each, file) for each in sys.modules[package].__path__]
+            yield os.path.abspath(next(filter(os.path.isfile, paths), paths[0]))
+        elif soname and os.path.dirname(name):
+            yield from _files(name) if os.path.isfile(name) else (name, soname)
+        elif soname and TARGET.startswith("linux-"):
+            yield soname
+        else:
+            yield from _files(name)
 
 
 class _Place(NamedTuple):
@@ -153,12 +219,20 @@ class _Place(NamedTuple):
     """Why there is nothing to load."""
 
 
-def _frozen_with(package: str) -> Iterator[str]:
-    """Yield the library that `tflite_freeze` put into this PyInstaller program, if it is one."""
+def _frozen_with(package: str) -> list[str]:
+    """Return the libraries that `tflite_freeze` put into this PyInstaller program, if it is one."""
     top = getattr(sys, "_MEIPASS", None)
-    if top and os.path.isfile(note := os.path.join(top, f"{package}.library")):
-        with open(note, "rb") as file:
-            yield os.path.join(top, os.fsdecode(file.read()))
+    if not (top and os.path.isfile(note := os.path.join(top, f"{package}.library"))):
+        return []
+    with open(note, "rb") as file:
+        files = os.fsdecode(file.read()).split("\0")
+    # One without a folder is left to the system, as the C library is.
+    return [os.path.join(top, each) if os.path.dirname(each) else each for each in files]
+
+
+def _stem(name: str) -> str:
+    """Return a library's name as `-l` takes it."""
+    return re.sub(r"^lib|(\.\d+)*\.(so|dylib|dll)\b.*", "", os.path.basename(name))
 
 
 def _files(name: str) -> Iterator[str]:
@@ -179,8 +253,10 @@ class Loaded:
 
     _unchecked_: Callable[[str], Any]
 
-    def __init__(self, handle: ctypes.CDLL, path: str) -> None:
-        self._handle, self.path = handle, path
+    def __init__(self, handles: Sequence[ctypes.CDLL], paths: Sequence[str]) -> None:
+        self._handles, self.path = handles, paths[0]
+        self.paths = tuple(paths)
+        """`path`, and the libraries that serve together with it."""
         self.version: str | None = None
         self.fit: Fit | None = None
         """Which of the package's releases it is of, if the package has any."""
@@ -194,14 +270,15 @@ class Loaded:
             return False
 
     def address(self, symbol: str) -> int:
-        try:
-            return ctypes.c_void_p.from_buffer(self._handle[symbol]).value or 0
-        except AttributeError:
-            raise MissingSymbolError(f"{self.description} does not export {symbol}") from None
+        for handle in self._handles:
+            if (found := find_symbol(handle, symbol)) is not None:
+                return found
+        raise MissingSymbolError(f"{self.description} does not export {symbol}")
 
     @property
     def description(self) -> str:
-        return f"{self.path} (version {self.version})" if self.version else self.path
+        files = " with ".join(self.paths)
+        return f"{files} (version {self.version})" if self.version else files
 
     def bind(self, function: _F) -> _F:
         """Return a function of a generated package as this library implements it: a plug-in's."""

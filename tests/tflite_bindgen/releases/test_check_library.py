@@ -57,8 +57,9 @@ def test_a_refused_export_or_an_assumed_fit_is_a_finding(tmp_path, version, verd
 
 def test_exports_are_those_that_nm_lists():
     listed = run(need("nm"), "-D", "--defined-only", old_library()).out
+    names = [line.split()[2] for line in listed.splitlines()]
     assert exported_symbols(old_library()) == {
-        line.split()[2].partition("@")[0] for line in listed.splitlines()
+        spelled for each in names for spelled in (each.partition("@@")[0], each.replace("@@", "@"))
     }
 
 
