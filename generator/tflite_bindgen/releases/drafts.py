@@ -20,13 +20,13 @@ from .sources import Source
 
 
 def first_contracts(surface: Surface, source: Source | None = None) -> str:
-    """Return the drafts for a whole API, which has no earlier release."""
-    return as_toml(list(drafts(None, surface, source)))
+    """Return the drafts for a whole API that has no earlier release, as its preset holds them."""
+    return as_toml(list(drafts(None, surface, source)), "They are part of the preset")
 
 
-def as_toml(needed: Sequence[str]) -> str:
+def as_toml(needed: Sequence[str], place: str = "Append them to the preset") -> str:
     advice = (
-        f"# Contracts to review: {len(needed)}. Append them to the preset. An answer in a\n"
+        f"# Contracts to review: {len(needed)}. {place}. An answer in a\n"
         "# comment is a guess: read the function's definition, and uncomment it if it holds.\n"
     )
     return "\n".join([advice, *needed]) if needed else ""

@@ -23,7 +23,8 @@ SPY = """#define _GNU_SOURCE
 #define SPY(f) void f(void *p) { \\
     void *library = dlopen("libgit2.so", RTLD_NOW); \\
     ((void (*)(void *))dlsym(library, #f))(p); \\
-    puts(#f); fflush(stdout); }
+    if (p) puts(#f); \\
+    fflush(stdout); }
 SPY(git_repository_free) SPY(git_revwalk_free) SPY(git_commit_free)
 """
 OWNERS = """
@@ -38,7 +39,7 @@ commit = Commit.lookup(repository, walk.next())
 del repository
 print("borrowed", flush=True)
 walk.close()
-print(commit.summary, flush=True)
+print(commit.summary(), flush=True)
 del commit
 print("dropped", flush=True)
 try:
