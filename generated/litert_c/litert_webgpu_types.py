@@ -12,6 +12,8 @@ class LiteRtWGPUBufferImpl(ffi.Opaque):
     From litert/c/litert_webgpu_types.h.
     """
 
+    _tag_ = "WGPUBufferImpl"
+
 
 WGPUBufferImpl = LiteRtWGPUBufferImpl
 LiteRtWGPUBuffer = LiteRtWGPUBufferImpl

@@ -13,6 +13,8 @@ class struct_TfLiteRegistrationExternal(ffi.Opaque):
     From tensorflow/lite/core/c/registration_external.h.
     """
 
+    _tag_ = "TfLiteRegistrationExternal"
+
 
 class TfLiteXNNPackDelegateOptions(ffi.RecordVariant):
     """``typedef struct {...} TfLiteXNNPackDelegateOptions``

@@ -283,6 +283,7 @@ class TfLitePoolParams_computed(ffi.Struct):
     From tflite/converter/core/c/builtin_op_data.h.
     """
 
+    _tag_ = "TfLitePoolParams.computed"
     _recorded_ = LAYOUTS["TfLitePoolParams_computed"]
     _members_ = (
         ffi.Field(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from ..surface.surface import Surface, surfaces_of
 from .lowering import RUNTIME, Options, lower, view
 from .lowering.releases import Releases
 from .output import MARKER
-from .render import render_package
+from .render import render, render_package
 
 
 class Generated(NamedTuple):
@@ -67,8 +68,14 @@ def _held_nowhere(
 
 
 def _runtime_copy(package: view.Package) -> dict[str, str]:
-    files = {}
-    for source in sorted(paths.RUNTIME.rglob("*.py")):
-        name = f"{package.support[RUNTIME]}/{source.relative_to(paths.RUNTIME).as_posix()}"
-        files[name] = f"# {MARKER}\n{source.read_text(encoding='utf-8')}"
-    return files
+    texts = {
+        source.relative_to(paths.RUNTIME).as_posix(): source.read_text(encoding="utf-8")
+        for source in sorted(paths.RUNTIME.rglob("*.py"))
+    }
+    digest = hashlib.sha256(repr(sorted(texts.items())).encode()).hexdigest()[:16]
+    modules = [name.removesuffix(".py").removesuffix("/__init__") for name in sorted(texts)]
+    modules = [each.replace("/", ".") for each in modules if each != "__init__"]
+    sharing = render("package/sharing.py", key=f"_{RUNTIME}_{digest}", modules=modules)
+    texts["__init__.py"] = f"{sharing}\n{texts['__init__.py']}"
+    folder = package.support[RUNTIME]
+    return {f"{folder}/{name}": f"# {MARKER}\n{text}" for name, text in texts.items()}

@@ -77,7 +77,10 @@ def converter(signature: Signature, index: int) -> Callable[[Any], Any]:
 
     def convert(value: Any) -> Any:
         try:
-            if handles and isinstance(handle := getattr(value, "_obj", value), handles):
+            if handles and (
+                isinstance(handle := getattr(value, "_obj", value), handles)
+                or (isinstance(handle, Opaque) and handles._kind_.is_type(type(handle)))
+            ):
                 return HandleSlot(handle, use.direction)
             if use.direction == "out" and isinstance(value, list | tuple):
                 raise TypeError(f"C writes to it, so a list will not do; pass {kind.advice()}")

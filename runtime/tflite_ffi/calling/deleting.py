@@ -12,9 +12,10 @@ from ..memory.leases import leases_near, refuse_if_exported
 from ..memory.owner import HANDLES, Owner
 from ..memory.pointer import Pointer
 from ..memory.sources import Source
-from ..memory.view import Viewed, unwrapped, view_of
+from ..memory.view import Kind, Viewed, unwrapped, view_of
 from ..types.derived import Argument, PointerKind
 from ..types.parts import leave_to_c, owner_at, require_from_c, second_owner, slot_of, slots_of
+from ..types.record_kind import RecordKind
 from ..types.scalars import Scalar
 from .contract import Use
 from .deleters import bare_pointer
@@ -79,6 +80,8 @@ def _delete(signature: Signature, function: Callable[..., Any], place: int, *val
             for each, value in zip(converted, values, strict=True)
         )
         free = functools.partial(bare, source.address)
+    elif free is not None and _is_another_packages(pointer, kind.target):
+        free = functools.partial(bare, source.address)  # its owner knows only that package's
     if free is not None:
 
         def free_and_note() -> None:
@@ -89,6 +92,10 @@ def _delete(signature: Signature, function: Callable[..., Any], place: int, *val
     owner.close()
     system.restore_errors(errors[-1])
     return results[-1]
+
+
+def _is_another_packages(pointer: object, target: Kind) -> bool:
+    return isinstance(target, RecordKind) and target.is_namesake(getattr(pointer, "_kind_", None))
 
 
 def _dispose(

@@ -69,6 +69,10 @@ class Kind:
         """Whether a pointer to this type may point at such memory."""
         return self.item is None or self.item == item
 
+    def objection(self, item: Item) -> str:
+        """Return what to add to the name of memory that is refused, if the name does not tell."""
+        return ""
+
     def adapt(self, value: Any) -> Any:
         """Turn a value that is given for a pointer to this type into a pointer, if need be."""
         return value

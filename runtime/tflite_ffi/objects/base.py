@@ -43,11 +43,11 @@ class Object(Wrapper[Handle_co]):
         """Wrap a raw handle. The two are then closed together."""
         raw, kind = unwrapped(handle), kind_of(self._record_)
         if not (isinstance(raw, Pointer) and kind.accepts(type(raw))):
-            cls, found = type(self).__name__, type(handle).__name__
+            cls, found = type(self).__name__, type(handle).__name__ + kind.objection(type(raw))
             raise TypeError(f"{cls}() wraps a {kind.name}, not {found}; a class method makes one")
         if not view_of(raw).here():
             raise ValueError(f"this {kind.name} is NULL")
-        if not isinstance(raw, kind.storage):  # another record, which the preset `accepts`
+        if not isinstance(raw, kind.storage):  # another record, which it `accepts`
             owns, raw = view_of(raw).owns, cast(kind.storage, raw)
             view_of(raw).owns = owns
         self._handle_ = raw

@@ -79,7 +79,7 @@ class PointerKind(Kind):
         except TypeError as error:
             raise TypeError(f"expected {self.name}, but {error}; pass {self.advice()}") from None
         if source.item is not None and not target.accepts(source.item):
-            found = f"a pointer to {describe(source.item)}"
+            found = f"a pointer to {describe(source.item)}{target.objection(source.item)}"
             raise TypeError(f"expected {self.name}, not {found}; pass {self.advice()}")
         if source.readonly and not self.const and target.size:
             raise TypeError(

@@ -209,7 +209,7 @@ class Field(property):
             owners = [source.owner] if HANDLES.find(source.address) is source.owner else []
         else:
             value = kind.storage(*value) if isinstance(value, tuple) else value
-            if not isinstance(value, kind.storage):
+            if not (isinstance(value, Viewed) and kind.accepts(type(value))):
                 return []  # storing it raises
             is_union = isinstance(value, ctypes.Union)
             slots = [view_of(value).at(0)] if is_union else [slot for _, slot in slots_of(value)]

@@ -12,6 +12,7 @@ from ..errors import IncompatibleLibraryError
 from ..memory.owner import ASTRAY, FOREVER, Owner, Unfit, allocate, copy_memory
 from ..memory.view import Item, Kind, View, view_of
 from . import by_value
+from .compatible import difference
 from .derived import ArrayKind, PointerKind
 from .fields import Field, MissingField
 from .layout import Layout, install
@@ -35,6 +36,9 @@ class RecordKind(Kind):
         self.name, self.storage, self.item = cls.__name__, cls, cls
         self.size, self.alignment = layout[:2] if layout else (0, 1)
         self.members, self.is_opaque = members, layout is None
+        self.tag: str = vars(cls).get("_tag_", self.name)
+        """Its name in C, by which another package's record is the same type."""
+        self.is_union = issubclass(cls, ctypes.Union)
         self.realigned = bool(layout and layout.realigned)
         self.transparent = bool(layout and layout.transparent)
         self.described = 0
@@ -125,7 +129,27 @@ class RecordKind(Kind):
     def accepts(self, item: Item) -> bool:
         if not isinstance(item, type):
             return False
-        return issubclass(item, self.storage) or item.__name__ in self.storage._accepts_
+        return self.is_type(item) or item.__name__ in self.storage._accepts_
+
+    def is_type(self, cls: type) -> bool:
+        """Whether a class is this record: its own, or another package's that C would take."""
+        if issubclass(cls, self.storage):
+            return True
+        other = getattr(cls, "_kind_", None)
+        return self.is_namesake(other) and not difference(self, other)
+
+    def is_namesake(self, other: object) -> bool:
+        """Whether a kind is another package's record with this one's tag."""
+        is_foreign = isinstance(other, RecordKind) and other._package != self._package
+        return is_foreign and getattr(other, "tag", None) == self.tag
+
+    def objection(self, item: Item) -> str:
+        other: Any = getattr(item, "_kind_", None)
+        if getattr(other, "tag", None) != self.tag or other._package == self._package:
+            return ""
+        if not isinstance(other, RecordKind):
+            return f" of {other._package}, which runs on another copy of the runtime"
+        return f" of {other._package}, whose layout differs: {difference(self, other)}"
 
     def pointer(self, view: View) -> Any:
         # Does the work of `attach` inline, since every pointer to a record comes this way.
@@ -179,6 +203,7 @@ class RecordKind(Kind):
                 if isinstance(nested, type) and name not in vars(cls):
                     setattr(cls, name, nested)
         install(cls, self.members)
+        difference.cache_clear()
         for name in _DERIVED:
             vars(self).pop(name, None)
 
@@ -212,8 +237,9 @@ class RecordKind(Kind):
         return self.pointer(View(address, self, 1, owner, readonly))
 
     def _source(self, value: Any) -> tuple[int, Owner | None]:
-        if not isinstance(value, self.storage):
-            raise TypeError(f"expected {self.name}, not {type(value).__name__}")
+        if not (isinstance(value, self.storage) or self.is_type(type(value))):
+            found = type(value).__name__ + self.objection(type(value))
+            raise TypeError(f"expected {self.name}, not {found}")
         view = view_of(value)
         return view.at(0), view.owner
 

@@ -29,7 +29,7 @@ class Transparent(Kind):
 
     def to_c(self, value: Any) -> Any:
         carried = self.wire()
-        carried.union = value if isinstance(value, self.storage) else self._holding(value)
+        carried.union = value if self._union.is_type(type(value)) else self._holding(value)
         ctypes.memmove(ctypes.byref(carried), view_of(carried.union).at(0), self._union.size)
         return carried
 

@@ -64,6 +64,8 @@ def lower_record(
     newest, settings = context.newest_name(name), []
     if accepts := contract[WHOLE].accepts:
         settings.append(f"_accepts_ = {literal(accepts)}")
+    if name not in context.variants and (tag := record.name.split()[-1]) != newest:
+        settings.append(f"_tag_ = {literal(tag)}")
     if name in context.variants:
         base, aliases = "RecordVariant", ()
     elif context.lineage and newest in context.lineage.patterns:
