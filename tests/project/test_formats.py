@@ -26,8 +26,9 @@ def test_api_json_1(tmp_path):
     assert shapes.shape(corners=[[1, 2], [3, 4]]).count == 2
 
 
-def test_source_toml_1():
-    path = FORMATS / "source-1.toml"
+@pytest.mark.parametrize("version", [1, 2])
+def test_source_toml(version):
+    path = FORMATS / f"source-{version}.toml"
     assert Pin.load(path).dumps() == path.read_text(encoding="utf-8")
 
 

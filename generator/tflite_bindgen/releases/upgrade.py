@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -12,11 +13,12 @@ from ..emit import output
 from ..emit.generation import Generated
 from ..emit.lowering import Options
 from ..model import api_json, ir
-from ..model.flags import portable
+from ..model.flags import FOLDERS, portable, values
 from ..presets.evidence import releases_needed
 from ..presets.ledger import Unapplied
 from ..presets.preset import Preset
 from ..presets.statements import Statement
+from ..support.console import notify
 from ..support.errors import BindgenError, UnreachableError
 from ..support.markdown import code, prose
 from ..surface.surface import Surface
@@ -274,6 +276,8 @@ def _read(
     targets = wanted.targets or (catalog.get(like).targets() if like else ())
     flags = portable(wanted.flags, source.root if isinstance(source, sources.Folder) else None)
     flags = flags or (catalog.get(like).pin.flags if like else [])
+    for path in filter(os.path.isabs, values(flags, *FOLDERS, "-include")):
+        notify(f"warning: the pin names {path}, which another machine may lack")
     headers = read_headers(source, tree.with_flags(preset, flags), targets=targets)
     assert headers, "the tree was chosen for having them"
     root, entries, used, recording = headers

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...diff.change import Change
 from ...model import api_json, choice, ir
@@ -30,7 +31,18 @@ def read_sides(
     # Imported here, so that a diff of two records loads no parser.
     from .parsing import parse_sides
 
-    return parse_sides(sides, stored, subject.preset, arguments, remarks)
+    preset = subject.preset
+    if not arguments.flags:
+        preset = replace(preset, flags=[*preset.flags, *_pinned_flags(sides, subject)])
+    return parse_sides(sides, stored, preset, arguments, remarks)
+
+
+def _pinned_flags(sides: Sequence[Side], subject: Subject) -> list[str]:
+    """Return a release's flags, for the other side. Their paths count only in a whole tree."""
+    catalog = subject.catalog
+    pins = [catalog.get(side.name).pin for side in sides if side.is_release and catalog]
+    is_tree = all(side.is_release or side.is_tree for side in sides)
+    return [e for pin in pins for e in pin.flags if is_tree or not e.startswith(("-I", "-i"))]
 
 
 def _stored(side: Side, subject: Subject) -> ir.Recording:

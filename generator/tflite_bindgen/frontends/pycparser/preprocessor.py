@@ -88,7 +88,15 @@ class Preprocessor:
                 "the pycparser front end needs gcc or clang to preprocess; install one, or set CC"
             )
         foreign = [] if target.name == host_name() else _foreign_flags(target)
-        self._command = [*map(str, compiler), "-E", "-w", *foreign, *request.options(target)]
+        shared = ["-fPIC"] if target.system == "linux" and not foreign else []
+        self._command = [
+            *map(str, compiler),
+            "-E",
+            "-w",
+            *shared,
+            *foreign,
+            *request.options(target),
+        ]
         self._request = request
         self._search = [*map(os.path.abspath, request.include_dirs), *request.system_dirs(target)]
 
