@@ -128,7 +128,9 @@ def _record(arguments: Namespace, libraries: list[str], targets: list[str], root
 def _prepared(wanted: Wanted, top: Path, catalog: Catalog, scratch: Path) -> Prepared:
     found = prepare_all(wanted, Upstream("local", str(top), None, scratch), [catalog])
     if not found:
-        raise BindgenError(f"{top}: a header that is hidden, or in a hidden folder, is not recorded")
+        raise BindgenError(
+            f"{top}: a header that is hidden, or in a hidden folder, is not recorded"
+        )
     prepared = found[catalog.name]
     if not any(each.examined for each in prepared.libraries):
         notify("warning: the package cannot use its library here; check-library says why")

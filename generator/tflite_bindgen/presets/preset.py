@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..model import choice
+from ..model.flags import anchored, sift
 from ..model.request import Request
 from ..model.targets import COMPILERS, TARGETS, compiler_on
 from ..support import toml_schema
@@ -30,6 +32,8 @@ _SCHEMA = {
     "compiler": (str, dict.fromkeys(COMPILERS, str)),
     "defines": _NAMES,
     "includes": _NAMES,
+    "flags": _NAMES,
+    "bind": dict.fromkeys(choice.KEYS, _NAMES),
     "stand_ins": str,
     "library": {
         "names": _NAMES,
@@ -93,6 +97,9 @@ class Preset:
     defines: list[str] = field(default_factory=list)
     includes: list[str] = field(default_factory=list)
     """Forced includes: absolute paths, or names to find on the include path."""
+    flags: list[str] = field(default_factory=list)
+    """A build's flags, sifted."""
+    bind: dict[str, list[str]] = field(default_factory=dict)
     stand_ins: Path | None = None
     """The folder of our own headers, for those that upstream's build would make."""
     library: dict[str, Any] = field(default_factory=dict)
@@ -136,7 +143,8 @@ class Preset:
             includes=tuple(self.includes),
             stand_ins=self.stand_ins,
             compilers=self.compiler,
-        )
+            choice=self.bind,
+        ).with_flags(self.flags)
 
     @classmethod
     def load(cls, path: Path) -> Preset:
@@ -144,6 +152,7 @@ class Preset:
         document["includes"] = [
             locate_include(name, path.parent) for name in document.get("includes", ())
         ]
+        document["flags"] = anchored(sift(document.get("flags", ()), path), path.parent)
         document["compiler"] = _compilers(document.get("compiler", {}), path)
         if "stand_ins" in document:
             folder = Path(os.path.abspath(path.parent / document["stand_ins"]))

@@ -72,7 +72,9 @@ class Upstream:
         beside = [
             path
             for path in git.paths()
-            if path.lower().endswith(".h") and posixpath.dirname(path) in folders and path not in pin.files
+            if path.lower().endswith(".h")
+            and posixpath.dirname(path) in folders
+            and path not in pin.files
         ]
         new = [path for path in beside if not self._at(earlier.source["commit"]).has(path)]
         return [path for path, text in git.read(new).items() if not _CPP.search(text)]

@@ -28,7 +28,7 @@ tick_clock *tick_clock_new(time_t t) { tick_clock *c = malloc(sizeof *c); c->now
 void tick_clock_free(tick_clock *c) { free(c); }
 time_t tick_clock_step(tick_clock *c) { return ++c->now; }
 """
-ODD = "a \"vendor's\" é 😀 [1]"
+ODD = 'a "vendor\'s" é 😀 [1]'
 
 
 @pytest.fixture
@@ -67,7 +67,9 @@ def test_the_package_works_after_the_project_moves_and_the_vendors_files_go(vend
     (size,) = c_prints(vendor, HEADER + 'int main() { printf("%zu", sizeof(tick_alarm)); }')
     project = made(tmp_path / "first", package="tické").rename(tmp_path / ODD)
     vendor.rename(tmp_path / "gone")
-    code = "import tické as t; print(t.tick_clock_step(t.tick_clock_new(41)), t.tick_alarm.sizeof())"
+    code = (
+        "import tické as t; print(t.tick_clock_step(t.tick_clock_new(41)), t.tick_alarm.sizeof())"
+    )
     assert alone(project, code) == ["42", size]
     assert not [e for e, text in snapshot(project).items() if os.fsencode(tmp_path) in text]
     assert toml(project / "pyproject.toml")["project"]["name"] == "ticke"
@@ -128,14 +130,20 @@ def test_a_builds_flags_and_the_chosen_targets_are_kept(vendor, tmp_path, monkey
     assert alone(project, "import tick; print(tick.SIZE, 'other' in dir(tick))") == ["5", "False"]
     assert "windows-arm64" in (project / "headers/tick/tick-0/api.json").read_text()
     assert bindgen("verify").status == 0
-    assert "hooks" not in toml(project / "pyproject.toml")["tool"]["hatch"]["build"]["targets"]["wheel"]
+    assert (
+        "hooks"
+        not in toml(project / "pyproject.toml")["tool"]["hatch"]["build"]["targets"]["wheel"]
+    )
 
 
 def test_a_header_that_is_included_from_above_is_recorded(vendor, tmp_path):
     (vendor / "api").mkdir()
     (vendor / "api/all.h").write_text('#include "../tick.h"\n')
     project = made(tmp_path / "own", header="api/all.h")
-    assert set(toml(project / "headers/tick/tick-0/source.toml")["files"]) == {"api/all.h", "tick.h"}
+    assert set(toml(project / "headers/tick/tick-0/source.toml")["files"]) == {
+        "api/all.h",
+        "tick.h",
+    }
 
 
 @pytest.mark.parametrize("library", [f"./lib{ODD}.so", "no-such-library"])
