@@ -9,6 +9,7 @@ import shutil
 import subprocess
 from typing import NamedTuple
 
+from ...model.flags import values
 from ...model.request import Request
 from ...model.targets import Target, host_name
 from ...model.validation import MAX_PARSE_SECONDS
@@ -87,7 +88,15 @@ class Preprocessor:
                 "the pycparser front end needs gcc or clang to preprocess; install one, or set CC"
             )
         foreign = [] if target.name == host_name() else _foreign_flags(target)
-        self._command = [*map(str, compiler), "-E", "-w", *foreign, *request.flags(target)]
+        shared = ["-fPIC"] if target.system == "linux" and not foreign else []
+        self._command = [
+            *map(str, compiler),
+            "-E",
+            "-w",
+            *shared,
+            *foreign,
+            *request.options(target),
+        ]
         self._request = request
         self._search = [*map(os.path.abspath, request.include_dirs), *request.system_dirs(target)]
 
@@ -125,7 +134,8 @@ class Preprocessor:
                 name = tokenize(text[8:])[0]
                 result.macros[name], result.places[name] = Macro.parse(text[8:]), (path, line)
             elif include := _INCLUDE.match(text):
-                folders = ([os.path.dirname(path)] if include[1] == '"' else []) + self._search
+                near = [os.path.dirname(path), *values(self._request.flags, "-iquote")]
+                folders = (near if include[1] == '"' else []) + self._search
                 found = filter(os.path.isfile, (os.path.join(each, include[2]) for each in folders))
                 result.includes.setdefault(path, []).append(
                     os.path.normpath(next(found, include[2]))
