@@ -103,12 +103,15 @@ def examine(path: Path | None, preset: Preset, folder: str) -> Examined:
             raise
         files, version, loads = [path], None, False
     path = path or files[0]
-    exports = set[str]().union(*map(exported_symbols, files if files[1:] else [path]))
+    tables = list(map(exported_symbols, files if files[1:] else [path]))
+    exports = set[str]().union(*tables)
     if not any(name.startswith(prefixes) for name in exports):
         raise BindgenError(f"{path}: it exports no {'* or '.join(prefixes)}* function")
     told = _ask(_REPORT, package, folder, [str(path.absolute()), version, sorted(exports)])
     if not told["has_api"]:
         raise BindgenError(f"{path}: it exports none of the functions of {package}")
+    # A library that is there only for the others' sake, such as libm, has no part of the API.
+    exports = set[str]().union(*(e for e in tables if not e.isdisjoint(told["bound"]))) or exports
     return Examined(path, loads, version, exports, told)
 
 

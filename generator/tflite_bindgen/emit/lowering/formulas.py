@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 from ...model import ir
 from ...surface.identifiers import Namespace, identifier
 from ...surface.surface import Surface
@@ -34,11 +36,16 @@ def formula_refusal(surface: Surface, formula: ir.Formula) -> str | None:
 
 def _fields(surface: Surface, node: ir.Expression) -> list[tuple[str, ir.Field]]:
     """Return each field that a node may read, with its name in Python."""
-    name = str(node.operands[1])
-    return [
-        (surface.names.fields(record)[name], member.field)
+    return _fields_named(surface, str(node.operands[1]))
+
+
+@functools.lru_cache(maxsize=1024)  # many records and macros may share a field's name
+def _fields_named(surface: Surface, name: str) -> list[tuple[str, ir.Field]]:
+    fields = (
+        (surface.names.fields(record)[name], member.field._replace(comment=""))
         for record, member in surface.index.members_named(name, None)
-    ]
+    )
+    return list(dict.fromkeys(fields))
 
 
 def _holds_functions(surface: Surface, table: ir.Formula) -> bool:
