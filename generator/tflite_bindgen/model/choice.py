@@ -83,6 +83,13 @@ def _chosen(api: ir.Api, choice: Choice) -> ir.Api:
         and not _is_omitted(each, choice)
     ]
     kept = set(reachable(wanted, lambda name: (e for e in _needs(declared[name]) if e in declared)))
+    includers: dict[str, list[str]] = {}
+    for path, includes in api.headers:
+        for included in includes:
+            includers.setdefault(included, []).append(path)
+    # A header that has nothing left, and includes none that has, would be an empty module.
+    holders = (declared[name].header for name in kept)
+    paths.intersection_update(reachable(holders, lambda path: includers.get(path, ())))
     headers = tuple(
         ir.Header(path, tuple(each for each in includes if each in paths))
         for path, includes in api.headers

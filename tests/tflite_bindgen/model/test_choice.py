@@ -2,7 +2,7 @@
 
 import pytest
 
-from toolkit import bind, bindgen, generate, report_of
+from toolkit import bind, bindgen, folder_of, generate, report_of
 
 DEPENDENCY = """
     typedef struct { int x, y; } dep_point;
@@ -70,3 +70,10 @@ def test_a_saved_api_and_patterns_that_match_nothing(tmp_path):
     header.write_text(HEADER.replace("int my_private(void);", ""))
     assert bindgen("diff", saved, header).status == 1
     assert bindgen("diff", saved, header, "--omit", "my_private").status == 0
+
+
+@pytest.mark.parametrize("only", ["my_private", "nothing"])
+def test_a_header_with_nothing_left_has_no_module(tmp_path, only):
+    folder = folder_of(bind(tmp_path, HEADER, None, None, "--only", only))
+    assert not (folder / "dep.py").exists()
+    assert (folder / "api.py").exists() == (only != "nothing")
