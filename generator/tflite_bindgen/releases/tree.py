@@ -12,7 +12,7 @@ from pathlib import Path
 from .. import frontends
 from ..model import ir
 from ..model.flags import FOLDERS, anchored, values
-from ..model.targets import TARGETS
+from ..model.targets import TARGETS, host_name
 from ..presets.preset import Preset
 from ..support.console import notify
 from ..support.errors import BindgenError
@@ -172,7 +172,9 @@ def parse_tree(
         unparsed: dict[str, BindgenError] = {}
         try:
             left_out = None if targets else unparsed.__setitem__
-            recording = frontends.parse(request, targets or list(TARGETS), left_out=left_out)
+            # The first target has to parse, and only this machine's has a whole C library.
+            every = sorted(TARGETS, key=lambda each: request.hosted and each != host_name())
+            recording = frontends.parse(request, targets or every, left_out=left_out)
             if not unparsed:
                 return entries, recording
             raise next(iter(unparsed.values()))

@@ -6,6 +6,7 @@ import pytest
 import tflite_ffi
 from tflite_bindgen.emit import output
 from tflite_bindgen.model import api_json
+from tflite_bindgen.model.targets import TARGETS
 from tflite_bindgen.releases.layout import preset_names
 from tflite_bindgen.surface.naming import RUNTIME_CLASSES
 from toolkit import CASES, DATA, ROOT, bind, bindgen, folder_of, generate, python, run, snapshot
@@ -99,7 +100,7 @@ def test_api_json_round_trips_and_generates_the_same_package(tmp_path):
     headers = sorted(CASES.glob("*.h"))
     assert bindgen("parse", *headers, "-o", tmp_path / "api.json").status == 0
     recording = api_json.load(tmp_path / "api.json")
-    assert len(recording) == 5
+    assert recording.keys() == TARGETS.keys()
     assert api_json.dumps(recording) == (tmp_path / "api.json").read_text()
     direct, saved = (
         folder_of(generate(tmp_path, *each))
