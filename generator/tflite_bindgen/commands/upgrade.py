@@ -19,7 +19,7 @@ from ..support.console import DONE, FINDING, notify
 from ..support.errors import BindgenError
 from ..support.locking import turn_at
 from ..surface.surface import Surface
-from .headers import targets_of
+from .headers import flags_of, targets_of
 
 
 def upgrade(arguments: Namespace) -> int:
@@ -41,10 +41,14 @@ def _upgrade(arguments: Namespace) -> int:
         arguments.library_versions,
         arguments.check_in,
         targets_of(arguments),
+        flags_of(arguments),
     )
     catalogs = catalogs_with_sources() if arguments.preset is None else [Catalog(arguments.preset)]
-    if paths.CHECKOUT is None:
-        raise BindgenError("upgrade changes a checkout of the project; run it from one")
+    if paths.PROJECT is None:
+        raise BindgenError(
+            "upgrade changes a checkout of the project, or a folder that init wrote; "
+            "run it from one"
+        )
     for catalog in catalogs:
         check_name(wanted.name, catalog)
     with tempfile.TemporaryDirectory() as scratch, sources.reaching(location):

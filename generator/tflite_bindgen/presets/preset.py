@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..model import choice
+from ..model.flags import anchored, sift
 from ..model.request import Request
 from ..model.targets import COMPILERS, TARGETS, compiler_on
 from ..support import toml_schema
@@ -21,6 +23,8 @@ from . import statements
 from .keys import KEYS
 
 VERSION = 2
+OWN_FOLDER = "$ORIGIN/"
+"""How the path of a library inside the generated package starts."""
 _NAMES, _NAME_BY_NAME = [str], {ANY_KEY: str}
 _ON_LINUX = [each for each in TARGETS if each.startswith(("linux-", "android-"))]
 """The targets whose kernel the runtime can ask for the processor's features."""
@@ -28,10 +32,14 @@ _SCHEMA = {
     "compiler": (str, dict.fromkeys(COMPILERS, str)),
     "defines": _NAMES,
     "includes": _NAMES,
+    "flags": _NAMES,
+    "bind": dict.fromkeys(choice.KEYS, _NAMES),
     "stand_ins": str,
     "library": {
         "names": _NAMES,
         "in_packages": _NAMES,
+        "together": _NAMES,
+        "sonames": _NAME_BY_NAME,
         "needs": {ANY_KEY: {"hint": str} | dict.fromkeys(_ON_LINUX, _NAMES)},
         "hint": str,
         "errno": bool,
@@ -48,6 +56,8 @@ _SCHEMA = {
         "package": str,
         "layers": _NAMES,
         "prefix": (str, [str]),
+        "hosted": bool,
+        "standalone": bool,
     },
     "evidence": {
         ANY_KEY: {
@@ -87,6 +97,9 @@ class Preset:
     defines: list[str] = field(default_factory=list)
     includes: list[str] = field(default_factory=list)
     """Forced includes: absolute paths, or names to find on the include path."""
+    flags: list[str] = field(default_factory=list)
+    """A build's flags, sifted."""
+    bind: dict[str, list[str]] = field(default_factory=dict)
     stand_ins: Path | None = None
     """The folder of our own headers, for those that upstream's build would make."""
     library: dict[str, Any] = field(default_factory=dict)
@@ -130,7 +143,8 @@ class Preset:
             includes=tuple(self.includes),
             stand_ins=self.stand_ins,
             compilers=self.compiler,
-        )
+            choice=self.bind,
+        ).with_flags(self.flags)
 
     @classmethod
     def load(cls, path: Path) -> Preset:
@@ -138,6 +152,7 @@ class Preset:
         document["includes"] = [
             locate_include(name, path.parent) for name in document.get("includes", ())
         ]
+        document["flags"] = anchored(sift(document.get("flags", ()), path), path.parent)
         document["compiler"] = _compilers(document.get("compiler", {}), path)
         if "stand_ins" in document:
             folder = Path(os.path.abspath(path.parent / document["stand_ins"]))
@@ -159,6 +174,9 @@ class Preset:
                         f'{path}: library.needs."{file}": {feature!r} is not spelled as a feature '
                         "in /proc/cpuinfo"
                     )
+        library = document.get("library", {})
+        if library.get("together") and not (library.get("names") or library.get("in_packages")):
+            raise BindgenError(f"{path}: library.together needs library.names or in_packages")
         return cls(**document)
 
 
