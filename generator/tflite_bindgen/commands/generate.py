@@ -73,7 +73,7 @@ def _generate(arguments: Namespace, turn: contextlib.ExitStack) -> int:
         return FINDING if drift else DONE
     output.apply(output.plan(folder, generated.files))
     for stray in output.strays(folder, generated.files):
-        notify(f"{stray}: left alone, since tflite-bindgen did not write it")
+        notify(f"{stray}: left alone, since FILES.txt does not list it")
     print(f"{folder}: {generated.summary}")
     return DONE
 

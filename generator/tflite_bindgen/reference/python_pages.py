@@ -387,6 +387,7 @@ class PythonPages:
             "What this environment variable names": map(ast.literal_eval, call.args),
             "These files of installed packages": given.get("in_packages", ()),
             "What the system finds by these names": given.get("names", ()),
+            "Each of these is loaded with that": given.get("together", ()),
         }
         rows = [
             Row([[prose(place)], spans])

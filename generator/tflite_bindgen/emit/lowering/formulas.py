@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from typing import NamedTuple
 
 from ...model import ir
 from ...surface.identifiers import Namespace, identifier
@@ -24,28 +25,34 @@ def formula_refusal(surface: Surface, formula: ir.Formula) -> str | None:
                 verb = "calls" if node.operator == "call" else "uses"
                 return f"it {verb} {used.name}, which is skipped"
         elif node.operator == "field":
-            fields = _fields(surface, node)
-            if len({name for name, _ in fields}) != 1:
+            fields = _fields_named(surface, str(node.operands[1]))
+            if len(fields.names) != 1:
                 return f"it reads {node.operands[1]}, which has no one name in Python"
-            if all(surface.value_refusal(field.type) for _, field in fields):
+            if fields.are_skipped:
                 return f"it reads {node.operands[1]}, which is skipped"
         elif node.operator == "object" and node.type and (why := surface.value_refusal(node.type)):
             return why
     return None
 
 
-def _fields(surface: Surface, node: ir.Expression) -> list[tuple[str, ir.Field]]:
-    """Return each field that a node may read, with its name in Python."""
-    return _fields_named(surface, str(node.operands[1]))
+class _Fields(NamedTuple):
+    """All that records have under one name in C."""
+
+    names: set[str]
+    """Python's."""
+    types: set[tuple[ir.Type, int | None]]
+    """Each with its width, for a bit-field."""
+    are_skipped: bool
 
 
 @functools.lru_cache(maxsize=1024)  # many records and macros may share a field's name
-def _fields_named(surface: Surface, name: str) -> list[tuple[str, ir.Field]]:
-    fields = (
-        (surface.names.fields(record)[name], member.field._replace(comment=""))
-        for record, member in surface.index.members_named(name, None)
+def _fields_named(surface: Surface, name: str) -> _Fields:
+    found = surface.index.members_named(name, None)
+    return _Fields(
+        {surface.names.fields(record)[name] for record, _ in found},
+        {(surface.index.resolve(each.field.type), each.field.bits) for _, each in found},
+        all(surface.value_refusal(each.field.type) for _, each in found),
     )
-    return list(dict.fromkeys(fields))
 
 
 def _holds_functions(surface: Surface, table: ir.Formula) -> bool:
@@ -143,12 +150,14 @@ class _Spelling:
 
         The runtime needs the type when the record is None, in a branch that is not taken.
         """
-        index, fields = self._context.index, _fields(self._context.surface, node)
-        (type_, bits), *others = {(index.resolve(each.type), each.bits) for _, each in fields}
-        is_number = isinstance(type_, ir.Primitive) or isinstance(index.declaration(type_), ir.Enum)
-        if others or not is_number or self._context.surface.value_refusal(type_):
-            return [literal(fields[0][0])]
-        return [literal(fields[0][0]), self._context.ctypes(type_, self._site), literal(bits)]
+        surface = self._context.surface
+        fields = _fields_named(surface, str(node.operands[1]))
+        (name,), (type_, bits) = fields.names, next(iter(fields.types))
+        is_enum = isinstance(surface.index.declaration(type_), ir.Enum)
+        is_number = isinstance(type_, ir.Primitive) or is_enum
+        if len(fields.types) > 1 or not is_number or surface.value_refusal(type_):
+            return [literal(name)]
+        return [literal(name), self._context.ctypes(type_, self._site), literal(bits)]
 
     def _member(self, type_: ir.Type, member: ir.Expression) -> str:
         index, steps = self._context.index, list[ir.Operand]()
