@@ -212,11 +212,13 @@ class Asker:
         if earlier and facts.pointee(earlier) and not facts.record_behind(earlier):
             # What stands between two pointers counts the first, unless it is named for the second.
             before = [each for each in before if set(_words(each)) & set(_words(own))]
+        # A record is mostly passed alone, so only a name shows that an integer counts records.
+        likely = [] if own == pointer and facts.record_behind(types[own]) else after
         found = []
         for name in (*after, *before):
             # The count of what C gives is stored too.
             type_ = facts.pointee(types[name]) if own == RESULT or own != pointer else types[name]
-            is_named = _COUNT.search(name) or (name in after and not _NO_COUNT.search(name))
+            is_named = _COUNT.search(name) or (name in likely and not _NO_COUNT.search(name))
             if type_ and facts.is_integer(type_) and name not in used and is_named:
                 found.append(name)
         return max(found, key=lambda each: len({*_words(each)} & {*_words(own)}), default=None)

@@ -96,6 +96,14 @@ def test_a_draft_stays_valid_beside_an_entry_of_the_same_name(tmp_path):
     assert under(api, preset, tmp_path).contracts.at["pen_open"].gaps
 
 
+def test_an_integer_beside_a_record_counts_it_only_if_its_name_says_so(tmp_path):
+    functions = "int nib_press(nib *tip, int flush); int nib_sort(nib *tips, int count);"
+    (tmp_path / "pen.h").write_text(BEFORE + ADDED + functions)
+    draft = first_contracts(under(parse(tmp_path / "pen.h"), PRESET, tmp_path))
+    assert '# one = ["tip"]' in of("nib_press", draft)
+    assert '# sized = { "tips" = "count" }' in of("nib_sort", draft)
+
+
 def test_a_new_setter_is_asked_whether_it_moves_what_its_getter_gave(tmp_path):
     (tmp_path / "pen.h").write_text(BEFORE)
     preset = PRESET + 'types."const char*" = { nullable = false, view_of = ["pen"] }'
