@@ -128,7 +128,7 @@ def _from_release(arguments: Namespace) -> tuple[Path, Generated]:
     from ..releases.catalog import Catalog
     from ..releases.fetch import fetch
     from ..releases.package import checked_in_folder, generate_release, parse_fetched
-    from ..releases.tree import facts_only
+    from ..releases.tree import as_recorded
 
     catalog = Catalog(arguments.preset)
     release = catalog.get(arguments.release)
@@ -139,7 +139,7 @@ def _from_release(arguments: Namespace) -> tuple[Path, Generated]:
         fetch(release)
         recording = parse_fetched(release, catalog.preset, arguments.frontend)
         if not arguments.comments:
-            recording = facts_only(recording)
+            recording = as_recorded(recording, catalog.preset)
         elif not arguments.output:
             notify(
                 f"{folder} gets upstream's comments and macro bodies; "

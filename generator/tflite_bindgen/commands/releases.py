@@ -70,7 +70,7 @@ def verify(arguments: Namespace) -> int:
             raise error
         parsed += 1
         fresh = parse_fetched(release, catalog.preset, with_comments=False)
-        if lines := differences(release, fresh):
+        if lines := differences(release, fresh, catalog.preset):
             print(f"{release.name}: the headers differ from {release.folder / 'api.json'}:")
             print("\n".join(f"  {line[:200]}" for line in lines[:20]))
             status = FINDING

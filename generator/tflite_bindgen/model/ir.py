@@ -214,7 +214,7 @@ class Skipped(Declaration):
     hidden symbol or type."""
     reason: str
     formula: Formula | str | None = None
-    """What Python can calculate in its place, or why it cannot. A release's record has None."""
+    """What Python can calculate in its place, or why it cannot. A record of facts has None."""
 
 
 class Header(NamedTuple):

@@ -57,6 +57,7 @@ _SCHEMA = {
         "layers": _NAMES,
         "prefix": (str, [str]),
         "hosted": bool,
+        "formulas": bool,
         "standalone": bool,
     },
     "evidence": {

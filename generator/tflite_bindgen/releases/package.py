@@ -17,7 +17,7 @@ from ..support import paths
 from ..support.errors import BindgenError
 from ..surface.lineage import Known
 from .catalog import Release
-from .tree import facts_only, for_a_release, request_for, with_flags
+from .tree import as_recorded, for_a_release, request_for, with_flags
 
 
 def checked_in_folder(preset: Preset) -> Path:
@@ -93,15 +93,15 @@ def parse_fetched(
         raise BindgenError(for_a_release(str(error)), error.header) from None
 
 
-def differences(release: Release, parsed: ir.Recording) -> list[str]:
+def differences(release: Release, parsed: ir.Recording, preset: Preset) -> list[str]:
     """Return the lines that only the record (-), or only a fresh parse (+), has."""
-    fresh = api_json.dumps(facts_only(parsed)).splitlines()
+    fresh = api_json.dumps(as_recorded(parsed, preset)).splitlines()
     if fresh == (release.folder / "api.json").read_text("utf-8", "replace").splitlines():
         return []
     recording = release.recording()  # it may only be written otherwise, or in an older version
     if not ir.primary(recording).has_constant_types:
         untyped = {target: ir.without_constant_types(api) for target, api in parsed.items()}
-        fresh = api_json.dumps(facts_only(untyped)).splitlines()
+        fresh = api_json.dumps(as_recorded(untyped, preset)).splitlines()
     recorded = api_json.dumps(recording).splitlines()
     common = set(recorded) & set(fresh)
     lines = [f"- {line}" for line in recorded if line not in common]

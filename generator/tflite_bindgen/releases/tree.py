@@ -198,12 +198,16 @@ def parse_tree(
         entries = [entry for entry in entries if entry not in culprits]
 
 
-def facts_only(recording: ir.Recording) -> ir.Recording:
+def as_recorded(recording: ir.Recording, preset: Preset) -> ir.Recording:
+    return facts_only(recording, keep_formulas=preset.source.get("formulas", False))
+
+
+def facts_only(recording: ir.Recording, *, keep_formulas: bool = False) -> ir.Recording:
     """Drop upstream's prose and code, and the line numbers that would make diffs noisy."""
 
     def strip(each: ir.Declaration) -> ir.Declaration:
         if isinstance(each, ir.Skipped):
-            return replace(each, formula=None)
+            return each if keep_formulas else replace(each, formula=None)
         if isinstance(each, ir.Record):
             each = replace(each, fields=tuple(e._replace(comment="") for e in each.fields))
         elif isinstance(each, ir.Enum):

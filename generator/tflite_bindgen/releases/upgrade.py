@@ -290,7 +290,7 @@ def _read(
         versions = same.library_versions
     note, libraries = wanted.note or (same.note if same else ""), same.libraries if same else {}
     pin = Pin(kind, pinned, entries, hashes, versions, note, libraries, flags)
-    release, recording = catalog.release(wanted.name, pin), tree.facts_only(recording)
+    release, recording = catalog.release(wanted.name, pin), tree.as_recorded(recording, preset)
     others = [each for each in catalog.all() if each.name != wanted.name]
     place = in_order([*others, release], preset).index(release)
     if place and not (same or wanted.library_versions):

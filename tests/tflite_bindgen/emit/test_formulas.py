@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from tflite_bindgen.model import api_json, ir
+from tflite_bindgen.presets.preset import Preset
 from tflite_bindgen.releases.package import differences
 from tflite_bindgen.releases.tree import facts_only
 from toolkit import DATA, bind, bindgen, c_prints, generate, report_of
@@ -228,9 +229,9 @@ def test_both_front_ends_record_the_types_of_constants(tmp_path):
     record = tmp_path / "api.json"
     release = SimpleNamespace(folder=tmp_path, recording=lambda: api_json.load(record))
     record.write_text(api_json.dumps(facts_only(untyped)))
-    assert differences(release, api_json.load(path)) == []
+    assert differences(release, api_json.load(path), Preset()) == []
     record.write_text(api_json.dumps(facts_only(api_json.load(path))).replace("int16", "int64"))
-    assert len(differences(release, api_json.load(path))) == 2
+    assert len(differences(release, api_json.load(path), Preset())) == 2
     path.write_text(texts[0].replace('"uint8_t"', '"int8_t"'))
     assert "K_NARROW cannot have its type" in bindgen("generate", path, "-o", tmp_path / "out").err
 

@@ -114,6 +114,26 @@ def test_the_commands_work_in_it_as_in_ours(vendor, tmp_path, monkeypatch):
     assert "tick" not in bindgen("releases").out
 
 
+def test_macros_and_inline_functions_are_in_the_package_and_in_the_diff(
+    vendor, tmp_path, monkeypatch
+):
+    formulas = (
+        "#define tick_clock_at(hours) tick_clock_new((hours) * 3600)\n"
+        "static inline int tick_twice(int n) { return 2 * n; }\n"
+    )
+    (vendor / "tick.h").write_text(HEADER + formulas)
+    monkeypatch.chdir(project := made(tmp_path / "project", "--release", "tick-1.0"))
+    code = "import tick as t; print(t.tick_clock_step(t.tick_clock_at(2)), t.tick_twice(4))"
+    assert alone(project, code) == ["7201", "8"]
+    assert bindgen("verify").status == bindgen("generate", "--check").status == 0
+
+    (vendor / "tick.h").write_text("\n\n" + HEADER + formulas.replace("3600", "60"))
+    assert bindgen("upgrade", "tick-1.1", "--from", vendor).status == 0
+    assert alone(project, code) == ["121", "8"]
+    changes = bindgen("diff", "tick-1.0", "tick-1.1").out
+    assert "tick_clock_at" in changes and "tick_twice" not in changes
+
+
 def test_a_builds_flags_and_the_chosen_targets_are_kept(vendor, tmp_path, monkeypatch):
     for name, text in {
         "include/tick/api.h": "#include <tick/size.h>\n#include <more.h>\nint tick_a(char[SIZE]);",
