@@ -100,7 +100,7 @@ def test_an_integer_beside_a_record_counts_it_only_if_its_name_says_so(tmp_path)
     functions = "int nib_press(nib *tip, int flush); int nib_sort(nib *tips, int count);"
     (tmp_path / "pen.h").write_text(BEFORE + ADDED + functions)
     draft = first_contracts(under(parse(tmp_path / "pen.h"), PRESET, tmp_path))
-    assert '# one = ["tip"]' in of("nib_press", draft)
+    assert "sized" not in "".join(of("nib_press", draft))
     assert '# sized = { "tips" = "count" }' in of("nib_sort", draft)
 
 

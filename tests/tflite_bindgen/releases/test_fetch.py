@@ -36,7 +36,7 @@ def test_fetch_brings_the_pinned_files_even_if_the_tag_moved(checkout, pinned, u
         (r'(c_api.h" = ")\w{8}', r"\g<1>00000000", "wrong hash for tflite/c/c_api.h"),
         (r'"tflite/c/c_api.h" =', '"../../../escape.h" =', "leads outside"),
         (r'"tflite/c/c_api.h" =', '"tflite/gone.h" =', "has no tflite/gone.h"),
-        ("format = 1", "format = 2", "newer"),
+        ("format = 1", "format = 99", "newer"),
         ("commit =", "comit =", "did you mean commit?"),
     ],
 )
