@@ -6,9 +6,10 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-# How the names of the wanted files end. The photographs are in the public domain.
+# How the names of the wanted files end. The photographs are in the public domain. The tests read
+# the models' metadata with MediaPipe's classes too.
 WHEELS = {
-    "mediapipe==0.10.21": (".tflite",),
+    "mediapipe==0.10.21": (".tflite", "/metadata_schema_py_generated.py"),
     "scikit-image==0.25.2": ("/astronaut.png", "/camera.png", "/coffee.png"),
 }
 # All wheels of a release have the same files, so ask for one that exists whatever Python runs here.

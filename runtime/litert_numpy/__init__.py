@@ -3,9 +3,11 @@
 from tflite_shared import aliases as _aliases
 from tflite_shared.arrays import aligned_zeros
 from tflite_shared.errors import ArgumentError, CancelledError, ClosedError, UnsupportedError
+from tflite_shared.metadata import Metadata, TensorMetadata, read_metadata
 from tflite_shared.operators import CustomOp, custom_op
 from tflite_shared.options import OpResolverType
 from tflite_shared.profile import Event, Profile
+from tflite_shared.quantization import dequantize, quantize
 
 from . import interpreter
 from .compiled_model import CompiledModel
@@ -56,6 +58,7 @@ __all__ = [
     "IntelOpenVinoPerformanceMode",
     "Interpreter",
     "InterpreterWithCustomOps",
+    "Metadata",
     "OpResolverType",
     "Options",
     "Profile",
@@ -71,11 +74,15 @@ __all__ = [
     "Run",
     "SignatureRunner",
     "TensorBuffer",
+    "TensorMetadata",
     "UnsupportedError",
     "aligned_zeros",
     "custom_op",
+    "dequantize",
     "install_aliases",
     "load_delegate",
+    "quantize",
+    "read_metadata",
 ]
 
 

@@ -12,11 +12,19 @@ from tflite_shared.conversion import as_input
 from tflite_shared.errors import ArgumentError
 
 from .element_types import array_shape, dtype_of
-from .signatures import Port, Signature, check_shape
+from .signatures import Port, Signature, check_shape, names_of
 from .workspace import Workspace
 
 
-def as_arrays(signature: Signature, values: Sequence[Any]) -> list[Array]:
+def as_arrays(signature: Signature, values: Sequence[Any], by_name: dict[str, Any]) -> list[Array]:
+    if by_name:
+        rest = names_of(signature.inputs[len(values) :])
+        if sorted(rest) != sorted(by_name):
+            raise ArgumentError(
+                f"the model takes {names_of(signature.inputs)}, each once, and was given "
+                f"{len(values)} by position and {list(by_name)} by name"
+            )
+        values = [*values, *(by_name[name] for name in rest)]
     if len(values) != len(signature.inputs):
         raise ArgumentError(f"the model takes {len(signature.inputs)} inputs, not {len(values)}")
     return list(map(_as_array, signature.inputs, values))

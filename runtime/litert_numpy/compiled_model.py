@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from tflite_shared.arrays import Array, Shape, as_shape
-from tflite_shared.errors import ArgumentError
+from tflite_shared.errors import NO_PICKLING, ArgumentError
 from tflite_shared.flatbuffer.loading import open_model
 from tflite_shared.flatbuffer.model_file import ModelFile
 from tflite_shared.flatbuffer.storage import Content, ModelPath
 from tflite_shared.operators import CustomOps, by_name
+from tflite_shared.options import thread_count
 from tflite_shared.profile import Profile
+from tflite_shared.summary import represent
 from tflite_shared.turns import Turns
 
 from .array_runs import as_arrays, run_on_arrays
 from .buffer_runs import BufferRun
 from .compiling import Acceleration
-from .element_types import check_rank, name_of
+from .details import SignatureDetails, TensorDetails, tensor_details
+from .element_types import check_rank
 from .entries import Entry
 from .environment import Environment, EnvironmentOptions
 from .options import (
@@ -56,23 +59,6 @@ __all__ = [
 _BUFFER_SETS_KEPT = 4
 
 
-class TensorDetails(TypedDict):
-    """An input or output: its tensor's name and index, NumPy's name for its type, its shape."""
-
-    name: str
-    index: int
-    dtype: str
-    shape: list[int]
-
-
-class SignatureDetails(TypedDict):
-    """A signature's name, and those of its inputs and outputs."""
-
-    key: str
-    inputs: list[str]
-    outputs: list[str]
-
-
 class CompiledModel:
     """Make one with `from_file` or `from_buffer`. Threads may share it, and take turns."""
 
@@ -84,12 +70,15 @@ class CompiledModel:
         options: Options | None,
         custom_ops: CustomOps,
         profile: bool,
+        num_threads: int | None,
     ) -> None:
         if options is None:
             accelerators = HardwareAccelerator.CPU if hardware_accel is None else hardware_accel
-            options = Options(accelerators, CpuOptions(num_threads=1))
+            options = Options(accelerators, CpuOptions(num_threads=thread_count(num_threads)))
         elif hardware_accel is not None:
             raise ValueError("Pass either options or hardware_accel, not both.")
+        elif num_threads is not None:
+            raise ValueError("Pass either options or num_threads, not both.")
         if not isinstance(options, Options) or not isinstance(environment, Environment | None):
             raise TypeError(
                 "options and environment must be litert_numpy's Options and Environment"
@@ -126,11 +115,14 @@ class CompiledModel:
         *,
         custom_ops: CustomOps = (),
         profile: bool = False,
+        num_threads: int | None = None,
     ) -> CompiledModel:
-        """Compile a `.tflite` file. `hardware_accel` is short for `options`, with one thread."""
-        return cls(
-            open_model(model_path, None), hardware_accel, environment, options, custom_ops, profile
-        )
+        """Compile a `.tflite` file.
+
+        `hardware_accel` and `num_threads` are short for `options`; the default is one CPU thread.
+        """
+        file = open_model(model_path, None)
+        return cls(file, hardware_accel, environment, options, custom_ops, profile, num_threads)
 
     @classmethod
     def from_buffer(
@@ -142,11 +134,24 @@ class CompiledModel:
         *,
         custom_ops: CustomOps = (),
         profile: bool = False,
+        num_threads: int | None = None,
     ) -> CompiledModel:
         """Compile the content of a `.tflite` file, as `from_file` does."""
-        return cls(
-            open_model(None, model_data), hardware_accel, environment, options, custom_ops, profile
-        )
+        file = open_model(None, model_data)
+        return cls(file, hardware_accel, environment, options, custom_ops, profile, num_threads)
+
+    def reset_state(self) -> None:
+        """Put the variables, tables and random streams back as they were when it was loaded.
+
+        That compiles the model again. The inputs keep their shapes, and buffers stay valid.
+        """
+
+        def reset() -> None:
+            self._latest = None
+            self._session.reset()
+
+        self._queue.drain()
+        self._turns.take(reset)
 
     def close(self) -> None:
         """Free the model, once its runs are over. Its buffers and their views stay valid."""
@@ -159,6 +164,12 @@ class CompiledModel:
     def _free(self) -> None:
         self._latest, self._buffer_runs, self._workspaces, self._signatures = None, {}, {}, []
         self._session.close()
+
+    def __repr__(self) -> str:
+        return represent(self, getattr(self._session, "file", None))
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(NO_PICKLING)
 
     def __enter__(self) -> Self:
         return self
@@ -235,16 +246,11 @@ class CompiledModel:
         return entry
 
     def _details(self, port: Port) -> TensorDetails:
-        def shape() -> Shape:
+        def read() -> TensorDetails:
             entry = self._session.entries[port.subgraph] if port.is_input else self._prepared(port)
-            return entry.shape(port.tensor_index)
+            return tensor_details(entry, port.tensor_index)
 
-        return {
-            "name": port.tensor.name,
-            "index": port.tensor_index,
-            "dtype": name_of(port.tensor.element),
-            "shape": list(self._turns.take(shape)),
-        }
+        return self._turns.take(read)
 
     def _requirements(self, port: Port) -> BufferRequirements:
         session, index = self._session, port.tensor_index
@@ -255,11 +261,11 @@ class CompiledModel:
         storage = self._turns.take(lambda: create_storage(session, self._prepared(port), index))
         return TensorBuffer(storage)
 
-    def get_input_tensor_details(self, signature_key: str) -> dict[str, TensorDetails]:
+    def get_input_tensor_details(self, signature_key: str = "") -> dict[str, TensorDetails]:
         """Return the details of each input, with its present shape, by its name."""
         return {port.name: self._details(port) for port in self._named(signature_key).inputs}
 
-    def get_output_tensor_details(self, signature_key: str) -> dict[str, TensorDetails]:
+    def get_output_tensor_details(self, signature_key: str = "") -> dict[str, TensorDetails]:
         """Return the details of each output, with its latest known shape, by its name."""
         return {port.name: self._details(port) for port in self._named(signature_key).outputs}
 
@@ -393,20 +399,20 @@ class CompiledModel:
         given, made = in_order(inputs, input_map), in_order(outputs, output_map)
         return self.run_by_index_async(number, given, made)
 
-    def __call__(self, *inputs: Any, signature: str = "") -> Any:
+    def __call__(self, /, *inputs: Any, signature: str = "", **by_name: Any) -> Any:
         """Run the model on a value for each input; return its output, or a tuple of several.
 
-        The dimensions that the model leaves open follow the values.
+        Give them in order, or by name. The dimensions that the model leaves open follow the values.
         """
         found = self._named(signature)
-        arrays = as_arrays(found, inputs)
+        arrays = as_arrays(found, inputs, by_name)
         self._queue.drain()
         return self._turns.take(self._run_arrays, found, arrays)
 
-    def run_async(self, *inputs: Any, signature: str = "") -> Run[Any]:
+    def run_async(self, /, *inputs: Any, signature: str = "", **by_name: Any) -> Run[Any]:
         """Start `model(*inputs)` in the background, on a copy of the inputs."""
         found = self._named(signature)
-        arrays = [each.copy() for each in as_arrays(found, inputs)]
+        arrays = [each.copy() for each in as_arrays(found, inputs, by_name)]
         new_epoch()  # so that a later run waits for its turn
         run = Run(self._turns, lambda: self._run_arrays(found, arrays), self.cancel)
         self._queue.submit(run)

@@ -91,6 +91,17 @@ class Session:
         if compiled.acceleration.reasons and compiled.acceleration.used & CPU:
             warnings.warn(str(compiled.acceleration), FallbackWarning, stacklevel=_TO_FROM_FILE)
 
+    def reset(self) -> None:
+        """Compile the model again, since the library has no other way to drop its state."""
+        self.file.stored.check_unchanged()
+        if self._has_run:
+            fixed = {
+                number: {i: shape for i, shape in entry.inputs.items() if not _is_settable(shape)}
+                for number, entry in self.entries.items()
+                if entry.is_resized()
+            }
+            self.compile(fixed)
+
     def _variant(
         self, shapes: Mapping[int, Mapping[int, Shape]], may_use_cpu: bool, dense: bool
     ) -> Variant:

@@ -3,9 +3,11 @@
 from tflite_shared import aliases as _aliases
 from tflite_shared.arrays import aligned_zeros
 from tflite_shared.errors import CancelledError, ClosedError, UnsupportedError
+from tflite_shared.metadata import Metadata, TensorMetadata, read_metadata
 from tflite_shared.operators import CustomOp, custom_op
 from tflite_shared.options import OpResolverType
 from tflite_shared.profile import Event, Profile
+from tflite_shared.quantization import dequantize, quantize
 from tflite_shared.sparse import to_dense
 
 from . import interpreter
@@ -22,17 +24,22 @@ __all__ = [
     "Event",
     "Interpreter",
     "InterpreterWithCustomOps",
+    "Metadata",
     "Node",
     "OpResolverType",
     "Operator",
     "Profile",
     "SignatureRunner",
+    "TensorMetadata",
     "UnsupportedError",
     "aligned_zeros",
     "custom_op",
+    "dequantize",
     "install_aliases",
     "list_operators",
     "load_delegate",
+    "quantize",
+    "read_metadata",
     "to_dense",
 ]
 

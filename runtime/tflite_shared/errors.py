@@ -2,7 +2,12 @@
 
 from tflite_ffi import ClosedError
 
-__all__ = ["ArgumentError", "CancelledError", "ClosedError", "UnsupportedError"]
+__all__ = ["NO_PICKLING", "ArgumentError", "CancelledError", "ClosedError", "UnsupportedError"]
+
+NO_PICKLING = (
+    "a loaded model cannot be pickled or copied, since the library holds its state. Pass its path "
+    "or its bytes, and load it again: with multiprocessing, in the pool's initializer"
+)
 
 
 class CancelledError(RuntimeError):

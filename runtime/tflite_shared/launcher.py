@@ -1,7 +1,8 @@
-"""`python -m LAYER SCRIPT`: runs a program that imports Google's interpreter on ours."""
+"""`python -m LAYER`: runs a program that imports Google's interpreter, or describes a model."""
 
 import argparse
 import importlib.util
+import io
 import os
 import pkgutil
 import runpy
@@ -10,13 +11,17 @@ from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 
+from .errors import ArgumentError
+from .flatbuffer.loading import read_model
+from .summary import describe
+
 
 def launch(layer: str, install_aliases: Callable[..., None]) -> None:
     parser = argparse.ArgumentParser(
         prog=f"python -m {layer}",
-        usage="%(prog)s [--tensorflow] [-m] PROGRAM [ARGUMENT ...]",
+        usage="%(prog)s [--tensorflow] [-m] PROGRAM [ARGUMENT ...]\n       %(prog)s MODEL",
         description=f"Run a program with {layer} in the place of tflite_runtime.interpreter and "
-        "ai_edge_litert.interpreter.",
+        "ai_edge_litert.interpreter; or print a model's signatures, operators and metadata.",
     )
     parser.add_argument(
         "--tensorflow",
@@ -27,9 +32,17 @@ def launch(layer: str, install_aliases: Callable[..., None]) -> None:
     parser.add_argument("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     given = parser.parse_args()
     if not given.command:
-        parser.error("name a script, or a module after -m")
+        parser.error("name a script, a model, or a module after -m")
     sys.argv = given.command
     program = sys.argv[0]
+    if not given.m and _is_model(program):
+        if len(sys.argv) > 1:
+            parser.error(f"{program!r} is a model, which takes no arguments")
+        try:
+            _print_model(program)
+        except ArgumentError as error:
+            parser.exit(2, f"{parser.prog}: error: {error}\n")
+        return
     install_aliases(tensorflow=given.tensorflow)
     if given.m:
         if not _is_module(program):
@@ -41,6 +54,23 @@ def launch(layer: str, install_aliases: Callable[..., None]) -> None:
         _run_file(os.path.abspath(program))
     else:
         parser.error(f"there is no file {program!r}")
+
+
+def _is_model(path: str) -> bool:
+    if path.lower().endswith(".tflite"):
+        return True
+    if not os.path.isfile(path):  # reading a pipe would use the script up
+        return False
+    with open(path, "rb") as file:
+        start = file.read(8)
+    return start[4:] == b"TFL3" and b"\0" in start  # no script has a NUL
+
+
+def _print_model(path: str) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    for line in describe(read_model(path, None)):
+        print(line)
 
 
 def _is_module(name: str) -> bool:

@@ -64,13 +64,18 @@ def agree(script):
     return ours
 
 
+def without_quantization(details):
+    return {key: value for key, value in details.items() if not key.startswith("quantization")}
+
+
 def described(compiled):
     found = [compiled.get_signature_list(), compiled.is_fully_accelerated()]
     for index in range(compiled.get_num_signatures()):
         signature = compiled.get_signature_by_index(index)
         key = signature["key"]
         found += [signature, compiled.get_signature_index(key)]
-        found += [compiled.get_input_tensor_details(key), compiled.get_output_tensor_details(key)]
+        for side in (compiled.get_input_tensor_details, compiled.get_output_tensor_details):
+            found.append({name: without_quantization(each) for name, each in side(key).items()})
         for place in range(len(signature["inputs"])):
             found.append(compiled.get_input_buffer_requirements(place, index))
         for place in range(len(signature["outputs"])):

@@ -47,7 +47,9 @@ def damaged(model: str, cause: str) -> ArgumentError:
     )
 
 
-def _contents(table: Table, inside: str, offset: str, size: str) -> Array:
+def contents_of(
+    table: Table, inside: str = "data", offset: str = "offset", size: str = "size"
+) -> Array:
     """A large model keeps its data behind the tables, and says where."""
     if (start := table.number(offset)) > 1:
         return np.frombuffer(table.data, np.uint8, table.number(size), start)
@@ -101,7 +103,7 @@ class Node:
     @reading()
     def custom_options(self) -> bytes:
         place = "large_custom_options_offset", "large_custom_options_size"
-        return _contents(self.table, "custom_options", *place).tobytes()
+        return contents_of(self.table, "custom_options", *place).tobytes()
 
 
 class Subgraph:
@@ -141,7 +143,7 @@ class ModelFile:
             self.root = root = Table(data, int.from_bytes(data[:4], "little"), "Model")
             self.buffers = root.tables("buffers", "Buffer")
             self.codes = root.tables("operator_codes", "OperatorCode")
-            contents = [_contents(each, "data", "offset", "size") for each in self.buffers]
+            contents = list(map(contents_of, self.buffers))
             graphs = root.tables("subgraphs", "SubGraph")
             self.subgraphs = [Subgraph(each, contents, self.codes) for each in graphs]
             if not self.subgraphs:

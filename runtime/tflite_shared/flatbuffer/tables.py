@@ -37,6 +37,15 @@ _SCHEMA = {
     "Indices": "values",
     "ReshapeOptions": "new_shape",
     "ShapeOptions": "out_type:b",
+    # TFLITE_METADATA has a schema of its own. These are the first fields of its tables.
+    "ModelMetadata": "name description version subgraph_metadata author license associated_files",
+    "SubGraphMetadata": "name description input_tensor_metadata output_tensor_metadata "
+    "associated_files",
+    "TensorMetadata": "name description dimension_names content process_units stats "
+    "associated_files",
+    "AssociatedFile": "name description type:b",
+    "ProcessUnit": "options_type:B options",
+    "Normalization": "mean std",
 }
 _FIELDS = {
     kind: {

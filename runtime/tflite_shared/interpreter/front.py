@@ -5,13 +5,13 @@ from __future__ import annotations
 import functools
 import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Concatenate, NoReturn, ParamSpec, TypeVar, cast
 
 import numpy as np
 
 from ..arrays import Array
 from ..details import Details
-from ..errors import UnsupportedError
+from ..errors import NO_PICKLING, UnsupportedError
 from ..flatbuffer.loading import open_model
 from ..flatbuffer.model_file import ModelFile, Signature
 from ..flatbuffer.nodes import OpDetails, op_details
@@ -19,6 +19,7 @@ from ..flatbuffer.storage import Content, ModelPath
 from ..operators import CustomOp, CustomOps, by_name
 from ..options import HardwareAccelerator, OpResolverType, resolver_type, thread_count
 from ..profile import Profile
+from ..summary import represent
 from ..turns import Turns
 from .checked_graph import CheckedGraph
 from .engine import Engine, Settings
@@ -311,6 +312,12 @@ class Interpreter:
         self._quick.clear()
         self._engine.close()
         del self._graphs, self._file
+
+    def __repr__(self) -> str:
+        return represent(self, getattr(self, "_file", None))
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(NO_PICKLING)
 
     def __enter__(self) -> Self:
         return self
