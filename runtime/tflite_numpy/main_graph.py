@@ -14,7 +14,7 @@ from tflite_shared.arrays import Array, Shape
 from tflite_shared.details import TensorState
 
 from . import tensors
-from .errors import require
+from .errors import require, supports
 from .graph import RunnableGraph
 from .session import Session
 from .subgraphs import Subgraphs
@@ -24,9 +24,11 @@ def _library_call(session: Session) -> Callable[[], int]:
     """Prefer a signature runner, as Google's does: the plain call flushes denormals to 0."""
     bind = tfl.load().bind
     # No key means the first subgraph. The bindings refuse that where the library would abort.
-    with contextlib.suppress(ValueError, tfl.MissingSymbolError, tfl.IncompatibleLibraryError):
-        if runner := session.open_runner(None):
-            return MethodType(bind(tfl.TfLiteSignatureRunnerInvoke), runner)
+    refusals = TypeError, ValueError, tfl.MissingSymbolError, tfl.IncompatibleLibraryError
+    if supports("TfLiteInterpreterGetSignatureRunner"):
+        with contextlib.suppress(*refusals):
+            if runner := session.open_runner(None):
+                return MethodType(bind(tfl.TfLiteSignatureRunnerInvoke), runner)
     return MethodType(bind(tfl.TfLiteInterpreterInvoke), session.handle)
 
 

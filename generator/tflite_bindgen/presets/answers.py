@@ -186,7 +186,13 @@ def freeing_condition(draft: Draft, key: str, name: str, value: str) -> None:
 
 
 def condition(draft: Draft, key: str, name: str, value: str) -> None:
-    draft.add(name, key, draft.facts.condition(value, draft.parameters))
+    try:
+        draft.add(name, key, draft.facts.condition(value, draft.parameters))
+    except MisfitError:
+        # The test that this release cannot make may be all that says when NULL is safe.
+        if draft[name].get("nullable"):
+            draft.say(name, nullable=False)
+        raise
 
 
 def getter(draft: Draft, key: str, name: str, value: str) -> None:
