@@ -96,7 +96,8 @@ class Collector:
             return later
         facts: dict[str, Any] = {}
         if isinstance(earlier, ir.Function | ir.Variable) and isinstance(later, type(earlier)):
-            facts["comment"] = earlier.comment or later.comment
+            # Of two declarations, one often has a comment that only points to the other.
+            facts["comment"] = max(earlier.comment, later.comment, key=len)
             facts["symbol"] = later.symbol or earlier.symbol
             facts["deprecated"] = earlier.deprecated or later.deprecated
             incomplete = isinstance(earlier.type, ir.Array) and earlier.type.length is None

@@ -16,13 +16,13 @@ from .api_pages import ApiPages
 from .changes import changes_page
 from .comments import inline
 from .contents import Contents
-from .directory import CHANGES, INDEX, Directory, Entry
+from .directory import CHANGES, INDEX, RELEASES, SKIPPED, Directory, Entry
 from .history import History
 from .libraries import Library
 from .object_pages import PURPOSE, ObjectPages
 from .overview import Overview
 from .python_pages import PythonPages
-from .view import Page, Paragraph, Row, Span, Table, prose, section
+from .view import Names, Page, Paragraph, Row, Span, Table, prose, section
 
 _FORMULAS = "A release's package has it only if `generate --comments` made that."
 
@@ -77,6 +77,9 @@ class Site:
             recorded = {each.name: each.recorded for each in known if each.recorded}
             self.pages.append(changes_page(recorded, preset, directory))
             self.menu.append(prose("Changes", CHANGES))
+        self.lists = [each for each in self.menu if each.href in (CHANGES, RELEASES, SKIPPED)]
+        directory.entries += [Entry(each.text, "list", each.href) for each in self.lists]
+        directory.entries += [Entry(each.name, "release", RELEASES) for each in known]
         self.modules = [Span(package, INDEX), *(row.cells[0][0] for row in self.layers)]
         self.menu.append(directory.link(RUNTIME))
         self.entries, self.libraries = directory.entries, history.libraries
@@ -111,6 +114,7 @@ def front_door(sites: Mapping[str, Site]) -> dict[str, str]:
         sections += section(
             subject.package,
             Table(["Module", "Purpose"], rows, "pairs"),
+            Names(_moved(site.lists, f"{folder}/")),
             Paragraph(inline(subject.notice, Directory()), "aside"),
         )
     page = Page(INDEX, "tflite-bindgen", "Reference", [], sections)

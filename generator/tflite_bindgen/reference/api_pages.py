@@ -36,6 +36,9 @@ from .view import (
     section,
 )
 
+_FROM_THE_HEADER = (
+    "This text is the C header's. Where it and the contract differ, the contract holds."
+)
 _QUESTIONS = {
     "extent": "how many elements it has",
     "lifetime": "how long C uses it",
@@ -132,6 +135,8 @@ class ApiPages:
             facts.append(("Only on", [prose(only)]))
         facts += self._history.facts(name)
         text = described(declaration.comment, self._directory.within(name, hidden=parameters))
+        if text:
+            text = [Paragraph([prose(_FROM_THE_HEADER)], "aside"), *text]
         intro = section("", self._signature(signature_of), *self._notice, *text)
         kind = ("deprecated " if getattr(declaration, "deprecated", False) else "") + declared.kind
         return Page(self._directory.href(name), kind, name, facts, [*intro, *sections])

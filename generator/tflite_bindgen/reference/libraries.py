@@ -26,10 +26,10 @@ def read(file: Path, origin: str) -> Library:
 def named(path: Path) -> Iterator[Library]:
     """Yield the library at a path, or each one below a folder."""
     if not path.is_dir():
-        yield read(path, f"{path.absolute().parent.name}/")
+        yield read(path, path.absolute().parent.name)
     for file in sorted(filter(Path.is_file, path.rglob("*"))):
         with contextlib.suppress(BindgenError):  # not a library
-            yield read(file, f"{file.absolute().parent.name}/")
+            yield read(file, file.absolute().parent.name)
 
 
 def installed(preset: Preset) -> Iterator[Library]:

@@ -122,6 +122,7 @@ class CallbackClasses:
     ) -> list[str | None]:
         if not any(map(ir.inline_signature, ir.inner_types(signature))):
             return [None] * (1 + len(signature.parameters))
+        context = context._replace(comment="")  # it describes the function, not its parameters
         return [
             self._visit(
                 type_, f"{site}.{part}", f"{stem}_result" if part == RESULT else part, context

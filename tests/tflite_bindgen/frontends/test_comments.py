@@ -51,10 +51,10 @@ def test_comments_become_docstrings(tmp_path):
     assert m.box.Open_int_int.__doc__.startswith("Called to open it.")
     assert m.plain.__doc__.startswith("``int plain(void)``")
     assert m.side.__doc__.startswith("The sides.")
-    for documented in (m.say, m.Done_int):
-        assert documented.__doc__.startswith(
-            r'Says """hot""" in C:\new\x, {{ 1 + 1 }} {% raw %}, and ends in a quote"'
-        )
+    assert m.say.__doc__.startswith(
+        r'Says """hot""" in C:\new\x, {{ 1 + 1 }} {% raw %}, and ends in a quote"'
+    )
+    assert m.Done_int.__doc__.startswith("``void (*done)(int)``")
     assert b"Copyright" not in b"".join(snapshot(folder_of(m)).values())
 
 

@@ -78,6 +78,7 @@ def test_the_front_page_leads_to_both_packages_and_both_layers(site):
     links = re.findall(r'href="([^"]*)"', markup(site / "index.html").partition("<main")[2])
     for folder, layer in LAYERS.items():
         assert {f"{folder}/index.html", f"{folder}/{layer}.html"} <= set(links)
+        assert {f"{folder}/{e}.html" for e in ("changes", "all-skipped")} <= set(links)
 
 
 @pytest.mark.parametrize("folder", PACKAGES)
@@ -231,9 +232,9 @@ def test_when_a_name_was_added_is_given_as_a_bound(site):
 def test_a_function_says_which_releases_and_libraries_have_it(site):
     text = read(site, "tflite/TfLiteOperatorCreate")
     assert "tf-2.17.1 Yes, as TfLiteOperatorCreateWithData, by the preset's evidence" in text
-    assert "libfew.so of built/ Yes, as TfLiteRegistrationExternalCreate" in text
-    assert "libfew.so of built/ Yes " in read(site, "tflite/TfLiteVersion")
-    assert "libfew.so of built/ No " in read(site, "tflite/TfLiteModelCreate")
+    assert "libfew.so of built Yes, as TfLiteRegistrationExternalCreate" in text
+    assert "libfew.so of built Yes " in read(site, "tflite/TfLiteVersion")
+    assert "libfew.so of built No " in read(site, "tflite/TfLiteModelCreate")
     text = read(site, "tflite/TfLiteTensorReallocWithAllocator")
     assert re.search(r"litert-2.1.6 No litert-2.2.0(, \S+)* Yes", text)
     text = read(site, "litert/LiteRtCreateModelFromFile")
@@ -248,8 +249,20 @@ def test_fetched_headers_give_descriptions_without_what_is_meant_for_tools(site)
     page = markup(site / "tflite" / "TfLiteOperatorCreate.html")
     assert re.search(r'<li[^>]*><span class="code">user_data</span>', page)
     assert "no descriptions" not in page
+    assert "This text is the C header's" in text_of(page)
     tools = re.compile(r"LINT\.|NOLINT|\\(param|note|code)")
     assert [each.name for each in site.rglob("*.html") if tools.search(markup(each))] == []
+
+
+def test_a_comment_is_shown_where_it_belongs(tmp_path):
+    (tmp_path / "a.h").write_text(
+        "// See below.\nint twice(void);\n// Counts every sheep in the field.\nint twice(void);\n"
+        "// Sets the alarm.\nvoid set_alarm(void (*ring)(int));\n"
+    )
+    assert bindgen("reference", tmp_path / "a.h", "-o", tmp_path / "site").status == 0
+    assert "Counts every sheep" in read(tmp_path / "site", "twice")
+    assert "Sets the alarm" in read(tmp_path / "site", "set_alarm")
+    assert "Sets the alarm" not in read(tmp_path / "site", "Ring_int")
 
 
 def test_without_the_headers_the_pages_say_why_there_are_no_descriptions(tmp_path, monkeypatch):
@@ -462,6 +475,11 @@ def test_search_takes_names_as_code_has_them(site, browser):
     for typed, first in {
         "tfl.TfLiteInterpreterCreate()": "TfLiteInterpreterCreate",
         "model = tfl.TfLiteModelCreate(data, len(data))": "TfLiteModelCreate",
+        "print(tfl.TfLiteVersion())": "TfLiteVersion",
+        "print(len(op.inputs))": "objects.Op.inputs",
+        "changes": "Changes",
+        "skipped names": "Skipped names",
+        "tf-2.9": "tf-2.9",
         "const struct TfLiteTensor*": "TfLiteTensor",
         "interpreter.allocate_tensors()": "tflite_numpy.Interpreter.allocate_tensors",
         "from litert_numpy import CompiledModel": "litert_numpy.CompiledModel",
