@@ -18,7 +18,7 @@ micromamba create --quiet --yes --platform win-64 --prefix "$folder/python" --ch
 rm -rf "$folder/python/lib" # Wine would take it for Lib
 
 # pip reads markers for the Python that runs it, so colorama and the libraries are named here.
-libraries=$(grep -ohE '(litert-lm-api|ai-edge-litert)[=<>][0-9.,=<>]+' "$top/pyproject.toml" | sort -u)
+libraries=$(grep -ohE '(litert-lm-api|ai-edge-litert)[=<>][0-9.,=<>!]+' "$top/pyproject.toml" | sort -u)
 "$python" -m pip install -qq --root-user-action=ignore --no-compile \
     --target "$folder/python/Lib/site-packages" \
     --platform win_amd64 --python-version $version --only-binary=:all: \
