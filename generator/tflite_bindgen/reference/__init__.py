@@ -48,7 +48,8 @@ class Site:
         layers = preset.source.get("layers", ()) if known else ()
         releases = [surfaces_of(each.recording, preset) for each in known]
         earlier = [next(iter(each.values())) for each in releases[: _reach(known, origin)]]
-        contents = Contents(recording, preset, package, _FORMULAS if known else "", earlier)
+        remark = _FORMULAS if known and not preset.source.get("formulas") else ""
+        contents = Contents(recording, preset, package, remark, earlier)
         directory, lowered = contents.directory, contents.stubs.package
         directory.add(package, "package", INDEX)
         objects = None

@@ -65,7 +65,7 @@ class _Listing:
                 yield Entry("variable", name, *self._variable(name))
             elif getattr(found, "__name__", None) != name:
                 continue  # a constant, or a second name for something
-            elif isinstance(found, types.FunctionType):
+            elif isinstance(found, types.FunctionType) and found in declarations.functions:
                 yield Entry("function", name, *self._function(name, declarations.functions[found]))
             elif isinstance(kind, RecordKind) and not kind.is_opaque:
                 yield from self._record(name, found, kind)

@@ -132,6 +132,9 @@ def test_macros_and_inline_functions_are_in_the_package_and_in_the_diff(
     assert alone(project, code) == ["121", "8"]
     changes = bindgen("diff", "tick-1.0", "tick-1.1").out
     assert "tick_clock_at" in changes and "tick_twice" not in changes
+    assert bindgen("check-library")[::2] == (0, "")
+    assert bindgen("reference", "-o", tmp_path / "site").status == 0
+    assert "--comments" not in (tmp_path / "site/tick_twice.html").read_text(encoding="utf-8")
 
 
 def test_a_builds_flags_and_the_chosen_targets_are_kept(vendor, tmp_path, monkeypatch):
