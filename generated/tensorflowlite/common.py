@@ -3380,7 +3380,7 @@ def TfLiteTensorFree(
     ffi.Use("dims", extent="one", nullable=True, takes=True),
     ffi.Use("buffer", adopts=True, direction="in_out", extent=ffi.Count("size"), nullable=True, only_if=ffi.Count("allocation_type", among=(4, 5))),
     ffi.Use("allocation", extent="opaque", nullable=True),
-    ffi.Use("tensor", extent="one", frees_fields=("data", "dims", "dims_signature", "quantization", "sparsity"), keeps=("name", "buffer", "allocation"), nullable=False),
+    ffi.Use("tensor", extent="one", frees_fields=("data", "dims", "dims_signature", "quantization", "sparsity"), keeps=("name", "buffer", "allocation"), nullable=False, valid_if=(ffi.Count("tensor", fields=("quantization", "type"), among=(0,), otherwise=ffi.Count("tensor", fields=("quantization", "params")), text="tensor.quantization.type to be kTfLiteNoQuantization, or tensor.quantization.params not to be 0 or NULL"),)),
     replaces=True,
 )
 def TfLiteTensorReset(
@@ -3407,6 +3407,7 @@ def TfLiteTensorReset(
     `name` stays alive as long as `tensor`.
     `buffer` stays alive as long as `tensor`.
     `allocation` stays alive as long as `tensor`.
+    For `tensor` to be valid, it needs `tensor.quantization.type to be kTfLiteNoQuantization, or tensor.quantization.params not to be 0 or NULL`.
     What an earlier call kept is let go.
     May be None: `name`, `dims`, `buffer`, `allocation`.
     Must not be None: `tensor`.
@@ -3448,13 +3449,17 @@ def TfLiteTensorCopy(
     return calls["TfLiteTensorCopy"](src, dst)
 
 
-@package.declare(ffi.Use("return", copies=("src",), keeps=("src",)))
+@package.declare(
+    ffi.Use("src", valid_if=(ffi.Count("src", fields=("quantization", "type"), among=(0,), otherwise=ffi.Count("src", fields=("quantization", "params")), text="src.quantization.type to be kTfLiteNoQuantization, or src.quantization.params not to be 0 or NULL"),)),
+    ffi.Use("return", copies=("src",), keeps=("src",)),
+)
 def TfLiteTensorClone(
     src: api.TfLiteTensor,
     /,
 ) -> api.TfLiteTensor:
     """``TfLiteTensor TfLiteTensorClone(TfLiteTensor src)``
 
+    For `src` to be valid, it needs `src.quantization.type to be kTfLiteNoQuantization, or src.quantization.params not to be 0 or NULL`.
     `src` stays alive as long as the result.
     What `src` borrows stays alive as long as the result.
 

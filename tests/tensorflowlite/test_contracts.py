@@ -287,6 +287,22 @@ WITH_THE_ALLOCATORS = {
         TfLiteTensorRealloc(1 << 20, tensor)
         TfLiteTensorFree(tensor)
     """,
+    "a tensor's quantization must have its parameters": """
+        tensor = TfLiteTensor(quantization=TfLiteQuantization(kTfLiteAffineQuantization))
+        raises(ValueError, TfLiteTensorClone, tensor)
+        raises(ValueError, TfLiteTensorReset, kTfLiteInt8, None, None, TfLiteQuantizationParams(),
+            None, 0, kTfLiteMemNone, None, False, tensor)
+    """,
+    "an input that is reset without a shape can be resized": """
+        interpreter = interpreter_for()
+        tensor = TfLiteInterpreterGetInputTensor(interpreter, 0)
+        shape = list(tensor.dims.data)
+        TfLiteTensorReset(tensor.type, None, None, TfLiteQuantizationParams(), None, 0,
+            kTfLiteArenaRw, None, False, tensor)
+        assert TfLiteTensorNumDims(tensor) == -1
+        TfLiteInterpreterResizeInputTensor(interpreter, 0, shape, len(shape))
+        run(interpreter)
+    """,
     "a delegate's failed init stops the graph's change": """
         def prepare(context, delegate):
             kernel = TfLiteRegistration(init=lambda *_: 1 / 0)
