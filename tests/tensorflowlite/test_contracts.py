@@ -287,6 +287,13 @@ WITH_THE_ALLOCATORS = {
         TfLiteTensorRealloc(1 << 20, tensor)
         TfLiteTensorFree(tensor)
     """,
+    "a refusal says what would do": """
+        interpreter = interpreter_for()
+        with raises(IndexError, match="is -1, but it must be at least 0 and below 2147483648"):
+            TfLiteInterpreterGetBufferHandle(interpreter, -1, IntPointer(1), PointerPointer(1))
+        with raises(TypeError, match="pass an IntPointer, or an array of int"):
+            TfLiteInterpreterResizeInputTensor(interpreter, 0, FloatPointer(1), 1)
+    """,
     "a tensor's quantization must have its parameters": """
         tensor = TfLiteTensor(quantization=TfLiteQuantization(kTfLiteAffineQuantization))
         raises(ValueError, TfLiteTensorClone, tensor)

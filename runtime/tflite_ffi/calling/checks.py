@@ -73,11 +73,12 @@ def _condition(name: str, condition: Count, signature: Signature, functions: Fun
 def _index(name: str, below: Count, signature: Signature, functions: Functions) -> Check:
     index_of = reader(Count(name), signature, functions)
     count_of = reader(below, signature, functions)
+    bound = "it must be at least 0 and below" if isinstance(below.of, int) else "the count is"
 
     def check(values: Values, arguments: Values) -> None:
         index, count = index_of(values, arguments), count_of(values, arguments)
         if not 0 <= index < count:
-            raise IndexError(f"{signature.name}(): {name} is {index}, but the count is {count}")
+            raise IndexError(f"{signature.name}(): {name} is {index}, but {bound} {count}")
 
     return check
 

@@ -103,7 +103,8 @@ class PointerKind(Kind):
             return f"PointerPointer(1), and read its {read}"
         if cls := getattr(target, "pointer_class", None):
             other = ", or text" if self.const and target in (c_char, c_wchar) else listed
-            return f"a {cls.__name__}, or an array of {target.name}{other}"
+            article = "an" if cls.__name__.startswith("Int") else "a"
+            return f"{article} {cls.__name__}, or an array of {target.name}{other}"
         if target.item == FUNCTION:
             return f"a function or a {target.name}"
         return "a pointer, a buffer or an address" if target is void else f"a {target.name}"
