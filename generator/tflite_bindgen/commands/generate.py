@@ -46,11 +46,9 @@ def parse(arguments: Namespace) -> int:
 def generate(arguments: Namespace) -> int:
     if arguments.headers and (arguments.release or not arguments.output):
         raise BindgenError("generate HEADER... takes -o PACKAGE_DIR, and no --release")
-    parsing = (arguments.include_dirs, arguments.defines, arguments.includes, arguments.targets)
-    if not arguments.headers and (any(parsing) or arguments.compiler):
+    if not arguments.headers and (arguments.targets or arguments.compiler):
         raise BindgenError(
-            "--compiler, -include, -I, -D and --target go with HEADER...; "
-            "a release is generated from its record"
+            "--compiler and --target go with HEADER...; a release is generated from its record"
         )
     with contextlib.ExitStack() as turn:
         if not arguments.output:  # an upgrade may be changing which release is checked in

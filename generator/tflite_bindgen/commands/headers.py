@@ -67,8 +67,9 @@ def read_headers(
         file = layout.preset_file(arguments.preset)
     preset = Preset.load(file) if file else Preset()
     if headers[0].suffix.lower() == ".json" and len(headers) == 1:
-        if given := flags_of(arguments):
-            notify(f"warning: {headers[0]} is parsed already, so {given[0]} has no effect")
+        chosen = {"--target": arguments.targets, "--compiler": arguments.compiler}
+        for given in (*flags_of(arguments)[:1], *filter(chosen.get, chosen)):
+            notify(f"warning: {headers[0]} is parsed already, so {given} has no effect")
         recording = api_json.load(headers[0])
         for remark in choice.unmatched(recording, arguments.bind):
             notify(remark)

@@ -144,6 +144,17 @@ def test_a_missing_value_and_a_release_are_refused():
     assert "go with HEADER" in bindgen("generate", "--check", "-pthread").err
 
 
+@pytest.mark.parametrize("option", ["-DX", "-I.", "--target=all", "--compiler=clang"])
+def test_what_is_parsed_already_does_not_take_an_option_in_silence(tmp_path, option):
+    done = bindgen("generate", "--check", option)
+    assert (done.status, "go with HEADER" in done.err) == (2, True)
+    write(tmp_path, {"api.h": "int one(void);"})
+    saved = tmp_path / "api.json"
+    assert bindgen("parse", tmp_path / "api.h", "-o", saved, "--target=linux-x86_64").status == 0
+    done = bindgen("generate", saved, "-o", tmp_path / "one", option)
+    assert (done.status, f"so {option.partition('=')[0]} has no effect" in done.err) == (0, True)
+
+
 def test_a_presets_flags_come_first_and_count_from_its_folder(tmp_path):
     preset = 'flags = ["-isystem", "deps", "-DA=1", "-DB=2"]'
     header = "#include <dep.h>\n#ifndef B\n#define SUM (A + DEP)\n#endif"
