@@ -87,12 +87,19 @@ def _to_do(upgrade: Prepared, changes: Sequence[Change], drafts: int) -> Iterato
         before = upgrade.before.recording() if upgrade.before else None
         yield from _of_objects(surfaces, before, upgrade.preset, set(gaps))
     yield from upgrade.to_do
+    is_checked_in = upgrade.checked_in == upgrade.release.name
     for each in upgrade.libraries:
+        if each.examined and is_checked_in and each.examined.told["relation"] == "newer":
+            yield (
+                f"Check {code(each.name)}: it seems newer than all releases, so its fit is only "
+                "assumed. If it is of this one, upgrade again with `--library-versions`; "
+                "otherwise write evidence for it."
+            )
         if each.examined and each.examined.refused:
             refused = _some(each.examined.refused)
             yield f"Write evidence for {code(each.name)}, whose exports are refused: {refused}."
     breaking = {each.symbol: None for each in changes if each.verdict == BREAK}
-    if breaking and upgrade.checked_in == upgrade.release.name:
+    if breaking and is_checked_in:
         yield f"Tell its users what breaks: {_some(breaking)}."
     if changes or upgrade.edits or not upgrade.previous:
         yield "Run the tests."

@@ -78,6 +78,16 @@ def test_a_library_that_proves_to_be_newer_gets_the_new_release(checkout, upgrad
     assert (done.status, "declare demo_box otherwise" in done.err) == (2, True)
 
 
+def test_a_library_whose_fit_is_only_assumed_is_left_to_do(checkout, upgraded, tmp_path):
+    upgraded("one gain")
+    preset = checkout.root / "headers/demo/preset.toml"
+    preset.write_text(preset.read_text().partition("[evidence")[0])
+    for options, is_assumed in (((), True), (("--library-versions", "2.0", "3.0"), False)):
+        done = checkout("upgrade", "2.0", "--from", tmp_path, *options)
+        assert ("its fit is only assumed" in done.out) == is_assumed
+        assert checkout("check-library", "--preset=demo").status == is_assumed
+
+
 MATRIX = pytest.mark.matrix
 
 
