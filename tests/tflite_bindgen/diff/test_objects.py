@@ -99,7 +99,8 @@ def test_each_format_names_the_hits(sides, preset):
         bindgen("diff", *pair, "--config", preset, f"--format={each}").out
         for each in ("text", "markdown")
     )
-    shown = (ROOT / "docs" / "diff.md").read_text().split("```console\n")[1].partition("```")[0]
+    page = (ROOT / "docs" / "diff-rules.md").read_text()
+    shown = page.split("```console\n")[1].partition("```")[0]
     assert shown in text
     assert "in objects, hits `Doc.size`" in markdown
 

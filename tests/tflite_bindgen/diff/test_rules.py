@@ -10,7 +10,7 @@ from tflite_bindgen.model.c_text import heading
 from tflite_bindgen.model.targets import host_name
 from toolkit import ROOT, gcc, need, run
 
-MANUAL = (ROOT / "docs" / "diff.md").read_text
+MANUAL = (ROOT / "docs" / "diff-rules.md").read_text
 
 
 def kinds(found):
