@@ -95,3 +95,19 @@ def one_operator(name, shape=(4,), inputs=1, outputs=1, options=None, kind="FLOA
 
 def add(shape=(4,)):
     return one_operator("ADD", shape, inputs=2, options="AddOptions")
+
+
+def negate():
+    """Return a model whose signature "negate" takes `x_key`, of any length, and gives `y_key`."""
+    model = ModelBuilder()
+    x, y = (model.tensor(name, [1], shapeSignature=[-1]) for name in "xy")
+    model.operator("NEG", [x], [y])
+    return model.subgraph([x], [y], "negate").build()
+
+
+def quantized_relu():
+    """Return a model from four int8 values to four, in steps of 0.5."""
+    model, steps = ModelBuilder(), {"scale": [0.5], "zeroPoint": [0]}
+    x, y = (model.tensor(name, [4], "INT8", quantization=steps) for name in "xy")
+    model.operator("RELU", [x], [y])
+    return model.subgraph([x], [y]).build()

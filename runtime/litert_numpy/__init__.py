@@ -1,7 +1,7 @@
 """Runs LiteRT models on NumPy arrays, with the interface of `ai_edge_litert.compiled_model`."""
 
 from tflite_shared import aliases as _aliases
-from tflite_shared.arrays import aligned_zeros
+from tflite_shared.arrays import Outputs, aligned_zeros
 from tflite_shared.errors import ArgumentError, CancelledError, ClosedError, UnsupportedError
 from tflite_shared.metadata import Metadata, TensorMetadata, read_metadata
 from tflite_shared.operators import CustomOp, custom_op
@@ -61,6 +61,7 @@ __all__ = [
     "Metadata",
     "OpResolverType",
     "Options",
+    "Outputs",
     "Profile",
     "QualcommBackend",
     "QualcommDspPerformanceMode",
@@ -89,7 +90,11 @@ __all__ = [
 def install_aliases(*, tensorflow: bool = False) -> None:
     """Make later imports of Google's interpreter give this one, in this process.
 
-    That is `tflite_runtime.interpreter` and `ai_edge_litert.interpreter`; with `tensorflow=True`,
-    also `tensorflow.lite` if TensorFlow is absent. An installed package keeps its other modules.
+    That is `tflite_runtime.interpreter` and `ai_edge_litert.interpreter`. An installed package
+    keeps its other modules.
+
+    Args:
+        tensorflow: Whether to stand in for `tensorflow.lite` too, if TensorFlow is absent.
+            `import tensorflow` then succeeds.
     """
     _aliases.alias(interpreter, tensorflow)

@@ -10,9 +10,10 @@ import numpy as np
 from tflite_shared.arrays import Array
 from tflite_shared.conversion import as_input
 from tflite_shared.errors import ArgumentError
+from tflite_shared.flatbuffer.ports import Port, Signature
 
 from .element_types import array_shape, dtype_of
-from .signatures import Port, Signature, check_shape, names_of
+from .signatures import check_shape, names_of
 from .workspace import Workspace
 
 

@@ -8,13 +8,14 @@ from collections.abc import Callable, Sequence
 
 from tflite_shared.arrays import Shape
 from tflite_shared.errors import ArgumentError
+from tflite_shared.flatbuffer.ports import Port, Signature
 
 from .binding import Binding
 from .element_types import dtype_of
 from .entries import Entry
 from .runs import Queue, Run
 from .session import Session
-from .signatures import Port, Signature, check_shape
+from .signatures import check_shape
 from .tensor_buffer import TensorBuffer, new_epoch
 
 _lending = threading.RLock()

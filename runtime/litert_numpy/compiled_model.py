@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from tflite_shared.arrays import Array, Shape, as_shape
-from tflite_shared.errors import NO_PICKLING, ArgumentError
+from tflite_shared.arrays import Array, Outputs
+from tflite_shared.errors import NO_PICKLING
 from tflite_shared.flatbuffer.loading import open_model
 from tflite_shared.flatbuffer.model_file import ModelFile
+from tflite_shared.flatbuffer.ports import Signature, read_signatures
 from tflite_shared.flatbuffer.storage import Content, ModelPath
 from tflite_shared.operators import CustomOps, by_name
 from tflite_shared.options import thread_count
@@ -19,10 +20,8 @@ from tflite_shared.turns import Turns
 from .array_runs import as_arrays, run_on_arrays
 from .buffer_runs import BufferRun
 from .compiling import Acceleration
-from .details import SignatureDetails, TensorDetails, tensor_details
-from .element_types import check_rank
-from .entries import Entry
 from .environment import Environment, EnvironmentOptions
+from .model_ports import ModelPorts
 from .options import (
     CpuKernelMode,
     CpuOptions,
@@ -32,10 +31,9 @@ from .options import (
     Options,
     QualcommOptions,
 )
-from .requirements import BufferRequirements, create_storage, requirements
 from .runs import Queue, Run
 from .session import Session
-from .signatures import Port, Signature, at, check_shape, in_order, named, names_of, read_signatures
+from .signatures import in_order
 from .tensor_buffer import EPOCH, TensorBuffer, new_epoch
 from .workspace import Workspace
 
@@ -59,8 +57,25 @@ __all__ = [
 _BUFFER_SETS_KEPT = 4
 
 
-class CompiledModel:
-    """Make one with `from_file` or `from_buffer`. Threads may share it, and take turns."""
+class CompiledModel(ModelPorts):
+    """A model that was compiled for the CPU, a GPU or an NPU. Call it on arrays.
+
+    Get one from `from_file` or `from_buffer`. `close`, the end of a `with` block or the last
+    reference frees it; after that, every method but `close` raises `ClosedError`. Threads may
+    share a model, and take turns. Pickling or copying one raises `TypeError`, and so does an
+    index that is no integer or a signature's key that is no `str`.
+
+    A signature is one of the functions that a model offers. A model that declares none has one.
+
+    Example:
+        >>> import numpy as np
+        >>> from litert_numpy import CompiledModel
+        >>> path = "build/models/face_detection_short_range.tflite"
+        >>> with CompiledModel.from_file(path) as model:
+        ...     boxes, scores = model(np.zeros((1, 128, 128, 3), np.float32))
+        >>> boxes.shape, scores.shape
+        ((1, 896, 16), (1, 896, 1))
+    """
 
     def __init__(
         self,
@@ -72,6 +87,7 @@ class CompiledModel:
         profile: bool,
         num_threads: int | None,
     ) -> None:
+        """Internal. Use `from_file` or `from_buffer`."""
         if options is None:
             accelerators = HardwareAccelerator.CPU if hardware_accel is None else hardware_accel
             options = Options(accelerators, CpuOptions(num_threads=thread_count(num_threads)))
@@ -101,8 +117,7 @@ class CompiledModel:
         self._acceleration = session.compiled.acceleration
         self._workspaces = {n: Workspace(session, each) for n, each in session.entries.items()}
         self._buffer_runs: dict[tuple[Any, ...], BufferRun] = {}
-        self._latest: BufferRun | None = None
-        """The buffers that ran last, if nothing has happened to the model since."""
+        self._latest = None
         self._environment._close_with_it(self._close)
 
     @classmethod
@@ -119,7 +134,36 @@ class CompiledModel:
     ) -> CompiledModel:
         """Compile a `.tflite` file.
 
-        `hardware_accel` and `num_threads` are short for `options`; the default is one CPU thread.
+        If the CPU has to take work that another accelerator was asked to do, that is a
+        `FallbackWarning`. A missing custom operator raises later, as at the first run.
+
+        Args:
+            model_path: The file. Its external weights, if any, are read from its folder.
+            hardware_accel: The processors that may run it, joined with `|`; None is the CPU.
+            environment: One to share with other models; None makes one for this model.
+            options: All the settings, in place of `hardware_accel` and `num_threads`.
+            custom_ops: Python operators: a list of `@custom_op`, or functions by name.
+            profile: Whether to time each operator, for `profile`.
+            num_threads: How many CPU threads share a run; None is one.
+
+        Returns:
+            The model, ready to be called.
+
+        Raises:
+            ArgumentError: The file is missing, damaged or no model.
+            ValueError: `options` comes with `hardware_accel` or `num_threads`, or a setting is
+                out of range.
+            TypeError: `options`, a group in it, `environment` or an operator is of another class.
+            UnsupportedError: LiteRT cannot run such a model, as one with variable tensors.
+            RuntimeError: Compiling failed, or the accelerators cannot do without the CPU.
+            ClosedError: `environment` is closed.
+
+        Example:
+            >>> from litert_numpy import CompiledModel
+            >>> path = "build/models/face_detection_short_range.tflite"
+            >>> model = CompiledModel.from_file(path, num_threads=2)
+            >>> model.get_input_tensor_details()["input"]["shape"]
+            [1, 128, 128, 3]
         """
         file = open_model(model_path, None)
         return cls(file, hardware_accel, environment, options, custom_ops, profile, num_threads)
@@ -136,7 +180,29 @@ class CompiledModel:
         profile: bool = False,
         num_threads: int | None = None,
     ) -> CompiledModel:
-        """Compile the content of a `.tflite` file, as `from_file` does."""
+        """Compile the content of a `.tflite` file, as `from_file` compiles a file.
+
+        Args:
+            model_data: The file's bytes. Changing them later does not change the model.
+            hardware_accel: The processors that may run it, joined with `|`; None is the CPU.
+            environment: One to share with other models; None makes one for this model.
+            options: All the settings, in place of `hardware_accel` and `num_threads`.
+            custom_ops: Python operators: a list of `@custom_op`, or functions by name.
+            profile: Whether to time each operator, for `profile`.
+            num_threads: How many CPU threads share a run; None is one.
+
+        Returns:
+            The model, ready to be called.
+
+        Raises:
+            ArgumentError: The bytes are damaged or no model.
+            ValueError: `options` comes with `hardware_accel` or `num_threads`, or a setting is
+                out of range.
+            TypeError: `model_data` is not bytes, or another argument is of the wrong class.
+            UnsupportedError: LiteRT cannot run such a model, as one with variable tensors.
+            RuntimeError: Compiling failed, or the accelerators cannot do without the CPU.
+            ClosedError: `environment` is closed.
+        """
         file = open_model(None, model_data)
         return cls(file, hardware_accel, environment, options, custom_ops, profile, num_threads)
 
@@ -189,141 +255,21 @@ class CompiledModel:
 
     @property
     def profile(self) -> Profile:
-        """The time that each operator took, for a model made with `profile=True`."""
+        """The time that each operator took, in every run so far. It outlasts `close`.
+
+        Raises:
+            RuntimeError: The model was made without `profile=True`.
+        """
         if self._profile is None:
             raise RuntimeError("there is no profile: make the model with profile=True")
         return self._profile
 
     def is_fully_accelerated(self) -> bool:
-        """Whether delegates took every operator. The CPU's XNNPACK is one; see `acceleration`."""
+        """Return whether delegates took every operator.
+
+        The CPU's XNNPACK counts as one, so ask `acceleration` whether a GPU is used.
+        """
         return self._turns.take(lambda: self._session.compiled.is_fully_accelerated)
-
-    def _all_signatures(self) -> list[Signature]:
-        self._turns.check_open()
-        return self._signatures
-
-    def _signature(self, index: int) -> Signature:
-        return at(self._all_signatures(), index, "signature")
-
-    def _named(self, key: str) -> Signature:
-        if (index := self.get_signature_index(key)) < 0:
-            known = list(self.get_signature_list())
-            raise ArgumentError(f"Unknown signature: {key}; there are {known}")
-        return self._signatures[index]
-
-    def get_num_signatures(self) -> int:
-        """Return how many signatures there are. A model that declares none has one."""
-        return len(self._all_signatures())
-
-    def get_signature_by_index(self, index: int) -> SignatureDetails:
-        """Return a signature's key, and the names of its inputs and outputs in order."""
-        found = self._signature(index)
-        inputs, outputs = names_of(found.inputs), names_of(found.outputs)
-        return {"key": found.key, "inputs": inputs, "outputs": outputs}
-
-    def get_signature_list(self) -> dict[str, dict[str, list[str]]]:
-        """Return the names of the inputs and outputs of each signature, by its key."""
-        return {
-            each.key: {"inputs": names_of(each.inputs), "outputs": names_of(each.outputs)}
-            for each in self._all_signatures()
-        }
-
-    def get_signature_index(self, key: str) -> int:
-        """Return the index of a signature, or -1. An empty key means the first."""
-        if not isinstance(key, str):
-            raise TypeError(f"a signature's key is a str, not {type(key).__name__}")
-        for signature in self._all_signatures():
-            if not key or key == signature.key:
-                return signature.number
-        return -1
-
-    def _prepared(self, port: Port) -> Entry:
-        """During a turn, let a port's subgraph catch up with any resize."""
-        entry, self._latest = self._session.entries[port.subgraph], None
-        # Inputs are resized one by one, so on the CPU they need not fit together yet.
-        if not port.is_input or self._acceleration.used != HardwareAccelerator.CPU:
-            self._session.prepare(entry, entry.inputs)
-        return entry
-
-    def _details(self, port: Port) -> TensorDetails:
-        def read() -> TensorDetails:
-            entry = self._session.entries[port.subgraph] if port.is_input else self._prepared(port)
-            return tensor_details(entry, port.tensor_index)
-
-        return self._turns.take(read)
-
-    def _requirements(self, port: Port) -> BufferRequirements:
-        session, index = self._session, port.tensor_index
-        return self._turns.take(lambda: requirements(session, self._prepared(port), index))
-
-    def _new_buffer(self, port: Port) -> TensorBuffer:
-        session, index = self._session, port.tensor_index
-        storage = self._turns.take(lambda: create_storage(session, self._prepared(port), index))
-        return TensorBuffer(storage)
-
-    def get_input_tensor_details(self, signature_key: str = "") -> dict[str, TensorDetails]:
-        """Return the details of each input, with its present shape, by its name."""
-        return {port.name: self._details(port) for port in self._named(signature_key).inputs}
-
-    def get_output_tensor_details(self, signature_key: str = "") -> dict[str, TensorDetails]:
-        """Return the details of each output, with its latest known shape, by its name."""
-        return {port.name: self._details(port) for port in self._named(signature_key).outputs}
-
-    def get_input_buffer_requirements(
-        self, input_index: int, signature_index: int = 0
-    ) -> BufferRequirements:
-        """Return the size and the kinds of buffer that suit an input."""
-        ports = self._signature(signature_index).inputs
-        return self._requirements(at(ports, input_index, "input"))
-
-    def get_output_buffer_requirements(
-        self, output_index: int, signature_index: int = 0
-    ) -> BufferRequirements:
-        """Return the size and the kinds of buffer that suit an output."""
-        ports = self._signature(signature_index).outputs
-        return self._requirements(at(ports, output_index, "output"))
-
-    def create_input_buffers(self, signature_index: int = 0) -> list[TensorBuffer]:
-        """Return a new buffer for each input, in the memory that its accelerator prefers."""
-        return list(map(self._new_buffer, self._signature(signature_index).inputs))
-
-    def create_output_buffers(self, signature_index: int = 0) -> list[TensorBuffer]:
-        """Return a new buffer for each output, in the memory that its accelerator prefers."""
-        return list(map(self._new_buffer, self._signature(signature_index).outputs))
-
-    def create_input_buffer_by_name(self, signature_key: str, input_name: str) -> TensorBuffer:
-        """Return a new buffer for one input."""
-        return self._new_buffer(named(self._named(signature_key).inputs, input_name, "input"))
-
-    def create_output_buffer_by_name(self, signature_key: str, output_name: str) -> TensorBuffer:
-        """Return a new buffer for one output."""
-        return self._new_buffer(named(self._named(signature_key).outputs, output_name, "output"))
-
-    def resize_input_tensor(
-        self, input_index: int, dims: Sequence[int], signature_index: int = 0, strict: bool = True
-    ) -> None:
-        """Give an input a new shape. With `strict`, only its open dimensions may change."""
-        port = at(self._signature(signature_index).inputs, input_index, "input")
-        self._resize(port, as_shape(dims), strict)
-
-    def resize_input_tensor_by_name(
-        self, signature_key: str, input_name: str, dims: Sequence[int], strict: bool = True
-    ) -> None:
-        """Like `resize_input_tensor`, by names."""
-        port = named(self._named(signature_key).inputs, input_name, "input")
-        self._resize(port, as_shape(dims), strict)
-
-    def _resize(self, port: Port, shape: Shape, strict: bool) -> None:
-        def resize() -> None:
-            entry, self._latest = self._session.entries[port.subgraph], None
-            if strict:
-                check_shape(entry, port, shape)
-            if shape != entry.shape(port.tensor_index):
-                entry.resize(port.tensor_index, shape)
-
-        check_rank(shape)
-        self._queue.drain()
-        self._turns.take(resize)
 
     def run_by_index(
         self,
@@ -331,7 +277,36 @@ class CompiledModel:
         input_buffers: Sequence[TensorBuffer],
         output_buffers: Sequence[TensorBuffer],
     ) -> None:
-        """Run a signature. The dimensions that the model leaves open follow the input buffers."""
+        """Run a signature on buffers, and wait for it.
+
+        The dimensions that the model leaves open follow the input buffers. A run is quickest
+        with the same lists of buffers as the run before.
+
+        Args:
+            signature_index: Which signature; 0 is the first.
+            input_buffers: A buffer for each input, in the signature's order.
+            output_buffers: A buffer for each output, which the run fills.
+
+        Raises:
+            ArgumentError: The index, the number of buffers, a dtype or an input's shape is
+                wrong, or an output's buffer is too small or read-only.
+            TypeError: One of the buffers is no `TensorBuffer`.
+            ClosedError: A buffer was destroyed.
+            RuntimeError: The library cannot prepare or run the model, or an operator is missing.
+            CancelledError: `cancel` stopped the run.
+
+        Example:
+            >>> import numpy as np
+            >>> import tiny_models  # with PYTHONPATH=examples
+            >>> from litert_numpy import CompiledModel
+            >>> model = CompiledModel.from_buffer(tiny_models.add())
+            >>> inputs, outputs = model.create_input_buffers(), model.create_output_buffers()
+            >>> inputs[0].write(np.float32([1, 2, 3, 4]))
+            >>> inputs[1].write(np.float32([10, 10, 10, 10]))
+            >>> model.run_by_index(0, inputs, outputs)
+            >>> outputs[0].numpy().tolist()
+            [11.0, 12.0, 13.0, 14.0]
+        """
         turns = self._turns
         with turns.lock:
             # The quick path: the same buffers as last time need no check, which saves three
@@ -372,7 +347,20 @@ class CompiledModel:
         input_map: Mapping[str, TensorBuffer],
         output_map: Mapping[str, TensorBuffer],
     ) -> None:
-        """Like `run_by_index`, with the buffers by name."""
+        """Run a signature as `run_by_index` does, with the buffers by name.
+
+        Args:
+            signature_key: The signature's key; "" is the first.
+            input_map: A buffer for each input, by its name. Other names are passed over.
+            output_map: Likewise for each output.
+
+        Raises:
+            ArgumentError: The key is unknown, a name has no buffer, or a buffer does not fit.
+            TypeError: A map is no dictionary, or one of the buffers is no `TensorBuffer`.
+            ClosedError: A buffer was destroyed.
+            RuntimeError: The library cannot prepare or run the model, or an operator is missing.
+            CancelledError: `cancel` stopped the run.
+        """
         number, _, _, inputs, outputs = self._named(signature_key)
         self.run_by_index(number, in_order(inputs, input_map), in_order(outputs, output_map))
 
@@ -382,7 +370,22 @@ class CompiledModel:
         input_buffers: Sequence[TensorBuffer],
         output_buffers: Sequence[TensorBuffer],
     ) -> Run[None]:
-        """Start `run_by_index` in the background. Using one of the buffers waits for it."""
+        """Start `run_by_index` in the background. Using one of the buffers waits for it.
+
+        Args:
+            signature_index: Which signature; 0 is the first.
+            input_buffers: A buffer for each input, in the signature's order.
+            output_buffers: A buffer for each output, which the run fills.
+
+        Returns:
+            The run. Its `result` is None, or raises for a wrong shape or a failed run.
+
+        Raises:
+            ArgumentError: The index, the number of buffers or a dtype is wrong, or an output's
+                buffer is read-only.
+            TypeError: One of the buffers is no `TensorBuffer`.
+            ClosedError: A buffer was destroyed.
+        """
         checked = BufferRun(self._signature(signature_index), input_buffers, output_buffers)
         run = Run(self._turns, lambda: self._run_buffers(checked), self.cancel)
         checked.lend_buffers(run, self._queue)
@@ -394,23 +397,86 @@ class CompiledModel:
         input_map: Mapping[str, TensorBuffer],
         output_map: Mapping[str, TensorBuffer],
     ) -> Run[None]:
-        """Like `run_by_index_async`, with the buffers by name."""
+        """Start `run_by_name` in the background. Using one of the buffers waits for it.
+
+        Args:
+            signature_key: The signature's key; "" is the first.
+            input_map: A buffer for each input, by its name. Other names are passed over.
+            output_map: Likewise for each output.
+
+        Returns:
+            The run. Its `result` is None, or raises for a wrong shape or a failed run.
+
+        Raises:
+            ArgumentError: The key is unknown, a name has no buffer, a dtype is wrong, or an
+                output's buffer is read-only.
+            TypeError: A map is no dictionary, or one of the buffers is no `TensorBuffer`.
+            ClosedError: A buffer was destroyed.
+        """
         number, _, _, inputs, outputs = self._named(signature_key)
         given, made = in_order(inputs, input_map), in_order(outputs, output_map)
         return self.run_by_index_async(number, given, made)
 
-    def __call__(self, /, *inputs: Any, signature: str = "", **by_name: Any) -> Any:
-        """Run the model on a value for each input; return its output, or a tuple of several.
+    def __call__(self, /, *inputs: Any, signature: str = "", **by_name: Any) -> Outputs:
+        """Run the model on a value for each input, and wait for it.
 
-        Give them in order, or by name. The dimensions that the model leaves open follow the values.
+        An array must have its input's dtype; Python's numbers and lists are given it. The
+        dimensions that the model leaves open follow the values. An exception in a Python operator
+        comes out as it was raised.
+
+        Args:
+            *inputs: The values, in the signature's order.
+            signature: The key of the signature to run; "" is the first.
+            **by_name: The values that were not given by position, by their inputs' names.
+
+        Returns:
+            A new array if there is one output, or else a tuple of them in the signature's order.
+
+        Raises:
+            ArgumentError: The key, a name, the number of values, a dtype or a shape is wrong, or
+                a number does not fit its input's type.
+            UnsupportedError: An input or output holds strings.
+            RuntimeError: The library cannot prepare or run the model, or an operator is missing.
+            CancelledError: `cancel` stopped the run.
+
+        Example:
+            >>> import tiny_models  # with PYTHONPATH=examples
+            >>> from litert_numpy import CompiledModel
+            >>> model = CompiledModel.from_buffer(tiny_models.negate())
+            >>> model([1, 2, 3])
+            array([-1., -2., -3.], dtype=float32)
+            >>> model(x_key=[5], signature="negate")
+            array([-5.], dtype=float32)
         """
         found = self._named(signature)
         arrays = as_arrays(found, inputs, by_name)
         self._queue.drain()
         return self._turns.take(self._run_arrays, found, arrays)
 
-    def run_async(self, /, *inputs: Any, signature: str = "", **by_name: Any) -> Run[Any]:
-        """Start `model(*inputs)` in the background, on a copy of the inputs."""
+    def run_async(self, /, *inputs: Any, signature: str = "", **by_name: Any) -> Run[Outputs]:
+        """Start a call of the model in the background, on a copy of the values.
+
+        Args:
+            *inputs: The values, in the signature's order.
+            signature: The key of the signature to run; "" is the first.
+            **by_name: The values that were not given by position, by their inputs' names.
+
+        Returns:
+            The run. Its `result` gives the outputs, or raises for a wrong shape or a failed run.
+
+        Raises:
+            ArgumentError: The key, a name, the number of values or a dtype is wrong, or a number
+                does not fit its input's type.
+            UnsupportedError: An input holds strings.
+
+        Example:
+            >>> import tiny_models  # with PYTHONPATH=examples
+            >>> from litert_numpy import CompiledModel
+            >>> model = CompiledModel.from_buffer(tiny_models.negate())
+            >>> run = model.run_async([1, 2])
+            >>> run.result(timeout=60)
+            array([-1., -2.], dtype=float32)
+        """
         found = self._named(signature)
         arrays = [each.copy() for each in as_arrays(found, inputs, by_name)]
         new_epoch()  # so that a later run waits for its turn
@@ -418,12 +484,16 @@ class CompiledModel:
         self._queue.submit(run)
         return run
 
-    def _run_arrays(self, signature: Signature, arrays: list[Array]) -> Any:
+    def _run_arrays(self, signature: Signature, arrays: list[Array]) -> Outputs:
         self._latest = None
         outputs = run_on_arrays(self._workspaces[signature.subgraph], signature, arrays)
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
     def cancel(self) -> None:
-        """Make the run in progress, on any thread, raise CancelledError at its next operator."""
+        """Make the run in progress, on any thread, raise `CancelledError`.
+
+        The library stops between operators, and all that XNNPACK or a GPU took counts as one.
+        With no run in progress it does nothing.
+        """
         self._turns.cancel()
         self._session.cancel()

@@ -22,7 +22,7 @@ from . import messages, native_options
 from .environment import Environment, set_log_severity
 from .errors import check, describe
 from .operators import AddKernel
-from .options import Options
+from .options import Options, check_groups
 
 CPU, GPU, NPU = HardwareAccelerator.CPU, HardwareAccelerator.GPU, HardwareAccelerator.NPU
 _SHARE_OF_GPU = r"[1-9]\d* operations will run on the GPU"
@@ -30,7 +30,16 @@ _SHARE_OF_GPU = r"[1-9]\d* operations will run on the GPU"
 
 @dataclasses.dataclass(frozen=True)
 class Acceleration:
-    """Which accelerators run a model, and why the others do not."""
+    """Which accelerators run a model, and why the others do not. `str` says it in words.
+
+    Get one from the `acceleration` of a `CompiledModel` or an `Interpreter`.
+
+    Example:
+        >>> import tiny_models  # with PYTHONPATH=examples
+        >>> from litert_numpy import CompiledModel
+        >>> print(CompiledModel.from_buffer(tiny_models.add()).acceleration)
+        The model runs on the CPU.
+    """
 
     requested: HardwareAccelerator
     """Those that were allowed to."""
@@ -104,6 +113,7 @@ class Compiler:
     """Compiles a model on the best of the requested accelerators that take it."""
 
     def __init__(self, environment: Environment, options: Options, profile: bool) -> None:
+        check_groups(options)
         self._environment, self._options, self._profile = (
             environment,
             copy.deepcopy(options),

@@ -4,9 +4,13 @@ import enum
 
 
 class CpuKernelMode(enum.IntEnum):
-    """XNNPACK where it can, which is the default; the plainest kernels; or TfLite's tuned ones."""
+    """Which kernels the CPU uses."""
 
     DELEGATE = 0
+    """XNNPACK for the operators that it has, and `BUILTIN` for the rest. This is the default."""
     XNNPACK = 0
+    """Another name for `DELEGATE`."""
     REFERENCE = 1
+    """The plainest kernels, which are slow. LiteRT 2.2.0 uses `BUILTIN` instead."""
     BUILTIN = 2
+    """TfLite's tuned kernels, without XNNPACK."""

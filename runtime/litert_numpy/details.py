@@ -12,31 +12,43 @@ class QuantizationParameters(TypedDict):
     """A real value is `scale * (stored - zero_point)`, for each slice or block."""
 
     scales: list[float]
+    """One for the tensor, or one for each slice or block. Empty if it is not quantized."""
     zero_points: list[int]
+    """The stored values that stand for 0. They go with `scales`."""
     quantized_dimension: int
+    """The dimension along which the scales run, if there are several."""
     block_size: int
+    """How many values share a scale in blockwise quantization; otherwise 0."""
 
 
 class TensorDetails(TypedDict):
-    """An input or output: its tensor's name and index, NumPy's name for its type, its shape.
-
-    `quantization` is the scale and the zero point if it has just one of each, else `(0.0, 0)`.
-    """
+    """An input or output of a compiled model. `quantize` and `dequantize` take it."""
 
     name: str
+    """The tensor's own name, which need not be the one that a signature gives it."""
     index: int
+    """The tensor's index in its subgraph."""
     dtype: str
+    """NumPy's name for the type, or "unknown" for strings and integers narrower than a byte."""
+    element_type: str
+    """The model's name for the type, such as "float32", "int4" or "string"."""
     shape: list[int]
+    """The present shape. It never has -1."""
     quantization: tuple[float, int]
+    """The scale and the zero point if there is just one of each, else `(0.0, 0)`."""
     quantization_parameters: QuantizationParameters
+    """All the scales and zero points."""
 
 
 class SignatureDetails(TypedDict):
-    """A signature's name, and those of its inputs and outputs."""
+    """A signature's key, and the names of its inputs and outputs."""
 
     key: str
+    """Its name; "<placeholder signature>" in a model that declares none."""
     inputs: list[str]
+    """The inputs' names, in the order that a run takes them."""
     outputs: list[str]
+    """The outputs' names, in the order that a run gives them."""
 
 
 def tensor_details(entry: Entry, index: int) -> TensorDetails:
@@ -47,6 +59,7 @@ def tensor_details(entry: Entry, index: int) -> TensorDetails:
         "name": tensor.name,
         "index": index,
         "dtype": name_of(tensor.element),
+        "element_type": tensor.element.name,
         "shape": list(shape),
         "quantization": found["quantization"],
         "quantization_parameters": {

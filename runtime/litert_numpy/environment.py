@@ -20,13 +20,14 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 Folder = str | os.PathLike[str]
+"""A folder's path."""
 INFORMATIVE, ERRORS, SILENT = 1, 3, 4
 """Values of the library's `LiteRtLogSeverity`, which no public header declares."""
 
 
 @dataclasses.dataclass(frozen=True)
 class EnvironmentOptions:
-    """Where the library looks for its plug-ins. An empty path means its own folder's."""
+    """Where the library looks for its plug-ins. An empty path means those that came with it."""
 
     runtime_path: Folder | None = None
     """The folder of the GPU accelerator."""
@@ -67,6 +68,9 @@ def set_log_severity(severity: int) -> None:
 
 
 def _with_defaults(options: EnvironmentOptions) -> EnvironmentOptions:
+    for name, value in vars(options).items():
+        if value and name != "verbose" and not isinstance(value, str | os.PathLike):
+            raise TypeError(f"{name} takes a folder's path, not {value!r}")
     home = os.path.dirname(lrt.load().path) or "."
 
     def first(*patterns: str) -> str:
@@ -87,9 +91,21 @@ def _with_defaults(options: EnvironmentOptions) -> EnvironmentOptions:
 
 
 class Environment:
-    """Lets models share a device, and so each other's buffers. Make one with `create`."""
+    """Lets models share a device, and so each other's buffers.
+
+    Get one from `create`, or from a model's `environment`. The end of a `with` block closes it.
+
+    Example:
+        >>> import tiny_models  # with PYTHONPATH=examples
+        >>> from litert_numpy import CompiledModel, Environment
+        >>> with Environment.create() as shared:
+        ...     model = CompiledModel.from_buffer(tiny_models.add(), environment=shared)
+        >>> model
+        <CompiledModel, closed>
+    """
 
     def __init__(self, options: EnvironmentOptions) -> None:
+        """Internal. Use `create`."""
         self._options = _with_defaults(options)
         self._lock = threading.RLock()
         self._closed = False
@@ -107,11 +123,29 @@ class Environment:
         compiler_cache_dir: Folder = "",
         verbose: bool = False,
     ) -> Environment:
-        """Return an environment, from `EnvironmentOptions` or from its fields as keywords."""
+        """Make an environment, from `EnvironmentOptions` or from its fields as keywords.
+
+        Args:
+            options: All the settings; or a path, which stands for `runtime_path`.
+            runtime_path: The folder of the GPU accelerator; None is the library's own.
+            compiler_plugin_path: The folder of an NPU's compiler; "" looks beside the library.
+            dispatch_library_path: The folder of an NPU's runtime; "" looks beside the library.
+            compiler_cache_dir: Where to keep models that were compiled for an NPU; "" is nowhere.
+            verbose: Whether the library logs to stderr. The latest model decides for all.
+
+        Returns:
+            An environment for `CompiledModel.from_file`.
+
+        Raises:
+            ValueError: `options` comes with a keyword that it has already.
+            TypeError: `options` is of another class, or a folder is no path.
+        """
         if isinstance(options, str | os.PathLike):
             if runtime_path is not None:
                 raise ValueError("runtime_path was provided twice.")
             options, runtime_path = None, options
+        if not isinstance(options, EnvironmentOptions | None):
+            raise TypeError(f"options takes litert_numpy's EnvironmentOptions, not {options!r}")
         keywords = EnvironmentOptions(
             runtime_path, compiler_plugin_path, dispatch_library_path, compiler_cache_dir, verbose
         )
@@ -126,7 +160,11 @@ class Environment:
 
     @property
     def capsule(self) -> lrt.LiteRtEnvironmentT:
-        """The native environment with every accelerator, for `litert_c`."""
+        """The native environment with every accelerator, for `litert_c`.
+
+        Raises:
+            ClosedError: The environment is closed.
+        """
         return self._native(~HardwareAccelerator.CPU)
 
     def close(self) -> None:

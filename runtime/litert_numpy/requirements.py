@@ -19,10 +19,12 @@ _HOST = int(lrt.kLiteRtTensorBufferTypeHostMemory)
 
 
 class BufferRequirements(TypedDict):
-    """A buffer's size in bytes, and the values of `LiteRtTensorBufferType` that suit it."""
+    """What buffer suits an input or output."""
 
     buffer_size: int
+    """Its size in bytes."""
     supported_types: list[int]
+    """The values of `litert_c.LiteRtTensorBufferType` that serve. Host memory is 1."""
 
 
 def _native(

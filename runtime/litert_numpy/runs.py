@@ -31,9 +31,24 @@ class _Failure:
 
 
 class Run(Generic[T]):
-    """A run in the background. Wait for it with `result()`, or with `await`."""
+    """A run in the background. Wait for it with `result`, or with `await`.
+
+    Get one from `CompiledModel.run_async`, `run_by_index_async` or `run_by_name_async`. A model's
+    runs take turns in the order in which they were started.
+
+    Example:
+        >>> import asyncio
+        >>> import tiny_models  # with PYTHONPATH=examples
+        >>> from litert_numpy import CompiledModel
+        >>> model = CompiledModel.from_buffer(tiny_models.negate())
+        >>> async def main():
+        ...     return await model.run_async([1, 2])
+        >>> asyncio.run(main())
+        array([-1., -2.], dtype=float32)
+    """
 
     def __init__(self, turns: Turns, work: Callable[[], T], stop: Callable[[], None]) -> None:
+        """Internal. A model's asynchronous methods start runs."""
         self._task: tuple[Any, ...] = turns, work, stop
         self._after: list[Run[Any]] = []
         """The runs that must end before it starts."""
@@ -80,15 +95,19 @@ class Run(Generic[T]):
         )
 
     def done(self) -> bool:
-        """Whether the run is over, with a result, an error or a cancellation."""
+        """Return whether the run is over, with a result, an error or a cancellation."""
         return self._is_done
 
     def cancelled(self) -> bool:
-        """Whether `cancel()` came in time."""
+        """Return whether `cancel` came in time."""
         return self._cancelled
 
     def cancel(self) -> bool:
-        """Stop the run before its next operator. Return False if it was over already."""
+        """Stop the run before its next operator, or before it starts. This does not wait.
+
+        Returns:
+            True if `result` will raise `CancelledError`; False if the run had ended already.
+        """
         with self._lock:
             if not self._is_settled:
                 if self._stop:
@@ -97,7 +116,17 @@ class Run(Generic[T]):
             return self._cancelled
 
     def wait(self, timeout: float | None = None) -> bool:
-        """Wait until the run is over, for at most `timeout` seconds; return whether it is."""
+        """Wait until the run is over. Its error, if any, is left to `result`.
+
+        Args:
+            timeout: The most seconds to wait; None is no limit.
+
+        Returns:
+            Whether the run is over.
+
+        Raises:
+            RuntimeError: A Python operator of an asynchronous run waits with no limit.
+        """
         if not self._is_done and timeout is None and hasattr(_worker, "is_one"):
             raise RuntimeError("an operator cannot wait for an asynchronous run")
         return self._await(timeout)
@@ -108,11 +137,25 @@ class Run(Generic[T]):
             signal.acquire()
             self._listeners.append(signal.release)
             if not self._is_done:
-                signal.acquire(timeout=-1 if timeout is None else max(timeout, 0))
+                seconds = -1 if timeout is None else min(max(timeout, 0), threading.TIMEOUT_MAX)
+                signal.acquire(timeout=seconds)
         return self._is_done
 
     def result(self, timeout: float | None = None) -> T:
-        """Wait, and return the outputs. Raise the run's error, CancelledError or TimeoutError."""
+        """Wait until the run is over, and give its outputs or raise its error.
+
+        Args:
+            timeout: The most seconds to wait; None is no limit.
+
+        Returns:
+            For `run_async`, what a call of the model returns. For a run on buffers, None.
+
+        Raises:
+            TimeoutError: The time is up. The run goes on, and you may ask again.
+            CancelledError: The run was cancelled, or one that was to write its input.
+            ArgumentError: An input's shape is wrong, or an output's buffer is too small.
+            RuntimeError: The library cannot prepare or run the model.
+        """
         if not self.wait(timeout):
             raise TimeoutError(f"the run did not end within {timeout} seconds")
         if failure := self._outcome():
@@ -120,7 +163,12 @@ class Run(Generic[T]):
             raise failure.error
         return self._value
 
-    def __await__(self) -> Generator[Any, None, T]:
+    def __await__(self) -> Generator[object, None, T]:
+        """Wait without blocking the event loop. Cancelling the task cancels the run.
+
+        Returns:
+            To `await`, what `result` returns. It raises what that raises, too.
+        """
         import asyncio  # a program that awaits has it already, and any other would wait 30 ms
 
         loop, ended = asyncio.get_running_loop(), asyncio.Event()

@@ -95,12 +95,8 @@ class Session:
         """Compile the model again, since the library has no other way to drop its state."""
         self.file.stored.check_unchanged()
         if self._has_run:
-            fixed = {
-                number: {i: shape for i, shape in entry.inputs.items() if not _is_settable(shape)}
-                for number, entry in self.entries.items()
-                if entry.is_resized()
-            }
-            self.compile(fixed)
+            resized = (entry for entry in self.entries.values() if entry.is_resized())
+            self.compile({entry.number: _unsettable(entry.inputs) for entry in resized})
 
     def _variant(
         self, shapes: Mapping[int, Mapping[int, Shape]], may_use_cpu: bool, dense: bool
@@ -132,7 +128,7 @@ class Session:
         for shape in shapes.values():
             check_rank(shape)
         if self._compiled is None and self._compiler.requested == CPU:
-            self.compile({entry.number: {i: s for i, s in shapes.items() if not _is_settable(s)}})
+            self.compile({entry.number: _unsettable(shapes)})
         elif self._compiled is None:
             self.compile({entry.number: shapes})
         elif not self._can_resize(entry, shapes):
@@ -253,3 +249,8 @@ class Session:
 def _is_settable(shape: Shape) -> bool:
     """The library resizes no input to a single number or to nothing."""
     return bool(shape) and all(shape)
+
+
+def _unsettable(shapes: Mapping[int, Shape]) -> dict[int, Shape]:
+    """Return those of the inputs' shapes that must be compiled into the model."""
+    return {index: shape for index, shape in shapes.items() if not _is_settable(shape)}

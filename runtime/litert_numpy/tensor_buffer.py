@@ -37,19 +37,39 @@ def new_epoch() -> None:
 
 
 class BufferDetails(TypedDict):
-    """A buffer's element type, by NumPy's name, and its shape."""
+    """What `TensorBuffer.get_tensor_details` tells."""
 
     dtype: str
+    """NumPy's name for the type, or "unknown" for integers that are narrower than a byte."""
     shape: list[int]
+    """The shape of the contents. A buffer from `create_from_host_memory` counts as flat."""
 
 
 class TensorBuffer:
-    """One tensor's memory. A model creates it, or `create_from_host_memory` does."""
+    """One tensor's memory, which a model reads an input from or writes an output to.
+
+    Get one from `CompiledModel.create_input_buffers` and its kin, or from
+    `create_from_host_memory`. Any buffer serves any model. After `destroy` or the end of a `with`
+    block, every other member raises `ClosedError`.
+
+    `write`, `read`, `numpy` and `capsule` wait for the asynchronous runs that were given the
+    buffer, and raise such a run's error if nobody has seen it.
+
+    Example:
+        >>> import numpy as np
+        >>> import tiny_models  # with PYTHONPATH=examples
+        >>> from litert_numpy import CompiledModel
+        >>> (buffer,) = CompiledModel.from_buffer(tiny_models.add()).create_output_buffers()
+        >>> buffer.write(np.float32([1, 2, 3, 4]))
+        >>> buffer.read(2, np.float32)
+        array([1., 2.], dtype=float32)
+    """
 
     __slots__ = ("__weakref__", "_is_callers", "_quick", "_shape", "_storage", "_user", "_writer")
     __array_ufunc__ = None  # or an array would equal a buffer with the same contents
 
     def __init__(self, storage: Storage, is_callers: bool = False) -> None:
+        """Internal. A model creates buffers, and so does `create_from_host_memory`."""
         dtype_of(storage.element)  # raises for what no buffer holds
         self._storage: Storage | None = storage
         self._is_callers = is_callers
@@ -65,10 +85,30 @@ class TensorBuffer:
 
     @classmethod
     def create_from_host_memory(cls, data_array: Array) -> TensorBuffer:
-        """Return a buffer whose memory is a C-contiguous array.
+        """Make a buffer whose memory is your array.
 
         A model works on an array from `aligned_zeros` in place. It copies any other that it
         cannot use directly, before and after each run.
+
+        Args:
+            data_array: A C-contiguous array, in the tensor's shape or flat.
+
+        Returns:
+            A buffer that keeps the array alive.
+
+        Raises:
+            ArgumentError: It is no C-contiguous array, or its dtype is float64 or no tensor's.
+
+        Example:
+            >>> import tiny_models  # with PYTHONPATH=examples
+            >>> from litert_numpy import CompiledModel, TensorBuffer, aligned_zeros
+            >>> model = CompiledModel.from_buffer(tiny_models.negate())
+            >>> x, y = aligned_zeros(2), aligned_zeros(2)
+            >>> given, made = map(TensorBuffer.create_from_host_memory, (x, y))
+            >>> x[:] = 1, 2
+            >>> model.run_by_index(0, [given], [made])
+            >>> y
+            array([-1., -2.], dtype=float32)
         """
         _require_array(data_array)
         if data_array.dtype == np.float64:
@@ -82,9 +122,15 @@ class TensorBuffer:
         return cls(Storage(element, data_array.shape, bytes_of(data_array.view(_ndarray))), True)
 
     def write(self, data_array: Array) -> None:
-        """Copy in an array of the buffer's dtype that fills it.
+        """Copy in an array that fills the buffer.
 
-        It has the buffer's shape, give or take dimensions of 1, or is flat.
+        Args:
+            data_array: An array of the buffer's dtype. It has the buffer's shape, give or take
+                dimensions of 1, or is flat.
+
+        Raises:
+            ArgumentError: It is no array, or its dtype or shape is wrong.
+            ValueError: The buffer's memory is a read-only array.
         """
         array = self._quick
         if (
@@ -110,7 +156,19 @@ class TensorBuffer:
         self._fill(storage.element, storage.shape)
 
     def read(self, num_elements: int, output_dtype: DTypeLike) -> Array:
-        """Return a flat copy of the first elements. The dtype must be the buffer's."""
+        """Copy out the first elements.
+
+        Args:
+            num_elements: How many.
+            output_dtype: The buffer's own dtype; nothing is converted.
+
+        Returns:
+            A new flat array.
+
+        Raises:
+            ArgumentError: The dtype is another, or the count is negative or too large.
+            TypeError: The count is no integer.
+        """
         array = self._quick
         if array is not None and output_dtype is array.dtype.type and num_elements == array.size:
             return array.flatten()
@@ -135,6 +193,18 @@ class TensorBuffer:
         return self._contents(self._ready()) if array is None else array.view()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        """Let `np.asarray` and `np.array` take the buffer.
+
+        Args:
+            dtype: The type to convert to; None keeps the buffer's.
+            copy: True for a copy, False to refuse one from a device, and None for either.
+
+        Returns:
+            The contents, as `numpy` gives them.
+
+        Raises:
+            ValueError: `copy` is False, and the buffer is on a device.
+        """
         if copy is False and not self.is_host_memory:
             raise ValueError("a buffer on a device cannot be read without a copy")
         array = np.asarray(self.numpy(), dtype)
@@ -146,14 +216,18 @@ class TensorBuffer:
         return self._alive().is_host
 
     def get_tensor_details(self) -> BufferDetails:
-        """Return the dtype and shape. As in Google's package, a user's array counts as flat."""
+        """Return the dtype and the shape of the contents."""
         storage = self._alive()
         shape = [math.prod(self._shape)] if self._is_callers else list(self._shape)
         return {"dtype": name_of(storage.element), "shape": shape}
 
     @property
     def capsule(self) -> lrt.LiteRtTensorBufferT:
-        """A native buffer with the same memory, for `litert_c`."""
+        """A native buffer with the same memory, for `litert_c`.
+
+        Raises:
+            UnsupportedError: The memory is an array that the library cannot use in place.
+        """
         storage = self._ready()
         if isinstance(storage, DeviceStorage):
             return storage.native
@@ -167,7 +241,9 @@ class TensorBuffer:
         self._storage = self._quick = None
         new_epoch()
 
-    close = destroy
+    def close(self) -> None:
+        """Do as `destroy` does."""
+        self.destroy()
 
     def __enter__(self) -> Self:
         return self

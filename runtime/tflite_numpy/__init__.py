@@ -1,8 +1,8 @@
 """Runs TfLite models on NumPy arrays, with the interface of `ai_edge_litert.interpreter`."""
 
 from tflite_shared import aliases as _aliases
-from tflite_shared.arrays import aligned_zeros
-from tflite_shared.errors import CancelledError, ClosedError, UnsupportedError
+from tflite_shared.arrays import Outputs, aligned_zeros
+from tflite_shared.errors import ArgumentError, CancelledError, ClosedError, UnsupportedError
 from tflite_shared.metadata import Metadata, TensorMetadata, read_metadata
 from tflite_shared.operators import CustomOp, custom_op
 from tflite_shared.options import OpResolverType
@@ -17,6 +17,7 @@ from .listing import Operator, list_operators
 
 __version__ = "0.1.0"
 __all__ = [
+    "ArgumentError",
     "CancelledError",
     "ClosedError",
     "CustomOp",
@@ -28,6 +29,7 @@ __all__ = [
     "Node",
     "OpResolverType",
     "Operator",
+    "Outputs",
     "Profile",
     "SignatureRunner",
     "TensorMetadata",
@@ -47,7 +49,11 @@ __all__ = [
 def install_aliases(*, tensorflow: bool = False) -> None:
     """Make later imports of Google's interpreter give this one, in this process.
 
-    That is `tflite_runtime.interpreter` and `ai_edge_litert.interpreter`; with `tensorflow=True`,
-    also `tensorflow.lite` if TensorFlow is absent. An installed package keeps its other modules.
+    That is `tflite_runtime.interpreter` and `ai_edge_litert.interpreter`. An installed package
+    keeps its other modules.
+
+    Args:
+        tensorflow: Whether to stand in for `tensorflow.lite` too, if TensorFlow is absent.
+            `import tensorflow` then succeeds.
     """
     _aliases.alias(interpreter, tensorflow)

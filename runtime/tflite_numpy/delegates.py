@@ -9,6 +9,8 @@ import weakref
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from numpy.typing import ArrayLike
+
 import tensorflowlite as tfl
 from tflite_shared.details import Details, details
 from tflite_shared.flatbuffer.builtin_names import BUILTIN_NAMES
@@ -24,7 +26,7 @@ _Params = TypeVar("_Params", bound=tfl.Pointer)
 
 
 class Node:
-    """An operator of the model, as a delegate sees it."""
+    """An operator of the model, as the `supports` and `run` of a `Delegate` are given it."""
 
     index: int
     """Its place in its subgraph."""
@@ -35,13 +37,14 @@ class Node:
     version: int
     """The version of the operator that the model asks for."""
     inputs: list[Details | None]
-    """The details of each input, as they were when the delegate was applied."""
+    """The details of each input when the delegate was applied; None for one that is left out."""
     outputs: list[Details | None]
-    """Likewise for each output."""
+    """The details of each output at that time."""
     options: bytes
-    """A custom operator's options."""
+    """A custom operator's options as they are stored; empty for a builtin."""
 
     def __init__(self, session: Session, context: tfl.TfLiteContext, index: int) -> None:
+        """Internal. An interpreter makes nodes for its delegates."""
         found = tfl.PointerPointer(1), tfl.PointerPointer(1)
         context.GetNodeAndRegistration(context, index, *found)
         node, operator = found[0].get(tfl.TfLiteNode), found[1].get(tfl.TfLiteRegistration)
@@ -64,9 +67,17 @@ class Node:
         self._params, self._session = node.builtin_data, weakref.ref(session)
 
     def params(self, record: type[_Params]) -> _Params | None:
-        """Return a copy of a builtin's parameters, given their class, such as TfLiteAddParams.
+        """Read a builtin's parameters, such as its fused activation.
 
-        Another operator's class raises TypeError. A node that has no parameters gives None.
+        Args:
+            record: Their class in `tensorflowlite`, such as `TfLiteAddParams`.
+
+        Returns:
+            A copy of them, or None if the node has none.
+
+        Raises:
+            TypeError: `record` is not this operator's class.
+            ClosedError: The node's interpreter is closed.
         """
         session = self._session()
         if session is None or not session.handle:
@@ -85,35 +96,97 @@ class Node:
 
 
 class Delegate(abc.ABC):  # noqa: B024 - an ABC for `register` alone
-    """Subclass it with `supports` and `run`, and pass an instance in `experimental_delegates`.
+    """Takes nodes over from an interpreter, and runs them in Python.
+
+    Subclass it with `supports` and `run`, and pass an instance in `experimental_delegates`.
+    XNNPACK gets the nodes that you leave.
 
     To keep results in memory of your own, add `read_buffer`. Then whatever `run` returns that is
     not NumPy's counts as a buffer; it needs a `shape`.
 
-    `Delegate(library, options)` itself is `load_delegate(library, options)`.
+    Example:
+        >>> import tiny_models  # with PYTHONPATH=examples
+        >>> from tflite_numpy import Delegate, Interpreter
+        >>> class Adder(Delegate):
+        ...     def supports(self, node):
+        ...         return node.op == "ADD"
+        ...
+        ...     def run(self, node, left, right):
+        ...         print("running", node)
+        ...         return left + right
+        >>> interpreter = Interpreter(None, tiny_models.add(), experimental_delegates=[Adder()])
+        >>> interpreter([1, 2, 3, 4], [1, 1, 1, 1])
+        running <node 0: ADD>
+        array([2., 3., 4., 5.], dtype=float32)
     """
 
     def __new__(cls, /, *arguments: Any, **keywords: Any) -> Self:
+        """Make a subclass's instance. `Delegate(library, options)` itself is `load_delegate`.
+
+        Args:
+            *arguments: Those of the subclass's `__init__`, or of `load_delegate`.
+            **keywords: Likewise.
+
+        Returns:
+            The instance, or the plug-in's delegate.
+        """
         # Not in `__init__`, which would hide that of a subclass's other bases.
         is_plugin = cls is Delegate and (arguments or keywords)
         made: Any = load_delegate(*arguments, **keywords) if is_plugin else super().__new__(cls)
         return cast("Self", made)
 
     def supports(self, node: Node) -> bool:
-        """Whether to take the node over."""
+        """Say whether to take a node over. It is asked as the interpreter is made.
+
+        Args:
+            node: A node that no earlier delegate took.
+
+        Returns:
+            True to have `run` compute it.
+
+        Raises:
+            NotImplementedError: The subclass does not define it.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define supports(node)")
 
     # With `*Any, **Any`, type checkers let a subclass name its inputs.
-    def run(self, node: Node, /, *inputs: Any, **unused: Any) -> Any:
-        """Return the node's output, or a tuple. An input is an array or one of your buffers."""
+    def run(self, node: Node, /, *inputs: Any, **unused: Any) -> object:
+        """Compute a node that `supports` took.
+
+        Args:
+            node: The node.
+            *inputs: For each input an array, one of your buffers, or None if it is left out.
+            **unused: Nothing is passed by keyword; a subclass leaves this out.
+
+        Returns:
+            The output, or a tuple of several: each an array or one of your buffers.
+
+        Raises:
+            NotImplementedError: The subclass does not define it.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define run(node, *inputs)")
 
-    def read_buffer(self, buffer: Any) -> Any:
-        """Return a buffer's values. It is called only when the runtime needs them."""
+    def read_buffer(self, buffer: Any) -> ArrayLike:
+        """Give a buffer's values, when another node or the user needs them.
+
+        Defining it is what lets `run` return buffers.
+
+        Args:
+            buffer: One that `run` returned.
+
+        Returns:
+            Its values, in its `shape`.
+        """
         raise NotImplementedError
 
     def free_buffer(self, buffer: Any) -> None:  # noqa: B027
-        """Called once for each buffer, when it is replaced or its interpreter is closed."""
+        """Free a buffer, once: when it is replaced, or its interpreter is closed.
+
+        By default it does nothing.
+
+        Args:
+            buffer: One that `run` returned.
+        """
 
 
 # So what `load_delegate` gives is a Delegate, and the functions of `tensorflowlite` take it too.
@@ -127,5 +200,19 @@ if TYPE_CHECKING:
 def load_delegate(
     library: str | os.PathLike[str], options: Mapping[Any, Any] | None = None
 ) -> _Plugin:
-    """Load a delegate plug-in, such as libedgetpu.so.1, for `experimental_delegates`."""
+    """Load a delegate plug-in that is written in C.
+
+    Args:
+        library: The shared library's path or name, such as "libedgetpu.so.1".
+        options: The plug-in's options, which it gets as text. Give a file's name as a `Path`.
+
+    Returns:
+        A delegate for `experimental_delegates`.
+
+    Raises:
+        OSError: The library cannot be loaded.
+        AttributeError: It is no plug-in: it lacks `tflite_plugin_create_delegate`.
+        ValueError: The plug-in made no delegate. The message has its complaints.
+        TypeError: `library` is no path, or `options` no dictionary.
+    """
     return cast("_Plugin", native_delegates.plugin(library, options))

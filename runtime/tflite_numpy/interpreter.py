@@ -7,7 +7,7 @@ import weakref
 from tflite_shared.flatbuffer.model_file import ModelFile
 from tflite_shared.interpreter import front
 from tflite_shared.interpreter.engine import Engine, Settings
-from tflite_shared.interpreter.front import SignatureRunner
+from tflite_shared.interpreter.signature_runner import SignatureRunner
 from tflite_shared.options import OpResolverType
 from tflite_shared.turns import Turns
 
@@ -25,7 +25,22 @@ __all__ = [
 
 
 class Interpreter(front.Interpreter):
-    """Runs one model through TfLite's C API. Threads that share it take turns, call by call."""
+    """Runs one model through TfLite's C API.
+
+    It has the interface of `ai_edge_litert.interpreter.Interpreter`, and can also be called.
+
+    `close`, the end of a `with` block or the last reference frees it; after that, every member
+    but `close` and `profile` raises `ClosedError`. Threads may share it, and take turns call by
+    call. Pickling or copying one raises `TypeError`, and so does an index that is no integer.
+
+    Example:
+        >>> import numpy as np
+        >>> from tflite_numpy import Interpreter
+        >>> with Interpreter("build/models/face_detection_short_range.tflite") as interpreter:
+        ...     boxes, scores = interpreter(np.zeros((1, 128, 128, 3), np.float32))
+        >>> boxes.shape
+        (1, 896, 16)
+    """
 
     def _start_engine(self, file: ModelFile, settings: Settings, turns: Turns) -> Engine:
         engine = TfLiteEngine(file, settings)
@@ -35,4 +50,4 @@ class Interpreter(front.Interpreter):
 
 
 class InterpreterWithCustomOps(front.WithRegisterers, Interpreter):
-    """An Interpreter whose custom operators come in `custom_op_registerers`."""
+    """An `Interpreter` whose custom operators come in `custom_op_registerers`."""

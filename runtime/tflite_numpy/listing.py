@@ -14,7 +14,7 @@ from tflite_shared.operators import flexbuffer_options
 
 @dataclass(frozen=True)
 class Operator:
-    """One node of a model's file."""
+    """One node of a model's file. Get them from `list_operators`."""
 
     subgraph: int
     """The index of its subgraph."""
@@ -27,9 +27,9 @@ class Operator:
     version: int
     """The version of the operator that the model asks for."""
     inputs: tuple[int, ...]
-    """The tensors' indices; -1 for an input that is left out."""
+    """The indices of the tensors that it reads; -1 for one that is left out."""
     outputs: tuple[int, ...]
-    """Likewise."""
+    """The indices of the tensors that it writes."""
     custom_options: bytes = field(repr=False)
     """A custom operator's options as they are stored."""
     builtin_options: dict[str, Any] = field(repr=False, hash=False)
@@ -37,7 +37,11 @@ class Operator:
 
     @property
     def options(self) -> dict[str, Any]:
-        """A builtin's options, or a custom operator's FlexBuffers map."""
+        """A builtin's options, or a custom operator's FlexBuffers map.
+
+        Raises:
+            ValueError: A custom operator's options are in another format; read `custom_options`.
+        """
         if not self.is_custom:
             return self.builtin_options
         try:
@@ -51,7 +55,25 @@ class Operator:
 def list_operators(
     model_path: ModelPath | None = None, model_content: Content | None = None
 ) -> list[Operator]:
-    """Return the operators of every subgraph, whether or not the library can run them."""
+    """List a model's operators from its file, whether or not the library can run them.
+
+    Args:
+        model_path: A `.tflite` file.
+        model_content: Such a file's bytes, in place of `model_path`.
+
+    Returns:
+        The nodes of every subgraph, in the file's order.
+
+    Raises:
+        ArgumentError: The model is missing or damaged, or is given twice or not at all.
+
+    Example:
+        >>> from tflite_numpy import list_operators
+        >>> operators = list_operators("build/models/face_detection_short_range.tflite")
+        >>> first = next(each for each in operators if each.op == "CONV_2D")
+        >>> first.options["stride_w"]
+        2
+    """
     file = read_model(model_path, model_content)
     with reading(str(file.stored)):
         return [

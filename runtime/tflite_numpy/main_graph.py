@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import weakref
 from collections.abc import Callable
 from types import MethodType
@@ -20,15 +19,20 @@ from .session import Session
 from .subgraphs import Subgraphs
 
 
+def _has_main_runner() -> bool:
+    """Whether a runner with no key is the first subgraph's. The preset has the same test."""
+    try:  # `supports` would not do: Windows' library has this function, but does not export it
+        tfl.TfLiteKernelInitFailed()
+    except AttributeError:  # the library or the package is older
+        return False
+    return supports("TfLiteInterpreterGetSignatureRunner")
+
+
 def _library_call(session: Session) -> Callable[[], int]:
     """Prefer a signature runner, as Google's does: the plain call flushes denormals to 0."""
     bind = tfl.load().bind
-    # No key means the first subgraph. The bindings refuse that where the library would abort.
-    refusals = TypeError, ValueError, tfl.MissingSymbolError, tfl.IncompatibleLibraryError
-    if supports("TfLiteInterpreterGetSignatureRunner"):
-        with contextlib.suppress(*refusals):
-            if runner := session.open_runner(None):
-                return MethodType(bind(tfl.TfLiteSignatureRunnerInvoke), runner)
+    if _has_main_runner() and (runner := session.open_runner(None)):
+        return MethodType(bind(tfl.TfLiteSignatureRunnerInvoke), runner)
     return MethodType(bind(tfl.TfLiteInterpreterInvoke), session.handle)
 
 
@@ -144,13 +148,13 @@ class MainGraph(RunnableGraph):
         return is_result and is_known and tensors.is_plain(tensor)
 
     def bind(self, index: int, array: Array | None) -> None:
-        tensor = self.tensor(index)
         self.allocate()
         if self._move(index) is not None:
             self.placement.bind(index, array)
         elif array is None:
             self.placement.bound.pop(index, None)
         else:
+            tensor = self.tensor(index)  # only now, since allocating can move the tensors
             raise ValueError(
                 f"cannot bind {tensors.describe(tensor)}: it is constant, empty, packed, a string, "
                 "inside a delegate, or of a size that is only known during invoke()"

@@ -52,6 +52,8 @@ def plugin(
     library: str | os.PathLike[str], options: Mapping[Any, Any] | None = None
 ) -> tfl.TfLiteDelegate:
     """Return the delegate that a shared library makes."""
+    if not isinstance(options, Mapping | None):
+        raise TypeError(f"a plug-in's options are a dictionary, not {options!r}")
     failure = f"Failed to load delegate from {os.fspath(library)}"
     try:
         loaded = tfl.load(library, use=False)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
+import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,6 +14,9 @@ from numpy.typing import DTypeLike
 from .errors import ArgumentError
 
 Array = np.ndarray[Any, np.dtype[Any]]
+"""A NumPy array of any shape and dtype."""
+Outputs = Array | tuple[Array, ...]
+"""What a call of a model gives: its one output, or else a tuple of all of them."""
 Shape = tuple[int, ...]
 
 ALIGNMENT = 64
@@ -21,8 +25,30 @@ _OVERREAD = 128  # XNNPACK may read a little past the end of an input
 
 
 def aligned_zeros(shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> Array:
-    """Return an array that the runtime can use in place: it starts at a multiple of 64 bytes."""
-    dimensions = np.atleast_1d(shape).astype(int).tolist()
+    """Make an array that a model can use in place.
+
+    It starts at a multiple of 64 bytes, and has room behind it for XNNPACK to read past its end.
+
+    Args:
+        shape: Its sizes, or one size.
+        dtype: Its type. Unlike NumPy's, the default is float32.
+
+    Returns:
+        A C-contiguous array of zeros.
+
+    Raises:
+        ArgumentError: A size is negative.
+        TypeError: A size is no integer, or `dtype` is unknown or holds objects.
+
+    Example:
+        >>> from litert_numpy import aligned_zeros  # or tflite_numpy
+        >>> frame = aligned_zeros((1, 128, 128, 3))
+        >>> frame.ctypes.data % 64
+        0
+    """
+    dimensions = list(map(operator.index, np.atleast_1d(shape).tolist()))
+    if min(dimensions, default=0) < 0:
+        raise ArgumentError(f"a shape has no negative size, and {shape} does")
     size = math.prod(dimensions) * np.dtype(dtype).itemsize
     room = np.zeros(ALIGNMENT + size + _OVERREAD, np.uint8)
     start = -address_of(room) % ALIGNMENT
@@ -56,6 +82,7 @@ def fits(shape: Shape, signature: Sequence[int]) -> bool:
 def as_shape(size: Any) -> Shape:
     array = np.asarray(size)
     sizes = array.tolist()
-    if array.ndim != 1 or not all(0 <= each <= _INT_MAX and each % 1 == 0 for each in sizes):
+    is_list = array.ndim == 1 and array.dtype.kind in "biuf"
+    if not (is_list and all(0 <= each <= _INT_MAX and each % 1 == 0 for each in sizes)):
         raise ArgumentError(f"a shape is a list of sizes from 0 to {_INT_MAX}, not {size!r}")
     return tuple(map(int, sizes))

@@ -1,14 +1,16 @@
 """The dictionaries in which `ai_edge_litert.interpreter` describes a tensor."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
 from .arrays import Array, Shape
-from .elements import Element
+from .elements import BY_NAME, Element
 from .flatbuffer.model_file import Subgraph, Tensor, reading
 from .flatbuffer.tables import Table
 
+_ELEMENT = "element_type"
 _INDEX_TYPES = {1: np.int32, 2: np.uint16, 3: np.uint8}
 
 
@@ -29,39 +31,67 @@ class QuantizationParameters(_BlockShape):
     """A real value is `scale * (stored - zero_point)`, for each slice or block."""
 
     scales: Array
+    """One for the tensor, or one for each slice or block. Empty if it is not quantized."""
     zero_points: Array
+    """The stored values that stand for 0. They go with `scales`."""
     quantized_dimension: int
+    """The dimension along which the scales run, if there are several."""
     block_size: int
+    """How many values share a scale in blockwise quantization; otherwise 0."""
 
 
 class DimensionMetadata(TypedDict, total=False):
-    """One level of a sparse tensor: dense (format 0) with a size, or compressed (format 1)."""
+    """One level of a sparse tensor. A dense one has a size, and a compressed one two arrays."""
 
     format: int
+    """0 for dense, 1 for compressed."""
     dense_size: int
+    """The size of a dense level."""
     array_segments: Array
+    """Where each row starts in `array_indices`, and where the last one ends."""
     array_indices: Array
+    """The place along this level of each entry that is stored."""
 
 
 class SparsityParameters(TypedDict, total=False):
-    """Empty for a dense tensor."""
+    """How a sparse tensor is stored. It is empty for a dense one."""
 
     traversal_order: Array
+    """The dimension of each level, outermost first. Those of a block follow the tensor's own."""
     block_map: Array
+    """The tensor's dimension that each of a block's divides. Absent if there are no blocks."""
     dim_metadata: list[DimensionMetadata]
+    """The levels, outermost first."""
 
 
 class Details(TypedDict):
-    """One tensor. `shape_signature` has -1 where the model leaves a dimension open."""
+    """One tensor of an interpreter. `quantize` and `dequantize` take it."""
 
     name: str
+    """The tensor's own name, which need not be the one that a signature gives it."""
     index: int
+    """Its index in its subgraph, which `set_tensor` and `get_tensor` take."""
     shape: Array
+    """The present shape, as an int32 array."""
     shape_signature: Array
+    """The shape with -1 for each dimension that the model leaves open."""
     dtype: type[Any]
+    """The NumPy type of its arrays. For int4, int2 and float8 that is `np.int8`."""
     quantization: tuple[float, int]
+    """The scale and the zero point if there is just one of each, else `(0.0, 0)`."""
     quantization_parameters: QuantizationParameters
+    """All the scales and zero points."""
     sparsity_parameters: SparsityParameters
+    """How it is stored, if it is sparse; otherwise empty."""
+
+
+class SignatureNames(TypedDict):
+    """The names in one signature: sorted from an interpreter, in order from a compiled model."""
+
+    inputs: list[str]
+    """The inputs' names."""
+    outputs: list[str]
+    """The outputs' names."""
 
 
 def details(graph: Subgraph, index: int, state: TensorState) -> Details:
@@ -69,6 +99,10 @@ def details(graph: Subgraph, index: int, state: TensorState) -> Details:
     tensor = graph.tensors[index] if index < len(graph.tensors) else None
     parameters = _quantization(graph, tensor)
     scales, zero_points = parameters["scales"], parameters["zero_points"]
+    if state.element.packed_bits or state.element.ml_name:
+        # `dtype` does not tell these from plain integers, and Google's details have no other key.
+        noted = np.dtype(np.int32, metadata={_ELEMENT: state.element.name})
+        parameters["zero_points"] = zero_points.view(noted)
     is_per_tensor = scales.size == 1 and not (tensor and tensor.blocks)
     return {
         "name": state.name,
@@ -80,6 +114,12 @@ def details(graph: Subgraph, index: int, state: TensorState) -> Details:
         "quantization_parameters": parameters,
         "sparsity_parameters": sparsity_of(tensor) if tensor and tensor.is_sparse else {},
     }
+
+
+def noted_element(described: Mapping[str, Any]) -> Element | None:
+    """Return the element type that a compiled model's details name, or an interpreter's note."""
+    zero_points = np.asarray(described["quantization_parameters"]["zero_points"])
+    return BY_NAME.get((zero_points.dtype.metadata or described).get(_ELEMENT, ""))
 
 
 def _quantization(graph: Subgraph, tensor: Tensor | None) -> QuantizationParameters:

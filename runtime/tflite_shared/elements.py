@@ -42,6 +42,13 @@ class Element:
         """Whether its values lie in memory as a NumPy array's do."""
         return self.scalar not in (np.bytes_, np.object_) and not self.packed_bits
 
+    @property
+    def limits(self) -> tuple[int, int]:
+        """The least and the greatest value of an integer type."""
+        whole = np.iinfo(self.dtype)
+        spare = whole.bits - (self.packed_bits or whole.bits)
+        return whole.min >> spare, whole.max >> spare
+
     def byte_count(self, shape: Shape) -> int:
         bits = self.packed_bits or 8 * np.dtype(self.scalar).itemsize
         return -(-math.prod(shape) * bits // 8)

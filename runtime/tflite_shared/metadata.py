@@ -21,41 +21,57 @@ _NORMALIZATION = 1  # in the schema's union ProcessUnitOptions
 
 @dataclass(frozen=True)
 class TensorMetadata:
-    """What a model says of one input or output."""
+    """What a model says of one input or output. `Metadata` has one for each."""
 
     name: str
     """A name for people, which need not be the tensor's; empty if there is none."""
     description: str
-    """Empty if there is none."""
+    """What it holds; empty if the model does not say."""
     mean: list[float] | None
-    """The model takes `(x - mean) / std`. There is one number, or one for each channel."""
+    """The model takes `(x - mean) / std`. One number, one for each channel, or None."""
     std: list[float] | None
-    """Like `mean`."""
+    """What to divide by: one number, one for each channel, or None."""
     labels: list[str] | None = field(repr=False)
     """The lines of its first label file, by the class's index; None if it has no such file."""
 
 
 @dataclass(frozen=True)
 class Metadata:
-    """What a model says of itself."""
+    """What a model says of itself. Get one from `read_metadata`."""
 
     name: str
-    """Empty if there is none."""
+    """The model's name; empty if it has none."""
     description: str
-    """Empty if there is none."""
+    """What the model does; empty if it does not say."""
     inputs: list[TensorMetadata]
     """In the file's order, which is meant to be that of the main subgraph's inputs."""
     outputs: list[TensorMetadata]
-    """Likewise."""
+    """In the file's order, which is meant to be that of the outputs, but need not be."""
     files: dict[str, bytes] = field(repr=False)
     """The content of each file that is packed with the model, by its name."""
 
 
 def read_metadata(path: storage.ModelPath | storage.Content) -> Metadata | None:
-    """Return what a model carries, or None. Give the file's path, or its content as bytes.
+    """Read the names, normalization, labels and files that a model carries.
 
-    It loads no library, and writes nothing. Raises ValueError if the model or its archive is
-    damaged, if a label file is not UTF-8, or if the files unpack to more than 64 MiB.
+    It loads no library, and writes nothing.
+
+    Args:
+        path: The path of a `.tflite` file, or its content as bytes.
+
+    Returns:
+        What it carries, or None if it has neither metadata nor an archive of files.
+
+    Raises:
+        ArgumentError: The model is missing or damaged; its archive is damaged, lacks a file that
+            is named, or unpacks to more than 64 MiB; or a label file is not UTF-8.
+        TypeError: `path` is neither a path nor bytes.
+
+    Example:
+        >>> from litert_numpy import read_metadata  # or tflite_numpy
+        >>> metadata = read_metadata("build/models/hand_landmark_lite.tflite")
+        >>> metadata.name, metadata.outputs[0].labels
+        ('HandLandmarkDetector', ['Left', 'Right'])
     """
     if isinstance(path, storage.Content):
         return metadata_of(ModelFile(storage.from_content(path)))

@@ -31,18 +31,24 @@ def flexbuffer_options(encoded: bytes) -> Mapping[str, Any]:
 
 @dataclass(frozen=True)
 class CustomOp:
-    """What `custom_op` makes. Calling it calls the function."""
+    """An operator in Python, for `custom_ops`. `custom_op` makes one of a function or a class.
+
+    Making one raises `TypeError` if `function`, `shapes` or `options` cannot be called.
+    """
 
     name: str
     """The operator's name in the model."""
     function: _Function
     """What computes the outputs, or a class whose instances do."""
     shapes: _Function | None = None
-    """From the inputs' shapes to the outputs'."""
+    """From the inputs' shapes to the output's shape or a list of shapes; or None."""
     options: Callable[[bytes], Mapping[str, Any]] = flexbuffer_options
-    """Decodes a node's options."""
+    """Decodes a node's options, from bytes to a dictionary. The default reads FlexBuffers."""
 
     def __post_init__(self) -> None:
+        for field in ("function", "options", *(() if self.shapes is None else ("shapes",))):
+            if not callable(value := getattr(self, field)):
+                raise TypeError(f"the operator {self.name} needs a callable {field}, not {value!r}")
         # As `functools.wraps` does, which cannot set the attributes of a frozen instance.
         names = ("__module__", "__name__", "__qualname__", "__doc__")
         kept = {
@@ -50,7 +56,16 @@ class CustomOp:
         }
         vars(self).update(kept, __wrapped__=self.function)
 
-    def __call__(self, /, *arguments: Any, **options: Any) -> Any:
+    def __call__(self, /, *arguments: Any, **options: Any) -> object:
+        """Call `function`, so that a decorated one can still be used and tested by itself.
+
+        Args:
+            *arguments: Its inputs.
+            **options: Its options.
+
+        Returns:
+            What it returns.
+        """
         return self.function(*arguments, **options)
 
 
@@ -72,17 +87,43 @@ def custom_op(
 ) -> Callable[[Callable[_Parameters, _Result]], _TypedOp[_Parameters, _Result]]:
     """Decorate a function from input arrays to an output array, or to a tuple of them.
 
-    Its keyword-only parameters get the node's options, which `options` decodes. A class keeps
-    state: each node gets an instance, built from the options, and calls it.
+    The inputs are copies, and one that the node leaves out is None. Keyword-only parameters get
+    the node's options. A class keeps state: each node gets an instance, built from the options,
+    and calls it.
 
-    `shapes` maps the input shapes to the output's shape, or to a list of shapes. Without it,
-    outputs take the shapes of what is returned in `tflite_numpy`, and the model's in
-    `litert_numpy`.
+    A run raises `ValueError` if the function returns the wrong number of values, and `TypeError`
+    if one is of a kind that its tensor cannot hold, such as floats for integers.
+
+    Args:
+        name: The operator's name in the model.
+        shapes: From the inputs' shapes to the output's shape, or to a list of shapes. With None,
+            outputs take the shapes of what is returned in `tflite_numpy`, and the model's in
+            `litert_numpy`.
+        options: Turns a node's options from bytes into a dictionary; by default as FlexBuffers.
+
+    Returns:
+        A decorator that makes a `CustomOp`, for the `custom_ops` of a model or an interpreter.
+
+    Raises:
+        TypeError: `name` is no `str`, as when `@custom_op` has no parentheses.
+
+    Example:
+        >>> import tiny_models  # with PYTHONPATH=examples
+        >>> from litert_numpy import Interpreter, custom_op  # or tflite_numpy
+        >>> @custom_op("Scale", shapes=lambda x: x)
+        ... def scale(x, *, factor=2.0):
+        ...     return x * factor
+        >>> content = tiny_models.one_operator("Scale")
+        >>> Interpreter(model_content=content, custom_ops=[scale])([1, 2, 3, 4])
+        array([2., 4., 6., 8.], dtype=float32)
     """
+    if not isinstance(name, str):
+        raise TypeError(f'name the operator, as in @custom_op("Scale"); {name!r} is no name')
     return lambda function: cast(Any, CustomOp(name, function, shapes, options))
 
 
 CustomOps = Iterable[CustomOp] | Mapping[str, _Function]
+"""Python operators: some of `@custom_op`, or a dictionary from operators' names to functions."""
 
 
 def by_name(operators: CustomOps) -> dict[str, CustomOp]:

@@ -5,20 +5,30 @@ from typing import Any
 
 
 class OpResolverType(enum.Enum):
-    """Which kernels run the model. All but the last two include XNNPACK."""
+    """Which kernels an `Interpreter` uses."""
 
     AUTO = 0
+    """The same as `BUILTIN`. This is the default."""
     BUILTIN = 1
+    """XNNPACK for the operators that it has, and TfLite's tuned kernels for the rest."""
     BUILTIN_REF = 2
+    """The plainest kernels, which are slow; `litert_numpy` only."""
     BUILTIN_WITHOUT_DEFAULT_DELEGATES = 3
+    """TfLite's tuned kernels, without XNNPACK."""
 
 
 class HardwareAccelerator(enum.IntFlag):
-    """Join them with `|`. Without `CPU`, compiling fails unless the others take every operator."""
+    """The kinds of processor that may run a model. Join them with `|`.
+
+    Without `CPU`, compiling fails unless the others take every operator.
+    """
 
     CPU = 1
+    """The main processor."""
     GPU = 2
+    """The graphics processor. On Linux it needs a Vulkan driver."""
     NPU = 4
+    """A neural processor. It needs its vendor's driver and libraries."""
 
 
 def resolver_type(resolver: Any) -> OpResolverType:

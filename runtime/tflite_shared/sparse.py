@@ -6,20 +6,42 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .arrays import Array, memory_for
 
 _DENSE = 0
 
 
-def to_dense(values: Array, shape: Sequence[int], sparsity: Mapping[str, Any]) -> Array:
-    """Spread stored values over zeros, as a tensor's `sparsity_parameters` say.
+def to_dense(values: ArrayLike, shape: Sequence[int], sparsity: Mapping[str, Any]) -> Array:
+    """Spread a sparse tensor's stored values over zeros.
 
     Each level is dense or compressed, in any order, with or without blocks.
+
+    Args:
+        values: The stored values, as `get_tensor` gives them.
+        shape: The whole tensor's shape.
+        sparsity: The `sparsity_parameters` of its details. If empty, the values are only reshaped.
+
+    Returns:
+        An array of that shape, with the values' dtype.
+
+    Raises:
+        ValueError: `sparsity` lacks a key, or does not fit the shape or the number of values.
+
+    Example:
+        >>> from tflite_numpy import to_dense
+        >>> level = {"format": 1, "array_segments": [0, 2], "array_indices": [1, 3]}
+        >>> to_dense([7, 9], [4], {"traversal_order": [0], "dim_metadata": [level]}).tolist()
+        [0, 7, 0, 9]
     """
+    values = np.asarray(values)
     if not sparsity:
-        return np.reshape(values, shape)
-    check_sparsity(shape, sparsity, np.size(values))
+        return values.reshape(shape)
+    try:
+        check_sparsity(shape, sparsity, values.size)
+    except KeyError as key:
+        raise ValueError(f"sparsity lacks {key}; give a tensor's sparsity_parameters") from None
     order, levels = list(sparsity["traversal_order"]), sparsity["dim_metadata"]
     along = dict(zip(order, _positions(levels), strict=True))
     index = [along[axis] for axis in range(len(shape))]

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from .flatbuffer.model_file import ModelFile, Signature, Subgraph, reading
+from .flatbuffer.model_file import ModelFile, reading
+from .flatbuffer.ports import Port, read_signatures
 from .metadata import Metadata, metadata_of
 
 _LABELS_SHOWN = 3
@@ -42,30 +43,23 @@ def _plain(text: str) -> str:
 
 
 def _signatures(file: ModelFile, with_scales: bool) -> Iterator[tuple[str, list[str], list[str]]]:
-    for key, each in file.signatures.items() or [("", Signature(0, {}, {}))]:
-        graph = file.subgraphs[each.subgraph]
-        inputs = _tensors(graph, graph.inputs, each.inputs, with_scales)
-        yield key, inputs, _tensors(graph, graph.outputs, each.outputs, with_scales)
+    for each in read_signatures(file):
+        inputs, outputs = (
+            [_tensor(port, with_scales) for port in side] for side in (each.inputs, each.outputs)
+        )
+        yield each.key if file.signatures else "", inputs, outputs
 
 
 @reading()
-def _tensors(
-    graph: Subgraph, order: tuple[int, ...], names: dict[str, int], with_scales: bool
-) -> list[str]:
-    """List a signature's inputs or outputs in the order that a call has them."""
-    named = sorted(names.items(), key=lambda pair: (*order, pair[1]).index(pair[1]))
-    found = []
-    for name, index in named or [(graph.tensors[index].name, index) for index in order]:
-        tensor = graph.tensors[index]
-        text = f"{_plain(name)}: {tensor.element.name}{list(tensor.open_shape or tensor.shape)}"
-        if with_scales and (table := tensor.quantization):
-            scales, zero_points = table.array("scale", "<f4"), table.array("zero_point", "<i8")
-            if scales.size == zero_points.size == 1:
-                text += f", scale {scales[0]!s}, zero point {zero_points[0]}"
-            else:
-                text += ", quantized by block" if tensor.blocks else ", quantized by channel"
-        found.append(text)
-    return found
+def _tensor(port: Port, with_scales: bool) -> str:
+    tensor = port.tensor
+    text = f"{_plain(port.name)}: {tensor.element.name}{list(tensor.open_shape or tensor.shape)}"
+    if not (with_scales and (table := tensor.quantization)):
+        return text
+    scales, zero_points = table.array("scale", "<f4"), table.array("zero_point", "<i8")
+    if scales.size == zero_points.size == 1:
+        return f"{text}, scale {scales[0]!s}, zero point {zero_points[0]}"
+    return f"{text}, quantized by {'block' if tensor.blocks else 'channel'}"
 
 
 def _metadata(metadata: Metadata) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Asynchronous runs beside failures, interrupts, forks and the end of the process."""
 
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -149,3 +150,12 @@ def test_compiling_never_takes_stderr_from_other_threads():
         print("'NEG' version '99'" in str(failure.value), seen == {own})
     """
     assert python(START + code) == "True True\n"
+
+
+def test_a_timeout_may_be_infinite(tiny):
+    def slow(x):
+        time.sleep(0.05)
+        return x
+
+    model = CompiledModel.from_buffer(tiny.one_operator("Slow"), custom_ops={"Slow": slow})
+    assert model.run_async([1, 2, 3, 4]).result(float("inf")).tolist() == [1, 2, 3, 4]

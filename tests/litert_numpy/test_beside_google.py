@@ -64,8 +64,8 @@ def agree(script):
     return ours
 
 
-def without_quantization(details):
-    return {key: value for key, value in details.items() if not key.startswith("quantization")}
+def googles_part(details):
+    return {key: details[key] for key in details if not key.startswith(("quantization", "element"))}
 
 
 def described(compiled):
@@ -75,7 +75,7 @@ def described(compiled):
         key = signature["key"]
         found += [signature, compiled.get_signature_index(key)]
         for side in (compiled.get_input_tensor_details, compiled.get_output_tensor_details):
-            found.append({name: without_quantization(each) for name, each in side(key).items()})
+            found.append({name: googles_part(each) for name, each in side(key).items()})
         for place in range(len(signature["inputs"])):
             found.append(compiled.get_input_buffer_requirements(place, index))
         for place in range(len(signature["outputs"])):

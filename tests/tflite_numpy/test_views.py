@@ -7,7 +7,7 @@ import pytest
 
 import tensorflowlite as tfl
 from libraries import refused_without, uses
-from tflite_numpy import CustomOp, Interpreter
+from tflite_numpy import CustomOp, Interpreter, aligned_zeros
 from toolkit import google
 from toolkit import model as trained
 
@@ -197,3 +197,9 @@ def test_inner_tensors_are_not_read_after_an_operator_raised(models):
         interpreter.invoke()
     with pytest.raises(ValueError, match="no values yet"):
         interpreter.get_tensor(4)
+
+
+def test_binding_a_constant_before_allocation_says_why_not():
+    interpreter = Interpreter(trained("face_detection_short_range"))
+    with pytest.raises(ValueError, match="cannot bind .* it is constant"):
+        interpreter.bind(1, aligned_zeros(4))

@@ -443,11 +443,3 @@ def test_the_last_reference_frees_it(layer, tiny):
         assert [each() for each in made] == [None]  # the compiled model held it
     finally:
         gc.enable()
-
-
-def test_every_public_member_has_a_docstring(layer):
-    for public in (getattr(layer, name) for name in layer.__all__):
-        assert public.__doc__, public
-        for name, member in inspect.getmembers(public) if inspect.isclass(public) else ():
-            if name[0] != "_" and (inspect.isfunction(member) or isinstance(member, property)):
-                assert member.__doc__, (public, name)

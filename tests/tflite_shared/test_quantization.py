@@ -1,6 +1,8 @@
 """`quantize` and `dequantize`, beside the reference kernels of Google's interpreter."""
 
+import copy
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -91,3 +93,60 @@ def test_what_has_no_right_answer_is_refused(tiny):
     whole["quantization_parameters"]["block_size"] = 32
     with pytest.raises(UnsupportedError, match="by blocks"):
         dequantize([1], whole)
+
+
+@pytest.mark.parametrize("kind", ["INT4", "UINT4"])
+def test_narrow_integers_saturate_as_the_kernels_do(tiny, kind):
+    content = there_and_back(tiny, kind, {"scale": [0.5], "zeroPoint": [0]})
+    values = (np.random.default_rng(0).normal(size=SHAPE) * 5).astype(np.float32)
+    interpreter, compiled = Interpreter(None, content), CompiledModel.from_buffer(content)
+    for run, details in (
+        (interpreter, interpreter.get_output_details()[0]),
+        (compiled, json.loads(json.dumps(compiled.get_output_tensor_details()["q"]))),
+    ):
+        stored, real = run(values)
+        np.testing.assert_array_equal(quantize(values, details), stored, strict=True)
+        np.testing.assert_array_equal(dequantize(stored, details), real, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "ends"), [("INT4", [-8, 7]), ("UINT4", [0, 15]), ("INT2", [-2, 1])]
+)
+def test_a_copy_of_the_details_knows_a_narrow_type(tiny, kind, ends):
+    own = details_of(tiny, kind, {"scale": [1], "zeroPoint": [0]})
+    for details in (own, dict(own), copy.deepcopy(own), pickle.loads(pickle.dumps(own))):
+        assert quantize([-99, 99], details).tolist() == ends
+        with pytest.raises(ValueError, match=f"{kind.lower()}, which cannot hold 16"):
+            dequantize([16], details)
+
+
+def test_a_compiled_model_takes_and_gives_narrow_integers_packed(tiny):
+    model = tiny.ModelBuilder()
+    x = model.tensor("x", [5], "INT2", quantization={"scale": [2], "zeroPoint": [0]})
+    model.operator("DEQUANTIZE", [x], [y := model.tensor("y", [5])])
+    compiled = CompiledModel.from_buffer(model.subgraph([x], [y]).build())
+    details = compiled.get_input_tensor_details()["x"]
+    packed = quantize([-9, -2, 0, 2, 9], details)
+    assert compiled(packed).tolist() == dequantize(packed, details).tolist() == [-4, -2, 0, 2, 2]
+    with pytest.raises(ValueError, match="packed in 2 flat bytes"):
+        dequantize([0] * 5, details)
+    with pytest.raises(ValueError, match="has the shape"):
+        quantize([0] * 6, details)
+
+
+@pytest.mark.parametrize(
+    ("kind", "quantization", "cause"),
+    [
+        ("FLOAT8_E4M3FN", PER_TENSOR, "ml_dtypes.float8_e4m3fn"),
+        ("FLOAT8_E5M2", None, "ml_dtypes.float8_e5m2"),
+        ("STRING", None, "no numbers"),
+    ],
+)
+def test_float8_and_strings_are_refused(tiny, kind, quantization, cause):
+    model = tiny.ModelBuilder()
+    x = model.tensor("x", [1], kind, quantization=quantization)
+    compiled = CompiledModel.from_buffer(model.subgraph([x], [x]).build())
+    for details in (details_of(tiny, kind, quantization), compiled.get_input_tensor_details()["x"]):
+        for convert in (quantize, dequantize):
+            with pytest.raises(UnsupportedError, match=cause):
+                convert([56], details)

@@ -123,12 +123,17 @@ def test_both_layers_have_the_projects_version():
 
 
 def test_the_manuals_examples_pass_mypy(tmp_path):
-    pages = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("interpreter", "numpy"))
+    pages = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("interpreter", "operators"))
     pages = pages.replace("from litert_numpy", "from tflite_numpy")
     blocks = re.findall(r"```python\n(.*?)```", pages, re.DOTALL)
     assert blocks
+    # A call gives an array or a tuple, and a typed program has to say which it expects.
+    blocks = [re.sub(r"(interpreter\(.*\))\.tolist", r"np.asarray(\1).tolist", e) for e in blocks]
     # An ignore that is not needed is an error, so the last line checks the kept signature.
     typed = """
+import litert_numpy
+from typing_extensions import assert_type
+
 @custom_op("Twice")
 def twice(x: int, *, factor: int = 2) -> int:
     return x * factor
@@ -136,6 +141,12 @@ def twice(x: int, *, factor: int = 2) -> int:
 class Typed(Delegate):
     def run(self, node: object, left: int, right: int) -> int:
         return left + right
+
+async def typed_results(model: litert_numpy.CompiledModel) -> None:
+    assert_type(model(1), litert_numpy.Outputs)
+    assert_type(model.run_async(1).result(), litert_numpy.Outputs)
+    assert_type(await model.run_async(1), litert_numpy.Outputs)
+    assert_type(interpreter(1), litert_numpy.Outputs)
 
 twice(1, factor="2")  # type: ignore[arg-type]
 """

@@ -10,7 +10,9 @@ from ..arrays import Array
 from ..errors import ArgumentError
 
 ModelPath = str | os.PathLike[str]
+"""The path of a `.tflite` file."""
 Content = bytes | bytearray | memoryview
+"""The bytes of a `.tflite` file."""
 LARGEST_READ = 128 << 20
 """A larger file is mapped, which is quicker and takes memory only for the parts in use."""
 
@@ -65,6 +67,8 @@ def from_content(content: Content) -> Stored:
 
 
 def from_path(model_path: ModelPath) -> Stored:
+    if isinstance(model_path, Content) and model_path[4:8] == b"TFL3":
+        raise ArgumentError("model_path is a model's content: use model_content, or from_buffer")
     path = os.fsdecode(model_path)
     if not os.path.isfile(path):
         raise ArgumentError(f"Could not open {path!r}: there is no such file")

@@ -94,7 +94,7 @@ class CheckedGraph:
         if array.dtype.kind in "SUO":
             self._set_strings.add(index)
 
-    def get(self, index: int) -> Any:
+    def get(self, index: int) -> Array:
         """Return a copy as `ai_edge_litert` does: a single number is a NumPy scalar."""
         values = self._read(self.checked(index))
         return values if values.ndim or values.dtype == object else values[()]

@@ -1,19 +1,17 @@
-"""The public classes, which each layer's `Interpreter` inherits."""
+"""The public classes that each layer's `Interpreter` inherits."""
 
 from __future__ import annotations
 
-import functools
-import numbers
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Concatenate, NoReturn, ParamSpec, TypeVar, cast
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from ..arrays import Array
-from ..details import Details
+from ..arrays import Outputs
+from ..details import Details, SignatureNames
 from ..errors import NO_PICKLING, UnsupportedError
 from ..flatbuffer.loading import open_model
-from ..flatbuffer.model_file import ModelFile, Signature
+from ..flatbuffer.model_file import ModelFile
 from ..flatbuffer.nodes import OpDetails, op_details
 from ..flatbuffer.storage import Content, ModelPath
 from ..operators import CustomOp, CustomOps, by_name
@@ -23,34 +21,14 @@ from ..summary import represent
 from ..turns import Turns
 from .checked_graph import CheckedGraph
 from .engine import Engine, Settings
+from .signature_runner import SignatureRunner
+from .stepwise import Stepwise, in_turn
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_Parameters = ParamSpec("_Parameters")
-_Result = TypeVar("_Result")
-_Self = TypeVar("_Self", bound="Interpreter")
 
-
-def in_turn(
-    method: Callable[Concatenate[_Self, _Parameters], _Result],
-) -> Callable[Concatenate[_Self, _Parameters], _Result]:
-    """Make a method wait for other threads, and refuse a closed or changed model."""
-
-    def checked(self: _Self, /, *arguments: Any, **keywords: Any) -> _Result:
-        self._file.stored.check_unchanged()
-        result = method(self, *arguments, **keywords)
-        self._file.stored.check_unchanged()
-        return result
-
-    @functools.wraps(method)
-    def take_turn(self: _Self, /, *arguments: Any, **keywords: Any) -> _Result:
-        return self._turns.take(checked, self, *arguments, **keywords)
-
-    return cast(Any, take_turn)  # type: ignore[no-any-return]
-
-
-class Interpreter:
+class Interpreter(Stepwise):
     """Runs one model. Threads that share an interpreter take turns, call by call."""
 
     experimental_compress_quantization_zero_points = False
@@ -75,10 +53,32 @@ class Interpreter:
         custom_ops: CustomOps = (),
         profile: bool = False,
     ) -> None:
-        """Load a model from a file or from bytes, with the arguments of `ai_edge_litert`.
+        """Load a model from a file or from bytes.
 
-        Beyond those, `xnnpack=False` leaves out the default delegate, `hardware_accel` chooses the
-        processors, `custom_ops` gives operators in Python, and `profile=True` times each operator.
+        Args:
+            model_path: A `.tflite` file.
+            model_content: Such a file's bytes, in place of `model_path`.
+            experimental_delegates: Delegates to offer the nodes to, in order; `tflite_numpy` only.
+            num_threads: How many CPU threads share a run; None is one.
+            experimental_op_resolver_type: Which kernels run the model.
+            experimental_preserve_all_tensors: Whether inner tensors keep their values after a
+                run, which turns XNNPACK off; `tflite_numpy` only.
+            experimental_disable_delegate_clustering: Must be False: neither C API offers it.
+            experimental_default_delegate_latest_features: Whether XNNPACK uses the features that
+                it leaves off by default; `tflite_numpy` only.
+            experimental_compress_quantization_zero_points: Must be False: neither C API offers it.
+            experimental_disable_delegate_node_fusion: Must be False: neither C API offers it.
+            experimental_force_delegate_node_profiling: Must be False: neither C API offers it.
+            xnnpack: Whether XNNPACK takes the operators that it has.
+            hardware_accel: The processors that may run it; beyond the CPU, `litert_numpy` only.
+            custom_ops: Python operators: a list of `@custom_op`, or functions by name.
+            profile: Whether to time each operator, for `profile`.
+
+        Raises:
+            ArgumentError: The model is missing or damaged, or is given twice or not at all.
+            ValueError: `num_threads`, `hardware_accel` or the resolver type has no such value.
+            TypeError: The model, an operator or a delegate is of the wrong class.
+            UnsupportedError: This layer or its library lacks what an argument or the model needs.
         """
         delegates = list(experimental_delegates or ())
         experimental = {
@@ -114,10 +114,33 @@ class Interpreter:
         raise NotImplementedError("use the Interpreter of tflite_numpy or of litert_numpy")
 
     @in_turn
-    def __call__(self, *inputs: Any) -> Any:
-        """Run the model on a value for each input; return its output, or a tuple of several.
+    def __call__(self, *inputs: Any) -> Outputs:
+        """Allocate, set the inputs, invoke and copy the outputs out, in one turn.
 
-        The dimensions that the model leaves open follow the values.
+        An array must have its input's dtype; Python's numbers and lists are given it. The
+        dimensions that the model leaves open follow the values. An exception in a Python operator
+        comes out as it was raised.
+
+        Args:
+            *inputs: A value for each input, in the order of `get_input_details`.
+
+        Returns:
+            A new array if there is one output, or else a tuple of them in the model's order.
+            A number with no dimensions comes as a NumPy scalar.
+
+        Raises:
+            ValueError: The number of values, a dtype or a shape is wrong, or a number does not
+                fit its input's type.
+            UnsupportedError: The library would abort on a node, or compute nonsense.
+            RuntimeError: Allocating or running failed, or an operator is missing.
+            CancelledError: `cancel` stopped the run.
+
+        Example:
+            >>> import tiny_models  # with PYTHONPATH=examples
+            >>> from litert_numpy import Interpreter  # or tflite_numpy
+            >>> interpreter = Interpreter(model_content=tiny_models.add())
+            >>> interpreter([1, 2, 3, 4], [10, 10, 10, 10])
+            array([11., 12., 13., 14.], dtype=float32)
         """
         main, quick = self._graphs[0], self._quick
         if len(inputs) != len(main.source.inputs):
@@ -137,131 +160,26 @@ class Interpreter:
             array[...] = value
         return fits
 
-    @in_turn
-    def allocate_tensors(self) -> None:
-        """Give the tensors their memory. Call it before the first run, and after a resize."""
-        self._graphs[0].allocate()
-
-    @in_turn
-    def resize_tensor_input(
-        self, input_index: int, tensor_size: Sequence[int] | Array, strict: bool = False
-    ) -> None:
-        """Give an input another shape; with `strict`, only where the model leaves it open.
-
-        `input_index` is the tensor's index, as `get_input_details` gives it.
-        """
-        self._graphs[0].resize(input_index, tensor_size, strict)
-
-    # The quick path. `set_tensor`, `invoke` and `get_tensor` each spell out their usual case, which
-    # makes a tiny model's round trip several times faster. Setting and getting need no lock there,
-    # because a quick array is NumPy's memory, which stays valid whatever another thread does.
-
-    def set_tensor(self, tensor_index: int, value: Any) -> None:
-        """Copy in an array of the tensor's own type and shape."""
-        try:
-            array, dtype, shape = self._quick[tensor_index]
-            if value.dtype is dtype and value.shape == shape and not self._turns.busy:
-                array[...] = value
-                return
-        except (KeyError, AttributeError, TypeError):
-            pass
-        self._in_graph(0, CheckedGraph.set, tensor_index, value)
-
-    def invoke(self) -> None:
-        """Run the model, without the GIL."""
-        turns = self._turns
-        with turns.lock:
-            if turns.busy or (run := self._main.quick_run) is None:
-                return self._in_graph(0, CheckedGraph.run)
-            try:
-                turns.busy = True
-                if status := run():
-                    raise self._engine.failure(status)
-            except BaseException:
-                self._main.forget_run()
-                raise
-            finally:
-                turns.busy = turns.cancelled = False
-
-    def get_tensor(self, tensor_index: int, subgraph_index: int = 0) -> Any:
-        """Return a copy of the tensor's values."""
-        if not (subgraph_index or self._turns.busy):
-            try:
-                return self._quick[tensor_index][0].copy()
-            except (KeyError, TypeError):
-                pass
-        return self._in_graph(subgraph_index, CheckedGraph.get, tensor_index)
-
-    @in_turn
-    def _in_graph(self, number: int, work: Callable[..., _Result], *arguments: Any) -> _Result:
-        if not 0 <= number < len(self._graphs):
-            raise ValueError(f"subgraph_index is out of range: {number} of {len(self._graphs)}")
-        return work(self._graphs[number], *arguments)
-
-    def get_dense_tensor(self, tensor_index: int, subgraph_index: int = 0) -> Array:
-        """Like `get_tensor`, but a sparse tensor comes with its zeros and its shape."""
-        return self._in_graph(subgraph_index, CheckedGraph.get_dense, tensor_index)
-
-    @in_turn
-    def tensor(self, tensor_index: int) -> Callable[[], Array]:
-        """Return a function that gives a view of the tensor.
-
-        A view may be kept. It follows its tensor until that changes shape or the interpreter
-        closes, and then keeps its last values.
-        """
-        if isinstance(tensor_index, numbers.Integral) and self._graphs[0].has(tensor_index):
-            self._main.keep(int(tensor_index))
-        return functools.partial(self._view, tensor_index)
-
-    def _view(self, index: int) -> Array:
-        if not self._turns.busy and (quick := self._quick.get(index)):
-            return quick[0].view()
-        return self._in_graph(0, lambda main: self._main.view(main.checked(index)))
-
-    @in_turn
-    def bind(self, tensor_index: int, array: Array | None) -> None:
-        """Make an array from `aligned_zeros` the tensor's memory, so that nothing is copied.
-
-        None undoes it. Only `tflite_numpy` offers this.
-        """
-        self._main.bind(self._graphs[0].checked(tensor_index), array)
-
-    @in_turn
-    def reset_all_variables(self) -> None:
-        """Put the variable tensors, such as an RNN's state, back to zero; not the resources."""
-        self._main.reset_variables()
-
-    @in_turn
-    def get_input_details(self) -> list[Details]:
-        """Describe each input, in the model's order: index, name, shape, type and quantization."""
-        main = self._graphs[0]
-        return list(map(main.details, main.source.inputs))
-
-    @in_turn
-    def get_output_details(self) -> list[Details]:
-        """Describe each output, in the model's order. A dynamic one has its latest shape."""
-        main = self._graphs[0]
-        return list(map(main.details, main.source.outputs))
-
-    def get_tensor_details(self, subgraph_index: int = 0) -> list[Details]:
-        """Describe every tensor of a subgraph that has a shape and a type."""
-        return self._in_graph(subgraph_index, CheckedGraph.all_details)
-
-    @in_turn
-    def num_subgraphs(self) -> int:
-        """Count the subgraphs, with those of signatures and of control flow."""
-        return len(self._graphs)
-
-    def get_signature_list(self) -> dict[str, dict[str, list[str]]]:
-        """Return the names of the "inputs" and "outputs" of each signature, by its key."""
+    def get_signature_list(self) -> dict[str, SignatureNames]:
+        """Return the names in each signature, by its key; nothing if the model declares none."""
         return {
-            key: {side: list(indices) for side, indices in sides.items()}
+            key: {"inputs": list(sides["inputs"]), "outputs": list(sides["outputs"])}
             for key, sides in self._get_full_signature_list().items()
         }
 
     @in_turn
     def get_signature_runner(self, signature_key: str | None = None) -> SignatureRunner:
-        """Return what runs a signature. The key may be left out if the model has just one."""
+        """Get what runs one of the model's named entry points.
+
+        Args:
+            signature_key: A key of `get_signature_list`; None if the model has just one.
+
+        Returns:
+            A runner, to be called with the inputs by name.
+
+        Raises:
+            ValueError: The key is unknown, or is None and the model has not exactly one.
+        """
         known = self._file.signatures
         if signature_key is None and len(known) == 1:
             (signature_key,) = known
@@ -291,15 +209,23 @@ class Interpreter:
 
     @property
     def profile(self) -> Profile:
-        """The time that each operator took, in every run so far. It needs `profile=True`."""
+        """The time that each operator took, in every run so far.
+
+        Raises:
+            RuntimeError: The interpreter was made without `profile=True`.
+        """
         if self._profile is None:
             raise RuntimeError("there is no profile: make the interpreter with profile=True")
         return self._profile
 
     def cancel(self) -> None:
-        """From another thread, make the run in progress raise CancelledError.
+        """From another thread, make the run in progress raise `CancelledError`.
 
-        It stops between two operators, and all that one delegate runs counts as one.
+        It stops between two operators, and all that one delegate runs counts as one. With no run
+        in progress it does nothing.
+
+        Raises:
+            UnsupportedError: The library cannot cancel, as TfLite 2.9.0.
         """
         self._turns.cancel()
         self._engine.cancel()
@@ -330,7 +256,16 @@ class WithRegisterers(Interpreter):
     """An Interpreter whose custom operators come in `custom_op_registerers`."""
 
     def __init__(self, custom_op_registerers: Any = None, **kwargs: Any) -> None:
-        """A registerer is a `@custom_op`, or a dictionary from operators' names to functions."""
+        """Load a model with custom operators.
+
+        Args:
+            custom_op_registerers: A `@custom_op` or a dictionary of functions by name, or a list
+                of either.
+            **kwargs: The arguments of `Interpreter`, whose errors apply too.
+
+        Raises:
+            UnsupportedError: A registerer is of another kind, such as a C++ function's name.
+        """
         operators = by_name(kwargs.pop("custom_ops", ()))
         is_single = isinstance(custom_op_registerers, Mapping | CustomOp | str)
         for each in [custom_op_registerers] if is_single else custom_op_registerers or ():
@@ -342,35 +277,3 @@ class WithRegisterers(Interpreter):
                 )
             operators.update(by_name(each if isinstance(each, Mapping) else [each]))
         super().__init__(custom_ops=operators, **kwargs)
-
-
-class SignatureRunner:
-    """Runs one of a model's named entry points. `get_signature_runner` makes it."""
-
-    def __init__(self, interpreter: Interpreter, signature: Signature) -> None:
-        self._interpreter = interpreter
-        self._subgraph_index, self._inputs, self._outputs = signature
-
-    def __call__(self, /, **inputs: Any) -> dict[str, Array]:
-        """Run on a value for each input, by name; return the outputs, by name."""
-        if inputs.keys() != self._inputs.keys():
-            raise ValueError(f"the signature takes {list(self._inputs)}, not {list(inputs)}")
-        return self._interpreter._in_graph(self._subgraph_index, self._run, inputs)
-
-    def _run(self, graph: CheckedGraph, inputs: dict[str, Any]) -> dict[str, Array]:
-        graph.feed({self._inputs[name]: value for name, value in inputs.items()}, strict=False)
-        graph.run()
-        return {name: graph.get(index) for name, index in self._outputs.items()}
-
-    def get_input_details(self) -> dict[str, Details]:
-        """Return the details of each input, by name."""
-        return self._details(self._inputs)
-
-    def get_output_details(self) -> dict[str, Details]:
-        """Return the details of each output, by name."""
-        return self._details(self._outputs)
-
-    def _details(self, indices: dict[str, int]) -> dict[str, Details]:
-        return self._interpreter._in_graph(
-            self._subgraph_index, lambda graph: {k: graph.details(i) for k, i in indices.items()}
-        )
