@@ -2,6 +2,7 @@
 
 import importlib.util
 import re
+import subprocess
 import sys
 import sysconfig
 from pathlib import Path
@@ -13,7 +14,6 @@ from tflite_bindgen.releases.fetch import is_fetched
 
 ROOT = Path(__file__).resolve().parents[1]
 SCRIPTS = Path(sysconfig.get_path("scripts"))
-_GCC_INCLUDES = sorted(Path("/usr/lib/gcc").glob("*/*/include"))[-1:]
 
 
 class Headers(NamedTuple):
@@ -37,7 +37,8 @@ class Headers(NamedTuple):
 
     def ctypeslib2(self, module: Path, *library: str) -> list[str | Path]:
         # PyPI's libclang has no stddef.h of its own.
-        flags = " ".join([*self.flags, *(f"-isystem{each}" for each in _GCC_INCLUDES)])
+        of_gcc = subprocess.check_output(["gcc", "-print-file-name=include"], text=True).strip()
+        flags = " ".join([*self.flags, f"-isystem{of_gcc}"])
         umbrella = module.with_suffix(".h")
         umbrella.write_text("".join(f'#include "{each}"\n' for each in self.entries))
         options = [f"--clang-args={flags}", "-i", "-k", "cdefmstu", *(f"-l{e}" for e in library)]
