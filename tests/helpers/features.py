@@ -1,4 +1,4 @@
-"""Tries each row of the table of features in docs/numpy.md on the loaded library."""
+"""Tries each row of the table of features in docs/interpreter.md on the loaded library."""
 
 import os
 

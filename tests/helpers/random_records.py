@@ -105,7 +105,7 @@ def is_irregular(record, numbers):
 
 
 def is_ordinary(traits, size, alignment, irregular):
-    """Whether docs/own-headers.md says that a record passes by value. The numbers are gcc's."""
+    """Whether docs/c-constructs.md says that a record passes by value. The numbers are gcc's."""
     if alignment > 8:
         return False
     if TARGET.startswith("linux-arm"):

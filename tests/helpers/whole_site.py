@@ -4,7 +4,10 @@ import sys
 
 from toolkit import gcc, run
 
-FEW = "void TfLiteVersion(void) {} void TfLiteRegistrationExternalCreate(void) {}"
+FEW = """
+const char *TfLiteVersion(void) { return "2.13.7"; }
+void TfLiteRegistrationExternalCreate(void) {}
+"""
 
 
 def built_in(folder):

@@ -55,6 +55,17 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", e).lower().replace(" ", "-") for e in titles]
 
 
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda each: each.name)
+def test_no_cell_of_a_table_is_a_paragraph(page):
+    rows = re.findall(r"^\|.*", re.sub(r"\]\([^)]*\)", "]", text_of(page)), re.MULTILINE)
+    assert [cell for row in rows for cell in row.split(" | ") if len(cell) > 160] == []
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\]\((docs/[^)]*)\)", text_of(PAGES[0]).partition("## Manual")[2])
+    assert sorted(ROOT / each for each in listed) == PAGES[1:]
+
+
 def test_every_key_of_a_preset_is_explained():
     from tflite_bindgen.presets.preset import _SCHEMA
 

@@ -47,7 +47,7 @@ def importers(folder, name):
 @pytest.mark.parametrize(
     ("package", "allowed"),
     [
-        ("generator/tflite_bindgen", {"clang", "jinja2", "pycparser", "tomli"}),
+        ("generator/tflite_bindgen", {"clang", "jinja2", "markdown_it", "pycparser", "tomli"}),
         ("generated/tensorflowlite", {"tflite_ffi"}),
         ("runtime/tflite_ffi", {"numpy"}),
         ("runtime/tflite_numpy", {"tensorflowlite", "tflite_shared", "numpy"}),
@@ -171,6 +171,6 @@ def test_a_diff_of_releases_loads_no_parser():
         import sys
         from tflite_bindgen.cli import main
         main(["diff", "litert-2.1.6", "litert-2.2.0"])
-        print(sorted({"clang", "pycparser", "jinja2", "tflite_ffi"} & sys.modules.keys()))
+        print(sorted({"clang", "pycparser", "jinja2", "markdown_it", "tflite_ffi"} & sys.modules.keys()))
     """
     assert python(code).endswith("\n[]\n")

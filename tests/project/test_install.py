@@ -78,11 +78,15 @@ class Environment:
                 name = "face_detection_full_range_sparse" if "sparse" in example.name else FACES
                 printed = self.succeed(self.python, examples / example.name, model(name))
                 assert "(1, 896, 16)" in printed or not example.name.startswith("run_")
-        for page in ("litert", "interpreter") if is_litert else ("numpy",):
+        for page in ("litert", "metadata", "accelerators", "interpreter", "operators", "models"):
             text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
-            assert f'pip install ".[{extra}]"' in text
-            blocks = re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-            self.succeed(self.python, "-c", "".join(blocks), PYTHONPATH="examples")
+            program, layer = "", None
+            for block in re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+                layer = next(iter(re.findall(r"^from (\w+)_numpy ", block, re.MULTILINE)), layer)
+                program += block if (layer == "litert") == is_litert else ""
+            if program:
+                assert f'pip install ".[{extra}]"' in text
+                self.succeed(self.python, "-c", program, PYTHONPATH="examples")
 
 
 @pytest.fixture
@@ -130,6 +134,8 @@ def test_the_full_wheel_does_everything_away_from_the_checkout(clean, full, tmp_
         command, "diff", "litert-2.1.6", "litert-2.2.0", "--fail-on=never"
     )
     clean.runs_the_manual_of("runtime")
+    succeed(command, "reference", "--release", "tf-2.9", "-o", "site")
+    assert "pip install" in (tmp_path / "site" / "manual-install.html").read_text(encoding="utf-8")
 
     release, installed = fetched("tf-2.9"), snapshot(clean.root)
     succeed(command, "fetch", release.name)

@@ -32,7 +32,7 @@ def features(path, *packages):
 
 
 def documented(column):
-    lines = (ROOT / "docs" / "numpy.md").read_text().partition("| Feature |")[2].split("\n\n")[0]
+    lines = (ROOT / "docs/interpreter.md").read_text().rpartition("| Feature |")[2].split("\n\n")[0]
     head, _, *rows = ([e.strip() for e in line.split("|")] for line in lines.splitlines())
     return {row[1]: row[head.index(column) + 2] for row in rows}
 

@@ -127,8 +127,6 @@ def test_the_manuals_examples_pass_mypy(tmp_path):
     pages = pages.replace("from litert_numpy", "from tflite_numpy")
     blocks = re.findall(r"```python\n(.*?)```", pages, re.DOTALL)
     assert blocks
-    # A call gives an array or a tuple, and a typed program has to say which it expects.
-    blocks = [re.sub(r"(interpreter\(.*\))\.tolist", r"np.asarray(\1).tolist", e) for e in blocks]
     # An ignore that is not needed is an error, so the last line checks the kept signature.
     typed = """
 import litert_numpy

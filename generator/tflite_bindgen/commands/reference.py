@@ -7,13 +7,14 @@ from argparse import Namespace
 
 from ..emit import output
 from ..model.targets import host_name
-from ..reference import Site, Subject, front_door, libraries
+from ..reference import Site, Subject, front_door, libraries, manual_of
 from ..reference.libraries import Library
 from ..releases import layout
 from ..releases.catalog import Catalog, Release
 from ..releases.fetch import fetch, is_fetched
 from ..releases.migration import migrate
 from ..releases.package import known_releases, parse_fetched
+from ..support import paths
 from ..support.console import DONE, notify
 from ..support.errors import BindgenError, UnreachableError
 from ..support.locking import turn_at
@@ -24,23 +25,28 @@ def reference(arguments: Namespace) -> int:
     _check(arguments)
     folder = arguments.output
     at = {path: list(libraries.named(path)) for path in arguments.library}
-    given = [each for found in at.values() for each in found]
+    given = list(dict.fromkeys(each for found in at.values() for each in found))
+    # The manual is about the generator's own packages, so a user's site does not get it.
+    has_manual = paths.PROJECT == paths.CHECKOUT and not arguments.headers
     if arguments.all:
         migrate()
         catalogs = [each for each in map(Catalog, layout.preset_names()) if each.names]
         catalogs.sort(key=lambda each: bool(each.option))  # the default one first
         sites = {each.name: Site(_of_release(each, arguments, given)) for each in catalogs}
-        folders = {folder / name: site.files(sites) for name, site in sites.items()}
-        folders[folder] = front_door(sites)
+        manual = manual_of(paths.MANUAL, sites) if has_manual else None
+        folders = {folder / name: site.files(sites, manual) for name, site in sites.items()}
+        folders[folder] = front_door(sites, manual)
     else:
         if arguments.headers:
             subject = _of_headers(arguments, given)
         else:
             subject = _of_release(Catalog(arguments.preset), arguments, given)
         sites = {"": Site(subject)}
-        folders = {folder: sites[""].files()}
+        manual = manual_of(paths.MANUAL, sites) if has_manual else None
+        folders = {folder: sites[""].files(manual=manual)}
+    shown = {each.file for site in sites.values() for each in site.libraries}
     for path, found in at.items():
-        if not any(each in site.libraries for each in found for site in sites.values()):
+        if shown.isdisjoint(each.file for each in found):
             notify(f"{path}: left out, since it exports none of the functions")
     with turn_at(folder.resolve().parent, create=True):
         changes: output.Changes = {}
@@ -56,11 +62,9 @@ def _check(arguments: Namespace) -> None:
         raise BindgenError("reference --all takes no HEADER, --preset or --release")
     if arguments.headers and (arguments.release or arguments.fetch):
         raise BindgenError("reference HEADER... takes no --release or --fetch")
-    parsing = ("include_dirs", "defines", "includes", "targets", "compiler", "config", "package")
+    parsing = ("targets", "compiler", "config", "package")
     if not arguments.headers and any(getattr(arguments, each) for each in parsing):
-        raise BindgenError(
-            "--compiler, --config, --package, -include, -I, -D and --target go with HEADER..."
-        )
+        raise BindgenError("--compiler, --config, --package and --target go with HEADER...")
 
 
 def _of_headers(arguments: Namespace, given: list[Library]) -> Subject:
@@ -93,7 +97,8 @@ def _of_release(catalog: Catalog, arguments: Namespace, given: list[Library]) ->
             if is_fetched(each):
                 pinned.append(libraries.read(file, each.name))
     known = list(known_releases(releases[-1], releases[-1].recording(), releases, preset))
-    at_hand = [*pinned, *given, *libraries.installed(preset)]
+    found = [*pinned, *given, *libraries.installed(preset)]
+    at_hand = [libraries.with_version(each, preset) for each in found]
     return Subject(
         preset.source["package"], release.name, recording, preset, known, at_hand, notice
     )

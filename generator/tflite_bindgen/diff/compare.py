@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ..model import ir
@@ -31,7 +31,7 @@ from .values import compare_values
 _TYPES = (ir.Typedef, ir.Record, ir.Enum)
 
 
-def shared_targets(old: ir.Recording, new: ir.Recording) -> list[str]:
+def shared_targets(old: Collection[str], new: Collection[str]) -> list[str]:
     if targets := [target for target in old if target in new]:
         return targets
     raise BindgenError(f"the sides share no target: {', '.join(old)} against {', '.join(new)}")
@@ -53,12 +53,15 @@ def compare(old: ir.Recording, new: ir.Recording, preset: Preset) -> list[Change
 
 def diff_of(old: ir.Recording, new: ir.Recording, preset: Preset) -> Diff:
     """Return the changes, with the names that they were found in."""
+    return diff_of_surfaces(surfaces_of(old, preset), surfaces_of(new, preset), preset)
+
+
+def diff_of_surfaces(
+    old: Mapping[str, Surface], new: Mapping[str, Surface], preset: Preset
+) -> Diff:
     merged: dict[object, Change] = {}
     targets = shared_targets(old, new)
-    before, after = (
-        [surfaces[each] for each in targets]
-        for surfaces in (surfaces_of(old, preset), surfaces_of(new, preset))
-    )
+    before, after = ([surfaces[each] for each in targets] for surfaces in (old, new))
     comparisons: list[_Comparison] = []
     for was, now in zip(before, after, strict=True):
         comparisons.append(_Comparison(was, now, comparisons))

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 VERSION = 1
 _ACCEPTED = "accepted"
-_TITLES = {BREAK: "Breaking", REVIEW: "To review", _ACCEPTED: "Accepted", SAFE: "Safe"}
+TITLES = {BREAK: "Breaking", REVIEW: "To review", _ACCEPTED: "Accepted", SAFE: "Safe"}
 _COLOURS = {BREAK: "31", REVIEW: "33", SAFE: "32", _ACCEPTED: "36"}
 _LEVELS = {BREAK: "error", REVIEW: "warning", _ACCEPTED: "notice", SAFE: "notice"}
 _NAMES_SHOWN = 6
@@ -38,15 +38,13 @@ class Report(NamedTuple):
     package: str | None = None
 
     def groups(self) -> dict[str, list[Change]]:
-        groups: dict[str, list[Change]] = {key: [] for key in _TITLES}
+        groups: dict[str, list[Change]] = {key: [] for key in TITLES}
         for change in self.changes:
             groups[_ACCEPTED if change.accepted else change.verdict].append(change)
         return {key: changes for key, changes in groups.items() if changes}
 
     def summary(self) -> str:
-        counts = [
-            f"{len(changes)} {_TITLES[key].lower()}" for key, changes in self.groups().items()
-        ]
+        counts = [f"{len(changes)} {TITLES[key].lower()}" for key, changes in self.groups().items()]
         return ", ".join(counts) or "no changes"
 
     def bump(self) -> str:
@@ -108,7 +106,7 @@ def _text(report: Report) -> str:
 
     lines = [printable(report.heading())]
     for key, changes in report.groups().items():
-        lines += ["", paint(_TITLES[key], key)]
+        lines += ["", paint(TITLES[key], key)]
         for change in changes:
             lines.append(f"  {printable(change.symbol)} {_verdicts(change, paint)}")
             place = [f"in {_place(change)}"] if change.header else []
@@ -159,7 +157,7 @@ def _markdown(report: Report) -> Iterator[str]:
         for each in changes:
             place = [f"in {code(_place(each))}"] if each.header else []
             rows.append([code(each.symbol), each.kind, each.abi, each.python, cell(each, *place)])
-        yield f"### {_TITLES[key]}"
+        yield f"### {TITLES[key]}"
         yield _table(["Symbol", "Kind", "Binary", "Python", "Change"], rows)
     if safe:
         yield f"<details>\n<summary>{len(safe)} safe change{'s' * (len(safe) > 1)}</summary>"

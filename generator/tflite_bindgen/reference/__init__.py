@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from ..emit.lowering import RUNTIME
@@ -13,18 +14,22 @@ from ..presets.preset import Preset
 from ..surface.lineage import Known
 from ..surface.surface import surfaces_of
 from .api_pages import ApiPages
-from .changes import changes_page
+from .changes import changes_pages
 from .comments import inline
 from .contents import Contents
 from .directory import CHANGES, INDEX, RELEASES, SKIPPED, Directory, Entry
 from .history import History
 from .libraries import Library
+from .manual import HOME, Manual
+from .mentions import spellings
 from .object_pages import PURPOSE, ObjectPages
 from .overview import Overview
 from .python_pages import PythonPages
-from .view import Names, Page, Paragraph, Row, Span, Table, prose, section
+from .view import Names, Page, Paragraph, Row, Span, Table, joined, prose, section
 
 _FORMULAS = "A release's package has it only if `generate --comments` made that."
+_NO_NAMES = ("changes", "header", "list", "release")
+"""The kinds of the search's entries that are no names in code."""
 
 
 class Subject(NamedTuple):
@@ -75,8 +80,8 @@ class Site:
         ]
         self.menu = overview.menu()
         if known:
-            recorded = {each.name: each.recorded for each in known if each.recorded}
-            self.pages.append(changes_page(recorded, preset, directory))
+            recorded = {e.name: surfaces_of(e.recorded, preset) for e in known if e.recorded}
+            self.pages += changes_pages(recorded, preset, directory)
             self.menu.append(prose("Changes", CHANGES))
         self.lists = [each for each in self.menu if each.href in (CHANGES, RELEASES, SKIPPED)]
         directory.entries += [Entry(each.text, "list", each.href) for each in self.lists]
@@ -85,12 +90,38 @@ class Site:
         self.menu.append(directory.link(RUNTIME))
         self.entries, self.libraries = directory.entries, history.libraries
 
-    def files(self, beside: Mapping[str, Site] = {}) -> dict[str, str]:
-        """`beside` has each site behind the same front page, this one too, by its folder."""
+    def files(
+        self, beside: Mapping[str, Site] = {}, manual: Manual | None = None
+    ) -> dict[str, str]:
+        """`beside` has each site behind the same front page, this one too, by its folder.
+
+        The manual lies beside the front page, which without `beside` is this site's own.
+        """
         places = {"" if site is self else f"../{name}/": site for name, site in beside.items()}
         home = Span("Reference", f"../{INDEX}") if beside else self.modules[0]
         title = f"{self.subject.package}, {self.subject.origin}"
-        return _files(self.pages, places or {"": self}, home, title, self.menu)
+        own = next((f"{name}/" for name, site in beside.items() if site is self), "")
+        top = "../" if beside else ""
+        pages = [_with_citations(each, manual, own, top) for each in self.pages]
+        return _files(pages, places or {"": self}, home, title, self.menu, manual, top)
+
+
+def manual_of(root: Path, sites: Mapping[str, Site]) -> Manual:
+    """Read the manual in `root`, for sites in the folders of their names."""
+    hrefs: dict[str, str] = {}
+    layers = [e for site in sites.values() for e in site.subject.preset.source.get("layers", ())]
+    for folder, site in sites.items():
+        for name, kind, href in site.entries:
+            if kind not in _NO_NAMES:
+                for each in spellings(name, site.subject.package, [RUNTIME, *layers]):
+                    hrefs.setdefault(each, f"{folder}/{href}" if folder else href)
+    return Manual(root, hrefs, layers)
+
+
+def _with_citations(page: Page, manual: Manual | None, folder: str, top: str) -> Page:
+    cited = manual.citing.get(folder + page.file, {}) if manual else {}
+    links = joined([prose(title, top + href) for title, href in cited.items()], "; ")
+    return page._replace(facts=[*page.facts, ("In the manual", links)]) if links else page
 
 
 def _reach(known: Sequence[Known], release: str) -> int:
@@ -100,9 +131,14 @@ def _reach(known: Sequence[Known], release: str) -> int:
     return next(later, len(known))
 
 
-def front_door(sites: Mapping[str, Site]) -> dict[str, str]:
+def front_door(sites: Mapping[str, Site], manual: Manual | None) -> dict[str, str]:
     """Return the files of the page that leads to each site, in the folder of its name."""
-    sections = []
+    start = [
+        prose("New here? "),
+        prose("The manual's first page", HOME),
+        prose(" says which module to use."),
+    ]
+    sections = section("", Paragraph(start)) if manual else []
     for folder, site in sites.items():
         subject = site.subject
         names = ", ".join(f"`{each}*`" for each in subject.preset.prefixes)
@@ -118,9 +154,10 @@ def front_door(sites: Mapping[str, Site]) -> dict[str, str]:
             Names(_moved(site.lists, f"{folder}/")),
             Paragraph(inline(subject.notice, Directory()), "aside"),
         )
+    sections += section("Manual", Names(manual.menu if manual else []))
     page = Page(INDEX, "tflite-bindgen", "Reference", [], sections)
     places = {f"{folder}/": site for folder, site in sites.items()}
-    return _files([page], places, Span("Reference", INDEX), "tflite-bindgen", [])
+    return _files([page], places, Span("Reference", INDEX), "tflite-bindgen", [], manual, "")
 
 
 def _moved(spans: Iterable[Span], place: str) -> list[Span]:
@@ -128,11 +165,22 @@ def _moved(spans: Iterable[Span], place: str) -> list[Span]:
 
 
 def _files(
-    pages: Iterable[Page], places: Mapping[str, Site], home: Span, title: str, menu: Sequence[Span]
+    pages: Iterable[Page],
+    places: Mapping[str, Site],
+    home: Span,
+    title: str,
+    menu: Sequence[Span],
+    manual: Manual | None,
+    top: str,
 ) -> dict[str, str]:
-    """`places` has the sites that are linked and searched, by the path that leads to each."""
+    """`places` has the sites that are linked and searched, by the path that leads to each.
+
+    `top` leads to the manual. If it is empty, the manual's pages are among these files.
+    """
     modules = [each for place, site in places.items() for each in _moved(site.modules, place)]
-    frame = {"home": home, "title": title, "modules": modules, "menu": menu}
+    chapters = _moved(manual.menu, top) if manual else []
+    frame = {"home": home, "title": title, "modules": modules, "menu": menu, "chapters": chapters}
+    pages = [*pages, *(manual.pages if manual and not top else ())]
     files = {page.file: render("reference/page.html", page=page, **frame) for page in pages}
     entries: dict[tuple[str, str], Entry] = {}
     # A name that sites share, such as the runtime's, is listed once: from this site if it can.
@@ -145,6 +193,8 @@ def _files(
             where = f", {package}" if place and not says_where else ""
             key = name, href if is_shared else place + href
             entries.setdefault(key, Entry(name, kind + where, place + href))
+    for each in manual.entries if manual else ():
+        entries[each.name, each.href] = each._replace(href=top + each.href)
     files["search.js"] = render("reference/search.js", entries=json.dumps(list(entries.values())))
     files["style.css"] = render("reference/style.css")
     return files

@@ -1,4 +1,4 @@
-"""The shared libraries that are at hand, and what they export. None is loaded."""
+"""The shared libraries that are at hand, and what they export."""
 
 from __future__ import annotations
 
@@ -10,17 +10,34 @@ from typing import NamedTuple
 
 from ..presets.preset import Preset
 from ..releases.exports import exported_symbols
+from ..releases.library_fit import reported_version
 from ..support.errors import BindgenError
 
 
 class Library(NamedTuple):
-    name: str
-    """The library's name on the pages: never a whole path, since a site may be published."""
+    file: Path
+    """With its links followed, since `libz.so` leads to the name with the version."""
+    origin: str
+    """Its release, package or folder."""
     exports: frozenset[str]
+    version: str = ""
+
+    @property
+    def name(self) -> str:
+        """Never a whole path, since a site may be published."""
+        version = self.version and f", version {self.version}"
+        return f"{self.file.name} of {self.origin}{version}"
 
 
 def read(file: Path, origin: str) -> Library:
-    return Library(f"{file.name} of {origin}", frozenset(exported_symbols(file)))
+    return Library(file.resolve(), origin, frozenset(exported_symbols(file)))
+
+
+def with_version(library: Library, preset: Preset) -> Library:
+    """Add the version that a library reports, if it has a function for that and loads here."""
+    if preset.library.get("version_function") not in library.exports:
+        return library
+    return library._replace(version=reported_version(library.file, preset.source["package"]))
 
 
 def named(path: Path) -> Iterator[Library]:

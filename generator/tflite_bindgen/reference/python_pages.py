@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -11,9 +10,18 @@ from ..emit.lowering import RUNTIME
 from ..emit.lowering.view import Package
 from ..support.errors import BindgenError
 from ..surface.objects.layer import ERROR
-from .comments import described, inline
+from .comments import inline
 from .directory import Directory
-from .python_source import Definition, Sources, decorators, definitions, signature
+from .docstrings import documented
+from .load_page import load_page
+from .python_classes import CONSTRUCTORS, Classes
+from .python_source import (
+    Definition,
+    Sources,
+    decorators,
+    parameter_names,
+    signature,
+)
 from .view import (
     Block,
     Code,
@@ -34,17 +42,6 @@ OBJECTS_RUNTIME = f"{RUNTIME}.objects"
 _WRAPPER = "Wrapper"
 _NOT_IN_PACKAGES = ("ArrayPointer", "Loaded", "Opaque", "Record", "Struct", "Union")
 """The classes that a user meets, but that only `tflite_ffi` has a name for."""
-_CONSTRUCTORS = ("__init__", "__new__")
-_SHOWN_DUNDERS = (
-    "__getitem__",
-    "__setitem__",
-    "__iter__",
-    "__len__",
-    "__enter__",
-    "__call__",
-    "__array__",
-    "__await__",
-)
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
@@ -68,9 +65,13 @@ class PythonPages:
         self._shown: dict[str, Definition] = {}
         """By full name, the classes and functions that have a page."""
         self._full_names: dict[tuple[ast.stmt, str], str] = {}
+        self._unexported: dict[str, str] = {}
+        """Each class that a layer's signatures use and it does not export, with that layer."""
         self._type_aliases: dict[str, dict[str, Definition]] = {}
         self._exported = {original: name for name, original in package.runtime_exports}
-        self._members = functools.cache(self._find_members)
+        self._classes = Classes(
+            self._sources, lambda cls, at: (cls.nodes[0], at) in self._full_names
+        )
         self._list_runtime()
         if package.objects:
             self._list_objects_runtime(package.objects.name)
@@ -119,7 +120,17 @@ class PythonPages:
             elif href := directory.href(name):  # it comes from the package
                 directory.add(full, "alias", href)
         shown = [each for name, each in self._shown.items() if name == f"{layer}.{each.name}"]
-        self._type_aliases[layer] = self._aliases_in(shown) | others
+        aliases = {}
+        for user, name, used in self._classes.types_in(shown):
+            if not isinstance(used.nodes[0], ast.ClassDef):
+                aliases[name] = used
+                continue
+            if (full := f"{used.module}.{used.name}") not in self._shown:
+                self._list(used.module, used, directory.add_page(full, "type"))
+                self._unexported[full] = layer
+            for module in (user, layer):
+                directory.alias(f"{module}.{name}", directory.href(full))
+        self._type_aliases[layer] = dict(sorted(aliases.items())) | others
         for name in self._type_aliases[layer]:
             directory.add(f"{layer}.{name}", "value or type alias", f"{file}#{name}")
 
@@ -133,32 +144,10 @@ class PythonPages:
     def _list_members(self) -> None:
         for full, definition in self._shown.items():
             file, module = self._directory.href(full), full.rpartition(".")[0]
-            for member in sorted(self._members(definition, module).keys() - set(_CONSTRUCTORS)):
+            for member in self._classes.member_names(definition, module):
                 href = self._directory.add(f"{full}.{member}", "member", f"{file}#{member}")
                 if module == RUNTIME:
                     self._directory.alias(f"{definition.name}.{member}", href)
-
-    def _aliases_in(self, shown: Sequence[Definition]) -> dict[str, Definition]:
-        """Return the type aliases that some signatures use, directly or through one another."""
-        found: dict[str, Definition] = {}
-        homes = {each.module.partition(".")[0] for each in shown}  # and not NumPy's, say
-        waiting = [
-            (member.module, hint)
-            for each in shown
-            for member in self._members(each, "").values() or [each]
-            for node in member.nodes
-            for hint in _annotations(node)
-        ]
-        while waiting:
-            module, hint = waiting.pop()
-            for name in {each.id for each in ast.walk(hint) if isinstance(each, ast.Name)}:
-                alias = None if name in found else self._sources.find(module, name)
-                value = alias and getattr(alias.nodes[0], "value", None)
-                is_ours = alias and alias.module.partition(".")[0] in homes
-                if alias and value and is_ours and not isinstance(value, ast.Call):
-                    found[name] = alias
-                    waiting.append((alias.module, value))
-        return dict(sorted(found.items()))
 
     def _hints(self) -> dict[str, Definition]:
         module, wrapper = self._sources.module(_HINTS), self._sources.find(_HINTS, _WRAPPER)
@@ -166,49 +155,14 @@ class PythonPages:
         assert wrapper
         return {_WRAPPER: wrapper} | {k: v for k, v in module.defined.items() if k[0] != "_"}
 
-    def _bases(self, cls: Definition) -> Iterator[Definition | str]:
-        """Yield each base; just its name if it is of the standard library."""
-        for base in getattr(cls.nodes[0], "bases", ()):
-            name = ast.unparse(base.value if isinstance(base, ast.Subscript) else base)
-            if name != "Generic":
-                yield self._sources.find(cls.module, name) or name
-
     def _ancestors(self, cls: Definition, module: str) -> Iterator[str]:
         """Yield the bases that have a page or are of the standard library, the nearest first."""
-        for base in self._bases(cls):
+        for base in self._classes.bases(cls):
             if isinstance(base, str):
                 yield base
             else:
                 yield from filter(None, [self._full_names.get((base.nodes[0], module))])
                 yield from self._ancestors(base, module)
-
-    def _find_members(self, cls: Definition, module: str) -> dict[str, Definition]:
-        """Return a class's public members, with those of its bases that have no page."""
-        if not isinstance(node := cls.nodes[0], ast.ClassDef):
-            return {}
-        members = {k: self._behind(v) for k, v in definitions(node.body, cls.module).items()}
-        if init := members.get("__init__"):
-            for name, each in definitions(getattr(init.nodes[0], "body", ()), cls.module).items():
-                if match := re.fullmatch(r"self\.(\w+)", name):
-                    members.setdefault(match[1], each)
-        for base in self._bases(cls):
-            if not isinstance(base, str) and (base.nodes[0], module) not in self._full_names:
-                members |= {
-                    k: v for k, v in self._members(base, module).items() if k not in members
-                }
-        shown = (*_SHOWN_DUNDERS, *_CONSTRUCTORS)
-        return {name: each for name, each in members.items() if name[0] != "_" or name in shown}
-
-    def _behind(self, member: Definition) -> Definition:
-        """See through `name = staticmethod(module.function)`, and `name = Descriptor()`."""
-        call = getattr(member.nodes[0], "value", None)
-        if not isinstance(call, ast.Call) or member.doc:
-            return member
-        if ast.unparse(call.func) == "staticmethod":
-            return self._sources.find(member.module, ast.unparse(call.args[0])) or member
-        found = self._sources.find(member.module, ast.unparse(call.func))
-        is_descriptor = found and "__get__" in definitions(getattr(found.nodes[0], "body", ()))
-        return member._replace(doc=found.doc) if found and is_descriptor else member
 
     def hierarchy(self, full: str, *descendants: str) -> tuple[str, list[Span]]:
         module = full.rpartition(".")[0]
@@ -224,7 +178,7 @@ class PythonPages:
         ancestors = self._ancestors(self._shown[full], module)
         for name in dict.fromkeys([full, *ancestors] if with_own else ancestors):
             if cls := self._shown.get(name):
-                members = sorted(self._members(cls, module).keys() - set(_CONSTRUCTORS))
+                members = self._classes.member_names(cls, module)
                 links = [self._directory.link(f"{name}.{each}", each) for each in members]
                 yield from section(f"Inherited from {cls.name}", Names(links))
 
@@ -262,7 +216,9 @@ class PythonPages:
         yield from map(self._page, self._shown)
         yield from map(self._layer_page, self._layers)
         yield self._runtime_page()
-        yield self._load_page()
+        package = self._sources.find(_EXPORTS, "Package")
+        assert package
+        yield load_page(self._package, self._classes.members(package, "")["load"], self._directory)
 
     def _linked(self, code: str, definition: Definition, scope: Directory) -> list[Span]:
         """Link the package's names too, under whatever name the source imports it."""
@@ -275,7 +231,7 @@ class PythonPages:
             for span in (
                 [self._directory.link(part.partition(".")[2], part)]
                 if place % 2
-                else scope.linked(part)
+                else scope.within(definition.module).linked(part)
             )
         ]
 
@@ -287,24 +243,30 @@ class PythonPages:
 
     def _page(self, full: str) -> Page:
         definition, module = self._shown[full], full.rpartition(".")[0]
-        file, scope = self._directory.href(full), self._directory.within(module)
-        facts = [("Module", [self._directory.link(module)])]
+        home = self._unexported.get(full, module)
+        file, scope = self._directory.href(full), self._directory.within(module, home)
+        facts = [("Module" if home == module else "Used by", [self._directory.link(home)])]
         if isinstance(node := definition.nodes[0], _Function):
-            doc = described(definition.doc, scope.within(hidden=_parameter_names(definition)))
+            doc = documented(definition.doc, scope, parameters=parameter_names(definition))
             blocks = [*self._signatures(definition, scope), *doc]
             return Page(file, "function", full, facts, section("", *blocks))
         if module == RUNTIME and definition.name in self._exported:
             facts.append(("Also named", [Span(f"{self._name}.{self._exported[definition.name]}")]))
-        members = self._members(definition, module)
+        members = self._classes.members(definition, module)
         rows = {name: self._row(name, each, scope, full) for name, each in members.items()}
-        made = [rows.pop(name) for name in _CONSTRUCTORS if name in rows][:1]
+        made = [rows.pop(name) for name in CONSTRUCTORS if name in rows][:1]
         constructor = made[0].below if made else []
-        is_generated = "dataclass" in decorators(node) or "NamedTuple" in self._bases(definition)
-        if is_generated and not made:
+        is_generated = "dataclass" in decorators(node) or "NamedTuple" in self._classes.bases(
+            definition
+        )
+        if is_generated and not made and self._is_an_argument(definition.name, module):
             constructor = [Paragraph([prose("It takes the attributes below as arguments.")])]
-        methods = [rows.pop(name) for name in sorted(rows) if _is_method(members[name])]
+        in_order = sorted(
+            rows, key=lambda e: ("classmethod" not in decorators(members[e].nodes[0]), e)
+        )
+        methods = [rows.pop(name) for name in in_order if _is_method(members[name])]
         sections = [
-            *section("", *described(definition.doc, scope.within(full))),
+            *section("", *documented(definition.doc, scope, full)),
             *section("Constructor", *constructor),
             *section("Attributes", Table(["Attribute"], list(rows.values()))),
             *section(
@@ -318,8 +280,15 @@ class PythonPages:
             facts.append(self.hierarchy(full))
         return Page(file, "class", full, facts, sections)
 
+    def _is_an_argument(self, name: str, module: str) -> bool:
+        """Whether a class is one that users make: one that a member of its module takes."""
+        shown = (each for full, each in self._shown.items() if full == f"{module}.{each.name}")
+        members = (e for cls in shown for e in self._classes.members(cls, module).values() or [cls])
+        arguments = (getattr(node, "args", None) for each in members for node in each.nodes)
+        return any(re.search(rf"\b{name}\b", ast.unparse(each)) for each in arguments if each)
+
     def _row(self, name: str, member: Definition, scope: Directory, owner: str) -> Row:
-        doc = described(member.doc, scope.within(owner, hidden=_parameter_names(member)))
+        doc = list(documented(member.doc, scope, owner, parameter_names(member)))
         if _is_method(member):
             return Row([[Span(name)]], name, [*self._signatures(member, scope), *doc])
         node = member.nodes[0]
@@ -331,21 +300,25 @@ class PythonPages:
         return Row([[Span(name), *self._linked(text, member, scope)]], name, doc)
 
     def _layer_page(self, layer: str) -> Page:
+        def listed(name: str, shown: Definition | None) -> Row:
+            summary = " ".join(shown.doc.partition("\n\n")[0].split()) if shown else ""
+            return Row([[scope.link(name)], inline(summary, scope)])
+
         scope, found = self._directory.within(layer), self._sources.module(layer)
         assert found
         classes, functions = list[Row](), list[Row]()
         for name in sorted(set(self._sources.public(layer)) - self._type_aliases[layer].keys()):
             shown = self._shown.get(f"{layer}.{name}") or self._shown.get(f"{RUNTIME}.{name}")
-            summary = (
-                inline(" ".join(shown.doc.partition("\n\n")[0].split()), scope) if shown else []
-            )
             is_function = shown and isinstance(shown.nodes[0], _Function)
-            (functions if is_function else classes).append(Row([[scope.link(name)], summary]))
+            (functions if is_function else classes).append(listed(name, shown))
+        used = sorted(full for full, user in self._unexported.items() if user == layer)
+        types = [listed(each, self._shown[each]) for each in used]
         aliases = [self._row(*each, scope, layer) for each in self._type_aliases[layer].items()]
         sections = [
-            *section("", *described(found.doc, scope), Code([Span(f"import {layer}")])),
+            *section("", *documented(found.doc, scope), Code([Span(f"import {layer}")])),
             *section("Classes", Table(["Class", "Purpose"], classes, "pairs")),
             *section("Functions", Table(["Function", "Purpose"], functions, "pairs")),
+            *section("Other types that these use", Table(["Type", "Purpose"], types, "pairs")),
             *section("Values and type aliases", Table(["Name"], aliases)),
         ]
         facts = [("On top of", [self._directory.link(self._name)])]
@@ -368,35 +341,6 @@ class PythonPages:
         ]
         return Page(self._directory.href(RUNTIME), "module", RUNTIME, [], sections)
 
-    def _load_page(self) -> Page:
-        name, package = self._package.load, self._sources.find(_EXPORTS, "Package")
-        assert package
-        load, scope = self._members(package, "")["load"], self._directory.within(RUNTIME)
-        assert isinstance(load.nodes[0], ast.FunctionDef)
-        code = Code(scope.linked(signature(load.nodes[0], name)), "signature")
-        doc = described(load.doc, scope.within(f"{RUNTIME}.Loaded", hidden=_parameter_names(load)))
-        sections = [*section("", code, *doc), *section("The default library", *self._search())]
-        return Page(self._directory.href(name), "function", name, [], sections)
-
-    def _search(self) -> Iterator[Block]:
-        """Say where `Library` looks, from the arguments that the package gives it."""
-        call = ast.parse(f"Library({', '.join(self._package.library)})", mode="eval").body
-        assert isinstance(call, ast.Call)
-        given = {each.arg: ast.literal_eval(each.value) for each in call.keywords}
-        places = {
-            "What this environment variable names": map(ast.literal_eval, call.args),
-            "These files of installed packages": given.get("in_packages", ()),
-            "What the system finds by these names": given.get("names", ()),
-            "Each of these is loaded with that": given.get("together", ()),
-        }
-        rows = [
-            Row([[prose(place)], spans])
-            for place, names in places.items()
-            if (spans := joined(list(map(Span, names)), ", "))
-        ]
-        yield Table(["In this order", ""], rows, "pairs")
-        yield Paragraph(inline(given.get("hint", ""), self._directory))
-
 
 def _is_method(member: Definition) -> bool:
     node = member.nodes[0]
@@ -405,14 +349,3 @@ def _is_method(member: Definition) -> bool:
 
 def _is_plumbing(value: ast.expr) -> bool:
     return isinstance(value, ast.Call) and ast.unparse(value).startswith("_")
-
-
-def _annotations(node: ast.stmt) -> list[ast.expr]:
-    parts = [node, *ast.walk(node.args)] if isinstance(node, _Function) else [node]
-    found = (getattr(each, "annotation", None) or getattr(each, "returns", None) for each in parts)
-    return list(filter(None, found))
-
-
-def _parameter_names(function: Definition) -> set[str]:
-    nodes = (each for node in function.nodes for each in ast.walk(node))
-    return {each.arg for each in nodes if isinstance(each, ast.arg)}

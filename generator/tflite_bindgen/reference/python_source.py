@@ -83,6 +83,25 @@ def parameters(arguments: ast.arguments) -> list[str]:
     return parts + ([f"**{one(arguments.kwarg)}"] if arguments.kwarg else [])
 
 
+def parameter_names(function: Definition) -> set[str]:
+    nodes = (each for node in function.nodes for each in ast.walk(node))
+    return {each.arg for each in nodes if isinstance(each, ast.arg)}
+
+
+def names_in_types(definition: Definition) -> list[str]:
+    """Return the names in the annotations of a function or an attribute, or in an alias."""
+    hints: list[ast.expr | None] = []
+    for node in definition.nodes:
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            hints += [node.returns, *(getattr(e, "annotation", None) for e in ast.walk(node.args))]
+        elif isinstance(node, ast.AnnAssign) and ast.unparse(node.annotation) != "TypeAlias":
+            hints.append(node.annotation)
+        elif "." not in definition.name:  # not what `__init__` assigns to `self.name`
+            hints.append(getattr(node, "value", None))
+    nodes = (each for hint in hints if hint for each in ast.walk(hint))
+    return [each.id for each in nodes if isinstance(each, ast.Name)]
+
+
 def signature(function: ast.FunctionDef | ast.AsyncFunctionDef, bound_as: str = "") -> str:
     """Return a function's `def` line. `bound_as` shows a method as a function of that name."""
     parts = parameters(function.args)[1 if bound_as else 0 :]

@@ -1,4 +1,4 @@
-"""What the reference's template renders. Every string is plain text, which it escapes."""
+"""What the reference's template renders. It escapes every string but the markup of `Html`."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ Text = Sequence[Span]
 class Paragraph(NamedTuple):
     text: Text
     style: str = "plain"
-    """plain, or aside."""
+    """plain, aside, or heading."""
     template: str = "paragraph"
 
 
@@ -29,6 +29,22 @@ class Code(NamedTuple):
     style: str = "plain"
     """plain, or signature."""
     template: str = "code"
+
+    @property
+    def lines(self) -> list[tuple[int, Text]]:
+        """Each line with its indent, beyond which what is wrapped of it starts."""
+        lines: list[list[Span]] = [[]]
+        for span in self.text:
+            for part in re.findall(r".*\n|.+", span.text):
+                lines[-1].append(span._replace(text=part))
+                lines += [[]] if part.endswith("\n") else []
+        return [(len(e[0].text) - len(e[0].text.lstrip(" ")), e) for e in lines if e]
+
+
+class Html(NamedTuple):
+    markup: str
+    """From the Markdown library, which has escaped the text."""
+    template: str = "html"
 
 
 class Names(NamedTuple):
@@ -91,16 +107,14 @@ class Picture(NamedTuple):
     template: str = "picture"
 
 
-Block = Paragraph | Code | Names | Items | Table | Picture
+Block = Paragraph | Code | Html | Names | Items | Table | Picture
 
 
 class Section(NamedTuple):
     title: str
     blocks: Sequence[Block]
-
-    @property
-    def anchor(self) -> str:
-        return "-".join(["section", *re.findall(r"[\w.]+", self.title.lower())])
+    anchor: str = ""
+    level: int = 2
 
 
 class Page(NamedTuple):
@@ -126,4 +140,5 @@ def bullets(texts: Sequence[Text]) -> Items:
 def section(title: str, *blocks: Block) -> list[Section]:
     """Return the section, or nothing if all its blocks are empty."""
     filled = [each for each in blocks if (each.rows if isinstance(each, Table) else each[0])]
-    return [Section(title, filled)] if filled else []
+    anchor = "-".join(["section", *re.findall(r"[\w.]+", title.lower())])
+    return [Section(title, filled, anchor)] if filled else []

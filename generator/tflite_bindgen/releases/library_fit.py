@@ -92,6 +92,14 @@ def default_library(package: str, folder: str) -> Path | None:
         return None
 
 
+def reported_version(path: Path, package: str) -> str:
+    """Return the version that a library reports, or nothing if it does not load."""
+    try:
+        return str(_ask(_LOAD, package, str(paths.GENERATED), str(path))[1] or "")
+    except BindgenError:
+        return ""
+
+
 def examine(path: Path | None, preset: Preset, folder: str) -> Examined:
     """Ask the package, from `folder` if it is there, about a library or its default one."""
     package, prefixes = preset.source["package"], preset.prefixes or ("",)

@@ -6,6 +6,7 @@ from __future__ import annotations
 REQUIREMENTS = {
     "clang": "libclang>=18.1.1,<19",
     "jinja2": "jinja2>=3.1",
+    "markdown_it": "markdown-it-py>=3",
     "markupsafe": "markupsafe",
     "pycparser": "pycparser>=2.22",
     "tomli": "tomli>=2",

@@ -10,6 +10,8 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 
 CHECKOUT = None if (_PACKAGE / "templates").is_dir() else _PACKAGE.parents[1]
 TEMPLATES = (CHECKOUT or _PACKAGE) / "templates"
+MANUAL = CHECKOUT or _PACKAGE
+"""The folder with README.md, CHANGELOG.md and docs/."""
 SYSROOT = (CHECKOUT or _PACKAGE) / "headers" / "sysroot"
 RUNTIME = (CHECKOUT / "runtime" if CHECKOUT else _PACKAGE.parent) / "tflite_ffi"
 

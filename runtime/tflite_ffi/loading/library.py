@@ -249,11 +249,12 @@ def _files(name: str) -> Iterator[str]:
 
 
 class Loaded:
-    """A library that is in memory."""
+    """A library that is in memory, as a package's `load` gives it."""
 
     _unchecked_: Callable[[str], Any]
 
     def __init__(self, handles: Sequence[ctypes.CDLL], paths: Sequence[str]) -> None:
+        """Internal."""
         self._handles, self.path = handles, paths[0]
         self.paths = tuple(paths)
         """`path`, and the libraries that serve together with it."""

@@ -53,9 +53,11 @@ class VaList:
     """The arguments of a `printf`-style callback. Valid until the callback returns."""
 
     def __init__(self, address: int) -> None:
+        """Internal."""
         self._address: int | None = address
 
     def expire(self) -> None:
+        """Internal. The callback has returned."""
         self._address = None
 
     @property

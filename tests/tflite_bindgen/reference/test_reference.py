@@ -1,17 +1,24 @@
 import ast
-import functools
-import html
 import importlib
 import inspect
 import json
-import posixpath
+import math
 import re
 
 import pytest
 
 import tensorflowlite as tfl
 import tflite_ffi
-from browser import chromium
+from site_pages import (
+    assert_links_hold,
+    markup,
+    read,
+    search_entries,
+    shown_in,
+    signatures,
+    site_of,
+    text_of,
+)
 from tflite_bindgen import frontends
 from tflite_bindgen.commands import reference as command
 from tflite_bindgen.model.type_index import TypeIndex
@@ -24,50 +31,6 @@ from toolkit import RELEASES, ROOT, bindgen, c_prints, fetched
 
 PACKAGES = {"tflite": "tensorflowlite", "litert": "litert_c"}
 LAYERS = {"tflite": "tflite_numpy", "litert": "litert_numpy"}
-
-
-@functools.cache
-def markup(file):
-    return file.read_text(encoding="utf-8")
-
-
-def text_of(markup):
-    spaced = re.sub(r"</(td|th|dt)>", " ", markup)
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", spaced)).split())
-
-
-def read(site, name):
-    return text_of(markup(site / f"{name}.html").partition("<main")[2])
-
-
-def signatures(file):
-    found = re.findall(r'<pre class="signature">(.*?)</pre>', markup(file), re.DOTALL)
-    return [ast.parse(html.unescape(re.sub("<[^>]*>", "", e)) + ": ...").body[0] for e in found]
-
-
-def search_entries(folder):
-    script = markup(folder / "search.js")
-    return json.loads(script.partition("const ENTRIES = ")[2].partition(";\n")[0])
-
-
-def assert_links_hold(site):
-    files = {path.relative_to(site).as_posix(): path for path in site.rglob("*.*")}
-    assert len({name.lower() for name in files}) == len(files)
-    ids, links = {}, set()
-    for name, path in files.items():
-        found = []
-        if path.suffix == ".html":
-            ids[name] = re.findall(r' id="([^"]*)"', markup(path))
-            assert len(set(ids[name])) == len(ids[name]), name
-            found = re.findall(r' (?:href|src)="([^"]*)"', markup(path))
-        elif path.name == "search.js":
-            found = [href for _, _, href in search_entries(path.parent)]
-        folder = name[: -len(path.name)]
-        links |= {name + each if each[0] == "#" else folder + each for each in found}
-    for link in links:
-        file, _, anchor = posixpath.normpath(link).partition("#")
-        assert file in files, link
-        assert not anchor or anchor in ids[file], link
 
 
 def test_no_link_is_broken_or_leaves_the_site(site):
@@ -118,7 +81,7 @@ def test_a_layer_shows_the_functions_and_methods_that_run(site, folder):
         value, page = getattr(layer, name), site / folder / f"{layer.__name__}.{name}.html"
         members = vars(value) if inspect.isclass(value) else {name: value}
         if name == "Interpreter":
-            members = {**vars(value.__base__), **members}
+            members = {k: v for each in reversed(value.__mro__) for k, v in vars(each).items()}
         for member, function in members.items():
             function = getattr(function, "__func__", function)
             is_default = member in getattr(value, "__dataclass_fields__", ())
@@ -129,10 +92,6 @@ def test_a_layer_shows_the_functions_and_methods_that_run(site, folder):
                 assert names == set(inspect.signature(function).parameters), (name, member)
                 count += 1
     assert count > 25
-
-
-def shown_in(page, anchor):
-    return markup(page).partition(f'<tbody id="{anchor}">')[2].partition("</tbody>")[0]
 
 
 def squeezed(text):
@@ -215,7 +174,18 @@ def test_a_class_page_has_what_javacpps_has_and_more(site):
     text = read(site, "tflite/TfLiteAllocator")
     assert "TfLiteTensorReallocWithAllocator" in text.partition("Functions that use it")[2]
     assert "216 bytes, aligned to 8, on windows-x86_64" in read(site, "tflite/TfLiteContext")
-    assert "56 -> 64 bytes" in read(site, "tflite/changes")
+
+
+def test_changes_can_be_read_between_any_two_releases_as_the_diff_gives_them(site):
+    releases = [each.name for each in Catalog("tflite").all()]
+    pairs = re.findall(r'href="(Changes_[^"]*)"', markup(site / "tflite/changes.html"))
+    assert len(set(pairs)) == math.comb(len(releases), 2)
+    text = read(site, "tflite/Changes_from_litert_2.0.3_to_litert_2.2.0")
+    done = bindgen("diff", "litert-2.0.3", "litert-2.2.0", "--preset=tflite", "--format=json")
+    changes = json.loads(done.out)["changes"]
+    assert len(re.findall(r" \[[a-z-]+\]", text)) == len(changes) > 10
+    assert all(f"[{each['kind']}]" in text and each["symbol"] in text for each in changes)
+    assert "56 -> 64 bytes" in text
 
 
 def test_when_a_name_was_added_is_given_as_a_bound(site):
@@ -232,9 +202,9 @@ def test_when_a_name_was_added_is_given_as_a_bound(site):
 def test_a_function_says_which_releases_and_libraries_have_it(site):
     text = read(site, "tflite/TfLiteOperatorCreate")
     assert "tf-2.17.1 Yes, as TfLiteOperatorCreateWithData, by the preset's evidence" in text
-    assert "libfew.so of built Yes, as TfLiteRegistrationExternalCreate" in text
-    assert "libfew.so of built Yes " in read(site, "tflite/TfLiteVersion")
-    assert "libfew.so of built No " in read(site, "tflite/TfLiteModelCreate")
+    assert "libfew.so of built, version 2.13.7 Yes, as TfLiteRegistrationExternalCreate" in text
+    assert "libfew.so of built, version 2.13.7 Yes " in read(site, "tflite/TfLiteVersion")
+    assert "libfew.so of built, version 2.13.7 No " in read(site, "tflite/TfLiteModelCreate")
     text = read(site, "tflite/TfLiteTensorReallocWithAllocator")
     assert re.search(r"litert-2.1.6 No litert-2.2.0(, \S+)* Yes", text)
     text = read(site, "litert/LiteRtCreateModelFromFile")
@@ -294,14 +264,6 @@ def test_bad_arguments_are_refused(tmp_path, arguments, message):
     done = bindgen("reference", *arguments, "-o", tmp_path / "s")
     assert (done.status, message in done.err) == (2, True)
     assert not (tmp_path / "s").exists()
-
-
-def site_of(folder, header, *arguments):
-    (folder / "api.h").write_text(header)
-    done = bindgen("reference", folder / "api.h", *arguments, "-o", folder / "site")
-    assert done.status == 0, done.err
-    assert_links_hold(folder / "site")
-    return folder / "site"
 
 
 def test_text_from_a_header_stays_text(tmp_path):
@@ -454,115 +416,3 @@ LINT.ThenChange(
         ("paragraph", "Warning: Never twice."),
         ("code", "if (x) {\n\n  y();\n}"),
     ]
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("profile")) as started:
-        yield started
-
-
-def listed(browser):
-    """Return the line that counts the matches, and their names; None if the list is closed."""
-    return browser.value("""document.getElementById("search-panel").hidden ? null : [
-        document.getElementById("search-count").textContent,
-        ...[...document.querySelectorAll("[role=option]")].map((e) => e.firstChild.data)]""")
-
-
-def test_search_takes_names_as_code_has_them(site, browser):
-    browser.open((site / "tflite" / "changes.html").as_uri() + "?q=dimension+dense_size")
-    assert listed(browser) == ["1 match", "TfLiteDimensionMetadata.dense_size"]
-    for typed, first in {
-        "tfl.TfLiteInterpreterCreate()": "TfLiteInterpreterCreate",
-        "model = tfl.TfLiteModelCreate(data, len(data))": "TfLiteModelCreate",
-        "print(tfl.TfLiteVersion())": "TfLiteVersion",
-        "print(len(op.inputs))": "objects.Op.inputs",
-        "changes": "Changes",
-        "skipped names": "Skipped names",
-        "tf-2.9": "tf-2.9",
-        "const struct TfLiteTensor*": "TfLiteTensor",
-        "interpreter.allocate_tensors()": "tflite_numpy.Interpreter.allocate_tensors",
-        "from litert_numpy import CompiledModel": "litert_numpy.CompiledModel",
-        "lrt.LiteRtCreateEnvironment": "LiteRtCreateEnvironment",
-        "tfl.load()": "load",
-        "Model.create_from_file": "objects.Model.create_from_file",
-        "create_from_file": "objects.Model.create_from_file",
-        "for tensor in op.inputs:": "objects.Op.inputs",
-        "OpaqueContext": "objects.OpaqueContext",
-        "except objects.StatusError": "objects.StatusError",
-        "from litert_c.objects import CompiledModel": "objects.CompiledModel",
-    }.items():
-        browser.press("Escape", "/")
-        browser.paste(typed)
-        assert listed(browser)[1] == first
-    browser.press("Escape", "/", *"zzz")
-    assert listed(browser) == ["No matches"]
-    browser.press("Escape", "/")
-    browser.paste("litert_c.objects.Model")
-    with browser.loading():
-        browser.press("Enter")
-    assert browser.value("location.href").endswith("/litert/objects.Model.html")
-
-
-def test_search_by_keyboard(site, browser):
-    browser.resize(1280, 800)
-    browser.open((site / "tflite" / "TfLiteContext.html").as_uri())
-    browser.value("scrollTo(0, 900)")
-    browser.press("/", *"node")
-    count, *names, more = listed(browser)
-    total = int(re.fullmatch(r"The first 40 of (\d+) matches", count)[1])
-    assert (len(names), more) == (40, f"Show all {total}")
-    browser.press(*["ArrowDown"] * 40, "Enter")
-    assert len(listed(browser)) == 1 + total
-    browser.press("Escape")
-    assert listed(browser) is None
-    browser.press("ArrowDown")
-    assert listed(browser)[0] == count
-    browser.press("Tab")
-    assert listed(browser) is None
-    browser.press("/")
-    browser.paste("LiteRtLayout")
-    assert browser.value("[document.activeElement.value, scrollY]") == ["LiteRtLayout", 900]
-    with browser.loading():
-        browser.press("Enter")
-    assert browser.value("location.href").endswith("/litert/LiteRtLayout.html")
-
-
-@pytest.mark.parametrize("size", [(390, 844), (844, 390)])
-def test_on_a_phone_the_search_and_the_sections_stay_in_reach(site, browser, size):
-    browser.resize(*size)
-    browser.open((site / "tflite" / "TfLiteContext.html").as_uri())
-    browser.value("scrollTo(0, 5000)")
-    browser.click("#site-menu-button")
-    browser.click('nav a[href="#section-memory-layout"]')
-    top = browser.value("document.querySelector(':target').getBoundingClientRect().top")
-    assert 50 < top < 100
-    assert not browser.value("document.querySelector('nav').checkVisibility()")
-    browser.click("#search-query")
-    browser.paste("TfLiteNode")
-    with browser.loading():
-        browser.click("[role=option]")
-    assert browser.value("location.href").endswith("/TfLiteNode.html")
-
-
-@pytest.mark.parametrize("size", [(390, 844), (844, 390), (1280, 800)])
-def test_nothing_is_cut_off_or_squeezed(site, browser, size):
-    browser.resize(*size)
-    for page in (
-        "tflite/TfLiteContext",
-        "tflite/TfLiteUnidirectionalSequenceLSTMParams",
-        "tflite/TfLiteOperatorCreate",
-        "litert/LiteRtLayout",
-        "litert/all-constants",
-        "litert/objects",
-        "tflite/objects.AsyncKernel",
-        "litert/litert_numpy.CompiledModel",
-    ):
-        browser.open((site / f"{page}.html").as_uri())
-        faults = browser.value("""
-            document.querySelectorAll("details").forEach((each) => { each.open = true; });
-            [...document.querySelectorAll("html, pre, td, .bits span, .key")]
-              .filter((each) => each.textContent && each.scrollWidth > each.clientWidth + 1
-                || each.matches("td:first-child") && each.clientWidth < 250)
-              .map((each) => each.textContent.slice(0, 40))""")
-        assert faults == [], page
