@@ -69,3 +69,23 @@ def test_accepted_findings_1_and_the_diffs_json_1(tmp_path, monkeypatch):
         assert now.items() >= then.items()
     assert set(found.pop("targets")) >= set(stored.pop("targets"))
     assert found.items() >= stored.items()
+
+
+def test_a_finding_stays_accepted_though_a_narrower_rule_now_reports_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    header = "struct o; struct s {{ {0} *p; {1} b : 1; }}; struct u {{ int k : 7; {2}; }};"
+    header += "void f({0} *), g(void (*)({0} *)), h({3} *);"
+    (tmp_path / "old.h").write_text(header.format("void", "_Bool", "unsigned char f", "struct o"))
+    (tmp_path / "new.h").write_text(header.format("struct o", "unsigned", "unsigned f : 8", "void"))
+    stored = {
+        "s": "field-retyped",
+        "u": "field-retyped",
+        "f": "type-changed",
+        "g": "callback-signature-changed",
+        "h": "width-changed",
+    }
+    entry = '[[accept]]\nsymbol = "{}"\nkind = "{}"\nreason = "known"\n'.format
+    (tmp_path / "a.toml").write_text("".join(entry(*each) for each in stored.items()))
+    done = bindgen("diff", "old.h", "new.h", "--format=json", "--accept=a.toml")
+    found = [each for each in json.loads(done.out)["changes"] if each["symbol"] in stored]
+    assert ({each["accepted"] for each in found}, len(found), done.err) == ({"known"}, 6, "")

@@ -18,6 +18,17 @@ from .rules import RULES
 VERSION = 1
 _KEYS = ("kind", "symbol", "reason")
 Entry = dict[str, str]
+_SPLIT_FROM = {
+    "bit-field-retyped": ("field-retyped",),
+    "handle-retyped": (
+        "callback-signature-changed",
+        "field-retyped",
+        "type-changed",
+        "width-changed",
+    ),
+    "width-changed": ("field-retyped",),
+}
+"""For a rule, the broader ones under which a stored file may have accepted the same change."""
 
 
 def read(path: Path) -> list[Entry]:
@@ -34,7 +45,8 @@ def read(path: Path) -> list[Entry]:
 
 def _matches(entry: Entry, package: str | None, change: Change) -> bool:
     return (
-        (change.kind, change.symbol) == (entry["kind"], entry["symbol"])
+        entry["symbol"] == change.symbol
+        and entry["kind"] in (change.kind, *_SPLIT_FROM.get(change.kind, ()))
         and entry.get("package", package) == package
         and ("member" not in entry or entry["member"] in change.members)
     )
