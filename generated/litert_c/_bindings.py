@@ -22,6 +22,7 @@ package = ffi.Package(
     modules=MODULES,
     skipped=SKIPPED,
     skipped_functions=SKIPPED_FUNCTIONS,
+    checks_interface=True,
     releases="_releases",
     earlier=EARLIER,
     changing=(),

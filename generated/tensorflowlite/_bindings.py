@@ -21,6 +21,7 @@ package = ffi.Package(
     modules=MODULES,
     skipped=SKIPPED,
     skipped_functions=SKIPPED_FUNCTIONS,
+    checks_interface=True,
     releases="_releases",
     earlier=EARLIER,
     changing=("kTfLiteMaxExternalContexts",),

@@ -78,9 +78,10 @@ def test_a_package_of_another_interface_says_to_regenerate_it(step):
     assert "regenerate it" in message
 
 
-def test_so_does_one_of_interface_1_which_makes_no_check_itself(tmp_path):
+@pytest.mark.parametrize("start", ["", "import tflite_ffi as ffi\nassert ffi.INTERFACE >= 2\n"])
+def test_so_does_an_earlier_one_which_takes_any_newer_runtime(tmp_path, start):
     (tmp_path / "early").mkdir()
-    (tmp_path / "early" / "__init__.py").write_text("from ._bindings import package")
+    (tmp_path / "early" / "__init__.py").write_text(f"{start}from ._bindings import package")
     (tmp_path / "early" / "_bindings.py").write_text(
         "import tflite_ffi as ffi\n"
         "library = ffi.Library('EARLY_LIBRARY', release='one', releases={})\n"
@@ -89,7 +90,7 @@ def test_so_does_one_of_interface_1_which_makes_no_check_itself(tmp_path):
         ")"
     )
     message = python(IMPORT("early"), tmp_path)
-    assert "early was generated for interface 1 of" in message
+    assert "early was generated for an earlier interface of" in message
     assert "regenerate it" in message
 
 

@@ -22,7 +22,6 @@ from .in_use import InUse
 from .library import Library, Loaded
 
 _Declaration = Callable[..., Any]
-_RUNTIME = sys.modules[__name__.removesuffix(".loading.package")]
 
 
 class Package:
@@ -31,6 +30,7 @@ class Package:
     `modules` says which module defines each name, and `skipped` and `skipped_functions` why none
     does. `releases` is the module that says how the releases differ, `earlier` has the modules of
     the names that the newest one lacks, and `changing` lists the constants whose value differs.
+    `checks_interface` says that it refuses a newer runtime itself, as none before interface 3 does.
     """
 
     def __init__(
@@ -42,15 +42,15 @@ class Package:
         modules: Mapping[str, str],
         skipped: Mapping[str, str],
         skipped_functions: Mapping[str, str],
+        checks_interface: bool = False,
         releases: str | None = None,
         earlier: Mapping[str, str] = {},
         changing: Sequence[str] = (),
     ) -> None:
-        # A package imports the runtime to compare interfaces, unless it is of interface 1.
-        if _RUNTIME not in vars(sys.modules[name]).values():
+        if not checks_interface:
             raise ImportError(
-                f"{name} was generated for interface 1 of tflite_ffi, which is no longer "
-                "supported; regenerate it with `tflite-bindgen generate`"
+                f"{name} was generated for an earlier interface of tflite_ffi; "
+                "regenerate it with `tflite-bindgen generate`"
             )
         if TARGET not in targets:
             raise LayoutError(
