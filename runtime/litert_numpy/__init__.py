@@ -1,4 +1,8 @@
-"""Runs LiteRT models on NumPy arrays, with the interface of `ai_edge_litert.compiled_model`."""
+"""Runs LiteRT models on NumPy arrays, with the interface of `ai_edge_litert.compiled_model`.
+
+Start with `CompiledModel`. `Interpreter` is for programs that were written for that interface, and
+`read_metadata` gives a model's labels.
+"""
 
 from tflite_shared import aliases as _aliases
 from tflite_shared.arrays import Outputs, aligned_zeros

@@ -25,7 +25,7 @@ class LayoutError(ImportError):
 
 
 class ClosedError(ValueError):
-    """A pointer was used after its memory was released."""
+    """A pointer, a model or another object was used after it was closed or freed."""
 
 
 class LibraryVersionWarning(RuntimeWarning):

@@ -1,4 +1,8 @@
-"""Runs TfLite models on NumPy arrays, with the interface of `ai_edge_litert.interpreter`."""
+"""Runs TfLite models on NumPy arrays, with the interface of `ai_edge_litert.interpreter`.
+
+Start with `Interpreter`. `custom_op` and `Delegate` run parts of a model in Python, and
+`read_metadata` gives its labels.
+"""
 
 from tflite_shared import aliases as _aliases
 from tflite_shared.arrays import Outputs, aligned_zeros

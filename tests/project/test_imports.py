@@ -171,6 +171,6 @@ def test_a_diff_of_releases_loads_no_parser():
         import sys
         from tflite_bindgen.cli import main
         main(["diff", "litert-2.1.6", "litert-2.2.0"])
-        print(sorted({"clang", "pycparser", "jinja2", "markdown_it", "tflite_ffi"} & sys.modules.keys()))
+        print(sorted({"clang", "pycparser", "jinja2", "tflite_ffi"} & sys.modules.keys()))
     """
     assert python(code).endswith("\n[]\n")

@@ -29,6 +29,7 @@ def test_search_takes_names_as_code_has_them(site, browser):
         "changes": "Changes",
         "skipped names": "Skipped names",
         "tf-2.9": "tf-2.9",
+        "delegates": "Operators and delegates",
         "raspberry pi": "Installing: Raspberry Pi",
         "const struct TfLiteTensor*": "TfLiteTensor",
         "interpreter.allocate_tensors()": "tflite_numpy.Interpreter.allocate_tensors",
