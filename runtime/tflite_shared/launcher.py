@@ -6,6 +6,7 @@ import io
 import os
 import pkgutil
 import runpy
+import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -69,6 +70,8 @@ def _is_model(path: str) -> bool:
 def _print_model(path: str) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if sys.platform != "win32":
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # so that `| head` ends it quietly
     for line in describe(read_model(path, None)):
         print(line)
 

@@ -1,9 +1,12 @@
 """`read_metadata`, beside MediaPipe's classes for its schema, and `python -m LAYER MODEL`."""
 
 import io
+import os
 import random
 import runpy
+import signal
 import struct
+import subprocess
 import sys
 import tracemalloc
 import zipfile
@@ -158,6 +161,15 @@ def test_the_command_describes_a_model(layer, tmp_path):
         "         labels (1): selfie",
     ):
         assert line in done.out.splitlines()
+
+
+def test_the_command_ends_quietly_when_its_reader_does():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "tflite_numpy", model("selfie_segmentation")]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (-signal.SIGPIPE, b"")
 
 
 def test_the_command_shows_scales_and_odd_names_and_refuses_a_damaged_model(tiny, tmp_path):
