@@ -11,6 +11,7 @@ import numpy as np
 from .errors import ArgumentError
 from .flatbuffer import storage
 from .flatbuffer.model_file import ModelFile, contents_of, reading
+from .flatbuffer.storage import Content, ModelPath
 from .flatbuffer.tables import Table
 
 LARGEST_ARCHIVE = 64 << 20
@@ -51,7 +52,7 @@ class Metadata:
     """The content of each file that is packed with the model, by its name."""
 
 
-def read_metadata(path: storage.ModelPath | storage.Content) -> Metadata | None:
+def read_metadata(path: ModelPath | Content) -> Metadata | None:
     """Read the names, normalization, labels and files that a model carries.
 
     It loads no library, and writes nothing.
@@ -73,7 +74,7 @@ def read_metadata(path: storage.ModelPath | storage.Content) -> Metadata | None:
         >>> metadata.name, metadata.outputs[0].labels
         ('HandLandmarkDetector', ['Left', 'Right'])
     """
-    if isinstance(path, storage.Content):
+    if isinstance(path, Content):
         return metadata_of(ModelFile(storage.from_content(path)))
     return metadata_of(ModelFile(storage.from_path(path)))
 

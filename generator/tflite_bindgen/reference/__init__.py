@@ -111,10 +111,9 @@ def manual_of(root: Path, sites: Mapping[str, Site]) -> Manual:
     hrefs: dict[str, str] = {}
     layers = [e for site in sites.values() for e in site.subject.preset.source.get("layers", ())]
     for folder, site in sites.items():
-        for name, kind, href in site.entries:
-            if kind not in _NO_NAMES:
-                for each in spellings(name, site.subject.package, [RUNTIME, *layers]):
-                    hrefs.setdefault(each, f"{folder}/{href}" if folder else href)
+        names = {name: href for name, kind, href in site.entries if kind not in _NO_NAMES}
+        for name, href in spellings(names, site.subject.package, [RUNTIME, *layers]):
+            hrefs.setdefault(name, f"{folder}/{href}" if folder else href)
     return Manual(root, hrefs, layers)
 
 

@@ -92,17 +92,14 @@ class Manual:
         if not target.is_file():
             return ""
         name = "-".join(target.relative_to(self._root).parts)
-        return self._files.setdefault(target, f"file-{name}.html") + (
-            url.fragment and f"#{url.fragment}"
-        )
+        page = self._files.setdefault(target, f"file-{name}.html")
+        return f"{page}#{url.fragment}" if url.fragment else page
 
     def _listing(self, source: Path) -> Page:
         """Return the page of a file that the manual links to, such as an example."""
         text = source.read_text(encoding="utf-8-sig").rstrip("\n")
-        is_python = source.suffix == ".py"
-        code = (
-            Mentions(text, self._hrefs, self._layers).in_code(text) if is_python else [Span(text)]
-        )
+        mentions = Mentions(text, self._hrefs, self._layers)
+        code = mentions.in_code(text) if source.suffix == ".py" else [Span(text)]
         title = source.relative_to(self._root).as_posix()
         return Page(self._files[source], "file", title, [], [Section("", [Code(code)])])
 

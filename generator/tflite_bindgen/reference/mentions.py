@@ -40,20 +40,24 @@ class Mentions(Directory):
     def href(self, name: str) -> str:
         first, dot, rest = name.partition(".")
         name = self._aliases.get(first, first) + dot + rest
-        having = [each for each in self._modules if f"{each}.{name}" in self._known]
-        if not having:
-            found = [self._known[name]] if name in self._known else []
-        elif having[0] in self._layers:
-            found = [self._known[f"{each}.{name}"] for each in having if each in self._layers]
+        having = self._having(name)
+        if having and having[0] in self._layers:
+            spelled = [f"{each}.{name}" for each in having if each in self._layers]
         else:
-            found = [self._known[f"{having[0]}.{name}"]]
+            spelled = [f"{having[0]}.{name}" if having else name]
+        found = [self._known[each] for each in spelled if each in self._known]
         self._taken += found
         return found[0] if found else ""
 
+    def _having(self, name: str) -> list[str]:
+        return [each for each in self._modules if f"{each}.{name}" in self._known]
+
     def subject_of(self, code: str) -> str:
-        """Return the link for code in a sentence, if it is just a name or a call."""
-        match = _NAME_OR_CALL.fullmatch(code)
-        return self.href(match[1]) if match else ""
+        """Return the link for code in a sentence, if it is a name or a call with one meaning."""
+        if not (match := _NAME_OR_CALL.fullmatch(code)):
+            return ""
+        meanings = {"" if each in self._layers else each for each in self._having(match[1])}
+        return self.href(match[1]) if len(meanings) < 2 else ""
 
     def take(self) -> Iterator[str]:
         """Yield the pages that were named since the last call."""
@@ -61,14 +65,18 @@ class Mentions(Directory):
         return (each.partition("#")[0] for each in taken)
 
 
-def spellings(name: str, package: str, modules: Sequence[str]) -> Iterator[str]:
-    """Yield the ways in which the manual may write a name of a package's reference."""
-    is_qualified = name.partition(".")[0] in (package, *modules)
-    full = name if is_qualified else f"{package}.{name}"
-    yield full
-    # Without its package, a plain word such as `load` could be anything.
-    if not is_qualified and re.search(r"_|.[A-Z]", name):
-        yield name
-    # A variable is named for the last word of its class: `model.close` for `CompiledModel.close`.
-    if member := re.fullmatch(r"(.+)\.\w*([A-Z][a-z]+)\.(\w+)", full):
-        yield f"{member[1]}.{member[2].lower()}.{member[3]}"
+def spellings(
+    names: Mapping[str, str], package: str, modules: Sequence[str]
+) -> Iterator[tuple[str, str]]:
+    """Yield each way in which the manual may write a name of a package's site, with its page."""
+    of_variables: dict[str, list[str]] = {}
+    for name, href in names.items():
+        is_qualified = name.partition(".")[0] in (package, *modules)
+        yield (full := name if is_qualified else f"{package}.{name}"), href
+        # Without its package, a plain word such as `load` could be anything.
+        if not is_qualified and re.search(r"_|.[A-Z]", name):
+            yield name, href
+        # A variable is named for its class's last word: `model.close` for `CompiledModel.close`.
+        if member := re.fullmatch(r"(.+)\.\w*([A-Z][a-z]+)\.(\w+)", full):
+            of_variables.setdefault(f"{member[1]}.{member[2].lower()}.{member[3]}", []).append(href)
+    yield from ((name, hrefs[0]) for name, hrefs in of_variables.items() if len(hrefs) == 1)

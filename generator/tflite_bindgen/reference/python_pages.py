@@ -125,7 +125,10 @@ class PythonPages:
             if not isinstance(used.nodes[0], ast.ClassDef):
                 aliases[name] = used
                 continue
-            if (full := f"{used.module}.{used.name}") not in self._shown:
+            full = f"{used.module}.{used.name}"
+            if name[0] == "_":  # a private class is shown as its public base
+                full = next(self._ancestors(used, layer), "")
+            elif full not in self._shown:
                 self._list(used.module, used, directory.add_page(full, "type"))
                 self._unexported[full] = layer
             for module in (user, layer):

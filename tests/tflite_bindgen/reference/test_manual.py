@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from site_pages import markup, shown_in, site_of, text_of
+from site_pages import markup, read, shown_in, site_of, text_of
 from tflite_bindgen.reference.manual import Manual
 from toolkit import ROOT
 
@@ -49,12 +49,23 @@ def test_a_name_links_to_the_module_that_its_snippet_imports(site):
     assert found == {"litert/objects.Environment.html"}
 
 
+def test_a_name_that_could_mean_several_things_gets_no_link(site):
+    assert "params.activation" in read(site, "manual-operators")
+    assert "params.activation" not in dict(links(site / "manual-operators.html"))
+    assert "litert/objects.CompiledModel.html" not in markup(site / "manual-README.html")
+
+
 def test_markdown_stays_text_and_a_file_that_is_not_installed_gets_no_link(tmp_path):
     (tmp_path / "README.md").write_text("# A\n\n<script>x</script> `<b>` [gone](examples/a.py)\n")
     (tmp_path / "CHANGELOG.md").write_text("# B\n")
     (block,) = Manual(tmp_path, {}, []).pages[0].sections[0].blocks
     assert text_of(block.markup) == "<script>x</script> <b> gone"
     assert "href" not in block.markup
+
+
+def test_a_private_type_leads_to_its_public_base(site):
+    found = dict(links(site / "litert" / "litert_numpy.custom_op.html"))
+    assert found["_TypedOp"] == "litert_numpy.CustomOp.html"
 
 
 def test_a_site_of_other_headers_has_no_manual(tmp_path):
