@@ -215,8 +215,13 @@ def _beside(path: Path, suffix: str) -> Path:
 
 def _make_parents(path: Path, undo: contextlib.ExitStack) -> None:
     for folder in reversed([parent for parent in path.parents if not parent.exists()]):
-        folder.mkdir()
-        undo.callback(folder.rmdir)
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            if not folder.is_dir():  # else another writer made it meanwhile, and it is theirs
+                raise
+        else:
+            undo.callback(folder.rmdir)
 
 
 def _stage(path: Path, content: bytes, undo: contextlib.ExitStack) -> Path:

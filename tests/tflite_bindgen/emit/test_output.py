@@ -179,3 +179,16 @@ def test_every_name_is_importable_from_the_top_and_from_any_module():
         python(code, TENSORFLOWLITE_LIBRARY="/importing/loads/no/library.so")
         == "True kTfLiteOk IntPointer\n"
     )
+
+
+def test_another_writer_may_make_a_shared_folder_first(tmp_path, monkeypatch):
+    shared, mkdir = tmp_path / "preset", type(tmp_path).mkdir
+
+    def just_after_another(folder, *arguments, **options):
+        if folder == shared:
+            os.mkdir(shared)
+        mkdir(folder, *arguments, **options)
+
+    monkeypatch.setattr(type(tmp_path), "mkdir", just_after_another)
+    output.apply({shared / "release" / "a.h": b"int a;"})
+    assert (shared / "release" / "a.h").read_bytes() == b"int a;"
