@@ -93,7 +93,7 @@ def load_model(
     if status == lrt.kLiteRtStatusErrorUnsupported:
         raise UnsupportedError(
             "LiteRT loads no model with variable, variant or intermediate tensors, such as an "
-            "LSTM's, with 8 dimensions or more, or with a type that it lacks; use tflite_numpy"
+            "LSTM's, with more than 8 dimensions, or with a type that it lacks; use tflite_numpy"
         )
     if status:
         raise damaged(name, "LiteRT refuses it; if it is whole, tflite_numpy may run it")
