@@ -78,7 +78,7 @@ def _libraries(given: Sequence[str]) -> tuple[list[str], dict[str, bytes]]:
     for library in dict.fromkeys(given):
         if not library:
             raise BindgenError("--library is empty")
-        if os.path.dirname(library) or os.path.isfile(library):
+        if linking.is_path(library):
             path = Path(library)
             exported_symbols(path)  # which refuses what is no library
             if shipped.setdefault(path.name, content := path.read_bytes()) != content:

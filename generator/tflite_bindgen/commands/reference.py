@@ -26,23 +26,22 @@ def reference(arguments: Namespace) -> int:
     folder = arguments.output
     at = {path: list(libraries.named(path)) for path in arguments.library}
     given = list(dict.fromkeys(each for found in at.values() for each in found))
-    # The manual is about the generator's own packages, so a user's site does not get it.
-    has_manual = paths.PROJECT == paths.CHECKOUT and not arguments.headers
     if arguments.all:
         migrate()
         catalogs = [each for each in map(Catalog, layout.preset_names()) if each.names]
         catalogs.sort(key=lambda each: bool(each.option))  # the default one first
         sites = {each.name: Site(_of_release(each, arguments, given)) for each in catalogs}
-        manual = manual_of(paths.MANUAL, sites) if has_manual else None
+    elif arguments.headers:
+        sites = {"": Site(_of_headers(arguments, given))}
+    else:
+        sites = {"": Site(_of_release(Catalog(arguments.preset), arguments, given))}
+    # The manual is about the generator's own packages, so a user's site does not get it.
+    has_manual = paths.PROJECT == paths.CHECKOUT and not arguments.headers
+    manual = manual_of(paths.MANUAL, sites) if has_manual else None
+    if arguments.all:
         folders = {folder / name: site.files(sites, manual) for name, site in sites.items()}
         folders[folder] = front_door(sites, manual)
     else:
-        if arguments.headers:
-            subject = _of_headers(arguments, given)
-        else:
-            subject = _of_release(Catalog(arguments.preset), arguments, given)
-        sites = {"": Site(subject)}
-        manual = manual_of(paths.MANUAL, sites) if has_manual else None
         folders = {folder: sites[""].files(manual=manual)}
     shown = {each.file for site in sites.values() for each in site.libraries}
     for path, found in at.items():

@@ -71,6 +71,10 @@ class Classes:
     def member_names(self, cls: Definition, module: str) -> list[str]:
         return sorted(self.members(cls, module).keys() - set(CONSTRUCTORS))
 
+    def parts(self, definition: Definition, module: str) -> list[Definition]:
+        """Return what has signatures: a class's members, or else the definition itself."""
+        return list(self.members(definition, module).values()) or [definition]
+
     def types_in(self, shown: Sequence[Definition]) -> Iterator[tuple[str, str, Definition]]:
         """Yield each other class and alias that some signatures use, or that those use in turn.
 
@@ -81,7 +85,7 @@ class Classes:
         seen = set(known)
         while waiting:
             user = waiting.pop()
-            for part in self.members(user, "").values() or [user]:
+            for part in self.parts(user, ""):
                 for name in names_in_types(part):
                     used = self._sources.find(part.module, name)
                     is_ours = used and used.module.partition(".")[0] in homes

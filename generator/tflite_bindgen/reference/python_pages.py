@@ -119,9 +119,8 @@ class PythonPages:
                 others[name] = found
             elif href := directory.href(name):  # it comes from the package
                 directory.add(full, "alias", href)
-        shown = [each for name, each in self._shown.items() if name == f"{layer}.{each.name}"]
         aliases = {}
-        for user, name, used in self._classes.types_in(shown):
+        for user, name, used in self._classes.types_in(self._shown_in(layer)):
             if not isinstance(used.nodes[0], ast.ClassDef):
                 aliases[name] = used
                 continue
@@ -136,6 +135,9 @@ class PythonPages:
         self._type_aliases[layer] = dict(sorted(aliases.items())) | others
         for name in self._type_aliases[layer]:
             directory.add(f"{layer}.{name}", "value or type alias", f"{file}#{name}")
+
+    def _shown_in(self, module: str) -> list[Definition]:
+        return [each for full, each in self._shown.items() if full == f"{module}.{each.name}"]
 
     def _list(self, module: str, definition: Definition, file: str) -> str:
         full = f"{module}.{definition.name}"
@@ -285,8 +287,7 @@ class PythonPages:
 
     def _is_an_argument(self, name: str, module: str) -> bool:
         """Whether a class is one that users make: one that a member of its module takes."""
-        shown = (each for full, each in self._shown.items() if full == f"{module}.{each.name}")
-        members = (e for cls in shown for e in self._classes.members(cls, module).values() or [cls])
+        members = (e for each in self._shown_in(module) for e in self._classes.parts(each, module))
         arguments = (getattr(node, "args", None) for each in members for node in each.nodes)
         return any(re.search(rf"\b{name}\b", ast.unparse(each)) for each in arguments if each)
 

@@ -35,12 +35,13 @@ def path_of(name: str, package: Path) -> Path:
     return package / name.removeprefix(OWN_FOLDER) if name.startswith(OWN_FOLDER) else Path(name)
 
 
-def _is_path(name: str) -> bool:
+def is_path(name: str) -> bool:
+    """Whether `--library` gave a file, and not a name for the system to find."""
     return bool(os.path.dirname(name)) or os.path.isfile(name)
 
 
 def _spelled(name: str, package: Path) -> str:
-    if name.startswith(OWN_FOLDER) or not _is_path(name):
+    if name.startswith(OWN_FOLDER) or not is_path(name):
         return name
     path = Path(os.path.abspath(name))
     # A development link may be absent later, or lead to another version.
@@ -56,7 +57,7 @@ def _spelled(name: str, package: Path) -> str:
 def _known_as(name: str) -> str | None:
     if name.startswith(OWN_FOLDER):
         return None
-    if _is_path(name):
+    if is_path(name):
         return _soname(Path(name)) or os.path.basename(name) if os.path.isfile(name) else None
     file = _linked_by(name)
     soname = file and _soname(file)
